@@ -1,0 +1,25 @@
+"""A model server that shows its work.
+
+The names in `__all__`, with the classes of `kernelglass.errors` and `kernelglass.results`, are the public
+interface. Every other module is private and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kernelglass.errors import KernelglassError
+
+if TYPE_CHECKING:
+    from kernelglass.api import load
+
+__version__ = "0.1.0"
+__all__ = ["KernelglassError", "load"]
+
+# Imported on first use, so that the command line can set BLAS's thread count before NumPy loads.
+_HOMES = {"load": "api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kernelglass' has no attribute {name!r}")
+    return getattr(import_module(f"kernelglass.{_HOMES[name]}"), name)

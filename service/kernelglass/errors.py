@@ -1,0 +1,97 @@
+"""What can go wrong, each with a stable `code`. Messages say what, where and what to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class KernelglassError(Exception):
+    """The base of every error that is the input's fault or the moment's, and no bug of ours."""
+
+    code = "error"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing wrong with a request. `row` counts from 0; `feature` may also name an option."""
+
+    row: int | None
+    feature: str | None
+    message: str
+
+    def __str__(self) -> str:
+        place = [] if self.row is None else [f"row {self.row}"]
+        if self.feature is not None:
+            place.append(f'"{self.feature}"')
+        return f"{', '.join(place)}: {self.message}" if place else self.message
+
+
+class InvalidInputError(KernelglassError):
+    """Instances or options that the model cannot take. `errors` lists the faults."""
+
+    code = "invalid_input"
+
+    def __init__(self, errors: Sequence[Fault] | str) -> None:
+        self.errors = [Fault(None, None, errors)] if isinstance(errors, str) else list(errors)
+        super().__init__(self.errors)
+
+    def __str__(self) -> str:
+        others = len(self.errors) - 1
+        return f"{self.errors[0]} (and {others} more)" if others else str(self.errors[0])
+
+
+class UnreadableInputError(KernelglassError):
+    """A request body or data file that does not parse."""
+
+    code = "unreadable_input"
+
+
+class TooLargeError(KernelglassError):
+    """A request past a limit on its size, rows, work or reply."""
+
+    code = "too_large"
+
+
+class ModelNotFoundError(KernelglassError):
+    code = "model_not_found"
+
+
+class VersionNotFoundError(ModelNotFoundError):
+    code = "version_not_found"
+
+
+class NotReadyError(KernelglassError):
+    """The version is still loading. The same request may succeed in a moment."""
+
+    code = "not_ready"
+
+
+class ModelFailedError(NotReadyError):
+    """The version's file or settings could not be loaded."""
+
+    code = "model_failed"
+
+
+class DigestMismatchError(KernelglassError):
+    code = "digest_mismatch"
+
+
+class ExplanationsOffError(KernelglassError):
+    code = "explanations_off"
+
+
+class ModelFileError(KernelglassError):
+    """A model file that is damaged, cut short, past a limit or no model at all."""
+
+    code = "bad_model_file"
+
+
+class UnsupportedModelError(ModelFileError):
+    """A sound file with a step or an option that we do not reproduce."""
+
+    code = "unsupported_model"
+
+
+class SettingsError(KernelglassError):
+    """A flag, an environment variable or a model's settings file that makes no sense."""
+
+    code = "bad_settings"

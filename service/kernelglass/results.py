@@ -1,0 +1,148 @@
+"""The replies as typed objects, with the JSON's own field names. A field that a reply leaves out is None."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Label = str | int | float | bool
+Value = str | int | float | bool | None
+
+
+def _about(description: str, **options: Any) -> Any:
+    """A field with the text that the OpenAPI document shows for it."""
+    return field(metadata={"description": description}, **options)
+
+
+def _optional(description: str) -> Any:
+    return _about(description, default=None)
+
+
+@dataclass(kw_only=True)
+class Notice:
+    """Something the caller should know about an answer that was still given."""
+
+    code: str = _about("A stable name, such as imputed, unknown_category or out_of_range.")
+    message: str = _about("The same in words.")
+    feature: str | None = _optional("The feature or key concerned.")
+    rows: list[int] = _about("Positions in the request, from 0.")
+
+
+@dataclass(kw_only=True)
+class SparseVector:
+    """A vector of a very wide model, by its non-zero entries."""
+
+    size: int = _about("The vector's full length.")
+    indices: list[int] = _about("Positions of the non-zero entries, ascending.")
+    values: list[float] = _about("Those entries.")
+
+
+@dataclass(kw_only=True)
+class Example:
+    """A training example that took part in a decision."""
+
+    training_row: int | None = _about("Its row in the training data, from 0; null where the file cannot say.")
+    id: Value = _about("Its id in the attached training data.")
+    label: Label | None = _about("Its class, or its target in regression; null where not known.")
+    features: dict[str, Value] | None = _optional("Its values in the user's own units; null where not known.")
+    maybe_imputed: dict[str, Value] | None = _optional(
+        "Features shown as null because they equal the imputer's fill value: each was this value, or missing."
+    )
+    vector: list[float] | SparseVector | None = _optional("The example in model space.")
+
+
+@dataclass(kw_only=True)
+class Term(Example):
+    """A support vector's line in the ledger."""
+
+    alpha: float = _about("Its dual coefficient, above 0.")
+    y: int = _about("+1 or -1: the side it pulls to.")
+    kernel: float = _about("Its kernel value with the instance.")
+    term: float = _about("alpha * y * kernel.")
+    slack: float | None = _about("Its own hinge loss: 0 on the margin, up to 1 inside, above 1 when misclassified.")
+
+
+@dataclass(kw_only=True)
+class Remainder:
+    """The terms of one sign that are not listed."""
+
+    count: int = _about("How many there are.")
+    sum: float = _about("What they add up to.")
+
+
+@dataclass(kw_only=True)
+class Rest:
+    """The terms that are not listed."""
+
+    positive: Remainder = _about("Those above 0.")
+    negative: Remainder = _about("Those below 0.")
+
+
+@dataclass(kw_only=True)
+class Decision:
+    """One SVM's ledger: value = intercept + sum(terms) + rest.positive.sum + rest.negative.sum."""
+
+    negative: Label | None = _about("The class that a value below 0 stands for.")
+    positive: Label | None = _about("The class that a value above 0 stands for: the later of the two.")
+    winner: Label | None = _about("The class that this decision favours.")
+    value: float = _about("The decision value: the functional margin, signed.")
+    intercept: float = _about("The constant b.")
+    geometric_margin: float | None = _optional("value / |w|: a distance in the kernel's feature space.")
+    terms: list[Term] = _about("The largest terms of each sign, by size descending.")
+    rest: Rest = _about("All other terms, summed by sign.")
+    coverage: float = _about("The listed terms' share of the absolute sum.")
+
+
+@dataclass(kw_only=True)
+class Neighbor(Example):
+    """A training example that voted."""
+
+    distance: float = _about("Its distance from the instance, in model space.")
+    weight: float = _about("Its share of the vote. The weights sum to 1.")
+
+
+@dataclass(kw_only=True)
+class Tie:
+    """Whether a tie had to be broken."""
+
+    distance: bool = _about("Another row was as near as the last neighbour; the lowest training row was taken.")
+    vote: bool = _about("Classes had equal votes; the first in `classes` was taken.")
+
+
+@dataclass(kw_only=True)
+class Explanation:
+    """How one instance got its answer."""
+
+    prediction: Label = _about("Always equal to /predict's.")
+    summary: str = _about("A plain sentence made from the numbers.")
+    probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
+    vector: list[float] | SparseVector | None = _optional("The instance in model space.")
+    decided_by: Literal["votes", "score", "probability"] | None = _optional("SVM: what chose the label.")
+    votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
+    decisions: list[Decision] | None = _optional("SVM: the predicted class's ledgers, tightest first.")
+    neighbors: list[Neighbor] | None = _optional("kNN: the neighbours, nearest first.")
+    tie: Tie | None = _optional("kNN: the ties that were broken.")
+
+
+@dataclass(kw_only=True)
+class Reply:
+    model: str = _about("The model's name.")
+    version: int = _about("The version that answered.")
+    digest: str = _about("A hash of all files that decide the answers.")
+    warnings: list[Notice] = _about("One entry for each code and feature.")
+    classes: list[Label] | None = _optional("A classifier's classes, sorted.")
+
+
+@dataclass(kw_only=True)
+class PredictResult(Reply):
+    """The reply of /predict."""
+
+    predictions: list[Label] = _about("One for each instance. Novelty labels are 1 (inlier) and -1.")
+    scores: list[float] | list[list[float]] | None = _optional("As scikit-learn's default decision_function.")
+    probabilities: list[list[float]] | None = _optional("In the order of `classes`.")
+
+
+@dataclass(kw_only=True)
+class ExplainResult(Reply):
+    """The reply of /explain."""
+
+    kind: str = _about("knn or svm.")
+    explanations: list[Explanation] = _about("One for each instance.")
