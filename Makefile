@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: help serve test lint demos bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
+
+serve: .venv/.has-serve ## Serve models/; pass flags as ARGS="--port 9000"
+	$(BIN)/kernelglass serve $(ARGS)
+
+test: .venv/.has-dev ## Run the tests
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.has-dev ## Check style, formatting, types and the direction of imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+demos: .venv/.has-dev ## Rebuild the demo models
+	$(BIN)/python scripts/build_demos.py models
+
+bench: .venv/.has-bench ## Compare speed with scikit-learn
+	$(BIN)/python -m benchmarks.svc_batches $(ARGS)
+
+# Keyed on pip, which a half-made environment lacks.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name one, as in: make serve PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# Each target installs only the extras that it needs, and again when the requirements change.
+EXTRAS_serve := train,fast
+EXTRAS_dev := $(EXTRAS_serve),dev
+EXTRAS_bench := $(EXTRAS_serve),bench
+
+.venv/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS_$*)]"
+	@touch $@
