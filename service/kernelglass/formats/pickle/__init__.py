@@ -1,0 +1,28 @@
+"""Reads pickle and joblib files as inert data: no name in a file is ever imported or called.
+
+`machine` follows the file's instructions, but only writes down what they ask for. `values` then turns the records
+that it knows (containers, arrays, sparse matrices) into checked values, and leaves the rest as records.
+"""
+
+from typing import BinaryIO
+
+from kernelglass.errors import ModelFileError
+from kernelglass.formats.pickle.machine import Machine
+from kernelglass.formats.pickle.source import Source
+from kernelglass.formats.pickle.values import Resolver
+
+__all__ = ["read_pickle"]
+
+
+def read_pickle(stream: BinaryIO) -> object:
+    """The object in a decompressed stream, as plain values, arrays, `Name`s and `Record`s, with no cycles."""
+    source = Source(stream)
+    try:
+        return Resolver().resolve(Machine(source).run())
+    except MemoryError as error:
+        raise ModelFileError("there is not enough memory to read the file.") from error
+    except OSError as error:
+        raise ModelFileError(f"the file cannot be read: {error.strerror or 'input error'}.") from error
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+        # Any value can turn up in any place of a damaged file, so these all mean the same.
+        raise source.damaged(error) from error
