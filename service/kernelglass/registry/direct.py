@@ -1,0 +1,93 @@
+"""One model read in this process, without the cache, under the name, version and settings the service would give it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from kernelglass.errors import ModelFileError, ModelNotFoundError, SettingsError, VersionNotFoundError
+from kernelglass.formats import deciding_files, model_name, read_model
+from kernelglass.registry.identity import steady_digest
+from kernelglass.registry.model_settings import ModelSettings, read_settings, unknown_feature
+from kernelglass.registry.scan import is_version, source_from, versions_in
+from kernelglass.registry.snapshot import Served
+
+
+def open_path(path: str | os.PathLike[str]) -> Served:
+    """Open a model file, a version's folder, or the default version in a model's folder."""
+    place = Path(os.path.abspath(os.path.expanduser(path)))
+    if not place.exists():
+        raise ModelNotFoundError(f"{path} does not exist. Give the path of a model file or of a model's folder.")
+    try:
+        return _open(place)
+    except OSError as error:
+        raise ModelFileError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _open(place: Path) -> Served:
+    root, name, version = _locate(place)
+    settings = read_settings(root / f"{name}.toml")
+    claims = _claims(root, name)
+    if version is not None:
+        claims[version] = [place]
+    elif not claims:
+        raise ModelFileError(f"{place} holds no model file and no numbered version. Give the path of one model.")
+    elif (version := settings.default_version) is not None and version not in claims:
+        raise VersionNotFoundError(f"{name}.toml sets default_version = {version}, which does not exist.")
+    candidates = claims if version is None else {version: claims[version]}
+    served = next(_loadable(root, name, candidates, settings))
+
+    features = [served.model.feature_names]
+    if unknown_feature(name, settings, features):
+        features = [other.model.feature_names for other in _loadable(root, name, claims, settings)]
+    if complaint := unknown_feature(name, settings, features):
+        raise SettingsError(complaint)
+    return served
+
+
+def _locate(place: Path) -> tuple[Path, str, int | None]:
+    """The registry folder, the name and the version that a path stands for; None for the default version."""
+    if place.is_dir():
+        if is_version(place.name) and all(path == place for _, path in versions_in(place)):
+            return place.parent.parent, place.parent.name, int(place.name)
+        return place.parent, place.name, None
+    name, folder = model_name(place.name) or place.stem, place.parent
+    # A path alone does not say whether its folder is a registry or one model's, so go by the signs.
+    one_models = name == "model" or is_version(folder.name) or (folder.parent / f"{folder.name}.toml").exists()
+    if one_models and not (folder / f"{name}.toml").exists():
+        with suppress(ModelFileError):
+            if place in deciding_files(folder):
+                root, name, version = _locate(folder)
+                return root, name, 1 if version is None else version
+    return folder, name, 1
+
+
+def _claims(root: Path, name: str) -> dict[int, list[Path]]:
+    claims = defaultdict(list)
+    with suppress(OSError):  # a model may be readable in a folder that is not
+        for path in sorted(root.iterdir()):
+            if model_name(path.name) == name and not path.is_dir():
+                claims[1].append(path)
+    if (root / name).is_dir():
+        for version, path in versions_in(root / name):
+            claims[version].append(path)
+    return dict(claims)
+
+
+def _loadable(root: Path, name: str, claims: dict[int, list[Path]], settings: ModelSettings) -> Iterator[Served]:
+    """The versions that load, highest first. If none does, the highest one's error is raised."""
+    errors = []
+    for version in sorted(claims, reverse=True):
+        source = source_from(claims[version], root)
+        try:
+            if source.problem:
+                raise ModelFileError(source.problem)
+            with steady_digest(source.path, source.stamp) as digest:
+                model = read_model(source.path)
+        except ModelFileError as error:
+            errors.append(error)
+        else:
+            yield Served(name, version, digest, model, settings)
+    if len(errors) == len(claims):
+        raise errors[0]

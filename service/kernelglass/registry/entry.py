@@ -1,0 +1,59 @@
+"""One compiled model in the cache: array files, and a record of the tree of parts and the files' checksums."""
+
+import os
+import weakref
+import zlib
+from pathlib import Path
+
+from kernelglass.errors import ModelFileError
+from kernelglass.formats.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
+from kernelglass.model import Model
+from kernelglass.registry.records import read_record, write_record
+
+_RECORD = "entry"
+
+
+def write_entry(model: Model, digest: str, folder: Path) -> None:
+    tree = write_parts(model, folder, with_derived=True)
+    checksums = {file.name: _checksum(file) for file in folder.iterdir()}
+    write_record(folder / _RECORD, {"digest": digest, "checksums": checksums, "tree": tree})
+
+
+class Entry:
+    """A compiled model, checked, mapped and warmed up. It outlives the deletion of its folder."""
+
+    def __init__(self, digest: str, folder: Path) -> None:
+        record = read_record(folder / _RECORD)
+        if record is None or record["digest"] != digest:
+            raise ModelFileError("its compiled copy is missing or damaged")
+        self.digest = digest
+        self._mapped_files: list[tuple[int, tuple[int, int]]] = []
+        for name, checksum in record["checksums"].items():
+            if (folder / name).stat().st_size >= SMALLEST_MAPPED_BYTES:
+                descriptor = os.open(folder / name, os.O_RDONLY)
+                weakref.finalize(self, os.close, descriptor).atexit = False
+                self._mapped_files.append((descriptor, _last_write(descriptor)))
+            if _checksum(folder / name) != checksum:
+                raise ModelFileError("its compiled copy is damaged")
+        self.model: Model = read_parts(record["tree"], folder, mapped=True)
+        self.model.warm_up()
+
+    def intact(self) -> bool:
+        """False once a mapped file has been written to, which changes the arrays under us. Cheap enough per request."""
+        try:
+            return all(_last_write(descriptor) == seen for descriptor, seen in self._mapped_files)
+        except OSError:
+            return False
+
+
+def _last_write(descriptor: int) -> tuple[int, int]:
+    status = os.fstat(descriptor)
+    return status.st_size, status.st_mtime_ns
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,0 +1,85 @@
+"""What one process holds of one model, and the rules for what serves: last good copies, settings and the default."""
+
+from dataclasses import dataclass, field
+
+from kernelglass.registry.entry import Entry
+from kernelglass.registry.model_settings import ModelSettings, unknown_feature
+from kernelglass.registry.scan import Source
+from kernelglass.registry.snapshot import ModelState, VersionState
+
+
+@dataclass
+class HeldVersion:
+    source: Source
+    entry: Entry | None = None  # the last good copy, perhaps of an earlier source
+    current: bool = False  # whether the entry was made from this source
+    error: str | None = None
+    failed_maps: int = 0
+    next_map_at: float = 0.0
+
+    @property
+    def undecided(self) -> bool:
+        return not self.current and not self.error
+
+
+@dataclass
+class HeldModel:
+    name: str
+    versions: dict[int, HeldVersion] = field(default_factory=dict)
+    written: ModelSettings | str = field(default_factory=ModelSettings)  # the file's settings, or why it was refused
+    settings: ModelSettings | None = None  # the last good ones
+    serving: int | None = None  # the last default version that was ready
+
+    def follow(self, sources: dict[int, Source], written: ModelSettings | str) -> None:
+        """Take up what the folder holds now."""
+        self.written = written
+        for number, source in sources.items():
+            held = self.versions.get(number)
+            if held is None or held.source != source:
+                self.versions[number] = HeldVersion(source, held and held.entry, error=source.problem)
+        # When one step removes a version and adds the next, the old one bridges the time it takes to compile.
+        bridging = any(self.versions[number].undecided for number in sources)
+        for number in self.versions.keys() - sources.keys():
+            if not (bridging and number == self.serving):
+                del self.versions[number]
+
+    def by_urgency(self) -> list[int]:
+        """Version numbers, the likely default first."""
+        pinned = self.written.default_version if isinstance(self.written, ModelSettings) else None
+        return sorted(self.versions, key=lambda number: (number != pinned, bool(self.versions[number].error), -number))
+
+    def decide(self) -> ModelState:
+        complaint = self._adopt_settings()
+        settings = self.settings or (self.written if isinstance(self.written, ModelSettings) else ModelSettings())
+        states = {
+            number: VersionState(
+                held.entry if self.settings else None, " ".join(filter(None, [held.error, complaint])) or None
+            )
+            for number, held in self.versions.items()
+        }
+        default = self._highest(states) if settings.default_version is None else settings.default_version
+        if default not in states:
+            missing = f"{self.name}.toml sets default_version = {default}, which does not exist. Add it or change that."
+            states[default] = VersionState(error=missing)
+        if states[default].entry:
+            self.serving = default
+        return ModelState(states, default, settings)
+
+    def _adopt_settings(self) -> str | None:
+        """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""
+        if isinstance(self.written, str):
+            return self.written
+        features = [held.entry.model.feature_names for held in self.versions.values() if held.entry]
+        complaint = unknown_feature(self.name, self.written, features)
+        if complaint is None:
+            self.settings = self.written
+        # A version that is still loading may have the feature.
+        return complaint if features and not any(held.undecided for held in self.versions.values()) else None
+
+    def _highest(self, states: dict[int, VersionState]) -> int:
+        """The highest version that loads. A newer one takes over only once ready, but nothing older stands in."""
+        alive = sorted((number for number in states if states[number].state != "failed"), reverse=True)
+        for number in alive:
+            if states[number].entry or self.serving is None or number <= self.serving:
+                return number
+        return max(alive or states)

@@ -1,0 +1,70 @@
+"""Two names for a version's files: a stamp, which is cheap and says when to look again, and a digest of the content."""
+
+import errno
+import hashlib
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kernelglass.errors import ModelFileError
+from kernelglass.formats import deciding_files
+
+
+class ChangedError(ModelFileError):
+    def __init__(self) -> None:
+        super().__init__("it changed while it was being read. It can be read once the copy has finished.")
+
+
+def stamp_of(path: Path) -> str:
+    """Changes whenever a deciding file is written, replaced or linked elsewhere, even if its mtime is kept."""
+    facts = []
+    for file in deciding_files(path):
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file")
+        facts.append((str(file), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def steady_digest(path: Path, stamp: str) -> Iterator[str]:
+    """Give the digest of `path`, and raise ChangedError unless the files still have `stamp` when the block ends."""
+    try:
+        files = deciding_files(path)
+        _outwait_clock_tick(files)
+        _require_stamp(path, stamp)
+        yield _digest(files)
+    finally:
+        # Also after an error, which then describes a half-written file and not the one that was asked for.
+        _require_stamp(path, stamp)
+
+
+def _require_stamp(path: Path, stamp: str) -> None:
+    try:
+        unchanged = stamp_of(path) == stamp
+    except (OSError, ModelFileError):
+        unchanged = False
+    if not unchanged:
+        raise ChangedError
+
+
+def _outwait_clock_tick(files: list[Path]) -> None:
+    """A second write within one tick of the file system's clock would leave the stamp as it is."""
+    newest = max(file.stat().st_ctime_ns for file in files)
+    tick = 2.0 if newest % 10**9 == 0 else 0.02
+    age = time.time() - newest / 1e9
+    if abs(age) < tick:
+        time.sleep(tick - age)
+
+
+def _digest(files: list[Path]) -> str:
+    """For one file, what `sha256sum` prints; for several, the SHA-256 of their sums, one a line."""
+    sums = []
+    for file in files:
+        with file.open("rb") as stream:
+            sums.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    if len(sums) == 1:
+        return f"sha256:{sums[0]}"
+    return "sha256:" + hashlib.sha256("".join(f"{line}\n" for line in sums).encode()).hexdigest()

@@ -1,0 +1,133 @@
+"""One look at the registry folder: which versions and settings it holds. No model file is opened."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from kernelglass.errors import ModelFileError, SettingsError
+from kernelglass.formats import holds_model, model_name
+from kernelglass.registry.identity import stamp_of
+from kernelglass.registry.model_settings import ModelSettings, read_settings
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Slot(NamedTuple):
+    name: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file or folder of one version. It has either a stamp or a problem."""
+
+    path: Path
+    stamp: str = ""
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Scan:
+    sources: dict[Slot, Source] = field(default_factory=dict)
+    settings: dict[str, ModelSettings | str] = field(default_factory=dict)  # text is why the file was refused
+    device: int | None = None
+
+
+def scan(root: Path, earlier: Scan) -> Scan:
+    """Raises OSError if the folder is away. What `earlier` found stays for a model whose own folder is away."""
+    device, entries = root.stat().st_dev, _visible(root)
+    if not entries and earlier.sources and device != earlier.device:
+        raise OSError(0, "It is no longer mounted")
+    claims: dict[Slot, list[Path]] = defaultdict(list)
+    sources: dict[Slot, Source] = {}
+    settings: dict[str, ModelSettings | str] = {}
+    for entry in entries:
+        path = root / entry.name
+        try:
+            if entry.is_dir():
+                for version, place in versions_in(path):
+                    claims[Slot(_printable(entry.name), version)].append(place)
+            elif entry.name.lower().endswith(".toml"):
+                settings[_printable(path.stem)] = _settings_or_complaint(path)
+            elif name := model_name(entry.name):
+                claims[Slot(_printable(name), 1)].append(path)
+        except OSError as error:
+            name = _printable(entry.name)
+            unreadable = Source(path, problem=explain_failure(error, path, root))
+            for slot in [slot for slot in earlier.sources if slot.name == name] or [Slot(name, 1)]:
+                sources[slot] = unreadable
+    sources.update({slot: source_from(paths, root) for slot, paths in claims.items()})
+    return Scan(sources, settings, device)
+
+
+def versions_in(folder: Path) -> Iterator[tuple[int, Path]]:
+    for entry in _visible(folder):
+        if is_version(entry.name) and entry.is_dir():
+            yield int(entry.name), folder / entry.name
+    if holds_model(folder):
+        yield 1, folder
+
+
+def is_version(name: str) -> bool:
+    return name.isascii() and name.isdigit() and len(name) <= 18
+
+
+def source_from(claimants: list[Path], root: Path) -> Source:
+    path = claimants[0]
+    if len(claimants) > 1:
+        names = " and ".join(_printable(claimant.relative_to(root).as_posix()) for claimant in claimants)
+        return Source(path, problem=f"{names} claim the same name and version. Remove or rename all but one.")
+    try:
+        return Source(path, stamp_of(path))
+    except (OSError, ModelFileError) as error:
+        return Source(path, problem=explain_failure(error, path, root))
+
+
+def settle(accepted: Scan, previous: Scan, current: Scan) -> Scan:
+    """Take up only what two looks in a row agree on, so that a copy or a swap in progress changes nothing."""
+    # A new settings file cannot wait: its model must not be served before its `redact` is.
+    settings = current.settings | _agreed(accepted.settings, previous.settings, current.settings)
+    return Scan(_agreed(accepted.sources, previous.sources, current.sources), settings, current.device)
+
+
+def explain_failure(reason: Exception | str, path: Path, root: Path) -> str:
+    """Why `path` does not load, fit to show to clients: it names places within the registry only."""
+    text = f"it cannot be read: {reason.strerror}." if isinstance(reason, OSError) else str(reason)
+    for prefix in sorted({str(root), os.path.realpath(root)} - {os.sep}, key=len, reverse=True):
+        text = text.replace(prefix + os.sep, "")
+    place = path.relative_to(root).as_posix()
+    return _printable(text if text.startswith(place + ":") else f"{place}: {text}")
+
+
+def _agreed(accepted: dict[K, V], previous: dict[K, V], current: dict[K, V]) -> dict[K, V]:
+    agreed = {}
+    for key in accepted | current:
+        chosen = current if previous.get(key) == current.get(key) else accepted
+        if key in chosen:
+            agreed[key] = chosen[key]
+    return agreed
+
+
+def _settings_or_complaint(path: Path) -> ModelSettings | str:
+    try:
+        return read_settings(path)
+    except OSError as error:
+        return explain_failure(error, path, path.parent)
+    except SettingsError as error:
+        return _printable(str(error))
+
+
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        # lost+found sits, unreadable, at the top of most volumes.
+        shown = [entry for entry in entries if not entry.name.startswith(".") and entry.name != "lost+found"]
+    return sorted(shown, key=lambda entry: entry.name)
+
+
+def _printable(text: str) -> str:
+    """A file name may hold line breaks, or bytes that JSON cannot carry."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

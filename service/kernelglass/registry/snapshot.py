@@ -1,0 +1,115 @@
+"""What the registry holds at one moment. Nothing here changes, so a request keeps the version it started with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from kernelglass.errors import (
+    InvalidInputError,
+    ModelFailedError,
+    ModelNotFoundError,
+    NotReadyError,
+    VersionNotFoundError,
+)
+from kernelglass.model import Model
+from kernelglass.registry.entry import Entry
+from kernelglass.registry.model_settings import ModelSettings
+
+_MOST_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Served:
+    name: str
+    version: int
+    digest: str
+    model: Model
+    settings: ModelSettings
+
+
+@dataclass(frozen=True)
+class VersionState:
+    """With both an entry and an error, the last good copy serves while its file or settings are broken."""
+
+    entry: Entry | None = None
+    error: str | None = None
+
+    @property
+    def state(self) -> Literal["loading", "ready", "failed"]:
+        return "ready" if self.entry else "failed" if self.error else "loading"
+
+
+@dataclass(frozen=True)
+class ModelState:
+    versions: Mapping[int, VersionState]
+    default_version: int
+    settings: ModelSettings
+
+    @property
+    def default(self) -> VersionState:
+        return self.versions[self.default_version]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    models: Mapping[str, ModelState] = field(default_factory=dict)
+    scanned: bool = False
+    problem: str | None = None  # why the registry folder cannot be read just now
+    late: frozenset[str] = frozenset()  # models added to a ready server, which must not take it out of service
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self.models)
+
+    @property
+    def ready(self) -> bool:
+        """Every model that the server started with has a ready or failed default version, and one serves."""
+        states = [model.default.state for name, model in self.models.items() if name not in self.late]
+        return "loading" not in states and any(model.default.entry for model in self.models.values())
+
+    def resolve(self, name: str | None, version: int | None = None) -> Served:
+        if not self.scanned:
+            raise NotReadyError("The server is starting. Try again in a moment.")
+        name = self._known(name)
+        model = self.models[name]
+        number = model.default_version if version is None else version
+        if number not in model.versions:
+            versions = _listed(map(str, sorted(model.versions)))
+            raise VersionNotFoundError(f'Model "{name}" has no version {number}. Its versions: {versions}.')
+        found = model.versions[number]
+        if found.state == "failed":
+            raise ModelFailedError(f'Version {number} of model "{name}" failed to load. {found.error}')
+        if not (found.entry and found.entry.intact()):
+            raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
+        return Served(name, number, found.entry.digest, found.entry.model, model.settings)
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": name,
+                "default_version": model.default_version,
+                "versions": [
+                    {"version": number, "state": found.state} | ({"error": found.error} if found.error else {})
+                    for number, found in sorted(model.versions.items())
+                ],
+            }
+            for name, model in sorted(self.models.items())
+        ]
+
+    def _known(self, name: str | None) -> str:
+        if name is not None and name in self.models:
+            return name
+        if not self.models:
+            raise ModelNotFoundError(self.problem or "There are no models. Copy a model file into the registry folder.")
+        if name is None and len(self.models) == 1:
+            return self.names[0]
+        existing = _listed(f'"{known}"' for known in self.names)
+        if name is None:
+            raise InvalidInputError(f'Say which model to use with "model". The models: {existing}.')
+        raise ModelNotFoundError(f'There is no model "{name[:200]}". The models: {existing}.')
+
+
+def _listed(items: Iterable[str]) -> str:
+    every = list(items)
+    others = len(every) - _MOST_LISTED
+    return ", ".join(every[:_MOST_LISTED]) + (f" and {others} more" if others > 0 else "")

@@ -1,0 +1,209 @@
+"""Keeps a snapshot in step with the registry folder.
+
+Requests only read `Registry.snapshot`. Everything else belongs to whoever holds the registry's lock: the watching
+thread or a caller of `refresh`. The folder is polled, because network mounts and volumes send no events.
+"""
+
+import logging
+import os
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from kernelglass.registry.cache import Cache
+from kernelglass.registry.compiler import Compiler, is_due
+from kernelglass.registry.entry import Entry
+from kernelglass.registry.holdings import HeldModel, HeldVersion
+from kernelglass.registry.lease import Lease, references
+from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.scan import Scan, Source, explain_failure, scan, settle
+from kernelglass.registry.snapshot import Snapshot
+from kernelglass.settings import Settings
+
+logger = logging.getLogger("kernelglass")
+
+POLL_SECONDS = 0.5
+SWEEP_SECONDS = 5.0
+_BUSY_SECONDS = 0.1  # between looks at the cache while something is being compiled
+_REMAP_SECONDS = 5.0
+
+
+class Registry:
+    """Making one starts no thread and opens no model, so it may be made before a fork and started after."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.snapshot = Snapshot()
+        self._root = Path(os.path.abspath(settings.models))  # not resolved: it may be a link that gets swapped
+        self._cache = Cache.for_registry(self._root, settings.cache_dir)
+        self._compiler = Compiler(self._cache, settings)
+        self._models: dict[str, HeldModel] = {}
+        self._entries: WeakValueDictionary[str, Entry] = WeakValueDictionary()
+        self._accepted = self._last_look = Scan()
+        self._problem: str | None = None
+        self._lease: Lease | None = None
+        self._lock = threading.Lock()
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        """Load and watch in the background. Returns at once."""
+        if self._thread is None:
+            self._stopping.clear()
+            self._lease = Lease(self._cache)
+            self._thread = threading.Thread(target=self._watch, name="kernelglass-registry", daemon=True)
+            self._thread.start()
+
+    def stop(self) -> None:
+        """Stop watching and compiling. The last snapshot stays usable."""
+        self._stopping.set()
+        if self._thread:
+            self._thread.join()
+        self._compiler.stop()
+        if self._lease:
+            self._lease.end()
+        self._thread = self._lease = None
+
+    def refresh(self, only: str | None = None) -> Snapshot:
+        """Look at the folder now, and wait until every model, or the one named, is ready or failed."""
+        with self._lock:
+            try:
+                self._look(patient=False)
+                while self._load(only):
+                    time.sleep(_BUSY_SECONDS)
+                    self._look(patient=False)
+            finally:
+                self._compiler.stop()
+            if only is None:
+                self._sweep()
+            return self.snapshot
+
+    def _watch(self) -> None:
+        look_at = sweep_at = pause = 0.0
+        while not self._stopping.wait(pause):
+            pause = POLL_SECONDS
+            try:
+                with self._lock:
+                    if time.monotonic() >= look_at:
+                        self._look(patient=self.snapshot.scanned)
+                        look_at = time.monotonic() + POLL_SECONDS
+                    if self._load(None):
+                        pause = _BUSY_SECONDS
+                    elif time.monotonic() >= sweep_at:
+                        self._sweep()
+                        sweep_at = time.monotonic() + SWEEP_SECONDS
+            except Exception:
+                logger.exception("Watching the registry failed. What is loaded keeps serving.")
+
+    def _look(self, *, patient: bool) -> None:
+        try:
+            found = scan(self._root, self._accepted)
+        except OSError as error:
+            if self._problem is None:
+                logger.warning("The registry folder %s cannot be read: %s.", self._root, error.strerror)
+            self._problem = f"The registry folder cannot be read: {error.strerror}. Check the --models setting."
+            return
+        self._problem = None
+        earlier = self._accepted
+        self._accepted = settle(earlier, self._last_look, found) if patient else found
+        self._last_look = found
+        for name in found.settings.keys() - earlier.settings.keys() - {slot.name for slot in found.sources}:
+            logger.warning("%s.toml has no effect, because there is no model of that name.", name)
+
+    def _follow_folder(self) -> None:
+        sources: dict[str, dict[int, Source]] = defaultdict(dict)
+        for slot, source in self._accepted.sources.items():
+            sources[slot.name][slot.version] = source
+        self._models = {name: self._models.get(name) or HeldModel(name) for name in sources}
+        for name, model in self._models.items():
+            model.follow(sources[name], self._accepted.settings.get(name, ModelSettings()))
+        if self._lease and not self.snapshot.scanned:
+            self._lease.inherit(self._models)
+
+    def _load(self, only: str | None) -> bool:
+        """Map what has been compiled and ask for the rest, default versions first. True while there is more to do."""
+        self._follow_folder()
+        queue = [
+            (rank, model.versions[number])
+            for name, model in self._models.items()
+            if only in (None, name)
+            for rank, number in enumerate(model.by_urgency())
+        ]
+        wanted = []
+        publish_at = time.monotonic() + POLL_SECONDS
+        for _, held in sorted(queue, key=lambda item: item[0]):
+            if self._needs_compiling(held):
+                wanted.append(held.source)
+            if time.monotonic() >= publish_at:
+                self._publish()
+                publish_at = time.monotonic() + POLL_SECONDS
+        self._compiler.want(wanted)
+        if not wanted:
+            self._follow_folder()  # lets go of versions that were only bridging
+        self._publish()
+        return bool(wanted)
+
+    def _needs_compiling(self, held: HeldVersion) -> bool:
+        """Bring one version up to date with the cache, and say whether that leaves work for the compiler."""
+        if held.entry and not held.entry.intact():
+            logger.warning("The compiled copy of %s was written to. It is compiled again.", held.source.path)
+            held.entry, held.current = None, False
+        if held.current or held.source.problem or time.monotonic() < held.next_map_at:
+            return False
+        outcome = self._compiler.outcome(held.source.stamp)
+        if outcome is None or "error" in outcome:
+            if outcome:
+                held.error = explain_failure(outcome["error"], held.source.path, self._root)
+            return is_due(outcome)
+        try:
+            held.entry = self._map(outcome["digest"])
+        except Exception as error:
+            logger.warning(
+                "The compiled copy of %s cannot be used (%s). It is compiled again.", held.source.path, error
+            )
+            self._cache.forget(held.source.stamp)
+            held.failed_maps += 1
+            if held.failed_maps < 3:
+                return True
+            # Compiling does not help, so the lack is this process's: memory or file descriptors, say.
+            reason = "its compiled copy cannot be opened; the server's log has more."
+            held.error = explain_failure(reason, held.source.path, self._root)
+            held.next_map_at = time.monotonic() + _REMAP_SECONDS
+        else:
+            held.current, held.error, held.failed_maps = True, None, 0
+        return False
+
+    def _map(self, digest: str) -> Entry:
+        entry = self._entries.get(digest)
+        if not (entry and entry.intact()):
+            entry = self._entries[digest] = Entry(digest, self._cache.entry(digest))
+        return entry
+
+    def _publish(self) -> None:
+        before = self.snapshot
+        models = {name: model.decide() for name, model in self._models.items()}
+        late = frozenset(models) if before.ready else frozenset()
+        self.snapshot = Snapshot(models, scanned=True, problem=self._problem, late=late)
+        if self._lease:
+            self._lease.renew(self._models, changed=models != before.models)
+        _log_changes(before, self.snapshot)
+
+    def _sweep(self) -> None:
+        if self._problem is None:
+            self._cache.sweep(*references(self._models))
+
+
+def _log_changes(before: Snapshot, after: Snapshot) -> None:
+    for name in before.models.keys() - after.models.keys():
+        logger.info('Model "%s" was removed.', name)
+    for name, model in after.models.items():
+        earlier = before.models[name].versions if name in before.models else {}
+        for number, found in model.versions.items():
+            if found == earlier.get(number):
+                continue
+            if found.error:
+                verdict = "keeps serving as it was" if found.entry else "failed to load"
+                logger.warning('Version %d of model "%s" %s. %s', number, name, verdict, found.error)
+            elif found.entry:
+                logger.info('Version %d of model "%s" is ready (%s).', number, name, found.entry.digest)
