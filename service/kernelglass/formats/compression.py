@@ -102,7 +102,7 @@ class _Decompressed(io.RawIOBase):
 
 
 @contextmanager
-def open_decompressed(path: Path) -> Iterator[io.BufferedReader]:
+def open_decompressed(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """The file's content as a stream. Leaving the block verifies the checksum of a compressed file."""
     try:
         file = path.open("rb")
