@@ -36,7 +36,7 @@ class Compiler:
         self._cache = cache
         self._limits = [settings.compile_seconds, settings.compile_memory_bytes]
         self._wanted: list[Source] = []
-        self._unrecorded: dict[str, Outcome] = {}  # failures that the cache could not take
+        self._unrecorded: dict[str, Outcome] = {}  # outcomes that the cache could not take
         self._thread: threading.Thread | None = None
 
     def want(self, sources: list[Source]) -> None:
@@ -58,6 +58,10 @@ class Compiler:
             outcome = self._unrecorded.get(stamp, outcome)
         # A failure under other limits says nothing about ours.
         return outcome if outcome and outcome.get("limits", self._limits) == self._limits else None
+
+    def forget(self, stamp: str) -> None:
+        self._unrecorded.pop(stamp, None)
+        self._cache.forget(stamp)
 
     def _work(self) -> None:
         try:

@@ -15,7 +15,7 @@ class HeldVersion:
     current: bool = False  # whether the entry was made from this source
     error: str | None = None
     failed_maps: int = 0
-    next_map_at: float = 0.0
+    retry_at: float = 0.0  # on the monotonic clock; infinite if only another file can help
 
     @property
     def undecided(self) -> bool:
@@ -36,7 +36,7 @@ class HeldModel:
         for number, source in sources.items():
             held = self.versions.get(number)
             if held is None or held.source != source:
-                self.versions[number] = HeldVersion(source, held and held.entry, error=source.problem)
+                self.versions[number] = HeldVersion(source, held.entry if held else None, error=source.problem)
         # When one step removes a version and adds the next, the old one bridges the time it takes to compile.
         bridging = any(self.versions[number].undecided for number in sources)
         for number in self.versions.keys() - sources.keys():

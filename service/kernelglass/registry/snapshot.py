@@ -55,7 +55,7 @@ class Snapshot:
     models: Mapping[str, ModelState] = field(default_factory=dict)
     scanned: bool = False
     problem: str | None = None  # why the registry folder cannot be read just now
-    late: frozenset[str] = frozenset()  # models added to a ready server, which must not take it out of service
+    was_ready: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -63,9 +63,10 @@ class Snapshot:
 
     @property
     def ready(self) -> bool:
-        """Every model that the server started with has a ready or failed default version, and one serves."""
-        states = [model.default.state for name, model in self.models.items() if name not in self.late]
-        return "loading" not in states and any(model.default.entry for model in self.models.values())
+        """Every default version is ready or failed, and one serves."""
+        states = {model.default.state for model in self.models.values()}
+        # Adding a model must not take every replica out of service while it compiles.
+        return "ready" in states and (self.was_ready or "loading" not in states)
 
     def resolve(self, name: str | None, version: int | None = None) -> Served:
         if not self.scanned:

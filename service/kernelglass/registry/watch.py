@@ -5,6 +5,7 @@ thread or a caller of `refresh`. The folder is polled, because network mounts an
 """
 
 import logging
+import math
 import os
 import threading
 import time
@@ -149,12 +150,13 @@ class Registry:
         if held.entry and not held.entry.intact():
             logger.warning("The compiled copy of %s was written to. It is compiled again.", held.source.path)
             held.entry, held.current = None, False
-        if held.current or held.source.problem or time.monotonic() < held.next_map_at:
+        if held.current or held.source.problem or time.monotonic() < held.retry_at:
             return False
         outcome = self._compiler.outcome(held.source.stamp)
         if outcome is None or "error" in outcome:
             if outcome:
                 held.error = explain_failure(outcome["error"], held.source.path, self._root)
+                held.retry_at = math.inf if outcome["lasting"] else 0.0
             return is_due(outcome)
         try:
             held.entry = self._map(outcome["digest"])
@@ -162,14 +164,14 @@ class Registry:
             logger.warning(
                 "The compiled copy of %s cannot be used (%s). It is compiled again.", held.source.path, error
             )
-            self._cache.forget(held.source.stamp)
+            self._compiler.forget(held.source.stamp)
             held.failed_maps += 1
             if held.failed_maps < 3:
                 return True
             # Compiling does not help, so the lack is this process's: memory or file descriptors, say.
             reason = "its compiled copy cannot be opened; the server's log has more."
             held.error = explain_failure(reason, held.source.path, self._root)
-            held.next_map_at = time.monotonic() + _REMAP_SECONDS
+            held.retry_at = time.monotonic() + _REMAP_SECONDS
         else:
             held.current, held.error, held.failed_maps = True, None, 0
         return False
@@ -183,8 +185,7 @@ class Registry:
     def _publish(self) -> None:
         before = self.snapshot
         models = {name: model.decide() for name, model in self._models.items()}
-        late = frozenset(models) if before.ready else frozenset()
-        self.snapshot = Snapshot(models, scanned=True, problem=self._problem, late=late)
+        self.snapshot = Snapshot(models, scanned=True, problem=self._problem, was_ready=before.ready)
         if self._lease:
             self._lease.renew(self._models, changed=models != before.models)
         _log_changes(before, self.snapshot)

@@ -1,0 +1,132 @@
+"""Compiling, and what happens when the cache or the compiling process comes to harm."""
+
+import os
+import shutil
+import signal
+
+import numpy as np
+import pytest
+
+from kernelglass.errors import ModelFailedError, NotReadyError
+from kernelglass.registry import child
+from kernelglass.registry.cache import Cache
+from kernelglass.registry.identity import ChangedError, stamp_of
+from tests.registry.folders import errors, eventually, model_bytes, put
+
+
+def test_one_child_serves_a_cold_cache_and_a_warm_one_needs_none(models, new_registry, children, tmp_path):
+    for seed in range(5):
+        put(models / f"m{seed}.joblib", model_bytes(seed))
+    put(models / "junk.joblib", b"junk")
+    cold = new_registry().refresh().listing()
+    assert new_registry().refresh().listing() == cold
+    assert [model["versions"][0]["state"] for model in cold] == ["failed"] + ["ready"] * 5
+    assert len(children) == 1
+    assert {path.stat().st_mode & 0o777 for path in [tmp_path / "cache", *tmp_path.glob("cache/*")]} == {0o700}
+
+
+def test_a_rewrite_that_keeps_size_and_time_is_noticed(models):
+    file = models / "a.joblib"
+    put(file, b"first")
+    before, status = stamp_of(file), file.stat()
+
+    def rewritten():
+        put(file, b"other")
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+        return file.stat().st_ctime_ns != status.st_ctime_ns
+
+    eventually(rewritten)
+    assert stamp_of(file) != before
+
+
+def test_a_file_that_changes_while_it_is_compiled_is_not_cached(models, tmp_path, monkeypatch):
+    file, read_model = models / "a.joblib", child.read_model
+    put(file)
+    monkeypatch.setattr(child, "read_model", lambda path: put(file, model_bytes(1)) and read_model(path))
+    with pytest.raises(ChangedError):
+        child.compile_source(file, stamp_of(file), Cache(tmp_path / "cache"))
+    assert not list(tmp_path.glob("cache/entries/*"))
+
+
+@pytest.mark.parametrize("pattern", ["entries/*/*.npy", "entries/*/entry", "outcomes/*"])
+def test_a_damaged_cache_is_rebuilt(models, new_registry, tmp_path, pattern):
+    put(models / "a.joblib")
+    new_registry().refresh()
+    sound = {file: file.read_bytes() for file in tmp_path.glob(f"cache/*/{pattern}")}
+    assert sound
+    for file, content in sound.items():
+        file.write_bytes(content[:-3] + bytes([content[-3] ^ 1]) + content[-2:])
+    assert new_registry().refresh().ready
+    assert {file: file.read_bytes() for file in sound} == sound
+
+
+def test_a_mapped_array_that_is_written_to_is_never_used(models, new_registry, tmp_path):
+    put(models / "a.joblib", model_bytes(large=True))
+    registry = new_registry()
+    snapshot = registry.refresh()
+    largest = max(tmp_path.glob("cache/*/entries/*/*.npy"), key=lambda file: file.stat().st_size)
+    sound = np.load(largest)
+    largest.write_bytes(b"")
+    with pytest.raises(NotReadyError):
+        snapshot.resolve("a", None)
+    registry.refresh().resolve("a", None).model.warm_up()
+    np.testing.assert_array_equal(np.load(largest), sound)
+
+
+def test_deleting_the_cache_interrupts_nothing(models, new_registry, tmp_path):
+    first = put(models / "a.joblib", model_bytes(large=True))
+    registry = new_registry()
+    registry.refresh()
+    shutil.rmtree(tmp_path / "cache")
+    registry.snapshot.resolve("a", None).model.warm_up()
+    second = put(models / "b.joblib")
+    assert [registry.refresh().resolve(name, None).digest for name in "ab"] == [first, second]
+
+
+def test_an_unusable_cache_is_reported_and_tried_again(models, new_registry, tmp_path):
+    put(models / "a.joblib")
+    put(tmp_path / "cache", b"a file in the way")
+    registry = new_registry(start=True)
+    assert "KERNELGLASS_CACHE_DIR" in eventually(lambda: errors(registry))
+    assert str(tmp_path) not in errors(registry)
+    (tmp_path / "cache").unlink()
+    eventually(lambda: registry.snapshot.ready)
+
+
+def test_a_killed_child_is_reported_and_tried_again(models, new_registry, children):
+    put(models / "a.joblib")
+    registry = new_registry(start=True)
+    eventually(lambda: children)[0].send_signal(signal.SIGKILL)
+    eventually(lambda: "killed by signal 9" in errors(registry))
+    eventually(lambda: registry.snapshot.ready and not errors(registry))
+
+
+def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_registry):
+    put(models / "a.joblib", model_bytes(large=True))
+    with pytest.raises(ModelFailedError, match=r"(?i)memory"):
+        new_registry(compile_memory_bytes=2**20).refresh().resolve("a", None)
+    assert new_registry().refresh().ready
+
+
+def test_a_file_past_the_time_limit_holds_up_no_other(models, new_registry):
+    with (models / "a.joblib").open("wb") as file:
+        file.truncate(2**38)  # all holes, but minutes to hash
+    put(models / "b.joblib")
+    registry = new_registry(compile_seconds=1)
+    assert registry.refresh().resolve("b", None).version == 1
+    assert "KERNELGLASS_COMPILE_SECONDS" in errors(registry)
+
+
+def test_registries_that_share_a_cache_sweep_only_their_own(models, new_registry, children, tmp_path):
+    put(models / "a.joblib")
+    new_registry().refresh()
+    put(tmp_path / "cache/unrelated/file", b"kept")
+    (tmp_path / "empty").mkdir()
+    new_registry(models=tmp_path / "empty").refresh()
+    assert new_registry().refresh().ready
+    assert len(children) == 1
+
+    (models / "a.joblib").unlink()
+    new_registry().refresh()
+    assert not list(tmp_path.glob("cache/*/entries/*"))
+    assert (tmp_path / "cache/unrelated/file").exists()
