@@ -1,0 +1,40 @@
+"""The model card: what a caller needs to know to use a model."""
+
+from collections.abc import Collection
+from typing import Any
+
+from kernelglass.model import Model
+
+
+def describe(model: Model, hidden: Collection[str]) -> dict[str, Any]:
+    """No training value of a feature in `hidden` is shown."""
+    first = model.members[0].estimator
+    card: dict[str, Any] = {"kind": model.kind, "task": model.task}
+    if model.classes:
+        card["classes"] = list(model.classes)
+    card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
+    card |= first.describe()
+    card["counts"] = {"features": len(model.features), "dimensions": first.examples.shape[1], **card["counts"]}
+    if hidden:
+        card.pop("w", None)  # a sum of training rows, and often of very few
+    example = {name: _example_value(model, column, hidden) for column, name in enumerate(model.feature_names)}
+    return card | {"probabilities": model.has_probabilities, "example": example, "provenance": model.provenance}
+
+
+def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, Any]:
+    feature, profile = model.features[column], model.profile
+    entry: dict[str, Any] = {"name": feature.name, "type": feature.type, "nullable": feature.nullable}
+    if feature.type == "category":
+        entry["categories"] = None if feature.name in hidden else list(feature.categories)
+    elif feature.type == "number":
+        low, high = float(profile.low[column]), float(profile.high[column])
+        entry["range"] = [low, high] if low <= high and feature.name not in hidden else None
+        entry["whole"] = bool(profile.whole[column])
+    return entry
+
+
+def _example_value(model: Model, column: int, hidden: Collection[str]) -> Any:
+    feature = model.features[column]
+    if feature.name in hidden:
+        return 0 if feature.type == "number" and not feature.nullable else None
+    return feature.decode(float(model.profile.typical[column]))

@@ -1,0 +1,136 @@
+"""Distances by direct subtraction: the definition that every faster path is held to."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kernelglass.engine.arrays import (
+    Dense,
+    Matrix,
+    Vector,
+    blocks,
+    divide_rows,
+    entries,
+    is_sparse,
+    largest_magnitudes,
+    row_size,
+    squared_norms,
+    unit_rows,
+    with_entries,
+)
+from kernelglass.parts import part, require
+
+Paired = Callable[[Matrix, Matrix], Vector]
+_CACHE_SIZED = 2**16
+
+
+def pairs(measure: Paired, points: Matrix, examples: Matrix, which_points: Vector, which_examples: Vector) -> Vector:
+    """`measure` for each listed pair of a point and an example."""
+    result = np.empty(len(which_points))
+    size = max(row_size(points), row_size(examples))
+    for block in blocks(len(result), size, _CACHE_SIZED * (16 if is_sparse(examples) else 1)):
+        result[block] = measure(points[which_points[block]], examples[which_examples[block]])
+    return result
+
+
+def all_pairs(measure: Paired, points: Matrix, examples: Matrix, scipy_name: str | None = None) -> Dense:
+    """`measure` from every point to every example, through SciPy's loop where that subtracts directly too."""
+    if scipy_name and not is_sparse(examples):
+        from scipy.spatial.distance import cdist  # slow to import, and many models never need it
+
+        return cdist(points, examples, scipy_name)
+    shape = points.shape[0], examples.shape[0]
+    return pairs(measure, points, examples, *np.indices(shape).reshape(2, -1)).reshape(shape)
+
+
+def squared_gaps(a: Matrix, b: Matrix) -> Vector:
+    # Subtract first: |a|^2 - 2ab + |b|^2 loses every digit when a feature is a timestamp.
+    return squared_norms(a - b)
+
+
+def absolute_gaps(a: Matrix, b: Matrix) -> Vector:
+    return abs(a - b).sum(axis=1)
+
+
+def _weighted_sums(matrix: Matrix, weights: Vector | None) -> Vector:
+    return (matrix if weights is None else matrix * weights).sum(axis=1)
+
+
+class Metric:
+    name: ClassVar[str]
+
+    def paired(self, a: Matrix, b: Matrix) -> Vector:
+        """The distance from each row of `a` to the same row of `b`."""
+        raise NotImplementedError
+
+    def between(self, points: Matrix, examples: Matrix) -> Dense:
+        return all_pairs(self.paired, points, examples)
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name}
+
+
+@part("minkowski")
+class Minkowski(Metric):
+    """(sum w |a - b|^p)^(1/p). With p infinite it is Chebyshev's, max |a - b|."""
+
+    name = "minkowski"
+    p: float
+    weights: Vector | None = None
+
+    def check(self) -> None:
+        require(self.p > 0, "Minkowski's p is not above 0")
+        if self.weights is not None:
+            require(self.p < np.inf and ((self.weights >= 0) & (self.weights < np.inf)).all(), "bad feature weights")
+
+    def paired(self, a: Matrix, b: Matrix) -> Vector:
+        if self.p == 2 and self.weights is None:
+            return np.sqrt(squared_gaps(a, b))
+        gaps = abs(a - b)
+        if self.p == np.inf:
+            return largest_magnitudes(gaps)
+        if self.p == 1:
+            return _weighted_sums(gaps, self.weights)
+        if self.weights is not None:
+            gaps = gaps * self.weights ** (1 / self.p)
+            gaps = gaps.tocsr() if is_sparse(gaps) else gaps
+        # Relative to the largest gap, so that a high power neither overflows nor vanishes.
+        largest = largest_magnitudes(gaps)
+        shares = divide_rows(gaps, largest)
+        return largest * with_entries(shares, entries(shares) ** self.p).sum(axis=1) ** (1 / self.p)
+
+    def between(self, points: Matrix, examples: Matrix) -> Dense:
+        names = {1.0: "cityblock", 2.0: "euclidean", np.inf: "chebyshev"} if self.weights is None else {}
+        return all_pairs(self.paired, points, examples, names.get(self.p))
+
+    def describe(self) -> dict[str, Any]:
+        if self.p == np.inf:
+            return {"name": "chebyshev"}
+        weights = {} if self.weights is None else {"weights": self.weights.tolist()}
+        return {"name": self.name, "p": self.p, **weights}
+
+
+@part("cosine_distance")
+class CosineDistance(Metric):
+    """1 - cos(a, b); 1 where either is a zero vector."""
+
+    name = "cosine"
+
+    def paired(self, a: Matrix, b: Matrix) -> Vector:
+        # Half the squared gap of the unit vectors is the same number, but keeps its digits near 0.
+        distances = squared_gaps(unit_rows(a), unit_rows(b)) / 2
+        return np.where((squared_norms(a) == 0) | (squared_norms(b) == 0), 1.0, distances)
+
+
+@part("hamming")
+class Hamming(Metric):
+    """The share of features that differ."""
+
+    name = "hamming"
+
+    def paired(self, a: Matrix, b: Matrix) -> Vector:
+        return (a != b).sum(axis=1) / a.shape[1]
+
+    def between(self, points: Matrix, examples: Matrix) -> Dense:
+        return all_pairs(self.paired, points, examples, "hamming")

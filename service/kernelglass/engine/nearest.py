@@ -1,0 +1,66 @@
+"""The rule that picks the k nearest from candidates, so that every search method gives the same rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelglass.engine.arrays import Dense, Vector
+
+TIE = 1e-12  # distances this close, relatively, are equal
+SAFELY_BEYOND = 1 + 1e-10  # past a tie, and past any difference between two ways of summing
+
+
+@dataclass(slots=True)
+class Nearest:
+    """For each point its k rows, nearest first, and whether one more row was as near as the last."""
+
+    rows: Dense
+    distances: Dense
+    tied: Vector
+
+    @staticmethod
+    def joined(pieces: list["Nearest"]) -> "Nearest":
+        if len(pieces) == 1:
+            return pieces[0]
+        return Nearest(*(np.concatenate([getattr(piece, name) for piece in pieces]) for name in Nearest.__slots__))
+
+
+@dataclass(slots=True)
+class Candidates:
+    """Pairs of a point and a row with their direct distance. Every point has at least k, and no pair comes twice."""
+
+    points: Vector
+    rows: Vector
+    distances: Vector
+
+    def __getitem__(self, which: Vector) -> "Candidates":
+        return Candidates(self.points[which], self.rows[which], self.distances[which])
+
+    def __add__(self, other: "Candidates") -> "Candidates":
+        return Candidates(*(np.concatenate([getattr(self, n), getattr(other, n)]) for n in Candidates.__slots__))
+
+    def _sorted(self) -> tuple["Candidates", Vector]:
+        """By point, distance and row; and where each point's run starts."""
+        counts = np.bincount(self.points)
+        return self[np.lexsort((self.rows, self.distances, self.points))], np.cumsum(counts) - counts
+
+    def without_repeats(self, k: int) -> "Candidates":
+        """Sorted. Of a point's rows at the very same distance, k may be chosen and one more shows the tie."""
+        ordered, _ = self._sorted()
+        points, distances, keep = ordered.points, ordered.distances, np.ones(len(self.rows), dtype=bool)
+        keep[k + 1 :] = (points[k + 1 :] != points[: -k - 1]) | (distances[k + 1 :] != distances[: -k - 1])
+        return ordered[keep]
+
+    def pruned(self, k: int) -> tuple["Candidates", Vector]:
+        """Without those that can no longer matter; and each point's k-th distance."""
+        ordered = self.without_repeats(k)
+        kth = ordered.distances[np.flatnonzero(np.diff(ordered.points, prepend=-1)) + k - 1]
+        return ordered[ordered.distances <= kth[ordered.points] * SAFELY_BEYOND], kth
+
+    def nearest(self, k: int) -> Nearest:
+        ordered, starts = self._sorted()
+        kth = ordered.distances[starts + k - 1][ordered.points]
+        levelled = np.where(np.abs(ordered.distances - kth) <= TIE * kth, kth, ordered.distances)
+        chosen = np.lexsort((ordered.rows, levelled, ordered.points))[starts[:, None] + np.arange(k)]
+        tied = np.bincount(ordered.points, levelled <= kth) > k
+        return Nearest(ordered.rows[chosen], levelled[chosen], tied)

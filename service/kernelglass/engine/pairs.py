@@ -1,0 +1,35 @@
+"""One-against-one bookkeeping. The pairs run (0, 1), (0, 2), ..., (1, 2), ..."""
+
+import numpy as np
+
+from kernelglass.engine.arrays import Dense
+
+
+class ClassPairs:
+    def __init__(self, class_count: int) -> None:
+        self.earlier, self.later = np.triu_indices(class_count, 1)
+        rivals = class_count - 1
+        self._earlier_side = self.earlier * rivals + self.later - 1
+        self._later_side = self.later * rivals + self.earlier
+        of_class = np.empty(class_count * rivals, dtype=np.intp)
+        of_class[self._earlier_side] = of_class[self._later_side] = np.arange(len(self.earlier))
+        self.of_class = of_class.reshape(class_count, rivals)  # [class, its r-th rival] -> pair
+        self.is_later = np.arange(rivals) < np.arange(class_count)[:, None]
+        self._signs = np.where(self.is_later, 1.0, -1.0)
+
+    def both_sides(self, sums: np.ndarray) -> Dense:
+        """Add `sums[point, class, rival]` of the two classes of each pair."""
+        flat = sums.reshape(len(sums), -1)
+        return flat.take(self._earlier_side, axis=1) + flat.take(self._later_side, axis=1)
+
+    def votes(self, values: Dense) -> Dense:
+        return self._tally(values >= 0)
+
+    def scores(self, values: Dense) -> Dense:
+        """scikit-learn's one-vs-rest score: the votes, and a confidence squeezed so that it cannot outweigh one."""
+        confidence = np.einsum("mcr,cr->mc", values.take(self.of_class, axis=1), self._signs)
+        # Unlike the label, scikit-learn's score gives a value of exactly 0 to the earlier class.
+        return self._tally(values > 0) + confidence / (3 * (np.abs(confidence) + 1))
+
+    def _tally(self, later_wins: Dense) -> Dense:
+        return np.count_nonzero(later_wins.take(self.of_class, axis=1) == self.is_later, axis=2)

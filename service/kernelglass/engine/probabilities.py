@@ -1,0 +1,64 @@
+"""Class probabilities from the decision values of class pairs, as LIBSVM computes them."""
+
+import numpy as np
+
+from kernelglass.engine.arrays import Dense, Vector, all_finite
+from kernelglass.parts import part, require
+
+_LEAST = 1e-7
+
+
+def logistic(values: np.ndarray) -> np.ndarray:
+    small = np.exp(-np.abs(values))
+    return np.where(values >= 0, 1, small) / (1 + small)
+
+
+@part("pair_sigmoids")
+class PairSigmoids:
+    """Platt's sigmoids: the earlier class of a pair has probability logistic(slope * value + offset)."""
+
+    slopes: Vector
+    offsets: Vector
+
+    def check(self) -> None:
+        require(self.slopes.shape == self.offsets.shape, "the probability sigmoids differ in number")
+        require(all_finite(self.slopes) and all_finite(self.offsets), "a probability sigmoid is not finite")
+
+    def probabilities(self, values: Dense, class_count: int) -> Dense:
+        earlier_wins = np.clip(logistic(self.slopes * values + self.offsets), _LEAST, 1 - _LEAST)
+        earlier, later = np.triu_indices(class_count, 1)
+        beats = np.zeros((len(values), class_count, class_count))
+        beats[:, earlier, later], beats[:, later, earlier] = earlier_wins, 1 - earlier_wins
+        return couple(beats)
+
+
+def couple(beats: np.ndarray) -> Dense:
+    """One distribution for each row from `beats[row, i, j]`, the chance of class i against class j.
+
+    This is Wu, Lin and Weng's second method. LIBSVM stops its iteration early, so the converged answer (for two
+    classes, the plain sigmoid) is up to 0.005 away from scikit-learn's. Each row therefore stops where LIBSVM would.
+    """
+    rows, count, _ = beats.shape
+    quadratic = -beats * beats.transpose(0, 2, 1)
+    quadratic[:, range(count), range(count)] = (beats**2).sum(axis=1)
+    result = np.full((rows, count), 1 / count)
+    active = np.arange(rows)
+    for _ in range(max(100, count)):
+        current = result[active]
+        gradient = np.einsum("rij,rj->ri", quadratic, current)
+        objective = np.einsum("ri,ri->r", current, gradient)
+        moving = np.abs(gradient - objective[:, None]).max(axis=1) >= 0.005 / count
+        if not moving.any():
+            break
+        active, quadratic, current, gradient, objective = (
+            array[moving] for array in (active, quadratic, current, gradient, objective)
+        )
+        for i in range(count):
+            step = (objective - gradient[:, i]) / quadratic[:, i, i]
+            total = 1 + step
+            current[:, i] += step
+            objective = (objective + step * (step * quadratic[:, i, i] + 2 * gradient[:, i])) / total / total
+            gradient = (gradient + step[:, None] * quadratic[:, i]) / total[:, None]
+            current /= total[:, None]
+        result[active] = current
+    return result

@@ -1,0 +1,231 @@
+"""Support vector machines: f(x) = sum alpha y K(s, x) + b, once for each pair of classes."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from kernelglass.engine.arrays import (
+    Dense,
+    Matrix,
+    Vector,
+    all_finite,
+    blocks,
+    entries,
+    is_sparse,
+    row_size,
+    rowwise_product,
+    stored_like,
+)
+from kernelglass.engine.estimator import DIRECT_COST, TASKS, Estimator, Outcome
+from kernelglass.engine.kernels import Kernel, Linear
+from kernelglass.engine.pairs import ClassPairs
+from kernelglass.engine.probabilities import PairSigmoids
+from kernelglass.engine.products import KernelProduct, kernel_product, product_strips
+from kernelglass.parts import derived, part, require
+
+_BLOCK_ROWS = 256
+_STRIP_VALUES = 2**16  # kernel values that stay in the processor's cache between the product and the sum
+
+
+@part("svm")
+class Svm(Estimator):
+    """With c classes, the vectors are grouped by class and `coefficients` (alpha * y) has c - 1 rows: a vector's
+    entry in row r is for its r-th rival. A positive value favours the later class of a pair.
+
+    Regression and novelty have one group, one row and one decision.
+    """
+
+    kind = "svm"
+    task: str
+    kernel: Kernel
+    examples: Matrix
+    group_sizes: tuple[int, ...]
+    coefficients: Dense
+    intercepts: Vector
+    sigmoids: PairSigmoids | None = None
+    break_ties: bool = False
+
+    def check(self) -> None:
+        groups, count = len(self.group_sizes), self.examples.shape[0]
+        require(self.task in TASKS and (groups >= 2 if self.class_count else groups == 1), "wrong number of classes")
+        require(self.examples.ndim == 2 and self.examples.dtype == np.float64, "the vectors are no float64 matrix")
+        require(min(self.group_sizes) >= 0 and sum(self.group_sizes) == count, "the vectors' counts do not add up")
+        require(self.coefficients.shape == (max(groups - 1, 1), count), "the coefficients do not fit the vectors")
+        require(self.intercepts.shape == (max(groups * (groups - 1) // 2, 1),), "wrong number of intercepts")
+        require(all(map(all_finite, (self.examples, self.coefficients, self.intercepts))), "a number is not finite")
+        require(self.takes_negatives or entries(self.examples).min(initial=0) >= 0, "a chi2 vector is negative")
+        if self.sigmoids is not None:
+            require(self.class_count and self.sigmoids.slopes.shape == self.intercepts.shape, "misplaced sigmoids")
+
+    @property
+    def class_count(self) -> int:
+        return len(self.group_sizes) if self.task == "classification" else 0
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.sigmoids is not None
+
+    @property
+    def takes_negatives(self) -> bool:
+        return self.kernel.takes_negatives
+
+    @cached_property
+    def pairs(self) -> ClassPairs:
+        return ClassPairs(self.class_count)
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        return [0, *np.cumsum(self.group_sizes).tolist()]
+
+    @cached_property
+    def _summed_edges(self) -> list[int]:
+        """The runs of vectors that are summed apart. A single decision needs just one."""
+        return self._edges if len(self.intercepts) > 1 else [0, self._edges[-1]]
+
+    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
+        return Outcome.joined([self._evaluate(points[block], details) for block in self._blocks(points.shape[0])])
+
+    def _blocks(self, count: int) -> list[slice]:
+        stored = self.examples.shape[0] if is_sparse(self.examples) else self.examples.shape[1]
+        return list(blocks(count, max(stored, self.coefficients.shape[0] ** 2, 2**20 // _BLOCK_ROWS)))
+
+    def _evaluate(self, points: Matrix, details: bool) -> Outcome:
+        points = stored_like(points, self.examples)
+        values, error = self._fast_values(points)
+        sure = error < np.inf if self.task == "regression" else np.abs(values).min(axis=1) > error
+        if self.break_ties and self.class_count > 2:
+            second, best = np.sort(self.pairs.scores(values))[:, -2:].T
+            sure &= best - second > 2 * self.class_count * error + 1e-12
+        if self.product is not None and not sure.all():
+            rows = np.flatnonzero(~sure)
+            values[rows] = self._direct_values(points[rows])
+        return self.decide(values, details)
+
+    def warm_up(self, point: Matrix) -> None:
+        self.evaluate(point)
+        self.kernel_values(point)
+
+    def decide(self, values: Dense, details: bool = True) -> Outcome:
+        """From decision values to answers. Predictions and explanations both end here."""
+        return self._decide(values, details).noting_overflow(values)
+
+    def _decide(self, values: Dense, details: bool) -> Outcome:
+        if self.task == "regression":
+            return Outcome(values[:, 0])
+        if self.task == "novelty":
+            return Outcome(np.where(values[:, 0] > 0, 1, -1), values[:, 0])
+        probabilities = self.sigmoids.probabilities(values, self.class_count) if details and self.sigmoids else None
+        if self.class_count == 2:
+            return Outcome((values[:, 0] >= 0).astype(np.intp), values[:, 0], probabilities)
+        scores = self.pairs.scores(values) if details or self.break_ties else None
+        ranking = scores if self.break_ties and scores is not None else self.pairs.votes(values)
+        return Outcome(ranking.argmax(axis=1), scores, probabilities)
+
+    def kernel_values(self, points: Matrix) -> Dense:
+        return self.kernel.between(stored_like(points, self.examples), self.examples)
+
+    def values_from(self, kernel_values: Dense) -> Dense:
+        """Each decision's value, rounded the same for a row whatever batch it is in."""
+        runs = pairwise(self._summed_edges)
+        sums = [rowwise_product(kernel_values[:, start:stop], self.coefficients[:, start:stop]) for start, stop in runs]
+        return self._add_up(np.stack(sums, axis=1))
+
+    def _add_up(self, sums: np.ndarray) -> Dense:
+        """From `sums[point, class, rival]` to the pairs' values."""
+        return (sums[:, 0] if len(self.intercepts) == 1 else self.pairs.both_sides(sums)) + self.intercepts
+
+    def _direct_values(self, points: Matrix) -> Dense:
+        rows = blocks(points.shape[0], self.examples.shape[0])
+        return np.concatenate([self.values_from(self.kernel_values(points[block])) for block in rows])
+
+    def _fast_values(self, points: Matrix) -> tuple[Dense, Vector]:
+        """The decision values, and for each point a bound on how far they are from the direct ones."""
+        count = points.shape[0]
+        if self.product is None:
+            return self._direct_values(points), np.zeros(count)
+        queries, error = self.product.prepare(points)
+        if self.normals is not None:
+            return queries @ self.normals.T + self.intercepts, error * self._total_weight
+        sums = np.zeros((count, len(self._summed_edges) - 1, self.coefficients.shape[0]))
+        step = max(_STRIP_VALUES // count, queries.shape[1])
+        runs = enumerate(pairwise(self._summed_edges))
+        strips = [(run, start) for run, (first, stop) in runs for start in range(first, stop, step)]
+        edges = [*(start for _, start in strips), self._edges[-1]]
+        for (run, start), products in zip(strips, product_strips(queries, self.product.factor, edges), strict=True):
+            sums[:, run] += self.product.finish(products) @ self.coefficients[:, start : start + products.shape[1]].T
+        return self._add_up(sums), error * self._total_weight
+
+    @derived
+    def product(self) -> KernelProduct | None:
+        return kernel_product(self.kernel, self.examples)
+
+    @derived
+    def _total_weight(self) -> float:
+        return float(np.abs(self.coefficients).max(axis=0).sum())
+
+    @derived
+    def normals(self) -> Dense | None:
+        """Each decision's w = sum alpha y s, for a linear kernel, unless that would dwarf sparse vectors."""
+        size = len(self.intercepts) * self.examples.shape[1]
+        if not isinstance(self.kernel, Linear) or size > max(2**22, 4 * entries(self.examples).size):
+            return None
+        terms = map(self.terms_of, range(len(self.intercepts)))
+        return np.stack([self.coefficients[rows, vectors] @ self.examples[vectors] for rows, vectors in terms])
+
+    def terms_of(self, decision: int) -> tuple[Vector, Vector]:
+        """Where this decision's non-zero coefficients stand: their rows, and their vectors."""
+        if len(self.intercepts) == 1:
+            vectors = np.flatnonzero(self.coefficients[0])
+            return np.zeros_like(vectors), vectors
+        earlier, later = self.pairs.earlier[decision], self.pairs.later[decision]
+        sides = [
+            self._edges[own] + np.flatnonzero(self.coefficients[row, self._edges[own] : self._edges[own + 1]])
+            for own, row in ((earlier, later - 1), (later, earlier))
+        ]
+        return np.repeat([later - 1, earlier], [len(side) for side in sides]), np.concatenate(sides)
+
+    @derived
+    def own_values(self) -> Dense:
+        """f at each support vector, laid out as `coefficients`. It takes a full pass, so it is computed once."""
+        result = np.zeros(self.coefficients.shape)
+        if self.task == "regression":
+            return result
+        for block in self._blocks(self.examples.shape[0]):
+            values, error = self._fast_values(self.examples[block])
+            if (rows := np.flatnonzero(~(error < np.inf))).size:
+                values[rows] = self._direct_values(self.examples[block][rows])
+            own_classes = self.example_answers(np.arange(block.start, block.stop))
+            own = values if own_classes is None else np.take_along_axis(values, self.pairs.of_class[own_classes], 1)
+            result[:, block] = own.T
+        return result
+
+    @derived
+    def normal_lengths(self) -> Vector:
+        """Each decision's |w|, from |w|^2 = sum alpha y (f(s) - b). It is 0 where there is no such thing."""
+        squares = np.zeros(len(self.intercepts))
+        if self.kernel.positive_definite and self.task != "regression":
+            for decision, intercept in enumerate(self.intercepts):
+                terms = self.terms_of(decision)
+                squares[decision] = self.coefficients[terms] @ (self.own_values[terms] - intercept)
+        return np.sqrt(np.maximum(squares, 0))
+
+    def example_answers(self, positions: Vector) -> Vector | None:
+        return np.searchsorted(self._edges, positions, side="right") - 1 if self.class_count else None
+
+    def work(self, explaining: bool) -> int:
+        direct = explaining or self.product is None
+        each = row_size(self.examples) + self.coefficients.shape[0] + 30  # an exponential is worth about 30
+        return (self.examples.shape[0] + 1) * each * (DIRECT_COST if direct else 1)
+
+    def describe(self) -> dict[str, Any]:
+        counts = {"support_vectors": self.examples.shape[0], "decisions": len(self.intercepts)}
+        card: dict[str, Any] = {"kernel": self.kernel.describe(), "counts": counts}
+        if self.normals is not None and not is_sparse(self.examples):
+            single = len(self.intercepts) == 1
+            card["w"] = (self.normals[0] if single else self.normals).tolist()
+            if self.class_count:
+                widths = [2 / length if length else None for length in np.linalg.norm(self.normals, axis=1).tolist()]
+                card["margin_width"] = widths[0] if single else widths
+        return card

@@ -1,0 +1,132 @@
+"""An SVM's explanation: for each decision, the terms that add up to its value."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.engine.arrays import Dense, Matrix, Vector
+from kernelglass.engine.estimator import Outcome
+from kernelglass.engine.svm import Svm
+from kernelglass.explain import summary
+from kernelglass.explain.examples import Entry, describe_examples, values_each
+from kernelglass.explain.options import ExplainOptions, at_most
+from kernelglass.explain.request import Request
+from kernelglass.model import Member, Model
+
+
+class Ledgers:
+    """The ledgers of one SVM for some points, from the very kernel values that give its answers."""
+
+    def __init__(self, request: Request, member: Member, points: Matrix) -> None:
+        assert isinstance(member.estimator, Svm)
+        self._request, self._member, self.svm = request, member, member.estimator
+        self._kernel_values = self.svm.kernel_values(points)
+        self.values: Dense = self.svm.values_from(self._kernel_values)
+        self._terms: dict[int, tuple[Vector, Vector]] = {}
+        self._open: list[tuple[Entry, list[int]]] = []
+
+    def decisions_about(self, row: int, answer: int) -> list[int]:
+        """The decisions that involve this class, tightest first."""
+        if len(self.svm.intercepts) == 1:
+            return [0]
+        own = self.svm.pairs.of_class[answer]
+        in_favour = np.where(self.svm.pairs.is_later[answer], 1, -1) * self.values[row, own]
+        return own[np.argsort(in_favour, kind="stable")[: at_most(self._request.options.rivals, len(own))]].tolist()
+
+    def ledger(self, row: int, decision: int) -> Entry:
+        """Its terms lack their examples until `name_examples` is called."""
+        svm = self.svm
+        if decision not in self._terms:
+            self._terms[decision] = svm.terms_of(decision)
+        rivals, vectors = self._terms[decision]
+        coefficients, kernels = svm.coefficients[rivals, vectors], self._kernel_values[row, vectors]
+        terms = coefficients * kernels
+        listed, rest = _split(terms, self._request.options.top)
+        signs = np.sign(coefficients[listed])
+        slacks = np.maximum(0, 1 - signs * svm.own_values[rivals[listed], vectors[listed]])
+        columns = np.abs(coefficients[listed]), signs.astype(int), kernels[listed], terms[listed], slacks
+        shown, value = float(np.abs(terms[listed]).sum()), float(self.values[row, decision])
+        total = shown + rest["positive"]["sum"] - rest["negative"]["sum"]
+        ledger = {
+            **self._sides(decision, value),
+            "value": value,
+            "intercept": float(svm.intercepts[decision]),
+            **self._margin(decision, value),
+            "terms": [
+                {"alpha": alpha, "y": y, "kernel": kernel, "term": term, "slack": slack if svm.class_count else None}
+                for alpha, y, kernel, term, slack in zip(*(column.tolist() for column in columns), strict=True)
+            ],
+            "rest": rest,
+            "coverage": shown / total if total else 1.0,
+        }
+        if svm.class_count and total < abs(svm.intercepts[decision]):
+            message = "All terms together are smaller than the intercept, so the training examples did not decide."
+            self._request.batch.notes.add("intercept_decides", None, [self._request.batch.first_row + row], message)
+        self._open.append((ledger, vectors[listed].tolist()))
+        return ledger
+
+    def _sides(self, decision: int, value: float) -> Entry:
+        if not self.svm.class_count:
+            return {"negative": None, "positive": None, "winner": None}
+        classes, pairs = self._request.model.classes, self.svm.pairs
+        negative, positive = classes[pairs.earlier[decision]], classes[pairs.later[decision]]
+        return {"negative": negative, "positive": positive, "winner": positive if value >= 0 else negative}
+
+    def _margin(self, decision: int, value: float) -> Entry:
+        length = float(self.svm.normal_lengths[decision])
+        return {"geometric_margin": value / length if length > 0 else None}
+
+    def name_examples(self) -> None:
+        """Looks up all listed vectors at once, which is much quicker than ledger by ledger."""
+        positions = np.array([position for _, listed in self._open for position in listed], dtype=np.intp)
+        examples = describe_examples(self._request, self._member, positions)
+        for ledger, listed in self._open:
+            lines = zip(listed, ledger["terms"], strict=True)
+            ledger["terms"] = [{**examples[at][0], **numbers, **examples[at][1]} for at, numbers in lines]
+
+
+def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
+    """The largest terms of each sign, by size, and the sums of the others. One sign alone would mislead."""
+    listed, rest = [], {}
+    for name, side in (("positive", np.flatnonzero(terms > 0)), ("negative", np.flatnonzero(terms < 0))):
+        ordered, count = side[np.argsort(-np.abs(terms[side]), kind="stable")], at_most(top, len(side))
+        listed.append(ordered[:count])
+        rest[name] = {"count": len(side) - count, "sum": float(terms[ordered[count:]].sum())}
+    both = np.concatenate(listed)
+    return both[np.argsort(-np.abs(terms[both]), kind="stable")], rest
+
+
+def explain(request: Request, spaces: list[Matrix]) -> tuple[Outcome, list[Entry]]:
+    model = request.model
+    ledgers = Ledgers(request, model.members[0], spaces[0])
+    svm = ledgers.svm
+    outcome = svm.decide(ledgers.values)
+    model.review(outcome, request.batch)
+    votes = svm.pairs.votes(ledgers.values).tolist() if svm.class_count else None
+    decided_by = "votes" if svm.class_count and not (svm.break_ties and svm.class_count > 2) else "score"
+    entries: list[Entry] = [
+        {
+            "decided_by": decided_by,
+            "votes": votes and votes[row],
+            "decisions": [ledgers.ledger(row, decision) for decision in ledgers.decisions_about(row, answer)],
+        }
+        for row, answer in enumerate(outcome.answers.tolist())
+    ]
+    ledgers.name_examples()
+    return outcome, entries
+
+
+def reply_values(model: Model, options: ExplainOptions) -> int:
+    """The most values that one instance's explanation holds."""
+    total = 0
+    for member in model.members:
+        svm = member.estimator
+        assert isinstance(svm, Svm)
+        in_a_pair = sum(sorted(svm.group_sizes)[-2:])
+        terms = min(2 * at_most(options.top, in_a_pair), in_a_pair)
+        decisions = at_most(options.rivals, max(svm.class_count - 1, 1))
+        total += (decisions * (terms + 2) + 1) * values_each(model, member, options.include)
+    return total
+
+
+summarize = summary.of_ledgers

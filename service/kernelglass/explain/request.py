@@ -1,0 +1,23 @@
+"""One explanation request, as every part of the explanation sees it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from kernelglass.explain.options import ExplainOptions
+from kernelglass.features.batch import Batch
+from kernelglass.model import Model
+
+
+@dataclass(frozen=True)
+class Request:
+    model: Model
+    batch: Batch
+    options: ExplainOptions
+    hidden: Collection[str]  # the features whose training values are redacted
+
+    def wants(self, name: str) -> bool:
+        return name in self.options.include
+
+    def unavailable(self, reason: str, feature: str | None = None) -> None:
+        rows = range(self.batch.first_row, self.batch.first_row + len(self.batch))
+        self.batch.notes.add_reason("unavailable", feature, rows, reason)

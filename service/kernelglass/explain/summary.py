@@ -1,0 +1,69 @@
+"""A plain sentence or two, made from an explanation's own numbers."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.features.notes import quoted
+
+
+def _number(value: float, sign: str = "") -> str:
+    return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e12 else f"{value:{sign}.3g}"
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _example(example: Entry) -> str:
+    if example["id"] is not None:
+        return quoted(example["id"])
+    return "a support vector" if example["training_row"] is None else f"training row {example['training_row']}"
+
+
+def _sum_in_words(decision: Entry, sign: int = 1) -> str:
+    """With `sign` -1, from the negative class's side."""
+    rest = decision["rest"].values()
+    count = len(decision["terms"]) + sum(side["count"] for side in rest)
+    pull = sum(term["term"] for term in decision["terms"]) + sum(side["sum"] for side in rest)
+    intercept = _number(sign * decision["intercept"], "+")
+    words = f"{_number(sign * pull, '+')} from {_count(count, 'support vector')} and {intercept} from the intercept"
+    if not decision["terms"]:
+        return f"{words}."
+    strongest = decision["terms"][0]
+    return f"{words}. The largest term, {_number(sign * strongest['term'], '+')}, is from {_example(strongest)}."
+
+
+def of_ledgers(task: str, explanation: Entry) -> str:
+    prediction, decision = explanation["prediction"], explanation["decisions"][0]
+    if task == "regression":
+        return f"Predicted {_number(prediction)}: {_sum_in_words(decision)}"
+    if task == "novelty":
+        verdict = "An inlier" if prediction == 1 else "An outlier"
+        return f"{verdict}, with a score of {_number(decision['value'], '+')}: {_sum_in_words(decision)}"
+    winner_is_positive = decision["winner"] == decision["positive"]
+    rival = decision["negative"] if prediction == decision["positive"] else decision["positive"]
+    sum_in_words = _sum_in_words(decision, 1 if winner_is_positive else -1)
+    by = f"by {_number(abs(decision['value']))}: {sum_in_words}"
+    votes = explanation["votes"]
+    if len(votes) == 2:
+        return f"Predicted {quoted(prediction)} over {quoted(rival)} {by}"
+    tied = ""
+    if votes.count(max(votes)) > 1:
+        tied = ", a tie settled by " + ("the score" if explanation["decided_by"] == "score" else "the order of classes")
+    record = f"Predicted {quoted(prediction)}, which won {max(votes)} of its {len(votes) - 1} pairs{tied}."
+    return f"{record} It {'beat' if decision['winner'] == prediction else 'lost to'} {quoted(rival)} {by}"
+
+
+def of_neighbors(task: str, explanation: Entry) -> str:
+    prediction, neighbors = explanation["prediction"], explanation["neighbors"]
+    among = f"the {_count(len(neighbors), 'nearest neighbour')}"
+    nearest = f"The nearest is {_example(neighbors[0])}, at distance {_number(neighbors[0]['distance'])}."
+    uniform = all(neighbor["weight"] == neighbors[0]["weight"] for neighbor in neighbors)
+    if task == "regression":
+        targets = [neighbor["label"] for neighbor in neighbors]
+        span = f"{_number(min(targets))} to {_number(max(targets))}"
+        return (
+            f"Predicted {_number(prediction)}, the {'' if uniform else 'weighted '}mean of {among} ({span}). {nearest}"
+        )
+    weights = [neighbor["weight"] for neighbor in neighbors if neighbor["label"] == prediction]
+    share = "" if uniform else f", with {sum(weights):.0%} of the weight"
+    tied = " The vote was tied, and went to the first class." if explanation["tie"]["vote"] else ""
+    return f"Predicted {quoted(prediction)}: {len(weights)} of {among} voted for it{share}.{tied} {nearest}"

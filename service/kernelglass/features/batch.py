@@ -1,0 +1,34 @@
+"""Checked instances on their way through a model."""
+
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import numpy as np
+
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.notes import Notes
+
+MOST_FAULTS = 10_000
+
+
+@dataclass(slots=True)
+class Batch:
+    values: np.ndarray  # a row of codes for each instance, as `schema` describes them
+    texts: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
+    first_row: int = 0  # its place in the request
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, block: slice) -> "Batch":
+        return Batch(self.values[block], self.texts, self.notes, self.first_row + block.start)
+
+    def warn(self, code: str, feature: str | None, where: np.ndarray, message: str) -> None:
+        """`where` is a mask over the rows."""
+        if where.any():
+            self.notes.add(code, feature, (np.flatnonzero(where) + self.first_row).tolist(), message)
+
+    def refuse(self, feature: str | None, where: np.ndarray, message: str) -> NoReturn:
+        rows = (np.flatnonzero(where)[:MOST_FAULTS] + self.first_row).tolist()
+        raise InvalidInputError([Fault(row, feature, message) for row in rows])

@@ -1,0 +1,90 @@
+"""Reading one value of one feature, forgiving only what cannot be misunderstood."""
+
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from kernelglass.features.notes import listed, quoted
+from kernelglass.features.schema import UNSEEN, Feature
+
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})", re.ASCII)
+_TRUTHS = {"true": True, "false": False}
+
+Remark = tuple[str, str] | None  # a warning's code and message
+
+
+class CellError(Exception):
+    """Says what is wrong with a value. The caller knows where it stood."""
+
+
+def plain(value: Any) -> Any:
+    """NumPy's and pandas' scalars as Python's, and every kind of missing as None."""
+    if isinstance(value, np.generic | Decimal):
+        value = float(value) if isinstance(value, Decimal | np.floating) else value.item()
+    missing = (isinstance(value, float) and math.isnan(value)) or type(value).__name__ in ("NAType", "NaTType")
+    return None if missing else value
+
+
+def loose(value: Any) -> str:
+    """A spelling that ignores case, outer spaces and the difference between 1, 1.0 and "1"."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value.strip().casefold() if isinstance(value, str) else quoted(value)
+
+
+def read_number(value: Any, binary: bool) -> float:
+    if isinstance(value, str):
+        text = value.strip()
+        if _NUMBER.fullmatch(text):
+            return float(text)
+        if binary and text.lower() in _TRUTHS:
+            return float(_TRUTHS[text.lower()])
+        example = text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) and len(text) < 30 else "digits and a point"
+        raise CellError(f"expected a number, got {quoted(value)}. Send {example}, or null if it is missing.")
+    if isinstance(value, bool) and not binary:
+        raise CellError(f"expected a number, got {quoted(value)}. Only a feature of 0s and 1s takes true and false.")
+    if not isinstance(value, int | float):
+        raise CellError(f"expected a number, got {quoted(value)}.")
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+
+
+class Categories:
+    def __init__(self, feature: Feature) -> None:
+        self._feature = feature
+        self.codes = {category: float(code) for code, category in enumerate(feature.categories)}
+        self._binary = set(feature.categories) <= {0, 1}
+        self._by_spelling: dict[str, list[float]] = {}
+        for category, code in self.codes.items():
+            self._by_spelling.setdefault(loose(category), []).append(code)
+
+    def read(self, value: Any, hidden: bool) -> tuple[float, Remark]:
+        if not isinstance(value, str | int | float) or value in (math.inf, -math.inf):
+            raise CellError(f"expected a category, got {quoted(value)}.")
+        # Python holds that True == 1, which is right only where 0 and 1 are all there is.
+        if value in self.codes and (self._binary or not isinstance(value, bool)):
+            return self.codes[value], None
+        fits = self._by_spelling.get(loose(value)) or self._by_value(value)
+        if len(fits) == 1:
+            meant = "a known category" if hidden else quoted(self._feature.decode(fits[0]))
+            return fits[0], ("normalized", f"{quoted(value)} was read as {meant}.")
+        known = "" if hidden else f" Known: {listed(self._feature.categories)}."
+        if isinstance(value, bool):
+            raise CellError(f"expected a category, got {quoted(value)}.{known}")
+        if not self._feature.takes_unseen:
+            raise CellError(f"the model never saw the category {quoted(value)} and cannot take it.{known}")
+        message = f"The model never saw the category {quoted(value)}; it was encoded as its encoder does for those."
+        return UNSEEN, ("unknown_category", message + known)
+
+    def _by_value(self, value: Any) -> list[float]:
+        try:
+            number = read_number(value, self._binary) if isinstance(value, str) else None
+        except CellError:
+            return []
+        return [self.codes[number]] if number in self.codes else []

@@ -1,0 +1,135 @@
+"""From the shapes that instances come in to rows in the model's order of features."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.batch import MOST_FAULTS
+from kernelglass.features.notes import Notes, clipped, listed, quoted
+from kernelglass.features.schema import Feature
+
+_SEQUENCES = (list, tuple, np.ndarray)
+_MOST_HINTS = 20  # looking for a misspelling is slow
+
+
+def is_frame(instances: Any) -> bool:
+    return hasattr(instances, "columns") and hasattr(instances, "to_numpy")
+
+
+def as_list(instances: Any, features: Sequence[Feature]) -> Any:
+    """Something with one item for each instance. One instance without the outer list is a batch of one."""
+    if isinstance(instances, _SEQUENCES) and getattr(instances, "ndim", 1):
+        if len(instances) == 0:
+            raise InvalidInputError([Fault(None, "instances", "there are none. Send at least one instance.")])
+        flat = len(features) > 1 and not isinstance(instances[0], (*_SEQUENCES, Mapping))
+        return instances if not flat else instances[None] if isinstance(instances, np.ndarray) else [instances]
+    if is_frame(instances):
+        return instances if len(instances) else as_list([], features)
+    if hasattr(instances, "toarray"):
+        return as_list(instances.toarray(), features)
+    if hasattr(instances, "to_dict") and hasattr(instances, "tolist"):  # a pandas Series: one column, or one row
+        return as_list(instances.tolist() if len(features) == 1 else instances.to_dict(), features)
+    return [instances]
+
+
+class RowArranger:
+    def __init__(self, features: Sequence[Feature], named: bool) -> None:
+        self._features, self._named = features, named
+        self._names = [feature.name for feature in features]
+        self._known = set(self._names)
+        self._pick = itemgetter(*self._names) if len(features) > 1 else lambda row: (row[self._names[0]],)
+        self._by_spelling: dict[str, list[str]] = {}
+        for name in self._names:
+            self._by_spelling.setdefault(name.strip().casefold(), []).append(name)
+
+    def arrange(self, instances: Any, notes: Notes, faults: list[Fault]) -> Any:
+        """A 2-D array, or a list of sequences with None in place of each instance that has a fault."""
+        width = len(self._names)
+        if isinstance(instances, np.ndarray) and instances.dtype.kind in "fiu":
+            if instances.shape[1:] == (width,) or (instances.ndim == 1 and width == 1):
+                return instances.reshape(-1, width)
+        elif is_frame(instances):
+            return self._arrange_frame(instances, notes)
+        rows: list[Any] = []
+        layouts: dict[tuple[Any, ...], tuple[list[Any], list[int]]] = {}
+        for position, instance in enumerate(instances):
+            if isinstance(instance, _SEQUENCES) and len(instance) == width:
+                rows.append(instance)
+            elif isinstance(instance, Mapping) and instance.keys() == self._known:
+                rows.append(self._pick(instance))
+            elif isinstance(instance, Mapping):
+                keys = tuple(instance)
+                if keys not in layouts:
+                    layouts[keys] = self._match(keys), []
+                chosen, positions = layouts[keys]
+                positions.append(position)
+                rows.append([None if key is None else instance[key] for key in chosen])
+            elif width == 1 and not isinstance(instance, _SEQUENCES):
+                rows.append((instance,))
+            else:
+                rows.append(None)
+                faults.append(Fault(position, None, self._wrong_shape(instance)))
+        for keys, (chosen, positions) in layouts.items():
+            if not self._report(keys, chosen, positions, notes, faults):
+                for position in positions:
+                    rows[position] = None
+        return rows
+
+    def _wrong_shape(self, instance: Any) -> str:
+        got = f"{len(instance)} values" if isinstance(instance, _SEQUENCES) else quoted(instance)
+        return (
+            f"expected an object by name or an array of {len(self._names)} values ({listed(self._names)}), got {got}."
+        )
+
+    def _arrange_frame(self, frame: Any, notes: Notes) -> Any:
+        keys = tuple(frame.columns)
+        if len(set(keys)) < len(keys):
+            repeated = next(key for key in keys if keys.count(key) > 1)
+            raise InvalidInputError([Fault(None, clipped(str(repeated)), "two columns have this name. Drop one.")])
+        chosen = self._match(keys)
+        unnamed = not self._named or keys == tuple(range(len(keys)))
+        if unnamed and len(keys) == len(chosen) and all(key is None for key in chosen):
+            chosen = list(keys)
+        else:
+            faults: list[Fault] = []
+            if not self._report(keys, chosen, range(len(frame)), notes, faults):
+                raise InvalidInputError(faults)
+        if tuple(chosen) == keys and all(getattr(kind, "kind", "") == "f" for kind in frame.dtypes):
+            return frame.to_numpy()
+        return list(zip(*([None] * len(frame) if key is None else frame[key].to_list() for key in chosen), strict=True))
+
+    def _match(self, keys: tuple[Any, ...]) -> list[Any]:
+        """For each feature the key that stands for it, or None."""
+        present = set(keys)
+        fits: dict[str, list[Any]] = {}
+        for key in present - self._known:
+            names = self._by_spelling.get(str(key).strip().casefold(), [])
+            if len(names) == 1:
+                fits.setdefault(names[0], []).append(key)
+        sole = {name: found[0] for name, found in fits.items() if len(found) == 1}
+        return [name if name in present else sole.get(name) for name in self._names]
+
+    def _report(
+        self, keys: tuple[Any, ...], chosen: list[Any], rows: Sequence[int], notes: Notes, faults: list[Fault]
+    ) -> bool:
+        """Warn of odd keys and fault those left out. True if the rows can be used."""
+        used, complete = set(chosen), True
+        unknown = [clipped(str(key)) for key in keys if key not in used]
+        for key in unknown:
+            notes.add("unknown_feature", key, rows, f"{quoted(key)} is no feature of this model, and was ignored.")
+        for feature, key in zip(self._features, chosen, strict=True):
+            if key is None and feature.type != "unused":
+                complete = False
+                message = "this feature was left out. Send null if it is missing."
+                if len(faults) < _MOST_HINTS and (close := difflib.get_close_matches(feature.name, unknown[:1000], 1)):
+                    message += f" Is {quoted(close[0])} a misspelling of it?"
+                faults.extend(Fault(row, feature.name, message) for row in rows[: max(MOST_FAULTS - len(faults), 0)])
+            elif key is not None and key != feature.name:
+                notes.add(
+                    "normalized", feature.name, rows, f"The key {quoted(key)} was read as {quoted(feature.name)}."
+                )
+        return complete

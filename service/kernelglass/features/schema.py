@@ -1,0 +1,48 @@
+"""The user's own features.
+
+Inside, an instance is a row of floats whatever its features are: a number is itself, a category is its position
+in `categories`, and a text is its position in the batch's texts. NaN is missing.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.parts import part, require
+
+Category = str | int | float | bool
+UNSEEN = -1.0  # the code of a category that the model does not know
+TYPES = ("number", "category", "text", "unused")
+
+
+@part("feature")
+class Feature:
+    name: str
+    type: str = "number"
+    nullable: bool = False
+    imputed: bool = False  # a missing value is filled in
+    missing_code: float | None = None  # a value such as -1 that the imputer takes as missing too
+    categories: tuple[Category, ...] = ()
+    takes_unseen: bool = False
+    center: float | None = None  # a typical value and a typical deviation, where a step recorded them
+    spread: float | None = None
+
+    def check(self) -> None:
+        require(self.type in TYPES, f"feature {self.name!r} has an unknown type")
+        require(all(map(is_plain, self.categories)), f"feature {self.name!r} has a category that JSON cannot hold")
+        hints = [hint for hint in (self.center, self.spread) if hint is not None]
+        require(np.isfinite(hints).all(), f"the statistics of feature {self.name!r} are not finite")
+
+    def decode(self, code: float) -> Any:
+        if self.type == "number":
+            return None if code != code else code
+        return self.categories[int(code)] if 0 <= code < len(self.categories) else None
+
+
+def is_plain(value: Any) -> bool:
+    """Whether a label or a category can stand in strict JSON."""
+    if isinstance(value, str):
+        return value.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in value)
+    if isinstance(value, int):
+        return -(2**63) <= value < 2**64
+    return isinstance(value, float) and bool(np.isfinite(value))

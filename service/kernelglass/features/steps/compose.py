@@ -1,0 +1,69 @@
+"""Steps made of steps."""
+
+import numpy as np
+from scipy import sparse
+
+from kernelglass.engine.arrays import Matrix, Vector, is_sparse
+from kernelglass.features.batch import Batch
+from kernelglass.features.steps.step import Recovered, Step
+from kernelglass.parts import part, require
+
+
+@part("chain")
+class Chain(Step):
+    """One step after another. With none, it passes everything through."""
+
+    steps: tuple[Step, ...] = ()
+
+    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+        for step in self.steps:
+            values = step.apply(values, batch)
+        return values
+
+    def invert(self, outputs: Recovered) -> Recovered | None:
+        for step in reversed(self.steps):
+            inputs = step.invert(outputs)
+            if inputs is None:
+                return None
+            outputs = inputs
+        return outputs
+
+
+@part("branch")
+class Branch:
+    columns: Vector
+    step: Step
+    width: int  # of its output
+
+
+@part("branches")
+class Branches(Step):
+    """Steps on chosen columns, with their outputs side by side."""
+
+    input_width: int
+    branches: tuple[Branch, ...]
+
+    def check(self) -> None:
+        require(self.branches, "no column reaches the estimator")
+        for branch in self.branches:
+            check_positions(branch.columns, self.input_width)
+
+    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+        outputs = [branch.step.apply(values[:, branch.columns], batch) for branch in self.branches]
+        if any(map(is_sparse, outputs)):
+            return sparse.hstack([sparse.csr_array(output) for output in outputs], format="csr")
+        return np.concatenate(outputs, axis=1)
+
+    def invert(self, outputs: Recovered) -> Recovered:
+        inputs, start = outputs.blank(self.input_width), 0
+        for branch in self.branches:
+            recovered = branch.step.invert(outputs.columns(slice(start, start + branch.width)))
+            if recovered is not None:
+                inputs.absorb(branch.columns, recovered)
+            start += branch.width
+        return inputs
+
+
+def check_positions(positions: Vector, width: int) -> None:
+    valid = positions.ndim == 1 and positions.dtype.kind == "i" and ((positions >= 0) & (positions < width)).all()
+    require(valid, "a step refers to a column that is not there")

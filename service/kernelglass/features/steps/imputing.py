@@ -1,0 +1,51 @@
+"""Filling in missing values."""
+
+import numpy as np
+
+from kernelglass.engine.arrays import Matrix, Vector, dense, entries, is_sparse, with_entries
+from kernelglass.features.batch import Batch
+from kernelglass.features.steps.compose import check_positions
+from kernelglass.features.steps.step import Recovered, Step
+from kernelglass.parts import part, require
+
+
+@part("impute")
+class Impute(Step):
+    """Outputs the `kept` columns filled in, then a 0 or 1 for each `flagged` column: whether it was missing."""
+
+    fills: Vector
+    markers: Vector  # what counts as missing in each column, besides NaN
+    kept: Vector
+    flagged: Vector
+
+    def check(self) -> None:
+        require(self.fills.ndim == 1 and self.fills.shape == self.markers.shape, "an imputer's arrays differ in size")
+        check_positions(self.kept, len(self.fills))
+        check_positions(self.flagged, len(self.fills))
+        require(np.isfinite(self.fills[self.kept]).all(), "a fill value is not finite")
+
+    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+        if is_sparse(values) and not self.flagged.size and not (self.markers == 0).any():
+            stored = entries(values)
+            missing = np.isnan(stored) | (stored == self.markers[values.indices])
+            return with_entries(values, np.where(missing, self.fills[values.indices], stored))[:, self.kept]
+        values = dense(values)
+        missing = np.isnan(values) | (values == self.markers)
+        filled = np.where(missing, self.fills, values)
+        if len(self.kept) < len(self.fills):
+            filled = filled[:, self.kept]
+        return np.concatenate([filled, missing[:, self.flagged]], axis=1) if self.flagged.size else filled
+
+    def invert(self, outputs: Recovered) -> Recovered:
+        filled, inputs = outputs.columns(slice(len(self.kept))), outputs.blank(len(self.fills))
+        assert inputs.doubtful is not None
+        equal = np.abs(dense(filled.values) - self.fills[self.kept]) <= filled.tolerance()
+        filled.doubtful = equal if filled.doubtful is None else equal | filled.doubtful
+        inputs.absorb(self.kept, filled)
+        if self.flagged.size:
+            # The flags settle it, and a column without one had no missing value in training.
+            flags = np.zeros(inputs.values.shape)
+            flags[:, self.flagged] = dense(outputs.values[:, len(self.kept) :])
+            inputs.values[flags > 0.5] = np.nan
+            inputs.doubtful &= np.isnan(flags)
+        return inputs

@@ -1,0 +1,33 @@
+"""From the inert records of a fitted scikit-learn estimator to a model. Classes are known by their full names."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.engine.arrays import Matrix, blocks, entries, row_size
+from kernelglass.formats.sklearn.assembly import input_names, map_predictor
+from kernelglass.formats.sklearn.columns import Tracer
+from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.model import Model
+
+
+def model_from_records(records: Any) -> Model:
+    root = Fitted.root(records)
+    names, named = input_names(root)
+    tracer = Tracer(names)
+    # What a feature is shows only in how the steps use it. The first pass finds that out, and the second relies on it.
+    map_predictor(root, tracer.inputs(), tracer)
+    features = tracer.settle()
+    mapped = map_predictor(root, tracer.inputs(), tracer)
+    provenance = {"library": "scikit-learn", "estimator": mapped.title}
+    if isinstance(version := root.get("_sklearn_version"), str):
+        provenance["library_version"] = version
+    single = all(_fits_float32(member.estimator.examples) for member in mapped.members)
+    precision = float(np.finfo(np.float32 if single else np.float64).eps)
+    return Model(features, named, mapped.preprocessing, mapped.members, mapped.classes, precision, provenance)
+
+
+def _fits_float32(examples: Matrix) -> bool:
+    """An SVM stores float64 even if the steps before it ran in float32, so only the values can tell."""
+    pieces = (entries(examples[block]) for block in blocks(examples.shape[0], row_size(examples)))
+    return all((piece.astype(np.float32) == piece).all() for piece in pieces)

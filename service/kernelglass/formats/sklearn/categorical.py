@@ -1,0 +1,129 @@
+"""scikit-learn's imputer and encoders: the steps that take categories and missing values."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kernelglass.features.schema import UNSEEN
+from kernelglass.features.steps.encoding import EncodedColumn, OneHot, Recode
+from kernelglass.features.steps.imputing import Impute
+from kernelglass.formats.sklearn.columns import UNREACHABLE, Column, Tracer, is_missing
+from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.numeric import Mapped
+
+
+def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    statistics, marker = imputer["statistics_"], imputer["missing_values"]
+    imputer.expect(isinstance(statistics, np.ndarray) and statistics.shape == (len(columns),), "statistics_")
+    if isinstance(fill_type := imputer.get("_fill_dtype"), np.dtype) and fill_type.kind == "f":
+        statistics = statistics.astype(fill_type)
+    values = statistics.tolist()
+    # A column that was empty in training has nothing to be filled with, and is dropped.
+    kept = [j for j, value in enumerate(values) if not is_missing(value)]
+    flagged = np.zeros(0, dtype=np.int64)
+    if imputer["add_indicator"]:
+        flagged = imputer.child("indicator", imputer["indicator_"]).integers("features_")
+    marked = marker is not None and not is_missing(marker)
+    for j, column in enumerate(columns):
+        if column.may_miss and j in kept:
+            tracer.uses[column.owner].imputed = True
+        if j in flagged and j not in kept:
+            tracer.as_numbers([column])
+        if marked:
+            tracer.add_category(imputer, column, marker)
+            tracer.use(column).marker = marker
+    fills = [_fill(tracer, column, value) for column, value in zip(columns, values, strict=True)]
+    markers = [tracer.code(column, marker) if marked else None for column in columns]
+    step = Impute(np.array(fills, dtype=float), np.array(markers, dtype=float), np.array(kept, dtype=np.int64), flagged)
+    flags = [Column(f"{columns[j].name} is missing", columns[j].owner) for j in flagged]
+    return step, [replace(columns[j], may_miss=False) for j in kept] + flags
+
+
+def _fill(tracer: Tracer, column: Column, value: Any) -> float:
+    """A fill value such as "missing" is an unseen category if nothing was missing in training."""
+    code = tracer.code(column, value)
+    if code is None and not tracer.use(column).takes_unseen:
+        tracer.uses[column.owner].nullable = False
+    return code if code is not None else UNSEEN if value is not None and tracer.use(column).encoded else UNREACHABLE
+
+
+def categories_of(encoder: Fitted, columns: list[Column]) -> list[list[Any]]:
+    lists = encoder["categories_"]
+    encoder.expect(len(lists) == len(columns) and all(isinstance(each, np.ndarray) for each in lists), "categories_")
+    return [each.tolist() for each in lists]
+
+
+def encoded_column(
+    encoder: Fitted, column: Column, tracer: Tracer, categories: list[Any], outputs: np.ndarray, other: float | None
+) -> EncodedColumn:
+    """`other` is the output for an unknown value; None if the encoder raises an error for one."""
+    use = tracer.use(column)
+    use.encoded = True
+    use.takes_unseen &= other is not None
+    for category in categories:
+        tracer.add_category(encoder, column, category)
+    knows_missing = any(map(is_missing, categories))
+    # Where the training data marked gaps with None alone, that is what null means.
+    null_is_none = column.may_miss and not knows_missing and None in categories
+    if column.may_miss and not (knows_missing or null_is_none) and other is None:
+        tracer.uses[column.owner].nullable = False
+    codes = [
+        math.nan if category is None and null_is_none else tracer.code(column, category) for category in categories
+    ]
+    return EncodedColumn(
+        codes=np.array([UNREACHABLE if code is None else code for code in codes], dtype=float),
+        outputs=outputs.astype(float),
+        other=-1.0 if other is None else float(other),
+        takes_other=other is not None,
+        closed=other is None or isinstance(encoder.get("categories"), str),
+        feature=tracer.names[column.owner] if column.owner >= 0 else None,
+        coded=use.type == "category",
+    )
+
+
+def _groups(encoder: Fitted, j: int, count: int) -> tuple[np.ndarray, int | None]:
+    """Each category's place once the infrequent ones are merged, and the place that they share."""
+    mapping = encoder["_default_to_infrequent_mappings"][j] if encoder.get("_infrequent_enabled") else None
+    if mapping is None:
+        return np.arange(count), None
+    return np.array(mapping, dtype=np.int64), int(mapping[encoder["_infrequent_indices"][j][0]])
+
+
+def one_hot_encoder(encoder: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    unknown = encoder.option("handle_unknown", ("error", "ignore", "infrequent_if_exist", "warn"))
+    drops = encoder.get("_drop_idx_after_grouping", encoder["drop_idx_"])
+    encoded, widths, outputs = [], [], []
+    for j, (column, categories) in enumerate(zip(columns, categories_of(encoder, columns), strict=True)):
+        groups, infrequent = _groups(encoder, j, len(categories))
+        encoder.expect(groups.shape == (len(categories),) and groups.max() < len(categories), "a category's group")
+        names = {int(group): f"{column.name}={category}" for group, category in zip(groups, categories, strict=True)}
+        if infrequent is not None:
+            names[infrequent] = f"{column.name}=(infrequent)"
+        dropped = None if drops is None else drops[j]
+        shown_groups = [group for group in sorted(names) if group != dropped]
+        places = np.full(len(names), -1)
+        places[shown_groups] = np.arange(len(shown_groups))
+        other = None if unknown == "error" else -1 if unknown == "ignore" or infrequent is None else places[infrequent]
+        encoded.append(encoded_column(encoder, column, tracer, categories, places[groups], other))
+        widths.append(len(shown_groups))
+        outputs += [Column(names[group], column.owner) for group in shown_groups]
+    return OneHot(tuple(encoded), tuple(widths)), outputs
+
+
+def ordinal_encoder(encoder: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    lenient = encoder.option("handle_unknown", ("error", "use_encoded_value")) == "use_encoded_value"
+    other = float(encoder["unknown_value"]) if lenient else None
+    encoded, outputs = [], []
+    for j, (column, categories) in enumerate(zip(columns, categories_of(encoder, columns), strict=True)):
+        missing_at = encoder.get("_missing_indices", {}).get(j)
+        places = _groups(encoder, j, len(categories))[0].astype(float)
+        missing_output = other
+        if missing_at is not None:
+            missing_output = float(encoder.get("encoded_missing_value", math.nan))
+            places = np.append(places[:missing_at], missing_output)
+        encoded.append(encoded_column(encoder, column, tracer, categories, places, other))
+        stays_missing = column.may_miss and is_missing(missing_output) and None not in categories
+        outputs.append(Column(column.name, column.owner, may_miss=stays_missing))
+    return Recode(tuple(encoded)), outputs

@@ -1,0 +1,92 @@
+"""scikit-learn's support vector machines."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.engine.arrays import Matrix
+from kernelglass.engine.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
+from kernelglass.engine.probabilities import PairSigmoids
+from kernelglass.engine.svm import Svm
+from kernelglass.formats.records import Name, Record
+from kernelglass.formats.sklearn.fitted import Fitted, shown
+
+TASKS = {
+    "sklearn.svm._classes.SVC": "classification",
+    "sklearn.svm._classes.NuSVC": "classification",
+    "sklearn.svm._classes.SVR": "regression",
+    "sklearn.svm._classes.NuSVR": "regression",
+    "sklearn.svm._classes.OneClassSVM": "novelty",
+}
+_KERNEL_ADVICE = "Use linear, poly, rbf, sigmoid, or scikit-learn's chi2_kernel, laplacian_kernel or cosine_similarity."
+
+
+def map_svm(svm: Fitted) -> tuple[Svm, np.ndarray]:
+    """The estimator, and the training row of each of its vectors."""
+    task, rows = TASKS[svm.class_name], svm.integers("support_")
+    kernel = _kernel(svm)
+    vectors = svm.matrix("support_vectors_") if isinstance(svm["kernel"], str) else _training_rows(svm)[rows]
+    # The private attributes are LIBSVM's own. The public ones change sign when there are two classes.
+    coefficients, intercepts = svm.floats("_dual_coef_", None, None), svm.floats("_intercept_", None)
+    if not rows.size:
+        vectors, coefficients = np.zeros((0, svm["shape_fit_"][1])), np.zeros((1, 0))
+    if task != "classification":
+        return Svm(task, kernel, vectors, (len(rows),), coefficients, intercepts), rows
+    sizes = tuple(svm.integers("_n_support").tolist())
+    if len(sizes) != len(svm.classes()) or 0 in sizes:
+        svm.refuse("a class whose weights are all zero", "Leave that class out of the training data.")
+    if svm["break_ties"] and svm["decision_function_shape"] == "ovo":
+        svm.refuse('break_ties=True with decision_function_shape="ovo"')
+    # `probability` may be the truthy string "deprecated", so only the sigmoids can tell.
+    calibrated = np.size(svm.get("_probA", ())) > 0
+    sigmoids = PairSigmoids(svm.floats("_probA", None), -svm.floats("_probB", None)) if calibrated else None
+    # LIBSVM's values favour the earlier class of a pair, and ours the later.
+    return Svm(task, kernel, vectors, sizes, -coefficients, -intercepts, sigmoids, bool(svm["break_ties"])), rows
+
+
+def _training_rows(svm: Fitted) -> Matrix:
+    """A callable kernel leaves `support_vectors_` empty, and keeps what `fit` was given."""
+    given = svm["_BaseLibSVM__Xfit"]
+    if isinstance(given, Record):
+        advice = "Fit it on an array, or behind a step that gives one, such as a scaler or FunctionTransformer(validate=True)."
+        svm.refuse(f"a kernel function fitted directly on {shown(given)}", advice)
+    return svm.matrix("the training data", np.array(given) if isinstance(given, list) else given)
+
+
+def _kernel(svm: Fitted) -> Kernel:
+    kernel = svm["kernel"]
+    if not isinstance(kernel, str):
+        return _kernel_function(svm, kernel)
+    if kernel == "linear":
+        return Linear()
+    if kernel == "rbf":
+        return Gaussian(svm.number("_gamma"))
+    if kernel == "poly":
+        return Polynomial(svm.number("_gamma"), svm.number("coef0"), int(svm.number("degree")))
+    if kernel == "sigmoid":
+        return Sigmoid(svm.number("_gamma"), svm.number("coef0"))
+    svm.refuse(f"kernel={shown(kernel)}", _KERNEL_ADVICE)
+
+
+def _kernel_function(svm: Fitted, function: Any) -> Kernel:
+    keywords = {}
+    if isinstance(function, Record) and function.name == "functools.partial":
+        function, arguments, keywords = function.state[:3]
+        if arguments:
+            svm.refuse("a kernel function with positional arguments bound")
+    keywords = dict(keywords or {})
+    name = function.name if isinstance(function, Name) else None
+    kernel: Kernel
+    if name == "sklearn.metrics.pairwise.chi2_kernel":
+        kernel = ChiSquared(float(keywords.pop("gamma", 1.0)))
+    elif name == "sklearn.metrics.pairwise.laplacian_kernel":
+        gamma = keywords.pop("gamma", None)
+        kernel = Laplacian(1 / _training_rows(svm).shape[1] if gamma is None else float(gamma))
+    elif name == "sklearn.metrics.pairwise.cosine_similarity":
+        keywords.pop("dense_output", None)  # how the matrix is stored, not what it holds
+        kernel = Cosine()
+    else:
+        svm.refuse(f"the kernel function {shown(function)}", _KERNEL_ADVICE)
+    for keyword in keywords:
+        svm.refuse(f"the kernel's argument {shown(keyword)}")
+    return kernel

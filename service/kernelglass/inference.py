@@ -1,0 +1,125 @@
+"""The use cases behind every route and command: resolve a model, hold a request to the limits, predict, explain."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from kernelglass import card as cards
+from kernelglass import explain as explaining
+from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
+from kernelglass.explain.options import ExplainOptions, check_include
+from kernelglass.features.batch import Batch
+from kernelglass.features.notes import quoted
+from kernelglass.features.rows import as_list
+from kernelglass.registry import Registry, Served
+from kernelglass.settings import Settings
+
+__all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
+
+_DETAILS = ("scores", "probabilities")
+
+Reply = dict[str, Any]
+
+
+def predict(served: Served, instances: Any, include: Sequence[str] | None, limits: Settings | None = None) -> Reply:
+    model = served.model
+    if include is not None:
+        check_include(include, _DETAILS)
+    wanted = _DETAILS if include is None else include
+    instances = as_list(instances, model.features)
+    if limits is not None:
+        values = 1 + len(wanted) * max(len(model.classes), 1)
+        _hold_to(limits, len(instances), limits.max_predict_rows, model.work(explaining=False), values)
+    batch = model.checker.read(instances, _hidden(served))
+    outcome = model.predict(batch, details=bool(wanted))
+    answers: Reply = {"predictions": model.labels(outcome.answers)}
+    for name in wanted:
+        if (numbers := getattr(outcome, name)) is not None:
+            answers[name] = numbers.tolist()
+        elif include is not None:
+            answers[name] = None
+            batch.notes.add_reason("unavailable", None, range(len(batch)), f"{name}: this model has none.")
+    return _reply(served, batch, answers)
+
+
+def explain(served: Served, instances: Any, options: ExplainOptions, limits: Settings | None = None) -> Reply:
+    model, hidden = served.model, _hidden(served)
+    if not served.settings.explain:
+        raise ExplanationsOffError(f"explanations are turned off for {quoted(served.name)}. Predictions still work.")
+    instances = as_list(instances, model.features)
+    if limits is not None:
+        work, values = explaining.work(model, options), explaining.reply_values(model, options)
+        _hold_to(limits, len(instances), limits.max_explain_rows, work, values)
+    batch = model.checker.read(instances, hidden)
+    return _reply(
+        served, batch, {"kind": model.kind, "explanations": explaining.explain(model, batch, options, hidden)}
+    )
+
+
+def card(served: Served) -> Reply:
+    settings = served.settings
+    return {
+        "name": served.name,
+        "version": served.version,
+        "digest": served.digest,
+        "description": settings.description,
+        **cards.describe(served.model, _hidden(served)),
+        "explain": settings.explain,
+        "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
+        "immutable": list(settings.immutable),
+    }
+
+
+def _hidden(served: Served) -> Collection[str]:
+    redact = served.settings.redact
+    return frozenset(served.model.feature_names if redact == "*" else redact)
+
+
+def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
+    reply: Reply = {"model": served.name, "version": served.version, "digest": served.digest}
+    if served.model.classes:
+        reply["classes"] = list(served.model.classes)
+    return {**reply, **answers, "warnings": batch.notes.as_reply()}
+
+
+def _hold_to(limits: Settings, rows: int, most_rows: int, work_each: int, values_each: int) -> None:
+    fitting, cause = min(
+        (most_rows, "the limit on rows"),
+        (limits.max_work // max(work_each, 1), "the budget for work"),
+        (limits.max_reply_values // values_each, "the budget for the reply's size"),
+    )
+    if rows > fitting:
+        advice = f"Send at most {fitting} rows at a time" if fitting else "Ask for less, or raise the limit"
+        raise TooLargeError(f"{rows} rows are past {cause}: with this model and these options {fitting} fit. {advice}.")
+
+
+class Inference:
+    """The use cases on a registry, under the service's limits."""
+
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self._registry, self._settings = registry, settings
+
+    @property
+    def ready(self) -> bool:
+        return self._registry.snapshot.ready
+
+    def listing(self) -> Reply:
+        return {"models": self._registry.snapshot.listing()}
+
+    def resolve(self, name: str | None = None, version: int | None = None, digest: str | None = None) -> Served:
+        """The caller keeps what this returns for its whole request, whatever the registry does meanwhile."""
+        served = self._registry.snapshot.resolve(self._settings.default_model if name is None else name, version)
+        if digest is not None and digest != served.digest:
+            raise DigestMismatchError(
+                f"version {served.version} of {quoted(served.name)} has the digest {served.digest}, not the one sent. "
+                "Name the version that answered before, or predict again."
+            )
+        return served
+
+    def predict(self, served: Served, instances: Any, include: Sequence[str] | None = None) -> Reply:
+        return predict(served, instances, include, self._settings)
+
+    def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:
+        return explain(served, instances, options, self._settings)
+
+    def card(self, served: Served) -> Reply:
+        return card(served)
