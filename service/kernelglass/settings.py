@@ -1,12 +1,19 @@
 """The one table of options. Flags, `KERNELGLASS_*` variables and the settings reference all come from it."""
 
-from dataclasses import dataclass, field
+import os
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+from kernelglass.errors import SettingsError
+
+_PREFIX = "KERNELGLASS_"
 
 
-def _option(default: Any, description: str) -> Any:
-    return field(default=default, metadata={"description": description})
+def _option(default: Any, description: str, *, least: int = 1, most: int = 2**63 - 1) -> Any:
+    """A row of the table. `least` and `most` bound a number."""
+    return field(default=default, metadata={"description": description, "least": least, "most": most})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,8 +21,9 @@ class Settings:
     models: Path = _option(Path("models"), "The registry folder.")
     cache_dir: Path | None = _option(None, "Where compiled models go. Default: kernelglass in the user's cache folder.")
     host: str = _option("127.0.0.1", "The address to listen on.")
-    port: int = _option(8000, "The port to listen on.")
+    port: int = _option(8000, "The port to listen on; 0 takes a free one.", least=0, most=65535)
     workers: int | None = _option(None, "Worker processes. Default: the CPUs that this process may use.")
+    threads: int = _option(4, "Requests that one worker handles at a time.")
     default_model: str | None = _option(None, "The model for requests that name none.")
     max_body_bytes: int = _option(32 * 2**20, "The largest request body.")
     max_predict_rows: int = _option(10_000, "The most instances in one prediction request.")
@@ -24,3 +32,67 @@ class Settings:
     max_reply_values: int = _option(5_000_000, "The most values in one reply.")
     compile_seconds: int = _option(600, "The time that compiling one model file may take.")
     compile_memory_bytes: int = _option(8 * 2**30, "The memory that compiling one model file may take.")
+
+
+OPTIONS: dict[str, Field[Any]] = {option.name: option for option in fields(Settings)}
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def variable_of(name: str) -> str:
+    return _PREFIX + name.upper()
+
+
+def type_of(name: str) -> Any:
+    """`int`, `str` or `Path`, whether or not the option may also be None."""
+    declared = OPTIONS[name].type
+    return (get_args(declared) or [declared])[0]
+
+
+def load_settings(
+    flags: Mapping[str, str | None] | None = None, environment: Mapping[str, str] = os.environ
+) -> Settings:
+    """A flag wins over its variable, and that over the default. An empty variable counts as unset."""
+    values = {}
+    for name in OPTIONS:
+        variable = variable_of(name)
+        if (text := (flags or {}).get(name)) is not None:
+            values[name] = _parse(name, text, flag_of(name))
+        elif (text := environment.get(variable, "").strip()) and not _set_by_kubernetes(variable, text):
+            values[name] = _parse(name, text, variable)
+    return Settings(**values)
+
+
+def unknown_variables(environment: Mapping[str, str] = os.environ) -> list[str]:
+    """Variables that look like settings and are none: most likely misspelt."""
+    known = {variable_of(name) for name in OPTIONS}
+    return sorted(
+        variable
+        for variable, text in environment.items()
+        if variable.startswith(_PREFIX) and variable not in known and not _set_by_kubernetes(variable, text)
+    )
+
+
+def _set_by_kubernetes(variable: str, text: str) -> bool:
+    # A Service named kernelglass gives every pod KERNELGLASS_PORT=tcp://..., KERNELGLASS_SERVICE_HOST and more.
+    return text.startswith("tcp://") or variable.startswith((_PREFIX + "SERVICE_", _PREFIX + "PORT_"))
+
+
+def _parse(name: str, text: str, source: str) -> Any:
+    if not text.strip():
+        raise SettingsError(f"{source} is empty. Give it a value, or leave it out.")
+    if type_of(name) is Path:
+        return Path(os.path.expanduser(text))
+    if type_of(name) is str:
+        return text
+    least, most = OPTIONS[name].metadata["least"], OPTIONS[name].metadata["most"]
+    try:
+        number = int(text)
+    except ValueError:
+        raise SettingsError(f"{source}: expected a whole number, got {text!r}.") from None
+    if not least <= number <= most:
+        bound = f"at least {least}" if number < least else f"at most {most}"
+        raise SettingsError(f"{source}: expected {bound}, got {number}.")
+    return number

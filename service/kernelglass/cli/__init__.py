@@ -1,0 +1,25 @@
+"""The command line: one module a command. Commands import the engine only when they run, so `--help` is instant."""
+
+from typing import Any
+
+import click
+
+from kernelglass import __version__
+from kernelglass.cli.models import models
+from kernelglass.cli.serve import serve
+from kernelglass.cli.terminal import printable
+from kernelglass.errors import KernelglassError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KernelglassError as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, commands=[serve, models], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="kernelglass")
+def main() -> None:
+    """Serve kNN and kernel SVM models, with exact explanations."""

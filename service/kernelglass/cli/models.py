@@ -1,0 +1,55 @@
+"""`kernelglass models`."""
+
+from typing import Any
+
+import click
+
+from kernelglass.cli.flags import setting_flags, settings_from
+from kernelglass.cli.terminal import printable
+
+
+@click.command()
+@setting_flags("models", "cache_dir", "compile_seconds", "compile_memory_bytes")
+def models(demo: bool, **flags: str | None) -> None:
+    """List the models in a folder. Exits non-zero if a version is broken."""
+    settings = settings_from(flags, demo)
+    from kernelglass.inference import Inference
+    from kernelglass.registry import Registry
+
+    registry = Registry(settings)
+    registry.refresh()
+    inference = Inference(registry, settings)
+    rows, faults = [], []
+    for model in inference.listing()["models"]:
+        name = model["name"]
+        for entry in model["versions"]:
+            version, state = entry["version"], entry["state"]
+            facts = _facts(inference.card(inference.resolve(name, version))) if state == "ready" else []
+            is_default = version == model["default_version"] and len(model["versions"]) > 1
+            rows.append([name, f"{version} (default)" if is_default else str(version), state, *facts])
+            if "error" in entry:
+                faults.append(f"{name}, version {version}: {entry['error']}")
+    if rows:
+        _print_table(rows)
+    else:
+        click.echo(printable(f'No models in "{settings.models}". Copy a fitted scikit-learn file, NAME.joblib, there.'))
+    for fault in faults:
+        click.echo(printable(fault), err=True)
+    if faults:
+        raise SystemExit(1)
+
+
+def _facts(card: dict[str, Any]) -> list[str]:
+    return [card["kind"], card["task"], str(len(card["features"]))]
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    headers = ("Model", "Version", "State", "Kind", "Task", "Features")
+    table = Table(*(Column(header, overflow="fold") for header in headers), box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row), style="red" if row[2] == "failed" else None)
+    Console(markup=False, emoji=False, highlight=False).print(table)

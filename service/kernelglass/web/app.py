@@ -1,0 +1,19 @@
+"""The Flask application, put together from one blueprint a protocol."""
+
+from flask import Flask
+
+from kernelglass.inference import Inference
+from kernelglass.settings import Settings
+from kernelglass.web import docs, health, native
+from kernelglass.web.problems import problem_reply
+
+
+def create_app(inference: Inference, settings: Settings) -> Flask:
+    """Starts no thread and loads no model, so it is safe to call before a fork."""
+    app = Flask("kernelglass", static_folder=None)
+    app.register_blueprint(native.routes(inference, settings))
+    app.register_blueprint(health.routes(inference))
+    app.register_blueprint(docs.routes())
+    # A protocol with its own error shape registers a handler on its blueprint, which wins over this one.
+    app.register_error_handler(Exception, problem_reply)
+    return app

@@ -1,0 +1,102 @@
+"""Request bodies in, JSON replies out. Shared by every protocol."""
+
+import json
+from typing import Any
+
+import orjson
+from flask import Request, Response
+from gunicorn.http.errors import ParseException
+from werkzeug.exceptions import UnsupportedMediaType
+
+from kernelglass.errors import TooLargeError, UnreadableInputError
+
+_EXAMPLE = '{"instances": [...]}'
+
+
+def read_json(request: Request, limit: int) -> Any:
+    """The parsed body. One sent with no Content-Type is taken for JSON."""
+    if request.environ.get("CONTENT_TYPE") != "application/json":
+        _check_media_type(request.mimetype)
+    return parse_json(read_bytes(request, limit))
+
+
+def read_bytes(request: Request, limit: int) -> bytes:
+    """The whole body, holding no more than `limit` bytes of it whether or not its length was announced."""
+    environ = request.environ
+    encoding = environ.get("HTTP_CONTENT_ENCODING")
+    if encoding and encoding.lower() != "identity":
+        raise UnsupportedMediaType(f'Content-Encoding "{encoding}" is not supported. Send the body uncompressed.')
+    length = request.content_length
+    if length is None and "wsgi.input_terminated" not in environ:
+        return b""
+    if length is None or length <= limit:
+        try:
+            # Werkzeug's own limit cuts a chunked body short without a word; one byte more tells us that it was longer.
+            body = environ["wsgi.input"].read(limit + 1 if length is None else length)
+        except (OSError, ParseException):
+            raise UnreadableInputError("The body broke off, or its chunks are malformed. Send it again.") from None
+        if length is not None and len(body) < length:
+            raise UnreadableInputError(f"The body ended after {len(body):,} of {length:,} bytes. Send it again.")
+        if len(body) <= limit:
+            return body
+    raise TooLargeError(
+        f"The body is larger than {limit:,} bytes. Send fewer rows at a time, or raise KERNELGLASS_MAX_BODY_BYTES."
+    )
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return _parse_leniently(body)
+
+
+def json_reply(content: Any, status: int = 200, media_type: str = "application/json") -> Response:
+    try:
+        body = orjson.dumps(content)
+    except orjson.JSONEncodeError:  # A file name that is not UTF-8, or an integer past 64 bits.
+        body = json.dumps(content, allow_nan=False).encode()
+    return Response(body, status, content_type=media_type)
+
+
+def _check_media_type(media_type: str) -> None:
+    if media_type in ("", "application/json") or media_type.endswith("+json"):
+        return
+    advice = "Send JSON with the header Content-Type: application/json."
+    if media_type == "application/x-www-form-urlencoded":
+        advice += " With curl, use --json in place of -d; with Python's requests, json= in place of data=."
+    raise UnsupportedMediaType(f'Content-Type "{media_type}" is not supported. {advice}')
+
+
+def _parse_leniently(body: bytes) -> Any:
+    """What orjson refuses and real clients send: Python's bare NaN, and Windows' byte order mark and UTF-16."""
+    try:
+        text = body.decode(json.detect_encoding(body))
+        if not text.strip():
+            raise UnreadableInputError(f"The body is empty. Send JSON such as {_EXAMPLE}.")
+        content = json.loads(text, parse_int=_integer)
+        if "\\ud" in text or "\\uD" in text:
+            json.dumps(content, ensure_ascii=False).encode()  # Raises on half of a surrogate pair.
+    except UnicodeDecodeError as error:
+        raise UnreadableInputError(
+            f"The body is not valid {error.encoding.upper()} at byte {error.start}. Send it as UTF-8."
+        ) from None
+    except UnicodeEncodeError:
+        raise UnreadableInputError(
+            "The body has a \\u escape that is half of a surrogate pair. Send whole characters."
+        ) from None
+    except json.JSONDecodeError as error:
+        raise UnreadableInputError(
+            f"The body is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
+            f"Send one object, such as {_EXAMPLE}."
+        ) from None
+    except RecursionError:
+        raise UnreadableInputError(f"The body is nested too deeply. Send JSON such as {_EXAMPLE}.") from None
+    return content
+
+
+def _integer(digits: str) -> int | float:
+    # As orjson reads it: past 64 bits an integer is a float. int() would raise on thousands of digits.
+    if len(digits) <= 20 and -(2**63) <= (number := int(digits)) < 2**64:
+        return number
+    return float(digits)

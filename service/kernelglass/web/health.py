@@ -1,0 +1,34 @@
+"""Health checks, and the signpost at the root."""
+
+from flask import Blueprint, Response
+
+from kernelglass import __version__
+from kernelglass.errors import NotReadyError
+from kernelglass.inference import Inference
+from kernelglass.web.bodies import json_reply
+from kernelglass.web.openapi import documented
+from kernelglass.web.shapes import Health, Index
+
+
+def routes(inference: Inference) -> Blueprint:
+    blueprint = Blueprint("health", __name__)
+
+    @blueprint.get("/")
+    @documented("Say what this server is and where to go next", Index)
+    def index() -> Response:
+        links = {"docs": "/docs", "openapi": "/openapi.json", "models": "/models"}
+        return json_reply({"status": "alive", "name": "kernelglass", "version": __version__, "links": links})
+
+    @blueprint.get("/health/live")
+    @documented("Check that the server answers", Health)
+    def live() -> Response:
+        return json_reply({"status": "alive"})
+
+    @blueprint.get("/health/ready")
+    @documented("Check that the models have loaded and at least one serves", Health, problems=(503,))
+    def ready() -> Response:
+        if not inference.ready:
+            raise NotReadyError("The models are still loading, or none can serve. GET /models has the state of each.")
+        return json_reply({"status": "ready"})
+
+    return blueprint

@@ -1,0 +1,91 @@
+"""gunicorn, embedded. The parent binds and imports, and starts no thread; each forked worker watches the registry."""
+
+import errno
+import logging
+import os
+import socket
+import time
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from joblib import cpu_count
+
+from kernelglass.errors import SettingsError
+from kernelglass.inference import Inference
+from kernelglass.registry import Registry
+from kernelglass.settings import Settings
+from kernelglass.web.app import create_app
+
+_WARM_UP_SECONDS = 2.0
+_log = logging.getLogger(__name__)
+
+
+def run_server(settings: Settings) -> None:
+    """Serve until SIGTERM, which lets the requests in flight finish, or SIGINT."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("kernelglass").setLevel(logging.INFO)
+    _Server(settings, _listen(settings.host, settings.port)).run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    # Bound here because gunicorn would retry for five seconds and then log a dozen lines.
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        return socket.create_server(address, family=family, backlog=2048)
+    except (socket.gaierror, UnicodeError):
+        raise SettingsError(f'"{host}" is not a known address. Give --host one such as 127.0.0.1.') from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SettingsError(
+                f"Port {port} on {host} is in use. Stop the program that has it, or choose another with --port."
+            ) from None
+        reason = os.strerror(error.errno) if error.errno else error
+        raise SettingsError(f"Cannot listen on {host}, port {port}: {reason}. Check --host and --port.") from None
+
+
+class _Server(BaseApplication):
+    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+        self._settings = settings
+        self._registry = Registry(settings)
+        self._inference = Inference(self._registry, settings)
+        host, port = listener.getsockname()[:2]
+        self._url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self._descriptor = listener.detach()  # gunicorn owns it from here.
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self._descriptor}",
+            "workers": self._settings.workers or cpu_count(),  # joblib's count honours affinity and cgroup quotas.
+            "worker_class": "gthread",
+            "threads": self._settings.threads,
+            "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it and not we.
+            "preload_app": True,
+            "control_socket_disable": True,
+            # A heartbeat file on a container's disk can stall, and the worker is then killed.
+            "worker_tmp_dir": "/dev/shm" if os.access("/dev/shm", os.W_OK) else None,
+            "loglevel": "warning",
+            "when_ready": self._announce,
+            "post_worker_init": self._start_worker,
+            "worker_exit": self._stop_worker,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return create_app(self._inference, self._settings)
+
+    def _announce(self, arbiter: Any) -> None:
+        _log.info("Serving %s at %s (try %s/docs)", self._settings.models, self._url, self._url)
+
+    def _start_worker(self, worker: Any) -> None:
+        self._registry.start()
+        # Mapping cached models takes a moment. Wait for it, or a replaced worker would answer 503 beside ready ones.
+        deadline = time.monotonic() + _WARM_UP_SECONDS
+        while worker.alive and not self._inference.ready and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def _stop_worker(self, arbiter: Any, worker: Any) -> None:
+        self._registry.stop()

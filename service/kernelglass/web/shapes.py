@@ -1,0 +1,109 @@
+"""The replies that exist only over HTTP, described for the OpenAPI document. Tests hold real replies to them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from kernelglass.results import Label, Value, _about, _optional
+
+
+@dataclass(kw_only=True)
+class Feature:
+    """One input of a model."""
+
+    name: str = _about("Its key in an instance.")
+    type: Literal["number", "category", "text"] = _about("What to send.")
+    nullable: bool = _about("Whether the model can take null for it.")
+    categories: list[Value] | None = _optional("The categories seen in training.")
+    range: list[float] | None = _optional("The lowest and highest value that the model knows; null where not known.")
+    whole: bool | None = _optional("Whether all known values are whole numbers.")
+
+
+@dataclass(kw_only=True)
+class Card:
+    """What a model is and what it takes."""
+
+    name: str = _about("The model's name.")
+    version: int = _about("The version described.")
+    digest: str = _about("A hash of all files that decide the answers.")
+    kind: str = _about("knn or svm.")
+    task: Literal["classification", "regression", "novelty"] = _about("What it predicts.")
+    description: str | None = _about("From the model's settings file.")
+    classes: list[Label] | None = _optional("A classifier's classes, sorted.")
+    features: list[Feature] = _about("In the order that an instance sent as an array has.")
+    kernel: dict[str, Any] | None = _optional("SVM: the kernel's `name` and its parameters.")
+    metric: dict[str, Any] | None = _optional("kNN: the distance's `name` and its parameters.")
+    k: int | None = _optional("kNN: how many neighbours vote.")
+    weights: str | None = _optional("kNN: uniform or distance.")
+    counts: dict[str, int | None] = _about("Sizes by name, such as the number of support vectors.")
+    probabilities: bool = _about("Whether replies have probabilities.")
+    w: Any = _optional("Linear SVM: the weights, in model space.")
+    margin_width: Any = _optional("SVM: 2 / |w|, in the kernel's feature space.")
+    example: dict[str, Value] | None = _about("An instance that the model takes.")
+    explain: bool = _about("Whether explanations are allowed.")
+    redact: list[str] | Literal["*"] = _about("Features whose training values are kept out of replies.")
+    immutable: list[str] = _about("Features that a counterfactual may not change.")
+    provenance: dict[str, Any] = _about("What the file says about its origin.")
+
+
+@dataclass(kw_only=True)
+class VersionState:
+    """One version of a model."""
+
+    version: int = _about("Its number.")
+    state: Literal["loading", "ready", "failed"] = _about("Whether it can answer.")
+    error: str | None = _optional(
+        "What is wrong with its file or settings. If it is still ready, its last good copy serves."
+    )
+
+
+@dataclass(kw_only=True)
+class ModelState:
+    """One model of the registry."""
+
+    name: str = _about("Its name.")
+    default_version: int | None = _about("The version for requests that name none.")
+    versions: list[VersionState] = _about("All its versions.")
+
+
+@dataclass(kw_only=True)
+class Listing:
+    """The registry."""
+
+    models: list[ModelState] = _about("Every model found, whether or not it serves.")
+
+
+@dataclass(kw_only=True)
+class Health:
+    """A passed health check."""
+
+    status: Literal["alive", "ready"] = _about("The check that passed.")
+
+
+@dataclass(kw_only=True)
+class Index:
+    """What this server is."""
+
+    status: Literal["alive"] = _about("Always alive.")
+    name: str = _about("kernelglass.")
+    version: str = _about("The release of kernelglass.")
+    links: dict[str, str] = _about("Paths to go to next.")
+
+
+@dataclass(kw_only=True)
+class Fault:
+    """One thing wrong with a request."""
+
+    row: int | None = _about("The instance's position in the request, from 0.")
+    feature: str | None = _about("The feature or option concerned.")
+    message: str = _about("What is wrong and what to do.")
+
+
+@dataclass(kw_only=True)
+class Problem:
+    """A refusal, as in RFC 9457."""
+
+    status: int = _about("The HTTP status.")
+    title: str = _about("The status in words.")
+    detail: str = _about("What is wrong, where, and what to do.")
+    code: str = _about("A stable name, such as invalid_input or model_not_found.")
+    errors: list[Fault] | None = _optional("For invalid input: the faults, at most 100.")

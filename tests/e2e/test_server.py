@@ -1,0 +1,98 @@
+"""What only a real server shows: chunks, broken connections, workers and signals."""
+
+import json
+import re
+import socket
+import subprocess
+from http.client import HTTPResponse
+from pathlib import Path
+
+import joblib
+import pytest
+from sklearn.svm import SVC
+
+from tests.servers import PATIENCE_SECONDS, serving
+
+BODY = b'{"instances": [[3, 0]]}'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    joblib.dump(SVC(kernel="linear").fit([[0, 0], [2, 2]], ["no", "yes"]), folder / "tiny.joblib")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with serving(folder, "--max-body-bytes", "1000") as server:
+        yield server
+
+
+def begin_post(server, header):
+    connection = socket.create_connection(("127.0.0.1", server.port), PATIENCE_SECONDS)
+    connection.sendall(f"POST /predict HTTP/1.1\r\nHost: localhost\r\n{header}\r\n\r\n".encode())
+    return connection
+
+
+def reply_on(connection):
+    with HTTPResponse(connection) as reply:
+        reply.begin()
+        return json.load(reply)
+
+
+def test_the_body_limit_holds_for_chunks(server):
+    def send(size):
+        return server.post("/predict", data=iter([BODY, b" " * (size - len(BODY))])).json()
+
+    assert send(1000)["predictions"] == ["yes"]
+    assert send(1001)["code"] == "too_large"
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "code"),
+    [
+        ("Content-Length: 100000000000", b"", "too_large"),
+        ("Content-Length: 100", BODY, "unreadable_input"),
+        ("Transfer-Encoding: chunked", b"zz\r\n", "unreadable_input"),
+        ("Transfer-Encoding: chunked", b"ff\r\n" + BODY, "unreadable_input"),
+        ("Accept: */*", b"", "unreadable_input"),
+    ],
+)
+def test_a_body_that_breaks_off_is_refused(server, header, body, code):
+    with begin_post(server, header) as connection:
+        connection.sendall(body)
+        connection.shutdown(socket.SHUT_WR)
+        assert reply_on(connection)["code"] == code
+
+
+def test_sigterm_finishes_the_request_in_flight(folder):
+    header = f"Content-Length: {len(BODY)}\r\nExpect: 100-continue"
+    with serving(folder) as server:
+        with begin_post(server, header) as connection:
+            assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+            server.process.terminate()
+            with pytest.raises(subprocess.TimeoutExpired):
+                server.process.wait(0.3)
+            connection.sendall(BODY)
+            assert reply_on(connection)["predictions"] == ["yes"]
+        assert server.process.wait(PATIENCE_SECONDS) == 0
+        assert "Traceback" not in server.log
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="counts threads through /proc")
+def test_the_parent_has_no_thread_to_lose_in_a_fork(server):
+    assert len(list(Path(f"/proc/{server.process.pid}/task").iterdir())) == 1
+
+
+def test_two_workers_answer_the_examples_of_the_manual_and_the_viewer():
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    examples = re.findall(r"curl localhost:8000(\S+) --json '([^']+)'", manual)
+    assert len(examples) == 2
+    with serving(None, "--demo", workers=2) as server:
+        for path in ("/predict", "/explain"):
+            body = server.get("/openapi.json").json()["paths"][path]["post"]["requestBody"]
+            examples.append((path, json.dumps(body["content"]["application/json"]["example"])))
+        for path, body in examples:
+            server.wait_for(lambda path=path, body=body: server.post(path, data=body).status_code != 503)
+            assert server.post(path, data=body).status_code == 200

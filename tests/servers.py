@@ -1,0 +1,94 @@
+"""Start a real `kernelglass serve` on a free loopback port."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import requests
+
+PATIENCE_SECONDS = 120
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    log_file: Path
+    session: requests.Session
+    url: str = ""
+
+    @property
+    def port(self) -> int:
+        return int(self.url.rpartition(":")[2])
+
+    @property
+    def log(self) -> str:
+        return self.log_file.read_text(errors="replace")
+
+    def get(self, path: str, **options) -> requests.Response:
+        return self.session.get(self.url + path, timeout=PATIENCE_SECONDS, **options)
+
+    def post(self, path: str, json=None, **options) -> requests.Response:
+        return self.session.post(self.url + path, json=json, timeout=PATIENCE_SECONDS, **options)
+
+    def wait_for(self, condition: Callable):
+        """The first true result of `condition`. Fails with the log if the server ends or patience runs out."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (result := condition()):
+            assert self.process.poll() is None, f"The server ended:\n{self.log}"
+            assert time.monotonic() < deadline, f"Gave up waiting:\n{self.log}"
+            time.sleep(0.05)
+        return result
+
+    def has_settled(self) -> bool:
+        """Whether it is ready and no version is still loading."""
+        if not self.get("/health/ready").ok:
+            return False
+        models = self.get("/models").json()["models"]
+        return all(entry["state"] != "loading" for model in models for entry in model["versions"])
+
+    def stop(self) -> int:
+        """Send SIGTERM and return the exit status."""
+        self.session.close()
+        self.process.terminate()
+        return self.process.wait(PATIENCE_SECONDS)
+
+
+def clean_environment(**variables: str) -> dict[str, str]:
+    """This process's environment, without the developer's own kernelglass settings."""
+    return {name: text for name, text in os.environ.items() if not name.startswith("KERNELGLASS_")} | variables
+
+
+@contextmanager
+def serving(
+    models: Path | None, *flags: str, workers: int = 1, wait: bool = True, environment: Mapping[str, str] | None = None
+) -> Iterator[Server]:
+    """A server with a cache of its own. With `wait`, it is handed over once its models have loaded."""
+    command = [sys.executable, "-m", "kernelglass", "serve", "--port", "0", "--workers", str(workers), *flags]
+    if models is not None:
+        command += ["--models", str(models)]
+    with tempfile.TemporaryDirectory() as scratch, requests.Session() as session:
+        session.trust_env = False  # No proxy stands between a test and loopback.
+        variables = clean_environment(**{"KERNELGLASS_CACHE_DIR": f"{scratch}/cache", **(environment or {})})
+        log_file = Path(scratch, "server.log")
+        with log_file.open("wb") as log:
+            process = subprocess.Popen(command, env=variables, stdout=log, stderr=log, start_new_session=True)
+        server = Server(process, log_file, session)
+        try:
+            server.url = server.wait_for(lambda: re.search(r" at (http://\S+) ", server.log))[1]
+            if wait:
+                server.wait_for(server.has_settled)
+            yield server
+        finally:
+            try:
+                server.stop()
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
