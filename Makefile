@@ -16,7 +16,7 @@ lint: .venv/.has-dev ## Check style, formatting, types and the direction of impo
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache --no-logo
 
 demos: .venv/.has-dev ## Rebuild the demo models
 	$(BIN)/python scripts/build_demos.py models

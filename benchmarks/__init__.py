@@ -1,0 +1,1 @@
+"""Speed comparisons with other implementations. Run one with `python -m benchmarks.NAME`."""
