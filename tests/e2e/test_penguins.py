@@ -36,7 +36,8 @@ MODELS = {
 
 
 def close_to(expected):
-    return pytest.approx(expected, rel=1e-9, abs=1e-9)
+    """Floats within 1e-9; labels and categories exactly."""
+    return pytest.approx(expected, rel=1e-9, abs=1e-9) if np.asarray(expected).dtype.kind == "f" else expected
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +75,8 @@ def in_model_space(pipeline):
 def check_example(example, model):
     """The example is the training row that it says it is, in the user's own units."""
     row = example["training_row"]
-    if example["label"] is not None:
-        assert example["label"] == close_to(MODELS[model][1].tolist()[row])
+    if model != "mass-svr":  # An SVR's file does not hold its targets.
+        assert example["label"] == MODELS[model][1][row]
     for name, value in TRAINING.loc[row, NUMBERS + CATEGORIES].items():
         shown = example["features"][name]
         if pd.isna(value):
@@ -115,7 +116,7 @@ def test_ledgers_add_up_from_the_training_data(server, pipelines, model):
             for term in terms:
                 assert term["kernel"] == close_to(kernel_row[term["training_row"]])
                 assert term["term"] == close_to(term["alpha"] * term["y"] * term["kernel"])
-            check_example(terms[0], model)
+                check_example(term, model)
             total = sum(term["term"] for term in terms) + rest["positive"]["sum"] + rest["negative"]["sum"]
             assert decision["intercept"] + total == close_to(decision["value"])
             assert decision["value"] == close_to(values[decision["negative"], decision["positive"]])

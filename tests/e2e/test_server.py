@@ -71,6 +71,7 @@ def test_sigterm_finishes_the_request_in_flight(folder):
     with serving(folder) as server:
         with begin_post(server, header) as connection:
             assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+            server.session.close()  # gunicorn would linger for this idle connection too.
             server.process.terminate()
             with pytest.raises(subprocess.TimeoutExpired):
                 server.process.wait(0.3)

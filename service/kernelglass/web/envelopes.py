@@ -69,7 +69,7 @@ class _ModelRequest(CardQuery):
     # Raw: the model checks instances as one array, some forty times as fast as a field for each value would.
     instances = fields.Raw(
         required=True,
-        error_messages={"required": 'is required. Send {"instances": [...]}; GET /models/NAME has an example.'},
+        error_messages={"required": "is required. Send a list of rows; GET /models/NAME has an example."},
         metadata={
             "description": "Objects by feature name, or arrays in the card's order; or one such. null is missing.",
             "anyOf": [{"type": "array", "items": _INSTANCE}, _INSTANCE],
