@@ -30,7 +30,7 @@ def centered(rows: Matrix, center: Vector | None) -> Matrix:
 
 
 def center_of(rows: Matrix) -> Vector | None:
-    """Centring keeps the digits of a large feature such as a timestamp. Sparse rows would fill in, so they go without."""
+    """Centring keeps the digits of a large feature such as a timestamp. It would fill sparse rows in."""
     return None if is_sparse(rows) else rows.mean(axis=0)
 
 
@@ -40,7 +40,7 @@ def longest_sum(rows: Matrix) -> int:
 
 
 def as_factor(rows: Matrix) -> Matrix:
-    """The right-hand side of the products. Sparse rows become an inverted index, so a point visits only its own terms."""
+    """The right-hand side. Sparse rows become an inverted index, so a point visits only its own terms."""
     return sparse.csr_array(rows.T) if is_sparse(rows) else rows
 
 

@@ -19,7 +19,9 @@ def quoted(value: Any) -> str:
         return "a huge number"
     if value is None or isinstance(value, bool | int | float):
         return json.dumps(value)
-    return {dict: "an object", list: "an array", tuple: "an array"}.get(type(value), f"a {type(value).__name__}")
+    if isinstance(value, list | tuple):
+        return "an array"
+    return "an object" if isinstance(value, dict) else f"a {type(value).__name__}"
 
 
 def listed(values: Iterable[Any], most: int = 12) -> str:

@@ -22,7 +22,7 @@ def is_frame(instances: Any) -> bool:
 
 def as_list(instances: Any, features: Sequence[Feature]) -> Any:
     """Something with one item for each instance. One instance without the outer list is a batch of one."""
-    if isinstance(instances, _SEQUENCES) and getattr(instances, "ndim", 1):
+    if isinstance(instances, _SEQUENCES) and getattr(instances, "shape", None) != ():
         if len(instances) == 0:
             raise InvalidInputError([Fault(None, "instances", "there are none. Send at least one instance.")])
         flat = len(features) > 1 and not isinstance(instances[0], (*_SEQUENCES, Mapping))

@@ -29,8 +29,9 @@ def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Ma
     for j, column in enumerate(columns):
         if column.may_miss and j in kept:
             tracer.uses[column.owner].imputed = True
-        if j in flagged and j not in kept:
-            tracer.as_numbers([column])
+        if j in flagged:
+            tracer.use(column).flagged = True
+            tracer.use(column).encoded |= isinstance(values[j], str)
         if marked:
             tracer.add_category(imputer, column, marker)
             tracer.use(column).marker = marker

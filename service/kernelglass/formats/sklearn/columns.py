@@ -32,6 +32,7 @@ class Use:
     as_number: bool = False
     as_text: bool = False
     encoded: bool = False
+    flagged: bool = False  # its being missing is a column of its own
     shared: bool = False  # several branches read it
     nullable: bool = True
     imputed: bool = False
@@ -43,7 +44,11 @@ class Use:
 
     @property
     def type(self) -> str:
-        return "text" if self.as_text else "number" if self.as_number else "category" if self.encoded else "unused"
+        if self.as_text:
+            return "text"
+        if self.encoded and not self.as_number:
+            return "category"
+        return "number" if self.as_number or self.flagged else "unused"
 
 
 def is_missing(value: Any) -> bool:

@@ -48,7 +48,7 @@ def _training_rows(svm: Fitted) -> Matrix:
     """A callable kernel leaves `support_vectors_` empty, and keeps what `fit` was given."""
     given = svm["_BaseLibSVM__Xfit"]
     if isinstance(given, Record):
-        advice = "Fit it on an array, or behind a step that gives one, such as a scaler or FunctionTransformer(validate=True)."
+        advice = "Fit it on an array, or behind a step that gives one, such as FunctionTransformer(validate=True)."
         svm.refuse(f"a kernel function fitted directly on {shown(given)}", advice)
     return svm.matrix("the training data", np.array(given) if isinstance(given, list) else given)
 
