@@ -49,7 +49,7 @@ def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-
             np.testing.assert_allclose(ours, getattr(estimator, method)(queries), rtol=tolerance, atol=tolerance)
     assert (result.scores is not None) == hasattr(estimator, "decision_function")
     explanations = model.explain(instances).explanations
-    assert [each.prediction for each in explanations] == approximately(result.predictions)
+    assert [each.prediction for each in explanations] == result.predictions
     for explanation in explanations:
         assert explanation.decisions or explanation.neighbors is not None
         for decision in explanation.decisions or ():

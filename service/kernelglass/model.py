@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size
 from kernelglass.engine.estimator import Estimator, Outcome
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST, Checker
@@ -16,6 +16,7 @@ from kernelglass.features.schema import Category, Feature, is_plain
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
 from kernelglass.features.strings import Strings
+from kernelglass.features.training import Training
 from kernelglass.parts import derived, part, require
 
 MIXED = -1  # the owner of a column made from several features
@@ -29,7 +30,7 @@ class Member:
     estimator: Estimator
     owners: Vector  # for each column of model space, the feature that it comes from
     column_names: Strings
-    training_rows: Vector | None  # of its examples, where the file can say
+    training_rows: Vector | None  # of its examples, where the file or attached data can say; -1 for a made-up one
     preprocessing: Step = Chain()  # its own, after the model's
 
     def check(self) -> None:
@@ -53,6 +54,8 @@ class Model:
     classes: tuple[Category, ...] = ()
     precision: float = 2.0**-52  # of the floats that it was fitted in
     provenance: dict[str, Any] = field(default_factory=dict)
+    training: Training | None = None
+    resampled: bool = False  # a sampler stood before the estimator, so its examples are not the user's rows
 
     def check(self) -> None:
         require(len(set(self.feature_names)) == len(self.features) > 0, "two features have one name")

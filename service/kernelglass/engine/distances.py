@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.engine.arrays import (
+from kernelglass.arrays import (
     Dense,
     Matrix,
     Vector,

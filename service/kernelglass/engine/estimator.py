@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Matrix, Vector
+from kernelglass.arrays import Dense, Matrix, Vector
 
 TASKS = ("classification", "regression", "novelty")
 # A step done directly costs about as much as this many multiply-adds inside a matrix product.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Matrix, Vector, all_finite, blocks, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, all_finite, blocks, row_size
 from kernelglass.engine.distances import Metric
 from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
 from kernelglass.engine.nearest import TIE, Nearest

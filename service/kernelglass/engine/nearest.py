@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Vector
+from kernelglass.arrays import Dense, Vector
 
 TIE = 1e-12  # distances this close, relatively, are equal
 SAFELY_BEYOND = 1 + 1e-10  # past a tie, and past any difference between two ways of summing

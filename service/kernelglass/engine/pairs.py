@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense
+from kernelglass.arrays import Dense
 
 
 class ClassPairs:

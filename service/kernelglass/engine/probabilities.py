@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Vector, all_finite
+from kernelglass.arrays import Dense, Vector, all_finite
 from kernelglass.parts import part, require
 
 _LEAST = 1e-7

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from kernelglass.engine.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
+from kernelglass.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
 from kernelglass.engine.kernels import DotKernel, Gaussian, Kernel
 from kernelglass.parts import part
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import (
+from kernelglass.arrays import (
     BLOCK_VALUES,
     ROUNDOFF,
     Dense,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import (
+from kernelglass.arrays import (
     Dense,
     Matrix,
     Vector,
@@ -85,13 +85,19 @@ class Svm(Estimator):
         return self._edges if len(self.intercepts) > 1 else [0, self._edges[-1]]
 
     def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
-        return Outcome.joined([self._evaluate(points[block], details) for block in self._blocks(points.shape[0])])
+        pieces = self._blocks(points.shape[0])
+        return Outcome.joined([self.decide(self._settled_values(points[block]), details) for block in pieces])
+
+    def values(self, points: Matrix) -> Dense:
+        """The decision values that `evaluate` goes by."""
+        return np.concatenate([self._settled_values(points[block]) for block in self._blocks(points.shape[0])])
 
     def _blocks(self, count: int) -> list[slice]:
         stored = self.examples.shape[0] if is_sparse(self.examples) else self.examples.shape[1]
         return list(blocks(count, max(stored, self.coefficients.shape[0] ** 2, 2**20 // _BLOCK_ROWS)))
 
-    def _evaluate(self, points: Matrix, details: bool) -> Outcome:
+    def _settled_values(self, points: Matrix) -> Dense:
+        """Fast values, and direct ones wherever rounding could matter."""
         points = stored_like(points, self.examples)
         values, error = self._fast_values(points)
         sure = error < np.inf if self.task == "regression" else np.abs(values).min(axis=1) > error
@@ -101,7 +107,7 @@ class Svm(Estimator):
         if self.product is not None and not sure.all():
             rows = np.flatnonzero(~sure)
             values[rows] = self._direct_values(points[rows])
-        return self.decide(values, details)
+        return values
 
     def warm_up(self, point: Matrix) -> None:
         self.evaluate(point)
@@ -126,7 +132,7 @@ class Svm(Estimator):
     def kernel_values(self, points: Matrix) -> Dense:
         return self.kernel.between(stored_like(points, self.examples), self.examples)
 
-    def values_from(self, kernel_values: Dense) -> Dense:
+    def _values_from(self, kernel_values: Dense) -> Dense:
         """Each decision's value, rounded the same for a row whatever batch it is in."""
         runs = pairwise(self._summed_edges)
         sums = [rowwise_product(kernel_values[:, start:stop], self.coefficients[:, start:stop]) for start, stop in runs]
@@ -138,7 +144,7 @@ class Svm(Estimator):
 
     def _direct_values(self, points: Matrix) -> Dense:
         rows = blocks(points.shape[0], self.examples.shape[0])
-        return np.concatenate([self.values_from(self.kernel_values(points[block])) for block in rows])
+        return np.concatenate([self._values_from(self.kernel_values(points[block])) for block in rows])
 
     def _fast_values(self, points: Matrix) -> tuple[Dense, Vector]:
         """The decision values, and for each point a bound on how far they are from the direct ones."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import blocks
+from kernelglass.arrays import blocks
 from kernelglass.explain import ledger, neighbors
 from kernelglass.explain.examples import Entry, vectors_of
 from kernelglass.explain.options import ExplainOptions

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.arrays import Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.explain.request import Request
 from kernelglass.model import Member, Model
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Matrix, Vector
+from kernelglass.arrays import Dense, Matrix, Vector
 from kernelglass.engine.estimator import Outcome
 from kernelglass.engine.svm import Svm
 from kernelglass.explain import summary
@@ -15,13 +15,13 @@ from kernelglass.model import Member, Model
 
 
 class Ledgers:
-    """The ledgers of one SVM for some points, from the very kernel values that give its answers."""
+    """The ledgers of one SVM for some points. The values are those that a prediction goes by."""
 
     def __init__(self, request: Request, member: Member, points: Matrix) -> None:
         assert isinstance(member.estimator, Svm)
         self._request, self._member, self.svm = request, member, member.estimator
         self._kernel_values = self.svm.kernel_values(points)
-        self.values: Dense = self.svm.values_from(self._kernel_values)
+        self.values: Dense = self.svm.values(points)
         self._terms: dict[int, tuple[Vector, Vector]] = {}
         self._open: list[tuple[Entry, list[int]]] = []
 

@@ -1,6 +1,6 @@
 """A kNN model's explanation: the neighbours that voted."""
 
-from kernelglass.engine.arrays import Matrix
+from kernelglass.arrays import Matrix
 from kernelglass.engine.estimator import Outcome
 from kernelglass.engine.knn import Knn
 from kernelglass.explain import summary

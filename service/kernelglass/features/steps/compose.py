@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kernelglass.engine.arrays import Matrix, Vector, is_sparse
+from kernelglass.arrays import Matrix, Vector, is_sparse
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part, require

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.engine.arrays import NARROW, Dense, Matrix, Vector, dense
+from kernelglass.arrays import NARROW, Dense, Matrix, Vector, dense
 from kernelglass.features.batch import Batch
 from kernelglass.features.schema import UNSEEN
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step

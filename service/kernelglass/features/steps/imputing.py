@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.engine.arrays import Matrix, Vector, dense, entries, is_sparse, with_entries
+from kernelglass.arrays import Matrix, Vector, dense, entries, is_sparse, with_entries
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.compose import check_positions
 from kernelglass.features.steps.step import Recovered, Step

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Matrix, Vector, all_finite, dense, is_sparse, rowwise_product
+from kernelglass.arrays import Dense, Matrix, Vector, all_finite, dense, is_sparse, rowwise_product
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part, require

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.engine.arrays import (
+from kernelglass.arrays import (
     Matrix,
     Vector,
     all_finite,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.engine.arrays import Dense, Matrix, Vector, dense
+from kernelglass.arrays import Dense, Matrix, Vector, dense
 from kernelglass.features.batch import Batch
 
 UNTOUCHED = -1.0  # the offset of a column that no arithmetic has rounded

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import Matrix, blocks, entries, row_size
+from kernelglass.arrays import Matrix, blocks, entries, row_size
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted

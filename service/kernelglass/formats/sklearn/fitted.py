@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.sparse import issparse
 
-from kernelglass.engine.arrays import Matrix, compact, dense
+from kernelglass.arrays import Matrix, compact, dense
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.features.notes import clipped, listed
 from kernelglass.features.schema import is_plain

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.arrays import Matrix
+from kernelglass.arrays import Matrix
 from kernelglass.engine.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
 from kernelglass.engine.probabilities import PairSigmoids
 from kernelglass.engine.svm import Svm
