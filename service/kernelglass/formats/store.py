@@ -8,6 +8,7 @@ Plain values stand for themselves and a list is a tuple. Everything else is an o
 import math
 import mmap
 import re
+from collections.abc import Collection
 from dataclasses import MISSING, fields
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,7 @@ from kernelglass.parts import CLASS_OF, TAG_OF, derived_names
 SMALLEST_MAPPED_BYTES = 2**20
 
 _ARRAY_KINDS = "biufSU"
-_FILE_NAME = re.compile(r"[\w-][\w.-]*\.npy", re.ASCII)
+ARRAY_FILE_NAME = re.compile(r"[\w-][\w.-]*\.npy", re.ASCII)
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
 _derived_names = cache(derived_names)
@@ -37,10 +38,14 @@ def write_parts(root: Any, folder: Path, *, with_derived: bool) -> Any:
     return _Writer(folder, with_derived).write(root, ())
 
 
-def read_parts(tree: Any, folder: Path, *, mapped: bool) -> Any:
-    """The inverse of `write_parts`. Arrays are read-only. The parts' own `check()` is left to the caller."""
+def read_parts(tree: Any, folder: Path, *, mapped: bool, checked_files: Collection[str] | None = None) -> Any:
+    """The inverse of `write_parts`. Arrays are read-only. The parts' own `check()` is left to the caller.
+
+    A user's tree comes with `checked_files`. It may refer to no other file, and hold no derived data, which no
+    `check()` looks at.
+    """
     try:
-        return _Reader(folder, mapped).read(tree, "model")
+        return _Reader(folder, mapped, checked_files).read(tree, "model")
     except RecursionError:
         raise _damaged("model", "it is nested too deeply") from None
 
@@ -88,8 +93,9 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, folder: Path, mapped: bool) -> None:
+    def __init__(self, folder: Path, mapped: bool, checked_files: Collection[str] | None) -> None:
         self._folder = folder
+        self._checked_files = checked_files
         self._mapped = mapped
         self._arrays: dict[str, np.ndarray] = {}
 
@@ -117,7 +123,7 @@ class _Reader:
         if tag not in CLASS_OF:
             raise ModelFileError(f"{place} is of the unknown kind {tag!r}. A newer kernelglass may know it.")
         cls = CLASS_OF[tag]
-        if not isinstance(derived, dict):
+        if not isinstance(derived, dict) or (derived and self._checked_files is not None):
             raise _damaged(place, "it is not a stored value")
         unknown = (given.keys() - {field.name for field in fields(cls)}) | (derived.keys() - _derived_names(cls))
         if unknown:
@@ -134,8 +140,10 @@ class _Reader:
         return built
 
     def _array(self, name: str, place: str) -> np.ndarray:
-        if not _FILE_NAME.fullmatch(name):
+        if not ARRAY_FILE_NAME.fullmatch(name):
             raise _damaged(place, f"{name!r} is not the name of an array file in the model's folder")
+        if self._checked_files is not None and name not in self._checked_files:
+            raise _damaged(place, f"{name} has no checksum")
         try:
             return _read_array(self._folder / name, self._mapped)
         except OSError as error:

@@ -1,0 +1,50 @@
+"""A trial run of a model read from a manifest, whose parts may each be sound and still not fit together."""
+
+import json
+
+import numpy as np
+
+from kernelglass.arrays import BLOCK_VALUES
+from kernelglass.errors import InvalidInputError
+from kernelglass.features.batch import Batch
+from kernelglass.features.schema import UNSEEN
+from kernelglass.model import Model
+from kernelglass.parts import require
+
+
+def try_out(model: Model) -> None:
+    """Raises now whatever a request would run into."""
+    require(0 < model.precision < 1, "the precision makes no sense")
+    _ = model.checker  # its profile undoes the steps for every example, as explanations do for some
+    values = _instances(model)
+    while len(values):
+        try:
+            _predict(model, Batch(values, ["text"]))
+            break
+        except InvalidInputError as error:  # a refusal is a sound answer, but it keeps the other rows from the end
+            refused = [fault.row for fault in error.errors if fault.row is not None]
+            values = np.delete(values, refused or slice(None), axis=0)
+    model.warm_up()
+    for member in model.members:
+        json.dumps(member.estimator.describe(), allow_nan=False)
+
+
+def _instances(model: Model) -> np.ndarray:
+    """A typical row, then rows with the codes at either end of what each feature takes."""
+    features = model.features
+    typical = np.where([feature.type == "text" for feature in features], 0.0, model.profile.typical)
+    changes = [(j, np.nan) for j, feature in enumerate(features) if feature.nullable]
+    for j, feature in enumerate(features):
+        if feature.type == "category":
+            changes += [(j, len(feature.categories) - 1), *([(j, UNSEEN)] if feature.takes_unseen else [])]
+    changes = changes[: min(64, BLOCK_VALUES // len(features))]
+    values = np.tile(typical, (len(changes) + 1, 1))
+    for row, (column, code) in enumerate(changes, start=1):
+        values[row, column] = code
+    return values
+
+
+def _predict(model: Model, batch: Batch) -> None:
+    for member, points in zip(model.members, model.points(batch), strict=True):
+        require(points.shape == (len(batch), len(member.owners)), "the steps do not fit the estimator")
+    model.labels(model.predict(batch).answers)
