@@ -1,0 +1,6 @@
+"""The one reader of users' data files: CSV as people save it, .xlsx and JSON Lines."""
+
+from kernelglass.tables.records import FileFault, Row
+from kernelglass.tables.table import Dialect, Table, open_table
+
+__all__ = ["Dialect", "FileFault", "Row", "Table", "open_table"]

@@ -1,0 +1,83 @@
+"""Which row names the columns, if any does."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from kernelglass.errors import UnreadableInputError
+from kernelglass.tables.records import Row
+from kernelglass.tables.spelling import is_missing, is_number, loose_name
+
+MOST_TITLE_ROWS = 50
+
+
+def names_in(cells: Iterable[str], names: Collection[str]) -> int:
+    """How many of these loose names stand among the cells."""
+    return len({name for name in map(loose_name, set(cells)) if name in names}) if names else 0
+
+
+def usual(sizes: Iterable[int]) -> int:
+    counts = Counter(sizes)
+    return max(counts, key=lambda size: (counts[size], size))
+
+
+def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
+    """Its position among the first rows, none of which is empty. What stands above it is a title."""
+    found = [names_in(row.cells, names) for row in rows[:MOST_TITLE_ROWS]]
+    # One name alone may be a word in a title or, if it is a number, a value.
+    if max(found) > 1:
+        return found.index(max(found))
+    position = _first_wide(rows)
+    row, below = rows[position], rows[position + 1 :]
+    if _counts_columns(row, below):
+        return position
+    numbers = any(map(is_number, row.cells))
+    for named, (other, count) in enumerate(zip(rows, found, strict=False)):
+        if count and (named == position or not (any(map(is_number, other.cells)) or _filled(other) < _filled(row))):
+            return named
+    if names and numbers:
+        return None
+    if any(_heads_numbers(cell, column, below) for column, cell in enumerate(row.cells)):
+        return position
+    recurs = sum(any(other.cells[j : j + 1] == [cell] for other in below) for j, cell in enumerate(row.cells) if cell)
+    return None if numbers or 2 * recurs > _filled(row) else position
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row.cells if cell.strip())
+
+
+def _first_wide(rows: Sequence[Row]) -> int:
+    width = usual(row.extent for row in rows)
+    for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        filled, following = _filled(row), rows[position + 1 : position + 2]
+        if row.cells[0].startswith("# ") and any(not any(map(is_number, other.cells)) for other in following):
+            continue
+        if row.extent >= width and filled >= width - 1:
+            return position
+        outdone = any(_filled(other) > filled and not any(map(is_number, other.cells)) for other in following)
+        if 2 * filled > width and not outdone:
+            return position
+    return 0
+
+
+def _heads_numbers(cell: str, column: int, below: Sequence[Row]) -> bool:
+    if is_number(cell) or is_missing(cell):
+        return False
+    values = [row.cells[column] for row in below[:20] if column < len(row.cells) and not is_missing(row.cells[column])]
+    return 2 * sum(map(is_number, values)) > len(values)
+
+
+def _counts_columns(row: Row, below: Sequence[Row]) -> bool:
+    """Whether this is 0, 1, 2..., which pandas writes above an array."""
+    indexed = not row.cells[0].strip()
+    cells = [cell.strip() for cell in row.cells[indexed : row.extent]]
+    if not below or len(row.cells) < 2 or cells != [str(number) for number in range(max(len(cells), 2 - indexed))]:
+        return False
+    if indexed and all(other.cells[0].strip().isdigit() for other in below):
+        return True
+    if len(cells) > 2 and not any(cell.strip().isdigit() for other in below for cell in other.cells):
+        return True
+    raise UnreadableInputError(
+        f"line {row.line} counts up from 0, so it may be a header or a row of data. "
+        "Give the file a header of names; a model fitted without names has x0, x1 and so on."
+    )

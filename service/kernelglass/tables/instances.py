@@ -1,0 +1,192 @@
+"""From a table's rows to a model's instances, and from the model's faults back to lines and columns."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.cells import CellError, loose
+from kernelglass.features.notes import clipped, listed, quoted
+from kernelglass.features.schema import Feature
+from kernelglass.tables.records import FileFault, Row
+from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number
+from kernelglass.tables.table import Table
+
+_INDEX = re.compile(r"(Unnamed: \d+)?")  # the second is what pandas calls the first
+_MOST_HINTS = 20  # looking for a misspelling is slow
+
+_CellReader = Callable[[str], Any]
+
+
+class Remark(NamedTuple):
+    """Something normalized or ignored, in every row."""
+
+    code: str
+    feature: str | None
+    message: str
+
+
+class InstanceReader:
+    """Raises InvalidInputError if the table lacks a column that the model needs."""
+
+    def __init__(self, table: Table, features: Sequence[Feature], named: bool) -> None:
+        self._table, self._features = table, features
+        self.remarks: list[Remark] = []
+        self.positions = self._match(named)  # for each feature its column, or None if it is unused and absent
+        self._places = {feature.name: j for feature, j in zip(features, self.positions, strict=True)}
+        self._plan = [
+            (j or 0, _cell_reader(feature, table.decimals[j or 0]))
+            for feature, j in zip(features, self.positions, strict=True)
+        ]
+
+    def instance(self, row: Row) -> list[Any]:
+        """Raises InvalidInputError with a FileFault for a ragged row or each bad cell. Later rows can still be read."""
+        if row.fault:
+            raise InvalidInputError([FileFault(None, None, row.fault, row.line)])
+        cells = row.cells
+        try:
+            return [read(cells[column]) for column, read in self._plan]
+        except CellError:
+            raise InvalidInputError(list(self._faults(row))) from None
+
+    def column(self, name: str) -> int:
+        return self._table.column(name)
+
+    def locate(self, faults: Iterable[Fault], lines: Sequence[int]) -> list[Fault]:
+        """The faults of a batch, each printing as "line N, column X: ...". `lines` has the line of each instance."""
+        return [
+            fault if fault.row is None else self._fault(fault.row, fault.feature, fault.message, lines[fault.row])
+            for fault in faults
+        ]
+
+    def _fault(self, row: int | None, feature: str | None, message: str, line: int) -> FileFault:
+        column = None if feature is None else self._places.get(feature)
+        return FileFault(row, feature, message, line, None if column is None else column + 1)
+
+    def _faults(self, row: Row) -> Iterable[FileFault]:
+        for feature, (column, read) in zip(self._features, self._plan, strict=True):
+            try:
+                read(row.cells[column])
+            except CellError as error:
+                yield self._fault(None, feature.name, str(error), row.line)
+
+    def _match(self, named: bool) -> list[int | None]:
+        table, header = self._table, self._table.header
+        if not table.has_header:
+            return self._by_position(list(range(len(header))), named)
+        positions = self._by_name()
+        if not named and all(j is None for j in positions):
+            # Only a word where a number belongs proves that the first line is no instance.
+            if not any(feature.type == "number" for feature in self._features):
+                names = listed(feature.name for feature in self._features)
+                raise self._refusal(f"this may be a header or a row of data. Give the file the header {names}.")
+            return self._by_position([j for j, name in enumerate(header) if not _INDEX.fullmatch(name)], named)
+        used = set(positions)
+        others = [clipped(name) for j, name in enumerate(header) if j not in used and not _INDEX.fullmatch(name)]
+        absent = [f.name for f, j in zip(self._features, positions, strict=True) if j is None and f.type != "unused"]
+        if absent:
+            raise InvalidInputError([self._absence(name, others, n < _MOST_HINTS) for n, name in enumerate(absent)])
+        for feature, j in zip(self._features, positions, strict=True):
+            if j is not None and header[j] != feature.name:
+                message = f"The column {quoted(header[j])} was read as {quoted(feature.name)}."
+                self.remarks.append(Remark("normalized", feature.name, message))
+        for name in others:
+            message = f"{quoted(name)} is no feature of this model, and was ignored."
+            self.remarks.append(Remark("unknown_feature", name, message))
+        return positions
+
+    def _by_name(self) -> list[int | None]:
+        header, names = self._table.header, [feature.name for feature in self._features]
+        exact = {name or f"Unnamed: {j}": j for j, name in enumerate(header)}
+        taken = {exact[name] for name in names if name in exact}
+        free: dict[str, list[int]] = {}
+        for j, name in enumerate(header):
+            if j not in taken:
+                free.setdefault(loose_name(name), []).append(j)
+        claims = Counter(loose_name(name) for name in names if name not in exact)
+        positions: list[int | None] = []
+        for name in names:
+            fits = [exact[name]] if name in exact else free.get(loose_name(name), [])
+            if len(fits) > 1:
+                raise self._refusal(
+                    f"{listed(header[j] for j in fits)} could each be {quoted(name)}. Drop all but one."
+                )
+            positions.append(fits[0] if fits and (name in exact or claims[loose_name(name)] == 1) else None)
+        return positions
+
+    def _by_position(self, columns: list[int], named: bool) -> list[int | None]:
+        names = [feature.name for feature in self._features]
+        cause = "The model was fitted without names" if self._table.has_header else "The data has no header"
+        if len(columns) != len(names):
+            raise self._refusal(
+                f"{cause}, so columns go by position, but there are {len(columns)} for {len(names)} features. "
+                f"Keep only the features, in order, or name them in a header: {listed(names)}."
+            )
+        if named or self._table.has_header:
+            self.remarks.append(Remark("normalized", None, f"{cause}, so the columns were read as {listed(names)}."))
+        return list(columns)
+
+    def _absence(self, name: str, others: list[str], hint: bool) -> FileFault:
+        message = "the model needs this column, and the header does not have it."
+        if hint and (close := difflib.get_close_matches(name, others[:1000], 1)):
+            message += f" Is {quoted(close[0])} a misspelling of it?"
+        elif hint:
+            message += f" It has {listed(self._table.header)}."
+        return FileFault(None, name, message, self._table.header_line)
+
+    def _refusal(self, message: str) -> InvalidInputError:
+        return InvalidInputError([FileFault(None, None, message, self._table.header_line)])
+
+
+def _cell_reader(feature: Feature, decimal: str | None) -> _CellReader:
+    if feature.type == "number":
+        return _number_reader(decimal)
+    if feature.type == "category":
+        return _category_reader(feature, decimal)
+    return (lambda cell: cell or None) if feature.type == "text" else (lambda cell: None)
+
+
+def _number_reader(decimal: str | None) -> _CellReader:
+    def carefully(cell: str) -> Any:
+        # The model knows whether this feature takes true and false.
+        return cell if cell.strip().lower() in ("true", "false") else read_number(cell, decimal)
+
+    def quickly(cell: str) -> Any:
+        try:
+            number = float(cell if decimal == "." else cell.replace(".", "?").replace(",", "."))
+        except ValueError:
+            return carefully(cell)
+        # float() also takes "nan", "inf" and "1_0".
+        return number if number - number == 0 and "_" not in cell else carefully(cell)
+
+    return quickly if decimal else carefully
+
+
+def _category_reader(feature: Feature, decimal: str | None) -> _CellReader:
+    # A file has only text, so 1 and "1" are no different spellings there and deserve no warning.
+    numbers = {category: category for category in feature.categories if not isinstance(category, str)}
+    known: dict[str, Any] = {str(category): category for category in numbers}
+    known |= {category: category for category in feature.categories if isinstance(category, str)}
+    truths = {
+        word: numbers[truth]
+        for word, truth in (("true", True), ("false", False))
+        if numbers.keys() <= {0, 1} and truth in numbers
+    }
+    spellings = set(map(loose, feature.categories))
+
+    def read(cell: str) -> Any:
+        if cell in known:
+            return known[cell]
+        if (spelling := loose(cell)) in truths:
+            return truths[spelling]
+        if numbers and is_number(cell):
+            number = read_number(cell, decimal)
+            return numbers.get(number, cell) if number is not None else None
+        if spelling in spellings:
+            return cell
+        return None if is_missing(cell) else known.get(unicodedata.normalize("NFC", cell), cell)
+
+    return read

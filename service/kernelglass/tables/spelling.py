@@ -1,0 +1,82 @@
+"""How people write names, numbers and missing values."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from kernelglass.features.cells import CellError
+from kernelglass.features.notes import quoted
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?"})
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)  # 1,234: a fraction, or thousands
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[.,' ])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?", re.ASCII)
+_TYPOGRAPHY = str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{4}|\d\d)|\d{4}-(0[1-9]|1[0-2])"
+    r"|\d\d?\.?[- ][a-z]{3,9}\.?[- ]\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})([T ]+\d\d?:\d\d.{0,20})?"
+    r"|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
+    re.ASCII | re.IGNORECASE,
+)
+_GAPS = re.compile(r"[\s_\ufeff\u200b]+")
+
+
+def loose_name(name: str) -> str:
+    """Without case, spaces and underscores. A blank name stays blank."""
+    return _GAPS.sub("", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell.strip()))
+
+
+def is_number(cell: str) -> bool:
+    """True too of one that could be read in two ways."""
+    text = _plain(cell)
+    return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that a column's numbers prove. A column that is mostly words proves nothing."""
+    marks: set[str] = set()
+    lead = 0
+    for cell in cells:
+        if is_number(cell):
+            lead += 1
+            if not _EITHER.fullmatch(text := _plain(cell)):
+                marks.update(mark for mark in ".," if mark in _ungrouped(text))
+        elif not is_missing(cell):
+            lead -= 1
+    return marks if lead > 0 else set()
+
+
+def read_number(cell: str, decimal: str | None) -> float | None:
+    """None if it is missing. `decimal` is the column's mark, where known; it settles only what needs settling."""
+    text = _plain(cell)
+    if text.lower() in MISSING:
+        return None
+    if (either := _EITHER.fullmatch(text)) and either[1] != decimal:
+        whole, fraction = text.replace(either[1], ""), text + "0"
+        raise CellError(
+            f"{quoted(cell)} is ambiguous: the {'comma' if either[1] == ',' else 'point'} may mark thousands or "
+            f"decimals. Write {whole} or {fraction}, and save numbers without thousands separators."
+        )
+    if _NUMBER.fullmatch(text := text if either else _ungrouped(text)):
+        return float(text.replace(",", "."))
+    if is_date(text):
+        raise CellError(f"expected a number, got the date or time {quoted(cell)}. Dates are not modelled.")
+    raise CellError(f"expected a number, got {quoted(cell)}. Write it without units, or leave it empty if missing.")
+
+
+def _plain(cell: str) -> str:
+    return (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
+
+
+def _ungrouped(text: str) -> str:
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped["gap"], "") if grouped else text

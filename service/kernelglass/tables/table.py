@@ -1,0 +1,203 @@
+"""A header and a stream of rows, whatever the file's format."""
+
+import io
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from kernelglass.errors import InvalidInputError, UnreadableInputError
+from kernelglass.features.notes import clipped, listed, quoted
+from kernelglass.tables import workbook
+from kernelglass.tables.delimited import read_delimited
+from kernelglass.tables.header import find_header, usual
+from kernelglass.tables.json_lines import looks_like_json, read_json_lines
+from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, Row
+from kernelglass.tables.source import Source
+from kernelglass.tables.spelling import decimal_marks, loose_name
+
+_NUMBER_SAMPLE = 50_000  # cells
+
+
+@dataclass(frozen=True)
+class Dialect:
+    format: str  # "csv", "xlsx" or "jsonl"
+    delimiter: str = ","
+    decimal: str = "."
+
+
+@contextmanager
+def open_table(source: Path | bytes, *, expected: Sequence[str] = ()) -> Iterator["Table"]:
+    """`expected` are names that the header may hold. The content decides how the file is read."""
+    with ExitStack() as stack:
+        try:
+            stream = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))
+        except OSError as error:
+            raise UnreadableInputError(f"Cannot read {source!s}: {error.strerror}.") from None
+        yield Table(Source(stream), expected, stack)
+
+
+class Table:
+    """Iterate it once. Each row has a cell for each heading, or else a `fault`; only empty rows are passed over."""
+
+    header: list[str]  # "" for a column without a name
+    header_line: int | None  # None if the file has no header; `header` is then `expected`, if that fits
+    dialect: Dialect
+    decimals: list[str | None]  # for each column, the mark that settles what 1,234 or 1.234 means
+
+    def __init__(self, source: Source, expected: Sequence[str], stack: ExitStack) -> None:
+        self._source = source
+        names = set(map(loose_name, expected)) - {""}
+        keys, delimiter = None, ","
+        if source.start.startswith(workbook.SIGNATURE):
+            self._format, rows = "xlsx", workbook.read_workbook(_seekable(source, stack), names)
+        else:
+            first, lines = _first_filled(source.lines())
+            if looks_like_json(first):
+                self._format, (keys, rows) = "jsonl", read_json_lines(lines)
+            else:
+                self._format, (delimiter, rows) = "csv", read_delimited(lines, names)
+        sample = _sample(rows)
+        if keys is None:
+            sample = self._take_header(sample, names, expected)
+        else:
+            self.header, self.header_line = keys, sample[0].line
+        self._refuse_repeats()
+        self._find_decimals(sample, delimiter)
+        self._rows = self._fitted(chain(sample, rows))
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._rows
+
+    @property
+    def has_header(self) -> bool:
+        return self.header_line is not None
+
+    @property
+    def total_bytes(self) -> int | None:
+        """None for a pipe."""
+        return self._source.total_bytes
+
+    @property
+    def bytes_read(self) -> int:
+        return self._source.stream.tell() if self._format == "xlsx" else self._source.bytes_read
+
+    def column(self, name: str) -> int:
+        """The position of the column with this name, whatever its case and spaces."""
+        if name in self.header:
+            return self.header.index(name)
+        fits = [j for j, heading in enumerate(self.header) if loose_name(heading) == loose_name(name)]
+        if len(fits) == 1:
+            return fits[0]
+        if fits:
+            message = f"{quoted(name)} could mean any of {listed(self.header[j] for j in fits)}. Spell it exactly."
+        elif self.has_header:
+            message = f"there is no column {quoted(name)}. The columns are {listed(self.header, 30)}."
+        else:
+            message = f"the data has no header, so there is no column {quoted(name)}. Add a first line of names."
+        raise InvalidInputError([FileFault(None, None, message, self.header_line)])
+
+    def _take_header(self, sample: list[Row], names: set[str], expected: Sequence[str]) -> list[Row]:
+        """Returns the rows below it."""
+        filled = [row for row in sample if row.extent]
+        if not filled:
+            raise UnreadableInputError("The data is empty. It needs a line of column names, and rows below it.")
+        position = find_header(filled, names)
+        if position is None:
+            width = max(row.extent for row in filled)
+            if self._format == "csv":
+                cells = usual(len(row.cells) for row in filled)
+                width = min(cells, max(width, len(expected)))
+            self.header_line = None
+            self.header = list(expected) if width == len(expected) else [""] * width
+            return sample
+        top, below = filled[position], filled[position + 1 :]
+        self.header_line = top.line
+        room = max((row.extent for row in below), default=0)
+        width = max(top.extent, min(room, len(top.cells)) if self._format == "csv" else room)
+        self.header = [cell.strip() for cell in top.cells[:width]] + [""] * (width - len(top.cells))
+        # R writes row numbers and no heading for them.
+        if len(below) > 1 and all(
+            len(row.cells) == width + 1 and row.cells[0] == str(n) for n, row in enumerate(below, 1)
+        ):
+            self.header = ["", *self.header] if room > width else self.header
+        return [row for row in sample if row.line > top.line]
+
+    def _refuse_repeats(self) -> None:
+        for name, count in Counter(self.header if self.has_header else ()).items():
+            if name and count > 1:
+                first = self.header.index(name) + 1
+                second = self.header.index(name, first) + 1
+                message = f"columns {first} and {second} have the same name. Rename or drop one."
+                raise InvalidInputError([FileFault(None, clipped(name), message, self.header_line, second)])
+
+    def _find_decimals(self, sample: list[Row], delimiter: str) -> None:
+        width = len(self.header)
+        self.dialect, self.decimals = Dialect(self._format, delimiter), ["."] * width
+        if self._format != "csv":
+            return
+        rows = [row.cells[:width] for row in sample[: _NUMBER_SAMPLE // width + 1] if len(row.cells) >= width]
+        proven = [decimal_marks(set(cells)) for cells in zip(*rows, strict=True)] or [set()] * width
+        anywhere = set().union(*proven)
+        # A semicolon hints at a country where 1.234 is a thousand and more, so there the point needs proof too.
+        general = "." if delimiter == "," else _sole(anywhere or ({"."} if delimiter != ";" else set()))
+        self.decimals = [_sole(marks) if marks else general for marks in proven]
+        comma = anywhere == {","} or (delimiter == ";" and not anywhere)
+        self.dialect = Dialect("csv", delimiter, "," if comma else ".")
+
+    def _fitted(self, rows: Iterator[Row]) -> Iterator[Row]:
+        width, kind = len(self.header), self._format
+        header = self.header if self.has_header and width > 1 else None
+        for row in rows:
+            cells = row.cells
+            if kind == "jsonl" or (len(cells) == width and cells[0].strip() and cells != header):
+                yield row
+            elif not (extent := row.extent):
+                if width == 1 and cells == [""]:  # written as "", to tell a missing value from an empty line
+                    yield row
+            elif extent > width or (len(cells) < width and kind == "csv"):
+                advice = f"Put quotes around a cell that holds {quoted(self.dialect.delimiter)}."
+                if extent <= width or kind != "csv":
+                    advice = "Give each row a cell for each column, even an empty one."
+                count = extent if extent > width else len(cells)
+                fault = f"expected {width} cells, got {count}. {advice}"
+                yield Row(row.line, cells + [""] * (width - len(cells)), fault)
+            else:
+                cells = cells[:width] + [""] * (width - len(cells))
+                yield Row(row.line, cells, "this line repeats the header. Remove it." if cells == header else None)
+
+
+def _sole(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def _first_filled(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The first line that is not blank, and all the lines."""
+    for blanks, line in enumerate(lines):
+        if line.strip():
+            return line, chain(("\n" for _ in range(blanks)), [line], lines)
+    return "", lines
+
+
+def _sample(rows: Iterator[Row]) -> list[Row]:
+    sample, size = [], 0
+    for row in rows:
+        sample.append(row)
+        size += len(row.cells) + sum(map(len, row.cells))
+        if len(sample) == SAMPLE_ROWS or (size > SAMPLE_CHARACTERS and len(sample) > 2):
+            break
+    return sample
+
+
+def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
+    """A zip file is read from its end, which a pipe does not allow."""
+    if not source.stream.seekable():
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(source, copy)
+        source.stream = copy
+    return source.stream
