@@ -15,7 +15,14 @@ def describe(model: Model, hidden: Collection[str]) -> dict[str, Any]:
     card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
     card |= first.describe()
     card["counts"] = {"features": len(model.features), "dimensions": first.examples.shape[1], **card["counts"]}
-    if hidden:
+    if model.training is not None:
+        card["counts"]["attached_rows"] = len(model.training.values)
+    if len(model.members) > 1:
+        counts = [member.estimator.describe()["counts"] for member in model.members]
+        card["counts"] |= {"members": len(counts)} | {name: sum(each[name] for each in counts) for name in counts[0]}
+        card["kernels"] = [member.estimator.describe()["kernel"] for member in model.members]
+        card.pop("margin_width", None)
+    if hidden or len(model.members) > 1:
         card.pop("w", None)  # a sum of training rows, and often of very few
     example = {name: _example_value(model, column, hidden) for column, name in enumerate(model.feature_names)}
     return card | {"probabilities": model.has_probabilities, "example": example, "provenance": model.provenance}
@@ -35,6 +42,14 @@ def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, An
 
 def _example_value(model: Model, column: int, hidden: Collection[str]) -> Any:
     feature = model.features[column]
+    if feature.type == "text" and (model.training is None or feature.name in hidden):
+        return "" if feature.name in hidden else _some_terms(model, column)
     if feature.name in hidden:
         return 0 if feature.type == "number" and not feature.nullable else None
-    return feature.decode(float(model.profile.typical[column]))
+    return model.decode(feature, float(model.profile.typical[column]))
+
+
+def _some_terms(model: Model, column: int) -> str:
+    member = model.members[0]
+    used = member.estimator.examples[:1].nonzero()[1]
+    return " ".join(member.column_names[at] for at in used[member.owners[used] == column][:10])

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size
+from kernelglass.engine.ensembles import Council, Rule, convene
 from kernelglass.engine.estimator import Estimator, Outcome
+from kernelglass.engine.svm import Svm
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST, Checker
 from kernelglass.features.profile import Profile, profile_of
@@ -21,6 +23,12 @@ from kernelglass.parts import derived, part, require
 
 MIXED = -1  # the owner of a column made from several features
 OVERFLOW = "a value is so large that the model's arithmetic overflows."
+REST = -1  # the class position of "all other classes" in one-vs-rest
+_REFUSALS = {"overflow": OVERFLOW, "alone": "no training row is within the model's radius, so it has no answer."}
+_WARNINGS = {
+    "no_neighbors": "No training row is within the model's radius, so the answer is its outlier label.",
+    "probability_disagrees": "Another class is more probable than the prediction, which the decision values chose.",
+}
 
 
 @part("member")
@@ -32,6 +40,15 @@ class Member:
     column_names: Strings
     training_rows: Vector | None  # of its examples, where the file or attached data can say; -1 for a made-up one
     preprocessing: Step = Chain()  # its own, after the model's
+    classes: tuple[int, ...] = ()  # in an ensemble, where its classes stand among the model's
+
+    @property
+    def has_own_space(self) -> bool:
+        return not (isinstance(self.preprocessing, Chain) and not self.preprocessing.steps)
+
+    @property
+    def class_positions(self) -> tuple[int, ...]:
+        return self.classes or tuple(range(self.estimator.class_count))
 
     def check(self) -> None:
         count, width = self.estimator.examples.shape
@@ -56,13 +73,29 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
     training: Training | None = None
     resampled: bool = False  # a sampler stood before the estimator, so its examples are not the user's rows
+    rule: Rule | None = None  # how several members decide together
+    outlier_label: Category | None = None
 
     def check(self) -> None:
         require(len(set(self.feature_names)) == len(self.features) > 0, "two features have one name")
         require(all(map(is_plain, (*self.classes, *self.feature_names))), "a class or a name cannot be put in JSON")
-        require(len(self.members) == 1, "it holds several estimators")
-        require(len(self.classes) == self.members[0].estimator.class_count, "the classes do not fit the estimator")
+        require(self.outlier_label is None or is_plain(self.outlier_label), "the outlier label cannot be put in JSON")
+        if self.rule is None:
+            require(len(self.members) == 1, "it holds several estimators but no rule for them")
+            require(len(self.classes) == self.members[0].estimator.class_count, "the classes do not fit the estimator")
+        else:
+            require(self.members and all(isinstance(m.estimator, Svm) for m in self.members), "a member is no SVM")
+            shape = self._rehearsal.scores if self._rehearsal.probabilities is None else self._rehearsal.probabilities
+            require(np.size(shape) in (len(self.classes), 1) and len(self.classes) > 1, "the rule has other classes")
+        if self.training is not None:
+            self.training.check_against(self.features)
         for member in self.members:
+            positions = member.class_positions
+            known = all(REST <= position < len(self.classes) for position in positions)
+            require(known and len(positions) == member.estimator.class_count, "a member has unknown classes")
+            if self.training is not None:
+                rows = member.training_rows
+                require(rows is not None and ((rows >= -1) & (rows < len(self.training.values))).all(), "a bad row")
             require(
                 member.owners.min() >= MIXED and member.owners.max() < len(self.features), "a column has no feature"
             )
@@ -77,7 +110,14 @@ class Model:
 
     @property
     def has_probabilities(self) -> bool:
-        return self.members[0].estimator.has_probabilities
+        return self._rehearsal.probabilities is not None if self.rule else self.members[0].estimator.has_probabilities
+
+    @cached_property
+    def _rehearsal(self) -> Outcome:
+        """What the rule makes of one row of zero values, which shows what it gives."""
+        assert self.rule is not None
+        svms = [member.estimator for member in self.members if isinstance(member.estimator, Svm)]
+        return self.rule.combine([svm.decide(np.zeros((1, len(svm.intercepts)))) for svm in svms])
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
@@ -92,6 +132,10 @@ class Model:
         return profile_of(self.features, self._known_values())
 
     def _known_values(self) -> Iterator[Dense]:
+        if self.training is not None:
+            values = self.training.values
+            yield from (values[block] for block in blocks(*values.shape))
+            return
         for member in self.members:
             examples = member.estimator.examples
             for block in blocks(examples.shape[0], max(row_size(examples), len(self.features))):
@@ -104,6 +148,12 @@ class Model:
         with np.errstate(all="ignore"):
             inputs = Chain((self.preprocessing, member.preprocessing)).invert(outputs)
         return outputs.blank(len(self.features)) if inputs is None else inputs
+
+    def decode(self, feature: Feature, code: float) -> Any:
+        """A training value as the user knows it."""
+        if feature.type == "text" and self.training is not None and code == code:
+            return self.training.texts[int(code)]
+        return feature.decode(code)
 
     def points(self, batch: Batch) -> list[Matrix]:
         """The batch in each member's model space."""
@@ -129,26 +179,41 @@ class Model:
 
     @np.errstate(all="ignore")
     def predict(self, batch: Batch, details: bool = True) -> Outcome:
-        size = max(len(self.features), row_size(self.members[0].estimator.examples))
+        size = max(len(self.features), sum(row_size(member.estimator.examples) for member in self.members))
         return Outcome.joined([self._predict(batch[block], details) for block in blocks(len(batch), size)])
 
     def _predict(self, batch: Batch, details: bool) -> Outcome:
-        outcome = self.members[0].estimator.evaluate(self.points(batch)[0], details)
+        spaces = self.points(batch)
+        outcome = self.convene(spaces).outcome if self.rule else self.members[0].estimator.evaluate(spaces[0], details)
         self.review(outcome, batch)
         return outcome
 
+    def convene(self, spaces: list[Matrix]) -> Council:
+        """For a model of SVMs: each member's decision values and outcome, and the whole's."""
+        svms = [member.estimator for member in self.members if isinstance(member.estimator, Svm)]
+        if self.rule is not None:
+            return convene(self.rule, svms, spaces)
+        values = svms[0].values(spaces[0])
+        outcome = svms[0].decide(values)
+        return Council([values], [outcome], outcome)
+
     def review(self, outcome: Outcome, batch: Batch) -> None:
-        """Refuse what overflowed, and warn where probabilities and labels part ways."""
-        if outcome.overflowed is not None:
-            batch.refuse(None, outcome.overflowed, OVERFLOW)
-        if outcome.probabilities is not None:
+        """Refuse the rows that have no answer, and warn of answers that may surprise."""
+        for flag, rows in outcome.flags.items():
+            if flag in _REFUSALS:
+                batch.refuse(None, rows, _REFUSALS[flag])
+            batch.warn(flag, None, rows, _WARNINGS[flag])
+        if outcome.probabilities is not None and outcome.scores is not None:
             of_label = outcome.probabilities[np.arange(len(batch)), outcome.answers]
-            message = "Another class than the prediction is more probable: the label comes from the decision values."
-            batch.warn("probability_disagrees", None, outcome.probabilities.max(axis=1) > of_label + 1e-9, message)
+            rows = outcome.probabilities.max(axis=1) > of_label + 1e-9
+            batch.warn("probability_disagrees", None, rows, _WARNINGS["probability_disagrees"])
 
     def labels(self, answers: Vector) -> list[Any]:
-        classes = self.classes
-        return [classes[position] for position in answers.tolist()] if classes else answers.tolist()
+        """Position -1, or one past the classes, is the outlier label; that is None for the rest in one-vs-rest."""
+        if not self.classes:
+            return answers.tolist()
+        labels = (*self.classes, self.outlier_label)
+        return [labels[position] for position in answers.tolist()]
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""

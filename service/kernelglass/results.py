@@ -46,6 +46,7 @@ class Example:
     maybe_imputed: dict[str, Value] | None = _optional(
         "Features shown as null because they equal the imputer's fill value: each was this value, or missing."
     )
+    heaviest_terms: dict[str, list[str]] | None = _optional("For each text that is not known, its weightiest terms.")
     vector: list[float] | SparseVector | None = _optional("The example in model space.")
 
 
@@ -80,7 +81,8 @@ class Rest:
 class Decision:
     """One SVM's ledger: value = intercept + sum(terms) + rest.positive.sum + rest.negative.sum."""
 
-    negative: Label | None = _about("The class that a value below 0 stands for.")
+    member: int | None = _optional("Which of the model's SVMs this is, from 0, where it holds several.")
+    negative: Label | None = _about("The class that a value below 0 stands for; null for the rest, in one-vs-rest.")
     positive: Label | None = _about("The class that a value above 0 stands for: the later of the two.")
     winner: Label | None = _about("The class that this decision favours.")
     value: float = _about("The decision value: the functional margin, signed.")
@@ -89,6 +91,7 @@ class Decision:
     terms: list[Term] = _about("The largest terms of each sign, by size descending.")
     rest: Rest = _about("All other terms, summed by sign.")
     coverage: float = _about("The listed terms' share of the absolute sum.")
+    vector: list[float] | SparseVector | None = _optional("The instance, where this SVM has a model space of its own.")
 
 
 @dataclass(kw_only=True)

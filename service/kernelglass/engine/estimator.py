@@ -1,6 +1,6 @@
 """What every kind of estimator offers to the layers above."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +17,7 @@ class Outcome:
     answers: Vector  # positions in the classes, regression values, or 1 and -1 for novelty
     scores: Vector | Dense | None = None
     probabilities: Dense | None = None
-    overflowed: Vector | None = None  # a mask of the rows without an answer, if there are any
+    flags: dict[str, Vector] = field(default_factory=dict)  # masks of the rows where something unusual happened
 
     @staticmethod
     def joined(pieces: list["Outcome"]) -> "Outcome":
@@ -27,16 +27,15 @@ class Outcome:
         for name in ("scores", "probabilities"):
             if getattr(pieces[0], name) is not None:
                 setattr(whole, name, np.concatenate([getattr(piece, name) for piece in pieces]))
-        if any(piece.overflowed is not None for piece in pieces):
-            masks = [np.zeros(len(p.answers), dtype=bool) if p.overflowed is None else p.overflowed for p in pieces]
-            whole.overflowed = np.concatenate(masks)
+        for flag in {flag for piece in pieces for flag in piece.flags}:
+            whole.flags[flag] = np.concatenate([p.flags.get(flag, np.zeros(len(p.answers), bool)) for p in pieces])
         return whole
 
     def noting_overflow(self, numbers: Dense) -> "Outcome":
         """`numbers` are what the answers were made from, one row for each."""
         finite = np.isfinite(numbers)
         if not finite.all():
-            self.overflowed = ~finite.all(axis=1)
+            self.flags["overflow"] = ~finite.all(axis=1)
         return self
 
 

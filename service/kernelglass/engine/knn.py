@@ -1,37 +1,36 @@
-"""k nearest neighbours: find them, weigh them, and count their votes or average their targets."""
+"""Nearest neighbours: find them, weigh them, and count their votes or average their targets."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, all_finite, blocks, row_size
+from kernelglass.arrays import Matrix, Vector, all_finite, blocks, row_size
 from kernelglass.engine.distances import Metric
 from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
-from kernelglass.engine.nearest import TIE, Nearest
-from kernelglass.engine.search import DirectScan, Search, choose_search
+from kernelglass.engine.nearest import TIE
+from kernelglass.engine.search import BoundedScan, DirectScan, Search, choose_scan, choose_search
 from kernelglass.parts import derived, part, require
 
 
 @dataclass(slots=True)
 class Poll:
-    """All that went into the answers for some points."""
+    """All that went into the answers for some points. Each point has a run of `counts` neighbours, nearest first."""
 
-    nearest: Nearest
-    weights: Dense
-    outcome: Outcome
+    counts: Vector
+    rows: Vector
+    distances: Vector
+    weights: Vector
+    distance_tied: Vector
     vote_tied: Vector
+    outcome: Outcome
 
 
-@part("knn")
-class Knn(Estimator):
+class Neighbors(Estimator):
     kind = "knn"
-    task: str
     metric: Metric
-    examples: Matrix
     targets: Vector  # class positions, or values in regression
     classes: int
-    k: int
     weighting: str
 
     def check(self) -> None:
@@ -39,8 +38,7 @@ class Knn(Estimator):
         count, width = self.examples.shape
         require(self.task == ("classification" if self.classes > 0 else "regression"), "wrong number of classes")
         require(self.weighting in ("uniform", "distance"), "unknown weighting")
-        require(1 <= self.k <= count, f"it asks for k={self.k} neighbours but holds {count} rows")
-        require(self.targets.shape == (count,), "the targets do not fit the rows")
+        require(self.targets.shape == (count,) and count > 0, "the targets do not fit the rows")
         require(all_finite(self.examples) and all_finite(self.targets), "a training value is not finite")
         if self.classes:
             known = self.targets.dtype.kind == "i" and self.targets.min() >= 0 and self.targets.max() < self.classes
@@ -56,32 +54,38 @@ class Knn(Estimator):
     def has_probabilities(self) -> bool:
         return self.classes > 0
 
-    @derived
+    @property
     def search(self) -> Search:
-        return choose_search(self.metric, self.examples)
+        raise NotImplementedError
 
-    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
-        pieces = blocks(points.shape[0], self.k + self.classes)
-        return Outcome.joined([self.poll(points[block]).outcome for block in pieces])
+    @property
+    def usual_count(self) -> int:
+        """How many neighbours a point can be expected to have at most."""
+        raise NotImplementedError
 
     def poll(self, points: Matrix) -> Poll:
-        nearest = self.search.nearest(points, self.k)
-        weights, targets = self._weights(nearest.distances), self.targets[nearest.rows]
-        count, totals = len(weights), weights.sum(axis=1, keepdims=True)
-        if not self.classes:
-            outcome = Outcome((weights * targets).sum(axis=1) / totals[:, 0])
-            return Poll(nearest, weights / totals, outcome.noting_overflow(nearest.distances), np.zeros(count, bool))
-        cells = targets + self.classes * np.arange(count)[:, None]
-        shares = np.bincount(cells.ravel(), weights.ravel(), count * self.classes).reshape(count, -1) / totals
-        leading = shares >= shares.max(axis=1, keepdims=True) * (1 - TIE)
-        outcome = Outcome(leading.argmax(axis=1), None, shares).noting_overflow(nearest.distances)
-        return Poll(nearest, weights / totals, outcome, leading.sum(axis=1) > 1)
+        raise NotImplementedError
 
-    def _weights(self, distances: Dense) -> Dense:
-        if self.weighting == "uniform":
-            return np.ones_like(distances)
-        # Proportional to 1/distance. Exact matches weigh 1 and leave all others 0: there is no epsilon.
-        return np.divide(distances[:, :1], distances, out=np.ones_like(distances), where=distances > 0)
+    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
+        pieces = blocks(points.shape[0], self.usual_count + self.classes)
+        return Outcome.joined([self.poll(points[block]).outcome for block in pieces])
+
+    def _count_votes(self, counts: Vector, rows: Vector, distances: Vector, distance_tied: Vector) -> Poll:
+        size = len(counts)
+        points, targets, weights = np.repeat(np.arange(size), counts), self.targets[rows], np.ones(len(rows))
+        if self.weighting == "distance":
+            # Proportional to 1/distance. Exact matches weigh 1 and leave all others 0: there is no epsilon.
+            np.divide(distances[(np.cumsum(counts) - counts)[points]], distances, out=weights, where=distances > 0)
+        totals = np.maximum(np.bincount(points, weights, size), 1)  # the nearest weighs 1, if there is one
+        if self.classes:
+            votes = np.bincount(points * self.classes + targets, weights, size * self.classes)
+            shares = votes.reshape(size, -1) / totals[:, None]
+            leading = shares >= shares.max(axis=1, keepdims=True) * (1 - TIE)
+            outcome, vote_tied = Outcome(leading.argmax(axis=1), None, shares), (leading.sum(axis=1) > 1) & (counts > 0)
+        else:
+            outcome, vote_tied = Outcome(np.bincount(points, weights * targets, size) / totals), np.zeros(size, bool)
+        outcome.noting_overflow(np.bincount(points, distances, size)[:, None])
+        return Poll(counts, rows, distances, weights / totals[points], distance_tied, vote_tied, outcome)
 
     def example_answers(self, positions: Vector) -> Vector:
         return self.targets[positions]
@@ -92,4 +96,84 @@ class Knn(Estimator):
 
     def describe(self) -> dict[str, Any]:
         counts = {"training_rows": self.examples.shape[0]}
-        return {"metric": self.metric.describe(), "k": self.k, "weights": self.weighting, "counts": counts}
+        return {"metric": self.metric.describe(), "weights": self.weighting, "counts": counts}
+
+
+@part("knn")
+class Knn(Neighbors):
+    """The k nearest rows decide."""
+
+    task: str
+    metric: Metric
+    examples: Matrix
+    targets: Vector
+    classes: int
+    k: int
+    weighting: str
+
+    def check(self) -> None:
+        super().check()
+        require(1 <= self.k <= len(self.targets), f"it asks for k={self.k} neighbours of {len(self.targets)} rows")
+
+    @derived
+    def search(self) -> Search:
+        return choose_search(self.metric, self.examples)
+
+    @property
+    def usual_count(self) -> int:
+        return self.k
+
+    def poll(self, points: Matrix) -> Poll:
+        found = self.search.nearest(points, self.k)
+        return self._count_votes(
+            np.full(len(found.rows), self.k), found.rows.ravel(), found.distances.ravel(), found.tied
+        )
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "k": self.k}
+
+
+@part("radius_neighbors")
+class RadiusNeighbors(Neighbors):
+    """All rows within the radius decide."""
+
+    task: str
+    metric: Metric
+    examples: Matrix
+    targets: Vector
+    classes: int
+    radius: float
+    weighting: str
+    # The answer where there is no such row: a class position, or `classes` for a label of its own. None refuses.
+    fallback: int | None = None
+
+    def check(self) -> None:
+        super().check()
+        require(0 <= self.radius < np.inf, "the radius is no finite distance")
+        require(self.fallback is None or (self.classes and 0 <= self.fallback <= self.classes), "bad outlier label")
+
+    @derived
+    def search(self) -> BoundedScan:
+        return choose_scan(self.metric, self.examples)
+
+    @derived
+    def usual_count(self) -> int:
+        total = len(self.targets)
+        sample = np.arange(0, total, max(total // 64, 1))
+        counts = [len(self.search.within(self.examples[row : row + 1], self.radius).rows) for row in sample]
+        return min(2 * max(counts), total)
+
+    def poll(self, points: Matrix) -> Poll:
+        size = points.shape[0]
+        found = self.search.within(points, self.radius)
+        counts = np.bincount(found.points, minlength=size)
+        poll = self._count_votes(counts, found.rows, found.distances, np.zeros(size, dtype=bool))
+        if (alone := counts == 0).any():
+            poll.outcome.flags["alone" if self.fallback is None else "no_neighbors"] = alone
+            if self.fallback is not None and poll.outcome.probabilities is not None:
+                poll.outcome.answers[alone] = self.fallback
+                poll.outcome.probabilities[alone, self.fallback : self.fallback + 1] = 1
+        return poll
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "radius": self.radius}

@@ -27,7 +27,7 @@ class Nearest:
 
 @dataclass(slots=True)
 class Candidates:
-    """Pairs of a point and a row with their direct distance. Every point has at least k, and no pair comes twice."""
+    """Pairs of a point and a row with their direct distance. No pair comes twice."""
 
     points: Vector
     rows: Vector
@@ -36,17 +36,16 @@ class Candidates:
     def __getitem__(self, which: Vector) -> "Candidates":
         return Candidates(self.points[which], self.rows[which], self.distances[which])
 
-    def __add__(self, other: "Candidates") -> "Candidates":
-        return Candidates(*(np.concatenate([getattr(self, n), getattr(other, n)]) for n in Candidates.__slots__))
+    @staticmethod
+    def joined(pieces: list["Candidates"]) -> "Candidates":
+        return Candidates(*(np.concatenate([getattr(piece, n) for piece in pieces]) for n in Candidates.__slots__))
 
-    def _sorted(self) -> tuple["Candidates", Vector]:
-        """By point, distance and row; and where each point's run starts."""
-        counts = np.bincount(self.points)
-        return self[np.lexsort((self.rows, self.distances, self.points))], np.cumsum(counts) - counts
+    def in_order(self) -> "Candidates":
+        return self[np.lexsort((self.rows, self.distances, self.points))]
 
     def without_repeats(self, k: int) -> "Candidates":
         """Sorted. Of a point's rows at the very same distance, k may be chosen and one more shows the tie."""
-        ordered, _ = self._sorted()
+        ordered = self.in_order()
         points, distances, keep = ordered.points, ordered.distances, np.ones(len(self.rows), dtype=bool)
         keep[k + 1 :] = (points[k + 1 :] != points[: -k - 1]) | (distances[k + 1 :] != distances[: -k - 1])
         return ordered[keep]
@@ -58,7 +57,8 @@ class Candidates:
         return ordered[ordered.distances <= kth[ordered.points] * SAFELY_BEYOND], kth
 
     def nearest(self, k: int) -> Nearest:
-        ordered, starts = self._sorted()
+        ordered, counts = self.in_order(), np.bincount(self.points)
+        starts = np.cumsum(counts) - counts
         kth = ordered.distances[starts + k - 1][ordered.points]
         levelled = np.where(np.abs(ordered.distances - kth) <= TIE * kth, kth, ordered.distances)
         chosen = np.lexsort((ordered.rows, levelled, ordered.points))[starts[:, None] + np.arange(k)]

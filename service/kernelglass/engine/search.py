@@ -20,7 +20,7 @@ from kernelglass.arrays import (
     unit_rows,
 )
 from kernelglass.engine.distances import CosineDistance, Metric, Minkowski, pairs
-from kernelglass.engine.nearest import SAFELY_BEYOND, Candidates, Nearest
+from kernelglass.engine.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
 from kernelglass.engine.products import appended, as_factor, center_of, centered, longest_sum, product_strips
 from kernelglass.parts import part
 
@@ -72,9 +72,19 @@ class BoundedScan(Search):
                 passing = self._passing(lower, kth)
             which_points, rows = np.divmod(np.flatnonzero(passing), lower.shape[1])
             measured = self._measured(points, which_points, start + rows)
-            found, kth = (measured if found is None else found + measured).pruned(k)
+            found, kth = (measured if found is None else Candidates.joined([found, measured])).pruned(k)
         assert found is not None
         return found
+
+    def within(self, points: Matrix, radius: float) -> Candidates:
+        """Every row no farther than the radius; by point, then nearest first."""
+        points, total, pieces = stored_like(points, self.examples), self.examples.shape[0], []
+        for block in blocks(points.shape[0], total):
+            (lower,) = self._lower_bounds(points[block], [0, total])
+            which_points, rows = np.nonzero(self._passing(lower, np.full(len(lower), radius)))
+            measured = self._measured(points, block.start + which_points, rows)
+            pieces.append(measured[measured.distances <= radius * (1 + TIE)])
+        return Candidates.joined(pieces).in_order()
 
     def _passing(self, lower: Dense, kth: Vector) -> Dense:
         # Negated, so that a bound lost to overflow rules nothing out.
@@ -171,21 +181,20 @@ class TreeSearch(Search):
                 measured = self._measured(points, which[np.nonzero(within)[0]], rows[within])
                 pieces.append(measured if asked <= k + 2 else measured.without_repeats(k))
             open_points, asked = np.concatenate(still_open), asked * 4
-        return sum(pieces[1:], pieces[0])
+        return Candidates.joined(pieces)
+
+
+def choose_scan(metric: Metric, examples: Matrix) -> BoundedScan:
+    by_product = isinstance(metric, CosineDistance) or (isinstance(metric, Minkowski) and metric.p == 2)
+    return ProductScan.of(metric, examples) if by_product else DirectScan(metric, examples)
 
 
 def choose_search(metric: Metric, examples: Matrix) -> Search:
     """From the shape of the data alone."""
     count, width = examples.shape
-    minkowski = metric if isinstance(metric, Minkowski) else None
-    euclidean = minkowski is not None and minkowski.p == 2
-    if minkowski and minkowski.weights is None and not is_sparse(examples) and count >= _TREE_ROWS:
-        # The tree sums |gap|^p unscaled, which only these p are sure to survive.
-        narrow = width <= (_TREE_WIDTH if euclidean else _TREE_WIDTH_WITHOUT_PRODUCT)
-        if narrow and minkowski.p in (1, 2, np.inf):
-            return TreeSearch.of(minkowski, examples)
-    return (
-        ProductScan.of(metric, examples)
-        if euclidean or isinstance(metric, CosineDistance)
-        else DirectScan(metric, examples)
-    )
+    # The tree sums |gap|^p unscaled, which only these p are sure to survive.
+    if isinstance(metric, Minkowski) and metric.weights is None and metric.p in (1, 2, np.inf):
+        narrow = width <= (_TREE_WIDTH if metric.p == 2 else _TREE_WIDTH_WITHOUT_PRODUCT)
+        if narrow and count >= _TREE_ROWS and not is_sparse(examples):
+            return TreeSearch.of(metric, examples)
+    return choose_scan(metric, examples)

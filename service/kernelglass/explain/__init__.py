@@ -38,7 +38,10 @@ def _explain(request: Request) -> list[Entry]:
     model, kind = request.model, _KINDS[request.model.kind]
     spaces = model.points(request.batch)
     outcome, bodies = kind.explain(request, spaces)
-    vectors = vectors_of(request, spaces[0]) if request.wants("vectors") else None
+    # Members with a model space of their own carry the instance's vector on their decisions.
+    vectors = (
+        vectors_of(request, spaces[0]) if request.wants("vectors") and not model.members[0].has_own_space else None
+    )
     explanations = []
     for row, (prediction, body) in enumerate(zip(model.labels(outcome.answers), bodies, strict=True)):
         explanation = {"prediction": prediction, "summary": ""}

@@ -1,14 +1,17 @@
 """Training examples as a reply shows them. They hold only what is known."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from kernelglass.arrays import Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.explain.request import Request
 from kernelglass.model import Member, Model
 
 _WIDEST_LIST = 4096  # a wider sparse vector is given by its non-zeros
+_TERMS = 10
 
 Entry = dict[str, Any]
 
@@ -37,49 +40,101 @@ def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
 def describe_examples(request: Request, member: Member, positions: Vector) -> dict[int, tuple[Entry, Entry]]:
     """For each position, who the example is and what it holds. A reply puts its own numbers between the two."""
     positions = np.unique(positions)
-    count, answers = len(positions), member.estimator.example_answers(positions)
-    rows = [None] * count if member.training_rows is None else member.training_rows[positions].tolist()
-    labels = [None] * count if answers is None else request.model.labels(answers)
-    names = [{"training_row": row, "id": None, "label": label} for row, label in zip(rows, labels, strict=True)]
-    contents = _features(request, member, positions) if request.wants("features") and count else [{} for _ in names]
-    if request.wants("vectors") and count:
+    if not positions.size:
+        return {}
+    rows = np.full(len(positions), -1) if member.training_rows is None else member.training_rows[positions]
+    if request.model.resampled:
+        message = "A sampler changed the training data, so examples may be made up, and only attached rows are named."
+        request.warn("resampled", None, message)
+    contents = _features(request, member, positions, rows) if request.wants("features") else [{} for _ in rows]
+    if request.wants("vectors"):
         for content, vector in zip(contents, vectors_of(request, member.estimator.examples[positions]), strict=True):
             content["vector"] = vector
+    names = _names(request, member, positions, rows)
     return dict(zip(positions.tolist(), zip(names, contents, strict=True), strict=True))
 
 
-def _features(request: Request, member: Member, positions: Vector) -> list[Entry]:
+def _names(request: Request, member: Member, positions: Vector, rows: Vector) -> list[Entry]:
+    model, training = request.model, request.model.training
+    nothing: list[Any] = [None] * len(rows)
+    labels, answers = nothing, member.estimator.example_answers(positions)
+    if answers is not None:
+        labels = model.labels(np.array(member.classes)[answers] if member.classes else answers)
+    elif training is not None and training.targets is not None:
+        labels = np.where(rows < 0, None, training.targets[rows]).tolist()  # type: ignore[call-overload]
+    # An id may say as much as all the features together.
+    ids = nothing if training is None or request.hides_all else training.ids_of(np.maximum(rows, 0))
+    return [
+        {"training_row": None if row < 0 else row, "id": None if row < 0 else id_, "label": label}
+        for row, id_, label in zip(rows.tolist(), ids, labels, strict=True)
+    ]
+
+
+def _features(request: Request, member: Member, positions: Vector, rows: Vector) -> list[Entry]:
     model = request.model
-    if not _report_gaps(request):
+    if request.hides_all:
+        request.unavailable("features: they are redacted.")
         return [{"features": None} for _ in positions]
-    recovered = model.recover(member, positions)
-    values = recovered.tidied()
-    if request.hidden:
-        values[:, [name in request.hidden for name in model.feature_names]] = np.nan
-    rows = np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
-    for column, feature in enumerate(model.features):
-        if feature.type != "number":
-            for row in rows:
-                row[column] = None if row[column] is None else feature.decode(row[column])
-    contents: list[Entry] = [{"features": dict(zip(model.feature_names, row, strict=True))} for row in rows]
-    if recovered.doubtful is not None:
-        for row, column in np.argwhere(recovered.doubtful).tolist():
-            if rows[row][column] is not None:
-                name = model.feature_names[column]
-                contents[row]["features"][name] = None
-                contents[row].setdefault("maybe_imputed", {})[name] = rows[row][column]
+    contents: list[Entry] = [{} for _ in positions]
+    attached = (rows >= 0) & (model.training is not None)
+    if model.training is not None:
+        known = model.training.values[rows[attached]]
+        for at, features in zip(np.flatnonzero(attached), _decoded(request, known), strict=True):
+            contents[at] = {"features": features}
+    if not attached.all():
+        for at, content in zip(
+            np.flatnonzero(~attached), _recovered(request, member, positions[~attached]), strict=True
+        ):
+            contents[at] = content
     return contents
 
 
-def _report_gaps(request: Request) -> bool:
-    """Warn of the features that no example can show. False if that is all of them."""
+def _decoded(request: Request, values: Dense) -> list[Entry]:
     model = request.model
-    if len(request.hidden) == len(model.features):
-        request.unavailable("features: they are redacted.")
-        return False
+    unknown = np.isnan(values)
+    if request.hidden:
+        unknown[:, [name in request.hidden for name in model.feature_names]] = True
+    rows = np.where(unknown, None, values).tolist()  # type: ignore[call-overload]
+    for column, feature in enumerate(model.features):
+        if feature.type != "number":
+            for row in rows:
+                row[column] = None if row[column] is None else model.decode(feature, row[column])
+    return [dict(zip(model.feature_names, row, strict=True)) for row in rows]
+
+
+def _recovered(request: Request, member: Member, positions: Vector) -> list[Entry]:
+    """What undoing the preprocessing shows of these examples."""
+    model = request.model
+    contents: list[Entry] = [{"features": None} for _ in positions]
+    if _report_gaps(request):
+        recovered = model.recover(member, positions)
+        contents = [{"features": features} for features in _decoded(request, recovered.tidied())]
+        for row, column in [] if recovered.doubtful is None else np.argwhere(recovered.doubtful).tolist():
+            features, name = contents[row]["features"], model.feature_names[column]
+            if features[name] is not None:
+                contents[row].setdefault("maybe_imputed", {})[name], features[name] = features[name], None
+    for column, feature in enumerate(model.features):
+        if feature.type == "text" and feature.name not in request.hidden and column in member.owners:
+            for content, terms in zip(contents, _heaviest_terms(member, positions, column), strict=True):
+                content.setdefault("heaviest_terms", {})[feature.name] = terms
+    return contents
+
+
+def _heaviest_terms(member: Member, positions: Vector, feature: int) -> list[list[str]]:
+    vectors = csr_array(member.estimator.examples[positions])
+    found = []
+    for start, stop in pairwise(vectors.indptr):
+        columns, weights = vectors.indices[start:stop], vectors.data[start:stop]
+        own = (member.owners[columns] == feature) & (weights > 0)
+        heaviest = columns[own][np.argsort(-weights[own], kind="stable")[:_TERMS]]
+        found.append([member.column_names[column] for column in heaviest])
+    return found
+
+
+def _report_gaps(request: Request) -> bool:
+    """Warn of the features that undoing the steps cannot show. False if that is all of them."""
+    model = request.model
     lost = np.isnan(model.profile.low)
-    if not lost.any():
-        return True
     reason = "features: the preprocessing has no exact inverse. Attach the training data to see them."
     if lost.all():
         request.unavailable(reason)

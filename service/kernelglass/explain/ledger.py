@@ -5,35 +5,42 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector
+from kernelglass.engine.ensembles import OneMember
 from kernelglass.engine.estimator import Outcome
 from kernelglass.engine.svm import Svm
 from kernelglass.explain import summary
-from kernelglass.explain.examples import Entry, describe_examples, values_each
+from kernelglass.explain.examples import Entry, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
-from kernelglass.model import Member, Model
+from kernelglass.model import REST, Model
 
 
 class Ledgers:
     """The ledgers of one SVM for some points. The values are those that a prediction goes by."""
 
-    def __init__(self, request: Request, member: Member, points: Matrix) -> None:
+    def __init__(self, request: Request, number: int, points: Matrix, values: Dense) -> None:
+        member = request.model.members[number]
         assert isinstance(member.estimator, Svm)
-        self._request, self._member, self.svm = request, member, member.estimator
-        self._kernel_values = self.svm.kernel_values(points)
-        self.values: Dense = self.svm.values(points)
+        self._request, self._number, self._member, self.svm = request, number, member, member.estimator
+        self._kernel_values, self.values = self.svm.kernel_values(points), values
+        self._labels = request.model.labels(np.array(member.class_positions, dtype=np.intp))
+        self._vectors = vectors_of(request, points) if request.wants("vectors") and member.has_own_space else None
         self._terms: dict[int, tuple[Vector, Vector]] = {}
         self._open: list[tuple[Entry, list[int]]] = []
 
-    def decisions_about(self, row: int, answer: int) -> list[int]:
-        """The decisions that involve this class, tightest first."""
+    def about(self, row: int, answer: int) -> list[Entry]:
+        """The ledgers of the decisions that involve this class of the model, tightest first."""
         if len(self.svm.intercepts) == 1:
-            return [0]
-        own = self.svm.pairs.of_class[answer]
-        in_favour = np.where(self.svm.pairs.is_later[answer], 1, -1) * self.values[row, own]
-        return own[np.argsort(in_favour, kind="stable")[: at_most(self._request.options.rivals, len(own))]].tolist()
+            return [self._ledger(row, 0)]
+        if answer not in self._member.class_positions:
+            return []
+        own_class = self._member.class_positions.index(answer)
+        own = self.svm.pairs.of_class[own_class]
+        in_favour = np.where(self.svm.pairs.is_later[own_class], 1, -1) * self.values[row, own]
+        tightest = np.argsort(in_favour, kind="stable")[: at_most(self._request.options.rivals, len(own))]
+        return [self._ledger(row, decision) for decision in own[tightest].tolist()]
 
-    def ledger(self, row: int, decision: int) -> Entry:
+    def _ledger(self, row: int, decision: int) -> Entry:
         """Its terms lack their examples until `name_examples` is called."""
         svm = self.svm
         if decision not in self._terms:
@@ -48,6 +55,7 @@ class Ledgers:
         shown, value = float(np.abs(terms[listed]).sum()), float(self.values[row, decision])
         total = shown + rest["positive"]["sum"] - rest["negative"]["sum"]
         ledger = {
+            **({"member": self._number} if len(self._request.model.members) > 1 else {}),
             **self._sides(decision, value),
             "value": value,
             "intercept": float(svm.intercepts[decision]),
@@ -59,7 +67,11 @@ class Ledgers:
             "rest": rest,
             "coverage": shown / total if total else 1.0,
         }
-        if svm.class_count and total < abs(svm.intercepts[decision]):
+        if self._vectors is not None:
+            ledger["vector"] = self._vectors[row]
+        # In an ensemble the intercept of a rival's SVM often outweighs its terms, and rightly so.
+        concerned = REST not in self._member.classes or value > 0 or len(self._request.model.classes) == 2
+        if svm.class_count and concerned and total < abs(svm.intercepts[decision]):
             message = "All terms together are smaller than the intercept, so the training examples did not decide."
             self._request.batch.notes.add("intercept_decides", None, [self._request.batch.first_row + row], message)
         self._open.append((ledger, vectors[listed].tolist()))
@@ -68,7 +80,7 @@ class Ledgers:
     def _sides(self, decision: int, value: float) -> Entry:
         if not self.svm.class_count:
             return {"negative": None, "positive": None, "winner": None}
-        classes, pairs = self._request.model.classes, self.svm.pairs
+        classes, pairs = self._labels, self.svm.pairs
         negative, positive = classes[pairs.earlier[decision]], classes[pairs.later[decision]]
         return {"negative": negative, "positive": positive, "winner": positive if value >= 0 else negative}
 
@@ -98,22 +110,27 @@ def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
 
 def explain(request: Request, spaces: list[Matrix]) -> tuple[Outcome, list[Entry]]:
     model = request.model
-    ledgers = Ledgers(request, model.members[0], spaces[0])
-    svm = ledgers.svm
-    outcome = svm.decide(ledgers.values)
-    model.review(outcome, request.batch)
-    votes = svm.pairs.votes(ledgers.values).tolist() if svm.class_count else None
-    decided_by = "votes" if svm.class_count and not (svm.break_ties and svm.class_count > 2) else "score"
+    council = model.convene(spaces)
+    answers = council.outcome.answers
+    model.review(council.outcome, request.batch)
+    books = [Ledgers(request, *each) for each in zip(range(len(spaces)), spaces, council.values, strict=True)]
+    rivals = at_most(request.options.rivals, len(model.classes))
+    involved = (model.rule or OneMember(0)).involved(council.outcomes, answers, rivals)
+    svm = books[0].svm
+    voting = len(books) == 1 and svm.class_count > 0 and REST not in model.members[0].class_positions
+    votes = svm.pairs.votes(council.values[0]).tolist() if voting else None
+    by_votes = voting and not (svm.break_ties and svm.class_count > 2)
     entries: list[Entry] = [
         {
-            "decided_by": decided_by,
+            "decided_by": model.rule.decided_by if model.rule else "votes" if by_votes else "score",
             "votes": votes and votes[row],
-            "decisions": [ledgers.ledger(row, decision) for decision in ledgers.decisions_about(row, answer)],
+            "decisions": [ledger for member in involved[row] for ledger in books[member].about(row, answer)],
         }
-        for row, answer in enumerate(outcome.answers.tolist())
+        for row, answer in enumerate(answers.tolist())
     ]
-    ledgers.name_examples()
-    return outcome, entries
+    for book in books:
+        book.name_examples()
+    return council.outcome, entries
 
 
 def reply_values(model: Model, options: ExplainOptions) -> int:

@@ -18,6 +18,14 @@ class Request:
     def wants(self, name: str) -> bool:
         return name in self.options.include
 
-    def unavailable(self, reason: str, feature: str | None = None) -> None:
+    @property
+    def hides_all(self) -> bool:
+        return all(name in self.hidden for name in self.model.feature_names)
+
+    def warn(self, code: str, feature: str | None, message: str) -> None:
+        """Of all rows."""
         rows = range(self.batch.first_row, self.batch.first_row + len(self.batch))
-        self.batch.notes.add_reason("unavailable", feature, rows, reason)
+        self.batch.notes.add_reason(code, feature, rows, message)
+
+    def unavailable(self, reason: str, feature: str | None = None) -> None:
+        self.warn("unavailable", feature, reason)

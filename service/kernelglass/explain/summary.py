@@ -15,7 +15,11 @@ def _count(count: int, noun: str) -> str:
 def _example(example: Entry) -> str:
     if example["id"] is not None:
         return quoted(example["id"])
-    return "a support vector" if example["training_row"] is None else f"training row {example['training_row']}"
+    return (
+        "an example without a row number"
+        if example["training_row"] is None
+        else f"training row {example['training_row']}"
+    )
 
 
 def _sum_in_words(decision: Entry, sign: int = 1) -> str:
@@ -31,6 +35,12 @@ def _sum_in_words(decision: Entry, sign: int = 1) -> str:
     return f"{words}. The largest term, {_number(sign * strongest['term'], '+')}, is from {_example(strongest)}."
 
 
+def _contest(decision: Entry) -> str:
+    sides = ["the rest" if decision[side] is None else quoted(decision[side]) for side in ("positive", "negative")]
+    sign = 1 if decision["winner"] == decision["positive"] else -1
+    return f"{' beat '.join(sides[::sign])} by {_number(abs(decision['value']))}: {_sum_in_words(decision, sign)}"
+
+
 def of_ledgers(task: str, explanation: Entry) -> str:
     prediction, decision = explanation["prediction"], explanation["decisions"][0]
     if task == "regression":
@@ -38,6 +48,13 @@ def of_ledgers(task: str, explanation: Entry) -> str:
     if task == "novelty":
         verdict = "An inlier" if prediction == 1 else "An outlier"
         return f"{verdict}, with a score of {_number(decision['value'], '+')}: {_sum_in_words(decision)}"
+    if explanation["decided_by"] == "probability":
+        chance = f"with a calibrated probability of {max(explanation['probabilities']):.0%}"
+        several = "In the first of its SVMs" if "member" in decision else "In its SVM"
+        return f"Predicted {quoted(prediction)} {chance}. {several}, {_contest(decision)}"
+    if decision["negative"] is None:
+        score = f"{quoted(decision['positive'])} scores {_number(decision['value'], '+')} against the rest"
+        return f"Predicted {quoted(prediction)}: {score}, {_sum_in_words(decision)}"
     winner_is_positive = decision["winner"] == decision["positive"]
     rival = decision["negative"] if prediction == decision["positive"] else decision["positive"]
     sum_in_words = _sum_in_words(decision, 1 if winner_is_positive else -1)
@@ -54,6 +71,8 @@ def of_ledgers(task: str, explanation: Entry) -> str:
 
 def of_neighbors(task: str, explanation: Entry) -> str:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
+    if not neighbors:
+        return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
     among = f"the {_count(len(neighbors), 'nearest neighbour')}"
     nearest = f"The nearest is {_example(neighbors[0])}, at distance {_number(neighbors[0]['distance'])}."
     uniform = all(neighbor["weight"] == neighbors[0]["weight"] for neighbor in neighbors)

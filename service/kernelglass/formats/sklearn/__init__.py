@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Matrix, blocks, entries, row_size
+from kernelglass.engine.ensembles import OneMember
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
@@ -24,7 +25,18 @@ def model_from_records(records: Any) -> Model:
         provenance["library_version"] = version
     single = all(_fits_float32(member.estimator.examples) for member in mapped.members)
     precision = float(np.finfo(np.float32 if single else np.float64).eps)
-    return Model(features, named, mapped.preprocessing, mapped.members, mapped.classes, precision, provenance)
+    return Model(
+        features=features,
+        named=named,
+        preprocessing=mapped.preprocessing,
+        members=mapped.members,
+        classes=mapped.classes,
+        precision=precision,
+        provenance=provenance,
+        resampled=mapped.resampled,
+        rule=None if isinstance(mapped.rule, OneMember) else mapped.rule,
+        outlier_label=mapped.outlier_label,
+    )
 
 
 def _fits_float32(examples: Matrix) -> bool:

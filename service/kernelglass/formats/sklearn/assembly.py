@@ -1,4 +1,4 @@
-"""Maps whatever has a `predict`: an estimator, bare or at the end of pipelines."""
+"""Maps whatever has a `predict`: an estimator or an ensemble of them, bare or in wrappers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,28 +6,33 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.engine.ensembles import Calibrated, Fold, OneMember, OneVsRest, Rule, TemperatureCalibrator
 from kernelglass.engine.estimator import Estimator
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.strings import Strings
 from kernelglass.formats.sklearn import neighbors, svm
+from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.text import TEXT_VECTORIZERS
 from kernelglass.formats.sklearn.transformers import (
     PIPELINES,
     TRANSFORMERS,
     chained,
+    has_sampler,
     map_in_turn,
-    pipeline_steps,
     refuse_unknown_step,
 )
-from kernelglass.model import Member
+from kernelglass.formats.sklearn.wrappers import layers, unwrapped
+from kernelglass.model import REST, Member
 
 _MOST_FEATURES = 2**22
+_ONE_VS_REST = "sklearn.multiclass.OneVsRestClassifier"
 
 ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray]]] = {
     **dict.fromkeys(svm.TASKS, svm.map_svm),
-    **dict.fromkeys(neighbors.TASKS, neighbors.map_knn),
+    **dict.fromkeys(neighbors.TASKS, neighbors.map_neighbors),
 }
 
 
@@ -36,63 +41,154 @@ class Predictor:
     title: str
     preprocessing: Step
     members: tuple[Member, ...]
+    rule: Rule
     classes: tuple[Any, ...]
+    resampled: bool = False
+    outlier_label: Any = None
 
 
-def map_predictor(predictor: Fitted, columns: list[Column], tracer: Tracer) -> Predictor:
-    if predictor.class_name in PIPELINES:
-        *transformers, last = _steps(predictor)
-        step, columns = map_in_turn(transformers, columns, tracer)
-        inner = map_predictor(last, columns, tracer)
-        return replace(inner, preprocessing=chained(step, inner.preprocessing))
-    _refuse_unknown_estimator(predictor)
-    estimator, training_rows = ESTIMATORS[predictor.class_name](predictor)
+def map_predictor(predictor: Fitted, columns: list[Column], tracer: Tracer, first_member: int = 0) -> Predictor:
+    *transformers, estimator = unwrapped(predictor)
+    step, columns = map_in_turn(transformers, columns, tracer)
+    tracer.count_work(len(columns))
+    mapper = {CALIBRATED: _calibrated, _ONE_VS_REST: _one_vs_rest}.get(estimator.class_name, _single)
+    mapped = mapper(estimator, columns, tracer, first_member)
+    if any(layer.class_name in PIPELINES and has_sampler(layer) for layer in layers(predictor)):
+        mapped = replace(mapped, members=_without_rows(mapped.members), resampled=True)
+    return replace(mapped, preprocessing=chained(step, mapped.preprocessing))
+
+
+def _without_rows(members: tuple[Member, ...]) -> tuple[Member, ...]:
+    return tuple(replace(member, training_rows=None) for member in members)
+
+
+def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
+    _refuse_unknown_estimator(fitted)
+    estimator, training_rows = ESTIMATORS[fitted.class_name](fitted)
     columns = tracer.as_complete_numbers(columns)
     owners = np.array([column.owner for column in columns], dtype=np.int64)
     member = Member(estimator, owners, Strings.of(column.name for column in columns), training_rows)
-    return Predictor(predictor.title, Chain(), (member,), predictor.classes() if estimator.class_count else ())
+    classes = fitted.classes() if estimator.class_count else ()
+    label = neighbors.outlier_label(fitted)
+    return Predictor(fitted.title, Chain(), (member,), OneMember(first_member), classes, outlier_label=label)
 
 
-def _steps(pipeline: Fitted) -> list[Fitted]:
-    steps = pipeline_steps(pipeline)
-    if not steps:
-        pipeline.refuse("a pipeline without an estimator", "End it with an SVM or a nearest-neighbours model.")
-    return steps
+def _map_each(
+    ensemble: Fitted, classifiers: list[Fitted], columns: list[Column], tracer: Tracer, first_member: int
+) -> list[Predictor]:
+    mapped = []
+    for classifier in classifiers:
+        mapped.append(map_predictor(classifier, columns, tracer, first_member))
+        first_member += len(mapped[-1].members)
+        if mapped[-1].members[0].estimator.kind != "svm" or not mapped[-1].classes:
+            ensemble.refuse(f"{mapped[-1].title} inside it", "Only SVC and NuSVC can stand there; serve others alone.")
+    return mapped
+
+
+def _ensemble(
+    fitted: Fitted, inner: list[Predictor], class_maps: list[tuple[int, ...]], rule: Rule, keep_rows: bool = True
+) -> Predictor:
+    """`class_maps` take each inner predictor's class positions to the ensemble's."""
+    alone = len(inner) == 1
+    members = tuple(
+        replace(
+            member,
+            preprocessing=member.preprocessing if alone else chained(each.preprocessing, member.preprocessing),
+            classes=tuple(own if own == REST else class_map[own] for own in member.class_positions),
+        )
+        for each, class_map in zip(inner, class_maps, strict=True)
+        for member in each.members
+    )
+    return Predictor(
+        title=f"{fitted.title}({inner[0].title})",
+        preprocessing=inner[0].preprocessing if alone else Chain(),
+        members=members if keep_rows else _without_rows(members),
+        rule=rule,
+        classes=fitted.classes(),
+        resampled=inner[0].resampled,
+    )
+
+
+def _one_vs_rest_classifiers(ensemble: Fitted) -> list[Fitted]:
+    return [ensemble.child(f"class {i}", each) for i, each in enumerate(ensemble["estimators_"])]
+
+
+def _one_vs_rest(ensemble: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
+    if ensemble.child("label_binarizer_", ensemble["label_binarizer_"])["y_type_"] not in ("binary", "multiclass"):
+        ensemble.refuse("more than one label for a row", "Fit one model for each label.")
+    inner = _map_each(ensemble, _one_vs_rest_classifiers(ensemble), columns, tracer, first_member)
+    count = len(ensemble.classes())
+    own_classes = [1] if count == 2 else range(count)
+    ensemble.expect(len(inner) == len(own_classes) and all(len(each.classes) == 2 for each in inner), "estimators_")
+    return _ensemble(ensemble, inner, [(REST, own) for own in own_classes], OneVsRest(tuple(e.rule for e in inner)))
+
+
+def _calibrated(ensemble: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
+    pieces, classifiers = zip(*folds_of(ensemble), strict=True)
+    inner, classes = _map_each(ensemble, list(classifiers), columns, tracer, first_member), ensemble.classes()
+    folds = []
+    for piece, classifier, each in zip(pieces, classifiers, inner, strict=True):
+        count = len(each.classes)
+        if each.rule.decided_by == "probability":
+            ensemble.refuse("calibrating a calibrated model", "Calibrate once.")
+        if count > 2 and layers(classifier)[-1].get("decision_function_shape") == "ovo":
+            ensemble.refuse('an SVM with decision_function_shape="ovo"', 'Its pairs are taken for classes: use "ovr".')
+        calibrator = map_calibrator(piece, count if count > 2 else 1)
+        if isinstance(calibrator, TemperatureCalibrator) and count != len(classes):
+            ensemble.refuse("temperature scaling with a fold that lacks a class", "Use stratified folds.")
+        folds.append(Fold(each.rule, calibrator, tuple(classes.index(label) for label in each.classes)))
+    rule = Calibrated(tuple(folds), len(classes))
+    return _ensemble(ensemble, inner, [fold.classes for fold in folds], rule, saw_all_rows(ensemble, classifiers[0]))
 
 
 def _refuse_unknown_estimator(estimator: Fitted) -> None:
     if estimator.class_name in TRANSFORMERS:
-        estimator.refuse(
-            "a transformer without an estimator", "Save the whole Pipeline, with the model as its last step."
-        )
+        advice = "Save the whole Pipeline, with the model as its last step."
+        estimator.refuse("a transformer without an estimator", advice)
     if estimator.class_name not in ESTIMATORS:
-        linear = estimator.title in ("LinearSVC", "LinearSVR")
-        advice = f'It keeps no support vectors: use {estimator.title[6:]}(kernel="linear").' if linear else ""
-        estimator.refuse(
-            f"the class {shown(estimator.record)}", advice or "Use an SVM or a kNN model (docs/models.md)."
-        )
+        advice = "Use an SVM or a kNN model (docs/models.md)."
+        if estimator.title in ("LinearSVC", "LinearSVR"):
+            advice = f'It keeps no support vectors: use {estimator.title[6:]}(kernel="linear").'
+        estimator.refuse(f"the class {shown(estimator.record)}", advice)
 
 
-def _in_order(node: Fitted) -> list[Fitted]:
-    """The steps of nested pipelines, as the data meets them."""
-    if node.class_name not in PIPELINES:
-        return [node]
-    return [inner for step in pipeline_steps(node) for inner in _in_order(step)]
+def _first_path(predictor: Fitted) -> list[Fitted]:
+    """The steps from the input to the first estimator."""
+    *transformers, last = unwrapped(predictor)
+    steps = [inner for transformer in transformers for inner in _flattened(transformer)]
+    if last.class_name == CALIBRATED:
+        return steps + _first_path(folds_of(last)[0][1])
+    return steps + (_first_path(_one_vs_rest_classifiers(last)[0]) if last.class_name == _ONE_VS_REST else [last])
+
+
+def _flattened(transformer: Fitted) -> list[Fitted]:
+    if len(layers(transformer)) == 1:
+        return [transformer]
+    return [inner for step in unwrapped(transformer) for inner in _flattened(step)]
 
 
 def input_names(root: Fitted) -> tuple[list[str], bool]:
     """The features' names, and whether they are the user's own."""
-    *transformers, estimator = _in_order(root) or _steps(root)
+    *transformers, estimator = _first_path(root)
     _refuse_unknown_estimator(estimator)
     for transformer in transformers:
         refuse_unknown_step(transformer)
-    # Steps that keep no record of their input, as a Normalizer may not, leave the columns as they are.
-    first = next((step for step in transformers if step.get("n_features_in_") is not None), estimator)
-    if (names := first.get("feature_names_in_")) is not None:
+    # A step that keeps no record of its input, as a Normalizer may not, leaves the columns as they are.
+    telling = (s for s in transformers if s.get("n_features_in_") is not None or _takes_text(s))
+    first = next(telling, estimator)
+    if _takes_text(first):
+        return ["text"], False
+    # An ensemble or a search may have passed an array on, and kept the names itself.
+    if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None:
         first.expect(all(isinstance(name, str) for name in names), "feature_names_in_")
         return list(names), True
-    count = first.get("n_features_in_")
-    if count is None:
-        count = ESTIMATORS[estimator.class_name](estimator)[0].examples.shape[1]
+    count = first.get("n_features_in_") or ESTIMATORS[estimator.class_name](estimator)[0].examples.shape[1]
     first.expect(isinstance(count, int) and 0 < count <= _MOST_FEATURES, "n_features_in_")
     return [f"x{j}" for j in range(count)], False
+
+
+def _takes_text(step: Fitted) -> bool:
+    if step.class_name == "sklearn.pipeline.FeatureUnion":
+        branches = [step.child(name, each) for name, each in step["transformer_list"] if not isinstance(each, str)]
+        return any(_takes_text(_flattened(branch)[0]) for branch in branches)
+    return step.class_name in TEXT_VECTORIZERS

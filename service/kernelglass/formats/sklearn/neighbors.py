@@ -1,14 +1,18 @@
 """scikit-learn's nearest-neighbour estimators."""
 
+from typing import Any
+
 import numpy as np
 
 from kernelglass.engine.distances import CosineDistance, Hamming, Metric, Minkowski
-from kernelglass.engine.knn import Knn
+from kernelglass.engine.knn import Knn, Neighbors, RadiusNeighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 
 TASKS = {
     "sklearn.neighbors._classification.KNeighborsClassifier": "classification",
     "sklearn.neighbors._regression.KNeighborsRegressor": "regression",
+    "sklearn.neighbors._classification.RadiusNeighborsClassifier": "classification",
+    "sklearn.neighbors._regression.RadiusNeighborsRegressor": "regression",
 }
 _POWERS = {
     **dict.fromkeys(("manhattan", "cityblock", "l1"), 1.0),
@@ -17,18 +21,30 @@ _POWERS = {
 }
 
 
-def map_knn(knn: Fitted) -> tuple[Knn, np.ndarray]:
+def map_neighbors(knn: Fitted) -> tuple[Neighbors, np.ndarray]:
     task, metric, rows = TASKS[knn.class_name], _metric(knn), knn.matrix("_fit_X")
     weighting = knn.option("weights", ("uniform", "distance", None)) or "uniform"
     targets = np.asarray(knn["_y"])
     if targets.ndim == 2 and targets.shape[1] > 1:
         knn.refuse("more than one output", "Fit one model for each target column.")
+    classes = knn.classes() if task == "classification" else ()
+    shared = task, metric, rows, targets.ravel().astype(np.int64 if classes else np.float64), len(classes)
+    if knn.title.startswith("Radius"):
+        label = outlier_label(knn)
+        fallback = None if label is None else (*classes, label).index(label)
+        return RadiusNeighbors(*shared, knn.number("radius"), weighting, fallback), np.arange(rows.shape[0])
     k = int(knn.number("n_neighbors"))
     if k > rows.shape[0]:
         knn.refuse(f"n_neighbors={k} with {rows.shape[0]} training rows", "Lower it, or fit on more rows.")
-    classes = len(knn.classes()) if task == "classification" else 0
-    targets = targets.ravel().astype(np.int64 if classes else np.float64)
-    return Knn(task, metric, rows, targets, classes, k, weighting), np.arange(rows.shape[0])
+    return Knn(*shared, k, weighting), np.arange(rows.shape[0])
+
+
+def outlier_label(estimator: Fitted) -> Any:
+    """What a radius classifier answers where no row is near, cast to its classes' type as scikit-learn does."""
+    labels = estimator.get("outlier_label_")
+    if labels is None:
+        return None
+    return type(estimator.classes()[0])(labels[0])
 
 
 def _metric(knn: Fitted) -> Metric:

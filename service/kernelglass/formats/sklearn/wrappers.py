@@ -1,0 +1,44 @@
+"""Estimators that only hand on to others: pipelines, searches and frozen ones."""
+
+from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.transformers import PIPELINES, pipeline_steps
+
+FROZEN = "sklearn.frozen._frozen.FrozenEstimator"
+SEARCHES = (
+    "sklearn.model_selection._search.GridSearchCV",
+    "sklearn.model_selection._search.RandomizedSearchCV",
+    "sklearn.model_selection._search_successive_halving.HalvingGridSearchCV",
+    "sklearn.model_selection._search_successive_halving.HalvingRandomSearchCV",
+)
+_DEEPEST = 32
+
+
+def unwrapped(predictor: Fitted) -> list[Fitted]:
+    """The transformers in the order that the data meets them, then the estimator that decides."""
+    *outer, estimator = layers(predictor)
+    return [step for layer in outer for step in _own_transformers(layer)] + [estimator]
+
+
+def _own_transformers(layer: Fitted) -> list[Fitted]:
+    return pipeline_steps(layer)[:-1] if layer.class_name in PIPELINES else []
+
+
+def layers(predictor: Fitted) -> list[Fitted]:
+    """From the outermost wrapper in to the estimator."""
+    found = [predictor]
+    while (inner := _inner(found[-1])) is not None:
+        predictor.expect(len(found) < _DEEPEST, "its depth of nesting")
+        found.append(inner)
+    return found
+
+
+def _inner(wrapper: Fitted) -> Fitted | None:
+    if wrapper.class_name in PIPELINES:
+        if not (steps := pipeline_steps(wrapper)):
+            wrapper.refuse("a pipeline without an estimator", "End it with an SVM or a nearest-neighbours model.")
+        return steps[-1]
+    if wrapper.class_name in SEARCHES:
+        if wrapper.get("refit") is False:
+            wrapper.refuse("refit=False", "It keeps no model: search with refit=True, or fit the best parameters.")
+        return wrapper.child("best_estimator_", wrapper["best_estimator_"])
+    return wrapper.child("estimator", wrapper["estimator"]) if wrapper.class_name == FROZEN else None
