@@ -34,7 +34,7 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
     for named, (other, count) in enumerate(zip(rows, found, strict=False)):
         if count and (named == position or not (any(map(is_number, other.cells)) or _filled(other) < _filled(row))):
             return named
-    if names and numbers:
+    if (names and numbers) or all(map(is_missing, row.cells)):
         return None
     if any(_heads_numbers(cell, column, below) for column, cell in enumerate(row.cells)):
         return position

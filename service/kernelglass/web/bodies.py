@@ -13,10 +13,10 @@ from kernelglass.errors import TooLargeError, UnreadableInputError
 _EXAMPLE = '{"instances": [...]}'
 
 
-def read_json(request: Request, limit: int) -> Any:
+def read_json(request: Request, limit: int, *, takes_csv: bool = False) -> Any:
     """The parsed body. One sent with no Content-Type is taken for JSON."""
     if request.environ.get("CONTENT_TYPE") != "application/json":
-        _check_media_type(request.mimetype)
+        _check_media_type(request.mimetype, takes_csv)
     return parse_json(read_bytes(request, limit))
 
 
@@ -59,12 +59,14 @@ def json_reply(content: Any, status: int = 200, media_type: str = "application/j
     return Response(body, status, content_type=media_type)
 
 
-def _check_media_type(media_type: str) -> None:
+def _check_media_type(media_type: str, takes_csv: bool) -> None:
     if media_type in ("", "application/json") or media_type.endswith("+json"):
         return
     advice = "Send JSON with the header Content-Type: application/json."
     if media_type == "application/x-www-form-urlencoded":
         advice += " With curl, use --json in place of -d; with Python's requests, json= in place of data=."
+    if takes_csv:
+        advice += " Send CSV with Content-Type: text/csv (curl: --data-binary @FILE)."
     raise UnsupportedMediaType(f'Content-Type "{media_type}" is not supported. {advice}')
 
 

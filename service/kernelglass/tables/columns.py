@@ -1,0 +1,155 @@
+"""A whole table as typed columns, for training, where no model says yet what each column is."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.batch import MOST_FAULTS
+from kernelglass.features.cells import CellError
+from kernelglass.features.checking import LARGEST
+from kernelglass.features.notes import listed, quoted
+from kernelglass.tables.records import FileFault
+from kernelglass.tables.spelling import decimal_marks, is_date, is_missing, is_number, read_number
+from kernelglass.tables.table import Table
+
+TYPES = ("number", "category", "text", "id", "date", "empty")
+
+_TRUTHS = {"true": True, "false": False}
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|index|row|key|unnamed: \d+)|.*[a-z](Id|ID)|")
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
+_DIGITS = re.compile(r"\d+", re.ASCII)
+_CODE = re.compile(r"[A-Z]{2,5}")
+_PLACE = re.compile(r"(?!NO|OK|ON)[A-Z]{2}|EMEA|APAC|LATAM")
+_FEWEST_FOR_IDS = 10  # in fewer rows, values differ by chance
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # one without a heading is "Unnamed: 0" and so on, as in pandas
+    type: str
+    reason: str  # for the user: why it has this type, and what was taken as missing
+    values: list[Any]  # None is missing. Floats for numbers; text, whole numbers or booleans for categories; else text
+
+
+@dataclass(frozen=True)
+class Columns:
+    columns: list[Column]  # in the header's order, so `table.column(name)` is a position here too
+    lines: list[int]  # of each row
+
+
+def read_columns(table: Table, types: Mapping[str, str] | None = None, literal: Collection[str] = ()) -> Columns:
+    """`types` overrules the type of columns, by name. In those named in `literal`, only an empty cell is missing."""
+    if not table.has_header:
+        raise InvalidInputError("The data has no header: its first line holds values. Add a line of column names.")
+    chosen = {table.column(name): kind for name, kind in (types or {}).items()}
+    if unknown := [kind for kind in chosen.values() if kind not in TYPES]:
+        raise InvalidInputError(f"{quoted(unknown[0])} is not a type of column. The types are {listed(TYPES)}.")
+    as_written = set(map(table.column, literal))
+    rows = list(table)
+    if not rows:
+        raise InvalidInputError("The data has a header and no rows.")
+    faults: list[Fault] = [FileFault(None, None, row.fault, row.line) for row in rows if row.fault]
+    if faults:
+        raise InvalidInputError(faults[:MOST_FAULTS])
+    lines, columns = [row.line for row in rows], []
+    for j, heading in enumerate(table.header):
+        name, cells = heading or f"Unnamed: {j}", [row.cells[j].strip() for row in rows]
+        counts = Counter(cells)
+        markers = {""} if j in as_written else _markers(counts, chosen.get(j))
+        present = Counter({cell: count for cell, count in counts.items() if cell not in markers})
+        kind, reason = (chosen[j], "as you asked") if j in chosen else _decide(heading, present)
+        if kind == "text":
+            markers = {""}
+        convert, meanings, refusals = _converter(kind, present, _decimal(table, j, present)), {}, {}
+        for cell in counts:
+            try:
+                meanings[cell] = None if cell in markers else convert(cell)
+            except CellError as error:
+                advice = "" if j in chosen or is_number(cell) else " Most of the column is numbers."
+                refusals[cell] = f"{error}{advice}"
+        if refusals:
+            bad = [(line, cell) for line, cell in zip(lines, cells, strict=True) if cell in refusals]
+            faults += [FileFault(None, name, refusals[cell], line, j + 1) for line, cell in bad[:MOST_FAULTS]]
+        else:
+            columns.append(Column(name, kind, reason + _on_markers(meanings), [meanings[cell] for cell in cells]))
+    if faults:
+        raise InvalidInputError(faults[:MOST_FAULTS])
+    return Columns(columns, lines)
+
+
+def _markers(counts: Counter[str], kind: str | None) -> set[str]:
+    """The spellings that mean "missing" in this column."""
+    markers = set(filter(is_missing, counts))
+    others = counts.keys() - markers
+    if kind == "number" or all(map(is_number, others)):
+        return markers
+    if all(map(_CODE.fullmatch, others)) and any(map(_PLACE.fullmatch, others)):
+        markers.discard("NA")  # North America, or Namibia
+    return {marker for marker in markers if marker.lower() != "none"}  # among words, "none" is an answer
+
+
+def _on_markers(meanings: dict[str, Any]) -> str:
+    words = [cell for cell in meanings if cell and is_missing(cell)]
+    missing = [cell for cell in words if meanings[cell] is None]
+    kept = [cell for cell in words if meanings[cell] is not None]
+    return (f"; {listed(missing)} read as missing" if missing else "") + (
+        f"; {listed(kept)} kept as a value" if kept else ""
+    )
+
+
+def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
+    total = counts.total()
+    if not total:
+        return "empty", "it has no values"
+
+    def share(test: Callable[[str], Any]) -> float:
+        return sum(count for cell, count in counts.items() if test(cell)) / total
+
+    distinct, called_id = len(counts) == total, bool(_ID_NAME.fullmatch(heading))
+    digits, numbers = all(map(_DIGITS.fullmatch, counts)), share(is_number)
+    if called_id and distinct and (digits or numbers < 1):
+        return "id", "its name says so, and no value repeats" if heading else "it has no name, and no value repeats"
+    if digits and any(cell[0] == "0" and len(cell) > 1 for cell in counts):
+        return ("id" if distinct else "category"), "its values have leading zeros, so they are codes"
+    if digits and distinct and total >= _FEWEST_FOR_IDS:
+        if any(all(cell == str(n) for n, cell in enumerate(counts, start)) for start in (0, 1)):
+            return "id", "it counts the rows"
+        if min(map(len, counts)) > 15:
+            return "id", "its values have too many digits for a measurement, and none repeats"
+    if called_id and heading and (digits or numbers < 1):
+        return ("id" if 2 * len(counts) > total else "category"), "its name says that its values are codes"
+    if numbers > 0.5:
+        return "number", "its values are numbers"
+    if share(is_date) > 0.5:
+        return "date", "its values are dates or times, which are not modelled"
+    if share(lambda cell: len(cell.split()) > 3) > 0.3 and (2 * len(counts) > total or len(counts) > 50):
+        return "text", "its values are varied and run to several words"
+    if total >= _FEWEST_FOR_IDS and len(counts) >= 0.95 * total:
+        return "id", "its values hardly ever repeat"
+    return "category", f"it has {len(counts)} different values" if len(counts) > 1 else "it has only one value"
+
+
+def _decimal(table: Table, column: int, cells: Collection[str]) -> str | None:
+    """The table judged by its first rows; here all are at hand."""
+    if table.dialect.format != "csv" or not (marks := decimal_marks(cells)):
+        return table.decimals[column]
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _converter(kind: str, cells: Collection[str], decimal: str | None) -> Callable[[str], Any]:
+    def number(cell: str) -> float | None:
+        value = read_number(cell, decimal)
+        if value is not None and abs(value) > LARGEST:
+            raise CellError(f"{quoted(cell)} is too large. Keep numbers within ±{LARGEST:g}.")
+        return value
+
+    if kind == "number":
+        return number
+    if kind == "category" and all(cell.lower() in _TRUTHS for cell in cells):
+        return lambda cell: _TRUTHS[cell.lower()]
+    if kind == "category" and all(_WHOLE.fullmatch(cell.removesuffix(".0")) for cell in cells):
+        return lambda cell: int(cell.removesuffix(".0"))
+    return str

@@ -1,0 +1,80 @@
+"""A `text/csv` body as instances, with faults and warnings in the file's own terms."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from flask import Request
+from werkzeug.exceptions import UnsupportedMediaType
+
+from kernelglass.errors import Fault, InvalidInputError, TooLargeError, UnreadableInputError
+from kernelglass.features.batch import MOST_FAULTS
+from kernelglass.features.notes import Notes, quoted
+from kernelglass.model import Model
+from kernelglass.tables import open_table, workbook
+from kernelglass.tables.instances import InstanceReader
+from kernelglass.web.bodies import read_bytes
+
+MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
+_FOUND_UNAIDED = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
+_OTHER_CHARSETS = re.compile(r"iso-8859-\d+|(windows-|cp)\d+|shift[_-]jis|euc-(jp|kr)|gb(k|\d+)|big5|koi8-[ru]")
+_MOST_REMARKS = 100  # each lists every row
+
+Reply = dict[str, Any]
+
+
+def read_csv(request: Request, limit: int) -> bytes:
+    body = read_bytes(request, limit)
+    if body.startswith(workbook.SIGNATURE):  # Unpacked, it could be far past the limit on a body.
+        raise UnsupportedMediaType("The body is a workbook or a zip file. Save it as CSV, and send that.")
+    charset = request.mimetype_params.get("charset", "utf-8").lower()
+    if _FOUND_UNAIDED.fullmatch(charset):
+        return body
+    try:
+        if _OTHER_CHARSETS.fullmatch(charset):
+            return body.decode(charset).encode()
+    except UnicodeError:
+        raise UnreadableInputError(f"The body is not valid {charset}. Send it as UTF-8.") from None
+    except LookupError:
+        pass
+    raise UnsupportedMediaType(f"The charset {quoted(charset)} is not supported. Send the body as UTF-8.")
+
+
+def answer_csv(body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply]) -> Reply:
+    with open_table(body, expected=model.feature_names) as table:
+        reader = InstanceReader(table, model.features, model.named)
+        rows = list(islice(table, most_rows + 1))
+    if len(rows) > most_rows:
+        raise TooLargeError(f"The body is past the limit on rows. Send at most {most_rows} rows at a time.")
+    if not rows:
+        raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
+    instances, faults = [], list[Fault]()
+    for position, row in enumerate(rows):
+        try:
+            instances.append(reader.instance(row))
+        except InvalidInputError as error:
+            faults += [replace(fault, row=position) for fault in error.errors]
+            if len(faults) >= MOST_FAULTS:
+                break
+    if faults:
+        raise InvalidInputError(faults)
+    try:
+        reply = answer(instances)
+    except InvalidInputError as error:
+        raise InvalidInputError(reader.locate(error.errors, [row.line for row in rows])) from None
+    return {**reply, "warnings": _warnings(reader, len(rows), reply["warnings"])}
+
+
+def _warnings(reader: InstanceReader, count: int, of_model: list[Reply]) -> list[Reply]:
+    """Still one for each code and feature."""
+    notes, remarks = Notes(), reader.remarks
+    for code, feature, message in remarks[:_MOST_REMARKS]:
+        notes.add(code, feature, range(count), message)
+    for code, further in Counter(remark.code for remark in remarks[_MOST_REMARKS:]).items():
+        notes.add(code, None, range(count), f"The same goes for {further} more columns.")
+    for warning in of_model:
+        notes.add_reason(warning["code"], warning.get("feature"), warning["rows"], warning["message"])
+    return notes.as_reply()
