@@ -12,7 +12,7 @@ from tests.oracles import approximately
 FILES = [
     path
     for path in sorted((Path(__file__).parents[1] / "data" / "sklearn").glob("*/*"))
-    if path.suffix in (".joblib", ".pkl") and not path.name.startswith(("calibrated", "grid"))
+    if path.suffix != ".json"
 ]
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense
+from kernelglass.arrays import Dense, Vector
 
 
 class ClassPairs:
-    def __init__(self, class_count: int) -> None:
+    """`precedence` lists the classes as LIBSVM met them. A tied vote goes to the first, a value of 0 to the second."""
+
+    def __init__(self, class_count: int, precedence: tuple[int, ...] = ()) -> None:
         self.earlier, self.later = np.triu_indices(class_count, 1)
         rivals = class_count - 1
         self._earlier_side = self.earlier * rivals + self.later - 1
@@ -16,6 +18,10 @@ class ClassPairs:
         self.of_class = of_class.reshape(class_count, rivals)  # [class, its r-th rival] -> pair
         self.is_later = np.arange(rivals) < np.arange(class_count)[:, None]
         self._signs = np.where(self.is_later, 1.0, -1.0)
+        self._precedence = np.array(precedence or range(class_count), dtype=np.intp)
+        rank = np.argsort(self._precedence)
+        # The least value that the later class wins with: 0, or the first number above it.
+        self._least = np.where(rank[self.later] > rank[self.earlier], 0, np.nextafter(0, 1))
 
     def both_sides(self, sums: np.ndarray) -> Dense:
         """Add `sums[point, class, rival]` of the two classes of each pair."""
@@ -23,7 +29,16 @@ class ClassPairs:
         return flat.take(self._earlier_side, axis=1) + flat.take(self._later_side, axis=1)
 
     def votes(self, values: Dense) -> Dense:
-        return self._tally(values >= 0)
+        return self._tally(values >= self._least)
+
+    def winner(self, pair: int, value: float) -> int:
+        return int((self.later if value >= self._least[pair] else self.earlier)[pair])
+
+    def elected(self, values: Dense) -> Vector:
+        """The class with the most votes."""
+        if len(self.earlier) == 1:
+            return (values[:, 0] >= self._least[0]).astype(np.intp)
+        return self._precedence[self.votes(values).take(self._precedence, axis=1).argmax(axis=1)]
 
     def scores(self, values: Dense) -> Dense:
         """scikit-learn's one-vs-rest score: the votes, and a confidence squeezed so that it cannot outweigh one."""

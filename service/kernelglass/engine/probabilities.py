@@ -19,17 +19,39 @@ class PairSigmoids:
 
     slopes: Vector
     offsets: Vector
+    couples_two: bool = True  # as scikit-learn does. LIBSVM itself gives two classes the plain sigmoid.
 
     def check(self) -> None:
         require(self.slopes.shape == self.offsets.shape, "the probability sigmoids differ in number")
         require(all_finite(self.slopes) and all_finite(self.offsets), "a probability sigmoid is not finite")
 
-    def probabilities(self, values: Dense, class_count: int) -> Dense:
+    def probabilities(self, values: Dense, class_count: int, precedence: tuple[int, ...] = ()) -> Dense:
         earlier_wins = np.clip(logistic(self.slopes * values + self.offsets), _LEAST, 1 - _LEAST)
+        if class_count == 2 and not self.couples_two:
+            return np.concatenate([earlier_wins, 1 - earlier_wins], axis=1)
         earlier, later = np.triu_indices(class_count, 1)
         beats = np.zeros((len(values), class_count, class_count))
         beats[:, earlier, later], beats[:, later, earlier] = earlier_wins, 1 - earlier_wins
-        return couple(beats)
+        if not precedence:
+            return couple(beats)
+        # The coupling stops early, so its answer depends on the order in which it visits the classes.
+        return couple(beats.take(precedence, axis=1).take(precedence, axis=2)).take(np.argsort(precedence), axis=1)
+
+
+@part("density_marks")
+class DensityMarks:
+    """LIBSVM's probabilities for novelty: ten decision values, each passed adding a tenth to an inlier's chance."""
+
+    marks: Vector
+
+    def check(self) -> None:
+        require(self.marks.shape == (10,) and all_finite(self.marks), "the density marks are not ten numbers")
+        require((np.diff(self.marks) >= 0).all(), "the density marks are out of order")
+
+    def probabilities(self, values: Vector) -> Dense:
+        """Of -1 (outlier), then of 1 (inlier)."""
+        inlier = np.clip(np.searchsorted(self.marks, values, side="right") / 10, 0.001, 0.999)
+        return np.stack([1 - inlier, inlier], axis=1)
 
 
 def couple(beats: np.ndarray) -> Dense:

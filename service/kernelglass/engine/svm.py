@@ -21,7 +21,7 @@ from kernelglass.arrays import (
 from kernelglass.engine.estimator import DIRECT_COST, TASKS, Estimator, Outcome
 from kernelglass.engine.kernels import Kernel, Linear
 from kernelglass.engine.pairs import ClassPairs
-from kernelglass.engine.probabilities import PairSigmoids
+from kernelglass.engine.probabilities import DensityMarks, PairSigmoids
 from kernelglass.engine.products import KernelProduct, kernel_product, product_strips
 from kernelglass.parts import derived, part, require
 
@@ -46,6 +46,8 @@ class Svm(Estimator):
     intercepts: Vector
     sigmoids: PairSigmoids | None = None
     break_ties: bool = False
+    precedence: tuple[int, ...] = ()  # the classes in the order of a LIBSVM file, which settles ties
+    density: DensityMarks | None = None
 
     def check(self) -> None:
         groups, count = len(self.group_sizes), self.examples.shape[0]
@@ -58,6 +60,8 @@ class Svm(Estimator):
         require(self.takes_negatives or entries(self.examples).min(initial=0) >= 0, "a chi2 vector is negative")
         if self.sigmoids is not None:
             require(self.class_count and self.sigmoids.slopes.shape == self.intercepts.shape, "misplaced sigmoids")
+        require(not self.precedence or sorted(self.precedence) == [*range(self.class_count)], "wrong order of classes")
+        require(self.density is None or self.task == "novelty", "misplaced density marks")
 
     @property
     def class_count(self) -> int:
@@ -65,7 +69,7 @@ class Svm(Estimator):
 
     @property
     def has_probabilities(self) -> bool:
-        return self.sigmoids is not None
+        return self.sigmoids is not None or self.density is not None
 
     @property
     def takes_negatives(self) -> bool:
@@ -73,7 +77,7 @@ class Svm(Estimator):
 
     @cached_property
     def pairs(self) -> ClassPairs:
-        return ClassPairs(self.class_count)
+        return ClassPairs(self.class_count, self.precedence)
 
     @cached_property
     def _edges(self) -> list[int]:
@@ -104,6 +108,8 @@ class Svm(Estimator):
         if self.break_ties and self.class_count > 2:
             second, best = np.sort(self.pairs.scores(values))[:, -2:].T
             sure &= best - second > 2 * self.class_count * error + 1e-12
+        if self.density is not None:
+            sure &= np.abs(values - self.density.marks).min(axis=1) > error
         if self.product is not None and not sure.all():
             rows = np.flatnonzero(~sure)
             values[rows] = self._direct_values(points[rows])
@@ -121,13 +127,15 @@ class Svm(Estimator):
         if self.task == "regression":
             return Outcome(values[:, 0])
         if self.task == "novelty":
-            return Outcome(np.where(values[:, 0] > 0, 1, -1), values[:, 0])
-        probabilities = self.sigmoids.probabilities(values, self.class_count) if details and self.sigmoids else None
+            probabilities = self.density.probabilities(values[:, 0]) if details and self.density else None
+            return Outcome(np.where(values[:, 0] > 0, 1, -1), values[:, 0], probabilities)
+        sigmoids = self.sigmoids if details else None
+        probabilities = sigmoids.probabilities(values, self.class_count, self.precedence) if sigmoids else None
         if self.class_count == 2:
-            return Outcome((values[:, 0] >= 0).astype(np.intp), values[:, 0], probabilities)
+            return Outcome(self.pairs.elected(values), values[:, 0], probabilities)
         scores = self.pairs.scores(values) if details or self.break_ties else None
-        ranking = scores if self.break_ties and scores is not None else self.pairs.votes(values)
-        return Outcome(ranking.argmax(axis=1), scores, probabilities)
+        answers = scores.argmax(axis=1) if self.break_ties and scores is not None else self.pairs.elected(values)
+        return Outcome(answers, scores, probabilities)
 
     def kernel_values(self, points: Matrix) -> Dense:
         return self.kernel.between(stored_like(points, self.examples), self.examples)

@@ -14,6 +14,7 @@ from kernelglass.features.notes import Notes, quoted
 from kernelglass.features.profile import Profile
 from kernelglass.features.rows import RowArranger
 from kernelglass.features.schema import Feature
+from kernelglass.features.wider import WideBatch, split_off_surplus
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
 _NO_VALUES = np.empty((0, 0))
@@ -34,6 +35,9 @@ class Checker:
     def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
         """`instances` comes from `rows.as_list`. No message shows a training value of a feature in `hidden`."""
         batch, faults = Batch(_NO_VALUES, [], Notes()), list[Fault]()
+        if self._features[-1].open_ended:
+            instances, surplus = split_off_surplus(instances, len(self._features), batch.notes, faults)
+            batch = WideBatch(_NO_VALUES, [], batch.notes, surplus=surplus)
         rows = self._arranger.arrange(instances, batch.notes, faults)
         values = self._plain_numbers(rows) if self._all_numbers and not faults else None
         batch.values = self._cell_by_cell(rows, batch, faults, hidden) if values is None else values

@@ -26,6 +26,7 @@ class Feature:
     takes_unseen: bool = False
     center: float | None = None  # a typical value and a typical deviation, where a step recorded them
     spread: float | None = None
+    open_ended: bool = False  # it is the last that the file knows of, and an instance may go on past it
 
     def check(self) -> None:
         require(self.type in TYPES, f"feature {self.name!r} has an unknown type")

@@ -31,6 +31,15 @@ MAX_INTEGER_BYTES = 1024
 MAX_EQUAL_HASHES = 256
 """Keys of one dict or set that share a hash; filling it takes time quadratic in their number."""
 
+MAX_SCHEMA_BYTES = 2**30
+"""Of the JSON in a skops file, which spends several hundred bytes on each term of a vocabulary."""
+
+MAX_FEATURE_INDEX = 2_000_000
+"""In a LIBSVM file, where a single index declares all the features before it."""
+
+MAX_LINE_BYTES = 2**26
+"""Of one line of a text format."""
+
 MAX_LZMA_MEMORY = 256 * 2**20
 """For the decompressor's window. The strongest preset of xz needs 65 MiB."""
 

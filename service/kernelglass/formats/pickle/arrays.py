@@ -24,7 +24,7 @@ def plain_dtype(record: Any) -> np.dtype | None:
     """The dtype in the file's byte order, or None for records, dates and other kinds that no model needs."""
     match record:
         case Record("numpy.dtype", (str(code), *_), (_, "<" | ">" | "|" | "=" as byte_order, None, None, *_)):
-            return _parse_dtype(byte_order, code)
+            return parse_dtype(byte_order, code)
         case Record(name) if name == _STRING_DTYPE:
             return np.dtype(object)
         case Record():
@@ -33,7 +33,7 @@ def plain_dtype(record: Any) -> np.dtype | None:
 
 
 @lru_cache(maxsize=64)
-def _parse_dtype(byte_order: str, code: str) -> np.dtype | None:
+def parse_dtype(byte_order: str, code: str) -> np.dtype | None:
     if not _PLAIN_CODE.fullmatch(code):
         return None
     return np.dtype(object) if code[0] == "O" else np.dtype(byte_order + code)

@@ -25,3 +25,26 @@ def pandas_values(record: Record) -> np.ndarray | Record:
         case "Series", _, {"_mgr": Record(state=(_, [np.ndarray() as values], *_))}:
             return values
     return record
+
+
+def frame_numbers(record: Record) -> np.ndarray | None:
+    """The table of a DataFrame of plain numbers, else None. pandas keeps the columns of one dtype in a block."""
+    match record.name.rpartition(".")[2], record.state:
+        case "DataFrame", {"_mgr": Record(args=(tuple(blocks), [np.ndarray(ndim=1) as names, _], *_))}:
+            columns: dict[int, np.ndarray] = {}
+        case _:
+            return None
+    for block in blocks:
+        match block:
+            case Record(args=(np.ndarray(ndim=2) as values, slice() | np.ndarray() as where, *_)):
+                places = range(len(names))[where] if isinstance(where, slice) else where.tolist()
+                if values.dtype.kind not in "fiub" or len(places) != len(values) or len(columns) >= len(names):
+                    return None
+                columns.update(zip(places, values, strict=True))
+            case _:
+                return None
+    if not columns or sorted(columns) != list(range(len(names))):
+        return None
+    if len(names) * len(columns[0]) * 8 > limits.MAX_BYTES:  # Blocks may share their values.
+        raise limits.past_limit("bytes of arrays", limits.MAX_BYTES)
+    return np.column_stack([columns[place] for place in range(len(names))])

@@ -6,7 +6,6 @@ from kernelglass.errors import ModelFileError
 from kernelglass.formats import limits
 
 _CHUNK = 2**20
-_MAX_LINE = 2**26
 _SAVE_IT = "Save the fitted model with joblib.dump(model, 'model.joblib')."
 _OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     b"version https://git-lfs": "a Git LFS pointer, not the model itself. Fetch the model with `git lfs pull`.",
@@ -54,7 +53,7 @@ class Source:
         line = bytearray()
         while (end := self._buffer.find(b"\n", self._offset)) < 0:
             line += self._buffer[self._offset :]
-            if len(line) > _MAX_LINE:
+            if len(line) > limits.MAX_LINE_BYTES:
                 raise MalformedError("a line does not end")
             self._refill()
         return bytes(line) + self.read(end + 1 - self._offset)[:-1]

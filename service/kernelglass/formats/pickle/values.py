@@ -107,17 +107,17 @@ class Resolver:
 
     def _dict(self, record: Record) -> dict[Any, Any]:
         keys, values = self._entries(record)
-        result = dict(zip(_hashable(keys), values, strict=True))
+        result = dict(zip(hashable(keys), values, strict=True))
         # Protocols 0 and 1 hand a subclass its content as an argument. So did OrderedDict in Python 2.
         match self._each(record.args):
             case [dict(content)]:
                 return content | result
             case [list(pairs)]:
-                return dict(zip(_hashable([key for key, _ in pairs]), [v for _, v in pairs], strict=True)) | result
+                return dict(zip(hashable([key for key, _ in pairs]), [v for _, v in pairs], strict=True)) | result
         return result
 
     def _set(self, record: Record) -> set[Any]:
-        return set(_hashable(self._each(record.args[0] if record.args else record.items)))
+        return set(hashable(self._each(record.args[0] if record.args else record.items)))
 
     def _dtype(self, record: Record) -> Any:
         dtype = arrays.plain_dtype(record)
@@ -158,7 +158,7 @@ def _is_plain_array(cls: Any) -> bool:
     return isinstance(cls, Name) and cls.name.startswith("numpy.") and cls.name.rpartition(".")[2] in _PLAIN_ARRAYS
 
 
-def _hashable(keys: list[Any]) -> list[Any]:
+def hashable(keys: list[Any]) -> list[Any]:
     """The keys, ready for a dict or a set, and checked for hashes that were made to collide."""
     if all(type(key) is str for key in keys):  # Python salts the hashes of strings.
         return keys

@@ -8,6 +8,7 @@ from kernelglass.arrays import Matrix
 from kernelglass.engine.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
 from kernelglass.engine.probabilities import PairSigmoids
 from kernelglass.engine.svm import Svm
+from kernelglass.formats.pickle.labelled import frame_numbers
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 
@@ -48,6 +49,8 @@ def _training_rows(svm: Fitted) -> Matrix:
     """A callable kernel leaves `support_vectors_` empty, and keeps what `fit` was given."""
     given = svm["_BaseLibSVM__Xfit"]
     if isinstance(given, Record):
+        if (numbers := frame_numbers(given)) is not None:
+            return svm.matrix("the training data", numbers)
         advice = "Fit it on an array, or behind a step that gives one, such as FunctionTransformer(validate=True)."
         svm.refuse(f"a kernel function fitted directly on {shown(given)}", advice)
     return svm.matrix("the training data", np.array(given) if isinstance(given, list) else given)
