@@ -2,8 +2,21 @@ import subprocess
 
 import pytest
 
-from kernelglass.registry import Registry, watch
+from kernelglass.registry import Registry, child, compiler, watch
 from kernelglass.settings import Settings
+
+
+class InProcessChild:
+    """Does the compiling process's work without the second that an interpreter takes to start."""
+
+    def __init__(self, cache, limits):
+        self.cache, self.memory_bytes = cache, limits[1]
+
+    def compile(self, source, is_wanted):
+        return child._answer({"path": str(source.path), "stamp": source.stamp}, self.cache, self.memory_bytes)
+
+    def close(self):
+        pass
 
 
 @pytest.fixture
@@ -13,7 +26,11 @@ def models(tmp_path):
 
 
 @pytest.fixture
-def new_registry(tmp_path, models, monkeypatch):
+def new_registry(tmp_path, models, monkeypatch, request):
+    """Makes registries. They compile in a real child process only if the test also asks for `children`."""
+    if "children" not in request.fixturenames:
+        monkeypatch.setattr(compiler, "_Child", InProcessChild)
+    monkeypatch.setattr(watch, "_BUSY_SECONDS", 0.01)
     monkeypatch.setattr(watch, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(watch, "SWEEP_SECONDS", 0.05)
     made = []

@@ -101,14 +101,14 @@ def test_a_killed_child_is_reported_and_tried_again(models, new_registry, childr
     eventually(lambda: registry.snapshot.ready and not errors(registry))
 
 
-def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_registry):
+def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_registry, children):
     put(models / "a.joblib", model_bytes(large=True))
     with pytest.raises(ModelFailedError, match=r"(?i)memory"):
         new_registry(compile_memory_bytes=2**20).refresh().resolve("a", None)
     assert new_registry().refresh().ready
 
 
-def test_a_file_past_the_time_limit_holds_up_no_other(models, new_registry):
+def test_a_file_past_the_time_limit_holds_up_no_other(models, new_registry, children):
     with (models / "a.joblib").open("wb") as file:
         file.truncate(2**38)  # all holes, but minutes to hash
     put(models / "b.joblib")

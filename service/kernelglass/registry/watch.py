@@ -6,10 +6,12 @@ thread or a caller of `refresh`. The folder is polled, because network mounts an
 
 import logging
 import math
+import mmap
 import os
 import threading
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -29,6 +31,7 @@ POLL_SECONDS = 0.5
 SWEEP_SECONDS = 5.0
 _BUSY_SECONDS = 0.1  # between looks at the cache while something is being compiled
 _REMAP_SECONDS = 5.0
+_CATCH_UP_SECONDS = 30.0
 
 
 class Registry:
@@ -44,6 +47,8 @@ class Registry:
         self._accepted = self._last_look = Scan()
         self._problem: str | None = None
         self._lease: Lease | None = None
+        self._announced = mmap.mmap(-1, 1)  # set once any worker is ready; forked workers share this byte
+        self._caught_up = threading.Event()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
@@ -66,6 +71,11 @@ class Registry:
             self._lease.end()
         self._thread = self._lease = None
 
+    def catch_up(self) -> None:
+        """If another worker was ready first, wait until this one has mapped what that one serves."""
+        if self._is_behind():
+            self._caught_up.wait(_CATCH_UP_SECONDS)
+
     def refresh(self, only: str | None = None) -> Snapshot:
         """Look at the folder now, and wait until every model, or the one named, is ready or failed."""
         with self._lock:
@@ -80,16 +90,24 @@ class Registry:
                 self._sweep()
             return self.snapshot
 
+    def _is_behind(self) -> bool:
+        return not self._caught_up.is_set() and self._announced[0] == 1
+
     def _watch(self) -> None:
         look_at = sweep_at = pause = 0.0
         while not self._stopping.wait(pause):
             pause = POLL_SECONDS
             try:
                 with self._lock:
-                    if time.monotonic() >= look_at:
-                        self._look(patient=self.snapshot.scanned)
+                    behind = self._is_behind()
+                    if behind or time.monotonic() >= look_at:
+                        self._look(patient=self.snapshot.scanned and not behind)
                         look_at = time.monotonic() + POLL_SECONDS
-                    if self._load(None):
+                    busy = self._load(None)
+                    if behind:  # what is still loading came after the server was ready
+                        self.snapshot = replace(self.snapshot, was_ready=True)
+                        self._caught_up.set()
+                    if busy:
                         pause = _BUSY_SECONDS
                     elif time.monotonic() >= sweep_at:
                         self._sweep()
@@ -185,7 +203,12 @@ class Registry:
     def _publish(self) -> None:
         before = self.snapshot
         models = {name: model.decide() for name, model in self._models.items()}
-        self.snapshot = Snapshot(models, scanned=True, problem=self._problem, was_ready=before.ready)
+        after = Snapshot(models, scanned=True, problem=self._problem, was_ready=before.ready)
+        if after.ready:
+            self._announced[0] = 1  # first, so that no client hears "ready" before the other workers can
+        self.snapshot = after
+        if after.ready:
+            self._caught_up.set()
         if self._lease:
             self._lease.renew(self._models, changed=models != before.models)
         _log_changes(before, self.snapshot)

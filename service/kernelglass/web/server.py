@@ -16,6 +16,7 @@ from kernelglass.inference import Inference
 from kernelglass.registry import Registry
 from kernelglass.settings import Settings
 from kernelglass.web.app import create_app
+from kernelglass.web.memory import IdleTrimmer
 
 _WARM_UP_SECONDS = 2.0
 _log = logging.getLogger(__name__)
@@ -23,7 +24,8 @@ _log = logging.getLogger(__name__)
 
 def run_server(settings: Settings) -> None:
     """Serve until SIGTERM, which lets the requests in flight finish, or SIGINT."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # Every worker reports on its own models, so each line names its process.
+    logging.basicConfig(format="%(asctime)s [%(process)d] %(levelname)s %(message)s")
     logging.getLogger("kernelglass").setLevel(logging.INFO)
     _Server(settings, _listen(settings.host, settings.port)).run()
 
@@ -48,6 +50,7 @@ def _listen(host: str, port: int) -> socket.socket:
 class _Server(BaseApplication):
     def __init__(self, settings: Settings, listener: socket.socket) -> None:
         self._settings = settings
+        self._trimmer = IdleTrimmer()
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)
         host, port = listener.getsockname()[:2]
@@ -69,6 +72,8 @@ class _Server(BaseApplication):
             "loglevel": "warning",
             "when_ready": self._announce,
             "post_worker_init": self._start_worker,
+            "pre_request": self._before_request,
+            "post_request": self._after_request,
             "worker_exit": self._stop_worker,
         }
         for name, value in options.items():
@@ -82,10 +87,19 @@ class _Server(BaseApplication):
 
     def _start_worker(self, worker: Any) -> None:
         self._registry.start()
+        self._trimmer.start()
         # Mapping cached models takes a moment. Wait for it, or a replaced worker would answer 503 beside ready ones.
         deadline = time.monotonic() + _WARM_UP_SECONDS
         while worker.alive and not self._inference.ready and time.monotonic() < deadline:
             time.sleep(0.01)
+
+    def _before_request(self, worker: Any, request: Any) -> None:
+        if request.path != "/health/live":
+            self._registry.catch_up()
+
+    def _after_request(self, worker: Any, request: Any, environ: Any, response: Any) -> None:
+        if request.method == "POST":  # health checks must not keep a worker from counting as idle
+            self._trimmer.note_work()
 
     def _stop_worker(self, arbiter: Any, worker: Any) -> None:
         self._registry.stop()
