@@ -44,3 +44,7 @@ def test_refusals(client_with, body, status):
 @pytest.mark.parametrize("charset", ["klingon", "cp99999", "hex"])
 def test_an_unknown_charset(client, charset):
     assert post(client, "1,2", media_type=f"text/csv; charset={charset}").status_code == 415
+
+
+def test_empty_lines_have_a_limit_too(client):
+    assert post(client, b"3,0" + b"\n" * 2_000_000).status_code == 413

@@ -21,6 +21,7 @@ from kernelglass.web.bodies import read_bytes
 MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
 _FOUND_UNAIDED = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
 _OTHER_CHARSETS = re.compile(r"iso-8859-\d+|(windows-|cp)\d+|shift[_-]jis|euc-(jp|kr)|gb(k|\d+)|big5|koi8-[ru]")
+_SPARE_LINES = 1 << 20  # a whole sheet's: empty lines count against no other limit, yet take time
 _MOST_REMARKS = 100  # each lists every row
 
 Reply = dict[str, Any]
@@ -44,6 +45,8 @@ def read_csv(request: Request, limit: int) -> bytes:
 
 
 def answer_csv(body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply]) -> Reply:
+    if (lines := max(body.count(b"\n"), body.count(b"\r"))) > most_rows + _SPARE_LINES:
+        raise TooLargeError(f"The body has {lines:,} lines. Send at most {most_rows} rows, and no empty ones.")
     with open_table(body, expected=model.feature_names) as table:
         reader = InstanceReader(table, model.features, model.named)
         rows = list(islice(table, most_rows + 1))
