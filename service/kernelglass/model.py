@@ -86,7 +86,10 @@ class Model:
         else:
             require(self.members and all(isinstance(m.estimator, Svm) for m in self.members), "a member is no SVM")
             shape = self._rehearsal.scores if self._rehearsal.probabilities is None else self._rehearsal.probabilities
-            require(np.size(shape) in (len(self.classes), 1) and len(self.classes) > 1, "the rule has other classes")
+            require(
+                shape is not None and shape.size in (len(self.classes), 1) and len(self.classes) > 1,
+                "the rule has other classes",
+            )
         if self.training is not None:
             self.training.check_against(self.features)
         for member in self.members:

@@ -61,7 +61,7 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
     if answers is not None:
         labels = model.labels(np.array(member.classes)[answers] if member.classes else answers)
     elif training is not None and training.targets is not None:
-        labels = np.where(rows < 0, None, training.targets[rows]).tolist()  # type: ignore[call-overload]
+        labels = [None if row < 0 else float(training.targets[row]) for row in rows]
     # An id may say as much as all the features together.
     ids = nothing if training is None or request.hides_all else training.ids_of(np.maximum(rows, 0))
     return [

@@ -11,7 +11,7 @@ class Feature:
     """One input of a model."""
 
     name: str = _about("Its key in an instance.")
-    type: Literal["number", "category", "text"] = _about("What to send.")
+    type: Literal["number", "category", "text", "unused"] = _about("What to send. An unused one may be left out.")
     nullable: bool = _about("Whether the model can take null for it.")
     categories: list[Value] | None = _optional("The categories seen in training; null where redacted.")
     range: list[float] | None = _optional("The lowest and highest value that the model knows; null where not known.")
@@ -31,8 +31,10 @@ class Card:
     classes: list[Label] | None = _optional("A classifier's classes, sorted.")
     features: list[Feature] = _about("In the order that an instance sent as an array has.")
     kernel: dict[str, Any] | None = _optional("SVM: the kernel's `name` and its parameters.")
+    kernels: list[dict[str, Any]] | None = _optional("Several SVMs: each member's kernel. `kernel` is the first.")
     metric: dict[str, Any] | None = _optional("kNN: the distance's `name` and its parameters.")
     k: int | None = _optional("kNN: how many neighbours vote.")
+    radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = _optional("kNN: uniform or distance.")
     counts: dict[str, int] = _about("Sizes by name, such as the number of support vectors.")
     probabilities: bool = _about("Whether replies have probabilities.")
