@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectFromModel
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import chi2_kernel, sigmoid_kernel
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -43,6 +44,9 @@ def halve(values):
         (KNeighborsClassifier(151), "n_neighbors=151"),
         (make_pipeline(Nystroem(n_components=5), SVC()), 'Nystroem in step "nystroem"'),
         (make_pipeline(FunctionTransformer(halve), SVC()), "halve"),
+        (make_pipeline(FunctionTransformer(np.log1p, kw_args={"dtype": "f4"}), SVC()), "kw_args"),
+        (make_pipeline(FunctionTransformer(np.fliplr), SVC()), "fliplr.*log1p"),
+        (make_pipeline(SelectFromModel(RandomForestClassifier(2)), SVC()), "RandomForestClassifier.*get_support"),
     ],
 )
 def test_refused_by_name(load, estimator, named):

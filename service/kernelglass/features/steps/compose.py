@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kernelglass.arrays import Matrix, Vector, is_sparse
+from kernelglass.arrays import Matrix, Vector, blocks, is_sparse
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part, require
@@ -20,7 +20,24 @@ class Chain(Step):
             values = step.apply(values, batch)
         return values
 
+    @property
+    def invertible(self) -> bool:
+        return all(step.invertible for step in self.steps)
+
+    @property
+    def inverse_row_size(self) -> int:
+        return sum(step.inverse_row_size for step in self.steps)
+
     def invert(self, outputs: Recovered) -> Recovered | None:
+        if not self.invertible:
+            return None
+        row_blocks = list(blocks(outputs.values.shape[0], self.inverse_row_size))
+        if len(row_blocks) <= 1:
+            return self._invert(outputs)
+        pieces = [piece for block in row_blocks if (piece := self._invert(outputs.rows(block))) is not None]
+        return Recovered.stacked(pieces) if pieces else None
+
+    def _invert(self, outputs: Recovered) -> Recovered | None:
         for step in reversed(self.steps):
             inputs = step.invert(outputs)
             if inputs is None:
@@ -54,10 +71,19 @@ class Branches(Step):
             return sparse.hstack([sparse.csr_array(output) for output in outputs], format="csr")
         return np.concatenate(outputs, axis=1)
 
+    @property
+    def invertible(self) -> bool:
+        return any(branch.step.invertible for branch in self.branches)
+
+    @property
+    def inverse_row_size(self) -> int:
+        return max(branch.step.inverse_row_size for branch in self.branches)
+
     def invert(self, outputs: Recovered) -> Recovered:
         inputs, start = outputs.blank(self.input_width), 0
         for branch in self.branches:
-            recovered = branch.step.invert(outputs.columns(slice(start, start + branch.width)))
+            own = slice(start, start + branch.width)
+            recovered = branch.step.invert(outputs.columns(own)) if branch.step.invertible else None
             if recovered is not None:
                 inputs.absorb(branch.columns, recovered)
             start += branch.width

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import NARROW, Dense, Matrix, Vector, dense
+from kernelglass.arrays import NARROW, Dense, Matrix, Vector, all_finite, dense, entries, with_entries
 from kernelglass.features.batch import Batch
 from kernelglass.features.schema import UNSEEN
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
@@ -93,6 +93,31 @@ class Recode(Encoder):
         return Recovered(np.stack(codes, axis=1), np.full(len(codes), UNTOUCHED), outputs.precision, outputs.doubtful)
 
 
+@part("target_means")
+class TargetMeans(Encoder):
+    """Each category becomes the row of `means` that its output points to."""
+
+    columns: tuple[EncodedColumn, ...]
+    means: Dense
+
+    def check(self) -> None:
+        require(self.columns and self.means.ndim == 2 and all_finite(self.means), "the target means are not finite")
+        for column in self.columns:
+            rows = np.append(column.outputs, column.other)
+            require(((rows >= 0) & (rows < len(self.means))).all(), "a category has no target mean")
+
+    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+        rows = self._look_up(values, batch).astype(np.intp)
+        return self.means[rows].reshape(len(rows), len(self.columns) * self.means.shape[1])
+
+
+@part("cross_fitted_target_means")
+class CrossFittedTargetMeans(TargetMeans):
+    """Each training row got the means of the other folds, which are not kept."""
+
+    cross_fitted = True
+
+
 @part("one_hot")
 class OneHot(Encoder):
     """Each category sets one of its feature's `widths` columns, or none if its output is -1."""
@@ -131,7 +156,12 @@ class OneHot(Encoder):
         )
 
     def invert(self, outputs: Recovered) -> Recovered:
-        places = dense(self._place_values @ outputs.values.T) - 1
+        stored = entries(outputs.values)
+        places = dense(self._place_values @ with_entries(outputs.values, np.nan_to_num(stored)).T) - 1
+        if (lost := np.isnan(stored)).any():
+            # Where a selector dropped some of a feature's columns, only a hot one among the others tells.
+            gaps = dense(self._place_values @ with_entries(outputs.values, lost.astype(float)).T) > 0
+            places[gaps & (places < -0.5)] = np.nan
         # Rows made up by a sampler lie between categories, and belong to none.
         codes = [column.invert(row, 1e-3) for column, row in zip(self.columns, places, strict=True)]
         return Recovered(np.stack(codes, axis=1), np.full(len(codes), UNTOUCHED), outputs.precision)

@@ -17,6 +17,7 @@ class Impute(Step):
     markers: Vector  # what counts as missing in each column, besides NaN
     kept: Vector
     flagged: Vector
+    frozen: bool = False  # it was fitted on other rows, so a column without a flag may have had gaps too
 
     def check(self) -> None:
         require(self.fills.ndim == 1 and self.fills.shape == self.markers.shape, "an imputer's arrays differ in size")
@@ -44,7 +45,7 @@ class Impute(Step):
         inputs.absorb(self.kept, filled)
         if self.flagged.size:
             # The flags settle it, and a column without one had no missing value in training.
-            flags = np.zeros(inputs.values.shape)
+            flags = np.full(inputs.values.shape, np.nan if self.frozen else 0.0)
             flags[:, self.flagged] = dense(outputs.values[:, len(self.kept) :])
             inputs.values[flags > 0.5] = np.nan
             inputs.doubtful &= np.isnan(flags)

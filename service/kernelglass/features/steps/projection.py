@@ -1,6 +1,9 @@
 """Steps that mix features linearly."""
 
+from functools import cached_property
+
 import numpy as np
+from scipy.sparse import csr_array
 
 from kernelglass.arrays import Dense, Matrix, Vector, all_finite, dense, is_sparse, rowwise_product
 from kernelglass.features.batch import Batch
@@ -21,18 +24,27 @@ class Project(Step):
             require(self.center.shape == self.axes.shape[1:] and all_finite(self.center), "the mean is wrong")
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
-        if self.center is None:
-            return rowwise_product(values, self.axes)
-        if is_sparse(values):
-            return rowwise_product(values, self.axes) - self.axes @ self.center
-        return rowwise_product(values - self.center, self.axes)
+        if not is_sparse(values):
+            return rowwise_product(values if self.center is None else values - self.center, self.axes)
+        # SciPy would copy all of `axes` for the product, and a text has few of the terms.
+        used, places = np.unique(values.indices, return_inverse=True)
+        narrow = csr_array((values.data, places, values.indptr), shape=(values.shape[0], len(used)))
+        return rowwise_product(narrow, self.axes[:, used]) - self._projected_center
+
+    @cached_property
+    def _projected_center(self) -> Vector | float:
+        return 0.0 if self.center is None else self.axes @ self.center
+
+    @property
+    def invertible(self) -> bool:
+        return self.axes.shape[0] >= self.axes.shape[1]
 
     def invert(self, outputs: Recovered) -> Recovered | None:
-        count, width = self.axes.shape
-        if count < width:
+        if not self.invertible:
             return None
+        width = self.axes.shape[1]
         projected = dense(outputs.values)
         center = np.zeros(width) if self.center is None else self.center
         # Every column's rounding reaches every other, and the axes are orthogonal only to rounding.
-        reach = np.linalg.norm(center) + np.abs(projected).sum(axis=1).max(initial=0) + outputs.added.sum()
+        reach = np.linalg.norm(center) + np.nansum(np.abs(projected) + outputs.added, axis=1).max(initial=0)
         return Recovered(projected @ self.axes + center, np.full(width, 4 * reach), outputs.precision)

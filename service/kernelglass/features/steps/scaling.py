@@ -1,5 +1,7 @@
 """Steps that rescale numbers. They keep scikit-learn's order of operations, so a training row lands on itself."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kernelglass.arrays import (
@@ -81,13 +83,23 @@ class Clip(Step):
 
     low: float
     high: float
+    frozen: bool = False  # the scaler was fitted on other rows, so a value at a bound may have been beyond it
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
         values = values if self.low <= 0 <= self.high else dense(values)
         return with_entries(values, np.clip(entries(values), self.low, self.high))
 
     def invert(self, outputs: Recovered) -> Recovered:
-        return outputs
+        if not self.frozen:
+            return outputs
+        if is_sparse(outputs.values) and self.low < 0 < self.high:
+            values, slack = outputs.values, 4 * outputs.precision * (self.high - self.low + outputs.added.max())
+            stored = entries(values)
+            inside = (stored > self.low + slack) & (stored < self.high - slack)
+        else:
+            values = stored = dense(outputs.values)
+            inside = (stored > self.low + outputs.tolerance()) & (stored < self.high - outputs.tolerance())
+        return replace(outputs, values=with_entries(values, np.where(inside, stored, np.nan)))
 
 
 @part("normalize")

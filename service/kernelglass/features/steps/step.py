@@ -16,6 +16,7 @@ class Recovered:
 
     values: Matrix  # NaN where not known, or known to have been missing
     # For each column, the size of what was added to it. Rounding errors are relative to |value| + offset.
+    # After a curve has been undone, there is one for each cell.
     offsets: Vector
     precision: float  # of the floats that the model was fitted in
     doubtful: Dense | None = None  # equal to an imputer's fill value: either real or missing
@@ -29,7 +30,19 @@ class Recovered:
 
     def columns(self, which: slice | Vector) -> "Recovered":
         doubtful = None if self.doubtful is None else self.doubtful[:, which]
-        return Recovered(self.values[:, which], self.offsets[which], self.precision, doubtful)
+        return Recovered(self.values[:, which], self.offsets[..., which], self.precision, doubtful)
+
+    def rows(self, block: slice) -> "Recovered":
+        offsets = self.offsets if self.offsets.ndim == 1 else self.offsets[block]
+        doubtful = None if self.doubtful is None else self.doubtful[block]
+        return Recovered(self.values[block], offsets, self.precision, doubtful)
+
+    @classmethod
+    def stacked(cls, pieces: list["Recovered"]) -> "Recovered":
+        values = np.concatenate([dense(piece.values) for piece in pieces])
+        offsets = np.concatenate([np.broadcast_to(piece.offsets, piece.values.shape) for piece in pieces])
+        doubts = [piece.doubtful for piece in pieces if piece.doubtful is not None]
+        return cls(values, offsets, pieces[0].precision, np.concatenate(doubts) if doubts else None)
 
     def blank(self, width: int) -> "Recovered":
         """As many rows, with nothing known."""
@@ -44,7 +57,9 @@ class Recovered:
         better = ~np.isnan(values) & (np.isnan(self.values[:, columns]) | (self.doubtful[:, columns] & ~doubtful))
         self.values[:, columns] = np.where(better, values, self.values[:, columns])
         self.doubtful[:, columns] = np.where(better, doubtful, self.doubtful[:, columns])
-        self.offsets[columns] = np.maximum(self.offsets[columns], other.offsets)
+        if other.offsets.ndim > self.offsets.ndim:
+            self.offsets = np.tile(self.offsets, (len(values), 1))
+        self.offsets[..., columns] = np.maximum(self.offsets[..., columns], other.offsets)
 
     def tidied(self) -> Dense:
         """The values without the rounding noise of the round trip: 39.1, not 39.099999999999994."""
@@ -56,6 +71,8 @@ class Recovered:
 
 
 class Step:
+    cross_fitted = False  # it gave the training rows other values than `apply` gives them
+
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
         """Never changes `values` in place. `batch` takes warnings and refusals, and holds the texts."""
         raise NotImplementedError
@@ -63,3 +80,13 @@ class Step:
     def invert(self, outputs: Recovered) -> Recovered | None:
         """None where the step has no exact inverse."""
         return None
+
+    @property
+    def invertible(self) -> bool:
+        """False if `invert` is sure to tell nothing, which saves undoing the steps after it."""
+        return type(self).invert is not Step.invert
+
+    @property
+    def inverse_row_size(self) -> int:
+        """How many values `invert` adds to each row."""
+        return 0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.features.schema import UNSEEN
-from kernelglass.features.steps.encoding import EncodedColumn, OneHot, Recode
+from kernelglass.features.steps.encoding import CrossFittedTargetMeans, EncodedColumn, OneHot, Recode, TargetMeans
 from kernelglass.features.steps.imputing import Impute
 from kernelglass.formats.sklearn.columns import UNREACHABLE, Column, Tracer, is_missing
 from kernelglass.formats.sklearn.fitted import Fitted
@@ -37,7 +37,13 @@ def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Ma
             tracer.use(column).marker = marker
     fills = [_fill(tracer, column, value) for column, value in zip(columns, values, strict=True)]
     markers = [tracer.code(column, marker) if marked else None for column in columns]
-    step = Impute(np.array(fills, dtype=float), np.array(markers, dtype=float), np.array(kept, dtype=np.int64), flagged)
+    step = Impute(
+        np.array(fills, dtype=float),
+        np.array(markers, dtype=float),
+        np.array(kept, dtype=np.int64),
+        flagged,
+        tracer.frozen,
+    )
     flags = [Column(f"{columns[j].name} is missing", columns[j].owner) for j in flagged]
     return step, [replace(columns[j], may_miss=False) for j in kept] + flags
 
@@ -78,7 +84,7 @@ def encoded_column(
         outputs=outputs.astype(float),
         other=-1.0 if other is None else float(other),
         takes_other=other is not None,
-        closed=other is None or isinstance(encoder.get("categories"), str),
+        closed=other is None or (isinstance(encoder.get("categories"), str) and not tracer.frozen),
         feature=tracer.names[column.owner] if column.owner >= 0 else None,
         coded=use.type == "category",
     )
@@ -128,3 +134,20 @@ def ordinal_encoder(encoder: Fitted, columns: list[Column], tracer: Tracer) -> M
         stays_missing = column.may_miss and is_missing(missing_output) and None not in categories
         outputs.append(Column(column.name, column.owner, may_miss=stays_missing))
     return Recode(tuple(encoded)), outputs
+
+
+def target_encoder(encoder: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    multiclass = encoder["target_type_"] == "multiclass"
+    suffixes = [f" ({label})" for label in encoder["classes_"].tolist()] if multiclass else [""]
+    count, encodings = len(suffixes), encoder["encodings_"]
+    encoder.expect(len(encodings) == count * len(columns), "encodings_")
+    # The first row, the mean over all training rows, is what an unknown category gets.
+    means, encoded, start = [np.reshape(encoder["target_mean_"], (1, count))], [], 1
+    for j, (column, categories) in enumerate(zip(columns, categories_of(encoder, columns), strict=True)):
+        means.append(np.column_stack(encodings[j * count : (j + 1) * count]))
+        encoder.expect(means[-1].shape == (len(categories), count), "encodings_")
+        encoded.append(encoded_column(encoder, column, tracer, categories, start + np.arange(len(categories)), 0))
+        start += len(categories)
+    kind = TargetMeans if tracer.frozen else CrossFittedTargetMeans
+    outputs = [Column(column.name + suffix, column.owner) for column in columns for suffix in suffixes]
+    return kind(tuple(encoded), np.concatenate(means).astype(np.float64)), outputs

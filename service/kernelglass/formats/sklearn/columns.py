@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.errors import ModelFileError
+from kernelglass.errors import ModelFileError, UnsupportedModelError
+from kernelglass.features.notes import quoted
 from kernelglass.features.schema import Feature, is_plain
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
@@ -62,6 +63,7 @@ class Tracer:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.uses = [Use() for _ in names]
+        self.frozen = False  # the step at hand was fitted on other rows than the estimator
         self._settled = False
         self._work = 0
 
@@ -130,6 +132,11 @@ class Tracer:
         use = self.use(column)
         if use.type == "unused":
             return Feature(column.name, "unused", nullable=True)
+        if use.as_text and (use.as_number or use.encoded or use.flagged or use.marker is not None):
+            raise UnsupportedModelError(
+                f"the column {quoted(column.name)} is read both as text and as a category or a number, which is not "
+                "supported. Give each use its own copy of the column."
+            )
         coded = use.type == "category"
         return Feature(
             name=column.name,

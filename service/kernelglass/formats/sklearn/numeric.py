@@ -2,14 +2,21 @@
 
 import numpy as np
 
+from kernelglass.features.notes import clipped
 from kernelglass.features.steps.compose import Chain
+from kernelglass.features.steps.curves import FUNCTIONS, Function, Power, Sources
+from kernelglass.features.steps.polynomial import HIGHEST_DEGREE, MOST_PRODUCTS, Polynomial, count_products
 from kernelglass.features.steps.projection import Project
 from kernelglass.features.steps.scaling import Clip, Normalize, Standardize, Stretch
 from kernelglass.features.steps.step import Step
+from kernelglass.features.strings import Strings
+from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.columns import Column, Tracer
-from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.model import MIXED
 
 Mapped = tuple[Step, list[Column]]
+_NUMPY = ("numpy", "numpy.core._multiarray_umath", "numpy._core._multiarray_umath")
 
 
 def standard_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
@@ -38,13 +45,13 @@ def min_max_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Map
     tracer.note_statistics(columns, (low + high) / 2, (high - low) / 4)
     step: Step = Stretch(scale, shift)
     if scaler.get("clip"):
-        step = Chain((step, Clip(*map(float, scaler["feature_range"]))))
+        step = Chain((step, Clip(float(scaler["feature_range"][0]), float(scaler["feature_range"][1]), tracer.frozen)))
     return step, tracer.as_numbers(columns)
 
 
 def max_abs_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     step = Standardize(scaler.floats("scale_", len(columns)))
-    return Chain((step, Clip(-1.0, 1.0))) if scaler.get("clip") else step, tracer.as_numbers(columns)
+    return Chain((step, Clip(-1.0, 1.0, tracer.frozen))) if scaler.get("clip") else step, tracer.as_numbers(columns)
 
 
 def normalizer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
@@ -61,13 +68,64 @@ def pca(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     return Chain(tuple(steps)), tracer.mixed(columns, step_names(step, "pca", len(axes)))
 
 
+def truncated_svd(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    axes = step.floats("components_", None, len(columns))
+    return Project(axes), tracer.mixed(columns, step_names(step, "svd", len(axes)))
+
+
 def step_names(step: Fitted, stem: str, count: int) -> list[str]:
     """Names for new columns that stay distinct when two branches hold the same kind of step."""
     prefix = "".join(f"{name}__" for name in step.path[1:-1])
     return [f"{prefix}{stem}{i}" for i in range(count)]
 
 
+def _sources(columns: list[Column], tracer: Tracer) -> Sources:
+    return Sources(np.array([column.owner for column in columns], dtype=np.int64), Strings.of(tracer.names))
+
+
 def function_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
-    """Without a function it is how newer releases store "passthrough"."""
-    step.option("func", (None,))
-    return Chain(), tracer.as_complete_numbers(columns) if step.get("validate") else columns
+    as_numbers = tracer.as_complete_numbers if step.get("validate") else tracer.as_numbers
+    if (function := step.get("func")) is None:  # how newer releases store "passthrough"
+        return Chain(), as_numbers(columns) if step.get("validate") else columns
+    module, _, name = function.name.rpartition(".") if isinstance(function, Name) else ("", "", "")
+    if module not in _NUMPY or name not in FUNCTIONS:
+        advice = f"Apply it outside the model, or use one of NumPy's {', '.join(FUNCTIONS)}."
+        step.refuse(f"func={shown(function)}", advice)
+    if step.get("kw_args"):
+        step.refuse("kw_args")
+    if name in ("log", "log2", "log10"):
+        tracer.note_statistics(columns, np.ones(len(columns)))  # otherwise the typical value is 0, which it refuses
+    return Function(name, _sources(columns, tracer)), as_numbers(columns)
+
+
+def power_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    method, width = step.option("method", ("box-cox", "yeo-johnson")), len(columns)
+    power = Power(method, step.floats("lambdas_", width), _sources(columns, tracer))
+    if not step["standardize"]:
+        tracer.note_statistics(columns, power.inverse(np.zeros(width)))
+        return power, tracer.as_numbers(columns)
+    scaler = step.child("scaler", step["_scaler"])
+    tracer.note_statistics(columns, power.inverse(scaler.floats("mean_", width)))
+    standardize, columns = standard_scaler(scaler, tracer.as_numbers(columns), tracer)
+    return Chain((power, standardize)), columns
+
+
+def polynomial_features(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    low, high, distinct = int(step.number("_min_degree")), int(step.number("_max_degree")), step["interaction_only"]
+    if not 0 <= high <= HIGHEST_DEGREE or (count := count_products(len(columns), high, distinct)) > MOST_PRODUCTS:
+        step.refuse(f"a degree above {HIGHEST_DEGREE} or more than {MOST_PRODUCTS:,} products", "Lower the degree.")
+    tracer.count_work(count * high)
+    polynomial = Polynomial(len(columns), max(low, 1), high, bool(distinct), bool(step["include_bias"]))
+    columns = tracer.as_complete_numbers(columns)
+    # A constant is no feature's doing, so any owner is right for it, and MIXED would suggest an interaction.
+    outputs, level = [Column("1", columns[0].owner)] * polynomial.bias, columns
+    for degree, (parents, factors) in enumerate(polynomial.levels, start=1):
+        if degree > 1:
+            level = [_product(level[i], columns[j]) for i, j in zip(parents.tolist(), factors.tolist(), strict=True)]
+        if degree >= low:
+            outputs += level
+    return polynomial, outputs
+
+
+def _product(left: Column, right: Column) -> Column:
+    return Column(clipped(f"{left.name}*{right.name}", 200), left.owner if left.owner == right.owner else MIXED)

@@ -1,4 +1,4 @@
-"""The table of scikit-learn transformers, and the two that are made of others."""
+"""The table of scikit-learn transformers, and those that are made of others."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -9,21 +9,40 @@ import numpy as np
 from kernelglass.features.steps.compose import Branch, Branches, Chain
 from kernelglass.features.steps.scaling import Stretch
 from kernelglass.features.steps.step import Step
-from kernelglass.formats.sklearn import categorical, numeric
+from kernelglass.formats.records import Record
+from kernelglass.formats.sklearn import categorical, numeric, selectors, text
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.numeric import Mapped
 
-PIPELINES = ("sklearn.pipeline.Pipeline",)
+PIPELINES = ("sklearn.pipeline.Pipeline", "imblearn.pipeline.Pipeline")
+_UNION = "sklearn.pipeline.FeatureUnion"
+_FROZEN = "sklearn.frozen._frozen.FrozenEstimator"
+_SAMPLERS = (
+    "imblearn.over_sampling.",
+    "imblearn.under_sampling.",
+    "imblearn.combine.",
+    "imblearn.base.FunctionSampler",
+)
 
 
 def _is_word(value: Any, word: str) -> bool:
     return isinstance(value, str) and value == word
 
 
-def pipeline_steps(pipeline: Fitted) -> list[Fitted]:
+def _all_steps(pipeline: Fitted) -> list[Fitted]:
     steps = [(name, step) for name, step in pipeline["steps"] if step is not None and not _is_word(step, "passthrough")]
     return [pipeline.child(name, step) for name, step in steps]
+
+
+def pipeline_steps(pipeline: Fitted) -> list[Fitted]:
+    """The steps that run at prediction time, which samplers do not."""
+    return [step for step in _all_steps(pipeline) if not step.class_name.startswith(_SAMPLERS)]
+
+
+def has_sampler(pipeline: Fitted) -> bool:
+    """Whether one of its own steps added, dropped or reordered training rows."""
+    return any(step.class_name.startswith(_SAMPLERS) for step in _all_steps(pipeline))
 
 
 def chained(*steps: Step) -> Step:
@@ -43,17 +62,19 @@ def _pipeline(pipeline: Fitted, columns: list[Column], tracer: Tracer) -> Mapped
     return map_in_turn(pipeline_steps(pipeline), columns, tracer)
 
 
-def _column_transformer(transformer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+def _side_by_side(
+    parent: Fitted, members: list[tuple[Any, Any, np.ndarray]], columns: list[Column], tracer: Tracer
+) -> Mapped:
+    """`members` holds each branch's name, its transformer and the positions of its columns."""
     branches, outputs, readers = [], [], Counter[int]()
-    weights = transformer.get("transformer_weights") or {}
-    for name, inner, _ in transformer["transformers_"]:
-        positions = np.array(transformer["_transformer_to_input_indices"].get(name, ()), dtype=np.int64)
-        if _is_word(inner, "drop") or not positions.size:
+    weights = parent.get("transformer_weights") or {}
+    for name, inner, positions in members:
+        if inner is None or _is_word(inner, "drop") or not positions.size:
             continue
-        transformer.expect(positions.ndim == 1 and positions.min() >= -len(columns), "a list of columns")
+        parent.expect(positions.ndim == 1 and positions.min() >= -len(columns), "a list of columns")
         chosen = [columns[position] for position in positions]
         readers.update(positions.tolist())
-        inners = [] if _is_word(inner, "passthrough") else [transformer.child(name, inner)]
+        inners = [] if _is_word(inner, "passthrough") else [parent.child(name, inner)]
         step, made = map_in_turn(inners, chosen, tracer)
         if weights.get(name) is not None:
             step, made = chained(step, Stretch(np.full(len(made), float(weights[name])))), tracer.as_numbers(made)
@@ -64,19 +85,64 @@ def _column_transformer(transformer: Fitted, columns: list[Column], tracer: Trac
     return Branches(len(columns), tuple(branches)), outputs
 
 
+def _column_transformer(transformer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    members = [
+        (name, inner, np.array(transformer["_transformer_to_input_indices"].get(name, ()), dtype=np.int64))
+        for name, inner, _ in transformer["transformers_"]
+    ]
+    return _side_by_side(transformer, members, columns, tracer)
+
+
+def _feature_union(union: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    everything = np.arange(len(columns))
+    return _side_by_side(
+        union, [(name, inner, everything) for name, inner in union["transformer_list"]], columns, tracer
+    )
+
+
+def _frozen(wrapper: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    before, tracer.frozen = tracer.frozen, True
+    mapped = map_transformer(wrapper.child("estimator", wrapper["estimator"]), columns, tracer)
+    tracer.frozen = before
+    return mapped
+
+
+def input_readers(step: Fitted) -> list[Fitted]:
+    """The steps that may have a record of `step`'s input, best first. Wrappers keep none of their own."""
+    if step.class_name in PIPELINES:
+        inners = pipeline_steps(step)
+    elif step.class_name == _FROZEN:
+        inners = [step.child("estimator", step["estimator"])]
+    elif step.class_name == _UNION:
+        inners = [step.child(name, inner) for name, inner in step["transformer_list"] if isinstance(inner, Record)]
+    else:
+        return [step]
+    return [reader for inner in inners for reader in input_readers(inner)]
+
+
 TRANSFORMERS: dict[str, Callable[[Fitted, list[Column], Tracer], Mapped]] = {
     **dict.fromkeys(PIPELINES, _pipeline),
+    **dict.fromkeys(selectors.SELECTORS, selectors.select),
+    _UNION: _feature_union,
+    _FROZEN: _frozen,
+    text.COUNT_VECTORIZER: text.count_vectorizer,
+    text.TFIDF_VECTORIZER: text.tfidf_vectorizer,
+    "sklearn.feature_extraction.text.TfidfTransformer": text.tfidf_transformer,
     "sklearn.compose._column_transformer.ColumnTransformer": _column_transformer,
     "sklearn.decomposition._pca.PCA": numeric.pca,
+    "sklearn.decomposition._truncated_svd.TruncatedSVD": numeric.truncated_svd,
     "sklearn.impute._base.SimpleImputer": categorical.simple_imputer,
     "sklearn.preprocessing._data.MaxAbsScaler": numeric.max_abs_scaler,
     "sklearn.preprocessing._data.MinMaxScaler": numeric.min_max_scaler,
     "sklearn.preprocessing._data.Normalizer": numeric.normalizer,
+    "sklearn.preprocessing._data.PowerTransformer": numeric.power_transformer,
     "sklearn.preprocessing._data.RobustScaler": numeric.robust_scaler,
     "sklearn.preprocessing._data.StandardScaler": numeric.standard_scaler,
     "sklearn.preprocessing._encoders.OneHotEncoder": categorical.one_hot_encoder,
     "sklearn.preprocessing._encoders.OrdinalEncoder": categorical.ordinal_encoder,
     "sklearn.preprocessing._function_transformer.FunctionTransformer": numeric.function_transformer,
+    "sklearn.preprocessing._polynomial.PolynomialFeatures": numeric.polynomial_features,
+    "sklearn.preprocessing._target_encoder.TargetEncoder": categorical.target_encoder,
 }
 
 

@@ -1,0 +1,122 @@
+"""Steps that turn a text into a sparse vector of its terms."""
+
+import re
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kernelglass.arrays import Matrix, Vector, dense, with_entries
+from kernelglass.features.batch import Batch
+from kernelglass.features.steps import token_pattern
+from kernelglass.features.steps.step import Step
+from kernelglass.features.strings import Strings
+from kernelglass.parts import part, require
+
+ANALYZERS = ("word", "char", "char_wb")
+ACCENT_RULES = (None, "ascii", "unicode")
+LONGEST_NGRAM = 64
+_SPACES = re.compile(r"\s{2,}")
+# What a batch's texts may take together, in seconds: many times what a sound token pattern needs.
+_GRACE, _PER_TEXT, _PER_CHARACTER = 2.0, 1e-3, 1e-5
+
+
+@part("count_terms")
+class CountTerms(Step):
+    """Its one input column holds positions in the batch's texts."""
+
+    feature: str  # to name in messages
+    terms: Strings
+    analyzer: str
+    shortest: int  # n-gram
+    longest: int
+    lowercase: bool
+    strip_accents: str | None
+    pattern: str  # of a word
+    stop_words: Strings
+    binary: bool
+
+    def check(self) -> None:
+        require(self.analyzer in ANALYZERS and self.strip_accents in ACCENT_RULES, "unknown way of reading text")
+        require(1 <= self.shortest <= self.longest <= LONGEST_NGRAM, "the n-gram range is wrong")
+        require(len(self._columns) == len(self.terms) > 0, "the vocabulary is empty or repeats a term")
+        try:
+            _ = self._find_words
+        except ValueError as error:
+            require(False, f"the token pattern {error}")
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
+
+    @cached_property
+    def _stop_words(self) -> frozenset[str]:
+        return frozenset(self.stop_words)
+
+    @cached_property
+    def _find_words(self) -> token_pattern.Finder:
+        return token_pattern.finder(self.pattern)
+
+    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+        texts = [batch.texts[int(position)] for position in dense(values)[:, 0].tolist()]
+        column_of, columns, counts, edges = self._columns.get, list[int | None](), list[int](), [0]
+        deadline = time.monotonic() + _GRACE
+        for row, text in enumerate(texts):
+            deadline += _PER_TEXT + _PER_CHARACTER * len(text)
+            try:
+                found = Counter(map(column_of, self._ngrams(self._cleaned(text), deadline)))
+            except TimeoutError:
+                message = "the model's token_pattern takes too long on this text. Shorten it, or fit a simpler pattern."
+                batch.refuse(self.feature, np.arange(len(texts)) == row, message)
+            del found[None]
+            columns += found
+            counts += found.values()
+            edges.append(len(columns))
+        stored = np.ones(len(counts)) if self.binary else np.array(counts, dtype=float)
+        matrix = csr_array((stored, np.array(columns, dtype=np.int32), edges), shape=(len(texts), len(self.terms)))
+        matrix.sort_indices()
+        return matrix
+
+    def _cleaned(self, text: str) -> str:
+        text = text.lower() if self.lowercase else text
+        if self.strip_accents is None or text.isascii():
+            return text
+        letters = unicodedata.normalize("NFKD", text)
+        if self.strip_accents == "ascii":
+            return "".join(filter(str.isascii, letters))
+        return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+    def _ngrams(self, text: str, deadline: float) -> Iterator[str]:
+        sizes = range(self.shortest, self.longest + 1)
+        if self.analyzer == "word":
+            words = [word for word in self._find_words(text, deadline) if word not in self._stop_words]
+            for size in sizes:
+                yield from map(" ".join, zip(*(words[start:] for start in range(size)), strict=False))
+        elif self.analyzer == "char":
+            text = _SPACES.sub(" ", text)
+            yield from (text[at : at + size] for size in sizes for at in range(len(text) - size + 1))
+        else:
+            for word in map(" {} ".format, text.split()):
+                # A word shorter than every n-gram counts once, whole.
+                for size in range(min(self.shortest, len(word)), min(self.longest, len(word)) + 1):
+                    yield from (word[at : at + size] for at in range(len(word) - size + 1))
+
+
+@part("weigh_terms")
+class WeighTerms(Step):
+    """Each count that is not 0, or 1 + its logarithm if `sublinear`, times its term's weight."""
+
+    weights: Vector | None  # infinite for a listed term that no training text had, unless they were smoothed
+    sublinear: bool
+
+    def check(self) -> None:
+        require(self.weights is None or self.weights.ndim == 1, "the terms' weights are no vector")
+
+    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+        counts = csr_array(values)
+        stored = np.log(counts.data) + 1 if self.sublinear else counts.data
+        return with_entries(counts, stored if self.weights is None else stored * self.weights[counts.indices])

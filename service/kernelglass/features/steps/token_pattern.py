@@ -1,0 +1,73 @@
+"""Finding tokens with a regular expression from a model file.
+
+Python's `re` cannot be interrupted, and some patterns take it for ever. The `regex` package can, but it has other
+ideas of a letter and a space, so a pattern is first spelled out in a way that leaves it no choice.
+"""
+
+import math
+import re
+import time
+from collections.abc import Callable
+
+import regex
+
+DEFAULT = r"(?u)\b\w\w+\b"
+_LONGEST = 2000
+_MOST_COPIES = 10_000  # compiling writes out a repeated piece as often as it must occur
+
+_WORD = r"[\p{L}\p{N}_]"
+_CLASSES = {r"\w": _WORD, r"\W": r"[^\p{L}\p{N}_]", r"\s": r"[\s\x1c-\x1f]", r"\S": r"[^\s\x1c-\x1f]"}
+_IN_SET = _CLASSES | {sign: "\\" + sign for sign in "[&|~"}
+_OUTSIDE = _CLASSES | {
+    r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
+    r"\B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
+    "{": r"\{",
+}
+_ESCAPE = r"\\N\{[^}]*\}|\\."
+_PIECE = re.compile(rf"{_ESCAPE}|\[\^?+\]?+(?:\\.|[^\]\\])*+\]|\{{[0-9]*,[0-9]*\}}|\{{[0-9]+\}}|\(\?[-#a-zL]+|.", re.S)
+_SET_PIECE = re.compile(rf"{_ESCAPE}|--|.", re.S)
+
+Finder = Callable[[str, float], list[str]]
+
+
+def finder(pattern: str) -> Finder:
+    """What `re.findall` does, as a function of a text and a `time.monotonic` deadline, at which it raises
+    TimeoutError. ValueError says why a pattern cannot be used."""
+    if pattern == DEFAULT:  # it takes linear time
+        find_all = re.compile(pattern).findall
+        return lambda text, deadline: find_all(text)
+    if len(pattern) > _LONGEST:
+        raise ValueError(f"is longer than {_LONGEST} characters")
+    try:
+        if re.compile(pattern).groups > 1:
+            raise ValueError("has several capturing groups")
+        pieces = _PIECE.findall(pattern)
+        if _copies(pieces) > _MOST_COPIES:
+            raise ValueError("repeats too much")
+        compiled = regex.compile("(?V1)(?-f)" + "".join(map(_spelled_out, pieces)))
+    except (re.error, regex.error, RecursionError, OverflowError):
+        raise ValueError("is no valid regular expression") from None
+    return lambda text, deadline: compiled.findall(text, timeout=max(deadline - time.monotonic(), 1e-6))
+
+
+def _copies(pieces: list[str]) -> int:
+    """An upper bound, which takes all repeated groups to be nested."""
+    groups, single = [], 1
+    for before, piece in zip(["", *pieces], pieces, strict=False):
+        least = int(piece[1:-1].partition(",")[0] or 0) if piece[0] == "{" and piece != "{" else int(piece == "+")
+        if before == ")":
+            groups.append(least + 1)
+        else:
+            single = max(single, least)
+    return math.prod(groups) * single
+
+
+def _spelled_out(piece: str) -> str:
+    if piece.startswith("(?") and not set(piece[2:]) <= set("uism-"):
+        raise ValueError("has a comment, or a flag other than u, i, s and m")
+    if piece[0] != "[":
+        return _OUTSIDE.get(piece, piece)
+    inside = _SET_PIECE.findall(piece[1:])
+    if "--" in inside:
+        raise ValueError('has "--" in a character set')
+    return "[" + "".join(_IN_SET.get(each, each) for each in inside)
