@@ -28,8 +28,6 @@ from tests.parity.test_pipelines import assert_examples_are_true
 WORDS = re.findall(
     r"\S+", "The the of and not a I Café café naïve ﬁne Straße İz don't e-mail x_1 42 ½ हिन्दी 東京 cat dog Bird fish"
 )
-    ["The", "the", "of", "and", "not", "a", "I", "Café", "café", "naïve", "ﬁne", "Straße", "İz", "don't", "e-mail", "x_1", "42", "½", "हिन्दी", "東京", "cat", "dog", "Bird", "fish"]
-)
 GAPS = [" ", " ", " ", "  ", ", ", "\n", "\t ", "\x1c", "! "]
 
 
@@ -182,7 +180,5 @@ def test_patterns_find_what_re_finds():
 
 @pytest.mark.parametrize("pattern", [r"\w", r"\s", r"\d"])
 def test_character_classes_are_those_of_re(pattern):
-    known = "".join(
-        letter for letter in map(chr, range(0x20000)) if letter.isprintable() or letter.isspace()
-    )
+    known = "".join(letter for letter in map(chr, range(0x20000)) if letter.isprintable() or letter.isspace())
     assert token_pattern.finder(pattern)(known, time.monotonic() + 60) == re.findall(pattern, known)
