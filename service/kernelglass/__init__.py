@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from kernelglass.errors import KernelglassError
 
 if TYPE_CHECKING:
-    from kernelglass.api import load
+    from kernelglass.api import load, publish
 
 __version__ = "0.1.0"
-__all__ = ["KernelglassError", "load"]
+__all__ = ["KernelglassError", "load", "publish"]
 
 # Imported on first use, so that the command line can set BLAS's thread count before NumPy loads.
-_HOMES = {"load": "api"}
+_HOMES = {"load": "api", "publish": "api"}
 
 
 def __getattr__(name: str) -> Any:

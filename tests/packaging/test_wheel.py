@@ -11,7 +11,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DEMOS = ["penguins-knn", "penguins-mass", "penguins-svm", "spirals"]
-DEMO_FILES = {"README.md"} | {name + ending for name in DEMOS for ending in (".joblib", ".toml")}
+DEMO_FILES = {"README.md", *(f"{name}.toml" for name in DEMOS)} | {
+    f"{name}/1/{path.name}" for name in DEMOS for path in (ROOT / "models" / name / "1").iterdir()
+}
 
 
 def build(target: str, project: Path) -> Path:
@@ -29,9 +31,10 @@ def checkout(tmp_path_factory):
         shutil.copy(ROOT / name, folder)
     for name in ["service", "scripts"]:
         shutil.copytree(ROOT / name, folder / name)
-    (folder / "models").mkdir()
     for name in DEMO_FILES:
-        shutil.copy(ROOT / "models" / name, folder / "models")
+        (folder / "models" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "models" / name, folder / "models" / name)
+    shutil.copytree(folder / "models" / "spirals" / "1", folder / "models" / "spirals" / "10")
     (folder / "models" / "private.joblib").write_bytes(b"customer rows")
     return folder
 
@@ -63,9 +66,11 @@ def test_wheel_holds_every_file_of_the_package(wheel, checkout):
 
 
 def test_wheel_holds_the_demos_and_no_other_model(wheel):
-    packed = {path.name: path.read_bytes() for path in zipfile.Path(wheel, "kernelglass/demo_models/").iterdir()}
+    prefix = "kernelglass/demo_models/"
+    packed = {name.removeprefix(prefix): wheel.read(name) for name in wheel.namelist() if name.startswith(prefix)}
     assert packed == {name: (ROOT / "models" / name).read_bytes() for name in DEMO_FILES}
 
 
 def test_sdist_leaves_out_a_users_own_model(unpacked_sdist):
-    assert {path.name for path in (unpacked_sdist / "models").iterdir()} == DEMO_FILES
+    models = unpacked_sdist / "models"
+    assert {path.relative_to(models).as_posix() for path in models.rglob("*") if path.is_file()} == DEMO_FILES

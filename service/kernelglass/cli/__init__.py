@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from kernelglass import __version__
+from kernelglass.cli.importing import import_model
 from kernelglass.cli.models import models
 from kernelglass.cli.serve import serve
 from kernelglass.cli.terminal import printable
@@ -19,7 +20,9 @@ class _Commands(click.Group):
             raise click.ClickException(printable(str(error))) from None
 
 
-@click.group(cls=_Commands, commands=[serve, models], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=[serve, import_model, models], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="kernelglass")
 def main() -> None:
     """Serve kNN and kernel SVM models, with exact explanations."""

@@ -1,0 +1,48 @@
+"""`kernelglass import`."""
+
+from pathlib import Path
+
+import click
+
+from kernelglass.cli.terminal import printable
+from kernelglass.errors import ModelFileError
+from kernelglass.settings import load_settings
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option("--name", required=True, help="The model's name in the registry.")
+@click.option("--data", type=_FILE, help="The rows it was fitted on. Explanations then show their true values.")
+@click.option("--id-column", metavar="COL", help="The column of --data that names each row.")
+@click.option("--target", metavar="COL", help="The column of --data that the model predicts.")
+@click.option("--scale", type=_FILE, help="The svm-scale range file of a LIBSVM model.")
+@click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
+def import_model(
+    file: Path,
+    name: str,
+    data: Path | None,
+    id_column: str | None,
+    target: str | None,
+    scale: Path | None,
+    models: str | None,
+) -> None:
+    """Add a model file or folder as the next version of a model."""
+    if data is None and (id_column is not None or target is not None):
+        raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
+    folder = load_settings({"models": models}).models
+    from kernelglass.cli.training_file import attach_file
+    from kernelglass.formats import read_model
+    from kernelglass.registry.publishing import check_name, publish_model
+
+    check_name(name)
+    try:
+        model = read_model(file, scale)
+    except ModelFileError as error:
+        raise click.ClickException(printable(f"{file}: {error}")) from None
+    if data is not None:
+        model = attach_file(model, data, id_column, target)
+    published = publish_model(model, name, folder)
+    attached = "" if model.training is None else f", with {len(model.training.values):,} training rows"
+    click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))

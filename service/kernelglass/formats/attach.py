@@ -1,0 +1,140 @@
+"""Attaching training data: each of a model's examples must be found, by value, among the user's rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, stored_like
+from kernelglass.errors import InvalidInputError
+from kernelglass.features.batch import Batch
+from kernelglass.features.checking import Checker
+from kernelglass.features.rows import as_list
+from kernelglass.features.strings import Strings
+from kernelglass.features.training import Training
+from kernelglass.formats.attach_columns import read_ids, read_targets
+from kernelglass.formats.attach_matching import NO_ROW, Matcher
+from kernelglass.model import MIXED, REST, Member, Model
+from kernelglass.parts import walk
+
+_SHARE_OF_RANGE = 1e-5  # of a column, within which two values count as one; svm-scale keeps six digits
+_SINGLE = float(np.finfo(np.float32).eps)
+_MOST_SPARSE_CELLS = 2**27
+
+
+def attach(model: Model, data: Any, ids: Any = None, targets: Any = None) -> Model:
+    """`data` holds instances as in a request."""
+    if hasattr(data, "toarray") and data.shape[0] * data.shape[1] > _MOST_SPARSE_CELLS:
+        raise InvalidInputError(
+            "the sparse data is too large to attach, since attached rows are kept in full. "
+            "Put the step that made it in the pipeline and attach that step's input, or publish without data."
+        )
+    batch = _read_rows(model, as_list(data, model.features))
+    values = np.array(batch.values, dtype=np.float64)
+    kept_ids = None if ids is None else read_ids(ids, len(batch))
+    answers = None if targets is None else read_targets(model, targets, len(batch))
+    with np.errstate(all="ignore"):
+        spaces = zip(model.members, model.points(batch), strict=True)
+        rows = [_rows_of(model, member, points, values, answers) for member, points in spaces]
+    _refuse_unmatched(model, np.concatenate(rows), len(batch), answers is not None)
+    training = Training(values, Strings.of(batch.texts), kept_ids, None if model.classes else answers)
+    members = tuple(replace(member, training_rows=own) for member, own in zip(model.members, rows, strict=True))
+    return replace(model, training=training, members=members)
+
+
+def _read_rows(model: Model, instances: Any) -> Batch:
+    try:
+        return model.checker.read(instances)
+    except InvalidInputError:
+        # Behind a step without an inverse, only this data can show that a feature holds true and false.
+        ones = np.ones(len(model.features))
+        lenient = replace(model.profile, low=0 * ones, high=ones, whole=ones > 0)
+        return Checker(model.features, model.named, lenient).read(instances)
+
+
+def _refuse_unmatched(model: Model, rows: Vector, count: int, with_targets: bool) -> None:
+    lost = int((rows == NO_ROW).sum())
+    if lost and (lost == len(rows) or not model.resampled):
+        raise InvalidInputError(
+            f"the data does not match the model: {lost:,} of its {len(rows):,} vectors found no row among these "
+            f"{count:,}{' with the same values and target' if with_targets else ''}. Give all the rows that it was "
+            "fitted on, repeated ones too, unrounded and as they were before the model's own preprocessing."
+        )
+
+
+def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answers: Vector | None) -> Vector:
+    examples, recorded = member.estimator.examples, member.training_rows
+    everyone = np.arange(examples.shape[0])
+    if not everyone.size:
+        return everyone
+    tolerances, unstable = _tolerances(model, member, values), _cross_fitted_columns(model, member)
+    matcher = Matcher(
+        examples,
+        stored_like(points, examples),
+        np.where(unstable, np.inf, tolerances),
+        *_comparable_answers(model, member, answers, len(values)),
+    )
+    if not unstable.any():
+        return matcher.match(recorded)[0]
+    if not unstable.all():
+        if recorded is not None and matcher.agree(everyone, recorded).all():
+            return recorded
+        rows, had_choice = matcher.match(recorded)
+        if not had_choice.any():
+            return rows
+    raise InvalidInputError(
+        "the data cannot be checked against the model: TargetEncoder encodes training rows by folds that it does not "
+        "keep, and the other columns do not tell the rows apart. "
+        + ("Publish without data." if unstable.all() else "Give exactly the training rows in their order, or no data.")
+    )
+
+
+def _comparable_answers(model: Model, member: Member, answers: Vector | None, count: int) -> tuple[Vector, Vector]:
+    estimator = member.estimator
+    own = estimator.example_answers(np.arange(estimator.examples.shape[0]))
+    if answers is None or own is None:
+        return np.zeros(estimator.examples.shape[0]), np.zeros(count)
+    if model.classes:
+        positions = member.class_positions
+        own = np.array(positions)[own]
+        answers = np.where(np.isin(answers, positions) | (REST not in positions), answers, REST)
+    tolerance = 1e-9 if model.classes else 4 * _SINGLE * (np.abs(own).max() or 1)
+    return own / tolerance, answers / tolerance
+
+
+def _tolerances(model: Model, member: Member, values: Dense) -> Vector:
+    """For each column of model space, how far rounding may have moved an example from its row."""
+    examples, mixed = member.estimator.examples, member.owners == MIXED
+    low, high = dense(examples.min(axis=0)).ravel(), dense(examples.max(axis=0)).ravel()
+    spans, sizes = high - low, np.maximum(high, -low)
+    if mixed.any():  # a projection spreads each input's rounding over all its outputs
+        sizes[mixed] = sizes[mixed].max()
+    # Centring makes a value small and leaves its rounding error as it was.
+    numbers = np.array([feature.type == "number" for feature in model.features])
+    raw_low, raw_high = np.fmin.reduce(values), np.fmax.reduce(values)
+    raw_sizes, raw_spans = np.nan_to_num(np.maximum(raw_high, -raw_low)) * numbers, np.nan_to_num(raw_high - raw_low)
+    ratios = np.divide(raw_sizes, raw_spans, out=np.zeros_like(raw_sizes), where=raw_spans > 0)
+    removed = np.where(mixed, ratios.max() * sizes, ratios[member.owners] * spans)
+    removed = np.where(~mixed & (raw_spans[member.owners] == 0), raw_sizes[member.owners], removed)
+    precisions = np.maximum(model.precision, np.where(_single_columns(examples), _SINGLE, 1e-13))
+    tolerances = _SHARE_OF_RANGE * spans + 4 * precisions * (sizes + removed)
+    return np.where(tolerances > 1e-140, tolerances, 1e-12)
+
+
+def _single_columns(examples: Matrix) -> Vector:
+    """Those that may have been computed in float32, as some columns of a table can be while others are not."""
+    single = np.ones(examples.shape[1], dtype=bool)
+    if is_sparse(examples):
+        single[examples.indices[examples.data.astype(np.float32) != examples.data]] = False
+    else:
+        for block in blocks(*examples.shape):
+            single &= (examples[block].astype(np.float32) == examples[block]).all(axis=0)
+    return single
+
+
+def _cross_fitted_columns(model: Model, member: Member) -> Vector:
+    """The columns in which a training row may have had other values than the steps now give it."""
+    if not any(getattr(step, "cross_fitted", False) for step in walk((model.preprocessing, member.preprocessing))):
+        return np.zeros(len(member.owners), dtype=bool)
+    categories = np.array([feature.type == "category" for feature in model.features])
+    return categories[member.owners] | (member.owners == MIXED)

@@ -1,0 +1,142 @@
+"""Before publishing: our reading of an estimator must answer as the estimator itself does."""
+
+import re
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from kernelglass.arrays import BLOCK_VALUES
+from kernelglass.engine.close_calls import close_calls
+from kernelglass.errors import InvalidInputError, UnsupportedModelError
+from kernelglass.features.notes import Notes
+from kernelglass.features.rows import RowArranger, as_list
+from kernelglass.model import Model
+
+_DATA_ROWS = 500
+_MADE_UP_ROWS = 100
+
+
+def check_against(estimator: Any, model: Model, data: Any = None) -> None:
+    """On instances between the known ones too, since a training row is its own nearest neighbour whatever we do."""
+    random = np.random.default_rng(0)
+    samples = [_made_up(model, random)]
+    if data is not None:
+        samples.append(_some_of(model, data, random))
+    answered = [rows for sample in samples if (rows := _answerable(model, sample))]
+    if not answered:
+        raise InvalidInputError("no instance could be made up to check the model's answers on. Give data= too.")
+    for rows in answered:
+        _compare(estimator, model, rows)
+
+
+def _some_of(model: Model, data: Any, random: np.random.Generator) -> list[list[Any]]:
+    """The user's own cells, in the order of the features."""
+    rows = RowArranger(model.features, model.named).arrange(as_list(data, model.features), Notes(), [])
+    chosen = [rows[row] for row in random.permutation(len(rows))[:_DATA_ROWS].tolist()]
+    return [row.tolist() if isinstance(row, np.ndarray) else list(row) for row in chosen]
+
+
+def _made_up(model: Model, random: np.random.Generator) -> list[list[Any]]:
+    count, profile = min(_MADE_UP_ROWS, BLOCK_VALUES // len(model.features) + 2), model.profile
+    member = model.members[0]
+    if model.training is not None:
+        known = model.training.values[random.integers(len(model.training.values), size=2 * count)]
+    elif stored := member.estimator.examples.shape[0]:
+        known = model.recover(member, random.integers(stored, size=2 * count)).tidied()
+    else:
+        known = np.full((2 * count, len(model.features)), np.nan)
+    columns: list[list[Any]] = []
+    for j, feature in enumerate(model.features):
+        if feature.type == "category":
+            columns.append([feature.categories[code] for code in random.integers(len(feature.categories), size=count)])
+        elif feature.type == "text":
+            columns.append(_made_up_texts(model, count, random))
+        else:
+            guesses = profile.typical[j] + (feature.spread or 1) * random.random(2 * count)
+            start, end = np.where(np.isnan(known[:, j]), guesses, known[:, j]).reshape(2, count)
+            # Small steps from a known row stay near the data, and keep a count or a flag a whole number.
+            between = start + (end - start) * random.random(count) / 3
+            columns.append((between.round() if profile.whole[j] else between).tolist())
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _made_up_texts(model: Model, count: int, random: np.random.Generator) -> list[str]:
+    names = model.members[0].column_names
+    picks = random.integers(len(names), size=(count, 12)).tolist()
+    return [re.sub(r"[\W_]+", " ", " ".join(names[pick] for pick in row)) for row in picks]
+
+
+def _answerable(model: Model, rows: list[list[Any]]) -> list[list[Any]]:
+    while rows:
+        try:
+            model.predict(model.checker.read(rows), details=False)
+            break
+        except InvalidInputError as error:
+            refused = {fault.row for fault in error.errors}
+            rows = [] if None in refused else [row for place, row in enumerate(rows) if place not in refused]
+    return rows
+
+
+def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
+    """The rows in the container that the estimator expects, with floats as the float64 that the service computes in."""
+    cells = [[float(cell) if isinstance(cell, np.floating) else cell for cell in row] for row in rows]
+    types = [feature.type for feature in model.features]
+    if model.named:  # it was fitted on a data frame, so its owner has a library for them
+        library = "pandas" if find_spec("pandas") else "polars"
+        columns = dict(zip(model.feature_names, map(list, zip(*cells, strict=True)), strict=True))
+        return import_module(library).DataFrame(columns)
+    if types == ["text"]:
+        return [text for (text,) in cells]
+    has_text = any(isinstance(cell, str) for row in cells for cell in row)
+    return np.array(cells, dtype=object if has_text else np.float64)
+
+
+def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
+    batch = model.checker.read(rows)
+    ours, inputs = model.predict(batch), _as_fitted(model, rows)
+    tolerance = 1e-4 if model.precision > 1e-10 else 1e-6
+    wanted = {"predict": ours.answers, "decision_function": ours.scores, "predict_proba": ours.probabilities}
+    by_pair = len(model.classes) > 2 and model.rule is None and _scores_by_pair(estimator)
+    for method, numbers in wanted.items():
+        if numbers is None or not hasattr(estimator, method) or (method == "decision_function" and by_pair):
+            continue
+        theirs = _ask(estimator, method, inputs)
+        if method == "predict" and model.classes:
+            numbers = np.array(model.labels(numbers), dtype=object)
+            differing = numbers != theirs.astype(object)
+        else:
+            gaps = np.abs(numbers - theirs.reshape(numbers.shape)).reshape(len(rows), -1)
+            differing = ~(gaps.max(axis=1) <= tolerance * max(np.abs(numbers).max(), 1))
+        for row in np.flatnonzero(differing).tolist():
+            spaces = zip(model.members, model.points(batch[row : row + 1]), strict=True)
+            if not any(close_calls(member.estimator, points, tolerance)[0] for member, points in spaces):
+                raise UnsupportedModelError(
+                    f"kernelglass does not answer as this estimator does, so nothing was published: for the instance "
+                    f"{rows[row]!s:.200}, {method} gives {theirs[row]!s:.100} and we get {numbers[row]!s:.100}. "
+                    "If nothing changed the estimator's behaviour after it was fitted, please report this as a bug."
+                )
+
+
+def _scores_by_pair(estimator: Any) -> bool:
+    """Our scores are always in scikit-learn's default shape, one for each class."""
+    if hasattr(estimator, "decision_function_shape"):
+        return bool(estimator.decision_function_shape == "ovo")
+    if hasattr(estimator, "steps"):
+        return _scores_by_pair(estimator.steps[-1][1])
+    inner = getattr(estimator, "best_estimator_", getattr(estimator, "estimator", None))
+    return inner is not None and _scores_by_pair(inner)
+
+
+def _ask(estimator: Any, method: str, inputs: Any) -> np.ndarray:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they would be about our instances, and not the user's
+            return np.asarray(getattr(estimator, method)(inputs))
+    except Exception as error:
+        raise UnsupportedModelError(
+            f"the estimator's own {method} failed on the instances that check it ({error!r:.300}), so nothing was "
+            "published. Save it with joblib.dump and use kernelglass import, which makes no such check."
+        ) from error

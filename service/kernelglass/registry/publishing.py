@@ -1,0 +1,106 @@
+"""Writing a model's next version. It is built under a hidden name and appears, whole, by one rename."""
+
+import errno
+import os
+import re
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernelglass import __version__
+from kernelglass.errors import SettingsError
+from kernelglass.features.notes import quoted
+from kernelglass.formats import model_name
+from kernelglass.formats.native import read_native, write_native
+from kernelglass.model import Model
+from kernelglass.registry.scan import versions_in
+
+_NAME = re.compile(r"[^\W_]([\w.-]{0,58}\w)?")
+_DRAFT = ".publishing-"
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Published:
+    name: str
+    version: int
+    path: Path
+
+
+def check_name(name: object) -> None:
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise SettingsError(
+            f"{quoted(name)} cannot name a model. Use up to 60 letters and digits, with -, _ or . between them."
+        )
+    if model_name(name) or name.lower().endswith(".toml"):
+        raise SettingsError(f"{quoted(name)} cannot name a model, since it ends like a file. Leave the ending out.")
+
+
+def publish_model(model: Model, name: str, models: Path) -> Published:
+    """Safe against other publishers, and against being killed at any point."""
+    check_name(name)
+    folder = models.expanduser() / name
+    try:
+        _make_folder(folder)
+        _remove_abandoned_drafts(folder)
+        draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=folder))
+        try:
+            write_native(replace(model, provenance=model.provenance | {"kernelglass_version": __version__}), draft)
+            read_native(draft)  # what would not load must not become a version
+            for path in (*draft.iterdir(), draft):
+                path.chmod(0o755 if path == draft else 0o644)  # the server may run as another user
+                _flush(path)
+            version = _rename_to_next_version(draft, folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        _flush(folder)
+    except OSError as error:
+        reason = error.strerror or "the disk may be full"
+        raise SettingsError(f'Cannot write to "{folder}": {reason}. Name another models folder, or fix it.') from error
+    return Published(name, version, folder / str(version))
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.parent.exists():
+        _make_folder(folder.parent)
+    with suppress(FileExistsError):
+        folder.mkdir()
+        folder.chmod(folder.stat().st_mode | 0o755)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(f"{_DRAFT}*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                # Moved first, so that a publisher that was only asleep fails instead of publishing the remains.
+                shutil.rmtree(draft.rename(draft.with_name(f"{draft.name}-abandoned")))
+
+
+def _rename_to_next_version(draft: Path, folder: Path) -> int:
+    taken = [version for version, _ in versions_in(folder)]
+    if any(model_name(path.name) == folder.name and not path.is_dir() for path in folder.parent.iterdir()):
+        taken.append(1)
+    version = max(taken, default=0) + 1
+    while True:
+        try:
+            # A rename never replaces a folder that holds files, so of two publishers only one gets a number.
+            draft.rename(folder / str(version))
+            return version
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
+                raise
+            version += 1
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems cannot flush a folder
+            raise
+    finally:
+        os.close(descriptor)
