@@ -10,9 +10,7 @@ import kernelglass
 from tests.oracles import approximately
 
 FILES = [
-    path
-    for path in sorted((Path(__file__).parents[1] / "data" / "sklearn").glob("*/*"))
-    if path.suffix != ".json"
+    path for path in sorted((Path(__file__).parents[1] / "data" / "sklearn").glob("*/*")) if path.suffix != ".json"
 ]
 
 

@@ -26,6 +26,7 @@ from kernelglass.engine.products import KernelProduct, kernel_product, product_s
 from kernelglass.parts import derived, part, require
 
 _BLOCK_ROWS = 256
+_LARGEST_COEFFICIENT = 1e100  # so that w, which the card shows, cannot overflow
 _STRIP_VALUES = 2**16  # kernel values that stay in the processor's cache between the product and the sum
 
 
@@ -57,6 +58,7 @@ class Svm(Estimator):
         require(self.coefficients.shape == (max(groups - 1, 1), count), "the coefficients do not fit the vectors")
         require(self.intercepts.shape == (max(groups * (groups - 1) // 2, 1),), "wrong number of intercepts")
         require(all(map(all_finite, (self.examples, self.coefficients, self.intercepts))), "a number is not finite")
+        require(np.abs(self.coefficients).max(initial=0) <= _LARGEST_COEFFICIENT, "a coefficient is too large")
         require(self.takes_negatives or entries(self.examples).min(initial=0) >= 0, "a chi2 vector is negative")
         if self.sigmoids is not None:
             require(self.class_count and self.sigmoids.slopes.shape == self.intercepts.shape, "misplaced sigmoids")

@@ -17,7 +17,7 @@ from kernelglass.formats.pickle import read_pickle
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.skops import ZIP_SIGNATURE, read_skops
 from kernelglass.model import Model
-from kernelglass.parts import verify
+from kernelglass.parts import require, verify
 
 MODEL_ENDINGS = (".joblib", ".pkl", ".pickle", ".skops", ".libsvm", ".model")
 _COMPRESSION_ENDINGS = ("", ".gz", ".gzip", ".z", ".zlib", ".bz2", ".xz", ".lzma", ".lz4", ".zst")
@@ -103,6 +103,8 @@ def read_pickled_model(pickled: bytes | BinaryIO) -> Model:
 
 def _verified(model: Model) -> Model:
     verify(model)
+    known = model.profile
+    require(not np.isinf([known.low, known.high]).any(), "undoing its scaling gives an infinite training value")
     return model
 
 
