@@ -1,7 +1,12 @@
+import shutil
+import subprocess
+from pathlib import Path
+
 import joblib
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.datasets import dump_svmlight_file
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, SVR
 
@@ -71,3 +76,19 @@ def test_mistakes_name_their_place_and_publish_nothing(run, tmp_path, data, comp
     assert result.exit_code == 1
     assert complaint in result.stderr
     assert not (tmp_path / "models").exists()
+
+
+@pytest.mark.skipif(not shutil.which("svm-train"), reason="needs libsvm-tools")
+@pytest.mark.parametrize("scaled", [False, True])
+def test_a_libsvm_models_rounded_vectors_find_their_rows(tmp_path, monkeypatch, scaled):
+    monkeypatch.chdir(tmp_path)
+    rows, labels, _ = blobs()
+    dump_svmlight_file(rows + 100, labels, "raw", zero_based=False)
+    Path("scaled").write_bytes(subprocess.check_output(["svm-scale", "-s", "ranges", "raw"]))
+    subprocess.run(["svm-train", "-q", "scaled" if scaled else "raw", "fit.model"], check=True)
+    pd.DataFrame(rows + 100, columns=list("abcde")).assign(y=labels).to_csv("train.csv", index=False)
+    flags = ["--name", "m", "--data", "train.csv", "--target", "y", *(["--scale", "ranges"] if scaled else [])]
+    assert CliRunner().invoke(main, ["import", "fit.model", *flags]).exit_code == 0
+    for term in kernelglass.load("models/m").explain(rows[:1] + 100).explanations[0].decisions[0].terms:
+        assert list(term.features.values()) == (rows + 100)[term.training_row].tolist()
+        assert term.label == labels[term.training_row]
