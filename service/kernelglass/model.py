@@ -132,7 +132,8 @@ class Model:
 
     @derived
     def profile(self) -> Profile:
-        return profile_of(self.features, self._known_values())
+        complete = self.training is not None or not isinstance(self.members[0].estimator, Svm)
+        return profile_of(self.features, self._known_values(), complete)
 
     def _known_values(self) -> Iterator[Dense]:
         if self.training is not None:
@@ -142,7 +143,14 @@ class Model:
         for member in self.members:
             examples = member.estimator.examples
             for block in blocks(examples.shape[0], max(row_size(examples), len(self.features))):
-                yield self.recover(member, block).tidied()
+                recovered = self.recover(member, block)
+                values = recovered.tidied()
+                # An imputed mean must not make a feature of 0s and 1s look fractional.
+                yield (
+                    values
+                    if recovered.doubtful is None
+                    else np.where(recovered.doubtful & (values % 1 > 0), np.nan, values)
+                )
 
     def recover(self, member: Member, positions: Vector | slice) -> Recovered:
         """Some of a member's examples in the user's own units, as far as the steps can be undone exactly."""

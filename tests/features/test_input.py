@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import chi2_kernel
 from sklearn.pipeline import make_pipeline
@@ -146,3 +147,17 @@ def test_the_callers_array_is_left_alone(load):
     before = queries.copy()
     load(make_pipeline(SimpleImputer(missing_values=-1), StandardScaler(), SVC()).fit(rows, labels)).predict(queries)
     np.testing.assert_array_equal(queries, before)
+
+
+def test_booleans_behind_a_mean_imputer(load):
+    table = pd.DataFrame({"flag": pd.array([True, False, False, None], dtype="boolean")})
+    pipeline = make_pipeline(SimpleImputer(), SVC()).fit(table, [1, 0, 0, 1])
+    assert load(pipeline).predict(table).scores == pytest.approx(pipeline.decision_function(table))
+
+
+def test_out_of_range_spares_training_rows_and_catches_a_wrong_unit(load):
+    rows, labels = load_breast_cancer(return_X_y=True)
+    model = load(make_pipeline(StandardScaler(), SVC(kernel="linear")).fit(rows, labels))
+    assert model.predict(rows).warnings == []
+    wrong_units = rows[:2] * np.where(np.eye(2, 30), [[1e3], [1e-3]], 1)
+    assert warning_rows(model.predict(wrong_units)) == {("out_of_range", "x0"): [0], ("out_of_range", "x1"): [1]}

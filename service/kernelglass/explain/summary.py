@@ -5,6 +5,8 @@ from kernelglass.features.notes import quoted
 
 
 def _number(value: float, sign: str = "") -> str:
+    if value == 0:
+        return "0"
     return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e12 else f"{value:{sign}.3g}"
 
 
@@ -22,51 +24,44 @@ def _example(example: Entry) -> str:
     )
 
 
-def _sum_in_words(decision: Entry, sign: int = 1) -> str:
-    """With `sign` -1, from the negative class's side."""
+def _sum_in_words(decision: Entry) -> str:
+    """With the ledger's own signs."""
     rest = decision["rest"].values()
     count = len(decision["terms"]) + sum(side["count"] for side in rest)
     pull = sum(term["term"] for term in decision["terms"]) + sum(side["sum"] for side in rest)
-    intercept = _number(sign * decision["intercept"], "+")
-    words = f"{_number(sign * pull, '+')} from {_count(count, 'support vector')} and {intercept} from the intercept"
+    intercept = _number(decision["intercept"], "+")
+    words = f"{_number(pull, '+')} from {_count(count, 'support vector')} and {intercept} from the intercept"
     if not decision["terms"]:
         return f"{words}."
     strongest = decision["terms"][0]
-    return f"{words}. The largest term, {_number(sign * strongest['term'], '+')}, is from {_example(strongest)}."
+    return f"{words}. The largest term, {_number(strongest['term'], '+')}, is from {_example(strongest)}."
 
 
 def _contest(decision: Entry) -> str:
     sides = ["the rest" if decision[side] is None else quoted(decision[side]) for side in ("positive", "negative")]
-    sign = 1 if decision["winner"] == decision["positive"] else -1
-    return f"{' beat '.join(sides[::sign])} by {_number(abs(decision['value']))}: {_sum_in_words(decision, sign)}"
+    winner, loser = sides if decision["winner"] == decision["positive"] else sides[::-1]
+    return f"{winner} beat {loser} with a value of {_number(decision['value'], '+')}: {_sum_in_words(decision)}"
 
 
 def of_ledgers(task: str, explanation: Entry) -> str:
-    prediction, decision = explanation["prediction"], explanation["decisions"][0]
+    prediction, decision, votes = explanation["prediction"], explanation["decisions"][0], explanation["votes"]
     if task == "regression":
         return f"Predicted {_number(prediction)}: {_sum_in_words(decision)}"
     if task == "novelty":
         verdict = "An inlier" if prediction == 1 else "An outlier"
         return f"{verdict}, with a score of {_number(decision['value'], '+')}: {_sum_in_words(decision)}"
+    opening = f"Predicted {quoted(prediction)}"
     if explanation["decided_by"] == "probability":
-        chance = f"with a calibrated probability of {max(explanation['probabilities']):.0%}"
-        several = "In the first of its SVMs" if "member" in decision else "In its SVM"
-        return f"Predicted {quoted(prediction)} {chance}. {several}, {_contest(decision)}"
-    if decision["negative"] is None:
-        score = f"{quoted(decision['positive'])} scores {_number(decision['value'], '+')} against the rest"
-        return f"Predicted {quoted(prediction)}: {score}, {_sum_in_words(decision)}"
-    winner_is_positive = decision["winner"] == decision["positive"]
-    rival = decision["negative"] if prediction == decision["positive"] else decision["positive"]
-    sum_in_words = _sum_in_words(decision, 1 if winner_is_positive else -1)
-    by = f"by {_number(abs(decision['value']))}: {sum_in_words}"
-    votes = explanation["votes"]
-    if len(votes) == 2:
-        return f"Predicted {quoted(prediction)} over {quoted(rival)} {by}"
-    tied = ""
-    if votes.count(max(votes)) > 1:
-        tied = ", a tie settled by " + ("the score" if explanation["decided_by"] == "score" else "the order of classes")
-    record = f"Predicted {quoted(prediction)}, which won {max(votes)} of its {len(votes) - 1} pairs{tied}."
-    return f"{record} It {'beat' if decision['winner'] == prediction else 'lost to'} {quoted(rival)} {by}"
+        where = "In the first of its SVMs" if "member" in decision else "In its SVM"
+        opening += f" with a calibrated probability of {max(explanation['probabilities']):.0%}. {where},"
+    elif votes is None or len(votes) == 2:
+        opening += "."
+    else:
+        settled = "the score" if explanation["decided_by"] == "score" else "the order of classes"
+        tied = f", a tie settled by {settled}" if votes.count(max(votes)) > 1 else ""
+        opening += f", which won {max(votes)} of its {len(votes) - 1} pairs{tied}. In the tightest,"
+    contest = _contest(decision)
+    return f"{opening} {contest[0].upper() + contest[1:] if opening.endswith('.') else contest}"
 
 
 def of_neighbors(task: str, explanation: Entry) -> str:

@@ -98,6 +98,8 @@ class Fault:
     row: int | None = _about("The instance's position in the request, from 0.")
     feature: str | None = _about("The feature or option concerned.")
     message: str = _about("What is wrong and what to do.")
+    line: int | None = _optional("In a CSV body: the line, from 1.")
+    column: str | None = _optional("In a CSV body: the column's name.")
 
 
 @dataclass(kw_only=True)
