@@ -215,7 +215,7 @@ class Model:
                 batch.refuse(None, rows, _REFUSALS[flag])
             batch.warn(flag, None, rows, _WARNINGS[flag])
         if outcome.probabilities is not None and outcome.scores is not None:
-            of_label = outcome.probabilities[np.arange(len(batch)), outcome.answers]
+            of_label = outcome.probabilities[np.arange(len(batch)), np.maximum(outcome.answers, 0)]  # an outlier is -1
             rows = outcome.probabilities.max(axis=1) > of_label + 1e-9
             batch.warn("probability_disagrees", None, rows, _WARNINGS["probability_disagrees"])
 

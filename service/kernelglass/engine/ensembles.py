@@ -179,7 +179,7 @@ def convene(rule: Rule, svms: Sequence[Svm], spaces: Sequence[Matrix]) -> Counci
     second, best = np.sort(_ranking(council.outcome))[:, -2:].T
     if (close := np.flatnonzero(best - second < _CLOSE)).size:
         for svm, points, own_values in zip(svms, spaces, values, strict=True):
-            own_values[close] = svm._direct_values(points[close])
+            own_values[close] = svm.direct_values(points[close])
         council = _council(rule, svms, values)
     council.outcome.noting_overflow(np.concatenate(values, axis=1))
     return council

@@ -114,7 +114,7 @@ class Svm(Estimator):
             sure &= np.abs(values - self.density.marks).min(axis=1) > error
         if self.product is not None and not sure.all():
             rows = np.flatnonzero(~sure)
-            values[rows] = self._direct_values(points[rows])
+            values[rows] = self.direct_values(points[rows])
         return values
 
     def warm_up(self, point: Matrix) -> None:
@@ -152,7 +152,7 @@ class Svm(Estimator):
         """From `sums[point, class, rival]` to the pairs' values."""
         return (sums[:, 0] if len(self.intercepts) == 1 else self.pairs.both_sides(sums)) + self.intercepts
 
-    def _direct_values(self, points: Matrix) -> Dense:
+    def direct_values(self, points: Matrix) -> Dense:
         rows = blocks(points.shape[0], self.examples.shape[0])
         return np.concatenate([self._values_from(self.kernel_values(points[block])) for block in rows])
 
@@ -160,7 +160,7 @@ class Svm(Estimator):
         """The decision values, and for each point a bound on how far they are from the direct ones."""
         count = points.shape[0]
         if self.product is None:
-            return self._direct_values(points), np.zeros(count)
+            return self.direct_values(points), np.zeros(count)
         queries, error = self.product.prepare(points)
         if self.normals is not None:
             return queries @ self.normals.T + self.intercepts, error * self._total_weight
@@ -211,7 +211,7 @@ class Svm(Estimator):
         for block in self._blocks(self.examples.shape[0]):
             values, error = self._fast_values(self.examples[block])
             if (rows := np.flatnonzero(~(error < np.inf))).size:
-                values[rows] = self._direct_values(self.examples[block][rows])
+                values[rows] = self.direct_values(self.examples[block][rows])
             own_classes = self.example_answers(np.arange(block.start, block.stop))
             own = values if own_classes is None else np.take_along_axis(values, self.pairs.of_class[own_classes], 1)
             result[:, block] = own.T

@@ -82,7 +82,7 @@ class Ledgers:
             return {"negative": None, "positive": None, "winner": None}
         classes, pairs = self._labels, self.svm.pairs
         negative, positive = classes[pairs.earlier[decision]], classes[pairs.later[decision]]
-        return {"negative": negative, "positive": positive, "winner": positive if value >= 0 else negative}
+        return {"negative": negative, "positive": positive, "winner": classes[pairs.winner(decision, value)]}
 
     def _margin(self, decision: int, value: float) -> Entry:
         length = float(self.svm.normal_lengths[decision])

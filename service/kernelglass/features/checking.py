@@ -87,7 +87,7 @@ class Checker:
                     except CellError as error:
                         faults.append(Fault(position, self._features[column].name, str(error)))
                         cells.append(stand_in[column])
-        return np.array(cells).reshape(len(rows), -1)
+        return np.array(cells, dtype=np.float64).reshape(len(rows), -1)
 
     def _read_cell(self, value: Any, row: int, column: int, batch: Batch, hidden: Collection[str]) -> float:
         feature = self._features[column]

@@ -24,7 +24,7 @@ _PROBLEMS = {
     404: "No such model or version. The detail lists what exists.",
     409: "The model no longer has the digest that was sent.",
     413: "The body, the rows, the work or the reply is past a limit.",
-    415: "The body is not sent as JSON.",
+    415: "The body is not sent as JSON or CSV.",
     422: "The model cannot take these instances or options.",
     503: "Not ready. Try again after the seconds in Retry-After.",
 }
@@ -89,6 +89,7 @@ def _describe(spec: APISpec, operation: _Operation, path_parts: list[str]) -> di
     if operation.body:
         parameters.append({"in": "query", "schema": operation.body(exclude=["instances"])})
         sent = {"application/json": {"schema": operation.body, "example": _EXAMPLE}}
+        sent["text/csv"] = {"schema": {"type": "string"}}
         return {**described, "requestBody": {"required": True, "content": sent}}
     return described
 

@@ -21,6 +21,7 @@ from kernelglass.formats.sklearn.transformers import (
     TRANSFORMERS,
     chained,
     has_sampler,
+    input_readers,
     map_in_turn,
     refuse_unknown_step,
 )
@@ -163,7 +164,7 @@ def _first_path(predictor: Fitted) -> list[Fitted]:
 
 def _flattened(transformer: Fitted) -> list[Fitted]:
     if len(layers(transformer)) == 1:
-        return [transformer]
+        return input_readers(transformer)
     return [inner for step in unwrapped(transformer) for inner in _flattened(step)]
 
 
@@ -174,9 +175,9 @@ def input_names(root: Fitted) -> tuple[list[str], bool]:
     for transformer in transformers:
         refuse_unknown_step(transformer)
     # A step that keeps no record of its input, as a Normalizer may not, leaves the columns as they are.
-    telling = (s for s in transformers if s.get("n_features_in_") is not None or _takes_text(s))
+    telling = (s for s in transformers if s.get("n_features_in_") is not None or s.class_name in TEXT_VECTORIZERS)
     first = next(telling, estimator)
-    if _takes_text(first):
+    if first.class_name in TEXT_VECTORIZERS:
         return ["text"], False
     # An ensemble or a search may have passed an array on, and kept the names itself.
     if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None:
@@ -185,10 +186,3 @@ def input_names(root: Fitted) -> tuple[list[str], bool]:
     count = first.get("n_features_in_") or ESTIMATORS[estimator.class_name](estimator)[0].examples.shape[1]
     first.expect(isinstance(count, int) and 0 < count <= _MOST_FEATURES, "n_features_in_")
     return [f"x{j}" for j in range(count)], False
-
-
-def _takes_text(step: Fitted) -> bool:
-    if step.class_name == "sklearn.pipeline.FeatureUnion":
-        branches = [step.child(name, each) for name, each in step["transformer_list"] if not isinstance(each, str)]
-        return any(_takes_text(_flattened(branch)[0]) for branch in branches)
-    return step.class_name in TEXT_VECTORIZERS

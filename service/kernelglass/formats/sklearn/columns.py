@@ -98,6 +98,8 @@ class Tracer:
         """For a step whose every output depends on every input."""
         owners = {column.owner for column in self.as_complete_numbers(columns)}
         owner = owners.pop() if len(owners) == 1 else MIXED
+        if owner != MIXED and self.uses[owner].as_text and list(names) != [column.name for column in columns]:
+            owner = MIXED  # a text's own columns are its terms, and these are not
         return [Column(name, owner) for name in names]
 
     def note_statistics(self, columns: list[Column], centers: np.ndarray, spreads: np.ndarray | None = None) -> None:
