@@ -5,10 +5,13 @@ from typing import Any
 import click
 
 from kernelglass import __version__
+from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.models import models
+from kernelglass.cli.predict import predict
 from kernelglass.cli.serve import serve
 from kernelglass.cli.terminal import printable
+from kernelglass.cli.train import train
 from kernelglass.errors import KernelglassError
 
 
@@ -21,7 +24,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[serve, import_model, models], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[serve, import_model, train, predict, explain, models],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kernelglass")
 def main() -> None:

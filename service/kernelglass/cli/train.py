@@ -1,0 +1,104 @@
+"""`kernelglass train`."""
+
+import math
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kernelglass.cli.terminal import printable
+from kernelglass.errors import InvalidInputError, UnreadableInputError
+from kernelglass.settings import load_settings
+from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, TASKS, Recipe, Roles
+
+_POSITIVE = click.FloatRange(0, min_open=True)
+
+
+def _types(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in texts]
+    if not all(name and kind in FEATURE_TYPES for name, _, kind in pairs):
+        raise click.BadParameter("write COL=number, COL=category or COL=text.")
+    return {name: kind for name, _, kind in pairs}
+
+
+def _class_weights(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    if texts in ((), ("balanced",)):
+        return texts[0] if texts else None
+    try:
+        weights = {name: float(number) for name, _, number in (text.rpartition("=") for text in texts)}
+        if all(name and 0 < weight < math.inf for name, weight in weights.items()):
+            return weights
+    except ValueError:
+        pass
+    raise click.BadParameter('write "balanced" alone, or CLASS=WEIGHT with a weight above 0.')
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--name", required=True, help="The model's name in the registry.")
+@click.option("--target", metavar="COL", help="The column to predict. Novelty detection needs none.")
+@click.option("--id-column", metavar="COL", help="The column that names each row in explanations.")
+@click.option("--task", type=click.Choice(TASKS), help="Default: worked out from the target.")
+@click.option("--type", "types", metavar="COL=TYPE", multiple=True, callback=_types, help="number, category or text.")
+@click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. Like --type, it may be repeated.")
+@click.option("--skip-missing-target", is_flag=True, help="Train without the rows that have no target.")
+@click.option("--no-scale", is_flag=True, help="Leave numbers in their own units.")
+@click.option("--kind", type=click.Choice(["svm", "knn"]), default="svm", help="Default: svm.")
+@click.option("--kernel", type=click.Choice(KERNELS), help="Default: rbf.")
+@click.option("--C", "C", type=_POSITIVE, metavar="C", help="The price of slack. Lower is smoother.")
+@click.option("--hard-margin", is_flag=True, help="Allow no slack. The classes must be separable.")
+@click.option("--gamma", type=_POSITIVE, metavar="G", help="Higher makes the kernel more local.")
+@click.option("--sigma", type=click.FloatRange(1e-100, 1e100), metavar="S", help="For rbf: gamma = 1/(2 sigma^2).")
+@click.option("--degree", type=click.IntRange(1, 20), metavar="D", help="Of the poly kernel. Default: 3.")
+@click.option("--coef0", type=float, help="The kernel's constant. Default: 1 for poly, 0 for sigmoid.")
+@click.option("--epsilon", type=click.FloatRange(0), metavar="E", help="In regression, the error that costs nothing.")
+@click.option(
+    "--nu",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="In novelty detection, the share of rows to take as outliers. Default: 0.05.",
+)
+@click.option("--class-weight", metavar="CLASS=W", multiple=True, callback=_class_weights, help='Or "balanced".')
+@click.option("--probabilities", is_flag=True, help="Calibrate an SVM, so that it gives probabilities.")
+@click.option("--k", type=click.IntRange(1), metavar="K", help="The number of neighbours. Default: 5.")
+@click.option("--p", type=_POSITIVE, metavar="P", help="Minkowski's p, or inf. Default: 2.")
+@click.option("--weights", type=click.Choice(["uniform", "distance"]), help="Of the neighbours. Default: uniform.")
+@click.option("--search", is_flag=True, help="Choose C and gamma, or k and p, by cross-validation.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
+@click.option(
+    "--holdout", type=click.FloatRange(0, 0.5), default=0.2, metavar="SHARE", help="Rows to test on. Default: 0.2."
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Of the splits. Default: 0.")
+@click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
+def train(data: Path, name: str, jobs: int | None, models: str | None, **flags: Any) -> None:
+    """Fit a model to a data file, and publish it with its rows."""
+    roles = Roles(**{key: flags.pop(key) for key in ("target", "id_column", "types", "drop", "skip_missing_target")})
+    recipe = Recipe(**flags)
+    if roles.target is None and recipe.task != "novelty":
+        raise click.UsageError("Give --target, the column to predict, or --task novelty.")
+    recipe.check()
+    folder = load_settings({"models": models}).models
+    if not (find_spec("sklearn") and find_spec("pandas")):
+        raise click.ClickException(
+            'Training needs scikit-learn and pandas. In the project\'s folder, run: pip install ".[train]"'
+        )
+    from joblib import cpu_count
+
+    from kernelglass.cli.train_report import search_progress, show_decisions, show_report
+    from kernelglass.registry.publishing import check_name, publish_model
+    from kernelglass.training.dataset import read_dataset
+    from kernelglass.training.run import train_model
+
+    check_name(name)
+    try:
+        dataset = read_dataset(data, roles, recipe.task)
+        show_decisions(dataset)
+        with search_progress(recipe.search) as progress:
+            model = train_model(recipe, dataset, jobs or cpu_count(), progress)
+    except (InvalidInputError, UnreadableInputError) as error:
+        raise click.ClickException(printable(f"{data}: {error}")) from None
+    show_report(model.provenance["training"], dataset.task)
+    published = publish_model(model, name, folder)
+    rows = len(dataset.sample)
+    click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))

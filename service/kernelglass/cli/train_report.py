@@ -1,0 +1,102 @@
+"""What `kernelglass train` prints."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import Progress as ProgressBar
+
+from kernelglass.cli.terminal import printable
+from kernelglass.features.notes import clipped
+from kernelglass.training.dataset import Dataset
+from kernelglass.training.search import Progress
+
+_MEASURES = {
+    "accuracy": ("accuracy", ".1%"),
+    "balanced_accuracy": ("balanced accuracy", ".1%"),
+    "r2": ("R2", ".3f"),
+    "mae": ("mean absolute error", ".5g"),
+    "inliers": ("taken as normal", ".1%"),
+}
+_MOST_CLASSES_SHOWN = 15
+
+
+def show_decisions(dataset: Dataset) -> None:
+    skipped = len(dataset.file_rows) - len(dataset.sample)
+    click.echo(
+        f"Rows: {len(dataset.sample):,}" + (f", and {skipped:,} skipped for want of a target" if skipped else "")
+    )
+    click.echo(f"Task: {dataset.task} ({dataset.task_reason})")
+    click.echo("Columns (--type and --drop overrule these):")
+    _show_table([(clipped(made.column), made.role, made.reason) for made in dataset.decisions])
+
+
+@contextmanager
+def search_progress(wanted: bool) -> Iterator[Progress]:
+    console = Console(stderr=True)
+    with ProgressBar(console=console, transient=True, disable=not (wanted and console.is_terminal)) as bar:
+        task = bar.add_task("Searching", total=None)
+
+        def advance(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total, description="Searching" if done < total else "Fitting")
+
+        yield advance
+
+
+def show_report(report: dict[str, Any], task: str) -> None:
+    click.echo()
+    if search := report["search"]:
+        unsolved = f" ({search['unsolved']} had no solution)" if search["unsolved"] else ""
+        click.echo(
+            f"Search: {' and '.join(search['chose'])} from {search['candidates']} candidates{unsolved}, "
+            f"in {search['folds']} folds; best {search['measure']} {search['score']:.4g}"
+        )
+    settings = (
+        f"{name} {value:.6g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in report["parameters"].items()
+    )
+    click.echo(printable(f"Parameters: {', '.join(settings)}"))
+    if report["held_out"]:
+        _show_quality(report["held_out"])
+    else:
+        click.echo("No rows were held out, so the model's quality is unknown.")
+    if margin := report.get("margin"):
+        beyond = {"classification": "inside it", "regression": "outside the tube", "novelty": "outside it"}[task]
+        wrong = f" ({margin['wrong_side']:,} on the wrong side)" if "wrong_side" in margin else ""
+        click.echo(
+            f"Support vectors: {margin['support_vectors']:,}, of which {margin['on_margin']:,} on the margin "
+            f"and {margin['inside_margin']:,} {beyond}{wrong}"
+        )
+        click.echo(f"Hinge loss: {margin['hinge_loss']:.6g}. Dual objective: {margin['dual_objective']:.6g}")
+
+
+def _show_quality(quality: dict[str, Any]) -> None:
+    baseline = quality["baseline"]
+    click.echo(f"On {quality['rows']:,} held-out rows:")
+    rows = [
+        (title, format(quality[key], style), format(baseline[key], style))
+        for key, (title, style) in _MEASURES.items()
+        if key in quality
+    ]
+    _show_table([("", "model", baseline["rule"]), *rows])
+    if any(key in quality and quality[key] <= baseline[key] for key in ("balanced_accuracy", "r2")):
+        click.echo("The model does no better than the baseline. Try --search, another kernel or other columns.")
+    if confusion := quality.get("confusion"):
+        names = [clipped(str(label), 20) for label in confusion["classes"]]
+        if len(names) > _MOST_CLASSES_SHOWN:
+            click.echo("The confusion matrix is on the model card.")
+            return
+        click.echo("Confusion matrix (a row for each true class, a column for each predicted one):")
+        counts = [(name, *map(str, row)) for name, row in zip(names, confusion["counts"], strict=True)]
+        _show_table([("", *names), *counts])
+
+
+def _show_table(rows: Sequence[Sequence[str]]) -> None:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        click.echo(f"  {'  '.join(padded)}".rstrip())

@@ -1,0 +1,87 @@
+"""The whole of training: check, search, test on held-out rows, and fit on all rows."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kernelglass.api import _model_of
+from kernelglass.errors import InvalidInputError
+from kernelglass.formats.attach import attach
+from kernelglass.live_check import check_against
+from kernelglass.model import Model
+from kernelglass.training.checks import check_data, fits_at_once
+from kernelglass.training.dataset import Dataset
+from kernelglass.training.fitting import Fit, fit_pipeline
+from kernelglass.training.margins import margin_report
+from kernelglass.training.quality import held_out_quality, hold_out
+from kernelglass.training.recipe import Recipe
+from kernelglass.training.search import Progress, search
+
+_PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "epsilon", "nu", "class_weight", "k", "p", "weights")
+# We act on these ourselves, or they are no fault.
+_EXPECTED_WARNINGS = (
+    "Solver terminated early",
+    "The least populated class",
+    "Mind that for 0 < p < 1",
+    "The number of unique",
+)
+
+
+def train_model(recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress) -> Model:
+    """The model has the file's rows attached, and its report in `provenance["training"]`."""
+    recipe, sample = replace(recipe, task=dataset.task), dataset.sample
+    recipe.check()
+    check_data(recipe, dataset)
+    jobs = min(jobs, fits_at_once(recipe, sample))
+    learned, held = hold_out(recipe, sample)
+    if recipe.k is not None and recipe.k > len(learned):
+        raise InvalidInputError(
+            f"--k {recipe.k} is above the {len(learned):,} rows left once some are held out. Lower it or --holdout."
+        )
+    with warnings.catch_warnings():
+        for start in _EXPECTED_WARNINGS:
+            warnings.filterwarnings("ignore", start)
+        account = None
+        if recipe.search:
+            recipe, account = search(recipe, learned, jobs, progress)
+        fit = fit_pipeline(recipe, sample)
+        quality = held_out_quality(fit_pipeline(recipe, learned), learned, held) if len(held) else None
+        report = _describe(fit.recipe, dataset) | {"search": account, "held_out": quality}
+        if recipe.kind == "svm":
+            report["margin"] = margin_report(fit.solver, recipe.task, fit.points, sample.targets)
+    model = _with_rows(fit, dataset)
+    check_against(fit.pipeline, model, sample.frame)
+    return replace(model, provenance=model.provenance | {"training": report})
+
+
+def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
+    """Anyone who may use the model sees this, so it holds no value of a training row."""
+    parameters = {name: value for name in _PARAMETERS if (value := getattr(recipe, name)) is not None}
+    if recipe.p == math.inf:
+        parameters["p"] = "inf"  # JSON has no such number
+    if recipe.hard_margin:
+        parameters["hard_margin"] = True
+    return {
+        "target": dataset.target,
+        "rows": len(dataset.sample),
+        "skipped_rows": len(dataset.file_rows) - len(dataset.sample),
+        "seed": recipe.seed,
+        "scaled": not recipe.no_scale,
+        "parameters": parameters,
+    }
+
+
+def _with_rows(fit: Fit, dataset: Dataset) -> Model:
+    """Skipped rows keep their places, so that `training_row` counts the file's rows."""
+    model, places = _model_of(fit.pipeline), dataset.sample.frame.index.to_numpy()
+    (member,) = model.members
+    model = replace(model, members=(replace(member, training_rows=places[member.training_rows]),))
+    targets = None
+    if dataset.target is not None:
+        # No example is matched to a skipped row, so the target that stands in for it is never shown.
+        targets = np.repeat(dataset.sample.targets[:1], len(dataset.file_rows))
+        targets[places] = dataset.sample.targets
+    return attach(model, dataset.file_rows, dataset.ids, targets)

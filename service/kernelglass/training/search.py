@@ -1,0 +1,118 @@
+"""Choosing parameters by cross-validation.
+
+Each trial carries its own data and says which it is, so any joblib backend may run them, anywhere and in any order.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.metrics import accuracy_score, mean_squared_error, recall_score
+from sklearn.model_selection import KFold, StratifiedKFold
+
+from kernelglass.arrays import Matrix, Vector
+from kernelglass.errors import InvalidInputError
+from kernelglass.training.dataset import Sample
+from kernelglass.training.defaults import with_defaults
+from kernelglass.training.fitting import FOLDS, NoSolutionError, fit_estimator
+from kernelglass.training.preprocessing import fit_preprocessing
+from kernelglass.training.recipe import Recipe
+
+Progress = Callable[[int, int], None]  # trials done, and in all
+
+# Smoothest first, since the first of equals wins. C and gamma are multiples of their defaults.
+_C_FACTORS = (0.01, 0.1, 1, 10, 100, 1000)
+_GAMMA_FACTORS = (1 / 64, 1 / 16, 1 / 4, 1, 4, 16, 64)
+_NEIGHBORS = (51, 31, 21, 15, 11, 7, 5, 3, 1)
+_POWERS = (2.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """In the model space that its training rows alone have defined."""
+
+    points: Matrix
+    targets: Vector
+    test_points: Matrix
+    test_targets: Vector
+
+
+def search(recipe: Recipe, sample: Sample, jobs: int, progress: Progress) -> tuple[Recipe, dict[str, Any]]:
+    """The best recipe, and an account of the search."""
+    folds = _folds(recipe, sample)
+    candidates = _candidates(recipe, sample, min(len(fold.targets) for fold in folds))
+    scores = np.empty((len(candidates), len(folds)))
+    trials = (delayed(_trial)((i, j), candidates[i], folds[j]) for i, j in np.ndindex(scores.shape))
+    progress(0, scores.size)
+    # The solvers release the interpreter's lock, so threads do, and they share the data.
+    results = Parallel(jobs, prefer="threads", return_as="generator_unordered")(trials)
+    for done, (place, score) in enumerate(results, 1):
+        scores[place] = score
+        progress(done, scores.size)
+    means = scores.mean(axis=1)
+    if not np.isfinite(means).any():
+        cause = "the classes are not separable" if recipe.hard_margin else "the solver found no solution"
+        advice = "Leave --hard-margin out" if recipe.hard_margin else "Scale the columns"
+        raise NoSolutionError(f"{cause} with any parameters that the search tried. {advice}, or try another kernel.")
+    best = int(np.flatnonzero(np.isclose(means, means.max(), rtol=1e-12, atol=0))[0])
+    account = {
+        "chose": recipe.open_parameters,
+        "candidates": len(candidates),
+        "unsolved": int(np.isinf(means).sum()),
+        "folds": len(folds),
+        "measure": _measure(recipe),
+        "score": abs(float(means[best])),
+    }
+    return candidates[best], account
+
+
+def _folds(recipe: Recipe, sample: Sample) -> list[Fold]:
+    kind, most = KFold, len(sample)
+    if recipe.task == "classification":
+        kind, most = StratifiedKFold, int(np.unique(sample.targets, return_counts=True)[1].max())
+    splitter, folds = kind(min(FOLDS, most), shuffle=True, random_state=recipe.seed), []
+    for training_rows, test_rows in splitter.split(sample.frame, sample.targets):
+        training, test = sample.take(training_rows), sample.take(test_rows)
+        steps, points = fit_preprocessing(recipe, training)
+        folds.append(Fold(points, training.targets, steps.transform(test.frame), test.targets))
+    return folds
+
+
+def _candidates(recipe: Recipe, sample: Sample, fold_rows: int) -> list[Recipe]:
+    if recipe.k is not None and recipe.k > fold_rows:
+        raise InvalidInputError(f"--k {recipe.k} is above the {fold_rows:,} rows of a fold of the search. Lower it.")
+    center = with_defaults(recipe, fit_preprocessing(recipe, sample)[1], sample.targets)
+    # A polynomial grows with gamma as it does with C, and both at their highest only stall the solver.
+    gamma_factors = _GAMMA_FACTORS[:-2] if recipe.kernel == "poly" else _GAMMA_FACTORS
+    c_factors = _C_FACTORS[:-1] if recipe.kernel == "linear" or recipe.task == "regression" else _C_FACTORS
+    axes: dict[str, Any] = {
+        "C": [(center.C or 1) * factor for factor in c_factors],
+        "gamma": [(center.gamma or 1) * factor for factor in gamma_factors],
+        "k": [k for k in _NEIGHBORS if k <= fold_rows],
+        "p": _POWERS,
+    }
+    names = recipe.open_parameters
+    return [replace(center, **dict(zip(names, values, strict=True))) for values in product(*(axes[n] for n in names))]
+
+
+def _measure(recipe: Recipe) -> str:
+    if recipe.task == "regression":
+        return "mean squared error"
+    return "balanced accuracy" if recipe.class_weight == "balanced" else "accuracy"
+
+
+def _trial(place: tuple[int, int], recipe: Recipe, fold: Fold) -> tuple[tuple[int, int], float]:
+    """Higher is better."""
+    try:
+        answers = fit_estimator(recipe, fold.points, fold.targets, trial=True).predict(fold.test_points)
+    except NoSolutionError:
+        return place, -np.inf
+    truth = fold.test_targets
+    if recipe.task == "regression":
+        return place, -mean_squared_error(truth, answers)
+    if recipe.class_weight == "balanced":
+        return place, recall_score(truth, answers, labels=np.unique(truth), average="macro")
+    return place, accuracy_score(truth, answers)
