@@ -26,7 +26,7 @@ def attach_file(model: Model, path: Path, id_column: str | None, target: str | N
 
 def _attach_table(model: Model, table: Table, id_column: str | None, target: str | None) -> Model:
     extras = {key: table.column(name) for key, name in ((IDS, id_column), (TARGETS, target)) if name is not None}
-    reader = _reader(model, table, set(extras.values()))
+    reader = InstanceReader(table, model.features, model.named, ignore=set(extras.values()))
     instances, lines, ids, targets = [], [], [], []
     for row in table:
         instances.append(reader.instance(row))
@@ -48,16 +48,6 @@ def _attach_table(model: Model, table: Table, id_column: str | None, target: str
             else:
                 faults += reader.locate([fault], lines)
         raise InvalidInputError(faults) from None
-
-
-def _reader(model: Model, table: Table, extras: set[int]) -> InstanceReader:
-    """Where features go by position, the id and the target must not count, so they lose their headings meanwhile."""
-    header = table.header
-    table.header = ["" if j in extras and not model.named else name for j, name in enumerate(header)]
-    try:
-        return InstanceReader(table, model.features, model.named)
-    finally:
-        table.header = header
 
 
 def _target(model: Model, table: Table, row: Row, column: int) -> Any:

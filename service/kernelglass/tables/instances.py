@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -29,18 +29,21 @@ class Remark(NamedTuple):
     message: str
 
 
-class InstanceReader:
-    """Raises InvalidInputError if the table lacks a column that the model needs."""
+class RowReader:
+    """Reads rows whose columns are known. It needs no file, so it can be sent to another process."""
 
-    def __init__(self, table: Table, features: Sequence[Feature], named: bool) -> None:
-        self._table, self._features = table, features
-        self.remarks: list[Remark] = []
-        self.positions = self._match(named)  # for each feature its column, or None if it is unused and absent
-        self._places = {feature.name: j for feature, j in zip(features, self.positions, strict=True)}
+    def __init__(
+        self, features: Sequence[Feature], positions: Sequence[int | None], decimals: Sequence[str | None]
+    ) -> None:
+        self._features, self._decimals = features, decimals
+        self.positions = positions  # for each feature its column, or None if it is unused and absent
+        self._places = {feature.name: j for feature, j in zip(features, positions, strict=True)}
         self._plan = [
-            (j or 0, _cell_reader(feature, table.decimals[j or 0]))
-            for feature, j in zip(features, self.positions, strict=True)
+            (j or 0, _cell_reader(feature, decimals[j or 0])) for feature, j in zip(features, positions, strict=True)
         ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowReader, (self._features, self.positions, self._decimals)
 
     def instance(self, row: Row) -> list[Any]:
         """Raises InvalidInputError with a FileFault for a ragged row or each bad cell. Later rows can still be read."""
@@ -51,9 +54,6 @@ class InstanceReader:
             return [read(cells[column]) for column, read in self._plan]
         except CellError:
             raise InvalidInputError(list(self._faults(row))) from None
-
-    def column(self, name: str) -> int:
-        return self._table.column(name)
 
     def locate(self, faults: Iterable[Fault], lines: Sequence[int]) -> list[Fault]:
         """The faults of a batch, each printing as "line N, column X: ...". `lines` has the line of each instance."""
@@ -73,19 +73,36 @@ class InstanceReader:
             except CellError as error:
                 yield self._fault(None, feature.name, str(error), row.line)
 
+
+class InstanceReader(RowReader):
+    """Finds the features among a table's columns. Raises InvalidInputError if one that the model needs is absent.
+
+    `ignore` has the positions of columns such as an id, which do not count where features go by position.
+    """
+
+    def __init__(self, table: Table, features: Sequence[Feature], named: bool, ignore: Collection[int] = ()) -> None:
+        self._table, self._features, self._ignore = table, features, ignore
+        self.remarks: list[Remark] = []
+        super().__init__(features, self._match(named), table.decimals)
+
+    def column(self, name: str) -> int:
+        return self._table.column(name)
+
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
+        columns = [j for j in range(len(header)) if j not in self._ignore]
         if not table.has_header:
-            return self._by_position(list(range(len(header))), named)
+            return self._by_position(columns, named)
+        headed = [j for j in columns if not _INDEX.fullmatch(header[j])]
         positions = self._by_name()
         if not named and all(j is None for j in positions):
             # Only a word where a number belongs proves that the first line is no instance.
             if not any(feature.type == "number" for feature in self._features):
                 names = listed(feature.name for feature in self._features)
                 raise self._refusal(f"this may be a header or a row of data. Give the file the header {names}.")
-            return self._by_position([j for j, name in enumerate(header) if not _INDEX.fullmatch(name)], named)
+            return self._by_position(headed, named)
         used = set(positions)
-        others = [clipped(name) for j, name in enumerate(header) if j not in used and not _INDEX.fullmatch(name)]
+        others = [clipped(header[j]) for j in headed if j not in used]
         absent = [f.name for f, j in zip(self._features, positions, strict=True) if j is None and f.type != "unused"]
         if absent:
             raise InvalidInputError([self._absence(name, others, n < _MOST_HINTS) for n, name in enumerate(absent)])

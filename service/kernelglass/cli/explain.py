@@ -1,0 +1,88 @@
+"""`kernelglass explain`."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kernelglass.cli.file_flags import file_flags, open_model
+
+if TYPE_CHECKING:
+    from kernelglass.inference import ExplainOptions
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Write JSON Lines: one object for each row.")
+@click.option("--lines", metavar="LIST", help="Only the rows on these lines of the file, such as 2,5-9,100-.")
+@click.option("--where", metavar="COL=VALUE", multiple=True, help="Only the rows with this value. May be repeated.")
+@click.option("--top", metavar="N|all", help="SVM: the terms to list on each side. Default: 5.")
+@click.option("--rivals", metavar="N|all", help="SVM: the other classes to compare with. Default: 3.")
+@click.option("--include", metavar="NAMES", multiple=True, help="Parts to add, or none. Default: features.")
+@click.option("--show", metavar="FEATURES", multiple=True, help="Features for the tables. Default: the first 12.")
+@file_flags
+def explain(
+    name: str,
+    data: Path,
+    output: Path | None,
+    version: int | None,
+    keep_going: bool,
+    demo: bool,
+    as_json: bool,
+    lines: str | None,
+    where: tuple[str, ...],
+    top: str | None,
+    rivals: str | None,
+    include: tuple[str, ...],
+    show: tuple[str, ...],
+    **flags: str | None,
+) -> None:
+    """Explain the rows of a data file, without a server.
+
+    Prints an SVM's ledger or a kNN model's neighbours for each row. DATA may be - for a pipe.
+    """
+    if show and as_json:
+        raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
+    served, workers = open_model(name, version, demo, flags)
+    from kernelglass.cli.chunks import chunked
+    from kernelglass.cli.explain_chunk import Explainer, rows_at_a_time
+    from kernelglass.cli.explain_rows import Selection
+    from kernelglass.cli.explain_view import View, features_to_show
+    from kernelglass.cli.file_run import Run, open_data, tell
+    from kernelglass.cli.in_order import map_on_cores
+    from kernelglass.cli.output_file import open_output
+
+    options, model = _options(top, rivals, include), served.model
+    view = None if as_json else View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns)
+    with open_data(data, model) as (table, reader):
+        selection = Selection(table, lines, where)
+        chunks = chunked(selection, rows_at_a_time(model, options))
+        run = Run(table, reader, keep_going)
+        with open_output(output) as write:
+            explainer = Explainer(served, reader, options, view)
+            run.write(map_on_cores(explainer, chunks, workers), write, output is not None)
+    run.summarize()
+    if unmet := selection.unmet():
+        tell(f"Warning: no row was found for {unmet}.")
+
+
+def _options(top: str | None, rivals: str | None, include: Sequence[str]) -> "ExplainOptions":
+    from kernelglass.errors import InvalidInputError
+    from kernelglass.inference import ExplainOptions
+
+    given: dict[str, Any] = {"top": _count(top), "rivals": _count(rivals), "include": _names(include)}
+    try:
+        return ExplainOptions(**{name: value for name, value in given.items() if value is not None})
+    except InvalidInputError as error:
+        raise InvalidInputError(f"--{error.errors[0].feature}: {error.errors[0].message}") from None
+
+
+def _count(text: str | None) -> int | str | None:
+    """ExplainOptions judges whatever is no number."""
+    return int(text) if text and text.isdecimal() and len(text) < 19 else text
+
+
+def _names(lists: Sequence[str]) -> list[str] | None:
+    names = [name.strip() for text in lists for name in text.split(",")]
+    return [name for name in names if name not in ("", "none")] if lists else None

@@ -1,0 +1,66 @@
+"""A chunk of rows as explanations: JSON Lines, or text for a terminal."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from kernelglass import explain, inference
+from kernelglass.cli.chunks import Answers, ChunkFunction, chunk_size
+from kernelglass.cli.explain_view import View, describe_row
+from kernelglass.errors import Fault
+from kernelglass.model import Model
+from kernelglass.tables import Row
+
+Record = dict[str, Any]
+
+# A reply's message for these quotes the first row's value, which would be wrong beside any other row.
+_QUOTING_A_VALUE = {
+    "unknown_category": "The model has not seen this category.",
+    "normalized": "The value was matched to a category that is spelled a little differently.",
+}
+
+
+def rows_at_a_time(model: Model, options: inference.ExplainOptions) -> int:
+    return chunk_size(explain.work(model, options), explain.reply_values(model, options))
+
+
+@dataclass(frozen=True)
+class Explainer(ChunkFunction):
+    options: inference.ExplainOptions
+    view: View | None  # None for JSON Lines
+
+    def ask(self, instances: list[list[Any]]) -> inference.Reply:
+        return inference.explain(self.served, instances, self.options)
+
+    def text(self, rows: list[Row], answers: Answers) -> str:
+        records = _records(answers) | {line: _refusal(line, faults) for line, faults in answers.faults.items()}
+        if self.view is None:
+            # Escaped to ASCII, so no reader finds a line end, and no terminal a control character, inside a record.
+            return "".join(json.dumps(records[row.line], separators=(",", ":")) + "\n" for row in rows)
+        return "".join(
+            describe_row(records[row.line], {} if row.line in answers.faults else self._values(row), self.view)
+            for row in rows
+        )
+
+    def _values(self, row: Row) -> Record:
+        return dict(zip(self.served.model.feature_names, self.reader.instance(row), strict=True))
+
+
+def _records(answers: Answers) -> dict[int, Record]:
+    shared = dict(answers.reply)
+    explanations, warnings = shared.pop("explanations", []), shared.pop("warnings", [])
+    records = [
+        {"line": line, **shared, **explanation, "warnings": []}
+        for line, explanation in zip(answers.lines, explanations, strict=True)
+    ]
+    for warning in warnings:
+        own = {key: value for key, value in warning.items() if key != "rows"}
+        if len(warning["rows"]) > 1 and warning["code"] in _QUOTING_A_VALUE:
+            own["message"] = _QUOTING_A_VALUE[warning["code"]]
+        for row in warning["rows"]:
+            records[row]["warnings"].append(own)
+    return dict(zip(answers.lines, records, strict=True))
+
+
+def _refusal(line: int, faults: list[Fault]) -> Record:
+    return {"line": line, "errors": [{"feature": fault.feature, "message": fault.message} for fault in faults]}

@@ -1,0 +1,124 @@
+"""Where a command's text goes: standard output, or a file that appears whole or not at all."""
+
+import codecs
+import os
+import secrets
+import shutil
+import signal
+import stat
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from kernelglass.cli.terminal import printable
+
+Write = Callable[[str], None]
+_BLOCK = 2**20
+
+
+@contextmanager
+def open_output(path: Path | None, *, for_spreadsheets: bool = False) -> Iterator[Write]:
+    """Writes UTF-8. Excel reads that only after a byte order mark, so a file for it gets one where it matters."""
+    if path is None or str(path) == "-" or _is_standard_output(path):
+        yield _Sink(sys.stdout.buffer, "the output", for_spreadsheets and _output_is_new_file()).write
+        return
+    with _replacing(path) if path.is_file() or not path.exists() else _opened(path, "wb", path) as stream:
+        yield _Sink(stream, str(path), for_spreadsheets and stream.readable(), rewritable=True).write
+
+
+class _Sink:
+    def __init__(self, stream: BinaryIO, name: str, may_mark: bool, rewritable: bool = False) -> None:
+        self._stream, self._name, self._may_mark, self._rewritable = stream, name, may_mark, rewritable
+
+    def write(self, text: str) -> None:
+        with _reporting(self._name):
+            if self._may_mark and not text.isascii():
+                self._mark()
+            self._may_mark = self._may_mark and self._rewritable
+            self._stream.write(text.encode(errors="backslashreplace"))
+            self._stream.flush()
+
+    def _mark(self) -> None:
+        """Moves up what was written so far, as the first accent may come late."""
+        stream, self._may_mark = self._stream, False
+        for start in reversed(range(0, stream.tell(), _BLOCK)):
+            stream.seek(start)
+            block = stream.read(_BLOCK)
+            stream.seek(start + len(codecs.BOM_UTF8))
+            stream.write(block)
+        stream.seek(0)
+        stream.write(codecs.BOM_UTF8)
+        stream.seek(0, os.SEEK_END)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))  # a link stays a link
+    if target.exists() and not os.access(target, os.W_OK):
+        raise click.ClickException(printable(f"Cannot write {path}: it is read-only."))
+    draft = target.with_name(f".kernelglass-{secrets.token_hex(6)}.tmp")
+    with _unwinding_on_signals():
+        try:
+            with _opened(draft, "x+b", path) as stream:
+                with suppress(OSError):  # there is no earlier file, or the disk has no permissions
+                    shutil.copymode(target, draft)
+                yield stream
+                with _reporting(str(path)):
+                    os.fsync(stream.fileno())
+            with _reporting(str(path)):
+                draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def _opened(path: Path, mode: str, known_as: Path) -> Iterator[BinaryIO]:
+    with _reporting(str(known_as)):
+        stream: BinaryIO = open(path, mode)  # type: ignore[assignment]  # noqa: SIM115
+    try:
+        yield stream
+    finally:
+        with suppress(OSError):  # every write is flushed, so this could only repeat a failure
+            stream.close()
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # click ends quietly on this
+    except OSError as error:
+        raise click.ClickException(printable(f"Cannot write {name}: {error.strerror}.")) from None
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """So that `docker stop` leaves no draft behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _is_standard_output(path: Path) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    return False
+
+
+def _output_is_new_file() -> bool:
+    with suppress(OSError):
+        status = os.fstat(sys.stdout.fileno())
+        return stat.S_ISREG(status.st_mode) and status.st_size == 0
+    return False

@@ -1,0 +1,49 @@
+"""`kernelglass predict`."""
+
+from pathlib import Path
+
+import click
+
+from kernelglass.cli.file_flags import file_flags, open_model
+
+_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".zip")
+
+
+@click.command()
+@file_flags
+def predict(
+    name: str, data: Path, output: Path | None, version: int | None, keep_going: bool, demo: bool, **flags: str | None
+) -> None:
+    """Score a data file with a model, without a server.
+
+    Writes CSV: the columns of DATA, then "prediction" and any scores and probabilities. DATA may be - for a pipe.
+    """
+    if output is not None and output.suffix.lower() in _OTHER_FORMATS:
+        raise click.UsageError(f"The output is CSV, not {output.suffix}. Give -o a name that ends in .csv.")
+    served, workers = open_model(name, version, demo, flags)
+    from kernelglass.cli.chunks import chunk_size, chunked
+    from kernelglass.cli.file_run import Run, counted, open_data, tell
+    from kernelglass.cli.in_order import map_on_cores
+    from kernelglass.cli.output_file import open_output
+    from kernelglass.cli.predict_chunk import Scorer, answer_names, free_names
+    from kernelglass.features.notes import quoted
+    from kernelglass.tables.writer import csv_text, guarded
+
+    with open_data(data, served.model) as (table, reader):
+        if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
+            raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
+        answers = answer_names(served.model)
+        wanted = answers + ["error"] * keep_going
+        added = free_names(wanted, table.header)
+        scorer = Scorer(served, reader, table.dialect, len(table.header), len(answers), keep_going)
+        chunks = chunked(table, chunk_size(served.model.work(explaining=False), len(answers)))
+        run = Run(table, reader, keep_going)
+        with open_output(output, for_spreadsheets=True) as write:
+            header = csv_text([guarded(table.header + added)], table.dialect)
+            run.write(map_on_cores(scorer, chunks, workers), write, output is not None, header)
+    for usual, given in zip(wanted, added, strict=True):
+        if usual != given:
+            tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")
+    run.summarize()
+    if output is not None:
+        tell(f"Wrote {counted(run.rows)} to {output}, with version {served.version} of {served.name}.")
