@@ -1,5 +1,6 @@
 """A data file as features, targets and ids, with the reason for each decision."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -122,7 +123,8 @@ def _on_spellings(column: Column) -> str:
     """A likely slip of typing, which only the user can judge."""
     seen: dict[str, Any] = {}
     for value in dict.fromkeys(column.values if column.type == "category" else ()):
-        if isinstance(value, str) and (first := seen.setdefault(value.casefold(), value)) != value:
+        gist = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".")
+        if (first := seen.setdefault(gist, value)) != value:
             return f"; note that {listed([first, value])} count as different"
     return ""
 

@@ -20,7 +20,7 @@ def with_defaults(recipe: Recipe, points: Matrix, targets: Vector) -> Recipe:
         defaults = {"k": min(5, len(targets)), "p": 2.0, "weights": "uniform"}
     elif recipe.task == "regression":
         # Both are in the target's units: with C = 1, a model of prices could hardly leave their median.
-        defaults = {"C": 3 * spread(targets), "epsilon": 0.1 * spread(targets)}
+        defaults = {"C": spread(targets), "epsilon": 0.1 * spread(targets)}
     elif recipe.task == "novelty":
         defaults = {"nu": 0.05}
     elif not recipe.hard_margin:

@@ -5,12 +5,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
+from sklearn.utils.class_weight import compute_sample_weight
 
 from kernelglass.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
@@ -50,7 +52,10 @@ def fit_pipeline(recipe: Recipe, sample: Sample) -> Fit:
         count = min(FOLDS, int(np.unique(sample.targets, return_counts=True)[1].min()))
         folds = StratifiedKFold(count, shuffle=True, random_state=recipe.seed)
         # Not an ensemble: one SVM on all the rows gives one ledger, and the folds only fit its sigmoids.
-        estimator = CalibratedClassifierCV(estimator, cv=folds, ensemble=False).fit(points, sample.targets)
+        calibrated = CalibratedClassifierCV(clone(estimator).set_params(class_weight=None), cv=folds, ensemble=False)
+        # Weights go by row here: the folds renumber the classes, and unweighted sigmoids would undo the weights.
+        weights = compute_sample_weight(estimator.class_weight, sample.targets) if recipe.class_weight else None
+        estimator = calibrated.fit(points, sample.targets, sample_weight=weights)
     return Fit(Pipeline([("columns", steps), ("model", estimator)]), recipe, points)
 
 
@@ -98,7 +103,8 @@ def class_name(label: Any) -> str:
 
 def _most_steps(recipe: Recipe, rows: int, trial: bool) -> int:
     """Without a limit, a hard margin on inseparable data would never end. The highest is LIBSVM's own."""
-    return max(100 * rows, 100_000 if trial else 1_000_000 if recipe.hard_margin else 10_000_000)
+    hard_limit = min(1_000_000, 300_000_000 // rows)  # a step takes time in proportion to the rows
+    return max(100 * rows, 100_000 if trial else hard_limit if recipe.hard_margin else 10_000_000)
 
 
 def _separates(svm: SVC, points: Matrix, targets: Vector) -> bool:

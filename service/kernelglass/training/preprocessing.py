@@ -54,5 +54,8 @@ def _imputer(strategy: str) -> SimpleImputer:
 def _scalers(recipe: Recipe) -> list[Any]:
     if recipe.no_scale:
         return []
-    # chi2 takes no negative value, and a later instance may lie below every training row.
-    return [MinMaxScaler(clip=True) if recipe.kernel == "chi2" else StandardScaler()]
+    if recipe.kernel == "chi2":  # it takes no negative value, and a later instance may lie below every training row
+        return [MinMaxScaler(clip=True)]
+    # Novelty detection parts the rows from the origin, which kernels of dot products cannot do if it lies among them.
+    around_origin = recipe.task != "novelty" or recipe.kernel_name in ("rbf", "laplacian")
+    return [StandardScaler(with_mean=around_origin)]
