@@ -5,14 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
-from sklearn.utils.class_weight import compute_sample_weight
 
 from kernelglass.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
@@ -52,10 +50,8 @@ def fit_pipeline(recipe: Recipe, sample: Sample) -> Fit:
         count = min(FOLDS, int(np.unique(sample.targets, return_counts=True)[1].min()))
         folds = StratifiedKFold(count, shuffle=True, random_state=recipe.seed)
         # Not an ensemble: one SVM on all the rows gives one ledger, and the folds only fit its sigmoids.
-        calibrated = CalibratedClassifierCV(clone(estimator).set_params(class_weight=None), cv=folds, ensemble=False)
-        # Weights go by row here: the folds renumber the classes, and unweighted sigmoids would undo the weights.
-        weights = compute_sample_weight(estimator.class_weight, sample.targets) if recipe.class_weight else None
-        estimator = calibrated.fit(points, sample.targets, sample_weight=weights)
+        estimator = CalibratedClassifierCV(estimator, cv=folds, ensemble=False)
+        estimator.fit(points, sample.targets, sample_weight=_row_weights(recipe, sample.targets))
     return Fit(Pipeline([("columns", steps), ("model", estimator)]), recipe, points)
 
 
@@ -66,7 +62,7 @@ def fit_estimator(recipe: Recipe, points: Matrix, targets: Vector, trial: bool =
         return kind(recipe.k, weights=recipe.weights, p=recipe.p).fit(points, targets)
     svm = _svm(recipe, targets).set_params(max_iter=_most_steps(recipe, len(targets), trial))
     try:
-        solved = svm.fit(points, targets).fit_status_ == 0
+        solved = svm.fit(points, targets, _row_weights(recipe, targets)).fit_status_ == 0
     except ValueError as error:
         if "not finite" not in str(error):
             raise
@@ -90,10 +86,17 @@ def _svm(recipe: Recipe, targets: Vector) -> Any:
         return SVR(C=recipe.C, epsilon=recipe.epsilon, tol=_TOLERANCE * spread(targets), **kernel)
     if recipe.task == "novelty":
         return OneClassSVM(nu=recipe.nu, tol=_TOLERANCE, **kernel)
-    weights: Any = recipe.class_weight
-    if isinstance(weights, dict):
-        weights = {label: weights.get(class_name(label), 1.0) for label in np.unique(targets).tolist()}
-    return SVC(C=_HARD_C if recipe.hard_margin else recipe.C, class_weight=weights, tol=_TOLERANCE, **kernel)
+    return SVC(C=_HARD_C if recipe.hard_margin else recipe.C, tol=_TOLERANCE, **kernel)
+
+
+def _row_weights(recipe: Recipe, targets: Vector) -> Vector | None:
+    """By row, since scikit-learn's `class_weight` loses a class named "1", and calibration renumbers the classes."""
+    if isinstance(by_class := recipe.class_weight, dict):
+        return np.array([by_class.get(class_name(label), 1.0) for label in targets.tolist()])
+    if by_class is None:
+        return None
+    _, positions, counts = np.unique(targets, return_inverse=True, return_counts=True)
+    return (counts.mean() / counts)[positions]
 
 
 def class_name(label: Any) -> str:
