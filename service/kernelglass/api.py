@@ -46,8 +46,12 @@ class LoadedModel:
         include: Sequence[str] = ("features",),
         top: int | Literal["all"] = 5,
         rivals: int | Literal["all"] = 3,
+        baseline: Any = None,
+        counterfactual: dict[str, Any] | None = None,
     ) -> ExplainResult:
-        options = inference.ExplainOptions(include=include, top=top, rivals=rivals)
+        options = inference.ExplainOptions(
+            include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual
+        )
         return typed(ExplainResult, inference.explain(self._served, instances, options))
 
 

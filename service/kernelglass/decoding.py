@@ -13,18 +13,22 @@ _Converter = Callable[[Any], Any]
 def typed(cls: type[T], reply: dict[str, Any]) -> T:
     """Fields that `cls` does not know are passed over, so an older client reads a newer server."""
     converters = _converters(cls)  # type: ignore[arg-type]
-    return cls(
-        **{
-            name: value if value is None or (convert := converters[name]) is None else convert(value)
-            for name, value in reply.items()
-            if name in converters
-        }
-    )
+    values = {}
+    for key, value in reply.items():
+        if key in converters:
+            name, convert = converters[key]
+            values[name] = value if value is None or convert is None else convert(value)
+    return cls(**values)
+
+
+def json_name(field_name: str) -> str:
+    """A Python keyword has a trailing underscore."""
+    return field_name.removesuffix("_")
 
 
 @cache
-def _converters(cls: type) -> dict[str, _Converter | None]:
-    return {name: _converter(hint) for name, hint in get_type_hints(cls).items()}
+def _converters(cls: type) -> dict[str, tuple[str, _Converter | None]]:
+    return {json_name(name): (name, _converter(hint)) for name, hint in get_type_hints(cls).items()}
 
 
 def _converter(hint: Any) -> _Converter | None:

@@ -51,7 +51,12 @@ def explain(served: Served, instances: Any, options: ExplainOptions, limits: Set
         _hold_to(limits, len(instances), limits.max_explain_rows, work, values)
     batch = model.checker.read(instances, hidden)
     return _reply(
-        served, batch, {"kind": model.kind, "explanations": explaining.explain(model, batch, options, hidden)}
+        served,
+        batch,
+        {
+            "kind": model.kind,
+            "explanations": explaining.explain(model, batch, options, hidden, served.settings.immutable),
+        },
     )
 
 

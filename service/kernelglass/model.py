@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, compact, dense, entries, largest_magnitudes, row_size
+from kernelglass.engine.distances import Minkowski
 from kernelglass.engine.ensembles import Council, Rule, convene
-from kernelglass.engine.estimator import Estimator, Outcome
+from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
+from kernelglass.engine.knn import Neighbors
+from kernelglass.engine.novelty import NoveltyScale
+from kernelglass.engine.search import choose_search
 from kernelglass.engine.svm import Svm
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST, Checker
@@ -23,12 +27,18 @@ from kernelglass.parts import derived, part, require
 
 MIXED = -1  # the owner of a column made from several features
 OVERFLOW = "a value is so large that the model's arithmetic overflows."
+SAMPLE_ROWS = 16
 REST = -1  # the class position of "all other classes" in one-vs-rest
 _REFUSALS = {"overflow": OVERFLOW, "alone": "no training row is within the model's radius, so it has no answer."}
 _WARNINGS = {
     "no_neighbors": "No training row is within the model's radius, so the answer is its outlier label.",
     "probability_disagrees": "Another class is more probable than the prediction, which the decision values chose.",
 }
+
+
+def _some_of(count: int) -> Vector:
+    # The legacy generator's stream is frozen, so the sample is the same with every NumPy.
+    return np.random.RandomState(0).permutation(count)[:SAMPLE_ROWS]
 
 
 @part("member")
@@ -151,6 +161,35 @@ class Model:
                     if recovered.doubtful is None
                     else np.where(recovered.doubtful & (values % 1 > 0), np.nan, values)
                 )
+
+    @derived
+    def novelty_scale(self) -> NoveltyScale | None:
+        """In the first member's model space. None without a fair sample of the training data."""
+        estimator = self.members[0].estimator
+        if isinstance(estimator, Neighbors) and not self.resampled:
+            return NoveltyScale.of(estimator.search)
+        if self.training is None:
+            return None
+        metric = estimator.metric if isinstance(estimator, Neighbors) else Minkowski(2.0)
+        return NoveltyScale.of(choose_search(metric, compact(self._training_points(slice(None))[0])))
+
+    @derived
+    def sample(self) -> tuple[Matrix, ...]:
+        """For each member a few fixed rows in its model space: training rows if attached, else its own examples."""
+        if self.training is not None:
+            return tuple(self._training_points(_some_of(len(self.training.values))))
+        return tuple(m.estimator.examples[_some_of(m.estimator.examples.shape[0])] for m in self.members)
+
+    @np.errstate(all="ignore")
+    def _training_points(self, rows: Vector | slice) -> list[Matrix]:
+        assert self.training is not None
+        return self.points(self.training.batch(rows, self.features))
+
+    @property
+    def scan_work(self) -> int:
+        """The multiply-adds that measuring one point directly against every example is worth."""
+        examples = self.members[0].estimator.examples
+        return DIRECT_COST * examples.shape[0] * (row_size(examples) + 8)
 
     def recover(self, member: Member, positions: Vector | slice) -> Recovered:
         """Some of a member's examples in the user's own units, as far as the steps can be undone exactly."""

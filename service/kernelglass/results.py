@@ -78,6 +78,64 @@ class Rest:
 
 
 @dataclass(kw_only=True)
+class Baseline:
+    """What an absent feature's value is taken from."""
+
+    source: Literal["request", "training", "support_vectors"] = _about("Where its rows come from.")
+    rows: int = _about("How many rows it has.")
+    value: float = _about("The decision's mean value over them.")
+
+
+@dataclass(kw_only=True)
+class Attributions:
+    """Each feature's part. For an SVM they add up to the decision's value less the baseline's."""
+
+    method: Literal["shapley", "integrated_gradients", "distance_contrast"] = _about("How they were computed.")
+    exact: bool = _about("Whether they are Shapley values, exact up to rounding.")
+    space: Literal["input", "model"] = _about("Whether all keys are features, or some are words or mixed columns.")
+    baseline: Baseline | None = _about("What the instance is compared with; null for kNN.")
+    rival: Label | None = _optional("kNN: the class that the prediction is contrasted with.")
+    values: dict[str, float] = _about("By feature. Above 0 favours `positive`; for kNN, the prediction.")
+
+
+@dataclass(kw_only=True)
+class Change:
+    """One feature that a counterfactual changes. In Python, `from` is spelled `from_`."""
+
+    feature: str = _about("Its name.")
+    from_: Value = _about("The instance's value.")
+    to: Value = _about("The counterfactual's value.")
+
+
+@dataclass(kw_only=True)
+class Counterfactual:
+    """A nearby instance that was verified to get another label. A nearer one may exist."""
+
+    found: bool = _about("False does not mean that there is none.")
+    prediction: Label | None = _about("Its label.")
+    instance: dict[str, Value] | None = _about("The whole instance, ready to send.")
+    changes: list[Change] = _about("Where it differs.")
+
+
+@dataclass(kw_only=True)
+class Robustness:
+    """No point nearer than the radius, in model space, gets another label."""
+
+    radius: float | None = _about("The proven distance; null if unbounded.")
+    unbounded: bool = _about("No point at all gets another label.")
+    norm: str = _about("The norm that the radius is measured in, such as l2.")
+    method: str = _about("The bound that proves it.")
+
+
+@dataclass(kw_only=True)
+class Novelty:
+    """How unlike the training data the instance is."""
+
+    p_value: float = _about("The share of training rows that lie at least as far from the others.")
+    distance: float = _about("The mean distance to the five nearest training rows, in model space.")
+
+
+@dataclass(kw_only=True)
 class Decision:
     """One SVM's ledger: value = intercept + sum(terms) + rest.positive.sum + rest.negative.sum."""
 
@@ -91,6 +149,7 @@ class Decision:
     terms: list[Term] = _about("The largest terms of each sign, by size descending.")
     rest: Rest = _about("All other terms, summed by sign.")
     coverage: float = _about("The listed terms' share of the absolute sum.")
+    attributions: Attributions | None = _optional("The value, split by feature.")
     vector: list[float] | SparseVector | None = _optional("The instance, where this SVM has a model space of its own.")
 
 
@@ -100,6 +159,7 @@ class Neighbor(Example):
 
     distance: float = _about("Its distance from the instance, in model space.")
     weight: float = _about("Its share of the vote. The weights sum to 1.")
+    distance_by_feature: dict[str, float] | None = _optional("With attributions: the parts of distance^p.")
 
 
 @dataclass(kw_only=True)
@@ -123,6 +183,10 @@ class Explanation:
     decisions: list[Decision] | None = _optional("SVM: the predicted class's ledgers, tightest first.")
     neighbors: list[Neighbor] | None = _optional("kNN: the neighbours, nearest first.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")
+    attributions: Attributions | None = _optional("kNN: the features that set the rival class farther away.")
+    counterfactual: Counterfactual | None = _optional("What would change the label.")
+    robustness: Robustness | None = _optional("How far the instance can move without changing it.")
+    novelty: Novelty | None = _optional("How familiar the instance is.")
 
 
 @dataclass(kw_only=True)

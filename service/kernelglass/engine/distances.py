@@ -67,6 +67,14 @@ class Metric:
     def between(self, points: Matrix, examples: Matrix) -> Dense:
         return all_pairs(self.paired, points, examples)
 
+    @property
+    def adds_up(self) -> bool:
+        return True
+
+    def by_column(self, a: Matrix, b: Matrix) -> Matrix:
+        """Each column's part of `paired`, or of its p-th power, if the metric `adds_up`."""
+        raise NotImplementedError
+
     def describe(self) -> dict[str, Any]:
         return {"name": self.name}
 
@@ -104,6 +112,14 @@ class Minkowski(Metric):
         names = {1.0: "cityblock", 2.0: "euclidean", np.inf: "chebyshev"} if self.weights is None else {}
         return all_pairs(self.paired, points, examples, names.get(self.p))
 
+    @property
+    def adds_up(self) -> bool:
+        return self.p < np.inf
+
+    def by_column(self, a: Matrix, b: Matrix) -> Matrix:
+        powers = abs(a - b) ** self.p
+        return powers if self.weights is None else powers * self.weights
+
     def describe(self) -> dict[str, Any]:
         if self.p == np.inf:
             return {"name": "chebyshev"}
@@ -122,6 +138,10 @@ class CosineDistance(Metric):
         distances = squared_gaps(unit_rows(a), unit_rows(b)) / 2
         return np.where((squared_norms(a) == 0) | (squared_norms(b) == 0), 1.0, distances)
 
+    def by_column(self, a: Matrix, b: Matrix) -> Matrix:
+        halved = (squared_norms(a) > 0) & (squared_norms(b) > 0)
+        return divide_rows((unit_rows(a) - unit_rows(b)) ** 2, 1.0 + halved)
+
 
 @part("hamming")
 class Hamming(Metric):
@@ -134,3 +154,6 @@ class Hamming(Metric):
 
     def between(self, points: Matrix, examples: Matrix) -> Dense:
         return all_pairs(self.paired, points, examples, "hamming")
+
+    def by_column(self, a: Matrix, b: Matrix) -> Matrix:
+        return (a != b) / a.shape[1]

@@ -64,7 +64,7 @@ class OneVsRest(Rule):
         inner = [rule.involved(outcomes, np.ones_like(answers), rivals) for rule in self.rules]
         if len(inner) == 1:
             return inner[0]
-        ranking = _ranking(self.combine(outcomes)).copy()
+        ranking = self.combine(outcomes).ranking().copy()
         ranking[np.arange(len(answers)), answers] = np.inf
         orders = np.argsort(-ranking, axis=1, kind="stable")[:, : rivals + 1].tolist()
         return [[member for rule in order for member in inner[rule][row]] for row, order in enumerate(orders)]
@@ -158,12 +158,6 @@ class Calibrated(Rule):
         return [[member for members in row for member in members] for row in zip(*inner, strict=True)]
 
 
-def _ranking(outcome: Outcome) -> Dense:
-    """What chose the label, with a column for each class."""
-    numbers = np.asarray(outcome.probabilities if outcome.scores is None else outcome.scores)
-    return numbers if numbers.ndim == 2 else np.stack([np.zeros_like(numbers), numbers], axis=1)
-
-
 @dataclass(slots=True)
 class Council:
     """All that went into an ensemble's answers."""
@@ -176,7 +170,7 @@ class Council:
 def convene(rule: Rule, svms: Sequence[Svm], spaces: Sequence[Matrix]) -> Council:
     values = [svm.values(points) for svm, points in zip(svms, spaces, strict=True)]
     council = _council(rule, svms, values)
-    second, best = np.sort(_ranking(council.outcome))[:, -2:].T
+    second, best = np.sort(council.outcome.ranking())[:, -2:].T
     if (close := np.flatnonzero(best - second < _CLOSE)).size:
         for svm, points, own_values in zip(svms, spaces, values, strict=True):
             own_values[close] = svm.direct_values(points[close])

@@ -31,6 +31,11 @@ class Outcome:
             whole.flags[flag] = np.concatenate([p.flags.get(flag, np.zeros(len(p.answers), bool)) for p in pieces])
         return whole
 
+    def ranking(self) -> Dense:
+        """A classifier's scores, or else its probabilities, with a column for each class."""
+        numbers = np.asarray(self.probabilities if self.scores is None else self.scores)
+        return numbers if numbers.ndim == 2 else np.stack([np.zeros_like(numbers), numbers], axis=1)
+
     def noting_overflow(self, numbers: Dense) -> "Outcome":
         """`numbers` are what the answers were made from, one row for each."""
         finite = np.isfinite(numbers)

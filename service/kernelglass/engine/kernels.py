@@ -113,8 +113,16 @@ class Sigmoid(DotKernel):
         return 1.0, self.gamma
 
 
+class ProductKernel(Kernel):
+    """A product of one factor for each column."""
+
+    def exponents(self, a: Dense, b: Dense) -> Dense:
+        """The logarithms of the factors, element by element."""
+        raise NotImplementedError
+
+
 @part("rbf")
-class Gaussian(Kernel):
+class Gaussian(ProductKernel):
     """K(a, b) = exp(-gamma |a - b|^2), also called RBF."""
 
     name = "rbf"
@@ -123,9 +131,12 @@ class Gaussian(Kernel):
     def between(self, points: Matrix, vectors: Matrix) -> Dense:
         return np.exp(-self.gamma * all_pairs(squared_gaps, points, vectors, "sqeuclidean"))
 
+    def exponents(self, a: Dense, b: Dense) -> Dense:
+        return -self.gamma * (a - b) ** 2
+
 
 @part("laplacian")
-class Laplacian(Kernel):
+class Laplacian(ProductKernel):
     """K(a, b) = exp(-gamma |a - b|_1)"""
 
     name = "laplacian"
@@ -134,9 +145,12 @@ class Laplacian(Kernel):
     def between(self, points: Matrix, vectors: Matrix) -> Dense:
         return np.exp(-self.gamma * all_pairs(absolute_gaps, points, vectors, "cityblock"))
 
+    def exponents(self, a: Dense, b: Dense) -> Dense:
+        return -self.gamma * np.abs(a - b)
+
 
 @part("chi2")
-class ChiSquared(Kernel):
+class ChiSquared(ProductKernel):
     """K(a, b) = exp(-gamma sum (a - b)^2 / (a + b)), where 0/0 counts as 0."""
 
     name = "chi2"
@@ -145,6 +159,9 @@ class ChiSquared(Kernel):
 
     def between(self, points: Matrix, vectors: Matrix) -> Dense:
         return np.exp(-self.gamma * all_pairs(_chi_squared_gaps, points, vectors))
+
+    def exponents(self, a: Dense, b: Dense) -> Dense:
+        return -self.gamma * (a - b) ** 2 / np.where(a + b == 0, 1, a + b)
 
 
 def _chi_squared_gaps(a: Matrix, b: Matrix) -> Vector:

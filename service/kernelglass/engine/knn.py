@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector, all_finite, blocks, row_size
+from kernelglass.arrays import Matrix, Vector, all_finite, blocks, stored_like
 from kernelglass.engine.distances import Metric
-from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
+from kernelglass.engine.estimator import Estimator, Outcome
 from kernelglass.engine.nearest import TIE
-from kernelglass.engine.search import BoundedScan, DirectScan, Search, choose_scan, choose_search
+from kernelglass.engine.search import BoundedScan, Search, choose_scan, choose_search
 from kernelglass.parts import derived, part, require
 
 
@@ -87,12 +87,14 @@ class Neighbors(Estimator):
         outcome.noting_overflow(np.bincount(points, distances, size)[:, None])
         return Poll(counts, rows, distances, weights / totals[points], distance_tied, vote_tied, outcome)
 
+    def distances_to_all(self, point: Matrix) -> Vector:
+        return self.metric.between(stored_like(point, self.examples), self.examples)[0]
+
     def example_answers(self, positions: Vector) -> Vector:
         return self.targets[positions]
 
     def work(self, explaining: bool) -> int:
-        direct = isinstance(self.search, DirectScan)
-        return self.examples.shape[0] * (row_size(self.examples) + 8) * (DIRECT_COST if direct else 1)
+        return self.search.work
 
     def describe(self) -> dict[str, Any]:
         counts = {"training_rows": self.examples.shape[0]}

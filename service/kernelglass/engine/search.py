@@ -15,11 +15,13 @@ from kernelglass.arrays import (
     Vector,
     blocks,
     is_sparse,
+    row_size,
     squared_norms,
     stored_like,
     unit_rows,
 )
 from kernelglass.engine.distances import CosineDistance, Metric, Minkowski, pairs
+from kernelglass.engine.estimator import DIRECT_COST
 from kernelglass.engine.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
 from kernelglass.engine.products import appended, as_factor, center_of, centered, longest_sum, product_strips
 from kernelglass.parts import part
@@ -37,6 +39,12 @@ class Search:
         pieces = blocks(points.shape[0], max(self._values_per_point(), 8 * k))
         found = (self._candidates(stored_like(points[block], self.examples), k) for block in pieces)
         return Nearest.joined([candidates.nearest(k) for candidates in found])
+
+    @property
+    def work(self) -> int:
+        """The most multiply-adds that a point should take."""
+        each = (row_size(self.examples) + 8) * (DIRECT_COST if isinstance(self, DirectScan) else 1)
+        return self.examples.shape[0] * each
 
     def _values_per_point(self) -> int:
         return self.examples.shape[0] if is_sparse(self.examples) else max(4096, self.examples.shape[1])

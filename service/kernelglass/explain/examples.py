@@ -7,8 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
-from kernelglass.model import Member, Model
+from kernelglass.model import SAMPLE_ROWS, Member, Model
 
 _WIDEST_LIST = 4096  # a wider sparse vector is given by its non-zeros
 _TERMS = 10
@@ -21,6 +22,12 @@ def values_each(model: Model, member: Member, include: Any) -> int:
     examples = member.estimator.examples
     vector = examples.shape[1] if examples.shape[1] <= _WIDEST_LIST else 2 * row_size(examples)
     return 10 + ("features" in include) * len(model.features) + ("vectors" in include) * vector
+
+
+def attribution_values(member: Member, options: ExplainOptions) -> int:
+    """About how many values one set of attributions adds to a reply."""
+    examples = member.estimator.examples
+    return options.wants("attributions") * min(examples.shape[1], (SAMPLE_ROWS + 1) * row_size(examples))
 
 
 def vectors_of(request: Request, matrix: Matrix) -> list[Any]:

@@ -8,8 +8,9 @@ from kernelglass.arrays import Dense, Matrix, Vector
 from kernelglass.engine.ensembles import OneMember
 from kernelglass.engine.estimator import Outcome
 from kernelglass.engine.svm import Svm
-from kernelglass.explain import summary
-from kernelglass.explain.examples import Entry, describe_examples, values_each, vectors_of
+from kernelglass.explain import attributions, summary
+from kernelglass.explain.attributions import Attributor
+from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
 from kernelglass.model import REST, Model
@@ -25,20 +26,30 @@ class Ledgers:
         self._kernel_values, self.values = self.svm.kernel_values(points), values
         self._labels = request.model.labels(np.array(member.class_positions, dtype=np.intp))
         self._vectors = vectors_of(request, points) if request.wants("vectors") and member.has_own_space else None
+        self._points = points
+        self._attributor = Attributor(request, number, self.svm) if request.wants("attributions") else None
         self._terms: dict[int, tuple[Vector, Vector]] = {}
         self._open: list[tuple[Entry, list[int]]] = []
 
     def about(self, row: int, answer: int) -> list[Entry]:
         """The ledgers of the decisions that involve this class of the model, tightest first."""
+        decisions = self._decisions_about(row, answer)
+        ledgers = [self._ledger(row, decision) for decision in decisions]
+        if self._attributor is not None:
+            for ledger, found in zip(ledgers, self._attributor.of(self._points[row : row + 1], decisions), strict=True):
+                ledger["attributions"] = found
+        return ledgers
+
+    def _decisions_about(self, row: int, answer: int) -> list[int]:
         if len(self.svm.intercepts) == 1:
-            return [self._ledger(row, 0)]
+            return [0]
         if answer not in self._member.class_positions:
             return []
         own_class = self._member.class_positions.index(answer)
         own = self.svm.pairs.of_class[own_class]
         in_favour = np.where(self.svm.pairs.is_later[own_class], 1, -1) * self.values[row, own]
         tightest = np.argsort(in_favour, kind="stable")[: at_most(self._request.options.rivals, len(own))]
-        return [self._ledger(row, decision) for decision in own[tightest].tolist()]
+        return own[tightest].tolist()
 
     def _ledger(self, row: int, decision: int) -> Entry:
         """Its terms lack their examples until `name_examples` is called."""
@@ -143,7 +154,9 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
         terms = min(2 * at_most(options.top, in_a_pair), in_a_pair)
         decisions = at_most(options.rivals, max(svm.class_count - 1, 1))
         total += (decisions * (terms + 2) + 1) * values_each(model, member, options.include)
+        total += decisions * attribution_values(member, options)
     return total
 
 
+attribution_work = attributions.work
 summarize = summary.of_ledgers

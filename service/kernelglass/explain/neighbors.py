@@ -6,7 +6,8 @@ from kernelglass.arrays import Matrix
 from kernelglass.engine.estimator import Outcome
 from kernelglass.engine.knn import Neighbors
 from kernelglass.explain import summary
-from kernelglass.explain.examples import Entry, describe_examples, values_each
+from kernelglass.explain.contrast import add_contrasts
+from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.model import Model
@@ -24,18 +25,26 @@ def explain(request: Request, spaces: list[Matrix]) -> tuple[Outcome, list[Entry
             poll.rows.tolist(), poll.distances.tolist(), poll.weights.tolist(), strict=True
         )
     )
-    return poll.outcome, [
+    entries = [
         {"tie": {"distance": distance_tied, "vote": vote_tied}, "neighbors": list(islice(neighbors, count))}
         for count, distance_tied, vote_tied in zip(
             poll.counts.tolist(), poll.distance_tied.tolist(), poll.vote_tied.tolist(), strict=True
         )
     ]
+    if request.wants("attributions"):
+        add_contrasts(request, member.estimator, spaces[0], poll, entries)
+    return poll.outcome, entries
 
 
 def reply_values(model: Model, options: ExplainOptions) -> int:
     member = model.members[0]
     assert isinstance(member.estimator, Neighbors)
-    return (member.estimator.usual_count + 1) * values_each(model, member, options.include)
+    each = values_each(model, member, options.include) + attribution_values(member, options)
+    return (member.estimator.usual_count + 1) * each
+
+
+def attribution_work(model: Model, baseline_rows: int | None) -> int:
+    return model.scan_work
 
 
 summarize = summary.of_neighbors

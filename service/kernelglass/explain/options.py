@@ -7,7 +7,7 @@ from typing import Any
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
 
-INCLUDES = ("features", "vectors")
+INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty")
 
 
 def check_include(include: Any, known: Collection[str]) -> None:
@@ -25,6 +25,13 @@ class ExplainOptions:
     include: Sequence[str] = ("features",)
     top: int | str = 5
     rivals: int | str = 3
+    baseline: Any = None  # instances
+    counterfactual: Any = None
+
+    def wants(self, name: str) -> bool:
+        """Giving an addition's own option asks for it."""
+        option = {"attributions": self.baseline, "counterfactual": self.counterfactual}.get(name)
+        return name in self.include or option is not None
 
     def __post_init__(self) -> None:
         check_include(self.include, INCLUDES)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from kernelglass.arrays import Matrix
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.features.batch import Batch
 from kernelglass.model import Model
@@ -14,9 +15,11 @@ class Request:
     batch: Batch
     options: ExplainOptions
     hidden: Collection[str]  # the features whose training values are redacted
+    immutable: Collection[str]
+    baseline: list[Matrix] | None  # the caller's, in each member's model space
 
     def wants(self, name: str) -> bool:
-        return name in self.options.include
+        return self.options.wants(name)
 
     @property
     def hides_all(self) -> bool:

@@ -1,5 +1,7 @@
 """A plain sentence or two, made from an explanation's own numbers."""
 
+from heapq import nlargest
+
 from kernelglass.explain.examples import Entry
 from kernelglass.features.notes import quoted
 
@@ -81,3 +83,15 @@ def of_neighbors(task: str, explanation: Entry) -> str:
     share = "" if uniform else f", with {sum(weights):.0%} of the weight"
     tied = " The vote was tied, and went to the first class." if explanation["tie"]["vote"] else ""
     return f"Predicted {quoted(prediction)}: {len(weights)} of {among} voted for it{share}.{tied} {nearest}"
+
+
+def of_features(explanation: Entry) -> str:
+    """The leading attributions, if there are any."""
+    holder = explanation["decisions"][0] if "decisions" in explanation else explanation
+    found = holder.get("attributions")
+    leading = nlargest(3, found["values"].items(), key=lambda item: abs(item[1])) if found else []
+    named = ", ".join(f"{quoted(name)} ({_number(value, '+')})" for name, value in leading if value)
+    if not named:
+        return ""
+    against = "the baseline" if found["baseline"] else f"the nearest {quoted(found['rival'])} rows"
+    return f" Against {against}, the leading features are {named}."

@@ -1,7 +1,7 @@
 """Checked instances on their way through a model."""
 
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -17,12 +17,13 @@ class Batch:
     texts: list[str] = field(default_factory=list)
     notes: Notes = field(default_factory=Notes)
     first_row: int = 0  # its place in the request
+    unseen: dict[tuple[int, int], Any] = field(default_factory=dict)  # what was sent, by row and column
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, block: slice) -> "Batch":
-        return Batch(self.values[block], self.texts, self.notes, self.first_row + block.start)
+        return Batch(self.values[block], self.texts, self.notes, self.first_row + block.start, self.unseen)
 
     def warn(self, code: str, feature: str | None, where: np.ndarray, message: str) -> None:
         """`where` is a mask over the rows."""

@@ -13,7 +13,7 @@ from kernelglass.features.cells import Categories, CellError, plain, read_number
 from kernelglass.features.notes import Notes, quoted
 from kernelglass.features.profile import Profile
 from kernelglass.features.rows import RowArranger
-from kernelglass.features.schema import Feature
+from kernelglass.features.schema import UNSEEN, Feature
 from kernelglass.features.wider import WideBatch, split_off_surplus
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
@@ -101,6 +101,8 @@ class Checker:
             batch.texts.append(value)
             return len(batch.texts) - 1
         code, remark = self._categories[column].read(value, feature.name in hidden)
+        if code == UNSEEN:
+            batch.unseen[row, column] = value
         if remark:
             batch.notes.add(remark[0], feature.name, [row], remark[1])
         return code

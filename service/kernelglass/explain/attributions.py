@@ -1,0 +1,82 @@
+"""Which features moved an SVM's decisions, and by how much."""
+
+import numpy as np
+
+from kernelglass.arrays import Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.engine.estimator import DIRECT_COST
+from kernelglass.engine.shapley import method_name, shares, steps_each
+from kernelglass.engine.svm import Svm
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.players import Players
+from kernelglass.explain.request import Request
+from kernelglass.model import OVERFLOW, SAMPLE_ROWS, Model
+
+_DEFAULT_STEPS = 10**8  # a costly model gets fewer baseline rows by default
+
+
+def _steps_for_a_row(model: Model, number: int) -> int:
+    svm = model.members[number].estimator
+    assert isinstance(svm, Svm)
+    count, width = svm.examples.shape
+    playing = 2 * row_size(svm.examples) if is_sparse(svm.examples) else width
+    players = len(model.features) if model.members[number].owners.min() >= 0 and width <= 4096 else width
+    return max(count, 1) * max(steps_each(svm.kernel, playing, players), 1)
+
+
+def _default_rows(model: Model, number: int) -> int:
+    return int(np.clip(_DEFAULT_STEPS // _steps_for_a_row(model, number), 1, SAMPLE_ROWS))
+
+
+def work(model: Model, baseline_rows: int | None) -> int:
+    members = range(len(model.members))
+    return DIRECT_COST * sum(_steps_for_a_row(model, n) * (baseline_rows or _default_rows(model, n)) for n in members)
+
+
+class Attributor:
+    """For one SVM of the model."""
+
+    def __init__(self, request: Request, number: int, svm: Svm) -> None:
+        model = request.model
+        self._svm, self._players = svm, Players(model, model.members[number], request.hidden)
+        if request.baseline is not None:
+            self._source, self._baseline = "request", request.baseline[number]
+        else:
+            self._source = "support_vectors" if model.training is None else "training"
+            self._baseline = model.sample[number][: _default_rows(model, number)]
+        if self._baseline.shape[0]:
+            self._baseline_values = svm.values(self._baseline).mean(axis=0)
+        else:
+            self._baseline_values = svm.intercepts  # without support vectors f is constant
+
+    def of(self, point: Matrix, decisions: list[int]) -> list[Entry]:
+        """All the decisions share one pass over their support vectors."""
+        svm, players, rows = self._svm, self._players, self._baseline.shape[0]
+        coefficients = np.zeros((len(decisions), svm.examples.shape[0]))
+        for coefficients_of, decision in zip(coefficients, decisions, strict=True):
+            rivals, vectors = svm.terms_of(decision)
+            coefficients_of[vectors] = svm.coefficients[rivals, vectors]
+        used = np.flatnonzero(coefficients.any(axis=0))
+        vectors, coefficients = svm.examples[used], coefficients[:, used]
+        total, exact, x = np.zeros((len(decisions), players.count)), True, _row(point, 0)
+        for row in range(rows):
+            found = shares(svm.kernel, vectors, coefficients, x, _row(self._baseline, row), players.of_column)
+            total[:, found.players] += found.values / rows
+            exact &= found.exact
+        if not np.isfinite(total).all() or not np.isfinite(self._baseline_values).all():
+            raise InvalidInputError([Fault(None, "attributions", OVERFLOW)])
+        playing = np.flatnonzero(total.any(axis=0))
+        return [
+            {
+                "method": method_name(svm.kernel, players.count),
+                "exact": exact,
+                "space": players.space,
+                "baseline": {"source": self._source, "rows": rows, "value": float(self._baseline_values[decision])},
+                "values": players.named(playing, values[playing]),
+            }
+            for decision, values in zip(decisions, total, strict=True)
+        ]
+
+
+def _row(matrix: Matrix, row: int) -> Vector:
+    return dense(matrix[row : row + 1])[0]

@@ -1,0 +1,62 @@
+"""Which features set a kNN model's neighbours apart from the instance. kNN has no fast exact Shapley value."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kernelglass.arrays import Matrix, Vector, dense, stored_like
+from kernelglass.engine.knn import Neighbors, Poll
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.players import Players
+from kernelglass.explain.request import Request
+
+
+def add_contrasts(request: Request, knn: Neighbors, points: Matrix, poll: Poll, entries: list[Entry]) -> None:
+    players = Players(request.model, request.model.members[0], request.hidden)
+    columns = np.arange(len(players.of_column))
+    grouping = csr_array((np.ones(len(columns)), (columns, players.of_column)), shape=(len(columns), players.count))
+    points = stored_like(points, knn.examples)
+
+    def split(row: int, examples: Vector) -> Matrix:
+        return knn.metric.by_column(points[np.full(len(examples), row)], knn.examples[examples]) @ grouping
+
+    def named(values: Matrix) -> dict[str, float]:
+        values = dense(values).ravel()
+        return players.named(playing := np.flatnonzero(values), values[playing])
+
+    if not knn.metric.adds_up:
+        request.unavailable("attributions: this distance is no sum over the features.")
+    elif request.hidden:
+        request.unavailable("attributions: a neighbour's distance by feature would show redacted values.")
+    if knn.classes < 2:
+        request.unavailable("attributions: without a second class there is nothing to contrast.")
+    for row, (entry, rows) in enumerate(zip(entries, np.split(poll.rows, np.cumsum(poll.counts)), strict=False)):
+        entry["attributions"] = None
+        if not knn.metric.adds_up or not rows.size:
+            continue
+        splits = split(row, rows)
+        for at, neighbor in enumerate(entry["neighbors"]):
+            neighbor["distance_by_feature"] = None if request.hidden else named(splits[at : at + 1])
+        if knn.classes >= 2 and poll.outcome.probabilities is not None:
+            distances, answer = knn.distances_to_all(points[row : row + 1]), poll.outcome.answers[row]
+            rival = _runner_up(knn, distances, poll.outcome.probabilities[row], answer)
+            far, near = (split(row, _nearest_of(knn, distances, c, len(rows))).mean(axis=0) for c in (rival, answer))
+            entry["attributions"] = {
+                "method": "distance_contrast",
+                "exact": False,
+                "space": players.space,
+                "baseline": None,
+                "rival": request.model.classes[rival],
+                "values": named(far - near),
+            }
+
+
+def _nearest_of(knn: Neighbors, distances: Vector, class_position: int, count: int) -> Vector:
+    rows = np.flatnonzero(knn.targets == class_position)
+    return rows[np.argsort(distances[rows], kind="stable")[:count]]
+
+
+def _runner_up(knn: Neighbors, distances: Vector, shares: Vector, answer: int) -> int:
+    """The other class with the most votes; among equals, the one with the nearest row."""
+    nearest = np.full(knn.classes, np.inf)
+    np.minimum.at(nearest, knn.targets, distances)
+    return int(next(position for position in np.lexsort((nearest, -shares)) if position != answer))

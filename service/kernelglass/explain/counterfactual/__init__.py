@@ -1,0 +1,101 @@
+"""What would change the answer: a nearby instance that is verified to get another label, though maybe not the nearest."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Matrix, Vector, stored_like
+from kernelglass.engine.distances import Minkowski
+from kernelglass.explain.counterfactual.judge import Judge
+from kernelglass.explain.counterfactual.rules import Rules, read_rules
+from kernelglass.explain.counterfactual.search import Search
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.request import Request
+from kernelglass.features.batch import Batch
+from kernelglass.features.schema import UNSEEN
+from kernelglass.model import Model
+
+_NEAR_ROWS = 128
+_SPREAD_ROWS = 1024
+_WORK = 2 * 10**10
+
+
+def _budget(model: Model) -> int:
+    """How many rows the search for one instance may have the model answer."""
+    return int(np.clip(_WORK // model.work(explaining=False), 200, 4000))
+
+
+def work(model: Model) -> int:
+    return 2 * _budget(model) * model.work(explaining=False) + model.scan_work
+
+
+def counterfactuals(request: Request, spaces: list[Matrix], answers: Vector) -> list[Any]:
+    model = request.model
+    # A changed value would come from a training row, so a redacted feature stays as it is.
+    rules = read_rules(model, request.options.counterfactual, {*request.immutable, *request.hidden})
+    reason = None
+    if len(model.classes) < 2:
+        reason = "only a classifier has another label to reach."
+    elif request.hides_all or all(feature.type in ("text", "unused") for feature in model.features):
+        reason = "texts and redacted features are never changed, and there are no others."
+    elif np.isnan(model.profile.low).all():
+        reason = "the preprocessing has no exact inverse. Attach the training data."
+    if reason:
+        request.unavailable(f"counterfactual: {reason}")
+        return [None] * len(answers)
+    return [_find(request, rules, row, spaces[0][row : row + 1], answer) for row, answer in enumerate(answers)]
+
+
+def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) -> Entry:
+    model, batch = request.model, request.batch
+    original, positions = batch.values[row], np.arange(len(model.classes))
+    wanted = positions != answer if rules.target is None else positions == rules.target
+    found = None
+    if not wanted.all():
+        pool = _pool(model, point, wanted)
+        for takes_ties in (False, True):
+            judge = Judge(model, batch.texts, wanted, _budget(model), takes_ties)
+            if (found := Search(judge, rules, original).best(pool)) is not None:
+                break
+    if found is None:
+        return {"found": False, "prediction": None, "instance": None, "changes": []}
+    before, after = (_instance(request, row, values) for values in (original, found))
+    changed = (model.feature_names[column] for column in np.flatnonzero(rules.costs(found, original)))
+    return {
+        "found": True,
+        "prediction": model.labels(model.predict(Batch(found[None], batch.texts), details=False).answers)[0],
+        "instance": after,
+        "changes": [{"feature": name, "from": before[name], "to": after[name]} for name in changed],
+    }
+
+
+def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:
+    """Rows to borrow values from: the nearest examples of a wanted class, and some from all over."""
+    member = model.members[0]
+    estimator, count = member.estimator, member.estimator.examples.shape[0]
+    own = np.array(member.class_positions)[estimator.example_answers(np.arange(count))]
+    candidates = np.flatnonzero(np.append(wanted, True)[own])  # "the rest" may hold any class
+    metric = getattr(estimator, "metric", Minkowski(2.0))
+    distances = metric.between(stored_like(point, estimator.examples), estimator.examples)[0]
+    ordered = candidates[np.argsort(distances[candidates], kind="stable")]
+    chosen = np.union1d(ordered[:_NEAR_ROWS], ordered[:: len(ordered) // _NEAR_ROWS + 1])
+    if model.training is None or member.training_rows is None:
+        return model.recover(member, chosen).tidied()
+    rows, total = member.training_rows[chosen], len(model.training.values)
+    return model.training.values[np.union1d(rows[rows >= 0], np.arange(0, total, total // _SPREAD_ROWS + 1))]
+
+
+def _instance(request: Request, row: int, values: Vector) -> Entry:
+    batch, instance = request.batch, {}
+    for column, (feature, code) in enumerate(zip(request.model.features, values.tolist(), strict=True)):
+        value = feature.decode(code)
+        if feature.type == "text" and code == code:
+            value = batch.texts[int(code)]
+        elif feature.type == "category" and code == UNSEEN:
+            value = batch.unseen[batch.first_row + row, column]
+        elif (
+            feature.type == "number" and request.model.profile.whole[column] and code.is_integer() and abs(code) < 2**53
+        ):
+            value = int(code)
+        instance[feature.name] = value
+    return instance

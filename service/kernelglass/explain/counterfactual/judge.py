@@ -1,0 +1,46 @@
+"""Asks the model about made-up rows, within a budget."""
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Vector
+from kernelglass.engine.knn import Neighbors
+from kernelglass.errors import InvalidInputError
+from kernelglass.features.batch import Batch
+from kernelglass.model import Model
+
+
+class Judge:
+    def __init__(self, model: Model, texts: list[str], wanted: Vector, budget: int, takes_ties: bool) -> None:
+        """`wanted` is a mask over the classes."""
+        self._model, self._texts, self._takes_ties = model, texts, takes_ties
+        self._wanted = np.append(wanted, False)  # one past the classes is the outlier label
+        self.rows_left = budget
+
+    def __call__(self, rows: Dense) -> tuple[Vector, Vector]:
+        """For each row, whether it gets a wanted class and how near it comes. Rows past the budget fail."""
+        succeeds, progress = np.zeros(len(rows), dtype=bool), np.full(len(rows), -np.inf)
+        asked = np.arange(min(len(rows), self.rows_left))
+        self.rows_left -= len(asked)
+        while asked.size:
+            try:
+                succeeds[asked], progress[asked] = self._ask(Batch(rows[asked], self._texts))
+                break
+            except InvalidInputError as refusal:
+                # A made-up row may be one that the model cannot take.
+                asked = np.delete(asked, [fault.row or 0 for fault in refusal.errors])
+        return succeeds, progress
+
+    def _ask(self, batch: Batch) -> tuple[Vector, Vector]:
+        model, estimator = self._model, self._model.members[0].estimator
+        firm: Vector | bool = True
+        if isinstance(estimator, Neighbors):
+            poll = estimator.poll(model.points(batch)[0])
+            model.review(outcome := poll.outcome, batch)
+            # Another implementation may break a distance tie the other way.
+            firm = self._takes_ties | ~poll.distance_tied
+        else:
+            outcome = model.predict(batch)
+        ranking = outcome.ranking()
+        wanted = self._wanted[:-1]
+        lead = ranking[:, wanted].max(axis=1) - ranking[:, ~wanted].max(axis=1)
+        return self._wanted[outcome.answers] & firm, lead

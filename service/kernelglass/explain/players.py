@@ -1,0 +1,47 @@
+"""Whom an attribution goes to: the user's own features, and where those cannot be told apart, columns of model space."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from kernelglass.arrays import Vector
+from kernelglass.model import MIXED, Member, Model
+
+
+class Players:
+    """Features come first, in order; then the columns that play alone, which are words and mixed columns."""
+
+    def __init__(self, model: Model, member: Member, hidden: Collection[str]) -> None:
+        self._model, self._member, self._hidden = model, member, hidden
+        # The words of a redacted text would show those of the baseline, so such a text plays as one.
+        by_word = np.array([f.type == "text" and f.name not in hidden for f in model.features] + [True])
+        alone = by_word[member.owners]
+        self._lone_columns = np.flatnonzero(alone)
+        self.of_column: Vector = np.where(alone, len(model.features) + np.cumsum(alone) - 1, member.owners)
+        self.count = int(self.of_column.max()) + 1
+        self.space = "model" if self._lone_columns.size else "input"
+        whole = np.unique(self.of_column[~alone]) if self._lone_columns.size else np.arange(len(model.features))
+        mixed = self.of_column[member.owners == MIXED]
+        self._always_listed = [*whole.tolist(), *(mixed.tolist() if len(mixed) <= 4096 else ())]
+        self._names: dict[int, str] = {}
+        self._taken = set(model.feature_names if self.space == "input" else (model.feature_names[j] for j in whole))
+
+    def named(self, players: Vector, values: Vector) -> dict[str, float]:
+        """Words are listed only where they count."""
+        found = dict.fromkeys(self._always_listed, 0.0)
+        found.update((player, value) for player, value in zip(players.tolist(), values.tolist(), strict=True) if value)
+        names = self._model.feature_names
+        return {names[player] if player < len(names) else self._name(player): value for player, value in found.items()}
+
+    def _name(self, player: int) -> str:
+        if player not in self._names:
+            features = self._model.feature_names
+            column = int(self._lone_columns[player - len(features)])
+            owner, name = self._member.owners[column], self._member.column_names[column]
+            if owner != MIXED and len(features) > 1:
+                name = f"{features[owner]}: {name}"
+            if owner == MIXED and self._hidden:
+                name = f"column {column}"  # its own name may hold a category
+            self._names[player] = f"{name} (column {column})" if name in self._taken else name
+            self._taken.add(self._names[player])
+        return self._names[player]
