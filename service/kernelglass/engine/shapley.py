@@ -202,7 +202,7 @@ def _sigmoid_gradients(kernel: Sigmoid, own: Dense, constant: Vector, game: Game
 
 
 def _cosine_gradients(kernel: Cosine, own: Dense, constant: Vector, game: Game) -> Dense:
-    """The path is foot + tau * direction, with the foot its point nearest the origin. That integrates in closed form."""
+    """The path is foot + tau * direction, with the foot nearest the origin. That integrates in closed form."""
     step, fixed = game.x - game.z, game.same @ game.same
     direction = step / np.linalg.norm(step)
     taus = np.array([game.z @ direction, game.x @ direction])

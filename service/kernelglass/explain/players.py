@@ -1,10 +1,11 @@
-"""Whom an attribution goes to: the user's own features, and where those cannot be told apart, columns of model space."""
+"""Whom an attribution goes to: the user's own features, or model space's columns where those are mixed."""
 
 from collections.abc import Collection
 
 import numpy as np
 
 from kernelglass.arrays import Vector
+from kernelglass.features.wider import SURPLUS_COLUMN
 from kernelglass.model import MIXED, Member, Model
 
 
@@ -19,9 +20,11 @@ class Players:
         self._lone_columns = np.flatnonzero(alone)
         self.of_column: Vector = np.where(alone, len(model.features) + np.cumsum(alone) - 1, member.owners)
         self.count = int(self.of_column.max()) + 1
-        self.space = "model" if self._lone_columns.size else "input"
-        whole = np.unique(self.of_column[~alone]) if self._lone_columns.size else np.arange(len(model.features))
-        mixed = self.of_column[member.owners == MIXED]
+        # The column for values past a LIBSVM model's last feature mixes none of the others, and is usually 0.
+        usual = slice(-1 if alone[-1] and member.column_names[len(alone) - 1] == SURPLUS_COLUMN else None)
+        self.space = "model" if alone[usual].any() else "input"
+        whole = np.unique(self.of_column[~alone]) if self.space == "model" else np.arange(len(model.features))
+        mixed = self.of_column[usual][member.owners[usual] == MIXED]
         self._always_listed = [*whole.tolist(), *(mixed.tolist() if len(mixed) <= 4096 else ())]
         self._names: dict[int, str] = {}
         self._taken = set(model.feature_names if self.space == "input" else (model.feature_names[j] for j in whole))

@@ -88,8 +88,9 @@ def of_neighbors(task: str, explanation: Entry) -> str:
 def of_features(explanation: Entry) -> str:
     """The leading attributions, if there are any."""
     holder = explanation["decisions"][0] if "decisions" in explanation else explanation
-    found = holder.get("attributions")
-    leading = nlargest(3, found["values"].items(), key=lambda item: abs(item[1])) if found else []
+    if not (found := holder.get("attributions")):
+        return ""
+    leading = nlargest(3, found["values"].items(), key=lambda item: abs(item[1]))
     named = ", ".join(f"{quoted(name)} ({_number(value, '+')})" for name, value in leading if value)
     if not named:
         return ""

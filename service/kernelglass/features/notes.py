@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from json.encoder import encode_basestring
 from typing import Any
 
 _MOST_FEATURES = 1000  # for one code: keys are the caller's to invent
@@ -14,7 +15,7 @@ def clipped(text: str, length: int = 60) -> str:
 
 def quoted(value: Any) -> str:
     if isinstance(value, str):
-        return json.dumps(clipped(value), ensure_ascii=False)
+        return encode_basestring(clipped(value))
     if isinstance(value, int) and abs(value) > 10**60:
         return "a huge number"
     if value is None or isinstance(value, bool | int | float):

@@ -21,6 +21,7 @@ from kernelglass.features.rows import is_frame
 from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part
 
+SURPLUS_COLUMN = "further features"
 _NUMBERED = re.compile(r"x([1-9][0-9]{0,9})")
 
 

@@ -2,19 +2,33 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
+import orjson
 from marshmallow import EXCLUDE, Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
 
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.options import INCLUDES
 
 _DIGITS = re.compile(r"-?[0-9]{1,18}")
 # Other servers' names for the same thing.
 _SYNONYMS = {"inputs": "instances", "data": "instances", "rows": "instances", "features": "instances", "name": "model"}
 _VALUE = {"type": ["number", "string", "boolean", "null"]}
 _INSTANCE = {"anyOf": [{"type": "object", "additionalProperties": _VALUE}, {"type": "array", "items": _VALUE}]}
+_INSTANCES = {"anyOf": [{"type": "array", "items": _INSTANCE}, _INSTANCE]}
+_ENDS = {"type": "array", "items": {"type": ["number", "null"]}, "minItems": 2, "maxItems": 2}
+_COUNTERFACTUAL = {
+    "type": "object",
+    "additionalProperties": False,
+    "properties": {
+        "target": {**_VALUE, "description": "The class to reach. Default: any other."},
+        "immutable": {"type": "array", "items": {"type": "string"}, "description": "Features that must not change."},
+        "bounds": {"type": "object", "additionalProperties": _ENDS, "description": "[low, high] by feature."},
+    },
+}
 
 
 def _whole(value: Any) -> Any:
@@ -40,6 +54,19 @@ class _Count(fields.Raw):
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         return _whole(value)
+
+
+class _Structure(fields.Raw):
+    """Checked against the model later. In a query string it is JSON text."""
+
+    def __init__(self, description: str, schema: dict[str, Any]) -> None:
+        super().__init__(metadata={"description": f"{description} In a query string, as JSON.", **schema})
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+            with suppress(orjson.JSONDecodeError):
+                return orjson.loads(value)
+        return value
 
 
 class _Names(fields.List):
@@ -72,7 +99,7 @@ class _ModelRequest(CardQuery):
         error_messages={"required": "is required. Send a list of rows; GET /models/NAME has an example."},
         metadata={
             "description": "Objects by feature name, or arrays in the card's order; or one such. null is missing.",
-            "anyOf": [{"type": "array", "items": _INSTANCE}, _INSTANCE],
+            **_INSTANCES,
         },
     )
 
@@ -82,9 +109,11 @@ class PredictRequest(_ModelRequest):
 
 
 class ExplainRequest(_ModelRequest):
-    include = _Names("What to add, such as features and vectors. Default: features.")
+    include = _Names(f"Any of {', '.join(INCLUDES)}. Default: features.")
     top = _Count('SVM: how many of the largest terms of each sign to list, or "all". Default: 5.')
     rivals = _Count('SVM: against how many other classes to show the decision, or "all". Default: 3.')
+    baseline = _Structure("SVM attributions: the instances to compare with.", _INSTANCES)
+    counterfactual = _Structure("What a counterfactual must reach, and what it may change.", _COUNTERFACTUAL)
 
 
 def read_envelope(schema: Schema, body: Any, query: MultiDict[str, str] | None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from flask import Flask
 from marshmallow import Schema
 
 from kernelglass import __version__
+from kernelglass.decoding import json_name
 from kernelglass.web.problems import MEDIA_TYPE
 from kernelglass.web.shapes import Problem
 
@@ -122,8 +123,8 @@ def _object_schema(spec: APISpec, shape: Any) -> dict[str, Any]:
         "type": "object",
         "description": inspect.getdoc(shape),
         "properties": {
-            field.name: {**_schema(spec, hints[field.name]), "description": field.metadata["description"]}
+            json_name(field.name): {**_schema(spec, hints[field.name]), "description": field.metadata["description"]}
             for field in fields(shape)
         },
-        "required": [field.name for field in fields(shape) if field.default is MISSING],
+        "required": [json_name(field.name) for field in fields(shape) if field.default is MISSING],
     }

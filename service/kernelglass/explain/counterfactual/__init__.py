@@ -1,4 +1,4 @@
-"""What would change the answer: a nearby instance that is verified to get another label, though maybe not the nearest."""
+"""What would change the answer: a nearby instance that is verified to get another label."""
 
 from typing import Any
 

@@ -17,7 +17,7 @@ from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.scaling import Stretch
 from kernelglass.features.steps.step import Step
 from kernelglass.features.strings import Strings
-from kernelglass.features.wider import AppendSurplus
+from kernelglass.features.wider import SURPLUS_COLUMN, AppendSurplus
 from kernelglass.formats.libsvm.ranges import Ranges, read_ranges
 from kernelglass.formats.libsvm.text import TextModel, read_text_model
 from kernelglass.model import MIXED, Member, Model
@@ -46,7 +46,7 @@ def read_libsvm(stream: BinaryIO, scale: Path | None) -> Model:
     if ranges is not None:
         step = Stretch(ranges.scales, ranges.shifts if ranges.shifts.any() else None)
     elif isinstance(text.kernel, Gaussian):
-        step, names, owners = AppendSurplus(), [*names, "further features"], [*owners, MIXED]
+        step, names, owners = AppendSurplus(), [*names, SURPLUS_COLUMN], [*owners, MIXED]
     shape = vectors.shape[0], len(names)
     examples = csr_array((vectors.data, vectors.indices - first_index, vectors.indptr), shape=shape)
     provenance: dict[str, Any] = {

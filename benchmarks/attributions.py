@@ -1,0 +1,94 @@
+"""Exact Shapley values against shap.KernelExplainer's estimates, with the same single baseline row."""
+
+import tempfile
+from itertools import cycle
+from pathlib import Path
+
+import joblib
+import numpy as np
+import shap
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import kernelglass
+from benchmarks.timing import race
+
+WORKLOADS = {"breast cancer": (load_breast_cancer, 100), "digits": (load_digits, 25)}
+QUERIES = 20
+
+
+def by_expansion(svm: SVC, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """[feature, vector] Shapley values of the kernel, without quadrature: sums over coalitions by their size."""
+    a, b = (np.exp(-svm._gamma * (svm.support_vectors_.astype(np.longdouble) - point) ** 2).T for point in (x, z))
+    count = len(x)
+    weights = 1 / (count * np.cumprod([np.longdouble(1), *((count - k) / np.longdouble(k) for k in range(1, count))]))
+    values = np.empty_like(a)
+    for j in range(count):
+        by_size = np.eye(count, 1, dtype=np.longdouble) * np.ones(a.shape[1])
+        for other in np.delete(np.arange(count), j):
+            by_size = by_size * b[other] + np.roll(by_size, 1, axis=0) * a[other]
+        values[j] = (a[j] - b[j]) * (weights @ by_size)
+    return values.astype(float)
+
+
+def pair_of(svm: SVC, negative: int, positive: int) -> tuple[int, np.ndarray]:
+    """Its column in a one-against-one decision_function, and the coefficients in favour of `positive`."""
+    classes = np.repeat(svm.classes_, svm.n_support_)
+    libsvm = svm._dual_coef_[positive - 1] * (classes == negative) + svm._dual_coef_[negative] * (classes == positive)
+    return list(zip(*np.triu_indices(len(svm.classes_), 1), strict=True)).index((negative, positive)), -libsvm
+
+
+def compare(name: str, folder: Path) -> str:
+    data, target = WORKLOADS[name]
+    rows, labels = data(return_X_y=True)
+    rows = StandardScaler().fit_transform(rows)
+    queries, baseline = rows[:QUERIES], rows[QUERIES:].mean(axis=0, keepdims=True)
+    svm = SVC(decision_function_shape="ovo").fit(rows[QUERIES:], labels[QUERIES:])
+    joblib.dump(svm, folder / "model.joblib")
+    model = kernelglass.load(folder / "model.joblib")
+
+    def ours(instances):
+        return model.explain(instances, include=[], baseline=baseline, top=0, rivals=1).explanations
+
+    # Both explain one decision: the tightest of the predicted class.
+    cases, errors = [], []
+    for x in queries:
+        decision = ours(x)[0].decisions[0]
+        column, coefficients = pair_of(svm, decision.negative, decision.positive)
+
+        def value(points, column=column):
+            return (
+                svm._decision_function(points) if len(svm.classes_) == 2 else -svm.decision_function(points)[:, column]
+            )
+
+        cases.append((shap.KernelExplainer(value, baseline), x))
+        if len(errors) < 3:
+            truth = by_expansion(svm, x, baseline[0]) @ coefficients
+            found = list(decision.attributions.values.values()), cases[-1][0].shap_values(x, l1_reg=0, silent=True)
+            errors.append([np.linalg.norm(each - truth) / np.linalg.norm(truth) for each in found])
+
+    their_cases = cycle(cases)
+
+    def theirs():
+        explainer, x = next(their_cases)
+        explainer.shap_values(x, l1_reg=0, silent=True)
+
+    # KernelExplainer takes a batch row by row, so one time serves for both of ours.
+    timings = race(
+        {"theirs": theirs, "batch": lambda: ours(queries), "alone": lambda: list(map(ours, queries))}, QUERIES
+    )
+    their_time, our_time, alone = timings["theirs"].median, *(timings[n].median / QUERIES for n in ("batch", "alone"))
+    ratio, (our_error, their_error) = their_time / our_time, np.mean(errors, axis=0)
+    return (
+        f"| {name} | {their_time * 1000:.1f} ms | {their_error:.1%} | {our_time * 1000:.2f} ms | {our_error:.0e} "
+        f"| {ratio:.0f} | {their_time / alone:.0f} | {target}: {'met' if ratio >= target else 'MISSED'} |"
+    )
+
+
+if __name__ == "__main__":
+    print("| Data | KernelExplainer | Its error | kernelglass | Its error | Ratio | One call a row | Target |")
+    print("|---" * 8 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for workload in WORKLOADS:
+            print(compare(workload, Path(scratch)), flush=True)
