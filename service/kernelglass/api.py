@@ -1,19 +1,16 @@
 """The public Python face: the service's answers, in process."""
 
 import os
-import pickle
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from kernelglass import inference
 from kernelglass.decoding import typed
-from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.formats import read_model
+from kernelglass.errors import InvalidInputError
 from kernelglass.formats.attach import attach
+from kernelglass.formats.live import model_of
 from kernelglass.live_check import check_against
-from kernelglass.model import Model
 from kernelglass.registry import Served, open_path
 from kernelglass.registry.publishing import Published, check_name, publish_model
 from kernelglass.results import ExplainResult, PredictResult
@@ -76,26 +73,8 @@ def publish(
     check_name(name)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
-    model = _model_of(estimator)
+    model = model_of(estimator)
     if data is not None:
         model = attach(model, data, ids, targets)
     check_against(estimator, model, data)
     return publish_model(model, name, Path(models))
-
-
-def _model_of(estimator: Any) -> Model:
-    """By way of a pickle and our own reader, so that publishing and copying a file cannot differ."""
-    if isinstance(estimator, str | os.PathLike):
-        raise InvalidInputError(
-            "publish takes a fitted estimator. For a file, run: kernelglass import FILE --name NAME"
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.pkl")
-        with path.open("wb") as file:
-            try:
-                pickle.dump(estimator, file, protocol=5)
-            except (pickle.PicklingError, AttributeError, TypeError) as error:
-                raise UnsupportedModelError(
-                    f"the estimator holds code of your own ({error}). Use scikit-learn's steps (docs/models.md)."
-                ) from error
-        return read_model(path)

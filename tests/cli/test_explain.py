@@ -130,3 +130,17 @@ def test_the_models_settings_hold(run, form):
     refused = run("secret", near, *flags)
     assert (refused.exit_code, refused.stdout) == (1, "")
     assert "explanations are turned off" in refused.stderr
+
+
+def test_the_four_questions(run, tmp_path):
+    DATA[-1:].to_csv(baseline := tmp_path / "baseline.csv", index=False)
+    flags = ["--include", "robustness,novelty", "--baseline", str(baseline), "--target", "Gentoo"]
+    flags += ["--immutable", "sex", "--bounds", "body_mass_g=:5000"]
+    (record,) = records(run("svm", DATA[:1], "--json", *flags))
+    instance = record["counterfactual"]["instance"]
+    assert MODELS["svm"].predict(pd.DataFrame([instance])).tolist() == ["Gentoo"]
+    assert (instance["sex"], record["decisions"][0]["attributions"]["baseline"]["rows"]) == (DATA.sex.iloc[0], 1)
+    text = run("svm", DATA[:1], *flags).stdout
+    assert all(
+        words in text for words in ("Shapley", "It is Gentoo with", "Robustness: no point", "Attach the training")
+    )

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 @click.option("--top", metavar="N|all", help="SVM: the terms to list on each side. Default: 5.")
 @click.option("--rivals", metavar="N|all", help="SVM: the other classes to compare with. Default: 3.")
 @click.option("--include", metavar="NAMES", multiple=True, help="Parts to add, or none. Default: features.")
+@click.option("--baseline", type=click.Path(dir_okay=False, path_type=Path), help="Attributions: rows to compare with.")
+@click.option("--target", metavar="CLASS", help="Counterfactual: the class to reach. Default: any other.")
+@click.option("--immutable", metavar="FEATURE", multiple=True, help="Counterfactual: keep this. May be repeated.")
+@click.option("--bounds", metavar="FEATURE=LOW:HIGH", multiple=True, help="Counterfactual: limits. May be repeated.")
 @click.option("--show", metavar="FEATURES", multiple=True, help="Features for the tables. Default: the first 12.")
 @file_flags
 def explain(
@@ -35,6 +40,10 @@ def explain(
     top: str | None,
     rivals: str | None,
     include: tuple[str, ...],
+    baseline: Path | None,
+    target: str | None,
+    immutable: tuple[str, ...],
+    bounds: tuple[str, ...],
     show: tuple[str, ...],
     **flags: str | None,
 ) -> None:
@@ -53,7 +62,14 @@ def explain(
     from kernelglass.cli.in_order import map_on_cores
     from kernelglass.cli.output_file import open_output
 
-    options, model = _options(top, rivals, include), served.model
+    model = served.model
+    options = _options(top=_count(top), rivals=_count(rivals), include=_names(include))
+    if baseline is not None:
+        with open_data(baseline, model) as (table, reader):
+            options = replace(options, baseline=[reader.instance(row) for row in table])
+    if target is not None or immutable or bounds:
+        rules = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
+        options = replace(options, counterfactual=rules)
     view = None if as_json else View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns)
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
@@ -67,15 +83,25 @@ def explain(
         tell(f"Warning: no row was found for {unmet}.")
 
 
-def _options(top: str | None, rivals: str | None, include: Sequence[str]) -> "ExplainOptions":
+def _options(**given: Any) -> "ExplainOptions":
     from kernelglass.errors import InvalidInputError
     from kernelglass.inference import ExplainOptions
 
-    given: dict[str, Any] = {"top": _count(top), "rivals": _count(rivals), "include": _names(include)}
     try:
         return ExplainOptions(**{name: value for name, value in given.items() if value is not None})
     except InvalidInputError as error:
         raise InvalidInputError(f"--{error.errors[0].feature}: {error.errors[0].message}") from None
+
+
+def _bound(text: str) -> tuple[str, list[float | None]]:
+    name, _, ends = text.rpartition("=")
+    try:
+        low, high = (float(end) if end.strip() else None for end in ends.split(":"))
+    except ValueError:
+        raise click.UsageError(
+            f"--bounds: expected FEATURE=LOW:HIGH, such as age=18:65 or age=18:, got {text!r}."
+        ) from None
+    return name, [low, high]
 
 
 def _count(text: str | None) -> int | str | None:

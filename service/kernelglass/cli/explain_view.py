@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
+from kernelglass.cli import explain_questions as questions
 from kernelglass.cli.explain_layout import Column, number, paragraph, shown, table, tables
 from kernelglass.errors import InvalidInputError
 from kernelglass.features.notes import quoted
@@ -202,7 +203,12 @@ def _start_of(vector: Any) -> str:
     return " ".join(entries[:_MOST_ENTRIES] + ["..."] * (len(entries) > _MOST_ENTRIES))
 
 
-_DECISION_PARTS: dict[str, Part] = {"rest": _ledger, "terms": _terms, "vector": _vector}
+_DECISION_PARTS: dict[str, Part] = {
+    "rest": _ledger,
+    "terms": _terms,
+    "attributions": questions.attributions,
+    "vector": _vector,
+}
 _PARTS: dict[str, Part] = {
     "errors": _errors,
     "summary": _summary,
@@ -211,5 +217,9 @@ _PARTS: dict[str, Part] = {
     "warnings": _warnings,
     "decisions": _decisions,
     "neighbors": _neighbors,
+    "attributions": questions.attributions,
+    "counterfactual": questions.counterfactual,
+    "robustness": questions.robustness,
+    "novelty": questions.novelty,
     "vector": _vector,
 }

@@ -1,12 +1,12 @@
 """The arguments and flags of the commands that run a registry model over a file."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from kernelglass.cli.flags import Command, setting_flags, settings_from
+from kernelglass.cli.threads import use_one_blas_thread
 
 if TYPE_CHECKING:
     from kernelglass.registry import Served
@@ -30,9 +30,7 @@ def file_flags(command: Command) -> Command:
 def open_model(name: str, version: int | None, demo: bool, flags: dict[str, str | None]) -> tuple["Served", int]:
     """The model, and how many workers to use. Call it before anything imports NumPy."""
     settings = settings_from(flags, demo)
-    # The workers fill the cores, and BLAS reads these once, when it loads.
-    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
-        os.environ.setdefault(f"{library}_THREADS", "1")
+    use_one_blas_thread()
     from joblib import cpu_count
 
     from kernelglass.registry import Registry

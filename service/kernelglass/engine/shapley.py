@@ -19,6 +19,8 @@ MOST_ENUMERATED = 12  # players, for the kernels that have no closed form
 _ALWAYS_AFFORDED_NODES = 64
 _AFFORDED_STEPS = 2 * 10**8
 _ELLIPSES = 2.0 ** np.arange(0.25, 8, 0.25)
+_REACH = (_ELLIPSES + 1 / _ELLIPSES) / 2
+_LOG_SLACK, _LOG_GAIN = np.log(32 / 15 / 1e-14 / (_ELLIPSES**2 - 1)), 2 * np.log(_ELLIPSES)
 
 
 @dataclass(slots=True)
@@ -59,10 +61,13 @@ def steps_each(kernel: Kernel, playing: int, player_count: int) -> int:
 
 def shares(kernel: Kernel, vectors: Matrix, coefficients: Dense, x: Vector, z: Vector, players: Vector) -> Shares:
     """`coefficients` has a row for each decision, and `players` gives each column's player, counted from 0."""
-    differing = np.flatnonzero(x != z)
-    columns = differing[np.argsort(players[differing], kind="stable")]
-    playing, starts = np.unique(players[columns], return_index=True)
-    game = Game(x[columns], z[columns], starts if len(starts) < len(columns) else None, np.where(x == z, x, 0))
+    same = x == z
+    (columns,), starts = (~same).nonzero(), None
+    playing = players[columns]
+    if not (playing[1:] > playing[:-1]).all():
+        columns = columns[np.argsort(playing, kind="stable")]
+        playing, starts = np.unique(players[columns], return_index=True)
+    game = Game(x[columns], z[columns], starts, x * same)
     by_gradients = method_name(kernel, int(players.max()) + 1) != "shapley"
     result = Shares(playing, np.zeros((len(coefficients), len(playing))), not by_gradients)
     if not columns.size:
@@ -71,9 +76,9 @@ def shares(kernel: Kernel, vectors: Matrix, coefficients: Dense, x: Vector, z: V
     enumerated = isinstance(kernel, Sigmoid | Cosine) and not by_gradients
     most_nodes = max(_ALWAYS_AFFORDED_NODES, _AFFORDED_STEPS // max(vectors.shape[0] * len(playing), 1))
     for block in blocks(vectors.shape[0], 2 ** len(playing) if enumerated else len(columns), 2**15):
-        own = np.ascontiguousarray(dense(vectors[block][:, columns]).T)  # [column, vector]
+        own = _columns(vectors[block], columns)  # [column, vector]
         if isinstance(kernel, ProductKernel):
-            constant = _constant_exponent(kernel, vectors[block], game, x == z)
+            constant = _constant_exponent(kernel, vectors[block], game, same)
             each, exact = _product_shares(kernel, own, constant, game, most_nodes)
             result.exact &= exact
         else:
@@ -81,6 +86,10 @@ def shares(kernel: Kernel, vectors: Matrix, coefficients: Dense, x: Vector, z: V
             each = method(kernel, own, vectors[block] @ game.same, game)
         result.values += coefficients[:, block] @ each.T
     return result
+
+
+def _columns(vectors: Matrix, columns: Vector) -> Dense:
+    return np.ascontiguousarray(dense(vectors[:, columns]).T) if is_sparse(vectors) else vectors.T[columns]
 
 
 @cache
@@ -114,12 +123,13 @@ def _product_shares(
     gaps, needed = a - b, (len(a) + 1) // 2
     if needed > 6:
         needed = min(needed, _nodes_for_full_precision(gaps / (a + b)))
-    integral, factors = np.zeros_like(a), np.empty_like(a)
-    for t, weight in zip(*_quadrature(min(needed, most_nodes)), strict=True):
-        np.multiply(gaps, t, out=factors)
-        factors += b
-        integral += np.divide(weight * factors.prod(axis=0), factors, out=factors)
-    return gaps * integral * np.exp(larger.sum(axis=0) + constant), needed <= most_nodes
+    nodes, weights = _quadrature(min(needed, most_nodes))
+    integral, line = np.zeros(a.size), np.stack([gaps.ravel(), b.ravel()])
+    for some in blocks(len(nodes), a.size, 2**16):
+        factors = (np.vander(nodes[some], 2) @ line).reshape(-1, *a.shape)
+        without_each = np.divide(factors.prod(axis=1, keepdims=True), factors, out=factors)
+        integral += weights[some] @ without_each.reshape(len(factors), -1)
+    return gaps * integral.reshape(a.shape) * np.exp(larger.sum(axis=0) + constant), needed <= most_nodes
 
 
 def _nodes_for_full_precision(tilts: Dense) -> int:
@@ -130,9 +140,8 @@ def _nodes_for_full_precision(tilts: Dense) -> int:
     (32/15) M rho^(2 - 2n) / (rho^2 - 1). Leaving one player out adds at most 1 to the sum.
     """
     drift, spread = np.abs(tilts.sum(axis=0)).max() + 1, np.einsum("pv,pv->v", tilts, tilts).max()
-    reach = (_ELLIPSES + 1 / _ELLIPSES) / 2
-    log_error = reach * drift + reach**2 * spread / 2 + np.log(32 / 15 / 1e-14 / (_ELLIPSES**2 - 1))
-    return int(np.nan_to_num((log_error / (2 * np.log(_ELLIPSES))).min(), nan=1e9)) + 2
+    needed = ((_REACH * (drift + _REACH * (spread / 2)) + _LOG_SLACK) / _LOG_GAIN).min()
+    return int(needed) + 2 if needed < len(tilts) else len(tilts)
 
 
 def _linear_shares(kernel: Linear, own: Dense, constant: Vector, game: Game) -> Dense:

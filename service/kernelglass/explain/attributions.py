@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.engine.estimator import DIRECT_COST
 from kernelglass.engine.shapley import method_name, shares, steps_each
 from kernelglass.engine.svm import Svm
@@ -39,6 +39,7 @@ class Attributor:
     def __init__(self, request: Request, number: int, svm: Svm) -> None:
         model = request.model
         self._svm, self._players = svm, Players(model, model.members[number], request.hidden)
+        self._last_terms: tuple[list[int], Matrix, Dense] | None = None
         if request.baseline is not None:
             self._source, self._baseline = "request", request.baseline[number]
         else:
@@ -48,24 +49,32 @@ class Attributor:
             self._baseline_values = svm.values(self._baseline).mean(axis=0)
         else:
             self._baseline_values = svm.intercepts  # without support vectors f is constant
+        self._baseline_is_finite = np.isfinite(self._baseline_values).all()
 
-    def of(self, point: Matrix, decisions: list[int]) -> list[Entry]:
-        """All the decisions share one pass over their support vectors."""
-        svm, players, rows = self._svm, self._players, self._baseline.shape[0]
+    def _terms_of(self, decisions: list[int]) -> tuple[Matrix, Dense]:
+        """The vectors that take part in these decisions, and each decision's coefficients for them."""
+        svm = self._svm
         coefficients = np.zeros((len(decisions), svm.examples.shape[0]))
         for coefficients_of, decision in zip(coefficients, decisions, strict=True):
             rivals, vectors = svm.terms_of(decision)
             coefficients_of[vectors] = svm.coefficients[rivals, vectors]
         used = np.flatnonzero(coefficients.any(axis=0))
-        vectors, coefficients = svm.examples[used], coefficients[:, used]
+        return svm.examples[used], coefficients[:, used]
+
+    def of(self, point: Matrix, decisions: list[int]) -> list[Entry]:
+        """All the decisions share one pass over their support vectors."""
+        svm, players, rows = self._svm, self._players, self._baseline.shape[0]
+        if self._last_terms is None or self._last_terms[0] != decisions:
+            self._last_terms = decisions, *self._terms_of(decisions)
+        _, vectors, coefficients = self._last_terms
         total, exact, x = np.zeros((len(decisions), players.count)), True, _row(point, 0)
         for row in range(rows):
             found = shares(svm.kernel, vectors, coefficients, x, _row(self._baseline, row), players.of_column)
             total[:, found.players] += found.values / rows
             exact &= found.exact
-        if not np.isfinite(total).all() or not np.isfinite(self._baseline_values).all():
+        if not np.isfinite(total).all() or not self._baseline_is_finite:
             raise InvalidInputError([Fault(None, "attributions", OVERFLOW)])
-        playing = np.flatnonzero(total.any(axis=0))
+        playing = total.any(axis=0).nonzero()[0]
         return [
             {
                 "method": method_name(svm.kernel, players.count),

@@ -110,13 +110,14 @@ class Ledgers:
 
 def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
     """The largest terms of each sign, by size, and the sums of the others. One sign alone would mislead."""
-    listed, rest = [], {}
-    for name, side in (("positive", np.flatnonzero(terms > 0)), ("negative", np.flatnonzero(terms < 0))):
-        ordered, count = side[np.argsort(-np.abs(terms[side]), kind="stable")], at_most(top, len(side))
-        listed.append(ordered[:count])
-        rest[name] = {"count": len(side) - count, "sum": float(terms[ordered[count:]].sum())}
-    both = np.concatenate(listed)
-    return both[np.argsort(-np.abs(terms[both]), kind="stable")], rest
+    order = terms.argsort()
+    ascending = terms[order]
+    zeros_start, zeros_stop = ascending.searchsorted(0, "left"), ascending.searchsorted(0, "right")
+    rest_start, rest_stop = at_most(top, zeros_start), len(terms) - at_most(top, len(terms) - zeros_stop)
+    sides = {"positive": ascending[zeros_stop:rest_stop], "negative": ascending[rest_start:zeros_start]}
+    listed = np.concatenate([order[rest_stop:], order[:rest_start]])
+    rest = {name: {"count": len(side), "sum": float(side.sum())} for name, side in sides.items()}
+    return listed[np.lexsort((listed, -np.abs(terms[listed])))], rest
 
 
 def explain(request: Request, spaces: list[Matrix]) -> tuple[Outcome, list[Entry]]:

@@ -1,7 +1,5 @@
 """A plain sentence or two, made from an explanation's own numbers."""
 
-from heapq import nlargest
-
 from kernelglass.explain.examples import Entry
 from kernelglass.features.notes import quoted
 
@@ -90,7 +88,8 @@ def of_features(explanation: Entry) -> str:
     holder = explanation["decisions"][0] if "decisions" in explanation else explanation
     if not (found := holder.get("attributions")):
         return ""
-    leading = nlargest(3, found["values"].items(), key=lambda item: abs(item[1]))
+    values = found["values"]
+    leading = [(name, values[name]) for _, name in sorted(zip(map(abs, values.values()), values, strict=True))[:-4:-1]]
     named = ", ".join(f"{quoted(name)} ({_number(value, '+')})" for name, value in leading if value)
     if not named:
         return ""

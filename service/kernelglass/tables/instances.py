@@ -163,7 +163,8 @@ def _cell_reader(feature: Feature, decimal: str | None) -> _CellReader:
         return _number_reader(decimal)
     if feature.type == "category":
         return _category_reader(feature, decimal)
-    return (lambda cell: cell or None) if feature.type == "text" else (lambda cell: None)
+    # An empty cell is an empty text: no vectoriser takes a missing one.
+    return (lambda cell: cell) if feature.type == "text" else (lambda cell: None)
 
 
 def _number_reader(decimal: str | None) -> _CellReader:

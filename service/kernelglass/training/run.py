@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.api import _model_of
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.attach import attach
+from kernelglass.formats.live import model_of
 from kernelglass.live_check import check_against
 from kernelglass.model import Model
 from kernelglass.training.checks import check_data, fits_at_once
@@ -76,7 +76,7 @@ def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
 
 def _with_rows(fit: Fit, dataset: Dataset) -> Model:
     """Skipped rows keep their places, so that `training_row` counts the file's rows."""
-    model, places = _model_of(fit.pipeline), dataset.sample.frame.index.to_numpy()
+    model, places = model_of(fit.pipeline), dataset.sample.frame.index.to_numpy()
     (member,) = model.members
     model = replace(model, members=(replace(member, training_rows=places[member.training_rows]),))
     targets = None

@@ -1,0 +1,51 @@
+"""Attributions, counterfactuals, radii and novelty as text for a terminal."""
+
+from heapq import nlargest
+from typing import TYPE_CHECKING, Any
+
+from kernelglass.cli.explain_layout import Column, number, paragraph, shown, table
+
+if TYPE_CHECKING:
+    from kernelglass.cli.explain_view import View
+
+_MOST_ATTRIBUTIONS = 12
+
+
+def attributions(entry: dict[str, Any], view: "View") -> list[str]:
+    found = entry["attributions"]
+    leading = nlargest(_MOST_ATTRIBUTIONS, found["values"].items(), key=lambda item: abs(item[1]))
+    if others := len(found["values"]) - len(leading):
+        leading.append((f"{others:,} more", sum(found["values"].values()) - sum(value for _, value in leading)))
+    if found["baseline"]:
+        leading += [("baseline", found["baseline"]["value"]), ("= value", entry["value"])]
+        method = "Shapley values" if found["exact"] else f"Approximate shares ({found['method'].replace('_', ' ')})"
+        title = f"{method}, against a baseline of {found['baseline']['rows']}:"
+    else:
+        title = f"Distance to the nearest {shown(found['rival'])} rows, less that to the predicted class's:"
+    amounts = [number(value, "+") for _, value in leading]
+    columns = [Column("feature", [name for name, _ in leading], widest=40), Column("part", amounts, right=True)]
+    return ["", *paragraph(title, view.width), *table(columns)]
+
+
+def counterfactual(record: dict[str, Any], view: "View") -> list[str]:
+    found = record["counterfactual"]
+    changes = "; ".join(f"{c['feature']} from {_exact(c['from'])} to {_exact(c['to'])}" for c in found["changes"])
+    text = f"It is {shown(found['prediction'])} with {changes or 'no change'}." if found["found"] else "None was found."
+    return ["", *paragraph(f"Counterfactual: {text}", view.width)]
+
+
+def _exact(value: Any) -> str:
+    """Rounded, a value just past the boundary could fall back over it."""
+    return "missing" if value is None else str(value)
+
+
+def robustness(record: dict[str, Any], view: "View") -> list[str]:
+    found = record["robustness"]
+    reach = "at all" if found["unbounded"] else f"within {number(found['radius'])} ({found['norm']}, in model space)"
+    text = "nothing is proven for this row" if found["radius"] == 0 else f"no point {reach} gets another label"
+    return ["", *paragraph(f"Robustness: {text}.", view.width)]
+
+
+def novelty(record: dict[str, Any], view: "View") -> list[str]:
+    share = record["novelty"]["p_value"]
+    return ["", *paragraph(f"Novelty: {share:.1%} of training rows lie at least as far from the others.", view.width)]
