@@ -74,7 +74,7 @@ class Attributor:
             exact &= found.exact
         if not np.isfinite(total).all() or not self._baseline_is_finite:
             raise InvalidInputError([Fault(None, "attributions", OVERFLOW)])
-        playing = total.any(axis=0).nonzero()[0]
+        playing = np.nonzero(total.any(axis=0))[0]
         return [
             {
                 "method": method_name(svm.kernel, players.count),

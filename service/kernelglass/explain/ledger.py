@@ -112,7 +112,7 @@ def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
     """The largest terms of each sign, by size, and the sums of the others. One sign alone would mislead."""
     order = terms.argsort()
     ascending = terms[order]
-    zeros_start, zeros_stop = ascending.searchsorted(0, "left"), ascending.searchsorted(0, "right")
+    zeros_start, zeros_stop = int(ascending.searchsorted(0, "left")), int(ascending.searchsorted(0, "right"))
     rest_start, rest_stop = at_most(top, zeros_start), len(terms) - at_most(top, len(terms) - zeros_stop)
     sides = {"positive": ascending[zeros_stop:rest_stop], "negative": ascending[rest_start:zeros_start]}
     listed = np.concatenate([order[rest_stop:], order[:rest_start]])
