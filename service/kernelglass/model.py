@@ -12,8 +12,8 @@ from kernelglass.engine.distances import Minkowski
 from kernelglass.engine.ensembles import Council, Rule, convene
 from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
 from kernelglass.engine.knn import Neighbors
-from kernelglass.engine.novelty import NoveltyScale
-from kernelglass.engine.search import choose_search
+from kernelglass.engine.novelty import NEIGHBORS, NoveltyScale
+from kernelglass.engine.search_choice import choose_search
 from kernelglass.engine.svm import Svm
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST, Checker
@@ -171,7 +171,7 @@ class Model:
         if self.training is None:
             return None
         metric = estimator.metric if isinstance(estimator, Neighbors) else Minkowski(2.0)
-        return NoveltyScale.of(choose_search(metric, compact(self._training_points(slice(None))[0])))
+        return NoveltyScale.of(choose_search(metric, compact(self._training_points(slice(None))[0]), NEIGHBORS))
 
     @derived
     def sample(self) -> tuple[Matrix, ...]:

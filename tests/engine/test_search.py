@@ -1,17 +1,31 @@
 """Every search method against a brute force of direct differences."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
 from kernelglass.engine import search
-from kernelglass.engine.distances import Minkowski
+from kernelglass.engine.distances import CosineDistance, Minkowski
+from kernelglass.engine.search_choice import choose_search
+from kernelglass.engine.sketches import EuclideanForm, ProductSketch, WholeRows
+
+
+def product_scan(metric, rows, kind=np.float64, lengths=(None,)):
+    form = EuclideanForm.of(metric, rows)
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(rows.shape[1],) * 2))[0]
+    return search.Scan(metric, rows, *(ProductSketch.of(form, rows, n and axes[:n], kind) for n in lengths))
+
 
 METHODS = {
     "tree": search.TreeSearch.of,
-    "product": search.ProductScan.of,
-    "sparse product": lambda metric, rows: search.ProductScan.of(metric, csr_array(rows)),
-    "direct": search.DirectScan,
+    "product": product_scan,
+    "float32 product": partial(product_scan, kind=np.float32),
+    "two projections": partial(product_scan, kind=np.float32, lengths=(1, 2)),
+    "sparse product": lambda metric, rows: product_scan(metric, csr_array(rows)),
+    "direct": lambda metric, rows: search.Scan(metric, rows, WholeRows(metric, rows)),
 }
 DATA = {
     "normal": lambda random, count: random.normal(size=(count, 6)),
@@ -35,7 +49,8 @@ def brute_force(rows, point, k):
 @pytest.mark.parametrize("data", DATA)
 @pytest.mark.parametrize("method", METHODS)
 def test_finds_what_brute_force_finds(monkeypatch, method, data, k):
-    monkeypatch.setattr(search, "BLOCK_VALUES", 2000)  # several tiles
+    monkeypatch.setattr(search, "TILE_BYTES", 2**14)  # several tiles
+    monkeypatch.setattr(search, "_MOST_PAIRS", 2**11)
     random = np.random.default_rng(k)
     rows, points = DATA[data](random, 400), DATA[data](random, 25)
     nearest = METHODS[method](Minkowski(2.0), rows).nearest(points, k)
@@ -47,3 +62,25 @@ def test_finds_what_brute_force_finds(monkeypatch, method, data, k):
 def test_a_high_power_neither_overflows_nor_vanishes():
     gaps = np.array([[1e10, 1e10], [1e-10, 1e-10]])
     np.testing.assert_allclose(Minkowski(100.0).paired(gaps, np.zeros((2, 2))), gaps[:, 0] * 2**0.01)
+
+
+@pytest.mark.parametrize(("metric", "name"), [(Minkowski(2.0), "euclidean"), (Minkowski(1.0), "cityblock"), (CosineDistance(), "cosine")])
+@pytest.mark.parametrize("rank", [4, 200])
+def test_the_chosen_search_is_exact_with_and_without_structure(metric, name, rank):
+    random = np.random.default_rng(0)
+    values = np.repeat(random.normal(size=(3100, rank)), 200 // rank, axis=1) + 0.05 * random.normal(size=(3100, 200))
+    rows, points = values[:3000], values[3000:]
+    points[0] *= 1e12
+    chosen = choose_search(metric, rows, 5)
+    assert (chosen.coarse.rows.shape[1] < 200) == (rank == 4)
+    expected = cdist(points, rows, name)
+    found = chosen.nearest(points, 5)
+    np.testing.assert_allclose(found.distances, np.sort(expected)[:, :5], rtol=1e-10)
+    np.testing.assert_array_equal(found.rows[1:], np.argsort(expected)[1:, :5])
+
+
+def test_a_query_beyond_float32_rules_nothing_out():
+    rows = np.random.default_rng(0).normal(size=(50, 3))
+    with np.errstate(all="ignore"):
+        found = product_scan(Minkowski(2.0), rows, np.float32).nearest(np.full((1, 3), 1e60), 2)
+    assert (found.rows.tolist(), found.tied.tolist()) == ([[0, 1]], [True])

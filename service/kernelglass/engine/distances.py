@@ -22,26 +22,31 @@ from kernelglass.arrays import (
 from kernelglass.parts import part, require
 
 Paired = Callable[[Matrix, Matrix], Vector]
-_CACHE_SIZED = 2**16
+_CACHE_SIZED = 2**15
+_SMALL = 2**13
 
 
 def pairs(measure: Paired, points: Matrix, examples: Matrix, which_points: Vector, which_examples: Vector) -> Vector:
     """`measure` for each listed pair of a point and an example."""
     result = np.empty(len(which_points))
     size = max(row_size(points), row_size(examples))
-    for block in blocks(len(result), size, _CACHE_SIZED * (16 if is_sparse(examples) else 1)):
-        result[block] = measure(points[which_points[block]], examples[which_examples[block]])
+    for block in blocks(len(result), size, _CACHE_SIZED * (32 if is_sparse(examples) else 1)):
+        result[block] = measure(_rows(points, which_points[block]), _rows(examples, which_examples[block]))
     return result
+
+
+def _rows(matrix: Matrix, which: Vector) -> Matrix:
+    return matrix[which] if is_sparse(matrix) else matrix.take(which, axis=0)
 
 
 def all_pairs(measure: Paired, points: Matrix, examples: Matrix, scipy_name: str | None = None) -> Dense:
     """`measure` from every point to every example, through SciPy's loop where that subtracts directly too."""
-    if scipy_name and not is_sparse(examples):
+    if scipy_name and not is_sparse(examples) and examples.size > _SMALL:
         from scipy.spatial.distance import cdist  # slow to import, and many models never need it
 
         return cdist(points, examples, scipy_name)
     shape = points.shape[0], examples.shape[0]
-    return pairs(measure, points, examples, *np.indices(shape).reshape(2, -1)).reshape(shape)
+    return pairs(measure, points, examples, *np.divmod(np.arange(shape[0] * shape[1]), shape[1] or 1)).reshape(shape)
 
 
 def squared_gaps(a: Matrix, b: Matrix) -> Vector:

@@ -9,7 +9,8 @@ from kernelglass.arrays import Matrix, Vector, all_finite, blocks, stored_like
 from kernelglass.engine.distances import Metric
 from kernelglass.engine.estimator import Estimator, Outcome
 from kernelglass.engine.nearest import TIE
-from kernelglass.engine.search import BoundedScan, Search, choose_scan, choose_search
+from kernelglass.engine.search import Scan, Search
+from kernelglass.engine.search_choice import choose_scan, choose_search
 from kernelglass.parts import derived, part, require
 
 
@@ -119,7 +120,7 @@ class Knn(Neighbors):
 
     @derived
     def search(self) -> Search:
-        return choose_search(self.metric, self.examples)
+        return choose_search(self.metric, self.examples, self.k)
 
     @property
     def usual_count(self) -> int:
@@ -155,8 +156,8 @@ class RadiusNeighbors(Neighbors):
         require(self.fallback is None or (self.classes and 0 <= self.fallback <= self.classes), "bad outlier label")
 
     @derived
-    def search(self) -> BoundedScan:
-        return choose_scan(self.metric, self.examples)
+    def search(self) -> Scan:
+        return choose_scan(self.metric, self.examples, k=1)
 
     @derived
     def usual_count(self) -> int:

@@ -10,6 +10,11 @@ TIE = 1e-12  # distances this close, relatively, are equal
 SAFELY_BEYOND = 1 + 1e-10  # past a tie, and past any difference between two ways of summing
 
 
+def _levelled(distances: np.ndarray, kth: np.ndarray) -> np.ndarray:
+    """With those that tie with the k-th made equal to it."""
+    return np.where(np.abs(distances - kth) <= TIE * kth, kth, distances)
+
+
 @dataclass(slots=True)
 class Nearest:
     """For each point its k rows, nearest first, and whether one more row was as near as the last."""
@@ -17,6 +22,18 @@ class Nearest:
     rows: Dense
     distances: Dense
     tied: Vector
+
+    @staticmethod
+    def of_sorted(rows: Dense, distances: Dense, k: int) -> "Nearest":
+        """The same rule as `Candidates.nearest`, for more than k rows of each point that come nearest first."""
+        found = Nearest(rows[:, :k], distances[:, :k], np.zeros(len(rows), dtype=bool))
+        close = np.flatnonzero((distances[:, 1 : k + 1] <= distances[:, :k] * SAFELY_BEYOND).any(axis=1))
+        if close.size:
+            levelled, kth = _levelled(distances[close], distances[close, k - 1 : k]), distances[close, k - 1 : k]
+            order = np.lexsort((rows[close], levelled))[:, :k]
+            found.rows[close], found.distances[close] = (np.take_along_axis(a, order, 1) for a in (rows[close], levelled))
+            found.tied[close] = levelled[:, k] <= kth[:, 0]
+        return found
 
     @staticmethod
     def joined(pieces: list["Nearest"]) -> "Nearest":
@@ -38,6 +55,8 @@ class Candidates:
 
     @staticmethod
     def joined(pieces: list["Candidates"]) -> "Candidates":
+        if len(pieces) == 1:
+            return pieces[0]
         return Candidates(*(np.concatenate([getattr(piece, n) for piece in pieces]) for n in Candidates.__slots__))
 
     def in_order(self) -> "Candidates":
@@ -50,17 +69,11 @@ class Candidates:
         keep[k + 1 :] = (points[k + 1 :] != points[: -k - 1]) | (distances[k + 1 :] != distances[: -k - 1])
         return ordered[keep]
 
-    def pruned(self, k: int) -> tuple["Candidates", Vector]:
-        """Without those that can no longer matter; and each point's k-th distance."""
-        ordered = self.without_repeats(k)
-        kth = ordered.distances[np.flatnonzero(np.diff(ordered.points, prepend=-1)) + k - 1]
-        return ordered[ordered.distances <= kth[ordered.points] * SAFELY_BEYOND], kth
-
     def nearest(self, k: int) -> Nearest:
         ordered, counts = self.in_order(), np.bincount(self.points)
         starts = np.cumsum(counts) - counts
         kth = ordered.distances[starts + k - 1][ordered.points]
-        levelled = np.where(np.abs(ordered.distances - kth) <= TIE * kth, kth, ordered.distances)
+        levelled = _levelled(ordered.distances, kth)
         chosen = np.lexsort((ordered.rows, levelled, ordered.points))[starts[:, None] + np.arange(k)]
         tied = np.bincount(ordered.points, levelled <= kth) > k
         return Nearest(ordered.rows[chosen], levelled[chosen], tied)

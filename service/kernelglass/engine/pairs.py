@@ -34,11 +34,12 @@ class ClassPairs:
     def winner(self, pair: int, value: float) -> int:
         return int((self.later if value >= self._least[pair] else self.earlier)[pair])
 
-    def elected(self, values: Dense) -> Vector:
+    def elected(self, values: Dense, votes: Dense | None = None) -> Vector:
         """The class with the most votes."""
         if len(self.earlier) == 1:
             return (values[:, 0] >= self._least[0]).astype(np.intp)
-        return self._precedence[self.votes(values).take(self._precedence, axis=1).argmax(axis=1)]
+        votes = self.votes(values) if votes is None else votes
+        return self._precedence[votes.take(self._precedence, axis=1).argmax(axis=1)]
 
     def scores(self, values: Dense) -> Dense:
         """scikit-learn's one-vs-rest score: the votes, and a confidence squeezed so that it cannot outweigh one."""

@@ -1,34 +1,19 @@
 """Exact nearest-neighbour search. Methods differ only in how they narrow down the candidates."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import (
-    BLOCK_VALUES,
-    ROUNDOFF,
-    Dense,
-    Matrix,
-    Vector,
-    blocks,
-    is_sparse,
-    row_size,
-    squared_norms,
-    stored_like,
-    unit_rows,
-)
-from kernelglass.engine.distances import CosineDistance, Metric, Minkowski, pairs
-from kernelglass.engine.estimator import DIRECT_COST
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
+from kernelglass.engine.distances import Metric, Minkowski, pairs
 from kernelglass.engine.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
-from kernelglass.engine.products import appended, as_factor, center_of, centered, longest_sum, product_strips
+from kernelglass.engine.sketches import Queries, Sketch
 from kernelglass.parts import part
 
-_TREE_WIDTH = 12  # beyond this a KD-tree visits most of its leaves
-_TREE_WIDTH_WITHOUT_PRODUCT = 20  # unless the alternative is a direct scan
-_TREE_ROWS = 512
+TILE_BYTES = 2**24  # of bounds at a time
+_FEWEST_QUERIES, _MOST_QUERIES = 64, 256  # for a matrix product to be worth reading the stored rows
+_MOST_PAIRS = 2**19  # measured at a time, however many rows tie
 
 
 class Search:
@@ -36,112 +21,102 @@ class Search:
     examples: Matrix
 
     def nearest(self, points: Matrix, k: int) -> Nearest:
-        pieces = blocks(points.shape[0], max(self._values_per_point(), 8 * k))
-        found = (self._candidates(stored_like(points[block], self.examples), k) for block in pieces)
-        return Nearest.joined([candidates.nearest(k) for candidates in found])
+        raise NotImplementedError
 
     @property
     def work(self) -> int:
         """The most multiply-adds that a point should take."""
-        each = (row_size(self.examples) + 8) * (DIRECT_COST if isinstance(self, DirectScan) else 1)
-        return self.examples.shape[0] * each
+        raise NotImplementedError
 
-    def _values_per_point(self) -> int:
-        return self.examples.shape[0] if is_sparse(self.examples) else max(4096, self.examples.shape[1])
+
+@part("scan")
+class Scan(Search):
+    """Goes through all rows tile by tile, and measures only those whose lower bounds beat the k-th so far."""
+
+    metric: Metric
+    examples: Matrix
+    coarse: Sketch
+    fine: Sketch | None = None  # a second, longer one for the rows that pass the first
+    seeds_per_neighbor: int = 1  # the looser the bounds, the more rows it takes to guess the k-th distance
+    cost: float = 0.0  # of measuring what passes, for each stored row
+
+    @property
+    def work(self) -> int:
+        return int(self.examples.shape[0] * (self.coarse.cost + self.cost)) + 1
+
+    def nearest(self, points: Matrix, k: int) -> Nearest:
+        points, (total, width) = stored_like(points, self.examples), self.examples.shape
+        fitting = TILE_BYTES // (self.coarse.rows.dtype.itemsize * total)
+        if not is_sparse(points):
+            fitting = min(max(fitting, _FEWEST_QUERIES), _MOST_QUERIES, 2**21 // width)
+        pieces = blocks(points.shape[0], 1, min(fitting, _MOST_PAIRS // (8 * k)))
+        return Nearest.joined([self._candidates(points[block], k).nearest(k) for block in pieces])
 
     def _candidates(self, points: Matrix, k: int) -> Candidates:
         """At least every row that is no farther than a point's k-th, ties included."""
-        raise NotImplementedError
-
-    def _measured(self, points: Matrix, which_points: Vector, rows: Vector) -> Candidates:
-        return Candidates(which_points, rows, pairs(self.metric.paired, points, self.examples, which_points, rows))
-
-
-class BoundedScan(Search):
-    """Goes through all rows tile by tile, and measures only those whose lower bound beats the k-th so far."""
-
-    def _lower_bounds(self, points: Matrix, edges: list[int]) -> Iterator[Dense]:
-        raise NotImplementedError
-
-    def _in_bound_units(self, distances: Vector) -> Vector:
-        return distances
-
-    def _candidates(self, points: Matrix, k: int) -> Candidates:
         count, total = points.shape[0], self.examples.shape[0]
-        edges = [*range(0, total, max(BLOCK_VALUES // count, k)), total]
-        kth, found = np.full(count, np.inf), None
-        for start, lower in zip(edges, self._lower_bounds(points, edges), strict=False):
-            passing = None if found is None else self._passing(lower, kth)
-            if passing is None or (np.count_nonzero(passing) > 8 * k * count and lower.shape[1] >= k):
+        coarse, fine = self.coarse.prepare(points), self.fine.prepare(points) if self.fine else None
+        kth, found = np.full(count, np.inf), []
+        step = total if is_sparse(points) else max(TILE_BYTES // (self.coarse.rows.dtype.itemsize * count), k)
+        for tile in blocks(total, 1, step):
+            bounds = self.coarse.bounds(coarse, tile)
+            if bounds.shape[1] >= k:
                 # Any k rows bound the k-th distance, and the tile's most promising ones bound it well.
-                seeds = start + np.argpartition(lower, k - 1, axis=1)[:, :k].ravel()
-                distances = self._measured(points, np.repeat(np.arange(count), k), seeds).distances
-                kth = np.minimum(kth, distances.reshape(count, k).max(axis=1))
-                passing = self._passing(lower, kth)
-            which_points, rows = np.divmod(np.flatnonzero(passing), lower.shape[1])
-            measured = self._measured(points, which_points, start + rows)
-            found, kth = (measured if found is None else Candidates.joined([found, measured])).pruned(k)
-        assert found is not None
-        return found
+                seeds = tile.start + _promising(bounds, min(k * self.seeds_per_neighbor, bounds.shape[1]))
+                distances = self._measured(points, np.repeat(np.arange(count), seeds.shape[1]), seeds.ravel()).distances
+                kth = np.minimum(kth, np.partition(distances.reshape(count, -1), k - 1)[:, k - 1])
+            passing = np.flatnonzero(_passing(bounds, self.coarse.limits(coarse, kth * SAFELY_BEYOND)[:, None]))
+            for piece in blocks(len(passing), 1, _MOST_PAIRS):
+                which, rows = np.divmod(passing[piece], bounds.shape[1])
+                found.append(self._refined(points, fine, which, tile.start + rows, kth * SAFELY_BEYOND))
+                if sum(len(each.rows) for each in found) > _MOST_PAIRS // 2:
+                    found = [Candidates.joined(found).without_repeats(k)]
+        return Candidates.joined(found)
+
+    def _refined(self, points: Matrix, fine: Queries | None, which: Vector, rows: Vector, reach: Vector) -> Candidates:
+        """Those of the pairs that are within their point's reach."""
+        if self.fine and fine:
+            kept = _passing(self.fine.paired_bounds(fine, which, rows), self.fine.limits(fine, reach)[which])
+            which, rows = which[kept], rows[kept]
+        measured = self._measured(points, which, rows)
+        return measured[_passing(measured.distances, reach[which])]
 
     def within(self, points: Matrix, radius: float) -> Candidates:
         """Every row no farther than the radius; by point, then nearest first."""
-        points, total, pieces = stored_like(points, self.examples), self.examples.shape[0], []
-        for block in blocks(points.shape[0], total):
-            (lower,) = self._lower_bounds(points[block], [0, total])
-            which_points, rows = np.nonzero(self._passing(lower, np.full(len(lower), radius)))
-            measured = self._measured(points, block.start + which_points, rows)
-            pieces.append(measured[measured.distances <= radius * (1 + TIE)])
+        points, pieces = stored_like(points, self.examples), []
+        for block in blocks(points.shape[0], self.examples.shape[0]):
+            coarse, fine = self.coarse.prepare(points[block]), self.fine.prepare(points[block]) if self.fine else None
+            reach = np.full(block.stop - block.start, radius * SAFELY_BEYOND)
+            passing = _passing(self.coarse.bounds(coarse, slice(None)), self.coarse.limits(coarse, reach)[:, None])
+            which, rows = np.divmod(np.flatnonzero(passing), passing.shape[1])
+            found = self._refined(points[block], fine, which, rows, reach)
+            found.points += block.start
+            pieces.append(found[found.distances <= radius * (1 + TIE)])
         return Candidates.joined(pieces).in_order()
 
-    def _passing(self, lower: Dense, kth: Vector) -> Dense:
-        # Negated, so that a bound lost to overflow rules nothing out.
-        return ~(lower > self._in_bound_units(kth * SAFELY_BEYOND)[:, None])
+    def _measured(self, points: Matrix, which: Vector, rows: Vector) -> Candidates:
+        return Candidates(which, rows, pairs(self.metric.paired, points, self.examples, which, rows))
 
 
-@part("direct_scan")
-class DirectScan(BoundedScan):
-    metric: Metric
-    examples: Matrix
-
-    def _lower_bounds(self, points: Matrix, edges: list[int]) -> Iterator[Dense]:
-        return (self.metric.between(points, self.examples[a:b]) for a, b in pairwise(edges))
+def _passing(bounds: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    # Negated, so that a bound lost to overflow rules nothing out.
+    ruled_out = bounds > limits
+    return np.logical_not(ruled_out, out=ruled_out)
 
 
-@part("product_scan")
-class ProductScan(BoundedScan):
-    """Bounds Euclidean and cosine distances by |a|^2 - 2ab + |b|^2, less all that rounding could have added."""
+def _promising(bounds: Dense, count: int) -> Dense:
+    """For each query `count` different rows with low bounds: the best of each of the best groups of rows.
 
-    metric: Metric
-    examples: Matrix
-    center: Vector | None
-    factor: Matrix
-    terms: int
-
-    @classmethod
-    def of(cls, metric: Metric, examples: Matrix) -> "ProductScan":
-        center = None if isinstance(metric, CosineDistance) else center_of(examples)
-        terms = longest_sum(examples)
-        rows, norms = _euclidean_form(metric, examples, center, terms)
-        return cls(metric, examples, center, as_factor(appended(rows * -2.0, 1.0, norms)), terms)
-
-    def _lower_bounds(self, points: Matrix, edges: list[int]) -> Iterator[Dense]:
-        rows, norms = _euclidean_form(self.metric, points, self.center, self.terms + longest_sum(points))
-        return product_strips(appended(rows, norms, 1.0), self.factor, edges)
-
-    def _in_bound_units(self, distances: Vector) -> Vector:
-        return 2 * distances if isinstance(self.metric, CosineDistance) else distances**2
-
-
-def _euclidean_form(metric: Metric, rows: Matrix, center: Vector | None, terms: int) -> tuple[Matrix, Vector]:
-    """Rows whose squared Euclidean distances stand for the metric's, and their squared norms less the allowance."""
-    rows = centered(rows, center)
-    if isinstance(metric, Minkowski) and metric.weights is not None:
-        rows = rows * np.sqrt(metric.weights)
-    allowance = 4 * (terms + 8) * ROUNDOFF
-    if isinstance(metric, CosineDistance):
-        return unit_rows(rows), np.full(rows.shape[0], 1 - allowance)
-    return rows, squared_norms(rows) * (1 - allowance)
+    The groups' minima take one quick pass, where partitioning all the bounds would take longer than computing them.
+    """
+    queries, total = bounds.shape
+    group_size = min(total // (64 * count), 64)
+    if group_size < 2:
+        return np.argpartition(bounds, count - 1)[:, :count]
+    group_count = total // group_size
+    grouped = bounds[:, : group_size * group_count].reshape(queries, group_size, group_count)
+    groups = np.argpartition(grouped.min(axis=1), count - 1)[:, :count]
+    return grouped[np.arange(queries)[:, None], :, groups].argmin(axis=2) * group_count + groups
 
 
 @part("kd_tree")
@@ -157,7 +132,7 @@ class TreeSearch(Search):
         from scipy.spatial import cKDTree
 
         # Each worker copies the nodes, so a large tree gets larger leaves.
-        leaf_size = 32 if len(examples) < 10**6 else 128
+        leaf_size = 24 if len(examples) < 10**6 else 128
         nodes, _, *rest = cKDTree(examples, leafsize=leaf_size, balanced_tree=False).__getstate__()
         return cls(metric, examples, (nodes.view(np.uint8), *rest))
 
@@ -169,40 +144,22 @@ class TreeSearch(Search):
         tree.__setstate__((self.state[0].view("S1"), self.examples, *self.state[1:]))
         return tree
 
-    def _values_per_point(self) -> int:
-        return 256
+    @property
+    def work(self) -> int:
+        return self.examples.size
 
-    def _candidates(self, points: Matrix, k: int) -> Candidates:
-        total = len(self.examples)
-        open_points, asked, pieces = np.arange(len(points)), k + 2, []
-        while open_points.size:
-            asked = min(asked, total)
-            still_open = []
-            for block in blocks(len(open_points), asked):
-                which = open_points[block]
-                distances, rows = self._tree.query(points[which], k=range(1, asked + 1), p=self.metric.p)
-                within = distances <= distances[:, k - 1 : k] * SAFELY_BEYOND
-                # A tie that reaches the last row found may go on beyond it: ask for more.
-                unfinished = within[:, -1] & (asked < total)
-                still_open.append(which[unfinished])
-                within[unfinished] = False
-                measured = self._measured(points, which[np.nonzero(within)[0]], rows[within])
-                pieces.append(measured if asked <= k + 2 else measured.without_repeats(k))
-            open_points, asked = np.concatenate(still_open), asked * 4
-        return Candidates.joined(pieces)
+    def nearest(self, points: Matrix, k: int) -> Nearest:
+        points = stored_like(points, self.examples)
+        return Nearest.joined([self._nearest(points[block], k, k + 1) for block in blocks(len(points), 8 * k)])
 
-
-def choose_scan(metric: Metric, examples: Matrix) -> BoundedScan:
-    by_product = isinstance(metric, CosineDistance) or (isinstance(metric, Minkowski) and metric.p == 2)
-    return ProductScan.of(metric, examples) if by_product else DirectScan(metric, examples)
-
-
-def choose_search(metric: Metric, examples: Matrix) -> Search:
-    """From the shape of the data alone."""
-    count, width = examples.shape
-    # The tree sums |gap|^p unscaled, which only these p are sure to survive.
-    if isinstance(metric, Minkowski) and metric.weights is None and metric.p in (1, 2, np.inf):
-        narrow = width <= (_TREE_WIDTH if metric.p == 2 else _TREE_WIDTH_WITHOUT_PRODUCT)
-        if narrow and count >= _TREE_ROWS and not is_sparse(examples):
-            return TreeSearch.of(metric, examples)
-    return choose_scan(metric, examples)
+    def _nearest(self, points: Dense, k: int, asked: int) -> Nearest:
+        """The tree subtracts directly, so its distances stand. Past the last row it gives infinite ones."""
+        distances, rows = self._tree.query(points, k=asked, p=self.metric.p)
+        found = Nearest.of_sorted(rows, distances, k)
+        # A tie that reaches the last row found may go on beyond it: ask for more.
+        unfinished = np.flatnonzero(distances[:, -1] <= distances[:, k - 1] * SAFELY_BEYOND)
+        for block in blocks(len(unfinished) if asked <= len(self.examples) else 0, 4 * asked):
+            which = unfinished[block]
+            more = self._nearest(points[which], k, min(4 * asked, len(self.examples) + 1))
+            found.rows[which], found.distances[which], found.tied[which] = more.rows, more.distances, more.tied
+        return found

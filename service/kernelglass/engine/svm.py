@@ -2,11 +2,13 @@
 
 from functools import cached_property
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from kernelglass.arrays import (
+    ROUNDOFF,
     Dense,
     Matrix,
     Vector,
@@ -18,14 +20,17 @@ from kernelglass.arrays import (
     rowwise_product,
     stored_like,
 )
+from kernelglass.engine import acceleration
 from kernelglass.engine.estimator import DIRECT_COST, TASKS, Estimator, Outcome
-from kernelglass.engine.kernels import Kernel, Linear
+from kernelglass.engine.kernels import Gaussian, Kernel, Linear
 from kernelglass.engine.pairs import ClassPairs
 from kernelglass.engine.probabilities import DensityMarks, PairSigmoids
 from kernelglass.engine.products import KernelProduct, kernel_product, product_strips
 from kernelglass.parts import derived, part, require
 
 _BLOCK_ROWS = 256
+_FEW_ROWS = 2  # up to here one compiled loop beats setting up matrix products
+_WORTH_COMPILING = 2**14  # stored values
 _LARGEST_COEFFICIENT = 1e100  # so that w, which the card shows, cannot overflow
 _STRIP_VALUES = 2**16  # kernel values that stay in the processor's cache between the product and the sum
 
@@ -86,9 +91,20 @@ class Svm(Estimator):
         return [0, *np.cumsum(self.group_sizes).tolist()]
 
     @cached_property
+    def _edge_array(self) -> Vector:
+        return np.array(self._edges)
+
+    @cached_property
     def _summed_edges(self) -> list[int]:
         """The runs of vectors that are summed apart. A single decision needs just one."""
         return self._edges if len(self.intercepts) > 1 else [0, self._edges[-1]]
+
+    @cached_property
+    def _loops(self) -> ModuleType | None:
+        gains = isinstance(self.kernel, Gaussian) and not is_sparse(self.examples)
+        arrays = self.examples, self.coefficients, self.intercepts
+        fit = gains and all(array.flags.c_contiguous and array.dtype == np.float64 for array in arrays)
+        return acceleration.loops() if fit and self.examples.size >= _WORTH_COMPILING else None
 
     def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
         pieces = self._blocks(points.shape[0])
@@ -135,8 +151,13 @@ class Svm(Estimator):
         probabilities = sigmoids.probabilities(values, self.class_count, self.precedence) if sigmoids else None
         if self.class_count == 2:
             return Outcome(self.pairs.elected(values), values[:, 0], probabilities)
-        scores = self.pairs.scores(values) if details or self.break_ties else None
-        answers = scores.argmax(axis=1) if self.break_ties and scores is not None else self.pairs.elected(values)
+        votes = scores = None
+        if self._loops and values.all():
+            votes, scores = np.zeros((2, len(values), self.class_count))
+            self._loops.tally(np.ascontiguousarray(values), votes, scores)
+        elif details or self.break_ties:
+            scores = self.pairs.scores(values)
+        answers = scores.argmax(axis=1) if self.break_ties and scores is not None else self.pairs.elected(values, votes)
         return Outcome(answers, scores, probabilities)
 
     def kernel_values(self, points: Matrix) -> Dense:
@@ -161,6 +182,10 @@ class Svm(Estimator):
         count = points.shape[0]
         if self.product is None:
             return self.direct_values(points), np.zeros(count)
+        if self._loops and count <= _FEW_ROWS and isinstance(self.kernel, Gaussian):
+            arguments = self.examples, self.kernel.gamma, self.coefficients, self._edge_array, self.intercepts
+            error = np.array([4 * ROUNDOFF * (sum(self.examples.shape) + 8) * self._total_weight] * count)
+            return self._loops.gaussian_values(np.ascontiguousarray(points), *arguments), error
         queries, error = self.product.prepare(points)
         if self.normals is not None:
             return queries @ self.normals.T + self.intercepts, error * self._total_weight
@@ -170,7 +195,8 @@ class Svm(Estimator):
         strips = [(run, start) for run, (first, stop) in runs for start in range(first, stop, step)]
         edges = [*(start for _, start in strips), self._edges[-1]]
         for (run, start), products in zip(strips, product_strips(queries, self.product.factor, edges), strict=True):
-            sums[:, run] += self.product.finish(products) @ self.coefficients[:, start : start + products.shape[1]].T
+            kernel_values = self._loops.exponential(products) if self._loops else self.product.finish(products)
+            sums[:, run] += kernel_values @ self.coefficients[:, start : start + products.shape[1]].T
         return self._add_up(sums), error * self._total_weight
 
     @derived

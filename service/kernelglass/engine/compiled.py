@@ -1,0 +1,114 @@
+"""Numba loops for the Gaussian kernel. The NumPy code is the definition, and these are tested against it.
+
+Each has one signature and is compiled on import, so no call ever waits for the compiler. Import it through
+`acceleration`.
+"""
+
+from collections.abc import Callable
+from math import factorial
+from typing import Any
+
+import numpy as np
+from numba import float64, int64, njit, void
+from numba.types import Array
+
+_ROW, _MATRIX, _EDGES = (Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1)))
+_SERIES = tuple(1 / factorial(power) for power in range(12, -1, -1))
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first times a small integer is exact
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the lowest bits
+_LOWEST = -708.0  # below this the result is no normal float, and is taken as 0
+
+
+def _compiled(signature: Any, *liberties: str) -> Callable[[Callable[..., Any]], Any]:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", *liberties}}
+
+    def compile_now(function: Callable[..., Any]) -> Any:
+        try:
+            return njit(signature, cache=True, **options)(function)
+        except (RuntimeError, OSError):  # nowhere to keep the machine code
+            return njit(signature, **options)(function)
+
+    return compile_now
+
+
+@_compiled(void(float64[::1]))
+def _exponentiate(values: np.ndarray) -> None:
+    """exp in place, for values up to 709: 2^n exp(r) with |r| <= ln(2)/2. Unlike the C library's, it vectorises."""
+    for i in range(len(values)):
+        x = values[i]
+        shifted = x * 1.4426950408889634 + _ROUNDER
+        n = shifted - _ROUNDER
+        r = (x - n * _LN2_HIGH) - n * _LN2_LOW
+        series = 0.0
+        for coefficient in _SERIES:
+            series = series * r + coefficient
+        power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+        values[i] = 0.0 if x < _LOWEST else series * power
+
+
+def exponential(block: np.ndarray) -> np.ndarray:
+    """Overwrites a contiguous block."""
+    _exponentiate(block.ravel())
+    return block
+
+
+@_compiled(void(_ROW, _MATRIX, float64, float64[::1]), "reassoc")
+def _exponents(point: np.ndarray, vectors: np.ndarray, gamma: float, result: np.ndarray) -> None:
+    for i in range(len(vectors)):
+        total = 0.0
+        for j in range(len(point)):
+            gap = vectors[i, j] - point[j]
+            total += gap * gap
+        result[i] = -gamma * total
+
+
+@_compiled(float64(_ROW, _ROW), "reassoc")
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@_compiled(float64[:, ::1](_MATRIX, _MATRIX, float64, _MATRIX, _EDGES, _ROW))
+def gaussian_values(
+    points: np.ndarray, vectors: np.ndarray, gamma: float, coefficients: np.ndarray, edges: np.ndarray, intercepts: np.ndarray
+) -> np.ndarray:
+    """The decision values by direct subtraction, row by row. `edges` bound the classes' runs of vectors."""
+    values, kernel = np.empty((len(points), len(intercepts))), np.empty(len(vectors))
+    for row in range(len(points)):
+        _exponents(points[row], vectors, gamma, kernel)
+        _exponentiate(kernel)
+        if len(intercepts) == 1:
+            values[row, 0] = _dot(kernel, coefficients[0]) + intercepts[0]
+            continue
+        pair = 0
+        for earlier in range(len(edges) - 1):
+            for later in range(earlier + 1, len(edges) - 1):
+                first, second = slice(edges[earlier], edges[earlier + 1]), slice(edges[later], edges[later + 1])
+                both = _dot(kernel[first], coefficients[later - 1][first]) + _dot(kernel[second], coefficients[earlier][second])
+                values[row, pair] = both + intercepts[pair]
+                pair += 1
+    return values
+
+
+@_compiled(void(_MATRIX, float64[:, ::1], float64[:, ::1]))
+def tally(values: np.ndarray, votes: np.ndarray, scores: np.ndarray) -> None:
+    """Adds up `ClassPairs.votes` and `ClassPairs.scores` in arrays of zeros, for values none of which is 0."""
+    count = votes.shape[1]
+    for row in range(len(values)):
+        own_votes, confidence, start = votes[row], scores[row], 0
+        for earlier in range(count - 1):
+            lost, against = 0.0, 0.0
+            for later in range(earlier + 1, count):
+                value = values[row, start + later - earlier - 1]
+                won = 1.0 if value > 0 else 0.0
+                own_votes[later] += won
+                confidence[later] += value
+                lost += won
+                against += value
+            own_votes[earlier] += count - 1 - earlier - lost
+            confidence[earlier] -= against
+            start += count - 1 - earlier
+        for own in range(count):
+            confidence[own] = own_votes[own] + confidence[own] / (3 * (abs(confidence[own]) + 1))
