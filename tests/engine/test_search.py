@@ -64,7 +64,9 @@ def test_a_high_power_neither_overflows_nor_vanishes():
     np.testing.assert_allclose(Minkowski(100.0).paired(gaps, np.zeros((2, 2))), gaps[:, 0] * 2**0.01)
 
 
-@pytest.mark.parametrize(("metric", "name"), [(Minkowski(2.0), "euclidean"), (Minkowski(1.0), "cityblock"), (CosineDistance(), "cosine")])
+@pytest.mark.parametrize(
+    ("metric", "name"), [(Minkowski(2.0), "euclidean"), (Minkowski(1.0), "cityblock"), (CosineDistance(), "cosine")]
+)
 @pytest.mark.parametrize("rank", [4, 200])
 def test_the_chosen_search_is_exact_with_and_without_structure(metric, name, rank):
     random = np.random.default_rng(0)

@@ -12,7 +12,9 @@ import numpy as np
 from numba import float64, int64, njit, void
 from numba.types import Array
 
-_ROW, _MATRIX, _EDGES = (Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1)))
+_ROW, _MATRIX, _EDGES = (
+    Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
+)
 _SERIES = tuple(1 / factorial(power) for power in range(12, -1, -1))
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first times a small integer is exact
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the lowest bits
@@ -72,7 +74,12 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 @_compiled(float64[:, ::1](_MATRIX, _MATRIX, float64, _MATRIX, _EDGES, _ROW))
 def gaussian_values(
-    points: np.ndarray, vectors: np.ndarray, gamma: float, coefficients: np.ndarray, edges: np.ndarray, intercepts: np.ndarray
+    points: np.ndarray,
+    vectors: np.ndarray,
+    gamma: float,
+    coefficients: np.ndarray,
+    edges: np.ndarray,
+    intercepts: np.ndarray,
 ) -> np.ndarray:
     """The decision values by direct subtraction, row by row. `edges` bound the classes' runs of vectors."""
     values, kernel = np.empty((len(points), len(intercepts))), np.empty(len(vectors))
@@ -86,7 +93,9 @@ def gaussian_values(
         for earlier in range(len(edges) - 1):
             for later in range(earlier + 1, len(edges) - 1):
                 first, second = slice(edges[earlier], edges[earlier + 1]), slice(edges[later], edges[later + 1])
-                both = _dot(kernel[first], coefficients[later - 1][first]) + _dot(kernel[second], coefficients[earlier][second])
+                both = _dot(kernel[first], coefficients[later - 1][first]) + _dot(
+                    kernel[second], coefficients[earlier][second]
+                )
                 values[row, pair] = both + intercepts[pair]
                 pair += 1
     return values

@@ -31,7 +31,9 @@ class Nearest:
         if close.size:
             levelled, kth = _levelled(distances[close], distances[close, k - 1 : k]), distances[close, k - 1 : k]
             order = np.lexsort((rows[close], levelled))[:, :k]
-            found.rows[close], found.distances[close] = (np.take_along_axis(a, order, 1) for a in (rows[close], levelled))
+            found.rows[close], found.distances[close] = (
+                np.take_along_axis(a, order, 1) for a in (rows[close], levelled)
+            )
             found.tied[close] = levelled[:, k] <= kth[:, 0]
         return found
 

@@ -51,7 +51,9 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
     def later_cost(coarse: int, fine: int | None) -> float:
         if fine is None:
             return shares[coarse] * measuring
-        return shares[coarse] * sketches[fine].cost * (_GATHERING if _by_product(metric) else 3) + shares[fine] * measuring
+        return (
+            shares[coarse] * sketches[fine].cost * (_GATHERING if _by_product(metric) else 3) + shares[fine] * measuring
+        )
 
     plans = product(range(len(sketches)), [None, *range(1, len(sketches))])
     coarse, fine = min(plans, key=lambda plan: sketches[plan[0]].cost + later_cost(*plan))
