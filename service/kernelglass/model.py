@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, compact, dense, entries, largest_magnitudes, row_size
+from kernelglass.arrays import (
+    BLOCK_VALUES,
+    Dense,
+    Matrix,
+    Vector,
+    blocks,
+    compact,
+    dense,
+    entries,
+    largest_magnitudes,
+    row_size,
+)
 from kernelglass.engine.distances import Minkowski
 from kernelglass.engine.ensembles import Council, Rule, convene
 from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
@@ -229,8 +240,13 @@ class Model:
 
     @np.errstate(all="ignore")
     def predict(self, batch: Batch, details: bool = True) -> Outcome:
-        size = max(len(self.features), sum(row_size(member.estimator.examples) for member in self.members))
-        return Outcome.joined([self._predict(batch[block], details) for block in blocks(len(batch), size)])
+        if len(batch) * self._values_each <= BLOCK_VALUES:
+            return self._predict(batch, details)
+        return Outcome.joined([self._predict(batch[block], details) for block in blocks(len(batch), self._values_each)])
+
+    @cached_property
+    def _values_each(self) -> int:
+        return max(len(self.features), sum(row_size(member.estimator.examples) for member in self.members))
 
     def _predict(self, batch: Batch, details: bool) -> Outcome:
         spaces = self.points(batch)

@@ -16,7 +16,8 @@ from kernelglass.engine.sketches import EuclideanForm, ProductSketch, WholeRows
 def product_scan(metric, rows, kind=np.float64, lengths=(None,)):
     form = EuclideanForm.of(metric, rows)
     axes = np.linalg.qr(np.random.default_rng(0).normal(size=(rows.shape[1],) * 2))[0]
-    return search.Scan(metric, rows, *(ProductSketch.of(form, rows, n and axes[:n], kind) for n in lengths))
+    coarse, *finer = (ProductSketch.of(form, rows, n and axes[:n], kind) for n in lengths)
+    return search.Scan(metric, rows, coarse, tuple(finer))
 
 
 METHODS = {

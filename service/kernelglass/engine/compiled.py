@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numba import float64, int64, njit, void
-from numba.types import Array
+from numba.core.types.npytypes import Array
 
 _ROW, _MATRIX, _EDGES = (
     Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
@@ -22,12 +22,12 @@ _LOWEST = -708.0  # below this the result is no normal float, and is taken as 0
 
 
 def _compiled(signature: Any, *liberties: str) -> Callable[[Callable[..., Any]], Any]:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", *liberties}}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", *liberties}}
 
     def compile_now(function: Callable[..., Any]) -> Any:
         try:
             return njit(signature, cache=True, **options)(function)
-        except (RuntimeError, OSError):  # nowhere to keep the machine code
+        except Exception:  # there is nowhere to keep the machine code, or what was kept is damaged
             return njit(signature, **options)(function)
 
     return compile_now

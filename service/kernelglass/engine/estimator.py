@@ -39,7 +39,7 @@ class Outcome:
     def noting_overflow(self, numbers: Dense) -> "Outcome":
         """`numbers` are what the answers were made from, one row for each."""
         finite = np.isfinite(numbers)
-        if not finite.all():
+        if np.count_nonzero(finite) < finite.size:  # several times as quick as all() on a few values
             self.flags["overflow"] = ~finite.all(axis=1)
         return self
 

@@ -24,9 +24,11 @@ class ClassPairs:
         self._least = np.where(rank[self.later] > rank[self.earlier], 0, np.nextafter(0, 1))
 
     def both_sides(self, sums: np.ndarray) -> Dense:
-        """Add `sums[point, class, rival]` of the two classes of each pair."""
-        flat = sums.reshape(len(sums), -1)
-        return flat.take(self._earlier_side, axis=1) + flat.take(self._later_side, axis=1)
+        """Add `sums[class, rival, point]` of the two classes of each pair."""
+        flat = sums.reshape(-1, sums.shape[2])
+        both = flat.take(self._earlier_side, axis=0)
+        both += flat.take(self._later_side, axis=0)
+        return both
 
     def votes(self, values: Dense) -> Dense:
         return self._tally(values >= self._least)

@@ -45,11 +45,12 @@ def as_factor(rows: Matrix) -> Matrix:
 
 
 def product_strips(queries: Matrix, factor: Matrix, edges: Sequence[int]) -> Iterator[Dense]:
-    """The products with the stored rows between each two edges."""
+    """The products with the stored rows between each two edges, as [row, query]: BLAS is quickest that way round."""
     if is_sparse(factor):
-        whole = (queries @ factor).toarray()
-        return (whole[:, start:stop] for start, stop in pairwise(edges))
-    return (queries @ factor[start:stop].T for start, stop in pairwise(edges))
+        whole = (queries @ factor).toarray().T
+        return (whole[start:stop] for start, stop in pairwise(edges))
+    columns = np.ascontiguousarray(queries.T)
+    return (factor[start:stop] @ columns for start, stop in pairwise(edges))
 
 
 class KernelProduct:

@@ -12,7 +12,7 @@ from kernelglass.engine.sketches import Queries, Sketch
 from kernelglass.parts import part
 
 TILE_BYTES = 2**24  # of bounds at a time
-_FEWEST_QUERIES, _MOST_QUERIES = 64, 256  # for a matrix product to be worth reading the stored rows
+_FEWEST_QUERIES, _MOST_QUERIES = 128, 256  # for a matrix product to be worth reading the stored rows
 _MOST_PAIRS = 2**19  # measured at a time, however many rows tie
 
 
@@ -36,7 +36,7 @@ class Scan(Search):
     metric: Metric
     examples: Matrix
     coarse: Sketch
-    fine: Sketch | None = None  # a second, longer one for the rows that pass the first
+    finer: tuple[Sketch, ...] = ()  # ever longer ones, each for the rows that passed the one before
     seeds_per_neighbor: int = 1  # the looser the bounds, the more rows it takes to guess the k-th distance
     cost: float = 0.0  # of measuring what passes, for each stored row
 
@@ -55,7 +55,7 @@ class Scan(Search):
     def _candidates(self, points: Matrix, k: int) -> Candidates:
         """At least every row that is no farther than a point's k-th, ties included."""
         count, total = points.shape[0], self.examples.shape[0]
-        coarse, fine = self.coarse.prepare(points), self.fine.prepare(points) if self.fine else None
+        coarse, fine = self.coarse.prepare(points), [sketch.prepare(points) for sketch in self.finer]
         kth, found = np.full(count, np.inf), []
         step = total if is_sparse(points) else max(TILE_BYTES // (self.coarse.rows.dtype.itemsize * count), k)
         for tile in blocks(total, 1, step):
@@ -73,10 +73,10 @@ class Scan(Search):
                     found = [Candidates.joined(found).without_repeats(k)]
         return Candidates.joined(found)
 
-    def _refined(self, points: Matrix, fine: Queries | None, which: Vector, rows: Vector, reach: Vector) -> Candidates:
+    def _refined(self, points: Matrix, fine: list[Queries], which: Vector, rows: Vector, reach: Vector) -> Candidates:
         """Those of the pairs that are within their point's reach."""
-        if self.fine and fine:
-            kept = _passing(self.fine.paired_bounds(fine, which, rows), self.fine.limits(fine, reach)[which])
+        for sketch, queries in zip(self.finer, fine, strict=True):
+            kept = _passing(sketch.paired_bounds(queries, which, rows), sketch.limits(queries, reach)[which])
             which, rows = which[kept], rows[kept]
         measured = self._measured(points, which, rows)
         return measured[_passing(measured.distances, reach[which])]
@@ -85,7 +85,7 @@ class Scan(Search):
         """Every row no farther than the radius; by point, then nearest first."""
         points, pieces = stored_like(points, self.examples), []
         for block in blocks(points.shape[0], self.examples.shape[0]):
-            coarse, fine = self.coarse.prepare(points[block]), self.fine.prepare(points[block]) if self.fine else None
+            coarse, fine = self.coarse.prepare(points[block]), [each.prepare(points[block]) for each in self.finer]
             reach = np.full(block.stop - block.start, radius * SAFELY_BEYOND)
             passing = _passing(self.coarse.bounds(coarse, slice(None)), self.coarse.limits(coarse, reach)[:, None])
             which, rows = np.divmod(np.flatnonzero(passing), passing.shape[1])
@@ -110,7 +110,7 @@ def _promising(bounds: Dense, count: int) -> Dense:
     The groups' minima take one quick pass, where partitioning all the bounds would take longer than computing them.
     """
     queries, total = bounds.shape
-    group_size = min(total // (64 * count), 64)
+    group_size = min(total // (32 * count), 64)
     if group_size < 2:
         return np.argpartition(bounds, count - 1)[:, :count]
     group_count = total // group_size

@@ -1,9 +1,8 @@
 """Chooses how to search, once, from the shape of the rows and from how much each sketch rules out in a small trial."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
+from itertools import permutations
 
 import numpy as np
 
@@ -17,9 +16,10 @@ _TREE_WIDTH = 12  # beyond this a KD-tree visits most of its leaves
 _TREE_WIDTH_WITHOUT_PRODUCT = 20  # unless the alternative is a direct scan
 _FEWEST_ROWS = 512  # for anything but the plainest scan to pay
 _WIDEST_SHORTENED = 4096  # finding the axes takes the cube of the width
-_LENGTHS = (16, 32, 64, 128, 256)
+_LENGTHS = (14, 30, 46, 62, 126, 254)  # with two more columns, whole cache lines
 _TRIAL_ROWS, _TRIAL_QUERIES = 8192, 32
-_GATHERING = 12  # a bound for one pair of rows, against one in a product
+_GATHERING = 24  # a bound for one pair of rows, against one in a product
+_STREAMING = 1.5  # a lone query reads the whole sketch for one product each, so shorter is better than it looks
 _LOOSE_SEEDS = 4
 
 
@@ -37,36 +37,34 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
     count = examples.shape[0]
     if is_sparse(examples) or count < _FEWEST_ROWS:
         return Scan(metric, examples, next(_recipes(metric, examples))(examples))
-    sample = examples[np.sort(np.random.RandomState(0).permutation(count)[:_TRIAL_ROWS])]
+    shuffled = np.random.RandomState(0).permutation(count)
+    queries, sample = examples[shuffled[:_TRIAL_QUERIES]], examples[np.sort(shuffled[_TRIAL_QUERIES:][:_TRIAL_ROWS])]
     recipes = list(_recipes(metric, examples, sample))
     if len(recipes) == 1:
         return Scan(metric, examples, recipes[0](examples))
     sketches = [recipe(sample) for recipe in recipes]
-    queries = sample[:: len(sample) // _TRIAL_QUERIES]
-    # In a sample the same share of rows is nearer, so fewer of them count; and each query finds itself.
-    reach = Scan(metric, sample, sketches[0]).nearest(queries, min(k * len(sample) // count + 2, len(sample))).distances
-    shares = [_share_passing(sketch, queries, reach[:, -1]) for sketch in sketches]
+    # Each query finds itself too.
+    reach = Scan(metric, examples, recipes[0](examples)).nearest(queries, min(k + 1, count)).distances[:, -1]
+    shares = [max(_share_passing(sketch, queries, reach), k / count) for sketch in sketches]
     measuring = 3 * DIRECT_COST * (examples.shape[1] + 32)
+    gathering = _GATHERING if _by_product(metric) else 4
 
-    def later_cost(coarse: int, fine: int | None) -> float:
-        if fine is None:
-            return shares[coarse] * measuring
-        return (
-            shares[coarse] * sketches[fine].cost * (_GATHERING if _by_product(metric) else 3) + shares[fine] * measuring
-        )
+    def later_cost(plan: tuple[int, ...]) -> float:
+        costs = [*(sketches[finer].cost * gathering for finer in plan[1:]), measuring]
+        return sum(shares[before] * cost for before, cost in zip(plan, costs, strict=True))
 
-    plans = product(range(len(sketches)), [None, *range(1, len(sketches))])
-    coarse, fine = min(plans, key=lambda plan: sketches[plan[0]].cost + later_cost(*plan))
-    scan = Scan(metric, examples, recipes[coarse](examples), None if fine is None else recipes[fine](examples))
-    loose = shares[coarse] > 2 * shares[0]
-    return replace(scan, seeds_per_neighbor=_LOOSE_SEEDS if loose else 1, cost=float(later_cost(coarse, fine)))
+    plans = [plan for length in (1, 2) for plan in permutations(range(len(sketches)), length) if 0 not in plan[1:]]
+    best = min(plans, key=lambda plan: _STREAMING * sketches[plan[0]].cost + later_cost(plan))
+    coarse, *finer = (recipes[position](examples) for position in best)
+    seeds = _LOOSE_SEEDS if shares[best[0]] > 2 * shares[0] else 1
+    return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)))
 
 
 def _by_product(metric: Metric) -> bool:
     return isinstance(metric, CosineDistance) or (isinstance(metric, Minkowski) and metric.p == 2)
 
 
-def _recipes(metric: Metric, examples: Matrix, sample: Dense | None = None) -> Iterator[partial[Sketch]]:
+def _recipes(metric: Metric, examples: Matrix, sample: Dense | None = None) -> Iterator[Callable[[Matrix], Sketch]]:
     """Ways to make a sketch of some rows. The first is the tightest, and the others need the sample."""
     width = examples.shape[1]
     lengths = [length for length in _LENGTHS if 2 * length <= width <= _WIDEST_SHORTENED]
@@ -93,4 +91,4 @@ def _recipes(metric: Metric, examples: Matrix, sample: Dense | None = None) -> I
 
 def _share_passing(sketch: Sketch, points: Dense, reach: np.ndarray) -> float:
     queries = sketch.prepare(points)
-    return float((~(sketch.bounds(queries, slice(None)) > sketch.limits(queries, reach * 1.02)[:, None])).mean())
+    return float((~(sketch.bounds(queries, slice(None)) > sketch.limits(queries, reach)[:, None])).mean())

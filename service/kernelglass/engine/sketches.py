@@ -3,7 +3,8 @@
 A sketch only rules rows out. Its bounds are in units of its own, and `limits` puts a distance in those units.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from kernelglass.engine.estimator import DIRECT_COST
 from kernelglass.engine.products import appended, as_factor, center_of, centered, longest_sum
 from kernelglass.parts import part
 
+_LONG_RUN = 32
+_CACHED_BYTES = 2**18
 _FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
 
 
@@ -42,11 +45,16 @@ class Sketch:
         raise NotImplementedError
 
     def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
+        """For each listed pair. They come query by query."""
         raise NotImplementedError
 
     def limits(self, queries: Queries, distances: Vector) -> Vector:
         """A row whose bound is above its query's limit is farther than the distance."""
         return distances - queries.offsets
+
+    def for_scanning(self) -> "Sketch":
+        """Laid out for `bounds` rather than `paired_bounds`."""
+        return self
 
     @property
     def cost(self) -> float:
@@ -70,7 +78,7 @@ class WholeRows(Sketch):
 
 @part("euclidean_form")
 class EuclideanForm:
-    """Maps rows so that their squared Euclidean distances stand for the metric's, with the stored ones in a unit ball."""
+    """Maps rows so that squared Euclidean distances stand for the metric's, and the stored rows fit a unit ball."""
 
     metric: Metric
     center: Vector | None
@@ -138,8 +146,19 @@ class ProductSketch(Sketch):
             return (queries.rows @ self.rows).toarray()[:, tile]
         return queries.rows @ self.rows[tile].T
 
+    def for_scanning(self) -> "ProductSketch":
+        return replace(self, rows=np.asfortranarray(self.rows))  # a lone query then streams through it
+
     def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
-        return pairs(np.vecdot, queries.rows, self.rows, which_queries, rows)
+        if len(rows) < _LONG_RUN * len(queries.rows):
+            return pairs(np.vecdot, queries.rows, self.rows, which_queries, rows)
+        # A run of one query's rows is a single product, and needs no copy of the query for each.
+        result = np.empty(len(rows), self.rows.dtype)
+        step = max(_CACHED_BYTES // self.rows[0].nbytes, 1)
+        runs = which_queries.searchsorted(np.arange(len(queries.rows) + 1)).tolist()
+        for start, stop in pairwise(sorted({*runs, *range(0, len(rows), step)})):
+            result[start:stop] = self.rows.take(rows[start:stop], axis=0) @ queries.rows[which_queries[start]]
+        return result
 
     def limits(self, queries: Queries, distances: Vector) -> Vector:
         limits = (self.form.squares(distances) - queries.offsets).astype(self.rows.dtype)
@@ -168,7 +187,7 @@ def _shortened(rows: Matrix, norms: Vector, axes: Dense | None) -> tuple[Matrix,
 
 @part("block_sums")
 class BlockSums(Sketch):
-    """For Manhattan distance: |sum a - sum b| <= sum |a - b|, with little lost where the summed features move together."""
+    """For Manhattan distance: |sum a - sum b| <= sum |a - b|, with little lost if those features move together."""
 
     center: Vector
     order: Vector  # the columns, block by block

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import (
+    BLOCK_VALUES,
     ROUNDOFF,
     Dense,
     Matrix,
@@ -28,11 +29,11 @@ from kernelglass.engine.probabilities import DensityMarks, PairSigmoids
 from kernelglass.engine.products import KernelProduct, kernel_product, product_strips
 from kernelglass.parts import derived, part, require
 
-_BLOCK_ROWS = 256
+_BLOCK_ROWS = 1024
 _FEW_ROWS = 2  # up to here one compiled loop beats setting up matrix products
 _WORTH_COMPILING = 2**14  # stored values
 _LARGEST_COEFFICIENT = 1e100  # so that w, which the card shows, cannot overflow
-_STRIP_VALUES = 2**16  # kernel values that stay in the processor's cache between the product and the sum
+_STRIP_VALUES = 2**17  # kernel values that stay in the processor's cache between the product and the sum
 
 
 @part("svm")
@@ -95,6 +96,11 @@ class Svm(Estimator):
         return np.array(self._edges)
 
     @cached_property
+    def _loop_errors(self) -> Vector:
+        """The compiled loop subtracts directly too, and differs only in the order of its sums."""
+        return np.full(_FEW_ROWS, 4 * ROUNDOFF * (sum(self.examples.shape) + 8) * self._total_weight)
+
+    @cached_property
     def _summed_edges(self) -> list[int]:
         """The runs of vectors that are summed apart. A single decision needs just one."""
         return self._edges if len(self.intercepts) > 1 else [0, self._edges[-1]]
@@ -108,6 +114,8 @@ class Svm(Estimator):
 
     def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
         pieces = self._blocks(points.shape[0])
+        if len(pieces) == 1:
+            return self.decide(self._settled_values(points), details)
         return Outcome.joined([self.decide(self._settled_values(points[block]), details) for block in pieces])
 
     def values(self, points: Matrix) -> Dense:
@@ -115,20 +123,26 @@ class Svm(Estimator):
         return np.concatenate([self._settled_values(points[block]) for block in self._blocks(points.shape[0])])
 
     def _blocks(self, count: int) -> list[slice]:
+        return [slice(0, count)] if count <= self._block_rows else list(blocks(count, 1, self._block_rows))
+
+    @cached_property
+    def _block_rows(self) -> int:
         stored = self.examples.shape[0] if is_sparse(self.examples) else self.examples.shape[1]
-        return list(blocks(count, max(stored, self.coefficients.shape[0] ** 2, 2**20 // _BLOCK_ROWS)))
+        # The sums of many classes should stay in the processor's cache.
+        return max(min(_BLOCK_ROWS, BLOCK_VALUES // stored, 2**18 // self.coefficients.shape[0] ** 2), 1)
 
     def _settled_values(self, points: Matrix) -> Dense:
         """Fast values, and direct ones wherever rounding could matter."""
         points = stored_like(points, self.examples)
         values, error = self._fast_values(points)
-        sure = error < np.inf if self.task == "regression" else np.abs(values).min(axis=1) > error
+        closest = np.abs(values).min(axis=1) if len(self.intercepts) > 1 else np.abs(values[:, 0])
+        sure = error < np.inf if self.task == "regression" else closest > error
         if self.break_ties and self.class_count > 2:
             second, best = np.sort(self.pairs.scores(values))[:, -2:].T
             sure &= best - second > 2 * self.class_count * error + 1e-12
         if self.density is not None:
             sure &= np.abs(values - self.density.marks).min(axis=1) > error
-        if self.product is not None and not sure.all():
+        if self.product is not None and np.count_nonzero(sure) < len(sure):
             rows = np.flatnonzero(~sure)
             values[rows] = self.direct_values(points[rows])
         return values
@@ -167,11 +181,12 @@ class Svm(Estimator):
         """Each decision's value, rounded the same for a row whatever batch it is in."""
         runs = pairwise(self._summed_edges)
         sums = [rowwise_product(kernel_values[:, start:stop], self.coefficients[:, start:stop]) for start, stop in runs]
-        return self._add_up(np.stack(sums, axis=1))
+        return self._add_up(np.stack([each.T for each in sums]))
 
     def _add_up(self, sums: np.ndarray) -> Dense:
-        """From `sums[point, class, rival]` to the pairs' values."""
-        return (sums[:, 0] if len(self.intercepts) == 1 else self.pairs.both_sides(sums)) + self.intercepts
+        """From `sums[class, rival, point]` to each point's values."""
+        by_pair = sums[0] if len(self.intercepts) == 1 else self.pairs.both_sides(sums)
+        return np.add(by_pair.T, self.intercepts, order="C")
 
     def direct_values(self, points: Matrix) -> Dense:
         rows = blocks(points.shape[0], self.examples.shape[0])
@@ -184,19 +199,18 @@ class Svm(Estimator):
             return self.direct_values(points), np.zeros(count)
         if self._loops and count <= _FEW_ROWS and isinstance(self.kernel, Gaussian):
             arguments = self.examples, self.kernel.gamma, self.coefficients, self._edge_array, self.intercepts
-            error = np.array([4 * ROUNDOFF * (sum(self.examples.shape) + 8) * self._total_weight] * count)
-            return self._loops.gaussian_values(np.ascontiguousarray(points), *arguments), error
+            return self._loops.gaussian_values(np.ascontiguousarray(points), *arguments), self._loop_errors[:count]
         queries, error = self.product.prepare(points)
         if self.normals is not None:
             return queries @ self.normals.T + self.intercepts, error * self._total_weight
-        sums = np.zeros((count, len(self._summed_edges) - 1, self.coefficients.shape[0]))
+        sums = np.zeros((len(self._summed_edges) - 1, self.coefficients.shape[0], count))
         step = max(_STRIP_VALUES // count, queries.shape[1])
         runs = enumerate(pairwise(self._summed_edges))
         strips = [(run, start) for run, (first, stop) in runs for start in range(first, stop, step)]
         edges = [*(start for _, start in strips), self._edges[-1]]
         for (run, start), products in zip(strips, product_strips(queries, self.product.factor, edges), strict=True):
             kernel_values = self._loops.exponential(products) if self._loops else self.product.finish(products)
-            sums[:, run] += kernel_values @ self.coefficients[:, start : start + products.shape[1]].T
+            sums[run] += self.coefficients[:, start : start + len(products)] @ kernel_values
         return self._add_up(sums), error * self._total_weight
 
     @derived

@@ -48,7 +48,7 @@ class Checker:
                 batch.values[batch.values[:, column] == marker, column] = np.nan
         # One comparison clears the usual case, as NaN and infinity fail it too.
         usual = (batch.values >= self._low) & (batch.values <= self._high)
-        if not usual.all():
+        if np.count_nonzero(usual) < usual.size:
             for column in np.flatnonzero(~usual.all(axis=0)).tolist():
                 self._judge(column, batch, faults, hidden)
         if faults:
