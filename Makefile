@@ -21,8 +21,8 @@ lint: .venv/.has-dev ## Check style, formatting, types and the direction of impo
 demos: .venv/.has-dev ## Rebuild the demo models
 	$(BIN)/python scripts/build_demos.py models
 
-bench: .venv/.has-bench ## Compare speed with scikit-learn
-	$(BIN)/python -m benchmarks.svc_batches $(ARGS)
+bench: .venv-peers/.installed .venv-mlserver/.installed ## Measure, and write docs/performance.md; choose parts as ARGS="svc knn"
+	.venv-peers/bin/python -m benchmarks $(ARGS)
 
 # Keyed on pip, which a half-made environment lacks.
 $(BIN)/pip:
@@ -32,8 +32,18 @@ $(BIN)/pip:
 # Each target installs only the extras that it needs, and again when the requirements change.
 EXTRAS_serve := train,fast
 EXTRAS_dev := $(EXTRAS_serve),dev
-EXTRAS_bench := $(EXTRAS_serve),bench
 
 .venv/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS_$*)]"
+	@touch $@
+
+# The benchmark's peers stay out of .venv. Those that are timed in our process need kernelglass beside them.
+.venv-peers/.installed: benchmarks/requirements-peers.txt pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --requirement $< --editable ".[$(EXTRAS_serve),bench]"
+	@touch $@
+
+.venv-mlserver/.installed: benchmarks/requirements-mlserver.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@

@@ -1,1 +1,1 @@
-"""Speed comparisons with other implementations. Run one with `python -m benchmarks.NAME`."""
+"""Speed and memory beside other implementations. `make bench` runs them and writes docs/performance.md."""

@@ -1,24 +1,30 @@
 """The public data sets and fitted scikit-learn models that the benchmarks share.
 
 The data comes from Debian packages, unpacked without installing them. Data and fits are kept in `benchmarks/.data`,
-which can always be deleted. `python -m benchmarks.workloads` prepares them all.
+which can always be deleted.
 """
 
 import gzip
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import rdata
 import sklearn
 from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 DATA = Path(__file__).parent / ".data"
@@ -80,6 +86,36 @@ def fashion() -> Split:
     return table("train"), table("t10k")
 
 
+def noise(rows: int, features: int) -> Split:
+    """Independent Gaussian features and random labels: no structure for a search to use."""
+    random = np.random.default_rng(0)
+    return _split((random.normal(size=(rows + 10_000, features)), random.integers(10, size=rows + 10_000)), rows)
+
+
+def mixed_pipeline() -> tuple[Pipeline, pd.DataFrame]:
+    """An SVC behind a ColumnTransformer of 12 numbers and 8 categories, and held-out rows. The data is made up."""
+    random, count = np.random.default_rng(0), 2_100
+    numbers = {f"number_{index}": random.normal(50, 10, count).round(2) for index in range(12)}
+    categories = {f"category_{index}": random.choice(list("abcdefghij"[: 3 + index]), count) for index in range(8)}
+    signal = numbers["number_0"] - numbers["number_1"] + 10 * (categories["category_0"] == "a")
+    rows, labels = pd.DataFrame(numbers | categories), (signal + random.normal(0, 5, count) > 0).astype(int)
+    scale = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    encode = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"))
+    columns = ColumnTransformer([("numbers", scale, list(numbers)), ("categories", encode, list(categories))])
+    return make_pipeline(columns, SVC(C=10)).fit(rows[:2_000], labels[:2_000]), rows[2_000:]
+
+
+def kept(name: str, make: Callable[[], object]) -> Path:
+    """A joblib file of what `make` returns, made once for each scikit-learn release."""
+    path = DATA / f"scikit-learn-{sklearn.__version__}" / f"{name}.joblib"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(".partial")
+        joblib.dump(make(), unfinished)
+        unfinished.rename(path)
+    return path
+
+
 @dataclass(frozen=True)
 class Workload:
     name: str
@@ -95,33 +131,28 @@ class Workload:
         scaler = StandardScaler().fit(features)
         return (scaler.transform(features), labels), (scaler.transform(held_out), answers)
 
+    def held_out(self) -> np.ndarray:
+        return joblib.load(kept(f"{self.file_name}-held-out", lambda: np.ascontiguousarray(self.standardised()[1][0])))
+
     def batch(self) -> np.ndarray:
-        _, (held_out, _) = self.standardised()
-        return np.ascontiguousarray(held_out[: self.batch_rows])
+        return self.held_out()[: self.batch_rows]
+
+    @property
+    def file_name(self) -> str:
+        return re.sub(r"\W+", "-", self.name.lower())
 
     def model_file(self) -> Path:
-        """The fitted estimator as a joblib file. Each scikit-learn release fits its own."""
-        path = DATA / f"scikit-learn-{sklearn.__version__}" / f"{self.name}.joblib"
-        if not path.exists():
-            training, _ = self.standardised()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = path.with_suffix(".partial")
-            joblib.dump(clone(self.estimator).fit(*training), unfinished)
-            unfinished.rename(path)
-        return path
+        return kept(self.file_name, lambda: clone(self.estimator).fit(*self.standardised()[0]))
 
 
-SVC_WORKLOADS = (
-    Workload("svc-spambase", spambase, SVC(C=10), batch_rows=1_000),
-    Workload("svc-letter", letter, SVC(C=10), batch_rows=1_000),
-    Workload("svc-fashion", fashion, SVC(C=10), batch_rows=200, training_rows=10_000),
-)
-KNN_WORKLOADS = (
-    Workload("knn-shuttle", shuttle, KNeighborsClassifier(5), batch_rows=1_000),
-    Workload("knn-letter", letter, KNeighborsClassifier(5), batch_rows=1_000),
-    Workload("knn-fashion", fashion, KNeighborsClassifier(5), batch_rows=256),
-)
-
-if __name__ == "__main__":
-    for workload in SVC_WORKLOADS + KNN_WORKLOADS:
-        print(workload.model_file(), flush=True)
+SVC_SPAMBASE = Workload("SVC Spambase", spambase, SVC(C=10), batch_rows=1_000)
+SVC_LETTER = Workload("SVC Letter", letter, SVC(C=10), batch_rows=1_000)
+SVC_FASHION = Workload("SVC Fashion", fashion, SVC(C=10), batch_rows=200, training_rows=10_000)
+KNN_SHUTTLE = Workload("kNN Shuttle", shuttle, KNeighborsClassifier(5), batch_rows=1_000)
+KNN_LETTER = Workload("kNN Letter", letter, KNeighborsClassifier(5), batch_rows=1_000)
+KNN_FASHION = Workload("kNN Fashion", fashion, KNeighborsClassifier(5), batch_rows=256)
+KNN_MANHATTAN = Workload("kNN Fashion Manhattan", fashion, KNeighborsClassifier(5, metric="manhattan"), batch_rows=64)
+KNN_RANDOM = {
+    width: Workload(f"kNN random {width}-D", partial(noise, 20_000, width), KNeighborsClassifier(5), batch_rows=500)
+    for width in (10, 32, 512)
+}
