@@ -25,6 +25,10 @@ class Fault:
         return f"{', '.join(place)}: {self.message}" if place else self.message
 
 
+def _first_of(faults: Sequence[Fault]) -> str:
+    return f"{faults[0]} (and {len(faults) - 1} more)" if len(faults) > 1 else str(faults[0])
+
+
 class InvalidInputError(KernelglassError):
     """Instances or options that the model cannot take. `errors` lists the faults."""
 
@@ -35,8 +39,7 @@ class InvalidInputError(KernelglassError):
         super().__init__(self.errors)
 
     def __str__(self) -> str:
-        others = len(self.errors) - 1
-        return f"{self.errors[0]} (and {others} more)" if others else str(self.errors[0])
+        return _first_of(self.errors)
 
 
 class UnreadableInputError(KernelglassError):
@@ -69,6 +72,37 @@ class ModelFailedError(NotReadyError):
     """The version's file or settings could not be loaded."""
 
     code = "model_failed"
+
+
+class OverloadedError(NotReadyError):
+    """The server has more requests than it can take. The same request may succeed in a moment."""
+
+    code = "overloaded"
+
+
+class UnreachableError(KernelglassError):
+    """The client got no answer from the server: no connection, a broken one, or none in time."""
+
+    code = "unreachable"
+
+
+class UnauthorizedError(KernelglassError):
+    """The server asks for an API key, and none of its keys was sent."""
+
+    code = "unauthorized"
+
+
+class VerificationError(KernelglassError):
+    """An explanation that does not add up, or lacks what a check needs. `errors` lists the faults."""
+
+    code = "verification_failed"
+
+    def __init__(self, errors: Sequence[Fault]) -> None:
+        self.errors = list(errors)
+        super().__init__(self.errors)
+
+    def __str__(self) -> str:
+        return _first_of(self.errors)
 
 
 class DigestMismatchError(KernelglassError):

@@ -60,7 +60,7 @@ class _Structure(fields.Raw):
     """Checked against the model later. In a query string it is JSON text."""
 
     def __init__(self, description: str, schema: dict[str, Any]) -> None:
-        super().__init__(metadata={"description": f"{description} In a query string, as JSON.", **schema})
+        super().__init__(metadata={"description": description, **schema})
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         if isinstance(value, str) and value.lstrip().startswith(("{", "[")):

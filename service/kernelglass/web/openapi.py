@@ -1,130 +1,185 @@
 """The OpenAPI document, made from the route table, the request schemas and the replies' dataclasses."""
 
-import inspect
+import json
+import re
 from collections.abc import Callable
-from dataclasses import MISSING, dataclass, fields, is_dataclass
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any, TypeVar
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 from flask import Flask
 from marshmallow import Schema
+from werkzeug.routing import Rule
 
 from kernelglass import __version__
-from kernelglass.decoding import json_name
 from kernelglass.web.problems import MEDIA_TYPE
+from kernelglass.web.schemas import Schemas
 from kernelglass.web.shapes import Problem
 
 View = TypeVar("View", bound=Callable[..., Any])
 
-_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+_JSON = "application/json"
+_PATH_PART = re.compile(r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>")
+_ABOUT = """Predictions from kNN and kernel SVM models, with the exact arithmetic behind each.
+
+The examples come from the demo models, which `kernelglass serve --demo` serves. To try a model of your own, take its
+name from `GET /models` and an instance from the `example` of `GET /models/{name}`.
+
+Later releases may add fields to replies, so pass over those that you do not know."""
+# The document is open to all, so it holds nothing of the served models: not even their names.
+_OWN_MODEL = {
+    "summary": "A model of your own",
+    "description": "Put a name from `GET /models` in place of NAME, and the `example` of its card in place of `{}`.",
+    "value": {"model": "NAME", "instances": [{}]},
+}
+_BEARER = {"type": "http", "scheme": "bearer", "description": "An API key, where the server asks for one."}
 _PROBLEMS = {
-    400: "The body cannot be read.",
+    400: "The request cannot be read or cannot be taken.",
+    401: "The server asks for an API key, and none of its keys was sent.",
     403: "Explanations are turned off for this model.",
-    404: "No such model or version. The detail lists what exists.",
+    404: "No such model or version. The message lists what exists.",
     409: "The model no longer has the digest that was sent.",
     413: "The body, the rows, the work or the reply is past a limit.",
-    415: "The body is not sent as JSON or CSV.",
+    415: "The body is not sent in a media type that this route takes.",
     422: "The model cannot take these instances or options.",
-    503: "Not ready. Try again after the seconds in Retry-After.",
+    503: "Not ready, or too busy. Try again after the seconds in Retry-After.",
 }
-_EXAMPLE = {"model": "spirals", "instances": [[0.5, -0.25]]}
+_RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 
 
 @dataclass(frozen=True)
 class _Operation:
     summary: str
-    reply: type | str
-    body: type[Schema] | None
+    reply: Any
+    body: type | None
     query: type[Schema] | None
     problems: tuple[int, ...]
+    error: type
+    example: Any
+    also_takes: tuple[str, ...]
+    also_gives: tuple[str, ...]
 
 
 def documented(
     summary: str,
-    reply: type | str,
+    reply: Any,
     *,
-    body: type[Schema] | None = None,
+    body: type | None = None,
     query: type[Schema] | None = None,
     problems: tuple[int, ...] = (),
+    error: type = Problem,
+    example: Any = None,
+    also_takes: tuple[str, ...] = (),
+    also_gives: tuple[str, ...] = (),
 ) -> Callable[[View], View]:
-    """Describe a view without wrapping it. `reply` is a dataclass or a media type.
+    """Describe a view without wrapping it.
 
-    The fields of `body`, other than the instances, are also listed as query parameters.
+    `reply` is a dataclass (or any type hint) or a media type. `body` is a dataclass, or one of our own envelopes,
+    which may also come as CSV with its options in the query string. `error` is the dataclass of the replies with a
+    status in `problems`. `example` is a body that the demo models answer. `also_takes` and `also_gives` are further
+    media types of the body and of the reply.
     """
 
     def mark(view: View) -> View:
-        view.__dict__["operation"] = _Operation(summary, reply, body, query, problems)
+        operation = _Operation(summary, reply, body, query, problems, error, example, also_takes, also_gives)
+        view.__dict__["operation"] = operation
         return view
 
     return mark
 
 
 def openapi_document(app: Flask) -> dict[str, Any]:
-    about = "Predictions from kNN and kernel SVM models, with the exact arithmetic behind each."
-    spec = APISpec("kernelglass", __version__, "3.1.0", [MarshmallowPlugin()], info={"description": about})
-    for rule in app.url_map.iter_rules():
-        view = app.view_functions[rule.endpoint]
-        if operation := getattr(view, "operation", None):
-            described = {"operationId": view.__name__, **_describe(spec, operation, sorted(rule.arguments))}
-            methods = (rule.methods or set()) - {"HEAD", "OPTIONS"}
-            path = rule.rule.replace("<", "{").replace(">", "}")
-            spec.path(path, operations={method.lower(): described for method in methods})
+    spec = APISpec("kernelglass", __version__, "3.1.0", [MarshmallowPlugin()], info={"description": _ABOUT})
+    spec.components.security_scheme("bearer", _BEARER)
+    schemas, taken = Schemas(spec), set[str]()
+    examples = json.loads(files(__package__).joinpath("examples.json").read_bytes())
+    for endpoint, view in app.view_functions.items():
+        if not (operation := getattr(view, "operation", None)):
+            continue
+        group, rules = endpoint.rpartition(".")[0], sorted(app.url_map.iter_rules(endpoint), key=_brevity)
+        for rule in rules:
+            path = _PATH_PART.sub(r"{\2}", rule.rule)
+            for method in sorted((rule.methods or set()) - {"HEAD", "OPTIONS"}):
+                name = "_by_".join([view.__name__, *sorted(rule.arguments - rules[0].arguments)])
+                described = {"operationId": _unique(name, group, path, taken), "tags": [group]}
+                described |= _describe(schemas, operation, rule)
+                _add_examples(described, examples.get(f"{method} {path}", {}))
+                spec.path(path, operations={method.lower(): described})
     return spec.to_dict()
 
 
-def _describe(spec: APISpec, operation: _Operation, path_parts: list[str]) -> dict[str, Any]:
-    reply = operation.reply
-    content = {reply: {}} if isinstance(reply, str) else {"application/json": {"schema": _schema(spec, reply)}}
-    responses = {"200": {"description": "The answer.", "content": content}}
-    for status in sorted(operation.problems):
-        problem = {MEDIA_TYPE: {"schema": _schema(spec, Problem)}}
-        responses[str(status)] = {"description": _PROBLEMS[status], "content": problem}
+def _brevity(rule: Rule) -> tuple[int, str]:
+    return len(rule.rule), rule.rule
+
+
+def _unique(name: str, group: str, path: str, taken: set[str]) -> str:
+    spelled_out = "_".join([name, *re.findall(r"\w+", path)])
+    chosen = next(choice for choice in (name, f"{group}_{name}", spelled_out) if choice not in taken)
+    taken.add(chosen)
+    return chosen
+
+
+def _describe(schemas: Schemas, operation: _Operation, rule: Rule) -> dict[str, Any]:
     parameters: list[dict[str, Any]] = [
-        {"in": "path", "name": part, "required": True, "schema": {"type": "string"}} for part in path_parts
+        {"in": "path", "name": name, "required": True, "schema": schemas.of(int if converter == "int" else str)}
+        for converter, name in _PATH_PART.findall(rule.rule)
     ]
-    described = {"summary": operation.summary, "parameters": parameters, "responses": responses}
     if operation.query:
         parameters.append({"in": "query", "schema": operation.query})
-    if operation.body:
-        parameters.append({"in": "query", "schema": operation.body(exclude=["instances"])})
-        sent = {"application/json": {"schema": operation.body, "example": _EXAMPLE}}
-        sent["text/csv"] = {"schema": {"type": "string"}}
-        return {**described, "requestBody": {"required": True, "content": sent}}
-    return described
-
-
-def _schema(spec: APISpec, hint: Any) -> dict[str, Any]:
-    """The JSON Schema of a type hint. Dataclasses become named components."""
-    origin, arguments = get_origin(hint), get_args(hint)
-    if hint is Any:
-        return {}
-    if origin is Literal:
-        return {"type": "string", "enum": list(arguments)}
-    if origin in (Union, UnionType):
-        if all(argument in _JSON_TYPES for argument in arguments):
-            return {"type": [_JSON_TYPES[argument] for argument in arguments]}
-        return {"anyOf": [_schema(spec, argument) for argument in arguments]}
-    if origin is list:
-        return {"type": "array", "items": _schema(spec, arguments[0])}
-    if origin is dict:
-        return {"type": "object", "additionalProperties": _schema(spec, arguments[1])}
-    if isinstance(hint, type) and is_dataclass(hint):
-        if hint.__name__ not in spec.components.schemas:
-            spec.components.schema(hint.__name__, _object_schema(spec, hint))
-        return {"$ref": f"#/components/schemas/{hint.__name__}"}
-    return {"type": _JSON_TYPES[hint]}
-
-
-def _object_schema(spec: APISpec, shape: Any) -> dict[str, Any]:
-    hints = get_type_hints(shape)
-    return {
-        "type": "object",
-        "description": inspect.getdoc(shape),
-        "properties": {
-            json_name(field.name): {**_schema(spec, hints[field.name]), "description": field.metadata["description"]}
-            for field in fields(shape)
-        },
-        "required": [json_name(field.name) for field in fields(shape) if field.default is MISSING],
+    uses_models = operation.body is not None or "/models" in rule.rule
+    described = {
+        "summary": operation.summary,
+        "parameters": parameters,
+        "security": [{}, {"bearer": []}] if uses_models else [],
+        "responses": _responses(schemas, operation, {*operation.problems, *[401] * uses_models}),
     }
+    if (body := operation.body) is None:
+        return described
+    sent: dict[str, Any]
+    if issubclass(body, Schema):
+        parameters.extend(_options_in_query(body()))
+        sent = {_JSON: {"schema": body}, **_unparsed("text/csv")}
+    else:
+        sent = {_JSON: {"schema": schemas.of(body)}}
+    if operation.example is not None:
+        sent[_JSON]["examples"] = {"demo": {"summary": "A demo model", "value": operation.example}}
+    return described | {"requestBody": {"required": True, "content": sent | _unparsed(*operation.also_takes)}}
+
+
+def _options_in_query(envelope: Schema) -> list[dict[str, Any]]:
+    """As plain text, which every generated client can send, and which the viewer does not fill in unasked."""
+    about = "As in the body, for one sent as CSV. Separate names by commas; give objects and instances as JSON."
+    options = [name for name in envelope.fields if name != "instances"]
+    return [{"in": "query", "name": name, "description": about, "schema": {"type": "string"}} for name in options]
+
+
+def _unparsed(*media_types: str) -> dict[str, Any]:
+    text, binary = {"type": "string"}, {"type": "string", "format": "binary"}
+    return {kind: {"schema": dict(text if kind.startswith("text/") else binary)} for kind in media_types}
+
+
+def _responses(schemas: Schemas, operation: _Operation, problems: set[int]) -> dict[str, Any]:
+    reply = dict[str, Any] if operation.reply == _JSON else operation.reply
+    content = _unparsed(reply) if isinstance(reply, str) else {_JSON: {"schema": schemas.of(reply)}}
+    responses = {"200": {"description": "The answer.", "content": content | _unparsed(*operation.also_gives)}}
+    for status in sorted(problems):
+        responses[str(status)] = {
+            "description": _PROBLEMS[status],
+            "content": {MEDIA_TYPE if operation.error is Problem else _JSON: {"schema": schemas.of(operation.error)}},
+            **({"headers": _RETRY_AFTER} if status == 503 else {}),
+        }
+    return responses
+
+
+def _add_examples(described: dict[str, Any], exchanges: dict[str, Any]) -> None:
+    """A recorded request and its reply go under the same name."""
+    for name, exchange in exchanges.items():
+        (reply,) = described["responses"][str(exchange["status"])]["content"].values()
+        reply.setdefault("examples", {})[name] = {"summary": exchange["summary"], "value": exchange["reply"]}
+        if "body" in exchange:
+            request = described["requestBody"]["content"][_JSON].setdefault("examples", {})
+            request[name] = {"summary": exchange["summary"], "value": exchange["body"]}
+    if exchanges and "requestBody" in described:
+        described["requestBody"]["content"][_JSON]["examples"]["own"] = _OWN_MODEL

@@ -19,6 +19,38 @@ class Feature:
 
 
 @dataclass(kw_only=True)
+class Kernel:
+    """An SVM's kernel K(a, b), with the parameters that it has."""
+
+    name: str = _about("linear, poly, rbf, sigmoid, cosine, chi2 or laplacian.")
+    gamma: float | None = _optional("The factor of a.b or of the distance. Not for linear and cosine.")
+    coef0: float | None = _optional("poly and sigmoid: what is added to gamma a.b.")
+    degree: int | None = _optional("poly: the power.")
+
+
+@dataclass(kw_only=True)
+class Metric:
+    """A kNN model's distance, with the parameters that it has."""
+
+    name: str = _about("minkowski, chebyshev, cosine or hamming.")
+    p: float | None = _optional("minkowski: the power in (sum w |a - b|^p)^(1/p). 2 is Euclidean, 1 Manhattan.")
+    weights: list[float] | None = _optional("minkowski: w for each column of the model space. Default: 1.")
+
+
+@dataclass(kw_only=True)
+class Counts:
+    """A model's sizes. Those of several SVMs are added up."""
+
+    features: int = _about("The features of an instance.")
+    dimensions: int = _about("The columns of the model space, after preprocessing.")
+    support_vectors: int | None = _optional("SVM: the training examples that it keeps.")
+    decisions: int | None = _optional("SVM: its decision functions, one for each pair of classes.")
+    members: int | None = _optional("How many SVMs it holds, if several.")
+    training_rows: int | None = _optional("kNN: the rows that it searches.")
+    attached_rows: int | None = _optional("The rows of attached training data.")
+
+
+@dataclass(kw_only=True)
 class Card:
     """What a model is and what it takes."""
 
@@ -30,13 +62,13 @@ class Card:
     description: str | None = _about("From the model's settings file.")
     classes: list[Label] | None = _optional("A classifier's classes, sorted.")
     features: list[Feature] = _about("In the order that an instance sent as an array has.")
-    kernel: dict[str, Any] | None = _optional("SVM: the kernel's `name` and its parameters.")
-    kernels: list[dict[str, Any]] | None = _optional("Several SVMs: each member's kernel. `kernel` is the first.")
-    metric: dict[str, Any] | None = _optional("kNN: the distance's `name` and its parameters.")
+    kernel: Kernel | None = _optional("SVM: its kernel.")
+    kernels: list[Kernel] | None = _optional("Several SVMs: each member's kernel. `kernel` is the first.")
+    metric: Metric | None = _optional("kNN: its distance.")
     k: int | None = _optional("kNN: how many neighbours vote.")
     radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = _optional("kNN: uniform or distance.")
-    counts: dict[str, int] = _about("Sizes by name, such as the number of support vectors.")
+    counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")
     w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")
     margin_width: float | list[float | None] | None = _optional("Linear SVM: 2 / |w|, by decision.")
