@@ -12,7 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
@@ -204,3 +204,41 @@ def test_what_knn_cannot_give(load):
         result = model.explain(queries[0], include=["attributions"])
         assert result.explanations[0].neighbors[0].distance_by_feature is None
         assert ("unavailable", None) in warning_rows(result)
+
+
+@pytest.mark.parametrize("degree", [0, 1, 12, 30])
+def test_polynomials_of_any_degree(load, degree):
+    rows, labels, queries = blobs(2, rows=60, width=8)
+    svc = SVC(kernel="poly", degree=degree, gamma=0.02, coef0=1).fit(rows - rows.mean(axis=0), labels)
+    x, *baseline = queries[:4] - rows.mean(axis=0)
+    (decision,) = attributions(load(svc), x, baseline=baseline)
+    expected = enumerated(svc.decision_function, x, baseline)
+    assert list(decision.attributions.values.values()) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("far", [0, 1e9, 1e100])
+def test_cosine_gradients_add_up_between_near_and_far(load, far):
+    rows, labels, queries = blobs(2, rows=60, width=14)
+    svc = SVC(kernel=cosine_similarity).fit(rows, labels)
+    model, near, away = load(svc), queries[0], queries[1] * far
+    away[:4] = near[:4] if far else 0
+    for x, z in [(near, away), (away, near)]:
+        (decision,) = attributions(model, x, baseline=[z])
+        change = np.diff(svc.decision_function([z, x]))[0]
+        assert sum(decision.attributions.values.values()) == pytest.approx(change, abs=1e-9)
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsClassifier(1, p=50), RadiusNeighborsClassifier(2, outlier_label=9)])
+@pytest.mark.filterwarnings("ignore:Outlier label")
+def test_a_row_without_a_contrast_is_named(load, estimator):
+    result = load(estimator.fit([[0.0], [3.0]], [0, 1])).explain([[0.0], [1e12]], include=["attributions"])
+    near, far = result.explanations
+    assert near.attributions.values == {"x0": pytest.approx(3.0**estimator.p)}
+    assert far.attributions is None
+    assert all(neighbor.distance_by_feature is None for neighbor in far.neighbors)
+    assert [warning.rows for warning in result.warnings if warning.code == "unavailable"] == [[1]]
+
+
+def test_knn_says_that_it_takes_no_baseline(load):
+    result = load(KNeighborsClassifier(1).fit([[0.0], [3.0]], [0, 1])).explain([[1.0]], baseline=[[2.0]])
+    assert [(warning.code, warning.message[:9]) for warning in result.warnings] == [("unavailable", "baseline:")]

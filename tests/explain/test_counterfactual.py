@@ -122,3 +122,11 @@ def test_bad_options(load, option):
     rows, labels, queries = blobs()
     with pytest.raises(InvalidInputError, match='"counterfactual"'):
         load(SVC().fit(rows, labels)).explain(queries[0], counterfactual=option)
+
+
+@pytest.mark.filterwarnings("ignore:Outlier label")
+def test_an_outlier_is_led_into_reach(load):
+    estimator = RadiusNeighborsClassifier(2, outlier_label=9).fit([[0.0], [1.0], [10.0], [11.0]], [0, 0, 1, 1])
+    (explanation,) = load(estimator).explain([[30]], include=["counterfactual"]).explanations
+    assert (explanation.prediction, explanation.counterfactual.prediction) == (9, 1)
+    assert explanation.counterfactual.instance == {"x0": 13}

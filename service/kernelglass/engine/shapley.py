@@ -10,13 +10,13 @@ from functools import cache
 from math import factorial
 
 import numpy as np
-from numpy.polynomial import Polynomial as PolynomialInT
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, with_entries
 from kernelglass.engine.kernels import Cosine, Kernel, Linear, Polynomial, ProductKernel, Sigmoid
 
 MOST_ENUMERATED = 12  # players, for the kernels that have no closed form
 _ALWAYS_AFFORDED_NODES = 64
+_MOST_NODES = 512  # finding n nodes takes n^3 steps
 _AFFORDED_STEPS = 2 * 10**8
 _ELLIPSES = 2.0 ** np.arange(0.25, 8, 0.25)
 _REACH = (_ELLIPSES + 1 / _ELLIPSES) / 2
@@ -49,10 +49,14 @@ def method_name(kernel: Kernel, player_count: int) -> str:
     return "integrated_gradients" if unsolved else "shapley"
 
 
-def steps_each(kernel: Kernel, playing: int, player_count: int) -> int:
-    """About the most array operations for one support vector and one baseline row."""
+def afforded_nodes(vectors: int, playing: int) -> int:
+    return max(_ALWAYS_AFFORDED_NODES, min(_AFFORDED_STEPS // max(vectors * playing, 1), _MOST_NODES))
+
+
+def steps_each(kernel: Kernel, playing: int, player_count: int, nodes: int | None = None) -> int:
+    """About the most array operations for one support vector and one baseline row. Few need more `nodes`."""
     if isinstance(kernel, ProductKernel):
-        return playing * (8 + 2 * min(playing // 2 + 1, _ALWAYS_AFFORDED_NODES))
+        return playing * (8 + 2 * min(playing // 2 + 1, nodes or _ALWAYS_AFFORDED_NODES))
     if isinstance(kernel, Polynomial):
         return 4 * playing * kernel.degree + kernel.degree**3
     enumerated = isinstance(kernel, Sigmoid | Cosine) and player_count <= MOST_ENUMERATED
@@ -74,7 +78,7 @@ def shares(kernel: Kernel, vectors: Matrix, coefficients: Dense, x: Vector, z: V
         return result
     vectors = kernel.operand(vectors) if isinstance(kernel, Cosine) else vectors
     enumerated = isinstance(kernel, Sigmoid | Cosine) and not by_gradients
-    most_nodes = max(_ALWAYS_AFFORDED_NODES, _AFFORDED_STEPS // max(vectors.shape[0] * len(playing), 1))
+    most_nodes = afforded_nodes(vectors.shape[0], len(playing))
     for block in blocks(vectors.shape[0], 2 ** len(playing) if enumerated else len(columns), 2**15):
         own = _columns(vectors[block], columns)  # [column, vector]
         if isinstance(kernel, ProductKernel):
@@ -149,12 +153,18 @@ def _linear_shares(kernel: Linear, own: Dense, constant: Vector, game: Game) -> 
 
 
 @cache
-def _cumulants(degree: int) -> list[PolynomialInT]:
-    """The coefficients of v^1 .. v^degree in log(1 + t (exp(v) - 1)): a coin's cumulants, over k!."""
-    found = [PolynomialInT([0, 1])]
-    for k in range(2, degree + 1):
-        found.append(PolynomialInT([0, 1, -1]) * found[-1].deriv() / k)
-    return found[:degree]
+def _cumulants(degree: int) -> tuple[Dense, Dense]:
+    """At each node t, the coefficients of v^1 .. v^degree in log(1 + t (exp(v) - 1)), and their t-derivatives.
+
+    They come from dividing series. As polynomials in t they would cancel badly at a high degree.
+    """
+    t = _quadrature(degree // 2 + 1)[0]
+    growth = np.cumprod(1 / np.arange(1.0, degree + 1))  # of exp(v) - 1
+    slopes = np.zeros((len(t), degree))  # of (exp(v) - 1) / (1 + t (exp(v) - 1))
+    for k in range(degree):
+        slopes[:, k] = growth[k] - t * (slopes[:, :k] @ growth[:k][::-1])
+    # The logarithm's v-derivative is t + t (1 - t) times its t-derivative.
+    return np.column_stack([t, (t * (1 - t))[:, None] * slopes[:, :-1]]) / np.arange(1, degree + 1), slopes
 
 
 def _polynomial_shares(kernel: Polynomial, own: Dense, constant: Vector, game: Game) -> Dense:
@@ -165,18 +175,20 @@ def _polynomial_shares(kernel: Polynomial, own: Dense, constant: Vector, game: G
     The product over all players is the exponential of a series in the power sums of e, so no player costs more
     than its own powers. Dividing one out leaves the t-derivative of its own series.
     """
-    degree, cumulants = kernel.degree, _cumulants(kernel.degree)
+    degree = kernel.degree
+    if degree == 0:
+        return game.by_player(np.zeros_like(own))
     changes = kernel.gamma * game.by_player(own * (game.x - game.z)[:, None])
     base = kernel.gamma * (constant + game.z @ own) + kernel.coef0
     powers = np.cumprod(np.broadcast_to(changes, (degree, *changes.shape)), axis=0)
     sums, weights_of_powers = powers.sum(axis=1), np.zeros((degree, own.shape[1]))
-    for t, weight in zip(*_quadrature(degree // 2 + 1), strict=True):
-        logarithm = [cumulant(t) * sums[k] + (base if k == 0 else 0) for k, cumulant in enumerate(cumulants)]
-        series = [np.ones_like(base)]
+    orders, series = np.arange(1, degree + 1)[:, None], np.ones_like(sums)
+    for weight, cumulants, slopes in zip(_quadrature(degree // 2 + 1)[1], *_cumulants(degree), strict=True):
+        derivative = orders * cumulants[:, None] * sums  # of the product's logarithm
+        derivative[0] += base
         for n in range(1, degree):
-            series.append(np.sum([(k + 1) * logarithm[k] * series[n - k - 1] for k in range(n)], axis=0) / n)
-        for k, cumulant in enumerate(cumulants):
-            weights_of_powers[k] += weight * cumulant.deriv()(t) * series[degree - k - 1]
+            series[n] = np.einsum("kv,kv->v", derivative[:n], series[n - 1 :: -1]) / n
+        weights_of_powers += weight * slopes[:, None] * series[::-1]
     return float(factorial(degree)) * np.einsum("kpv,kv->pv", powers, weights_of_powers)
 
 
@@ -215,10 +227,11 @@ def _cosine_gradients(kernel: Cosine, own: Dense, constant: Vector, game: Game) 
     step, fixed = game.x - game.z, game.same @ game.same
     direction = step / np.linalg.norm(step)
     taus = np.array([game.z @ direction, game.x @ direction])
-    foot = game.z - taus[0] * direction
+    nearer = np.abs(taus).argmin()  # going from a far end would lose the foot to rounding
+    foot = (game.z, game.x)[nearer] - taus[nearer] * direction
     height = np.sqrt(foot @ foot + fixed)
     lengths = np.hypot(taus, height)
-    if height <= 1e-7 * lengths.max():
+    if height <= 1e-7 * lengths.min():
         # On a line through the origin the cosine only jumps. Share the jump by the unit vectors' change.
         before, after = (point / (np.linalg.norm(point) or 1) for point in (game.z, game.x))
         return game.by_player(own * (after - before)[:, None])

@@ -4,7 +4,7 @@ import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.engine.estimator import DIRECT_COST
-from kernelglass.engine.shapley import method_name, shares, steps_each
+from kernelglass.engine.shapley import afforded_nodes, method_name, shares, steps_each
 from kernelglass.engine.svm import Svm
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.examples import Entry
@@ -13,15 +13,18 @@ from kernelglass.explain.request import Request
 from kernelglass.model import OVERFLOW, SAMPLE_ROWS, Model
 
 _DEFAULT_STEPS = 10**8  # a costly model gets fewer baseline rows by default
+_STEPS_FOR_A_PASS = 4 * 10**5  # what one instance and one baseline row cost, however small the model
 
 
-def _steps_for_a_row(model: Model, number: int) -> int:
+def _steps_for_a_row(model: Model, number: int, at_worst: bool = False) -> int:
     svm = model.members[number].estimator
     assert isinstance(svm, Svm)
     count, width = svm.examples.shape
     playing = 2 * row_size(svm.examples) if is_sparse(svm.examples) else width
     players = len(model.features) if model.members[number].owners.min() >= 0 and width <= 4096 else width
-    return max(count, 1) * max(steps_each(svm.kernel, playing, players), 1)
+    nodes = afforded_nodes(count, playing) if at_worst else None
+    steps = max(count, 1) * max(steps_each(svm.kernel, playing, players, nodes), 1)
+    return steps + at_worst * (_STEPS_FOR_A_PASS + 20 * width)
 
 
 def _default_rows(model: Model, number: int) -> int:
@@ -29,8 +32,10 @@ def _default_rows(model: Model, number: int) -> int:
 
 
 def work(model: Model, baseline_rows: int | None) -> int:
-    members = range(len(model.members))
-    return DIRECT_COST * sum(_steps_for_a_row(model, n) * (baseline_rows or _default_rows(model, n)) for n in members)
+    return DIRECT_COST * sum(
+        _steps_for_a_row(model, number, at_worst=True) * (baseline_rows or _default_rows(model, number))
+        for number in range(len(model.members))
+    )
 
 
 class Attributor:

@@ -4,10 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Matrix, Vector, dense, stored_like
+from kernelglass.arrays import entries as values_of
 from kernelglass.engine.knn import Neighbors, Poll
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
+
+_OVERFLOW = "attributions: a gap to the power of p is so large that the arithmetic overflows."
 
 
 def add_contrasts(request: Request, knn: Neighbors, points: Matrix, poll: Poll, entries: list[Entry]) -> None:
@@ -29,17 +32,27 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, poll: Poll, 
         request.unavailable("attributions: a neighbour's distance by feature would show redacted values.")
     if knn.classes < 2:
         request.unavailable("attributions: without a second class there is nothing to contrast.")
+    if request.baseline is not None:
+        request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
     for row, (entry, rows) in enumerate(zip(entries, np.split(poll.rows, np.cumsum(poll.counts)), strict=False)):
         entry["attributions"] = None
-        if not knn.metric.adds_up or not rows.size:
+        if not knn.metric.adds_up:
+            continue
+        if not rows.size:
+            request.unavailable_for(row, "attributions: no training row is within the radius.")
             continue
         splits = split(row, rows)
+        if not (finite := np.isfinite(values_of(splits)).all()):
+            request.unavailable_for(row, _OVERFLOW)
         for at, neighbor in enumerate(entry["neighbors"]):
-            neighbor["distance_by_feature"] = None if request.hidden else named(splits[at : at + 1])
+            neighbor["distance_by_feature"] = named(splits[at : at + 1]) if finite and not request.hidden else None
         if knn.classes >= 2 and poll.outcome.probabilities is not None:
             distances, answer = knn.distances_to_all(points[row : row + 1]), poll.outcome.answers[row]
             rival = _runner_up(knn, distances, poll.outcome.probabilities[row], answer)
             far, near = (split(row, _nearest_of(knn, distances, c, len(rows))).mean(axis=0) for c in (rival, answer))
+            if not np.isfinite(far - near).all():
+                request.unavailable_for(row, _OVERFLOW)
+                continue
             entry["attributions"] = {
                 "method": "distance_contrast",
                 "exact": False,

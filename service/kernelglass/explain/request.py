@@ -30,5 +30,8 @@ class Request:
         rows = range(self.batch.first_row, self.batch.first_row + len(self.batch))
         self.batch.notes.add_reason(code, feature, rows, message)
 
+    def unavailable_for(self, row: int, reason: str) -> None:
+        self.batch.notes.add_reason("unavailable", None, [self.batch.first_row + row], reason)
+
     def unavailable(self, reason: str, feature: str | None = None) -> None:
         self.warn("unavailable", feature, reason)

@@ -13,20 +13,27 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.features.batch import Batch
 from kernelglass.features.schema import UNSEEN
+from kernelglass.features.wider import SURPLUS_COLUMN
 from kernelglass.model import Model
 
 _NEAR_ROWS = 128
 _SPREAD_ROWS = 1024
+_POOL_VALUES = 2**23  # a very wide model gets a smaller pool
 _WORK = 2 * 10**10
+_WORK_FOR_A_VALUE = 300  # made-up rows are dense, even if the model is sparse
+
+
+def _work_for_a_row(model: Model) -> int:
+    return model.work(explaining=False) + _WORK_FOR_A_VALUE * len(model.features)
 
 
 def _budget(model: Model) -> int:
     """How many rows the search for one instance may have the model answer."""
-    return int(np.clip(_WORK // model.work(explaining=False), 200, 4000))
+    return int(np.clip(_WORK // _work_for_a_row(model), 200, 4000))
 
 
 def work(model: Model) -> int:
-    return 2 * _budget(model) * model.work(explaining=False) + model.scan_work
+    return 2 * _budget(model) * _work_for_a_row(model) + model.scan_work
 
 
 def counterfactuals(request: Request, spaces: list[Matrix], answers: Vector) -> list[Any]:
@@ -46,17 +53,18 @@ def counterfactuals(request: Request, spaces: list[Matrix], answers: Vector) -> 
     return [_find(request, rules, row, spaces[0][row : row + 1], answer) for row, answer in enumerate(answers)]
 
 
-def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) -> Entry:
+def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) -> Entry | None:
     model, batch = request.model, request.batch
+    if model.members[0].column_names[point.shape[1] - 1] == SURPLUS_COLUMN and point[0, -1]:
+        request.unavailable_for(row, "counterfactual: it could not keep the values past the model's last feature.")
+        return None
     original, positions = batch.values[row], np.arange(len(model.classes))
     wanted = positions != answer if rules.target is None else positions == rules.target
-    found = None
-    if not wanted.all():
-        pool = _pool(model, point, wanted)
-        for takes_ties in (False, True):
-            judge = Judge(model, batch.texts, wanted, _budget(model), takes_ties)
-            if (found := Search(judge, rules, original).best(pool)) is not None:
-                break
+    pool = _pool(model, point, wanted)
+    for takes_ties in (False, True):
+        judge = Judge(model, batch.texts, wanted, _budget(model), takes_ties)
+        if (found := Search(judge, rules, original).best(pool)) is not None:
+            break
     if found is None:
         return {"found": False, "prediction": None, "instance": None, "changes": []}
     before, after = (_instance(request, row, values) for values in (original, found))
@@ -78,11 +86,12 @@ def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:
     metric = getattr(estimator, "metric", Minkowski(2.0))
     distances = metric.between(stored_like(point, estimator.examples), estimator.examples)[0]
     ordered = candidates[np.argsort(distances[candidates], kind="stable")]
-    chosen = np.union1d(ordered[:_NEAR_ROWS], ordered[:: len(ordered) // _NEAR_ROWS + 1])
+    near, spread = (min(rows, _POOL_VALUES // len(model.features) + 8) for rows in (_NEAR_ROWS, _SPREAD_ROWS))
+    chosen = np.union1d(ordered[:near], ordered[:: len(ordered) // near + 1])
     if model.training is None or member.training_rows is None:
         return model.recover(member, chosen).tidied()
     rows, total = member.training_rows[chosen], len(model.training.values)
-    return model.training.values[np.union1d(rows[rows >= 0], np.arange(0, total, total // _SPREAD_ROWS + 1))]
+    return model.training.values[np.union1d(rows[rows >= 0], np.arange(0, total, total // spread + 1))]
 
 
 def _instance(request: Request, row: int, values: Vector) -> Entry:

@@ -42,5 +42,5 @@ class Judge:
             outcome = model.predict(batch)
         ranking = outcome.ranking()
         wanted = self._wanted[:-1]
-        lead = ranking[:, wanted].max(axis=1) - ranking[:, ~wanted].max(axis=1)
+        lead = ranking[:, wanted].max(axis=1) - (0 if wanted.all() else ranking[:, ~wanted].max(axis=1))
         return self._wanted[outcome.answers] & firm, lead

@@ -71,7 +71,7 @@ class Search:
         return best
 
     def _drop_needless(self, row: Vector) -> Vector:
-        while len(features := self._differences(row, self._start)) > 1:
+        while len(features := self._differences(row, self._start)[: self._judge.rows_left]) > 1:
             trials = _with_each(row, features, self._start)
             succeeds, progress = self._judge(trials)
             if not succeeds.any():
