@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import kernelglass
+from benchmarks.report import block, conditions, duration, table, verdict
 from benchmarks.timing import race
 
 WORKLOADS = {"breast cancer": (load_breast_cancer, 100), "digits": (load_digits, 25)}
@@ -39,7 +40,7 @@ def pair_of(svm: SVC, negative: int, positive: int) -> tuple[int, np.ndarray]:
     return list(zip(*np.triu_indices(len(svm.classes_), 1), strict=True)).index((negative, positive)), -libsvm
 
 
-def compare(name: str, folder: Path) -> str:
+def compare(name: str, folder: Path, rounds: int) -> list[str]:
     data, target = WORKLOADS[name]
     rows, labels = data(return_X_y=True)
     rows = StandardScaler().fit_transform(rows)
@@ -75,20 +76,16 @@ def compare(name: str, folder: Path) -> str:
         explainer.shap_values(x, l1_reg=0, silent=True)
 
     # KernelExplainer takes a batch row by row, so one time serves for both of ours.
-    timings = race(
-        {"theirs": theirs, "batch": lambda: ours(queries), "alone": lambda: list(map(ours, queries))}, QUERIES
-    )
-    their_time, our_time, alone = timings["theirs"].median, *(timings[n].median / QUERIES for n in ("batch", "alone"))
+    calls = {"theirs": theirs, "batch": lambda: ours(queries), "alone": lambda: list(map(ours, queries))}
+    seconds = race(calls, rounds)
+    their_time, our_time, alone = seconds["theirs"], seconds["batch"] / QUERIES, seconds["alone"] / QUERIES
     ratio, (our_error, their_error) = their_time / our_time, np.mean(errors, axis=0)
-    return (
-        f"| {name} | {their_time * 1000:.1f} ms | {their_error:.1%} | {our_time * 1000:.2f} ms | {our_error:.0e} "
-        f"| {ratio:.0f} | {their_time / alone:.0f} | {target}: {'met' if ratio >= target else 'MISSED'} |"
-    )
+    figures = duration(their_time), f"{their_error:.1%}", duration(our_time), f"{our_error:.0e}", f"{ratio:.0f}x"
+    return [name, *figures, f"{their_time / alone:.0f}x", f"{target}x: {verdict(ratio >= target)}"]
 
 
-if __name__ == "__main__":
-    print("| Data | KernelExplainer | Its error | kernelglass | Its error | Ratio | One call a row | Target |")
-    print("|---" * 8 + "|")
+def run(quick: bool) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        for workload in WORKLOADS:
-            print(compare(workload, Path(scratch)), flush=True)
+        rows = [compare(name, Path(scratch), rounds=2 if quick else QUERIES) for name in WORKLOADS]
+    headings = ["Data", "KernelExplainer", "Its error", "Ours, in a batch", "Our error", "Ratio", "One call a row"]
+    return block(table([*headings, "Target"], rows), conditions("shap"))

@@ -10,6 +10,7 @@ import joblib
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
+from benchmarks.report import block, conditions, table, verdict
 from tests.registry.workers import connection_to, worker_ids
 from tests.servers import Server, serving
 
@@ -56,20 +57,12 @@ def measure(width: int, folder: Path) -> tuple[float, float, float]:
         return before, busy, max(map(private_megabytes, pids))
 
 
-def main() -> None:
-    print(
-        f"| Model | Rows | Once ready | Just after requests | After a rest | Of the model | Target of {TARGET_MB} MB |"
-    )
-    print("|---" * 7 + "|")
+def run(quick: bool) -> str:
+    rows = []
     for name, width in WIDTHS.items():
         with tempfile.TemporaryDirectory() as folder:
             before, busy, after = measure(width, Path(folder))
-        print(
-            f"| {name} | {MODEL_BYTES // 8 // width:,} x {width} | {before:.0f} MB | {busy:.0f} MB | {after:.0f} MB "
-            f"| {after * 1e6 / MODEL_BYTES:.0%} | {'met' if after < TARGET_MB else 'MISSED'} |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()
+        shape, memory = f"{MODEL_BYTES // 8 // width:,} x {width}", (f"{each:.0f} MB" for each in (before, busy, after))
+        rows.append([name, shape, *memory, f"{after * 1e6 / MODEL_BYTES:.0%}", verdict(after < TARGET_MB)])
+    headings = ["Model", "Rows", "Once ready", "Just after requests", "After a rest", "Of the model"]
+    return block(table([*headings, f"Under {TARGET_MB} MB"], rows), conditions("gunicorn"))

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from benchmarks.report import block, conditions, duration, table, verdict
 from tests.servers import serving
 
 MODELS = 200
@@ -53,16 +54,13 @@ def seconds_for_joblib(folder: Path) -> float:
     return time.perf_counter() - start
 
 
-def main() -> None:
-    print("| Cache | Ready after | A new Python that calls joblib.load on each | Ratio | Target |")
-    print("|---" * 5 + "|")
+def run(quick: bool) -> str:
+    rows = []
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
         expected = fit_models(Path(folder))
         for state, target in TARGET_SECONDS.items():
             ours, theirs = seconds_until_ready(Path(folder), Path(cache), expected), seconds_for_joblib(Path(folder))
-            verdict = "met" if ours <= target else "MISSED"
-            print(f"| {state} | {ours:.1f} s | {theirs:.1f} s | {ours / theirs:.1f} | {target} s: {verdict} |")
-
-
-if __name__ == "__main__":
-    main()
+            result = f"{target} s: {verdict(ours <= target)}"
+            rows.append([state, duration(ours), duration(theirs), f"{theirs / ours:.2f}x", result])
+    headings = ["Cache", "Ready after", "A new Python that calls joblib.load on each", "Ratio", "Target"]
+    return block(table(headings, rows), conditions("gunicorn"))

@@ -1,14 +1,8 @@
-"""The memory that a text model takes, against the size of its non-zeros and against scikit-learn.
-
-Run it as `python -m benchmarks.text_memory`. Each figure is the peak of Python's and NumPy's allocations.
-"""
+"""The memory that a text model takes, against the size of its non-zeros and against scikit-learn."""
 
 import tempfile
-import tracemalloc
 import warnings
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import joblib
 import numpy as np
@@ -20,9 +14,10 @@ from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import SVC
 
 import kernelglass
+from benchmarks.memory import peak_of
+from benchmarks.report import block, conditions, table
 
 DOCUMENTS, TERMS, WORDS_EACH, QUERIES = 20_000, 200_000, 40, 200
-MB = 2**20
 
 
 def corpus() -> tuple[list[str], np.ndarray]:
@@ -35,22 +30,12 @@ def corpus() -> tuple[list[str], np.ndarray]:
     return [" ".join(f"w{term}" for term in row) for row in np.hstack([rare, common, telling]).tolist()], labels
 
 
-def peak_of(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    tracemalloc.start()
-    result = work(*arguments)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return result, peak / MB
-
-
-def main() -> None:
+def run(quick: bool) -> str:
     texts, labels = corpus()
     steps = make_pipeline(TfidfVectorizer(), MaxAbsScaler())
     vectors = steps.fit_transform(texts)
     queries = [text[: len(text) * 3 // 4] + " " + texts[-1][-30:] for text in texts[:QUERIES]]
-    print(f"{vectors.shape[0]:,} texts, {vectors.shape[1]:,} terms, {vectors.nnz:,} non-zeros")
-    print(f"sparse {12 * vectors.nnz / MB:.0f} MB, dense {8 * DOCUMENTS * TERMS / MB:,.0f} MB")
-    print(f"Peak MB, with {QUERIES} queries (and as a ratio to scikit-learn's)")
+    rows = []
     # Stopping the SVM early leaves it thousands of support vectors, and saves minutes.
     warnings.simplefilter("ignore", ConvergenceWarning)
     for estimator in (SVC(max_iter=1500), KNeighborsClassifier(metric="cosine")):
@@ -65,11 +50,11 @@ def main() -> None:
         if result.predictions != expected.tolist():
             raise SystemExit(f"{estimator}: the labels differ from scikit-learn's")
         examples = len(getattr(estimator, "support_", labels))
-        print(
-            f"{type(estimator).__name__}, {examples:,} examples: load {load:.0f} ({load / their_load:.1f}x), "
-            f"predict {predict:.0f} ({predict / their_predict:.1f}x), explain {explain:.0f}"
-        )
-
-
-if __name__ == "__main__":
-    main()
+        peaks = f"{load:.0f} MB ({their_load:.0f})", f"{predict:.0f} MB ({their_predict:.0f})", f"{explain:.0f} MB"
+        rows.append([type(estimator).__name__, f"{examples:,}", *peaks])
+    return block(
+        table(["Model", "Stored texts", "Load", f"Predict {QUERIES}", f"Explain {QUERIES}"], rows),
+        f"The {DOCUMENTS:,} texts have {vectors.shape[1]:,} terms. They take {12 * vectors.nnz / 1e6:.0f} MB as a "
+        f"sparse matrix, and would take {8 * DOCUMENTS * TERMS / 1e9:.0f} GB as a dense one.",
+        conditions(),
+    )
