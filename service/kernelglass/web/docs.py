@@ -6,6 +6,7 @@ from pathlib import Path
 import flask_swagger_ui
 from flask import Blueprint, Response, abort, current_app, send_from_directory
 
+from kernelglass.web import page
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.openapi import documented, openapi_document
 
@@ -28,6 +29,7 @@ _PAGE = """<!doctype html>
 
 def routes() -> Blueprint:
     blueprint = Blueprint("docs", __name__)
+    blueprint.register_blueprint(page.routes())
     # Made on first use, when every blueprint has been registered.
     document = cache(lambda: openapi_document(current_app))
 

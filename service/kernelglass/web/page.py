@@ -1,0 +1,51 @@
+"""The web page: static files that use only the public API."""
+
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, request, send_from_directory
+
+from kernelglass.web.openapi import documented
+
+_FOLDER = Path(__file__).parent / "ui"
+# Named here because the system's own table may be wrong, and a browser runs no module of another type.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+
+
+def routes() -> Blueprint:
+    blueprint = Blueprint("page", __name__)
+    assets = {path.name for path in _FOLDER.iterdir() if path.suffix in _MEDIA_TYPES} - {"index.html"}
+
+    @blueprint.before_app_request
+    def show_page_to_browsers() -> Response | None:
+        """Programs, which accept anything or JSON, go on to the index."""
+        if request.path != "/" or request.method not in ("GET", "HEAD"):
+            return None
+        accepted = request.accept_mimetypes
+        return _send("index.html") if accepted["text/html"] > accepted["application/json"] else None
+
+    @blueprint.after_app_request
+    def keep_both_apart_in_caches(response: Response) -> Response:
+        if request.path == "/":
+            response.vary.add("Accept")
+        return response
+
+    @blueprint.get("/ui/<file>")
+    @documented("Get a script, style sheet or icon of the web page", "*/*")
+    def get_page_file(file: str) -> Response:
+        if file not in assets:
+            abort(404)
+        return _send(file)
+
+    return blueprint
+
+
+def _send(file: str) -> Response:
+    response = send_from_directory(_FOLDER, file, mimetype=_MEDIA_TYPES[Path(file).suffix])
+    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "no-referrer"
+    return response

@@ -1,0 +1,52 @@
+// The answer itself, or why there is none.
+import { shareBars } from "./bars.js";
+import { h, hint } from "./dom.js";
+import { tag } from "./marks.js";
+import { sentence } from "./words.js";
+
+const MOST_NOTES = 5;
+
+/** One line a note. Those about a field lead to it. */
+function noteLines(notes, kind, form) {
+  const lines = notes.slice(0, MOST_NOTES).map(({ feature, message }) => {
+    if (!form.has(feature)) return h("p", { class: kind }, sentence(message));
+    return h("p", { class: kind }, h("button", { class: "plain", onclick: () => form.reveal(feature) }, feature), `: ${message}`);
+  });
+  return [lines, notes.length > MOST_NOTES && hint(`And ${notes.length - MOST_NOTES} more.`)];
+}
+
+export function answerPanel({ card, form, answer, notice }) {
+  const { prediction, summary, probabilities } = answer.explanation;
+  const alone = card.explain
+    ? "An explanation is more work than this server allows, so here is the prediction alone."
+    : "Explanations are turned off for this model, so here is the prediction alone.";
+  const notes = answer.warnings.filter(({ code, feature }) => code !== "unavailable" && !form.isShown(feature));
+  return [
+    h(
+      "div",
+      { class: "verdict" },
+      h("div", {}, h("h2", { class: "hint" }, "The model's answer"), h("p", { id: "prediction" }, tag(card, prediction))),
+      h("p", { class: "summary" }, summary ?? alone),
+      probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
+    ),
+    noteLines(notice ? [{ message: notice }, ...notes] : notes, "warning", form),
+  ];
+}
+
+export function problemPanel({ form }, problem, retry) {
+  return [
+    h("h2", {}, problem.status === 422 ? "The model cannot answer this case" : "There is no answer just now"),
+    noteLines(problem.errors.length ? problem.errors : [problem], "error", form),
+    problem.status !== 422 && h("button", { onclick: retry, "data-focus": "retry" }, "Try again"),
+  ];
+}
+
+/** Why a part of the explanation is absent, in the server's words where it gave some. */
+export function absence({ answer }, part) {
+  if (!answer.included.includes(part)) return hint("Left out: this is more work than the server allows.");
+  const reasons = answer.warnings.filter(({ code }) => code === "unavailable").map(({ message }) => message);
+  // The server joins all its reasons in one message, each after the name of its part.
+  const pieces = reasons.join(" ").split(/(?:^|\s)(features|vectors|attributions|counterfactual|robustness|novelty): /);
+  const own = pieces.filter((_, at) => at % 2 === 0 && pieces[at - 1] === part);
+  return hint("Not available for this model. ", own.map(sentence).join(" "));
+}

@@ -1,0 +1,52 @@
+// Calls to the public API. Addresses are relative, so a proxy may add a prefix.
+import { askForKey, currentKey } from "./key.js";
+
+export class Problem extends Error {
+  constructor(status, detail, errors = []) {
+    super(detail);
+    this.status = status;
+    this.errors = errors;
+  }
+}
+
+/** Posts `body` if there is one. Once `signal` is aborted, no reply is handed over, however far it had come. */
+export async function call(path, body, signal) {
+  for (;;) {
+    const key = currentKey();
+    const headers = { Accept: "application/json" };
+    if (key) headers.Authorization = `Bearer ${key}`;
+    if (body) headers["Content-Type"] = "application/json";
+    const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
+    const response = await fetch(path, request).catch(() => null);
+    const reply = await response?.json().catch(() => null);
+    signal?.throwIfAborted();
+    if (!response) throw new Problem(0, "The server cannot be reached.");
+    if (response.ok && reply) return reply;
+    if (response.status !== 401) {
+      const detail = reply?.detail ?? `The server's reply could not be read (status ${response.status}).`;
+      throw new Problem(response.status, detail, reply?.errors ?? []);
+    }
+    if (key === currentKey()) await askForKey();
+  }
+}
+
+/** Returns a function that runs a task and calls off the one before, so an old reply never replaces a newer one. */
+export function newestOnly() {
+  let controller;
+  return async (task) => {
+    controller?.abort();
+    controller = new AbortController();
+    const { signal } = controller;
+    try {
+      await task?.(signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+  };
+}
+
+/** Gives a quick typist or a held key time to finish before anything is sent. */
+export async function pause(signal, milliseconds) {
+  await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  signal.throwIfAborted();
+}

@@ -1,0 +1,50 @@
+// Horizontal bars on a shared scale. Each has its name and number in text, so colour is never the only cue.
+import { h } from "./dom.js";
+import { colourOf, mark, placeOf, tag } from "./marks.js";
+import { percent } from "./words.js";
+
+/** A row is {name, from, to, amount, place, kind}. With `arrows`, a bar points the way it pushes. */
+export function bars(rows, { span, arrows = false, zero = arrows } = {}) {
+  const ends = span ?? rows.flatMap(({ from, to }) => [from, to]);
+  const low = Math.min(...ends);
+  const width = Math.max(...ends) - low || 1;
+  const share = (length) => `${(100 * length) / width}%`;
+  const row = ({ name, from, to, amount, place, kind = "" }) =>
+    h(
+      "li",
+      { class: `bar-row ${kind}` },
+      h("span", {}, name),
+      h(
+        "span",
+        { class: "track", "aria-hidden": "true" },
+        zero && h("span", { class: "zero", "--from": share(-low) }),
+        h("span", {
+          class: `bar ${arrows && kind !== "total" ? (to < from ? "leftward" : "rightward") : ""}`,
+          "--from": share(Math.min(from, to) - low),
+          "--size": share(Math.abs(to - from)),
+          "--colour": colourOf(place),
+        }),
+      ),
+      h("span", { class: "amount" }, amount),
+    );
+  return h("ul", { class: "bars" }, rows.map(row));
+}
+
+export const directions = ([left, right]) =>
+  h(
+    "p",
+    { class: "spread sides" },
+    h("span", {}, "← ", mark(left.place), left.text),
+    h("span", {}, mark(right.place), right.text, " →"),
+  );
+
+/** The classes' shares, largest first. The smallest are summed. */
+export function shareBars(card, shares, most) {
+  const ranked = card.classes.map((label, at) => ({ label, share: shares[at] })).sort((a, b) => b.share - a.share);
+  const listed = ranked.length > most ? ranked.slice(0, most - 1) : ranked;
+  const row = (name, share, place) => ({ name, from: 0, to: share, amount: percent(share), place });
+  const rows = listed.map(({ label, share }) => row(tag(card, label), share, placeOf(card, label)));
+  const others = ranked.slice(listed.length);
+  if (others.length) rows.push(row(`${others.length} others`, others.reduce((sum, { share }) => sum + share, 0), -1));
+  return bars(rows, { span: [0, 1] });
+}

@@ -1,0 +1,41 @@
+// Builds elements. Strings only ever become text nodes, so a model's words cannot turn into markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const present = (children) => children.flat(Infinity).filter((child) => child !== false && child != null);
+
+function dress(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === false || value == null) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+export const h = (tag, attributes = {}, ...children) => dress(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const hint = (...children) => h("p", { class: "hint" }, children);
+
+/** Replaces the content, and hides an element left empty. The keyboard's place is kept by `data-focus`. */
+export function fill(element, ...children) {
+  const place = element.contains(document.activeElement) && document.activeElement.dataset.focus;
+  element.replaceChildren(...present(children));
+  element.hidden = !element.hasChildNodes();
+  if (!place) return;
+  const successor = element.querySelector(`[data-focus="${CSS.escape(place)}"]`);
+  if (!successor) element.tabIndex = -1;
+  (successor ?? element).focus({ preventScroll: true });
+}
+
+/** A menu of texts, which reports the position chosen. */
+export function menu(name, texts, chosen, choose) {
+  const options = texts.map((text, at) => h("option", { selected: at === chosen }, text));
+  const onchange = (event) => choose(event.target.selectedIndex);
+  return h("select", { "aria-label": name, "data-focus": name, onchange }, options);
+}

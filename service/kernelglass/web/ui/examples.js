@@ -1,0 +1,89 @@
+// The examples that mattered, in a table under the case itself, with their differences marked.
+import { ranked } from "./attributions.js";
+import { h, hint } from "./dom.js";
+import { usedFeatures } from "./form.js";
+import { tag } from "./marks.js";
+import { namedTerms } from "./waterfall.js";
+import { clipped, exampleName, number, percent, signed, valueText } from "./words.js";
+
+const MOST_COLUMNS = 12;
+const MOST_ROWS = 25;
+const FAR = 0.15; // of a feature's known range
+
+export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
+
+/** 0 for the same value, and 1 for another category or the whole known range. */
+function gap(feature, value, query) {
+  if (value === null || value === query || feature.type === "text") return 0;
+  if (feature.type !== "number" || typeof query !== "number") return 1;
+  const span = feature.range ? feature.range[1] - feature.range[0] : 0;
+  return Math.abs(value - query) / (span || Math.max(Math.abs(value), Math.abs(query)));
+}
+
+function cell(feature, example, query) {
+  const value = own(example.features, feature.name);
+  const terms = own(example.heaviest_terms, feature.name);
+  const filler = own(example.maybe_imputed, feature.name);
+  if (terms) return h("td", { class: "text" }, h("span", { class: "soft" }, "Main words: "), terms.join(", "));
+  if (filler !== null) return h("td", { class: "soft" }, `${valueText(filler)} or missing`);
+  if (value === null) return h("td", { class: "soft" }, "–");
+  if (feature.type === "text") return h("td", { class: "text" }, clipped(String(value), 240));
+  const size = gap(feature, value, query);
+  if (size < 1e-9) return h("td", {}, valueText(value));
+  const ordered = feature.type === "number" && typeof query === "number";
+  const [sign, meaning] = ordered ? (value > query ? ["▲", "higher"] : ["▼", "lower"]) : ["≠", "different"];
+  return h("td", { class: size >= FAR && "far" }, valueText(value), h("span", { class: "sign", role: "img", "aria-label": meaning }, sign));
+}
+
+/** All features if they fit. Otherwise those that mattered most, or failing that, those that differ most. */
+function columnsFor({ card, values }, examples, attributions) {
+  const features = usedFeatures(card);
+  if (features.length <= MOST_COLUMNS) return { columns: features };
+  const weights = new Map(attributions?.space === "input" ? ranked(attributions) : []);
+  const differences = (feature) =>
+    examples.reduce((sum, example) => sum + gap(feature, own(example.features, feature.name), values.get(feature.name)), 0);
+  const sizes = features.map((feature) => [feature, weights.size ? Math.abs(weights.get(feature.name) ?? 0) : differences(feature)]);
+  return {
+    columns: sizes.sort((a, b) => b[1] - a[1]).slice(0, MOST_COLUMNS).map(([feature]) => feature),
+    note: `Of ${features.length} features, these ${MOST_COLUMNS} ${weights.size ? "mattered" : "differ"} most.`,
+  };
+}
+
+export function examplesPanel(view, decision) {
+  const { card, values } = view;
+  const { explanation } = view.answer;
+  const all = decision?.terms ?? explanation.neighbors;
+  const examples = decision ? namedTerms(decision) : all.slice(0, MOST_ROWS);
+  if (!examples.length) return null;
+  const { columns, note } = columnsFor(view, examples, (decision ?? explanation).attributions);
+  const measures = decision
+    ? { Pull: ({ term }) => signed(term) }
+    : { Distance: ({ distance }) => number(distance), Say: ({ weight }) => percent(weight) };
+  const headings = ["Example", "Answer", ...Object.keys(measures), ...columns.map(({ name }) => name)];
+  const query = h(
+    "tr",
+    { class: "query" },
+    h("th", { scope: "row" }, "This case"),
+    h("td", {}, tag(card, explanation.prediction)),
+    Object.keys(measures).map(() => h("td")),
+    columns.map(({ name, type }) => h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240))),
+  );
+  const row = (example) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, clipped(exampleName(example, all.indexOf(example)), 40)),
+      h("td", {}, example.label == null ? "–" : tag(card, example.label)),
+      Object.values(measures).map((measure) => h("td", {}, measure(example))),
+      columns.map((feature) => cell(feature, example, values.get(feature.name))),
+    );
+  const table = h("table", {}, h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))), h("tbody", {}, query, examples.map(row)));
+  const hasGaps = examples.some((example) => columns.some(({ name }) => own(example.features, name) === null));
+  return [
+    h("h2", {}, "The examples that mattered"),
+    hint("▲ higher than this case, ▼ lower, ≠ different. Large differences are shaded. ", note),
+    h("div", { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" }, table),
+    !decision && all.length > MOST_ROWS && hint(`The nearest ${MOST_ROWS} of ${all.length}.`),
+    hasGaps && hint(`A dash is a value that is ${card.redact.length ? "hidden by the model's owner, " : ""}missing or not known.`),
+  ];
+}

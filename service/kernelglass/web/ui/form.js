@@ -1,0 +1,72 @@
+// The form for one case, made from the card.
+import { fill, h, hint } from "./dom.js";
+import { createField } from "./field.js";
+import { clipped, count } from "./words.js";
+
+const AT_FIRST = 10;
+const LONG = 16;
+
+export const usedFeatures = (card) => card.features.filter((feature) => feature.type !== "unused");
+
+export function exampleValues(card) {
+  const example = new Map(Object.entries(card.example ?? {}));
+  return new Map(usedFeatures(card).map(({ name }) => [name, example.get(name) ?? null]));
+}
+
+/** `typed` hears of the reader's own edits, and `reset` of the wish to start again. */
+export function createForm(container, card, typed, reset) {
+  const pinned = new Set();
+  const fields = new Map(
+    usedFeatures(card).map((feature, at) => [feature.name, createField(feature, at, (value) => typed(feature.name, value))]),
+  );
+  const long = fields.size > LONG;
+  let showAll = !long;
+  const search = h("input", { type: "search", placeholder: "Find a feature", "aria-label": "Find a feature", oninput: narrow });
+  const more = h("button", { onclick: () => ((showAll = !showAll), narrow()) });
+  const nothing = h("p", { class: "hint" }, "No feature has such a name.");
+  const echo = h("strong", { class: "echo" });
+
+  function narrow() {
+    const wanted = search.value.trim().toLowerCase();
+    let matches = 0;
+    for (const [name, field] of fields) {
+      const listed = name.toLowerCase().includes(wanted) && (++matches <= AT_FIRST || showAll);
+      const inUse = field.element.contains(document.activeElement) || field.input.getAttribute("aria-invalid") === "true";
+      field.element.hidden = !(listed || inUse || (pinned.has(name) && !wanted));
+    }
+    more.hidden = !long || matches <= AT_FIRST;
+    more.textContent = showAll ? "Show fewer" : `Show all ${matches}`;
+    nothing.hidden = matches > 0;
+  }
+
+  const unused = card.features.filter((feature) => feature.type === "unused").map(({ name }) => name);
+  fill(
+    container,
+    h("div", { class: "spread" }, h("h2", {}, "This case"), echo, h("button", { class: "plain", onclick: reset }, "Reset")),
+    hint("Change a value and the answer follows."),
+    long && search,
+    h("div", { class: "fields" }, [...fields.values()].map((field) => field.element)),
+    nothing,
+    more,
+    unused.length > 0 && hint(`The model ignores ${count(unused.length, "feature")}: ${clipped(unused.join(", "), 200)}`),
+  );
+  narrow();
+
+  return {
+    has: (name) => fields.has(name),
+    isShown: (name) => fields.get(name)?.element.hidden === false,
+    echo: (answer) => fill(echo, answer),
+    show: (values) => values.forEach((value, name) => fields.get(name).show(value)),
+    annotate(errors, warnings) {
+      const about = (list, name) => list.filter(({ feature }) => feature === name);
+      fields.forEach((field, name) => field.annotate(about(errors, name), about(warnings, name)));
+      narrow();
+    },
+    reveal(name) {
+      pinned.add(name);
+      search.value = "";
+      narrow();
+      fields.get(name).input.focus();
+    },
+  };
+}

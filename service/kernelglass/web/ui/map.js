@@ -1,0 +1,157 @@
+// The map over two features, with all others held at the case's values.
+import { Problem, newestOnly, pause } from "./api.js";
+import { ranked } from "./attributions.js";
+import { axisFor, canBeAxis } from "./axis.js";
+import { fill, h, hint, menu, svg } from "./dom.js";
+import { own } from "./examples.js";
+import { SIZE, legend, line, markers, regionNames, scoreLines } from "./overlay.js";
+import { isScored, paintRegions } from "./regions.js";
+import { survey, surveyLeads } from "./survey.js";
+import { sentence } from "./words.js";
+
+const ARROWS = new Map([["ArrowLeft", [-1, 0]], ["ArrowRight", [1, 0]], ["ArrowDown", [0, -1]], ["ArrowUp", [0, 1]]]);
+const surveying = newestOnly();
+let repaint = null;
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => repaint?.());
+
+/** The link's axes where they fit. Otherwise numbers before categories, and those that mattered most first. */
+function firstAxes(candidates, wanted, attributions) {
+  const sizes = new Map(candidates.length > 2 ? ranked(attributions) : []);
+  const merit = (feature) => (feature.range ? 2 : Number(feature.type === "number"));
+  const size = ({ name }) => Math.abs(sizes.get(name) ?? 0);
+  const names = [...candidates].sort((a, b) => merit(b) - merit(a) || size(b) - size(a)).map(({ name }) => name);
+  const [across, up = null] = new Set([...wanted.filter((name) => names.includes(name)), ...names]);
+  return [across, up];
+}
+
+function tickLabels(element, { ticks }) {
+  element.style.setProperty("--width", `${Math.max(0, ...ticks.map(({ text }) => text.length)) + 0.5}ch`);
+  element.style.setProperty("--room", `${100 / ticks.length}%`);
+  element.replaceChildren(...ticks.map(({ text, position }) => h("span", { title: text, "--at": `${100 * position}%` }, text)));
+}
+
+export function createMap(container, view) {
+  const { card, actions } = view;
+  const candidates = card.features.filter(canBeAxis);
+  let [axes, surveyed] = [null, null];
+  surveying(null);
+  repaint = null;
+
+  const canvas = h("canvas");
+  const [lines, points] = [svg("g", { class: "lines" }), svg("g")];
+  const plot = h(
+    "div",
+    { class: "plot", tabindex: 0, role: "application", "aria-label": "Map. The arrow keys move this case.", onclick, onkeydown },
+    canvas,
+    svg("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, "aria-hidden": "true" }, lines, points),
+  );
+  const [menus, key, caption] = [h("div", { class: "axes" }), h("div", { class: "legend" }), hint()];
+  const [acrossTicks, upTicks] = [h("div", { class: "ticks across" }), h("div", { class: "ticks up" })];
+  const frame = h("div", { class: "frame" }, upTicks, plot, acrossTicks);
+  fill(container, h("h2", {}, "The map of answers"), menus, frame, key, caption);
+  container.hidden = true;
+
+  const moveTo = (pairs) => actions.setValues(new Map(pairs.filter(([name]) => name !== null)));
+
+  function onclick(event) {
+    const box = plot.getBoundingClientRect();
+    const positions = [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height];
+    moveTo(axes.map((axis, at) => [axis.name, axis.valueAt(positions[at])]));
+  }
+
+  function onkeydown(event) {
+    const steps = ARROWS.get(event.key);
+    if (!steps || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const axis = axes[steps[0] ? 0 : 1];
+    moveTo([[axis.name, axis.moved(view.values.get(axis.name), (steps[0] + steps[1]) * (event.shiftKey ? 5 : 1))]]);
+  }
+
+  function axisMenu(text, at) {
+    const names = candidates.map(({ name }) => name);
+    const choose = (index) => {
+      const chosen = view.axes.map((name) => (name === names[index] ? view.axes[at] : name));
+      chosen[at] = names[index];
+      actions.show({ axes: chosen });
+    };
+    return view.axes[at] !== null && h("label", {}, text, menu(text, names, names.indexOf(view.axes[at]), choose));
+  }
+
+  /** An axis stays as it is while the query is on it, so the ground does not shift under a click. */
+  function settleAxes(examples) {
+    const before = axes;
+    axes = view.axes.map((name, at) => {
+      const [old, value] = [before?.[at], view.values.get(name)];
+      const position = old?.positionOf(value) ?? 0;
+      if (old?.name === name && position >= 0 && position <= 1) return old;
+      return axisFor(candidates.find((feature) => feature.name === name), value, examples.map(({ features }) => own(features, name)));
+    });
+    if (axes.every((axis, at) => axis === before?.[at])) return;
+    fill(menus, axisMenu("Across", 0), axisMenu("Up", 1));
+    tickLabels(acrossTicks, axes[0]);
+    tickLabels(upTicks, axes[1]);
+  }
+
+  const ground = () => JSON.stringify([axes.map(({ name, extent }) => [name, extent]), [...view.values].filter(([name]) => !view.axes.includes(name))]);
+
+  async function drawGround(signal) {
+    const [drawn, asked, decidedBy] = [axes, { card, values: new Map(view.values) }, view.answer.explanation.decided_by];
+    plot.setAttribute("aria-busy", "true");
+    let grid = null;
+    try {
+      await pause(signal, 60);
+      grid = await survey(asked, drawn, signal);
+      repaint = () => paintRegions(canvas, card, drawn, grid);
+      repaint();
+      frame.hidden = false;
+      lines.replaceChildren(...scoreLines(card, drawn, grid), ...regionNames(card, drawn, grid));
+      fill(key, legend(card, grid, isScored(grid) && card.task === "classification"));
+      plot.setAttribute("aria-busy", "false");
+      if (isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50 || card.classes.length > 10) return;
+      lines.prepend(line("margin", await surveyLeads(asked, drawn, signal), drawn, 1));
+      fill(key, legend(card, grid, true));
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (grid) return; // The map does without its margins.
+      surveyed = null;
+      frame.hidden = true;
+      fill(key, h("p", { class: "warning" }, `The map could not be drawn. ${sentence(error.message)}`));
+    }
+  }
+
+  let [lastExamples, lastDecision] = [[], null];
+  const drawPoints = () => fill(points, markers(view, axes, lastExamples, lastDecision));
+
+  return {
+    /** Moves the pin at once, ahead of the answer. */
+    follow: () => axes && drawPoints(),
+
+    /** Without an answer the map stays only if its ground still holds, so one can step back out of a blank area. */
+    withoutAnswer() {
+      lastExamples = [];
+      container.hidden = !axes || surveyed !== ground();
+      if (axes) drawPoints();
+    },
+
+    update(decision) {
+      if (!candidates.length) return;
+      const { explanation } = view.answer;
+      [lastExamples, lastDecision] = [decision?.terms ?? explanation.neighbors ?? [], decision];
+      if (!axes) view.axes = firstAxes(candidates, view.axes, (decision ?? explanation).attributions);
+      settleAxes(lastExamples);
+      drawPoints();
+      container.hidden = false;
+      const held = view.values.size > 2;
+      fill(
+        caption,
+        "Click, or use the arrow keys, to move this case.",
+        lastExamples.length > 0 && " Shapes are training examples: the larger, the more they counted.",
+        held && " All other features are held at this case's values, so an example may lie on another colour.",
+        view.axes.some((name) => name !== null && view.values.get(name) === null) && " This case has a missing value here, so it has no pin.",
+      );
+      if (surveyed === ground()) return;
+      surveyed = ground();
+      surveying(drawGround);
+    },
+  };
+}

@@ -1,0 +1,77 @@
+// The list of models, and what the chosen one is.
+import { h, hint, menu } from "./dom.js";
+import { tag } from "./marks.js";
+import { number, sentence } from "./words.js";
+
+/** The version that would answer: the one named, else the default, else the newest. */
+export const versionOf = (model, version) =>
+  model.versions.find((entry) => entry.version === (version ?? model.default_version)) ??
+  (version == null && model.default_version == null ? model.versions.at(-1) : undefined);
+
+export const stateOf = (model) => versionOf(model, null)?.state ?? "failed";
+
+export const modelButtons = (models, chosen, open) =>
+  models.map((model) => {
+    const state = stateOf(model);
+    return h(
+      "button",
+      { "aria-pressed": String(model.name === chosen), "data-focus": model.name, onclick: () => open({ model: model.name }) },
+      model.name,
+      state !== "ready" && h("small", { class: state === "failed" ? "error" : "soft" }, state),
+    );
+  });
+
+export function versionMenu(model, version, open) {
+  if (!model?.versions.some((entry) => entry.version !== version)) return null;
+  const texts = model.versions.map((entry) => {
+    const usual = entry.version === model.default_version ? ", default" : "";
+    return `Version ${entry.version} (${entry.state}${usual})`;
+  });
+  const chosen = model.versions.findIndex((entry) => entry.version === version);
+  const choose = (at) => open({ model: model.name, version: model.versions[at].version });
+  // A menu that showed another version as chosen could not be used to choose it.
+  if (chosen < 0) return menu("Version", ["Choose a version", ...texts], 0, (at) => at && choose(at - 1));
+  return menu("Version", texts, chosen, choose);
+}
+
+export function title(card, model, open) {
+  const trouble = model && versionOf(model, card.version)?.error;
+  return [
+    h("div", { class: "actions" }, h("h1", {}, card.name), versionMenu(model, card.version, open)),
+    card.description ? h("p", { class: "soft" }, card.description) : null,
+    trouble ? h("p", { class: "warning" }, `Its last good copy is answering. ${sentence(trouble)}`) : null,
+  ];
+}
+
+const TASKS = { classification: "Chooses a class", regression: "Predicts a number", novelty: "Spots outliers" };
+
+function withParameters({ name, ...parameters }) {
+  const numbers = Object.entries(parameters).filter(([, value]) => typeof value === "number");
+  return [name, ...numbers.map(([key, value]) => `${key} ${number(value)}`)].join(", ");
+}
+
+export function cardPanel(card) {
+  const fact = (name, value, long) => value != null && h("div", { class: long && "long" }, h("dt", {}, name), h("dd", {}, value));
+  const names = (list) => (list === "*" ? "All features" : list.join(", ") || null);
+  const { library, library_version: release, estimator } = card.provenance;
+  return [
+    h("h2", {}, "About this model"),
+    h(
+      "dl",
+      { class: "facts" },
+      fact("Method", card.kind === "svm" ? "Support vector machine" : "Nearest neighbours"),
+      fact("Job", TASKS[card.task]),
+      fact("Version", card.version),
+      fact("Kernel", card.kernel && withParameters(card.kernel)),
+      fact("Distance", card.metric && withParameters(card.metric)),
+      fact("Neighbours", card.k ?? (card.radius == null ? null : `All within ${number(card.radius)}`)),
+      fact("Vote weights", card.weights),
+      Object.entries(card.counts).map(([name, size]) => fact(sentence(name.replaceAll("_", " ")), number(size))),
+      fact("Made with", [library, release, estimator].filter(Boolean).join(" ") || null),
+      fact("Hidden training values", names(card.redact)),
+      fact("Never suggested to change", names(card.immutable)),
+      fact("Classes", card.classes && h("span", { class: "legend" }, card.classes.map((label) => tag(card, label))), true),
+    ),
+    hint(`Fingerprint: ${card.digest}`),
+  ];
+}

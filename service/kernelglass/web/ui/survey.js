@@ -1,0 +1,76 @@
+// Asks the model about a grid of cases. Cells run row by row from the bottom left.
+import { call } from "./api.js";
+
+const FINEST = 90;
+const COARSEST = 8;
+const VALUES_SENT = 500_000;
+const FAULTS_LISTED = 100; // by the server, in one refusal
+const MARGIN_SIDE = 32;
+
+function gridOf({ card, values }, [across, up], side) {
+  const [xs, ys] = [across.samples(side), up.samples(side)];
+  const held = card.features.map(({ name }) => values.get(name) ?? null);
+  const [xAt, yAt] = [across, up].map((axis) => card.features.findIndex(({ name }) => name === axis.name));
+  const instances = ys.flatMap((y) => xs.map((x) => held.map((value, at) => (at === xAt ? x : at === yAt ? y : value))));
+  return { columns: xs.length, rows: ys.length, instances };
+}
+
+const post = (path, { name, version }, instances, options, signal) => call(path, { model: name, version, instances, ...options }, signal);
+
+const chunks = (list, size) => Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
+
+async function predicted(card, instances, signal) {
+  const signedScore = card.kind === "svm" && (card.task === "novelty" || card.classes?.length === 2);
+  const options = signedScore ? {} : { include: card.kind === "knn" && card.probabilities ? ["probabilities"] : [] };
+  const { predictions, scores, probabilities } = await post("predict", card, instances, options, signal);
+  return predictions.map((label, at) => ({
+    label,
+    score: card.task === "regression" ? label : scores?.[at],
+    certainty: probabilities && Math.max(...probabilities[at]),
+  }));
+}
+
+/** Leaves null in the cells that the model refuses, such as those with no neighbour within its radius. */
+async function predictedWherePossible(card, instances, signal) {
+  if (!instances.length) return [];
+  try {
+    return await predicted(card, instances, signal);
+  } catch (error) {
+    const refused = new Set(error.errors?.map(({ row }) => row).filter(Number.isInteger));
+    if (error.status !== 422 || !refused.size) throw error;
+    const answers = await predictedWherePossible(card, instances.filter((_, row) => !refused.has(row)), signal);
+    return instances.map((_, row) => (refused.has(row) ? null : answers.shift()));
+  }
+}
+
+export async function survey(view, axes, signal) {
+  const { card } = view;
+  let side = Math.max(Math.min(FINEST, Math.floor(Math.sqrt(VALUES_SENT / card.features.length))), COARSEST);
+  let patchy = false;
+  for (;;) {
+    const { instances, ...size } = gridOf(view, axes, side);
+    try {
+      if (!patchy) return { ...size, cells: await predicted(card, instances, signal) };
+      const cells = [];
+      for (const chunk of chunks(instances, FAULTS_LISTED)) cells.push(...(await predictedWherePossible(card, chunk, signal)));
+      return { ...size, cells };
+    } catch (error) {
+      if (error.status === 413 && side > COARSEST) side = Math.max(side >> 1, COARSEST);
+      else if (error.status === 422 && !patchy) [patchy, side] = [true, Math.min(side, 30)];
+      else throw error;
+    }
+  }
+}
+
+/** With many classes no score shows the margins, but the winner's lead in its tightest contest does. */
+export async function surveyLeads(view, axes, signal) {
+  const { instances, ...size } = gridOf(view, axes, MARGIN_SIDE);
+  const numbers = [];
+  for (const chunk of chunks(instances, 256)) {
+    const reply = await post("explain", view.card, chunk, { include: [], top: 0, rivals: 1 }, signal);
+    for (const { prediction, decisions: [tightest] } of reply.explanations) {
+      numbers.push(tightest.positive === prediction ? tightest.value : -tightest.value);
+    }
+  }
+  return { ...size, numbers };
+}

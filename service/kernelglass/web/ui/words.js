@@ -1,0 +1,44 @@
+// Numbers and values as a reader wants them.
+
+export function number(value, digits = 3) {
+  const size = Math.abs(value);
+  if (size === 0) return "0";
+  let text;
+  if (size < 1e-4 || size >= 1e12) text = size.toExponential(1);
+  else if (size >= 10 ** (digits - 1)) text = Math.round(size).toLocaleString("en-US");
+  else text = size.toLocaleString("en-US", { maximumSignificantDigits: digits });
+  return value < 0 ? `−${text}` : text;
+}
+
+export const signed = (value) => (value > 0 ? "+" : "") + number(value);
+
+/** Never rounds a doubt away to 0% or 100%. */
+export function percent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  if (share >= 0.995 && share < 1 - 1e-12) return ">99%";
+  return `${Math.round(share * 100)}%`;
+}
+
+export const count = (size, noun) => `${size.toLocaleString("en-US")} ${noun}${size === 1 ? "" : "s"}`;
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export function valueText(value) {
+  if (value == null) return "missing";
+  if (value === "") return "(empty)";
+  return typeof value === "number" && !Number.isInteger(value) ? number(value, 6) : String(value);
+}
+
+export function labelText(card, label) {
+  if (label == null) return card.task === "classification" ? "the rest" : "not known";
+  if (card.task === "regression") return number(label, 4);
+  if (card.task === "novelty") return label === 1 ? "Typical" : "Outlier";
+  return label === "" ? "(empty)" : String(label);
+}
+
+export function exampleName(example, position) {
+  if (example.id != null) return String(example.id);
+  return example.training_row == null ? `Example ${position + 1}` : `Row ${example.training_row}`;
+}
