@@ -4,7 +4,7 @@ from flask import Flask
 
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
-from kernelglass.web import docs, health, native
+from kernelglass.web import docs, health, kserve_v1, mlflow, native, open_inference
 from kernelglass.web.problems import problem_reply
 
 
@@ -12,8 +12,10 @@ def create_app(inference: Inference, settings: Settings) -> Flask:
     """Starts no thread and loads no model, so it is safe to call before a fork."""
     app = Flask("kernelglass", static_folder=None)
     app.register_blueprint(native.routes(inference, settings))
+    app.register_blueprint(open_inference.routes(inference, settings))
+    app.register_blueprint(kserve_v1.routes(inference, settings))
+    app.register_blueprint(mlflow.routes(inference, settings))
     app.register_blueprint(health.routes(inference))
     app.register_blueprint(docs.routes())
-    # A protocol with its own error shape registers a handler on its blueprint, which wins over this one.
     app.register_error_handler(Exception, problem_reply)
     return app

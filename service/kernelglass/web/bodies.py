@@ -1,6 +1,8 @@
 """Request bodies in, JSON replies out. Shared by every protocol."""
 
 import json
+import sys
+import zlib
 from typing import Any
 
 import orjson
@@ -22,10 +24,32 @@ def read_json(request: Request, limit: int, *, takes_csv: bool = False) -> Any:
 
 def read_bytes(request: Request, limit: int) -> bytes:
     """The whole body, holding no more than `limit` bytes of it whether or not its length was announced."""
-    environ = request.environ
-    encoding = environ.get("HTTP_CONTENT_ENCODING")
+    encoding = request.environ.get("HTTP_CONTENT_ENCODING")
     if encoding and encoding.lower() != "identity":
         raise UnsupportedMediaType(f'Content-Encoding "{encoding}" is not supported. Send the body uncompressed.')
+    return _read_as_sent(request, limit)
+
+
+def read_inflated(request: Request, limit: int) -> bytes:
+    """Like `read_bytes`, but the body may come as gzip or deflate. The limit holds before and after unpacking."""
+    encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").lower()
+    if encoding not in ("gzip", "deflate"):
+        return read_bytes(request, limit)
+    inflater = zlib.decompressobj(zlib.MAX_WBITS + 32)  # 32: either header
+    damaged = UnreadableInputError(f"The body is not one whole {encoding} stream. Check its Content-Encoding.")
+    try:
+        body = inflater.decompress(_read_as_sent(request, limit), min(limit + 1, sys.maxsize))
+    except zlib.error:
+        raise damaged from None
+    if len(body) > limit:
+        raise _too_large(limit)
+    if not inflater.eof or inflater.unused_data:
+        raise damaged
+    return body
+
+
+def _read_as_sent(request: Request, limit: int) -> bytes:
+    environ = request.environ
     length = request.content_length
     if length is None and "wsgi.input_terminated" not in environ:
         return b""
@@ -39,7 +63,11 @@ def read_bytes(request: Request, limit: int) -> bytes:
             raise UnreadableInputError(f"The body ended after {len(body):,} of {length:,} bytes. Send it again.")
         if len(body) <= limit:
             return body
-    raise TooLargeError(
+    raise _too_large(limit)
+
+
+def _too_large(limit: int) -> TooLargeError:
+    return TooLargeError(
         f"The body is larger than {limit:,} bytes. Send fewer rows at a time, or raise KERNELGLASS_MAX_BODY_BYTES."
     )
 
@@ -52,11 +80,14 @@ def parse_json(body: bytes) -> Any:
 
 
 def json_reply(content: Any, status: int = 200, media_type: str = "application/json") -> Response:
+    return Response(json_bytes(content), status, content_type=media_type)
+
+
+def json_bytes(content: Any) -> bytes:
     try:
-        body = orjson.dumps(content)
+        return orjson.dumps(content)
     except orjson.JSONEncodeError:  # A file name that is not UTF-8, or an integer past 64 bits.
-        body = json.dumps(content, allow_nan=False).encode()
-    return Response(body, status, content_type=media_type)
+        return json.dumps(content, allow_nan=False).encode()
 
 
 def _check_media_type(media_type: str, takes_csv: bool) -> None:

@@ -18,13 +18,17 @@ from kernelglass.tables import open_table, workbook
 from kernelglass.tables.instances import InstanceReader
 from kernelglass.web.bodies import read_bytes
 
-MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
+_MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
 _FOUND_UNAIDED = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
 _OTHER_CHARSETS = re.compile(r"iso-8859-\d+|(windows-|cp)\d+|shift[_-]jis|euc-(jp|kr)|gb(k|\d+)|big5|koi8-[ru]")
 _SPARE_LINES = 1 << 20  # a whole sheet's: empty lines count against no other limit, yet take time
 _MOST_REMARKS = 100  # each lists every row
 
 Reply = dict[str, Any]
+
+
+def is_csv(request: Request) -> bool:
+    return request.environ.get("CONTENT_TYPE") != "application/json" and request.mimetype in _MEDIA_TYPES
 
 
 def read_csv(request: Request, limit: int) -> bytes:

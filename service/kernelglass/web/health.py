@@ -10,6 +10,11 @@ from kernelglass.web.openapi import documented
 from kernelglass.web.shapes import Health, Index
 
 
+def require_ready(inference: Inference) -> None:
+    if not inference.ready:
+        raise NotReadyError("The models are still loading, or none can serve. GET /models has the state of each.")
+
+
 def routes(inference: Inference) -> Blueprint:
     blueprint = Blueprint("health", __name__)
 
@@ -27,8 +32,7 @@ def routes(inference: Inference) -> Blueprint:
     @blueprint.get("/health/ready")
     @documented("Check that the models have loaded and at least one serves", Health, problems=(503,))
     def ready() -> Response:
-        if not inference.ready:
-            raise NotReadyError("The models are still loading, or none can serve. GET /models has the state of each.")
+        require_ready(inference)
         return json_reply({"status": "ready"})
 
     return blueprint

@@ -1,14 +1,15 @@
-"""Every failure as an RFC 9457 problem: the one place that knows which error is which status."""
+"""Every failure as a reply in its route's protocol: the one place that knows which error is which status."""
 
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal
 
 from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
+from kernelglass.results import _about
 from kernelglass.web.bodies import json_reply
 
 MEDIA_TYPE = "application/problem+json"
@@ -22,13 +23,51 @@ _STATUSES: dict[type, int] = {
     errors.InvalidInputError: 422,
     errors.NotReadyError: 503,
 }
+_MLFLOW_CODES = {
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "RESOURCE_DOES_NOT_EXIST",
+    409: "RESOURCE_CONFLICT",
+    500: "INTERNAL_ERROR",
+    503: "TEMPORARILY_UNAVAILABLE",
+}
 _log = logging.getLogger(__name__)
 
 
+@dataclass(kw_only=True)
+class KServeError:
+    """A refusal in the Open Inference Protocol and in KServe V1."""
+
+    error: str = _about("What is wrong, where, and what to do.")
+
+
+@dataclass(kw_only=True)
+class MlflowError:
+    """A refusal in MLflow's protocol."""
+
+    error_code: str = _about("One of MLflow's codes, such as BAD_REQUEST.")
+    message: str = _about("What is wrong, where, and what to do.")
+
+
+def protocol_of(path: str) -> Literal["native", "v1", "v2", "mlflow"]:
+    """By the path and not the blueprint, which an unknown route or method does not have."""
+    first = path.lstrip("/").partition("/")[0]
+    if first in ("v1", "v2"):
+        return "v1" if first == "v1" else "v2"
+    return "mlflow" if first in ("invocations", "ping") or path == "/health" else "native"
+
+
 def problem_reply(error: Exception) -> Response:
-    problem = problem_of(error)
-    reply = json_reply(problem, problem["status"], MEDIA_TYPE)
-    if problem["status"] == 503:
+    problem, protocol = problem_of(error), protocol_of(request.path)
+    status = problem["status"]
+    if protocol == "native":
+        reply = json_reply(problem, status, MEDIA_TYPE)
+    else:
+        code = "ENDPOINT_NOT_FOUND" if isinstance(error, NotFound) else _MLFLOW_CODES.get(status, "BAD_REQUEST")
+        text = problem["detail"]
+        shape = MlflowError(error_code=code, message=text) if protocol == "mlflow" else KServeError(error=text)
+        reply = json_reply(asdict(shape), 400 if status == 422 else status)  # Their clients expect 400 for bad input.
+    if status == 503:
         reply.headers["Retry-After"] = "1"
     if isinstance(error, MethodNotAllowed):
         reply.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))

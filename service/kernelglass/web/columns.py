@@ -1,0 +1,74 @@
+"""Other protocols' tables, which come by column or with the names apart, as instances."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from kernelglass.errors import Fault, InvalidInputError, TooLargeError
+from kernelglass.features.notes import clipped, quoted
+from kernelglass.model import Model
+
+
+def hold_rows(rows: int, most_rows: int) -> None:
+    """Ahead of the model's own check, so that a refused table is never turned into rows."""
+    if rows > most_rows:
+        raise TooLargeError(f"{rows} rows are past the limit on rows. Send at most {most_rows} rows at a time.")
+
+
+def from_columns(names: Sequence[str], columns: Sequence[Sequence[Any]], model: Model, most_rows: int) -> list[Any]:
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(columns[0]):
+            message = f"has {len(column)} values, but {quoted(names[0])} has {len(columns[0])}. Send one for each row."
+            raise InvalidInputError([Fault(None, clipped(name), message)])
+    hold_rows(len(columns[0]) if columns else 0, most_rows)
+    return from_rows(names, list(zip(*columns, strict=True)), model)
+
+
+def from_rows(names: Sequence[str], rows: list[Any], model: Model) -> list[Any]:
+    """Each row has one value for each name."""
+    if len(set(names)) < len(names):
+        ((repeated, _),) = Counter(names).most_common(1)
+        raise InvalidInputError([Fault(None, clipped(repeated), "two columns have this name. Drop one.")])
+    return rows if _by_position(names, model) else [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def from_records(records: Any, model: Model) -> Any:
+    """Objects by column name. Anything else is left for the model's own checks."""
+    if isinstance(records, list) and records and isinstance(records[0], dict):
+        names = list(records[0])
+        if _by_position(names, model) and all(isinstance(row, dict) and list(row) == names for row in records):
+            return [list(row.values()) for row in records]
+    return records
+
+
+def from_tensors(sent: Any, model: Model, most_rows: int) -> Any:
+    """TensorFlow Serving's `instances` and `inputs`, which KServe and MLflow took over: rows, or named columns."""
+    if isinstance(sent, dict) and sent and all(isinstance(column, list) for column in sent.values()):
+        columns = list(sent.values())
+        if len(columns) == 1 and _is_matrix(columns[0]):
+            return columns[0]
+        hold_rows(len(columns[0]), most_rows)
+        return from_columns(list(sent), [list(map(_unwrapped, column)) for column in columns], model, most_rows)
+    if not isinstance(sent, list) or not any(isinstance(row, dict) for row in sent):
+        return sent
+    hold_rows(len(sent), most_rows)
+    rows = [{key: _unwrapped(value) for key, value in row.items()} if isinstance(row, dict) else row for row in sent]
+    return from_records(rows, model)
+
+
+def _is_matrix(values: list[Any]) -> bool:
+    return bool(values) and isinstance(values[0], list) and len(values[0]) > 1
+
+
+def _unwrapped(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _by_position(names: Sequence[str], model: Model) -> bool:
+    """As for a data frame: if one side has no names of its own, and no name is a feature's."""
+    width = len(model.features)
+    if len(names) < width or (len(names) > width and not model.features[-1].open_ended):
+        return False
+    if model.named and any(name != str(place) for place, name in enumerate(names)):
+        return False
+    return {name.strip().casefold() for name in names}.isdisjoint(map(str.casefold, model.feature_names))

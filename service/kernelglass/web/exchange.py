@@ -1,0 +1,85 @@
+"""The steps that every protocol shares: resolve a model, ask it, reply. Each leaves its mark on the request."""
+
+from collections.abc import Callable
+from typing import Any
+
+from flask import Request, Response, g, request
+from marshmallow import Schema
+
+from kernelglass.inference import ExplainOptions, Inference, Reply
+from kernelglass.registry import Served
+from kernelglass.settings import Settings
+from kernelglass.web.bodies import json_reply
+from kernelglass.web.csv_bodies import answer_csv
+from kernelglass.web.envelopes import read_envelope
+
+_IN_HEADERS = ("model", "version", "digest")
+
+
+class Exchange:
+    """One request's use of a model. Afterwards `current_exchange` gives it to whatever logs or counts requests."""
+
+    served: Served | None = None  # None if the request was refused before a model was chosen
+    rows = 0  # that were answered
+    warnings: tuple[Reply, ...] = ()
+
+    def __init__(self, inference: Inference, settings: Settings) -> None:
+        self.request: Request = request._get_current_object()  # type: ignore[attr-defined]  # Each use of the proxy costs.
+        self._inference, self._settings = inference, settings
+        self._options: dict[str, Any] = {}
+        g.exchange = self
+
+    def resolve(self, schema: Schema, envelope: Any) -> Served:
+        """The model that the envelope or the query string names. Their other options hold for what follows."""
+        options = read_envelope(schema, envelope, self.request.args if self.request.query_string else None)
+        del options["instances"]
+        self.served = self._inference.resolve(
+            options.pop("model", None), options.pop("version", None), options.pop("digest", None)
+        )
+        self._options = options
+        return self.served
+
+    def predict(self, instances: Any) -> Reply:
+        return self.predict_with(instances, self._options.get("include"))
+
+    def predict_labels(self, instances: Any) -> Reply:
+        """Labels alone, unless the request's `include` asks for more."""
+        return self.predict_with(instances, self._options.get("include", []))
+
+    def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
+        assert self.served
+        return self._inference.predict(self.served, instances, include)
+
+    def explain(self, instances: Any) -> Reply:
+        assert self.served
+        return self._inference.explain(self.served, instances, ExplainOptions(**self._options))
+
+    def on_csv(self, body: bytes, ask: Callable[[Any], Reply]) -> Reply:
+        """`ask` is one of the methods above."""
+        assert self.served
+        return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask)
+
+    def most_rows(self, *, explaining: bool) -> int:
+        return self._settings.max_explain_rows if explaining else self._settings.max_predict_rows
+
+    def reply(self, answer: Reply, translated: Response | None = None) -> Response:
+        """Our own reply, or its translation into another protocol, which names the model's version in headers."""
+        self.rows = len(answer.get("predictions") or answer["explanations"])
+        self.warnings = tuple(answer["warnings"])
+        if translated is None:
+            return json_reply(answer)
+        translated.headers["Kernelglass-Model-Version"] = str(answer["version"])
+        translated.headers["Kernelglass-Digest"] = answer["digest"]
+        return translated
+
+    def reply_plainly(self, answer: Reply) -> Response:
+        """For clients that may make a table of the whole reply: `predictions` alone, unless there is more to say."""
+        left_out = {*_IN_HEADERS, *(() if answer["warnings"] else ["warnings"])}
+        if not answer.keys() & {"scores", "probabilities"}:
+            left_out.add("classes")
+        return self.reply(answer, json_reply({key: value for key, value in answer.items() if key not in left_out}))
+
+
+def current_exchange() -> Exchange | None:
+    """For an `after_request` hook. None on a route that asks no model for an answer."""
+    return g.get("exchange")

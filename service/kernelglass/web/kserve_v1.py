@@ -1,0 +1,97 @@
+"""KServe's V1 protocol. Its liveness check is `GET /`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import Blueprint, Response
+from marshmallow import Schema
+from werkzeug.exceptions import MethodNotAllowed
+
+from kernelglass.errors import InvalidInputError
+from kernelglass.inference import Inference
+from kernelglass.results import ExplainResult, Label, Notice, _about, _optional
+from kernelglass.settings import Settings
+from kernelglass.web.bodies import json_reply, parse_json, read_bytes
+from kernelglass.web.columns import from_tensors
+from kernelglass.web.envelopes import ExplainRequest, PredictRequest
+from kernelglass.web.exchange import Exchange
+from kernelglass.web.openapi import documented
+from kernelglass.web.problems import KServeError
+
+_REFUSALS: dict[str, Any] = {"problems": (400, 403, 404, 409, 413, 415, 503), "error": KServeError}
+_EXAMPLE = {"instances": [[0.5, -0.25]]}
+
+
+@dataclass(kw_only=True)
+class V1Request:
+    """Rows for a model. The options of /predict or /explain may stand beside them."""
+
+    instances: list[Any] = _about("Arrays in the card's order, or objects of values or of one-element lists.")
+
+
+@dataclass(kw_only=True)
+class Predictions:
+    """The answer in KServe V1 and MLflow. The headers Kernelglass-Model-Version and Kernelglass-Digest say whose."""
+
+    predictions: list[Label] = _about("A label or a number for each instance.")
+    warnings: list[Notice] | None = _optional("Only if there are any.")
+    classes: list[Label] | None = _optional("With scores or probabilities: their order.")
+    scores: list[float] | list[list[float]] | None = _optional("If `include` asks for them.")
+    probabilities: list[list[float]] | None = _optional("If `include` asks for them.")
+
+
+@dataclass(kw_only=True)
+class ModelNames:
+    """The registry."""
+
+    models: list[str] = _about("Every model found, whether or not it serves.")
+
+
+@dataclass(kw_only=True)
+class ModelReady:
+    """A model that can answer."""
+
+    name: str = _about("Its name.")
+    ready: bool = _about("Always true: a model that is not ready gets a 503.")
+
+
+def routes(inference: Inference, settings: Settings) -> Blueprint:
+    blueprint = Blueprint("kserve_v1", __name__)
+    predict_request, explain_request = PredictRequest(), ExplainRequest()
+
+    def read(exchange: Exchange, schema: Schema, name: str) -> Any:
+        # Any Content-Type will do: this protocol's users are taught plain `curl -d`.
+        body = parse_json(read_bytes(exchange.request, settings.max_body_bytes))
+        if not isinstance(body, dict) or ("instances" in body) == ("inputs" in body):
+            raise InvalidInputError('The body must be a JSON object with either "instances" or "inputs".')
+        sent = body.get("instances", body.get("inputs"))
+        options = {key: body[key] for key in schema.fields if key in body}
+        served = exchange.resolve(schema, options | {"model": name, "instances": sent})
+        return from_tensors(sent, served.model, exchange.most_rows(explaining=schema is explain_request))
+
+    @blueprint.get("/v1/models")
+    @documented("List the models' names", ModelNames)
+    def v1_list_models() -> Response:
+        return json_reply({"models": [model["name"] for model in inference.listing()["models"]]})
+
+    @blueprint.get("/v1/models/<name>")
+    @documented("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
+    def v1_model_ready(name: str) -> Response:
+        if name.endswith((":predict", ":explain")):
+            raise MethodNotAllowed(["OPTIONS", "POST"])
+        return json_reply({"name": inference.resolve(name).name, "ready": True})
+
+    @blueprint.post("/v1/models/<name>:predict")
+    @documented("Predict, as KServe V1 does", Predictions, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    def v1_predict(name: str) -> Response:
+        exchange = Exchange(inference, settings)
+        return exchange.reply_plainly(exchange.predict_labels(read(exchange, predict_request, name)))
+
+    @blueprint.post("/v1/models/<name>:explain")
+    @documented("Explain, with the reply of /explain", ExplainResult, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    def v1_explain(name: str) -> Response:
+        exchange = Exchange(inference, settings)
+        answer = exchange.explain(read(exchange, explain_request, name))
+        return exchange.reply(answer, json_reply(answer))
+
+    return blueprint

@@ -1,0 +1,110 @@
+"""The protocol of MLflow's scoring server."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import Blueprint, Response
+
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.notes import listed
+from kernelglass.inference import Inference
+from kernelglass.model import Model
+from kernelglass.results import Value, _about, _optional
+from kernelglass.settings import Settings
+from kernelglass.web.bodies import read_json
+from kernelglass.web.columns import from_records, from_rows, from_tensors, hold_rows
+from kernelglass.web.csv_bodies import is_csv, read_csv
+from kernelglass.web.envelopes import PredictRequest
+from kernelglass.web.exchange import Exchange
+from kernelglass.web.health import require_ready
+from kernelglass.web.kserve_v1 import Predictions
+from kernelglass.web.openapi import documented
+from kernelglass.web.problems import MlflowError
+
+_LAYOUTS = ("dataframe_split", "dataframe_records", "instances", "inputs")
+
+
+@dataclass(kw_only=True)
+class SplitFrame:
+    """A data frame in pandas' split orientation."""
+
+    data: list[list[Value]] = _about("The rows.")
+    columns: list[str | int] | None = _optional("The columns' names. Default: the card's order.")
+    index: list[Any] | None = _optional("Not used.")
+
+
+@dataclass(kw_only=True)
+class Invocation:
+    """Rows in exactly one of four layouts."""
+
+    dataframe_split: SplitFrame | None = _optional("Names and rows apart.")
+    dataframe_records: list[dict[str, Value]] | None = _optional("Objects by feature name.")
+    instances: list[Any] | dict[str, Any] | None = _optional("Rows, or an object of columns.")
+    inputs: list[Any] | dict[str, Any] | None = _optional("The same as instances.")
+    params: dict[str, Any] | None = _optional("Any of model, version, digest and include; or use the query string.")
+
+
+def routes(inference: Inference, settings: Settings) -> Blueprint:
+    blueprint = Blueprint("mlflow", __name__)
+    predict_request = PredictRequest()
+
+    @blueprint.get("/ping")
+    @blueprint.get("/health")
+    @documented("Check that the server is ready, as MLflow does", "text/plain", problems=(503,), error=MlflowError)
+    def mlflow_ping() -> Response:
+        require_ready(inference)
+        return Response("\n", mimetype="text/plain")
+
+    @blueprint.post("/invocations")
+    @documented(
+        "Predict, as MLflow does",
+        Predictions,
+        body=Invocation,
+        problems=(400, 404, 409, 413, 415, 503),
+        error=MlflowError,
+        example={"inputs": [[0.5, -0.25]], "params": {"model": "spirals"}},
+        also_takes=("text/csv",),
+    )
+    def mlflow_invoke() -> Response:
+        exchange = Exchange(inference, settings)
+        if is_csv(exchange.request):
+            table = read_csv(exchange.request, settings.max_body_bytes)
+            exchange.resolve(predict_request, {"instances": table})
+            return exchange.reply_plainly(exchange.on_csv(table, exchange.predict_labels))
+        body = read_json(exchange.request, settings.max_body_bytes, takes_csv=True)
+        layout, params = _layout(body), body.get("params") or {}
+        if not isinstance(params, dict):
+            raise InvalidInputError([Fault(None, "params", 'expected an object, as in {"model": "churn"}.')])
+        options = {key: body[key] for key in predict_request.fields if key in body} | params
+        model = exchange.resolve(predict_request, options | {"instances": body[layout]}).model
+        instances = _instances(layout, body[layout], model, exchange.most_rows(explaining=False))
+        return exchange.reply_plainly(exchange.predict_labels(instances))
+
+    return blueprint
+
+
+def _layout(body: Any) -> str:
+    found = [layout for layout in _LAYOUTS if body.get(layout) is not None] if isinstance(body, dict) else []
+    if len(found) != 1:
+        raise InvalidInputError(f"The body must be a JSON object with exactly one of {listed(_LAYOUTS)}.")
+    return found[0]
+
+
+def _instances(layout: str, sent: Any, model: Model, most_rows: int) -> Any:
+    if layout == "dataframe_records":
+        return from_records(sent, model)
+    if layout != "dataframe_split":
+        return from_tensors(sent, model, most_rows)
+    if not isinstance(sent, dict) or not isinstance(rows := sent.get("data"), list):
+        raise InvalidInputError([Fault(None, layout, 'expected {"columns": [names], "data": [rows]}.')])
+    if (names := sent.get("columns")) is None:
+        return rows
+    if not isinstance(names, list) or not all(isinstance(name, str | int) for name in names):
+        raise InvalidInputError([Fault(None, "columns", "expected a list of names.")])
+    hold_rows(len(rows), most_rows)
+    if len(names) == 1:
+        rows = [row if isinstance(row, list) else [row] for row in rows]
+    for position, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) != len(names):
+            raise InvalidInputError([Fault(position, None, f"expected an array of {len(names)} values, one a column.")])
+    return from_rows(list(map(str, names)), rows, model)

@@ -1,0 +1,109 @@
+"""The Open Inference Protocol (KServe V2) over REST, with its binary tensor extension."""
+
+import re
+from typing import Any
+from uuid import uuid4
+
+from flask import Blueprint, Response
+
+from kernelglass import __version__
+from kernelglass.errors import VersionNotFoundError
+from kernelglass.features.notes import quoted
+from kernelglass.inference import Inference
+from kernelglass.settings import Settings
+from kernelglass.web.bodies import json_reply, read_inflated
+from kernelglass.web.envelopes import ExplainRequest
+from kernelglass.web.exchange import Exchange
+from kernelglass.web.health import require_ready
+from kernelglass.web.kserve_v1 import ModelReady
+from kernelglass.web.open_inference import metadata, outputs, shapes
+from kernelglass.web.open_inference.inputs import instances_of
+from kernelglass.web.open_inference.tensors import JSON_LENGTH, parameters_of, read_tensors, refusal, split_body
+from kernelglass.web.openapi import documented
+from kernelglass.web.problems import KServeError
+
+_BINARY = ("application/octet-stream",)
+_EXAMPLE = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": [1, 2], "data": [0.5, -0.25]}]}
+
+
+def routes(inference: Inference, settings: Settings) -> Blueprint:
+    blueprint = Blueprint("open_inference", __name__)
+    envelope = ExplainRequest()
+
+    @blueprint.get("/v2")
+    @documented("Say what this server is", shapes.ServerMetadata)
+    def v2_server() -> Response:
+        return json_reply({"name": "kernelglass", "version": __version__, "extensions": ["binary_tensor_data"]})
+
+    @blueprint.get("/v2/health/live")
+    @documented("Check that the server answers", shapes.ServerState)
+    def v2_live() -> Response:
+        return json_reply({"live": True})
+
+    @blueprint.get("/v2/health/ready")
+    @documented("Check that the server is ready", shapes.ServerState, problems=(503,), error=KServeError)
+    def v2_ready() -> Response:
+        require_ready(inference)
+        return json_reply({"live": True, "ready": True})  # The specification names one, KServe's client the other.
+
+    @blueprint.get("/v2/models/<name>")
+    @blueprint.get("/v2/models/<name>/versions/<version>")
+    @documented("Describe a model's inputs and outputs", shapes.ModelMetadata, problems=(404, 503), error=KServeError)
+    def v2_model(name: str, version: str | None = None) -> Response:
+        served = inference.resolve(name, _number(version))
+        models = inference.listing()["models"]
+        versions = [entry for model in models if model["name"] == name for entry in model["versions"]]
+        return json_reply(metadata.describe(served, versions))
+
+    @blueprint.get("/v2/models/<name>/ready")
+    @blueprint.get("/v2/models/<name>/versions/<version>/ready")
+    @documented("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
+    def v2_model_ready(name: str, version: str | None = None) -> Response:
+        return json_reply({"name": inference.resolve(name, _number(version)).name, "ready": True})
+
+    @blueprint.post("/v2/models/<name>/infer")
+    @blueprint.post("/v2/models/<name>/versions/<version>/infer")
+    @documented(
+        "Predict or explain, with tensors",
+        shapes.InferReply,
+        body=shapes.InferRequest,
+        problems=(400, 403, 404, 409, 413, 415, 503),
+        error=KServeError,
+        example=_EXAMPLE,
+        also_takes=_BINARY,
+        also_gives=_BINARY,
+    )
+    def v2_infer(name: str, version: str | None = None) -> Response:
+        exchange = Exchange(inference, settings)
+        sent, limit = exchange.request, settings.max_body_bytes
+        # Clients disagree on the Content-Type, so the length header alone says whether binary data follows.
+        body, binary = split_body(read_inflated(sent, limit), sent.headers.get(JSON_LENGTH))
+        named: dict[str, Any] = {"model": name, "version": _number(version), "instances": []}
+        model = exchange.resolve(envelope, _options(parameters_of(body), envelope) | named).model
+        request_id, wanted = _request_id(body), outputs.wanted_outputs(body)
+        most_rows = exchange.most_rows(explaining="explanation" in wanted)
+        instances = instances_of(read_tensors(body.get("inputs"), binary), model, most_rows, limit)
+        answer = outputs.answer(exchange, instances, wanted)
+        return exchange.reply(answer, outputs.tensor_reply(answer, wanted, model, request_id))
+
+    return blueprint
+
+
+def _number(version: str | None) -> int | None:
+    if version is not None and not re.fullmatch("[0-9]{1,18}", version):
+        raise VersionNotFoundError(f"There is no version {quoted(version)}. Versions are whole numbers, such as 1.")
+    return None if version is None else int(version)
+
+
+def _options(parameters: dict[str, Any], envelope: ExplainRequest) -> dict[str, Any]:
+    """Clients add parameters for other servers, which are passed over. A value cannot be a list, so names are text."""
+    options = {key: parameters[key] for key in envelope.fields if key in parameters}
+    if isinstance(names := options.get("include"), str):
+        options["include"] = names.replace(",", " ").split()
+    return options
+
+
+def _request_id(body: dict[str, Any]) -> str:
+    if (sent := body.get("id")) is not None and not isinstance(sent, str):
+        raise refusal("id", f"expected a string, got {quoted(sent)}.")
+    return str(uuid4()) if sent is None else sent

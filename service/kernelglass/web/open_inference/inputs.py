@@ -1,0 +1,58 @@
+"""Input tensors as instances: one matrix, or one tensor for each feature."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.errors import TooLargeError
+from kernelglass.features.schema import Feature
+from kernelglass.model import Model
+from kernelglass.web.columns import from_columns, hold_rows
+from kernelglass.web.open_inference.tensors import Tensor, refusal
+
+_BYTES_A_VALUE = 4  # Narrower datatypes would pack far more values into a body than JSON can.
+
+
+def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes: int) -> Any:
+    if (values := sum(tensor.size for tensor in tensors)) > (most_values := most_bytes // _BYTES_A_VALUE):
+        raise TooLargeError(f"The shapes hold {values:,} values. Send at most {most_values:,} at a time.")
+    first = tensors[0]
+    if len(tensors) == 1 and (first.name not in model.feature_names or first.size > first.shape[0]):
+        return _rows(first, model, most_rows)
+    for tensor in tensors:
+        if tensor.size > tensor.shape[0]:
+            raise refusal(tensor.name, "one of several inputs is one feature, so its shape is [rows] or [rows, 1].")
+        hold_rows(tensor.size, most_rows)
+    keep_empty = {feature.name for feature in model.features if _takes_empty(feature)}
+    columns = [_column(tensor, tensor.name in keep_empty) for tensor in tensors]
+    return from_columns([tensor.name for tensor in tensors], columns, model, most_rows)
+
+
+def _rows(tensor: Tensor, model: Model, most_rows: int) -> Any:
+    one_row = len(tensor.shape) == 1 and len(model.features) > 1
+    rows = 1 if one_row else tensor.shape[0]
+    hold_rows(rows, most_rows)
+    values, width = tensor.values(), tensor.size // rows
+    if isinstance(values, np.ndarray):
+        return values.reshape(rows, width)
+    if tensor.datatype == "BYTES":
+        for place, feature in enumerate(model.features[:width]):
+            if not _takes_empty(feature):
+                values[place::width] = _empty_as_missing(values[place::width])
+    return [values[start : start + width] for start in range(0, len(values), width)]
+
+
+def _column(tensor: Tensor, keep_empty: bool) -> list[Any]:
+    values = tensor.values()
+    if isinstance(values, np.ndarray):
+        return values.tolist()
+    return _empty_as_missing(values) if tensor.datatype == "BYTES" and not keep_empty else values
+
+
+def _empty_as_missing(values: list[Any]) -> list[Any]:
+    """As in a CSV cell. A binary tensor of strings has no other way to say that one is missing."""
+    return [None if value == "" else value for value in values]
+
+
+def _takes_empty(feature: Feature) -> bool:
+    return feature.type == "text" or "" in feature.categories

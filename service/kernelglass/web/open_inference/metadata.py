@@ -1,0 +1,51 @@
+"""A model's inputs and outputs in the protocol's terms."""
+
+from typing import Any
+
+from kernelglass import card
+from kernelglass.errors import InvalidInputError
+from kernelglass.features.schema import Feature
+from kernelglass.model import Model
+from kernelglass.registry import Served
+from kernelglass.web.open_inference.outputs import datatype_of, label_datatype
+
+
+def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
+    model = served.model
+    inputs = [_tensor(feature.name, _feature_datatype(feature), 1) for feature in model.features]
+    if not model.named and all(tensor["datatype"] == "FP64" for tensor in inputs):
+        inputs = [_tensor("input-0", "FP64", len(inputs))]
+    outputs = [_tensor("predict", label_datatype(model), 1)]
+    if model.has_probabilities:
+        outputs.append(_tensor("predict_proba", "FP64", len(model.classes)))
+    if scores := _scores_a_row(model):
+        outputs.append(_tensor("decision_function", "FP64", scores))
+    if served.settings.explain:
+        outputs.append(_tensor("explanation", "BYTES", 1))
+    return {
+        "name": served.name,
+        "versions": [str(entry["version"]) for entry in versions if entry["state"] == "ready"],
+        "platform": "kernelglass",
+        "inputs": inputs,
+        "outputs": outputs,
+    }
+
+
+def _scores_a_row(model: Model) -> int:
+    """Found by trying the card's example, of which nothing is shown."""
+    try:
+        batch = model.checker.read([card.describe(model, ())["example"]])
+        scores = model.predict(batch, details=True).scores
+    except InvalidInputError:  # such as no neighbour within the radius
+        return 0
+    return 0 if scores is None else scores.size
+
+
+def _feature_datatype(feature: Feature) -> str:
+    if feature.type == "category":
+        return datatype_of(feature.categories)
+    return "BYTES" if feature.type == "text" else "FP64"
+
+
+def _tensor(name: str, datatype: str, width: int) -> dict[str, Any]:
+    return {"name": name, "datatype": datatype, "shape": [-1, width]}

@@ -1,0 +1,104 @@
+"""Which outputs a request wants, and answers as those tensors."""
+
+import json
+from collections.abc import Collection
+from itertools import chain
+from typing import Any
+
+from flask import Response
+
+from kernelglass.features.notes import Notes, listed, quoted
+from kernelglass.inference import Reply
+from kernelglass.model import Model
+from kernelglass.web.bodies import json_bytes, json_reply
+from kernelglass.web.exchange import Exchange
+from kernelglass.web.open_inference.tensors import JSON_LENGTH, is_named_list, packed, parameters_of, refusal
+
+# An output's name, and its key in our own replies.
+_KEYS = {
+    "predict": "predictions",
+    "predict_proba": "probabilities",
+    "decision_function": "scores",
+    "explanation": "explanations",
+}
+
+
+def wanted_outputs(body: dict[str, Any]) -> dict[str, bool]:
+    """Whether each is to be sent as binary data."""
+    outputs = body.get("outputs") or [{"name": "predict"}]
+    if not is_named_list(outputs):
+        raise refusal("outputs", 'expected a list such as [{"name": "predict"}].')
+    wanted, by_default = {}, parameters_of(body).get("binary_data_output")
+    for output in outputs:
+        name, parameters = output["name"], parameters_of(output)
+        if name not in _KEYS:
+            raise refusal("outputs", f"{quoted(name)} is unknown. Choose from {listed(_KEYS)}.")
+        for unsupported in ("classification", "shared_memory_region"):
+            if parameters.get(unsupported):
+                raise refusal(name, f"the parameter {unsupported} is not supported. Leave it out.")
+        wanted[name] = parameters.get("binary_data", by_default) is True
+    return wanted
+
+
+def answer(exchange: Exchange, instances: Any, wanted: Collection[str]) -> Reply:
+    explained = exchange.explain(instances) if "explanation" in wanted else {}
+    if explained and len(wanted) == 1:
+        return explained
+    details = [name for name in wanted if name in ("predict_proba", "decision_function")]
+    predicted = exchange.predict_with(instances, [_KEYS[name] for name in details])
+    for name in details:
+        if predicted[_KEYS[name]] is None:
+            raise refusal("outputs", f"this model has no {quoted(name)}. Its metadata lists what it has.")
+    if not explained:
+        return predicted
+    notes = Notes()
+    for warning in explained["warnings"] + predicted["warnings"]:
+        notes.add_reason(warning["code"], warning.get("feature"), warning["rows"], warning["message"])
+    return explained | predicted | {"warnings": notes.as_reply()}
+
+
+def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, request_id: str) -> Response:
+    outputs, blocks = [], []
+    for name, as_binary in wanted.items():
+        rows = answered[_KEYS[name]]
+        datatype = {"predict": label_datatype(model), "explanation": "BYTES"}.get(name, "FP64")
+        values = list(chain.from_iterable(rows)) if isinstance(rows[0], list) else rows
+        if datatype == "BYTES":
+            values = [value if isinstance(value, str) else json_bytes(value).decode() for value in values]
+        output = {"name": name, "datatype": datatype, "shape": [len(rows), len(values) // len(rows)]}
+        if as_binary:
+            blocks.append(packed(datatype, values))
+        outputs.append(
+            output | ({"parameters": {"binary_data_size": len(blocks[-1])}} if as_binary else {"data": values})
+        )
+    # A parameter's value can only be a string, a number or a boolean.
+    parameters = {key: json.dumps(answered[key]) for key in ("classes", "warnings") if answered.get(key)}
+    content = {
+        "model_name": answered["model"],
+        "model_version": str(answered["version"]),
+        "id": request_id,
+        "parameters": {"digest": answered["digest"], **parameters},
+        "outputs": outputs,
+    }
+    if not blocks:
+        return json_reply(content)
+    head = json_bytes(content)
+    return Response(
+        b"".join([head, *blocks]), headers={JSON_LENGTH: str(len(head))}, content_type="application/octet-stream"
+    )
+
+
+def label_datatype(model: Model) -> str:
+    if not model.classes:
+        return "FP64" if model.task == "regression" else "INT64"
+    return datatype_of([*model.classes, *([] if model.outlier_label is None else [model.outlier_label])])
+
+
+def datatype_of(values: Collection[Any]) -> str:
+    """The one that holds all these labels or categories."""
+    types = set(map(type, values))
+    if types == {bool}:
+        return "BOOL"
+    if types == {int}:
+        return "INT64" if max(values) < 2**63 else "UINT64" if min(values) >= 0 else "BYTES"
+    return "FP64" if types <= {int, float} else "BYTES"

@@ -1,0 +1,162 @@
+import gzip
+import json
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.svm import SVC, SVR, OneClassSVM
+
+from kernelglass.web.open_inference.outputs import datatype_of
+
+LENGTH = "Inference-Header-Content-Length"
+INFER = "/v2/models/tiny/infer"
+# The worked example scores (x0 + x1) / 2 - 1.
+TENSOR = {"name": "input-0", "datatype": "FP64", "shape": [2, 2], "data": [3, 0, 0, 1]}
+SCORES = [{"name": "decision_function"}]
+
+
+def post_binary(client, data, datatype="FP64", shape=(2, 2), size=None, length=None, **more):
+    parameters = {"binary_data_size": len(data) if size is None else size}
+    tensor = {"name": "x", "datatype": datatype, "shape": shape, "parameters": parameters}
+    head = json.dumps({"inputs": [tensor], "outputs": SCORES, **more}).encode()
+    return client.post(INFER, data=head + data, headers={LENGTH: len(head) if length is None else length})
+
+
+def strings(*texts):
+    return b"".join(struct.pack("<I", len(text)) + text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("datatype", "data"),
+    [
+        *(
+            (f"{name}{bits}", np.array([3, 0, 0, 1], f"<{kind}{bits // 8}").tobytes())
+            for name, kind in (("UINT", "u"), ("INT", "i"), ("FP", "f"))
+            for bits in (8, 16, 32, 64)
+            if (name, bits) != ("FP", 8)
+        ),
+        ("BF16", bytes.fromhex("4040 0000 0000 803f")),
+        ("BYTES", strings(b"3", b"0", b"0.0", b"1")),
+    ],
+)
+def test_every_binary_datatype(client, datatype, data):
+    assert post_binary(client, data, datatype).json["outputs"][0]["data"] == pytest.approx([0.5, -0.5])
+
+
+def test_signs_truths_and_empty_strings_keep_their_meaning(client):
+    assert post_binary(client, b"\xfe\x00", "INT8", [2]).json["outputs"][0]["data"] == pytest.approx([-2])
+    assert "got true" in post_binary(client, b"\x01\x00", "BOOL", [2]).json["error"]
+    assert '"x1": the value is missing' in post_binary(client, strings(b"1", b""), "BYTES", [2]).json["error"]
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        [TENSOR],
+        [TENSOR | {"data": [[3, 0], [0, 1]]}],
+        [TENSOR | {"datatype": "INT64", "shape": [2.0, 2.0], "data": [3.0, 0.0, 0.0, 1.0]}],
+        [
+            TENSOR | {"name": "x1", "shape": [2], "data": [0, 1]},
+            TENSOR | {"name": "x0", "shape": [2, 1], "data": [[3], [0]]},
+        ],
+    ],
+)
+def test_json_layouts(client, inputs):
+    body = {"id": "7", "model_name": "tiny", "parameters": {"content_type": "pd"}, "inputs": inputs}
+    assert client.post(INFER, json=body).json == {
+        "model_name": "tiny",
+        "model_version": "1",
+        "id": "7",
+        "parameters": {"digest": client.get("/models/tiny").json["digest"], "classes": '["no", "yes"]'},
+        "outputs": [{"name": "predict", "datatype": "BYTES", "shape": [2, 1], "data": ["yes", "no"]}],
+    }
+
+
+def test_a_binary_reply_follows_the_order_of_the_outputs(client):
+    outputs = [*SCORES, {"name": "explanation", "parameters": {"binary_data": False}}, {"name": "predict"}]
+    parameters = {"binary_data_output": True, "top": 0, "include": "vectors,features"}
+    reply = client.post(INFER, json={"inputs": [TENSOR], "outputs": outputs, "parameters": parameters})
+    end = int(reply.headers[LENGTH])
+    assert struct.unpack_from("<2d", reply.data, end) == pytest.approx((0.5, -0.5))
+    assert reply.data[end + 16 :] == strings(b"yes", b"no")
+    explanation = json.loads(json.loads(reply.data[:end])["outputs"][1]["data"][0])
+    assert (explanation["vector"], explanation["decisions"][0]["terms"]) == ([3, 0], [])
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        ({"data": bytes(31)}, 400, "needs 32 bytes of FP64, but 31"),
+        ({"size": 33}, 400, "32 bytes are left"),
+        ({"size": -1}, 400, "binary_data_size is -1"),
+        ({"size": 24}, 400, "8 bytes after the JSON"),
+        ({"length": 9999}, 400, LENGTH),
+        ({"length": "-1"}, 400, LENGTH),
+        ({"shape": [-2, -2]}, 400, "the shape must be"),
+        ({"shape": [2**62, 0]}, 400, "the shape must be"),
+        ({"shape": [1, 2, 2]}, 400, "the shape must be"),
+        ({"shape": [2**40, 2**40]}, 413, "The shapes hold"),
+        ({"shape": [10_001, 2]}, 413, "at most 10000 rows"),
+        ({"datatype": "FP128"}, 400, "Choose from"),
+        ({"datatype": "BYTES"}, 400, "not exactly 4 strings"),
+        ({"datatype": "BYTES", "shape": [1], "data": b"\xff\xff\xff\xff1"}, 400, "not exactly 1 strings"),
+        ({"datatype": "BYTES", "data": strings(b"\xff")}, 400, "not valid UTF-8"),
+        ({"outputs": [{"name": "predict_proba"}]}, 400, 'has no "predict_proba"'),
+        ({"outputs": [{"name": "labels"}]}, 400, '"labels" is unknown'),
+        ({"outputs": [{"name": "predict", "parameters": {"classification": 2}}]}, 400, "not supported"),
+        ({"parameters": {"digest": "0"}}, 409, "not the one sent"),
+    ],
+)
+def test_refusals_name_their_cause(client, options, status, cause):
+    reply = post_binary(client, **{"data": bytes(32), **options})
+    assert reply.status_code == status
+    assert cause in reply.json["error"]
+
+
+@pytest.mark.parametrize("data", [[3, 0, 0], [[3, 0, 0], [1]], [[3, 0], 1], [3, 0, [0], 1]])
+def test_json_data_must_fit_its_shape(client, data):
+    assert client.post(INFER, json={"inputs": [TENSOR | {"data": data}]}).status_code == 400
+
+
+@pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_a_compressed_body_is_held_to_the_limit_when_unpacked(client_with, encoding, pack):
+    client, body = client_with(max_body_bytes=1000), json.dumps({"inputs": [TENSOR]}).encode()
+    sent = [pack(body.ljust(1000)), pack(body.ljust(1001)), pack(body)[:-3], pack(body) * 2, body]
+    statuses = [client.post(INFER, data=data, headers={"Content-Encoding": encoding}).status_code for data in sent]
+    assert statuses == [200, 413, 400, 400, 400]
+
+
+@pytest.mark.parametrize("model", ["tiny", "secret", "iris-svm", "iris-knn", "iris-svr", "iris-novelty"])
+def test_the_metadata_lists_exactly_what_a_model_gives(client, model):
+    metadata = client.get(f"/v2/models/{model}/versions/1").json
+    width = metadata["inputs"][0]["shape"][1]
+    inputs, given = [TENSOR | {"shape": [1, width], "data": [2] * width}], []
+    for name in ("predict", "predict_proba", "decision_function", "explanation"):
+        reply = client.post(f"/v2/models/{model}/infer", json={"inputs": inputs, "outputs": [{"name": name}]})
+        for output in reply.json.get("outputs", []):
+            given.append({"name": name, "datatype": output["datatype"], "shape": [-1, output["shape"][1]]})
+    assert (metadata["versions"], metadata["outputs"]) == (["1"], given)
+
+
+def test_binary_predictions_of_each_task_are_scikit_learns(client):
+    flowers, species = load_iris(return_X_y=True)
+    for name, estimator, rows in (
+        ("svm", SVC().fit(flowers, species), flowers[::9]),
+        ("svr", SVR().fit(flowers[:, :3], flowers[:, 3]), flowers[::9, :3]),
+        ("novelty", OneClassSVM().fit(flowers), flowers[::9]),
+    ):
+        inputs = [TENSOR | {"shape": rows.shape, "data": rows.tolist()}]
+        body = {"inputs": inputs, "parameters": {"binary_data_output": True}}
+        reply, expected = client.post(f"/v2/models/iris-{name}/infer", json=body), estimator.predict(rows)
+        labels = np.frombuffer(reply.data[int(reply.headers[LENGTH]) :], expected.dtype)
+        np.testing.assert_allclose(labels, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("labels", "datatype"),
+    [([False, True], "BOOL"), ([0, 2**63], "UINT64"), ([-1, 2**63], "BYTES"), ([1.0, -1], "FP64"), ([1, "?"], "BYTES")],
+)
+def test_a_datatype_holds_every_label(labels, datatype):
+    assert datatype_of(labels) == datatype
