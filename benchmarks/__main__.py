@@ -34,6 +34,8 @@ def main() -> None:
         parser.error(f"there is no section {unknown[0]!r}; choose from {', '.join(SECTIONS)}")
     # Libraries read these as they load, so the sections are imported afterwards.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
+    # Without cached bytecode, no start of a server would be a warm one.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in arguments.sections or DEFAULT:
         start = time.perf_counter()
         try:
