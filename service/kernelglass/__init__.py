@@ -11,12 +11,14 @@ from kernelglass.errors import KernelglassError
 
 if TYPE_CHECKING:
     from kernelglass.api import load, publish
+    from kernelglass.client import Client, verify
 
 __version__ = "0.1.0"
-__all__ = ["KernelglassError", "load", "publish"]
+__all__ = ["Client", "KernelglassError", "load", "publish", "verify"]
 
-# Imported on first use, so that the command line can set BLAS's thread count before NumPy loads.
-_HOMES = {"load": "api", "publish": "api"}
+# Imported on first use, so that the command line can set BLAS's thread count before NumPy loads,
+# and a program that only calls a server never loads it.
+_HOMES = {"Client": "client", "load": "api", "publish": "api", "verify": "client"}
 
 
 def __getattr__(name: str) -> Any:

@@ -39,7 +39,7 @@ _PROBLEMS = {
     400: "The request cannot be read or cannot be taken.",
     401: "The server asks for an API key, and none of its keys was sent.",
     403: "Explanations are turned off for this model.",
-    404: "No such model or version. The message lists what exists.",
+    404: "No such model, version or file. For a model, the message lists what exists.",
     409: "The model no longer has the digest that was sent.",
     413: "The body, the rows, the work or the reply is past a limit.",
     415: "The body is not sent in a media type that this route takes.",
@@ -103,7 +103,7 @@ def openapi_document(app: Flask) -> dict[str, Any]:
             path = _PATH_PART.sub(r"{\2}", rule.rule)
             for method in sorted((rule.methods or set()) - {"HEAD", "OPTIONS"}):
                 name = "_by_".join([view.__name__, *sorted(rule.arguments - rules[0].arguments)])
-                described = {"operationId": _unique(name, group, path, taken), "tags": [group]}
+                described = {"operationId": _unique(name, path, taken), "tags": [group]}
                 described |= _describe(schemas, operation, rule)
                 _add_examples(described, examples.get(f"{method} {path}", {}))
                 spec.path(path, operations={method.lower(): described})
@@ -114,9 +114,8 @@ def _brevity(rule: Rule) -> tuple[int, str]:
     return len(rule.rule), rule.rule
 
 
-def _unique(name: str, group: str, path: str, taken: set[str]) -> str:
-    spelled_out = "_".join([name, *re.findall(r"\w+", path)])
-    chosen = next(choice for choice in (name, f"{group}_{name}", spelled_out) if choice not in taken)
+def _unique(name: str, path: str, taken: set[str]) -> str:
+    chosen = "_".join([name, "at", *re.findall(r"\w+", path)]) if name in taken else name
     taken.add(chosen)
     return chosen
 
@@ -129,11 +128,12 @@ def _describe(schemas: Schemas, operation: _Operation, rule: Rule) -> dict[str, 
     if operation.query:
         parameters.append({"in": "query", "schema": operation.query})
     uses_models = operation.body is not None or "/models" in rule.rule
+    implied = [401] * uses_models + [404] * bool(rule.arguments)
     described = {
         "summary": operation.summary,
         "parameters": parameters,
         "security": [{}, {"bearer": []}] if uses_models else [],
-        "responses": _responses(schemas, operation, {*operation.problems, *[401] * uses_models}),
+        "responses": _responses(schemas, operation, {*operation.problems, *implied}),
     }
     if (body := operation.body) is None:
         return described

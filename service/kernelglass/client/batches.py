@@ -1,0 +1,81 @@
+"""Many rows as several requests to one version of a model, and their replies as one."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from kernelglass.errors import Fault, InvalidInputError, TooLargeError
+
+Reply = dict[str, Any]
+
+_MOST_BYTES = 8 * 2**20
+_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "explanations")
+_ROWS_THAT_FIT = re.compile(r"these options (\d+) fit")
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def answer_in_batches(
+    send: Callable[[bytes], Reply], options: dict[str, Any], instances: Iterable[Any], most_rows: int
+) -> Reply:
+    rows = [_encode(instance) for instance in instances]
+    if not rows:
+        raise InvalidInputError([Fault(None, "instances", "there are none. Send at least one instance.")])
+    whole: Reply = {}
+    start, most_bytes = 0, _MOST_BYTES
+    while start < len(rows):
+        batch = _within(rows[start : start + most_rows], most_bytes)
+        body = f'{_encode(options)[:-1]},"instances":[{",".join(batch)}]}}'.encode()
+        try:
+            reply = send(body)
+        except InvalidInputError as refusal:
+            raise InvalidInputError([_moved(fault, start) for fault in refusal.errors]) from None
+        except TooLargeError as refusal:
+            fitting = int(told[1]) if (told := _ROWS_THAT_FIT.search(str(refusal))) else None
+            if fitting == 0:
+                raise
+            if len(batch) == 1:
+                raise TooLargeError(f"row {start} is too large even alone. {refusal}") from None
+            if fitting is None:  # The body's size, by the server's limit or a proxy's.
+                most_bytes = sum(map(len, batch)) // 2
+            else:
+                most_rows = min(fitting, len(batch) - 1)
+            continue
+        if whole:
+            _append(whole, reply, start)
+        else:
+            # A version published meanwhile must not answer the later rows.
+            whole, options = reply, options | {"version": reply["version"], "digest": reply["digest"]}
+        start += len(batch)
+    return whole
+
+
+def _within(rows: list[str], most_bytes: int) -> list[str]:
+    """The first rows that fit, and at least one."""
+    size = 0
+    for count, row in enumerate(rows):
+        size += len(row)
+        if size > most_bytes:
+            return rows[: max(count, 1)]
+    return rows
+
+
+def _moved(fault: Fault, start: int) -> Fault:
+    return fault if fault.row is None else replace(fault, row=fault.row + start)
+
+
+def _append(whole: Reply, reply: Reply, start: int) -> None:
+    for name in _ONE_FOR_EACH_ROW:
+        if whole.get(name) is not None:
+            whole[name] += reply[name]
+    earlier = {(warning["code"], warning.get("feature")): warning for warning in whole["warnings"]}
+    for warning in reply["warnings"]:
+        rows = [row + start for row in warning["rows"]]
+        if (same := earlier.get((warning["code"], warning.get("feature")))) is None:
+            whole["warnings"].append(warning | {"rows": rows})
+            continue
+        same["rows"] += rows
+        # As in one reply: the first message stands for all rows, but every reason for a gap is kept.
+        if warning["code"] == "unavailable" and warning["message"] not in same["message"]:
+            same["message"] += " " + warning["message"].removeprefix(same["message"]).lstrip()

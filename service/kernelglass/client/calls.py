@@ -1,0 +1,99 @@
+"""The client's public face."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+from kernelglass.client.batches import answer_in_batches
+from kernelglass.client.instances import plain, rows_of
+from kernelglass.client.transport import Transport
+from kernelglass.decoding import typed
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.results import ExplainResult, PredictResult
+
+# A server's default limits. One with lower limits says so, and the batches shrink.
+_MOST_ROWS = {"/predict": 10_000, "/explain": 256}
+
+
+class Client:
+    """A kernelglass server, with the same instances, options, results and errors as `kernelglass.load`.
+
+    `timeout` is the seconds to wait for each answer. `retries` is how often to try again when the server cannot be
+    reached, is not ready or is too busy.
+    """
+
+    def __init__(self, url: str, *, api_key: str | None = None, timeout: float = 60, retries: int = 3) -> None:
+        self._transport = Transport(url, api_key, timeout, retries)
+
+    def __repr__(self) -> str:
+        return f"<kernelglass client of {self._transport.shown_url}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections that are kept open between calls."""
+        self._transport.close()
+
+    def models(self) -> list[dict[str, Any]]:
+        """Each model's `name`, `default_version` and `versions`."""
+        return self._transport.call("/models", "models")["models"]
+
+    def card(self, model: str, *, version: int | None = None) -> dict[str, Any]:
+        """What the model is, and the features that it takes."""
+        query = "" if version is None else f"?version={quote(str(version), safe='')}"
+        return self._transport.call(f"/models/{quote(_checked(model), safe='')}{query}", "features")
+
+    def predict(
+        self,
+        model: str,
+        instances: Any,
+        *,
+        include: Sequence[str] | None = None,
+        version: int | None = None,
+        digest: str | None = None,
+    ) -> PredictResult:
+        """`version` and `digest`, as in an earlier result, ask for the very model that gave it."""
+        options = {"include": include, "version": version, "digest": digest}
+        return typed(PredictResult, self._answer("/predict", model, instances, options))
+
+    def explain(
+        self,
+        model: str,
+        instances: Any,
+        *,
+        include: Sequence[str] = ("features",),
+        top: int | Literal["all"] = 5,
+        rivals: int | Literal["all"] = 3,
+        baseline: Any = None,
+        counterfactual: dict[str, Any] | None = None,
+        version: int | None = None,
+        digest: str | None = None,
+    ) -> ExplainResult:
+        """`version` and `digest`, as in an earlier result, ask for the very model that gave it."""
+        options = {"include": include, "top": top, "rivals": rivals, "counterfactual": counterfactual}
+        options |= {"version": version, "digest": digest}
+        return typed(ExplainResult, self._answer("/explain", model, instances, options, baseline))
+
+    def _answer(
+        self, path: str, model: str, instances: Any, options: dict[str, Any], baseline: Any = None
+    ) -> dict[str, Any]:
+        @cache
+        def feature_names() -> list[str]:
+            return [feature["name"] for feature in self.card(model, version=options["version"])["features"]]
+
+        sent = {"model": _checked(model)} | {name: plain(value) for name, value in options.items() if value is not None}
+        if baseline is not None:
+            sent["baseline"] = list(rows_of(baseline, feature_names))
+        rows = rows_of(instances, feature_names)
+        return answer_in_batches(lambda body: self._transport.call(path, "digest", body), sent, rows, _MOST_ROWS[path])
+
+
+def _checked(model: Any) -> str:
+    if not isinstance(model, str) or not model:
+        raise InvalidInputError([Fault(None, "model", "expected a model's name first. models() lists them.")])
+    return model

@@ -1,0 +1,75 @@
+"""What must hold in a kNN model's explanation."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from math import fsum
+from typing import Any
+
+from kernelglass.client.formulas import TOLERANCE, distance, near
+from kernelglass.results import Explanation, Neighbor
+
+Card = Mapping[str, Any]
+
+
+def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+    neighbors = explanation.neighbors
+    if neighbors is None or len(neighbors) != card.get("k", len(neighbors)):
+        yield f"it has {len(neighbors or ())} neighbors, but the card's k is {card.get('k')}."
+        return
+    if not neighbors:
+        return  # None is within the radius, and the answer is the model's label for outliers.
+    weights = _weights([neighbor.distance for neighbor in neighbors], card["weights"])
+    for place, (neighbor, weight) in enumerate(zip(neighbors, weights, strict=True)):
+        for fault in _of_neighbor(neighbor, weight, explanation.vector, card):
+            yield f"neighbors[{place}].{fault}"
+    if any(first.distance > second.distance * (1 + TOLERANCE) for first, second in pairwise(neighbors)):
+        yield "neighbors are not in the order of their distances."
+    yield from (_of_mean if card["task"] == "regression" else _of_vote)(explanation, neighbors, card)
+
+
+def _weights(distances: list[float], weighting: str) -> list[float]:
+    nearest = min(distances)
+    if weighting == "uniform":
+        sizes = [1.0] * len(distances)
+    else:  # By 1 / distance. Exact matches, if any, share the whole vote.
+        sizes = [nearest / each if each else 1.0 for each in distances]
+    total = fsum(sizes)
+    return [size / total for size in sizes]
+
+
+def _of_neighbor(neighbor: Neighbor, weight: float, point: Any, card: Card) -> Iterator[str]:
+    if neighbor.vector is None:
+        yield "vector is missing."
+    elif not near(neighbor.distance, *(computed := distance(card["metric"], point, neighbor.vector))):
+        yield f"distance is {neighbor.distance!r}, but the vectors give {computed[0]!r}."
+    if "radius" in card and neighbor.distance > card["radius"] * (1 + TOLERANCE):
+        yield f"distance is {neighbor.distance!r}, which is outside the radius."
+    if not near(neighbor.weight, weight):
+        yield f"weight is {neighbor.weight!r}, but the distances give {weight!r}."
+    if "classes" in card and neighbor.label not in card["classes"]:
+        yield f"label is {neighbor.label!r}, which is no class of the model."
+    if (parts := neighbor.distance_by_feature) is not None:
+        power = neighbor.distance ** card["metric"].get("p", 1)
+        if not near(fsum(parts.values()), power):
+            yield "distance_by_feature does not add up to the distance to the power of p."
+
+
+def _of_mean(explanation: Explanation, neighbors: list[Any], card: Card) -> Iterator[str]:
+    parts = [neighbor.weight * neighbor.label for neighbor in neighbors]
+    if not near(explanation.prediction, fsum(parts), fsum(map(abs, parts))):  # type: ignore[arg-type]
+        yield f"prediction is {explanation.prediction!r}, but the neighbors' weighted mean is {fsum(parts)!r}."
+
+
+def _of_vote(explanation: Explanation, neighbors: list[Neighbor], card: Card) -> Iterator[str]:
+    classes, stated = card["classes"], explanation.probabilities or []
+    shares = [fsum(neighbor.weight for neighbor in neighbors if neighbor.label == label) for label in classes]
+    if len(stated) != len(shares) or not all(map(near, stated, shares)):
+        yield f"probabilities are {stated}, but the weights add up to {shares}."
+    most = max(shares)
+    # A tied vote goes to the first class. Between a tie and a clear lead, rounding may decide either way.
+    tied = [label for label, share in zip(classes, shares, strict=True) if share >= most * (1 - 1e-13)]
+    close = [label for label, share in zip(classes, shares, strict=True) if near(share, most)]
+    if explanation.prediction not in close[: close.index(tied[0]) + 1]:
+        yield f"prediction is {explanation.prediction!r}, but the vote goes to {tied[0]!r}."
+    if explanation.tie is None or explanation.tie.vote not in (len(tied) > 1, len(close) > 1):
+        yield "tie.vote does not fit the weights."

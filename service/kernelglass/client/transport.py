@@ -1,0 +1,153 @@
+"""One HTTP exchange: the key, timeouts, retries, and refusals as exceptions."""
+
+import random
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import orjson
+import requests
+
+from kernelglass import errors
+
+_BY_CODE = {
+    kind.code: kind
+    for kind in (
+        errors.DigestMismatchError,
+        errors.ExplanationsOffError,
+        errors.ModelFailedError,
+        errors.ModelNotFoundError,
+        errors.NotReadyError,
+        errors.OverloadedError,
+        errors.TooLargeError,
+        errors.UnauthorizedError,
+        errors.UnreadableInputError,
+        errors.VersionNotFoundError,
+    )
+}
+# For the refusals of a proxy, which have no code.
+_BY_STATUS = {
+    401: errors.UnauthorizedError,
+    413: errors.TooLargeError,
+    429: errors.OverloadedError,
+    502: errors.UnreachableError,
+    503: errors.NotReadyError,
+    504: errors.UnreachableError,
+}
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8
+
+
+class Transport:
+    def __init__(self, url: str, api_key: str | None, timeout: float, retries: int) -> None:
+        if not isinstance(url, str) or not re.fullmatch(r"https?://[^/?#\s]+[^?#\s]*", url, re.IGNORECASE):
+            raise errors.SettingsError("url: expected an address such as http://localhost:8000.")
+        if not isinstance(timeout, int | float) or not 0 < timeout < float("inf"):
+            raise errors.SettingsError("timeout: expected a number of seconds above 0.")
+        if not isinstance(retries, int) or retries < 0:
+            raise errors.SettingsError("retries: expected a whole number from 0 up.")
+        self._url, self._timeout, self._retries = url.rstrip("/"), timeout, retries
+        self.shown_url = re.sub(r"//[^/]*@", "//", self._url)  # without a password
+        self._session = requests.Session()
+        if api_key:
+            self._session.auth = _Bearer(api_key)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def call(self, path: str, expected_field: str, body: bytes | None = None) -> dict[str, Any]:
+        """The reply to a GET, or to a POST of `body`. No route changes anything, so each is safe to repeat."""
+        attempt = 0
+        while True:
+            pause = min(_FIRST_PAUSE * 2 ** min(attempt, 10), _LONGEST_PAUSE)
+            try:
+                response = self._send(path, body)
+            except requests.RequestException as failure:
+                if attempt == self._retries or not _may_mend(failure):
+                    raise errors.UnreachableError(self._why_unreachable(failure)) from failure
+            else:
+                reply = _json_object(response)
+                if response.status_code == 200 and expected_field in reply:
+                    return reply
+                if response.status_code == 413:
+                    self.close()  # A server that left the body unread drops the connection, and may not say so.
+                refusal, pause = self._refusal(response, reply), _retry_after(response, pause)
+                may_pass = isinstance(refusal, errors.NotReadyError | errors.UnreachableError)
+                if not may_pass or isinstance(refusal, errors.ModelFailedError) or attempt == self._retries:
+                    raise refusal
+                if "Retry-After" in response.headers and pause > self._timeout:
+                    raise refusal
+            # A little longer, by chance, so that clients turned away together do not come back together.
+            time.sleep(pause * random.uniform(1, 1.25))
+            attempt += 1
+
+    def _send(self, path: str, body: bytes | None) -> requests.Response:
+        # A redirect would turn a POST into a GET, or take the instances to another host.
+        return self._session.request(
+            "GET" if body is None else "POST",
+            self._url + path,
+            data=body,
+            headers={} if body is None else {"Content-Type": "application/json"},
+            timeout=self._timeout,
+            allow_redirects=False,
+        )
+
+    def _why_unreachable(self, failure: requests.RequestException) -> str:
+        if isinstance(failure, requests.ReadTimeout):
+            return f"{self.shown_url} did not answer within {self._timeout:g} seconds. Raise timeout=, or ask for less."
+        cause: BaseException = failure
+        while deeper := cause.__cause__ or cause.__context__:
+            cause = deeper
+        reason = str(cause).replace(self._url, self.shown_url)
+        return f"{self.shown_url} cannot be reached ({reason}). Check the address, and that the server runs."
+
+    def _refusal(self, response: requests.Response, problem: dict[str, Any]) -> errors.KernelglassError:
+        status, code, detail = response.status_code, problem.get("code"), problem.get("detail")
+        if not isinstance(code, str) or not isinstance(detail, str):
+            advice = (
+                f"Use {response.headers['Location']}" if response.is_redirect else "Check the address, or the proxy"
+            )
+            said = f"{self.shown_url} answered {status} {response.reason}, not as a kernelglass server does. {advice}."
+            return _BY_STATUS.get(status, errors.KernelglassError)(said)
+        if code == errors.InvalidInputError.code:
+            faults = [errors.Fault(each["row"], each["feature"], each["message"]) for each in problem.get("errors", ())]
+            return errors.InvalidInputError(faults or detail)
+        refusal = (_BY_CODE.get(code) or _BY_STATUS.get(status, errors.KernelglassError))(detail)
+        refusal.code = code
+        return refusal
+
+
+class _Bearer(requests.auth.AuthBase):
+    """As a plain header, the key would lose to an entry in the user's .netrc."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key.strip()  # One read from a file ends in a newline.
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise errors.SettingsError("api_key: it has a character that a header cannot hold. Copy it again.")
+
+    def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._key}"
+        return request
+
+
+def _may_mend(failure: requests.RequestException) -> bool:
+    """Not a slow answer: the server is still working on it, and a repeat would only add to its load."""
+    broken = isinstance(failure, requests.ConnectionError | requests.exceptions.ChunkedEncodingError)
+    return broken and not isinstance(failure, requests.exceptions.SSLError)
+
+
+def _json_object(response: requests.Response) -> dict[str, Any]:
+    try:
+        content = orjson.loads(response.content)
+    except orjson.JSONDecodeError:
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def _retry_after(response: requests.Response, default: float) -> float:
+    """The header holds seconds or a date."""
+    text = response.headers.get("Retry-After", "").strip()
+    with suppress(ValueError, OverflowError):
+        return float(text) if text.isdigit() else max(parsedate_to_datetime(text).timestamp() - time.time(), 0)
+    return default

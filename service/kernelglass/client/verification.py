@@ -1,0 +1,58 @@
+"""Recomputing explanations from their vectors and the model's card."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from kernelglass.client import ledger_checks, neighbor_checks
+from kernelglass.decoding import typed
+from kernelglass.errors import Fault, VerificationError
+from kernelglass.results import ExplainResult, Explanation
+
+_CHECKS = {"svm": ledger_checks.faults, "knn": neighbor_checks.faults}
+_MOST_FAULTS = 100
+
+
+def verify(result: ExplainResult | dict[str, Any], card: Mapping[str, Any]) -> None:
+    """Recompute explanations made with `include=["vectors"]`, and raise `VerificationError` unless they hold.
+
+    `result` may also be the parsed JSON of a reply. `card` is that of the version that answered. This shows that the
+    numbers follow from the vectors, not that the vectors are the model's.
+    """
+    try:
+        reply = typed(ExplainResult, result) if isinstance(result, dict) else result
+        faults = [Fault(None, None, message) for message in _mismatches(reply, card)]
+    except (TypeError, AttributeError, KeyError) as error:
+        message = f"expected a result of explain and its model's card ({error})."
+        raise VerificationError([Fault(None, None, message)]) from None
+    if not faults:
+        for row, explanation in enumerate(reply.explanations):
+            faults += [Fault(row, None, message) for message in _faults(explanation, card)]
+    if faults:
+        raise VerificationError(faults[:_MOST_FAULTS])
+
+
+def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
+    if not reply.explanations:
+        yield "there are no explanations to check."
+    if (reply.model, reply.version, reply.digest) != (card["name"], card["version"], card["digest"]):
+        yield (
+            f"the card is of {card['name']} version {card['version']} ({card['digest']}), but the answer came from "
+            f"{reply.model} version {reply.version} ({reply.digest}). Get that version's card."
+        )
+    elif (reply.kind, reply.classes) != (card["kind"], card.get("classes")):
+        yield "the kind or the classes are not those of the card."
+    elif card["redact"]:
+        yield "this model's training values are redacted, so it gives no vectors to recompute from."
+    elif reply.kind not in _CHECKS:
+        yield f'this release cannot check a model of the kind "{reply.kind}". Upgrade kernelglass.'
+
+
+def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
+    try:
+        if explanation.vector is None and not any(decision.vector for decision in explanation.decisions or ()):
+            yield 'it has no vectors to recompute from. Ask for include=["vectors"].'
+        else:
+            yield from _CHECKS[card["kind"]](explanation, card)
+    except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
+        # A reply that was tampered with can hold anything anywhere.
+        yield f"it cannot be recomputed: {error}."
