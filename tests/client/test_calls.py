@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import requests
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -177,3 +178,15 @@ def test_the_manuals_examples_run(monkeypatch, capsys):
         code = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
         exec(code.replace("http://localhost:8000", server.url), {})
     assert "1 body_mass_g" in capsys.readouterr().out
+
+
+def test_one_refusal_is_enough_to_learn_how_many_rows_fit(client, monkeypatch):
+    statuses, send = [], requests.Session.send
+
+    def record(*arguments, **options):
+        statuses.append((response := send(*arguments, **options)).status_code)
+        return response
+
+    monkeypatch.setattr(requests.Session, "send", record)
+    client.explain("line", [[1]] * 70)
+    assert statuses == [413] + [200] * 10

@@ -5,6 +5,8 @@ import jsonschema
 import pytest
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
+from kernelglass.explain.options import INCLUDES
+
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
@@ -46,16 +48,31 @@ def test_a_models_replies_match_the_document(client, document, model):
     card = client.get(f"/models/{model}")
     check(document, "/models/{name}", "get", card)
     body = {"model": model, "instances": [card.json["example"] | {"stray": 1}]}
-    for path, options in (("/predict", {}), ("/explain", {}), ("/explain", {"include": ["vectors"], "top": "all"})):
+    everything = {"include": list(INCLUDES), "top": "all"}
+    for path, options in (("/predict", {}), ("/explain", {}), ("/explain", everything)):
         reply = client.post(path, json=body | options)
         assert reply.status_code == 200
         check(document, path, "post", reply)
+
+
+def test_a_generator_finds_names_descriptions_and_the_key(document):
+    operations = {(method, path): each for path, item in document["paths"].items() for method, each in item.items()}
+    names = [operation["operationId"] for operation in operations.values()]
+    assert len(set(names)) == len(names)
+    assert {"predict", "explain", "list_models", "get_card"} <= set(names)
+    for name, shape in document["components"]["schemas"].items():
+        assert all(field.get("description") for field in shape["properties"].values()), name
+    assert document["components"]["securitySchemes"]["bearer"]["scheme"] == "bearer"
+    assert {"bearer": []} in operations["post", "/predict"]["security"]
+    assert operations["get", "/health/live"]["security"] == []
 
 
 def test_other_replies_match_the_document(client, document):
     for path in ("/", "/models", "/health/live", "/health/ready"):
         check(document, path, "get", client.get(path))
     check(document, "/predict", "post", client.post("/predict", json={"instances": [["many", 0]]}))
+    for table in ("x0,x1\nmany,0\n", "1,0\nmany,0\n"):
+        check(document, "/predict", "post", client.post("/predict", data=table, content_type="text/csv"))
 
 
 def test_the_viewer_needs_only_this_server(client):

@@ -34,6 +34,7 @@ _OWN_MODEL = {
     "description": "Put a name from `GET /models` in place of NAME, and the `example` of its card in place of `{}`.",
     "value": {"model": "NAME", "instances": [{}]},
 }
+_DEMO_PATH = {"name": "spirals", "version": "1"}
 _BEARER = {"type": "http", "scheme": "bearer", "description": "An API key, where the server asks for one."}
 _PROBLEMS = {
     400: "The request cannot be read or cannot be taken.",
@@ -78,7 +79,7 @@ def documented(
 
     `reply` is a dataclass (or any type hint) or a media type. `body` is a dataclass, or one of our own envelopes,
     which may also come as CSV with its options in the query string. `error` is the dataclass of the replies with a
-    status in `problems`. `example` is a body that the demo models answer. `also_takes` and `also_gives` are further
+    status in `problems`. `example` is a body that the demo "spirals" answers. `also_takes` and `also_gives` are further
     media types of the body and of the reply.
     """
 
@@ -145,6 +146,9 @@ def _describe(schemas: Schemas, operation: _Operation, rule: Rule) -> dict[str, 
         sent = {_JSON: {"schema": schemas.of(body)}}
     if operation.example is not None:
         sent[_JSON]["examples"] = {"demo": {"summary": "A demo model", "value": operation.example}}
+        for parameter in parameters:
+            if parameter["in"] == "path":
+                parameter["example"] = _DEMO_PATH[parameter["name"]]
     return described | {"requestBody": {"required": True, "content": sent | _unparsed(*operation.also_takes)}}
 
 

@@ -131,7 +131,7 @@ class Fault:
     feature: str | None = _about("The feature or option concerned.")
     message: str = _about("What is wrong and what to do.")
     line: int | None = _optional("In a CSV body: the line, from 1.")
-    column: str | None = _optional("In a CSV body: the column's name.")
+    column: int | None = _optional("In a CSV body: the column, from 1.")
 
 
 @dataclass(kw_only=True)
