@@ -1,6 +1,7 @@
 // The answer itself, or why there is none.
 import { shareBars } from "./bars.js";
 import { h, hint } from "./dom.js";
+import { gist } from "./gist.js";
 import { tag } from "./marks.js";
 import { sentence } from "./words.js";
 
@@ -10,7 +11,12 @@ const MOST_NOTES = 5;
 function noteLines(notes, kind, form) {
   const lines = notes.slice(0, MOST_NOTES).map(({ feature, message }) => {
     if (!form.has(feature)) return h("p", { class: kind }, sentence(message));
-    return h("p", { class: kind }, h("button", { class: "plain", onclick: () => form.reveal(feature) }, feature), `: ${message}`);
+    return h(
+      "p",
+      { class: kind },
+      h("button", { class: "plain", onclick: () => form.reveal(feature) }, feature),
+      `: ${message}`,
+    );
   });
   return [lines, notes.length > MOST_NOTES && hint(`And ${notes.length - MOST_NOTES} more.`)];
 }
@@ -25,8 +31,18 @@ export function answerPanel({ card, form, answer, notice }) {
     h(
       "div",
       { class: "verdict" },
-      h("div", {}, h("h2", { class: "hint" }, "The model's answer"), h("p", { id: "prediction" }, tag(card, prediction))),
-      h("p", { class: "summary" }, summary ?? alone),
+      h(
+        "div",
+        {},
+        h("h2", { class: "hint" }, "The model's answer"),
+        h("p", { id: "prediction" }, tag(card, prediction)),
+      ),
+      h(
+        "div",
+        { class: "summary" },
+        summary && h("p", { class: "gist" }, gist(card, answer.explanation)),
+        h("p", { class: "soft" }, summary ?? alone),
+      ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
     ),
     noteLines(notice ? [{ message: notice }, ...notes] : notes, "warning", form),

@@ -9,7 +9,8 @@ const MOST_LISTED = 10;
 const SOURCES = { training: "training example", support_vectors: "support vector", request: "given example" };
 
 /** [name, value] pairs, largest first. */
-export const ranked = (attributions) => Object.entries(attributions?.values ?? {}).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+export const ranked = (attributions) =>
+  Object.entries(attributions?.values ?? {}).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
 
 function meaning({ baseline, exact, space }, sides) {
   return hint(
@@ -28,12 +29,26 @@ export function attributionsPanel(view, decision) {
   const heading = h("h2", {}, "Which features mattered");
   if (!attributions) return [heading, absence(view, "attributions")];
   const sides = sidesOf(card, decision ?? { negative: attributions.rival, positive: answer.explanation.prediction });
-  const row = (name, value, kind) => ({ name, from: 0, to: value, amount: signed(value), place: sides[Number(value > 0)].place, kind });
-  const link = (name) => (form.has(name) ? h("button", { class: "plain", onclick: () => form.reveal(name) }, name) : name);
+  const row = (name, value, kind) => ({
+    name,
+    from: 0,
+    to: value,
+    amount: signed(value),
+    place: sides[Number(value > 0)].place,
+    kind,
+  });
+  const link = (name) =>
+    form.has(name) ? h("button", { class: "plain", onclick: () => form.reveal(name) }, name) : name;
   const all = ranked(attributions);
   const rows = all.slice(0, MOST_LISTED).map(([name, value]) => row(link(name), value));
   const others = all.slice(MOST_LISTED);
   // No bar: the sum of hundreds would flatten the leading ones.
   const remainder = `The ${count(others.length, "other")} add ${signed(others.reduce((sum, [, value]) => sum + value, 0))} together.`;
-  return [heading, meaning(attributions, sides), directions(sides), bars(rows, { arrows: true }), others.length > 0 && hint(remainder)];
+  return [
+    heading,
+    meaning(attributions, sides),
+    directions(sides),
+    bars(rows, { arrows: true }),
+    others.length > 0 && hint(remainder),
+  ];
 }

@@ -7,7 +7,8 @@ const KEY_STEP = 0.02;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-export const canBeAxis = ({ type, categories }) => type === "number" || (categories?.length > 0 && categories.length <= MOST_CATEGORIES);
+export const canBeAxis = ({ type, categories }) =>
+  type === "number" || (categories?.length > 0 && categories.length <= MOST_CATEGORIES);
 
 /** About five round numbers between the two. */
 export function roundLevels(low, high) {
@@ -26,7 +27,12 @@ function numberAxis(feature, query, seen) {
   const high = most + room;
   const step = stepFor(feature, high - low);
   const at = (position) => low + position * (high - low);
-  const valueAt = (position) => clamp(snapped(at(position), step), snapped(Math.ceil(low / step) * step, step), snapped(Math.floor(high / step) * step, step));
+  const valueAt = (position) =>
+    clamp(
+      snapped(at(position), step),
+      snapped(Math.ceil(low / step) * step, step),
+      snapped(Math.floor(high / step) * step, step),
+    );
   const positionOf = (value) => (typeof value === "number" ? (value - low) / (high - low) : null);
   return {
     name: feature.name,
@@ -41,7 +47,8 @@ function numberAxis(feature, query, seen) {
 }
 
 function categoryAxis({ name, categories }) {
-  const positionOf = (value) => (categories.includes(value) ? (categories.indexOf(value) + 0.5) / categories.length : null);
+  const positionOf = (value) =>
+    categories.includes(value) ? (categories.indexOf(value) + 0.5) / categories.length : null;
   const pick = (index) => categories[clamp(index, 0, categories.length - 1)];
   return {
     name,
@@ -56,7 +63,16 @@ function categoryAxis({ name, categories }) {
 }
 
 // Stands in for the second axis of a model with one feature.
-const FLAT = { name: null, smooth: false, extent: [], positionOf: () => 0.5, valueAt: () => null, samples: () => [null], moved: () => null, ticks: [] };
+const FLAT = {
+  name: null,
+  smooth: false,
+  extent: [],
+  positionOf: () => 0.5,
+  valueAt: () => null,
+  samples: () => [null],
+  moved: () => null,
+  ticks: [],
+};
 
 /** Where the card has no range, the axis spans the query and the examples' values in `seen`. */
 export function axisFor(feature, query, seen) {

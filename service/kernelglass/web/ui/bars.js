@@ -45,6 +45,13 @@ export function shareBars(card, shares, most) {
   const row = (name, share, place) => ({ name, from: 0, to: share, amount: percent(share), place });
   const rows = listed.map(({ label, share }) => row(tag(card, label), share, placeOf(card, label)));
   const others = ranked.slice(listed.length);
-  if (others.length) rows.push(row(`${others.length} others`, others.reduce((sum, { share }) => sum + share, 0), -1));
+  if (others.length)
+    rows.push(
+      row(
+        `${others.length} others`,
+        others.reduce((sum, { share }) => sum + share, 0),
+        -1,
+      ),
+    );
   return bars(rows, { span: [0, 1] });
 }

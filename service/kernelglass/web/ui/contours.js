@@ -15,9 +15,16 @@ function crossings({ columns, rows, numbers }, level) {
   for (let y = 0; y < rows - 1; y++) {
     for (let x = 0; x < columns - 1; x++) {
       const a = y * columns + x;
-      const sides = [[a, a + 1], [a + 1, a + columns + 1], [a + columns, a + columns + 1], [a, a + columns]];
+      const sides = [
+        [a, a + 1],
+        [a + 1, a + columns + 1],
+        [a + columns, a + columns + 1],
+        [a, a + columns],
+      ];
       if (sides.flat().some((corner) => !Number.isFinite(numbers[corner]))) continue;
-      const crossed = sides.filter(([from, to]) => numbers[from] > level !== numbers[to] > level).map((ends) => edge(...ends));
+      const crossed = sides
+        .filter(([from, to]) => numbers[from] > level !== numbers[to] > level)
+        .map((ends) => edge(...ends));
       for (let at = 0; at < crossed.length; at += 2) {
         crossed[at].next.push(crossed[at + 1]);
         crossed[at + 1].next.push(crossed[at]);
@@ -30,7 +37,8 @@ function crossings({ columns, rows, numbers }, level) {
 /** An SVG path over a square of this size. The pieces are joined, so that a dashed line keeps its rhythm. */
 export function contour(grid, level, size) {
   const edges = crossings(grid, level);
-  const place = ({ point: [x, y] }) => `${((size * x) / (grid.columns - 1)).toFixed(1)} ${(size - (size * y) / (grid.rows - 1)).toFixed(1)}`;
+  const place = ({ point: [x, y] }) =>
+    `${((size * x) / (grid.columns - 1)).toFixed(1)} ${(size - (size * y) / (grid.rows - 1)).toFixed(1)}`;
   const drawn = new Set();
   let path = "";
   // Open lines first, from their ends. What is left are loops.

@@ -8,7 +8,7 @@ import { clipped, exampleName, number, percent, signed, valueText } from "./word
 
 const MOST_COLUMNS = 12;
 const MOST_ROWS = 25;
-const FAR = 0.15; // of a feature's known range
+const FAR = 0.25; // of a feature's known range
 
 export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
 
@@ -32,7 +32,12 @@ function cell(feature, example, query) {
   if (size < 1e-9) return h("td", {}, valueText(value));
   const ordered = feature.type === "number" && typeof query === "number";
   const [sign, meaning] = ordered ? (value > query ? ["▲", "higher"] : ["▼", "lower"]) : ["≠", "different"];
-  return h("td", { class: size >= FAR && "far" }, valueText(value), h("span", { class: "sign", role: "img", "aria-label": meaning }, sign));
+  return h(
+    "td",
+    { class: size >= FAR && "far" },
+    valueText(value),
+    h("span", { class: "sign", role: "img", "aria-label": meaning }, sign),
+  );
 }
 
 /** All features if they fit. Otherwise those that mattered most, or failing that, those that differ most. */
@@ -41,10 +46,19 @@ function columnsFor({ card, values }, examples, attributions) {
   if (features.length <= MOST_COLUMNS) return { columns: features };
   const weights = new Map(attributions?.space === "input" ? ranked(attributions) : []);
   const differences = (feature) =>
-    examples.reduce((sum, example) => sum + gap(feature, own(example.features, feature.name), values.get(feature.name)), 0);
-  const sizes = features.map((feature) => [feature, weights.size ? Math.abs(weights.get(feature.name) ?? 0) : differences(feature)]);
+    examples.reduce(
+      (sum, example) => sum + gap(feature, own(example.features, feature.name), values.get(feature.name)),
+      0,
+    );
+  const sizes = features.map((feature) => [
+    feature,
+    weights.size ? Math.abs(weights.get(feature.name) ?? 0) : differences(feature),
+  ]);
   return {
-    columns: sizes.sort((a, b) => b[1] - a[1]).slice(0, MOST_COLUMNS).map(([feature]) => feature),
+    columns: sizes
+      .sort((a, b) => b[1] - a[1])
+      .slice(0, MOST_COLUMNS)
+      .map(([feature]) => feature),
     note: `Of ${features.length} features, these ${MOST_COLUMNS} ${weights.size ? "mattered" : "differ"} most.`,
   };
 }
@@ -66,7 +80,9 @@ export function examplesPanel(view, decision) {
     h("th", { scope: "row" }, "This case"),
     h("td", {}, tag(card, explanation.prediction)),
     Object.keys(measures).map(() => h("td")),
-    columns.map(({ name, type }) => h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240))),
+    columns.map(({ name, type }) =>
+      h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240)),
+    ),
   );
   const row = (example) =>
     h(
@@ -77,13 +93,33 @@ export function examplesPanel(view, decision) {
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
     );
-  const table = h("table", {}, h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))), h("tbody", {}, query, examples.map(row)));
+  const table = h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        headings.map((text) => h("th", { scope: "col" }, text)),
+      ),
+    ),
+    h("tbody", {}, query, examples.map(row)),
+  );
   const hasGaps = examples.some((example) => columns.some(({ name }) => own(example.features, name) === null));
   return [
     h("h2", {}, "The examples that mattered"),
     hint("▲ higher than this case, ▼ lower, ≠ different. Large differences are shaded. ", note),
-    h("div", { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" }, table),
+    h(
+      "div",
+      { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" },
+      table,
+    ),
     !decision && all.length > MOST_ROWS && hint(`The nearest ${MOST_ROWS} of ${all.length}.`),
-    hasGaps && hint(`A dash is a value that is ${card.redact.length ? "hidden by the model's owner, " : ""}missing or not known.`),
+    hasGaps &&
+      hint(
+        `A dash is a value that is ${card.redact.length ? "hidden by the model's owner, " : ""}missing or not known.`,
+      ),
   ];
 }

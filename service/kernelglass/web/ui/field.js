@@ -25,7 +25,9 @@ function categoryControls(feature, change) {
   const show = (value) => {
     const known = feature.categories.filter((category) => category !== null);
     choices = [...new Set([...known, ...(feature.nullable ? [null] : []), value])];
-    input.replaceChildren(...choices.map((choice) => h("option", {}, choice === null ? "(missing)" : valueText(choice))));
+    input.replaceChildren(
+      ...choices.map((choice) => h("option", {}, choice === null ? "(missing)" : valueText(choice))),
+    );
     input.selectedIndex = choices.indexOf(value);
   };
   return { input, show };
@@ -33,7 +35,8 @@ function categoryControls(feature, change) {
 
 function typedControls(feature, change) {
   const read = feature.type === "number" ? readNumber : (text) => (feature.type === "text" ? text : text || null);
-  const input = feature.type === "text" ? h("textarea", { rows: 4 }) : h("input", { type: "text", autocomplete: "off" });
+  const input =
+    feature.type === "text" ? h("textarea", { rows: 4 }) : h("input", { type: "text", autocomplete: "off" });
   let remembered = null;
   const follow = (value) => {
     remembered = value ?? remembered;
@@ -53,8 +56,10 @@ function typedControls(feature, change) {
     follow(read(input.value));
     change(read(input.value));
   });
-  const toggle = () => set(box.checked ? null : (remembered ?? (feature.type === "number" ? (feature.range?.[0] ?? 0) : "")));
-  const box = feature.nullable && h("input", { type: "checkbox", "aria-label": `${feature.name} is missing`, onchange: toggle });
+  const toggle = () =>
+    set(box.checked ? null : (remembered ?? (feature.type === "number" ? (feature.range?.[0] ?? 0) : "")));
+  const box =
+    feature.nullable && h("input", { type: "checkbox", "aria-label": `${feature.name} is missing`, onchange: toggle });
   const slider = feature.range?.[0] < feature.range?.[1] && sliderFor(feature, set);
   return { input, slider, box, show };
 }
@@ -75,7 +80,12 @@ export function createField(feature, position, change) {
   const element = h(
     "div",
     { class: "field" },
-    h("div", { class: "spread" }, h("label", { class: "name", for: input.id }, feature.name), box && h("label", { class: "hint" }, box, "missing")),
+    h(
+      "div",
+      { class: "spread" },
+      h("label", { class: "name", for: input.id }, feature.name),
+      box && h("label", { class: "hint" }, box, "missing"),
+    ),
     h("div", { class: "entry" }, input, slider),
     feature.range && hint(`Known from ${number(feature.range[0], 4)} to ${number(feature.range[1], 4)}`),
     feature.type === "category" && !feature.categories && hint("Its categories are hidden. Type one."),

@@ -3,7 +3,7 @@ import { fill, h, hint } from "./dom.js";
 import { createField } from "./field.js";
 import { clipped, count } from "./words.js";
 
-const AT_FIRST = 10;
+const AT_FIRST = 8;
 const LONG = 16;
 
 export const usedFeatures = (card) => card.features.filter((feature) => feature.type !== "unused");
@@ -17,11 +17,19 @@ export function exampleValues(card) {
 export function createForm(container, card, typed, reset) {
   const pinned = new Set();
   const fields = new Map(
-    usedFeatures(card).map((feature, at) => [feature.name, createField(feature, at, (value) => typed(feature.name, value))]),
+    usedFeatures(card).map((feature, at) => [
+      feature.name,
+      createField(feature, at, (value) => typed(feature.name, value)),
+    ]),
   );
   const long = fields.size > LONG;
   let showAll = !long;
-  const search = h("input", { type: "search", placeholder: "Find a feature", "aria-label": "Find a feature", oninput: narrow });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a feature",
+    "aria-label": "Find a feature",
+    oninput: narrow,
+  });
   const more = h("button", { onclick: () => ((showAll = !showAll), narrow()) });
   const nothing = h("p", { class: "hint" }, "No feature has such a name.");
   const echo = h("strong", { class: "echo" });
@@ -31,7 +39,8 @@ export function createForm(container, card, typed, reset) {
     let matches = 0;
     for (const [name, field] of fields) {
       const listed = name.toLowerCase().includes(wanted) && (++matches <= AT_FIRST || showAll);
-      const inUse = field.element.contains(document.activeElement) || field.input.getAttribute("aria-invalid") === "true";
+      const inUse =
+        field.element.contains(document.activeElement) || field.input.getAttribute("aria-invalid") === "true";
       field.element.hidden = !(listed || inUse || (pinned.has(name) && !wanted));
     }
     more.hidden = !long || matches <= AT_FIRST;
@@ -42,13 +51,24 @@ export function createForm(container, card, typed, reset) {
   const unused = card.features.filter((feature) => feature.type === "unused").map(({ name }) => name);
   fill(
     container,
-    h("div", { class: "spread" }, h("h2", {}, "This case"), echo, h("button", { class: "plain", onclick: reset }, "Reset")),
+    h(
+      "div",
+      { class: "spread" },
+      h("h2", {}, "This case"),
+      echo,
+      h("button", { class: "plain", onclick: reset }, "Reset"),
+    ),
     hint("Change a value and the answer follows."),
     long && search,
-    h("div", { class: "fields" }, [...fields.values()].map((field) => field.element)),
+    h(
+      "div",
+      { class: "fields" },
+      [...fields.values()].map((field) => field.element),
+    ),
     nothing,
     more,
-    unused.length > 0 && hint(`The model ignores ${count(unused.length, "feature")}: ${clipped(unused.join(", "), 200)}`),
+    unused.length > 0 &&
+      hint(`The model ignores ${count(unused.length, "feature")}: ${clipped(unused.join(", "), 200)}`),
   );
   narrow();
 

@@ -27,7 +27,10 @@ function showModels() {
 
 /** Another version of the same model is asked about the same case. */
 function choose({ model, version }) {
-  const kept = version && version !== view?.card.version && view?.card.name === model ? { values: view.values, axes: view.axes } : {};
+  const kept =
+    version && version !== view?.card.version && view?.card.name === model
+      ? { values: view.values, axes: view.axes }
+      : {};
   history.pushState(null, "", `#${new URLSearchParams(version ? { model, version } : { model })}`);
   open({ ...kept, model, version });
 }
@@ -41,13 +44,15 @@ function open(wanted) {
   byId("models").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
   byId("model").inert = true;
   return opening(async (signal) => {
-    if (!models.length) return showStatus("No models yet", "Put a model file in the server's models folder, and it will appear here.");
+    if (!models.length)
+      return showStatus("No models yet", "Put a model file in the server's models folder, and it will appear here.");
     const model = named(wish.model);
     if (!model) return showStatus("No such model", `This server has no model named “${wish.model}”. Choose one above.`);
     const entry = versionOf(model, wish.version);
     const versions = versionMenu(model, entry?.version, choose);
     document.title = `${model.name} · kernelglass`;
-    if (entry?.state === "loading") return showStatus(`${model.name} is loading`, "It opens here as soon as it is ready.", versions);
+    if (entry?.state === "loading")
+      return showStatus(`${model.name} is loading`, "It opens here as soon as it is ready.", versions);
     if (entry?.state === "failed") return showStatus(`${model.name} could not be loaded`, entry.error ?? "", versions);
     try {
       const query = wish.version ? `?version=${wish.version}` : "";
@@ -58,7 +63,12 @@ function open(wanted) {
       showModels();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      showStatus(`${model.name} cannot be opened`, error.message, versions, h("button", { onclick: () => open(wish) }, "Try again"));
+      showStatus(
+        `${model.name} cannot be opened`,
+        error.message,
+        versions,
+        h("button", { onclick: () => open(wish) }, "Try again"),
+      );
     }
   });
 }

@@ -9,7 +9,12 @@ import { isScored, paintRegions } from "./regions.js";
 import { survey, surveyLeads } from "./survey.js";
 import { sentence } from "./words.js";
 
-const ARROWS = new Map([["ArrowLeft", [-1, 0]], ["ArrowRight", [1, 0]], ["ArrowDown", [0, -1]], ["ArrowUp", [0, 1]]]);
+const ARROWS = new Map([
+  ["ArrowLeft", [-1, 0]],
+  ["ArrowRight", [1, 0]],
+  ["ArrowDown", [0, -1]],
+  ["ArrowUp", [0, 1]],
+]);
 const surveying = newestOnly();
 let repaint = null;
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => repaint?.());
@@ -17,7 +22,8 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => repa
 /** The link's axes where they fit. Otherwise numbers before categories, and those that mattered most first. */
 function firstAxes(candidates, wanted, attributions) {
   const sizes = new Map(candidates.length > 2 ? ranked(attributions) : []);
-  const merit = (feature) => (feature.range ? 2 : Number(feature.type === "number"));
+  const merit = (feature) =>
+    feature.range ? (feature.range[0] < feature.range[1] ? 2 : -1) : Number(feature.type === "number");
   const size = ({ name }) => Math.abs(sizes.get(name) ?? 0);
   const names = [...candidates].sort((a, b) => merit(b) - merit(a) || size(b) - size(a)).map(({ name }) => name);
   const [across, up = null] = new Set([...wanted.filter((name) => names.includes(name)), ...names]);
@@ -27,7 +33,9 @@ function firstAxes(candidates, wanted, attributions) {
 function tickLabels(element, { ticks }) {
   element.style.setProperty("--width", `${Math.max(0, ...ticks.map(({ text }) => text.length)) + 0.5}ch`);
   element.style.setProperty("--room", `${100 / ticks.length}%`);
-  element.replaceChildren(...ticks.map(({ text, position }) => h("span", { title: text, "--at": `${100 * position}%` }, text)));
+  element.replaceChildren(
+    ...ticks.map(({ text, position }) => h("span", { title: text, "--at": `${100 * position}%` }, text)),
+  );
 }
 
 export function createMap(container, view) {
@@ -41,7 +49,14 @@ export function createMap(container, view) {
   const [lines, points] = [svg("g", { class: "lines" }), svg("g")];
   const plot = h(
     "div",
-    { class: "plot", tabindex: 0, role: "application", "aria-label": "Map. The arrow keys move this case.", onclick, onkeydown },
+    {
+      class: "plot",
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Map. The arrow keys move this case.",
+      onclick,
+      onkeydown,
+    },
     canvas,
     svg("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, "aria-hidden": "true" }, lines, points),
   );
@@ -84,7 +99,11 @@ export function createMap(container, view) {
       const [old, value] = [before?.[at], view.values.get(name)];
       const position = old?.positionOf(value) ?? 0;
       if (old?.name === name && position >= 0 && position <= 1) return old;
-      return axisFor(candidates.find((feature) => feature.name === name), value, examples.map(({ features }) => own(features, name)));
+      return axisFor(
+        candidates.find((feature) => feature.name === name),
+        value,
+        examples.map(({ features }) => own(features, name)),
+      );
     });
     if (axes.every((axis, at) => axis === before?.[at])) return;
     fill(menus, axisMenu("Across", 0), axisMenu("Up", 1));
@@ -92,10 +111,18 @@ export function createMap(container, view) {
     tickLabels(upTicks, axes[1]);
   }
 
-  const ground = () => JSON.stringify([axes.map(({ name, extent }) => [name, extent]), [...view.values].filter(([name]) => !view.axes.includes(name))]);
+  const ground = () =>
+    JSON.stringify([
+      axes.map(({ name, extent }) => [name, extent]),
+      [...view.values].filter(([name]) => !view.axes.includes(name)),
+    ]);
 
   async function drawGround(signal) {
-    const [drawn, asked, decidedBy] = [axes, { card, values: new Map(view.values) }, view.answer.explanation.decided_by];
+    const [drawn, asked, decidedBy] = [
+      axes,
+      { card, values: new Map(view.values) },
+      view.answer.explanation.decided_by,
+    ];
     plot.setAttribute("aria-busy", "true");
     let grid = null;
     try {
@@ -104,10 +131,10 @@ export function createMap(container, view) {
       repaint = () => paintRegions(canvas, card, drawn, grid);
       repaint();
       frame.hidden = false;
-      lines.replaceChildren(...scoreLines(card, drawn, grid), ...regionNames(card, drawn, grid));
+      lines.replaceChildren(...scoreLines(card, drawn, grid), ...regionNames(asked, drawn, grid));
       fill(key, legend(card, grid, isScored(grid) && card.task === "classification"));
       plot.setAttribute("aria-busy", "false");
-      if (isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50 || card.classes.length > 10) return;
+      if (isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50) return;
       lines.prepend(line("margin", await surveyLeads(asked, drawn, signal), drawn, 1));
       fill(key, legend(card, grid, true));
     } catch (error) {
@@ -147,7 +174,8 @@ export function createMap(container, view) {
         "Click, or use the arrow keys, to move this case.",
         lastExamples.length > 0 && " Shapes are training examples: the larger, the more they counted.",
         held && " All other features are held at this case's values, so an example may lie on another colour.",
-        view.axes.some((name) => name !== null && view.values.get(name) === null) && " This case has a missing value here, so it has no pin.",
+        view.axes.some((name) => name !== null && view.values.get(name) === null) &&
+          " This case has a missing value here, so it has no pin.",
       );
       if (surveyed === ground()) return;
       surveyed = ground();

@@ -16,7 +16,8 @@ const SHAPES = [
 export const classesOf = (card) => (card.task === "novelty" ? [-1, 1] : (card.classes ?? []));
 
 /** Outliers get the warm colour. A label that is no class has the place -1, which is grey. */
-export const placeOf = (card, label) => (card.task === "novelty" ? Number(label !== 1) : classesOf(card).indexOf(label));
+export const placeOf = (card, label) =>
+  card.task === "novelty" ? Number(label !== 1) : classesOf(card).indexOf(label);
 
 export const colourName = (place) => (place < 0 ? "--edge" : `--class-${place % COLOURS}`);
 
@@ -32,11 +33,15 @@ export const mark = (place) =>
   );
 
 export const tag = (card, label) =>
-  h("span", {}, card.task !== "regression" && mark(placeOf(card, label)), labelText(card, label));
+  h("span", { class: "tag" }, card.task !== "regression" && mark(placeOf(card, label)), labelText(card, label));
 
 /** What a decision's values below and above 0 stand for. */
 export function sidesOf(card, decision) {
-  if (card.task === "regression") return [{ text: "lower", place: 0 }, { text: "higher", place: 1 }];
+  if (card.task === "regression")
+    return [
+      { text: "lower", place: 0 },
+      { text: "higher", place: 1 },
+    ];
   const labels = card.task === "novelty" ? [-1, 1] : [decision.negative, decision.positive];
   return labels.map((label) => ({ text: labelText(card, label), place: placeOf(card, label) }));
 }

@@ -15,9 +15,13 @@ export const modelButtons = (models, chosen, open) =>
     const state = stateOf(model);
     return h(
       "button",
-      { "aria-pressed": String(model.name === chosen), "data-focus": model.name, onclick: () => open({ model: model.name }) },
+      {
+        "aria-pressed": String(model.name === chosen),
+        "data-focus": model.name,
+        onclick: () => open({ model: model.name }),
+      },
       model.name,
-      state !== "ready" && h("small", { class: state === "failed" ? "error" : "soft" }, state),
+      state !== "ready" && [" ", h("small", { class: state === "failed" ? "error" : "soft" }, state)],
     );
   });
 
@@ -51,7 +55,8 @@ function withParameters({ name, ...parameters }) {
 }
 
 export function cardPanel(card) {
-  const fact = (name, value, long) => value != null && h("div", { class: long && "long" }, h("dt", {}, name), h("dd", {}, value));
+  const fact = (name, value, long) =>
+    value != null && h("div", { class: long && "long" }, h("dt", {}, name), h("dd", {}, value));
   const names = (list) => (list === "*" ? "All features" : list.join(", ") || null);
   const { library, library_version: release, estimator } = card.provenance;
   return [
@@ -70,7 +75,16 @@ export function cardPanel(card) {
       fact("Made with", [library, release, estimator].filter(Boolean).join(" ") || null),
       fact("Hidden training values", names(card.redact)),
       fact("Never suggested to change", names(card.immutable)),
-      fact("Classes", card.classes && h("span", { class: "legend" }, card.classes.map((label) => tag(card, label))), true),
+      fact(
+        "Classes",
+        card.classes &&
+          h(
+            "span",
+            { class: "legend" },
+            card.classes.map((label) => tag(card, label)),
+          ),
+        true,
+      ),
     ),
     hint(`Fingerprint: ${card.digest}`),
   ];

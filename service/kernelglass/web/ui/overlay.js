@@ -14,16 +14,19 @@ const MOST_TIES = 10;
 /** Along categories each cell is repeated, so that a line runs straight across its band. */
 function stretched({ columns, rows, numbers }, [across, up]) {
   const [wide, tall] = [across.smooth ? columns : 200, up.smooth ? rows : 200];
-  const source = (at) => Math.floor((Math.floor(at / wide) * rows) / tall) * columns + Math.floor(((at % wide) * columns) / wide);
+  const source = (at) =>
+    Math.floor((Math.floor(at / wide) * rows) / tall) * columns + Math.floor(((at % wide) * columns) / wide);
   return { columns: wide, rows: tall, numbers: Array.from({ length: wide * tall }, (_, at) => numbers[source(at)]) };
 }
 
-export const line = (kind, grid, axes, level) => svg("path", { class: kind, d: contour(stretched(grid, axes), level, SIZE) });
+export const line = (kind, grid, axes, level) =>
+  svg("path", { class: kind, d: contour(stretched(grid, axes), level, SIZE) });
 
 export function scoreLines(card, axes, grid) {
   if (!isScored(grid)) return [];
   const scores = { ...grid, numbers: grid.cells.map((cell) => cell?.score) };
-  if (card.task === "regression") return roundLevels(...scoreRange(grid)).map((level) => line("level", scores, axes, level));
+  if (card.task === "regression")
+    return roundLevels(...scoreRange(grid)).map((level) => line("level", scores, axes, level));
   const margins = card.task === "classification" ? [-1, 1] : [];
   return [line("boundary", scores, axes, 0), ...margins.map((level) => line("margin", scores, axes, level))];
 }
@@ -34,7 +37,12 @@ function depths({ columns, rows, cells }) {
   const sweep = (order, direction) => {
     for (const at of order) {
       const [x, y] = [at % columns, Math.floor(at / columns)];
-      for (const [dx, dy] of [[direction, 0], [0, direction], [direction, direction], [-direction, direction]]) {
+      for (const [dx, dy] of [
+        [direction, 0],
+        [0, direction],
+        [direction, direction],
+        [-direction, direction],
+      ]) {
         const other = at + dy * columns + dx;
         const inside = x + dx >= 0 && x + dx < columns && y + dy >= 0 && y + dy < rows;
         depth[at] = Math.min(depth[at], inside && cells[other]?.label === cells[at]?.label ? depth[other] + 1 : 0);
@@ -47,13 +55,16 @@ function depths({ columns, rows, cells }) {
 }
 
 /** Each region's name at its roomiest spot, so that regions can be told apart without colour. */
-export function regionNames(card, axes, grid) {
+export function regionNames({ card, values }, axes, grid) {
   if (card.task === "regression") return [];
   const { columns, rows, numbers: cells } = stretched({ ...grid, numbers: grid.cells }, axes);
-  const depth = depths({ columns, rows, cells });
+  const [pinX, pinY] = axes.map((axis) => axis.positionOf(values.get(axis.name)));
+  const nearPin = (at) => Math.hypot((at % columns) / columns - pinX, Math.floor(at / columns) / rows - pinY) < 0.14;
+  const depth = depths({ columns, rows, cells }).map((room, at) => (nearPin(at) ? room / 3 : room));
   const deepest = new Map();
   cells.forEach((cell, at) => cell && !(depth[deepest.get(cell.label)] >= depth[at]) && deepest.set(cell.label, at));
-  return [...deepest].map(([label, at]) => {
+  const roomy = [...deepest].filter(([, at]) => depth[at] >= columns / 100);
+  return roomy.map(([label, at]) => {
     const text = clipped(labelText(card, label), 18);
     const inset = (position, room) => Math.min(Math.max(position * SIZE, room), SIZE - room);
     const x = inset((at % columns) / (columns - 1), 6 + 4.5 * text.length);
@@ -69,25 +80,38 @@ export function markers({ card, values }, [across, up], examples, decision) {
   const query = pointOf((name) => values.get(name));
   const say = (example) => Math.abs(example.term ?? example.weight);
   const shown = examples.slice(0, MOST_EXAMPLES);
-  const largest = Math.max(...shown.map(say)) || 1;
+  // Where many count alike, all are drawn smaller, so that they do not bury the regions.
+  const largest = Math.max(...shown.map(say), shown.reduce((sum, example) => sum + say(example), 0) / 6) || 1;
   const [ties, shapes] = [[], []];
   for (const example of shown) {
     const point = pointOf((name) => own(example.features, name));
     if (!point) continue;
     const place = decision ? sidesOf(card, decision)[Number(example.term > 0)].place : placeOf(card, example.label);
     const share = say(example) / largest;
-    const radius = 3.2 + (decision ? 11 : 4) * Math.sqrt(share);
+    const radius = 2.8 + (decision ? 11 : 5) * Math.sqrt(share);
     const transform = `translate(${point.x} ${point.y}) scale(${radius})`;
-    shapes.push(svg("path", { class: "example", d: shapeOf(place), transform, "--colour": colourOf(place) }));
-    if (query && share > 0.1 && ties.length < MOST_TIES) ties.push(svg("line", { class: "tie", x1: query.x, y1: query.y, x2: point.x, y2: point.y }));
+    shapes.push(
+      svg("path", {
+        class: share > 0.1 ? "example strong" : "example",
+        d: shapeOf(place),
+        transform,
+        "--colour": colourOf(place),
+      }),
+    );
+    if (query && share > 0.1 && ties.length < MOST_TIES)
+      ties.push(svg("line", { class: "tie", x1: query.x, y1: query.y, x2: point.x, y2: point.y }));
   }
   return [ties, shapes, query && pin(query.x, query.y, 9)];
 }
 
-const pin = (cx, cy, r) => [svg("circle", { class: "pin", cx, cy, r }), svg("circle", { class: "pin-centre", cx, cy, r: r / 3 })];
+const pin = (cx, cy, r) => [
+  svg("circle", { class: "pin", cx, cy, r }),
+  svg("circle", { class: "pin-centre", cx, cy, r: r / 3 }),
+];
 
 export function legend(card, grid, hasMargins) {
-  const entry = (drawing, text) => h("span", {}, svg("svg", { class: "sample", viewBox: "0 0 22 16", "aria-hidden": "true" }, drawing), text);
+  const entry = (drawing, text) =>
+    h("span", {}, svg("svg", { class: "sample", viewBox: "0 0 22 16", "aria-hidden": "true" }, drawing), text);
   const stroke = (kind) => svg("path", { class: kind, d: "M0 8H22" });
   const refusals = grid.cells.includes(null) && h("span", {}, "Blank: the model gives no answer");
   const query = entry(pin(11, 8, 6), "this case");
@@ -95,6 +119,14 @@ export function legend(card, grid, hasMargins) {
     const [low, high] = scoreRange(grid);
     return [query, isScored(grid) && h("span", {}, number(low), h("span", { class: "ramp" }), number(high)), refusals];
   }
-  const labels = [...new Set(grid.cells.filter(Boolean).map(({ label }) => label))].sort((a, b) => placeOf(card, a) - placeOf(card, b));
-  return [query, labels.map((label) => tag(card, label)), entry(stroke("boundary"), "boundary"), hasMargins && entry(stroke("margin"), "margin (±1)"), refusals];
+  const labels = [...new Set(grid.cells.filter(Boolean).map(({ label }) => label))].sort(
+    (a, b) => placeOf(card, a) - placeOf(card, b),
+  );
+  return [
+    query,
+    labels.map((label) => tag(card, label)),
+    entry(stroke("boundary"), "boundary"),
+    hasMargins && entry(stroke("margin"), "margin (±1)"),
+    refusals,
+  ];
 }

@@ -1,11 +1,11 @@
 // What would change the answer, how firm it is, and how familiar the case is, in plain words.
 import { absence } from "./answer.js";
 import { h, hint, menu } from "./dom.js";
+import { isUnusual } from "./gist.js";
 import { tag } from "./marks.js";
 import { count, labelText, number, percent, valueText } from "./words.js";
 
 const MOST_CHANGES = 6;
-const UNUSUAL = 0.05;
 
 function counterfactual({ found, prediction, instance, changes }, { card, actions }) {
   if (!found) return h("p", {}, "No change was found that gives another answer. One may still exist.");
@@ -13,9 +13,21 @@ function counterfactual({ found, prediction, instance, changes }, { card, action
   const line = ({ feature, from, to }) =>
     h("li", { class: "change" }, `${feature}: ${valueText(from)} → `, h("strong", {}, valueText(to)));
   return [
-    h("p", {}, `With ${count(changes.length, "change")}, the answer becomes `, h("strong", {}, tag(card, prediction)), "."),
+    h(
+      "p",
+      {},
+      `With ${count(changes.length, "change")}, the answer becomes `,
+      h("strong", {}, tag(card, prediction)),
+      ".",
+    ),
     h("ul", { class: "choices" }, changes.slice(0, MOST_CHANGES).map(line)),
-    changes.length > MOST_CHANGES && hint(`And ${changes.length - MOST_CHANGES} more.`),
+    changes.length > MOST_CHANGES &&
+      h(
+        "details",
+        {},
+        h("summary", {}, `And ${changes.length - MOST_CHANGES} more`),
+        h("ul", { class: "choices" }, changes.slice(MOST_CHANGES).map(line)),
+      ),
     h(
       "button",
       { class: "primary", "data-focus": "apply", onclick: () => actions.setValues(new Map(Object.entries(instance))) },
@@ -37,14 +49,22 @@ function robustness({ radius, unbounded }) {
   if (radius === 0) return h("p", {}, "Nothing can be promised: even a tiny change might give another answer.");
   return [
     h("p", {}, "No change smaller than ", h("strong", {}, number(radius)), " can give another answer. This is proven."),
-    hint("That is a distance over all features as the model sees them. If it standardises them, 1 is a typical spread."),
+    hint(
+      "That is a distance over all features as the model sees them. If it standardises them, 1 is a typical spread.",
+    ),
   ];
 }
 
-function novelty({ p_value: share }) {
-  const verdict = share <= UNUSUAL ? "Unusual: the model has seen little like it. " : "Familiar. ";
+function novelty(found) {
+  const share = found.p_value;
+  const verdict = isUnusual(found) ? "Unusual: the model has seen little like it. " : "Familiar. ";
   return [
-    h("p", {}, h("strong", {}, verdict), `${percent(share)} of the training examples stand at least as far from the others.`),
+    h(
+      "p",
+      {},
+      h("strong", {}, verdict),
+      `${percent(share)} of the training examples stand at least as far from the others.`,
+    ),
     hint("This is not the chance that the answer is right."),
   ];
 }

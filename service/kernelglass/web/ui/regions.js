@@ -23,7 +23,8 @@ function blends(axis, cells, rounded) {
   });
 }
 
-export const isScored = ({ cells }) => cells.some(Boolean) && cells.every((cell) => !cell || typeof cell.score === "number");
+export const isScored = ({ cells }) =>
+  cells.some(Boolean) && cells.every((cell) => !cell || typeof cell.score === "number");
 
 export function scoreRange({ cells }) {
   const scores = cells.filter(Boolean).map(({ score }) => score);
@@ -55,7 +56,7 @@ function labelShader(card, grid, shade) {
   const owners = Int32Array.from(grid.cells, (cell) => labels.indexOf(cell?.label));
   const certainties = Float64Array.from(grid.cells, (cell) => cell?.certainty ?? 0.85);
   const shares = new Float64Array(labels.length);
-  const lineWidth = (2.6 * Math.max(grid.columns, grid.rows)) / PIXELS;
+  const lineWidth = Math.min((2.6 * Math.max(grid.columns, grid.rows)) / PIXELS, 1);
   return (xs, ys) => {
     let [best, certainty] = [0, 0];
     shares.fill(0);
@@ -68,7 +69,7 @@ function labelShader(card, grid, shade) {
       }
     }
     let second = 0;
-    if (shares[best] < 0.9) for (let at = 0; at < shares.length; at++) if (at !== best) second = Math.max(second, shares[at]);
+    for (let at = 0; at < shares.length; at++) if (at !== best) second = Math.max(second, shares[at]);
     shade(colours[best], 0.08 + 0.4 * certainty ** 2, Math.max(1 - (shares[best] - second) / lineWidth, 0));
   };
 }

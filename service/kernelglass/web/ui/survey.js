@@ -1,23 +1,29 @@
 // Asks the model about a grid of cases. Cells run row by row from the bottom left.
-import { call } from "./api.js";
+import { Problem, call } from "./api.js";
 
 const FINEST = 90;
 const COARSEST = 8;
 const VALUES_SENT = 500_000;
 const FAULTS_LISTED = 100; // by the server, in one refusal
 const MARGIN_SIDE = 32;
+const SHARPER = 3;
+const MOST_FEATURES_SHARPENED = 20;
 
 function gridOf({ card, values }, [across, up], side) {
   const [xs, ys] = [across.samples(side), up.samples(side)];
   const held = card.features.map(({ name }) => values.get(name) ?? null);
   const [xAt, yAt] = [across, up].map((axis) => card.features.findIndex(({ name }) => name === axis.name));
-  const instances = ys.flatMap((y) => xs.map((x) => held.map((value, at) => (at === xAt ? x : at === yAt ? y : value))));
+  const instances = ys.flatMap((y) =>
+    xs.map((x) => held.map((value, at) => (at === xAt ? x : at === yAt ? y : value))),
+  );
   return { columns: xs.length, rows: ys.length, instances };
 }
 
-const post = (path, { name, version }, instances, options, signal) => call(path, { model: name, version, instances, ...options }, signal);
+const post = (path, { name, version }, instances, options, signal) =>
+  call(path, { model: name, version, instances, ...options }, signal);
 
-const chunks = (list, size) => Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
+const chunks = (list, size) =>
+  Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
 
 async function predicted(card, instances, signal) {
   const signedScore = card.kind === "svm" && (card.task === "novelty" || card.classes?.length === 2);
@@ -38,9 +44,47 @@ async function predictedWherePossible(card, instances, signal) {
   } catch (error) {
     const refused = new Set(error.errors?.map(({ row }) => row).filter(Number.isInteger));
     if (error.status !== 422 || !refused.size) throw error;
-    const answers = await predictedWherePossible(card, instances.filter((_, row) => !refused.has(row)), signal);
+    const answers = await predictedWherePossible(
+      card,
+      instances.filter((_, row) => !refused.has(row)),
+      signal,
+    );
     return instances.map((_, row) => (refused.has(row) ? null : answers.shift()));
   }
+}
+
+/** Labels cannot be interpolated as scores can, so along their borders the model is asked again on a finer grid. */
+async function sharpened(view, axes, coarse, signal) {
+  const { card } = view;
+  if (
+    coarse.cells[0].score != null ||
+    card.features.length > MOST_FEATURES_SHARPENED ||
+    !axes.every(({ smooth }) => smooth)
+  )
+    return coarse;
+  const { instances, columns, rows } = gridOf(view, axes, (coarse.columns - 1) * SHARPER + 1);
+  const cells = instances.map((_, at) => {
+    const [x, y] = [(at % columns) / SHARPER, Math.floor(at / columns) / SHARPER];
+    const corner = (toX, toY) => coarse.cells[toY(y) * coarse.columns + toX(x)];
+    const corners = [Math.floor, Math.ceil].flatMap((toY) => [corner(Math.floor, toY), corner(Math.ceil, toY)]);
+    return corners.every(({ label }) => label === corners[0].label) ? corner(Math.round, Math.round) : null;
+  });
+  const open = [...cells.keys()].filter((at) => !cells[at]);
+  if (open.length > 2 * coarse.cells.length) return coarse;
+  try {
+    for (const chunk of chunks(open, coarse.cells.length)) {
+      const answers = await predicted(
+        card,
+        chunk.map((at) => instances[at]),
+        signal,
+      );
+      chunk.forEach((at, position) => (cells[at] = answers[position]));
+    }
+  } catch (error) {
+    if (error instanceof Problem) return coarse;
+    throw error;
+  }
+  return { columns, rows, cells };
 }
 
 export async function survey(view, axes, signal) {
@@ -50,9 +94,11 @@ export async function survey(view, axes, signal) {
   for (;;) {
     const { instances, ...size } = gridOf(view, axes, side);
     try {
-      if (!patchy) return { ...size, cells: await predicted(card, instances, signal) };
+      if (!patchy)
+        return await sharpened(view, axes, { ...size, cells: await predicted(card, instances, signal) }, signal);
       const cells = [];
-      for (const chunk of chunks(instances, FAULTS_LISTED)) cells.push(...(await predictedWherePossible(card, chunk, signal)));
+      for (const chunk of chunks(instances, FAULTS_LISTED))
+        cells.push(...(await predictedWherePossible(card, chunk, signal)));
       return { ...size, cells };
     } catch (error) {
       if (error.status === 413 && side > COARSEST) side = Math.max(side >> 1, COARSEST);
@@ -68,7 +114,10 @@ export async function surveyLeads(view, axes, signal) {
   const numbers = [];
   for (const chunk of chunks(instances, 256)) {
     const reply = await post("explain", view.card, chunk, { include: [], top: 0, rivals: 1 }, signal);
-    for (const { prediction, decisions: [tightest] } of reply.explanations) {
+    for (const {
+      prediction,
+      decisions: [tightest],
+    } of reply.explanations) {
       numbers.push(tightest.positive === prediction ? tightest.value : -tightest.value);
     }
   }

@@ -13,7 +13,15 @@ function voters(card, neighbors) {
     return row(name, neighbor.weight, card.task === "regression" ? 0 : placeOf(card, neighbor.label));
   });
   const others = neighbors.slice(MOST_LISTED);
-  if (others.length) rows.push(row(count(others.length, "other"), others.reduce((sum, { weight }) => sum + weight, 0), -1, "rest"));
+  if (others.length)
+    rows.push(
+      row(
+        count(others.length, "other"),
+        others.reduce((sum, { weight }) => sum + weight, 0),
+        -1,
+        "rest",
+      ),
+    );
   return bars(rows, { span: [0, 1] });
 }
 

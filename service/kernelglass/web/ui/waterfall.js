@@ -2,6 +2,7 @@
 import { hasFurtherRivals } from "./ask.js";
 import { bars, directions } from "./bars.js";
 import { h, hint, menu } from "./dom.js";
+import { isClose } from "./gist.js";
 import { mark, sidesOf } from "./marks.js";
 import { count, exampleName, labelText, number, signed } from "./words.js";
 
@@ -27,7 +28,8 @@ function steps(card, decision) {
   const origin = (value) => (card.task === "regression" ? value : 0);
   let level = decision.intercept;
   const rows = [{ name: "Starting point", from: origin(level), to: level, amount: signed(level), place: -1 }];
-  const step = (name, size, place, kind) => rows.push({ name, from: level, to: (level += size), amount: signed(size), place, kind });
+  const step = (name, size, place, kind) =>
+    rows.push({ name, from: level, to: (level += size), amount: signed(size), place, kind });
   for (const sign of [1, -1]) {
     const { named, others, sum } = sideOf(decision, sign);
     const { place } = sides[Number(sign > 0)];
@@ -36,16 +38,20 @@ function steps(card, decision) {
   }
   const { value } = decision;
   const winner = sides[Number(value > 0)];
-  const total = card.task === "regression"
-    ? { name: "Prediction", amount: number(value, 4), place: -1 }
-    : { name: "Result", amount: signed(value), place: winner.place };
+  const total =
+    card.task === "regression"
+      ? { name: "Prediction", amount: number(value, 4), place: -1 }
+      : { name: "Result", amount: signed(value), place: winner.place };
   return [...rows, { ...total, from: origin(value), to: value, kind: "total" }];
 }
 
 function contest(card, prediction, decision) {
   const pair = [decision.negative, decision.positive];
   const name = pair.includes(prediction)
-    ? `against ${labelText(card, pair.find((label) => label !== prediction))}`
+    ? `against ${labelText(
+        card,
+        pair.find((label) => label !== prediction),
+      )}`
     : `${labelText(card, decision.positive)} against ${labelText(card, decision.negative)}`;
   return decision.member == null || decision.negative == null ? name : `${name} (SVM ${decision.member + 1})`;
 }
@@ -57,13 +63,22 @@ function chooser(view) {
   const names = decisions.map((decision) => contest(card, prediction, decision));
   const choose = (decision) => actions.show({ decision });
   const button = (name, at) =>
-    h("button", { "aria-pressed": String(at === view.decision), "data-focus": `rival-${at}`, onclick: () => choose(at) }, name);
+    h(
+      "button",
+      { "aria-pressed": String(at === view.decision), "data-focus": `rival-${at}`, onclick: () => choose(at) },
+      name,
+    );
   const further = hasFurtherRivals(card) && !view.allRivals && decisions[0].negative != null;
   return h(
     "div",
     { class: "choices", role: "group", "aria-label": "Rivals, closest first" },
     names.length > 3 ? menu("Rival", names, view.decision, choose) : names.map(button),
-    further && h("button", { class: "plain", "data-focus": "Rival", onclick: () => actions.askWith({ allRivals: true }) }, "List all rivals"),
+    further &&
+      h(
+        "button",
+        { class: "plain", "data-focus": "Rival", onclick: () => actions.askWith({ allRivals: true }) },
+        "List all rivals",
+      ),
   );
 }
 
@@ -72,12 +87,19 @@ function reading(card, { decided_by: decidedBy, votes, prediction }, decision) {
   const winner = sidesOf(card, decision)[Number(decision.value > 0)].text;
   const lines = [decision.value === 0 ? "The result is a tie." : `The result favours ${winner}.`];
   if (card.task === "classification") {
-    lines.push(Math.abs(decision.value) < 1 ? "Between −1 and +1, it is a close call." : "Beyond ±1, it is a clear call.");
+    lines.push(
+      isClose(decision)
+        ? "It lies within the margin of ±1: a close call."
+        : "It reaches the margin of ±1: a clear call.",
+    );
   }
   if (votes?.length > 2) {
-    lines.push(`${labelText(card, prediction)} won ${votes[card.classes.indexOf(prediction)]} of its ${votes.length - 1} contests.`);
+    lines.push(
+      `${labelText(card, prediction)} won ${votes[card.classes.indexOf(prediction)]} of its ${votes.length - 1} contests.`,
+    );
   }
-  if (decidedBy === "probability") lines.push("The answer goes by the probabilities, so one contest may disagree with it.");
+  if (decidedBy === "probability")
+    lines.push("The answer goes by the probabilities, so one contest may disagree with it.");
   return h("p", {}, lines.join(" "));
 }
 
@@ -85,7 +107,9 @@ export function waterfallPanel(view, decision) {
   const { card } = view;
   return [
     h("h2", {}, "How it adds up"),
-    hint("Each training example that the model kept pulls one way. From the starting point, the pulls add up to the result."),
+    hint(
+      "Each training example that the model kept pulls one way. From the starting point, the pulls add up to the result.",
+    ),
     chooser(view),
     directions(sidesOf(card, decision)),
     bars(steps(card, decision), { arrows: true, zero: card.task !== "regression" }),

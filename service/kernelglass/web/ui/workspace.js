@@ -25,7 +25,9 @@ export function openWorkspace(card, wish, outdated) {
   const values = exampleValues(card);
   const linked = [...(wish.values ?? [])];
   for (const [name, value] of linked) if (values.has(name)) values.set(name, value);
-  const partly = wish.damaged || (linked.length > 0 && (linked.length !== values.size || linked.some(([name]) => !values.has(name))));
+  const partly =
+    wish.damaged ||
+    (linked.length > 0 && (linked.length !== values.size || linked.some(([name]) => !values.has(name))));
   const view = {
     card,
     values,
@@ -85,7 +87,10 @@ export function openWorkspace(card, wish, outdated) {
     const { explanation, warnings, included } = view.answer;
     if (!explanation.decisions?.[view.decision]) view.decision = 0;
     const decision = explanation.decisions?.[view.decision];
-    view.form.annotate([], warnings.filter(({ code }) => code !== "unavailable"));
+    view.form.annotate(
+      [],
+      warnings.filter(({ code }) => code !== "unavailable"),
+    );
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), answerPanel(view));
     fill(byId("why"), included && (decision ? waterfallPanel(view, decision) : votesPanel(view)));
@@ -102,7 +107,10 @@ export function openWorkspace(card, wish, outdated) {
     view.answer = null;
     view.form.annotate(problem.errors, []);
     view.form.echo("No answer");
-    fill(byId("answer"), problemPanel(view, problem, () => refresh(0)));
+    fill(
+      byId("answer"),
+      problemPanel(view, problem, () => refresh(0)),
+    );
     for (const id of REASONS) fill(byId(id));
     map.withoutAnswer();
     byId("spoken").textContent = `No answer: ${problem.message}`;

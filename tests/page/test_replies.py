@@ -1,0 +1,107 @@
+"""Each kind of model and reply is shown, with scikit-learn's numbers."""
+
+import pandas as pd
+import pytest
+
+from tests.page import zoo
+from tests.page.steps import amounts, expect, field, settle, settle_map, visit
+
+FLOWER = [6.1, 2.9, 4.8, 1.6]
+
+
+def named(row):
+    return {f"x{at}": value for at, value in enumerate(row)}
+
+
+def test_the_waterfall_adds_up_to_the_decision_value(page, fitted):
+    visit(page, "one-vs-rest", named(FLOWER))
+    *steps, result = amounts(page, "#why")
+    assert result == pytest.approx(fitted["one-vs-rest"].decision_function([FLOWER]).max(), rel=0.005)
+    assert sum(steps) == pytest.approx(result, abs=0.005 * sum(map(abs, steps)))
+    expect(page.locator("#why .rest")).to_have_count(2)
+    expect(page.locator("#why .sides")).to_contain_text("the rest")
+
+
+def test_a_calibrated_model_shows_probabilities_and_members(page, fitted):
+    visit(page, "calibrated", named(FLOWER))
+    expected = sorted(100 * fitted["calibrated"].predict_proba([FLOWER])[0], reverse=True)
+    assert amounts(page, "#answer") == pytest.approx(expected, abs=1)
+    expect(page.get_by_label("Rival", exact=True)).to_contain_text("SVM 2")
+    expect(page.locator("#robustness")).to_contain_text("Not available for this model. A radius is proven only")
+
+
+def test_regression_by_neighbours_of_one_feature(page, fitted):
+    visit(page, "one-feature", {"x0": 7.65})
+    settle_map(page)
+    assert float(page.inner_text("#prediction")) == pytest.approx(fitted["one-feature"].predict([[7.65]])[0], abs=1e-3)
+    assert sum(amounts(page, "#why")) == pytest.approx(100, abs=2.5)
+    expect(page.locator("#counterfactual")).to_have_count(0)
+
+
+def test_novelty_is_put_in_words(page, fitted):
+    assert fitted["novelty"].predict([[4.5, 1.4], [1.0, 2.5]]).tolist() == [1, -1]
+    visit(page, "novelty", named([4.5, 1.4]))
+    expect(page.locator("#prediction")).to_have_text("Typical")
+    field(page, "x0").fill("1")
+    field(page, "x1").fill("2.5")
+    expect(page.locator("#prediction")).to_have_text("Outlier")
+
+
+@pytest.mark.parametrize(
+    ("model", "values", "panel", "text"),
+    [
+        ("penguins-mass", None, "#why", "Prediction"),
+        ("radius-outlier", named([1, 2.5]), "#why", "No training example is near enough"),
+        ("text", None, "#examples", "Main words: "),
+        ("redacted", None, "#examples", "hidden by the model's owner"),
+        ("no-ranges", None, "#examples", "not known"),
+    ],
+)
+def test_other_kinds_of_reply(page, model, values, panel, text):
+    visit(page, model, values)
+    (settle if model == "text" else settle_map)(page)
+    expect(page.locator(panel)).to_contain_text(text)
+    for slip in ("undefined", "NaN", "null", "[object"):
+        assert slip not in page.inner_text("main")
+
+
+def test_without_explanations_the_prediction_stands_alone(page, fitted):
+    visit(page, "secret", named(FLOWER))
+    expect(page.locator("#prediction")).to_have_text(str(fitted["secret"].predict([FLOWER])[0]))
+    expect(page.locator("#answer")).to_contain_text("Explanations are turned off")
+    expect(page.locator("#reasons .panel:visible")).to_have_count(1)
+
+
+def test_markup_stays_text(page, fitted, refusals):
+    refusals.add(422)
+    case = {zoo.SIZE: 1.5, zoo.KIND: zoo.CATEGORIES[0], "__proto__": 1}
+    visit(page, "markup", case)
+    settle_map(page)
+    expect(page.locator("#prediction")).to_have_text(fitted["markup"].predict(pd.DataFrame([case | {"note": 0}]))[0])
+    expect(field(page, zoo.KIND).locator("option")).to_have_text(zoo.CATEGORIES)
+    expect(page.locator("#examples thead")).to_contain_text(zoo.SIZE)
+    expect(page.locator("#title")).to_contain_text("<em>hi</em>")
+    expect(page.locator("#case")).to_contain_text("ignores 1 feature: note")
+    field(page, zoo.SIZE).fill("<b>1</b>")
+    expect(page.locator("#case .error")).to_contain_text("<b>1</b>")
+    expect(page.locator("main :is(img, script, b, i, u, s, em)")).to_have_count(0)
+
+
+def test_26_classes_have_every_rival_and_distinct_marks(page):
+    visit(page, "letters")
+    page.get_by_role("button", name="List all rivals").click()
+    rivals = page.get_by_label("Rival", exact=True)
+    expect(rivals.locator("option")).to_have_count(25)
+    rivals.select_option(index=24)
+    expect(page.locator("#why .sides")).to_contain_text(rivals.input_value().removeprefix("against "))
+    assert len(set(page.locator("#card .mark").evaluate_all("marks => marks.map(mark => mark.outerHTML)"))) == 26
+
+
+def test_784_features_fit_a_phone_and_can_be_searched(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit(page, "wide")
+    settle_map(page)
+    assert page.locator(".field:visible").count() < 12
+    page.get_by_label("Find a feature").fill("x783")
+    expect(page.locator(".field:visible .name")).to_have_text(["x783"])
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -1,0 +1,67 @@
+"""A registry with a model of each kind that the page has to show."""
+
+import shutil
+import string
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsRegressor, RadiusNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, OneClassSVM
+
+import kernelglass
+
+DEMOS = Path(__file__).parents[2] / "models"
+SIZE, KIND = "<i>size</i>", '"><u>kind</u>'
+LABELS = ["<img src=x onerror=alert(1)>", "<script>alert(2)</script>"]
+CATEGORIES = ["<b>bold</b>", "it's $(echo x) `echo y` \\ é!"]
+
+
+def build(folder: Path) -> dict:
+    """Returns the fitted estimators by name."""
+    fitted = {}
+
+    def publish(name, estimator, rows, targets=None, settings=None, **attached):
+        fitted[name] = estimator.fit(rows, targets)
+        kernelglass.publish(estimator, name, folder, **attached)
+        if settings:
+            (folder / f"{name}.toml").write_text(settings)
+
+    for demo in ("spirals", "penguins-svm", "penguins-knn", "penguins-mass"):
+        shutil.copytree(DEMOS / demo, folder / demo)
+        shutil.copy(DEMOS / f"{demo}.toml", folder)
+    random = np.random.default_rng(0)
+    iris, species = load_iris(return_X_y=True)
+    publish("calibrated", CalibratedClassifierCV(SVC(), cv=2), iris, species)
+    publish("one-vs-rest", OneVsRestClassifier(SVC()), iris, species)
+    publish("novelty", OneClassSVM(nu=0.1, gamma=1), iris[:, 2:])
+    publish("radius", RadiusNeighborsClassifier(radius=0.8), iris[:, 2:], species)
+    publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)
+    publish("one-feature", KNeighborsRegressor(weights="distance"), iris[:, :1], iris[:, 2])
+    publish("no-ranges", make_pipeline(PCA(2), SVC()), iris, species)
+    publish("redacted", SVC(), iris, species, 'redact = "*"')
+    publish("secret", SVC(), iris, species, "explain = false")
+    for _ in range(2):
+        publish("versions", SVC(), iris, species)
+    texts = ["cheap pills now", "win cheap money", "meeting at noon", "notes from the meeting"]
+    publish("text", make_pipeline(TfidfVectorizer(), SVC(kernel="linear")), texts, ["spam", "spam", "ham", "ham"])
+    points, blob = make_blobs(260, n_features=3, centers=26, random_state=0)
+    publish("letters", SVC(gamma=0.05), points, np.array(list(string.ascii_uppercase))[blob])
+    points, blob = make_blobs(40, n_features=784, centers=2, cluster_std=20, random_state=0)
+    publish("wide", SVC(), points.round(), blob)
+    frame = pd.DataFrame({SIZE: random.normal(size=60).round(2), KIND: CATEGORIES * 30, "__proto__": 1.0, "note": 0})
+    steps = make_column_transformer((StandardScaler(), [SIZE, "__proto__"]), (OneHotEncoder(), [KIND]))
+    labels = np.where(frame[SIZE] + (frame[KIND] == CATEGORIES[0]) > 0.5, *LABELS)
+    ids = [f"<s>{row}</s>" for row in range(len(frame))]
+    publish("markup", make_pipeline(steps, SVC()), frame, labels, 'description = "<em>hi</em>"', data=frame, ids=ids)
+    (folder / "broken" / "1").mkdir(parents=True)
+    (folder / "broken" / "1" / "manifest.json").write_text("{")
+    return fitted
