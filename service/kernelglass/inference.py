@@ -5,11 +5,13 @@ from typing import Any
 
 from kernelglass import card as cards
 from kernelglass import explain as explaining
+from kernelglass.admission import Admission, Lane
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
 from kernelglass.explain.options import ExplainOptions, check_include
 from kernelglass.features.batch import Batch
 from kernelglass.features.notes import quoted
 from kernelglass.features.rows import as_list
+from kernelglass.model import Model
 from kernelglass.registry import Registry, Served
 from kernelglass.settings import Settings
 
@@ -20,15 +22,12 @@ _DETAILS = ("scores", "probabilities")
 Reply = dict[str, Any]
 
 
-def predict(served: Served, instances: Any, include: Sequence[str] | None, limits: Settings | None = None) -> Reply:
+def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Reply:
     model = served.model
     if include is not None:
         check_include(include, _DETAILS)
     wanted = _DETAILS if include is None else include
     instances = as_list(instances, model.features)
-    if limits is not None:
-        values = 1 + len(wanted) * max(len(model.classes), 1)
-        _hold_to(limits, len(instances), limits.max_predict_rows, model.work(explaining=False), values)
     batch = model.checker.read(instances, _hidden(served))
     outcome = model.predict(batch, details=bool(wanted))
     answers: Reply = {"predictions": model.labels(outcome.answers)}
@@ -41,14 +40,10 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None, limit
     return _reply(served, batch, answers)
 
 
-def explain(served: Served, instances: Any, options: ExplainOptions, limits: Settings | None = None) -> Reply:
+def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
     model, hidden = served.model, _hidden(served)
-    if not served.settings.explain:
-        raise ExplanationsOffError(f"explanations are turned off for {quoted(served.name)}. Predictions still work.")
+    _require_explanations(served)
     instances = as_list(instances, model.features)
-    if limits is not None:
-        work, values = explaining.work(model, options), explaining.reply_values(model, options)
-        _hold_to(limits, len(instances), limits.max_explain_rows, work, values)
     batch = model.checker.read(instances, hidden)
     return _reply(
         served,
@@ -72,6 +67,11 @@ def card(served: Served) -> Reply:
         "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
         "immutable": list(settings.immutable),
     }
+
+
+def _require_explanations(served: Served) -> None:
+    if not served.settings.explain:
+        raise ExplanationsOffError(f"explanations are turned off for {quoted(served.name)}. Predictions still work.")
 
 
 def _hidden(served: Served) -> Collection[str]:
@@ -102,6 +102,7 @@ class Inference:
 
     def __init__(self, registry: Registry, settings: Settings) -> None:
         self._registry, self._settings = registry, settings
+        self._admission = Admission(settings)
 
     @property
     def ready(self) -> bool:
@@ -121,10 +122,25 @@ class Inference:
         return served
 
     def predict(self, served: Served, instances: Any, include: Sequence[str] | None = None) -> Reply:
-        return predict(served, instances, include, self._settings)
+        model = served.model
+        instances = as_list(instances, model.features)
+        values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
+        with self._turn(model, len(instances), self._settings.max_predict_rows, model.work(explaining=False), values):
+            return predict(served, instances, include)
 
     def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:
-        return explain(served, instances, options, self._settings)
+        _require_explanations(served)
+        model = served.model
+        instances = as_list(instances, model.features)
+        work, values = explaining.work(model, options), explaining.reply_values(model, options)
+        with self._turn(model, len(instances), self._settings.max_explain_rows, work, values):
+            return explain(served, instances, options)
+
+    def _turn(self, model: Model, rows: int, most_rows: int, work_each: int, values_each: int) -> Lane:
+        _hold_to(self._settings, rows, most_rows, work_each, values_each)
+        # The length of a text is not in the estimate, so it never counts as light.
+        read = len(model.features) + model.takes_text * 10**6
+        return self._admission.lane_for(rows * work_each, rows * (values_each + read))
 
     def card(self, served: Served) -> Reply:
         return card(served)

@@ -45,7 +45,7 @@ def _made_up(model: Model, random: np.random.Generator) -> list[list[Any]]:
     if model.training is not None:
         known = model.training.values[random.integers(len(model.training.values), size=2 * count)]
     elif stored := member.estimator.examples.shape[0]:
-        known = model.recover(member, random.integers(stored, size=2 * count)).tidied()
+        known = model.recover(member, random.integers(stored, size=2 * count))[0]
     else:
         known = np.full((2 * count, len(model.features)), np.nan)
     columns: list[list[Any]] = []

@@ -148,6 +148,10 @@ class Model:
         return tuple(feature.name for feature in self.features)
 
     @cached_property
+    def takes_text(self) -> bool:
+        return any(feature.type == "text" for feature in self.features)
+
+    @cached_property
     def checker(self) -> Checker:
         return Checker(self.features, self.named, self.profile)
 
@@ -164,14 +168,9 @@ class Model:
         for member in self.members:
             examples = member.estimator.examples
             for block in blocks(examples.shape[0], max(row_size(examples), len(self.features))):
-                recovered = self.recover(member, block)
-                values = recovered.tidied()
+                values, doubtful = self._undo(member, block)
                 # An imputed mean must not make a feature of 0s and 1s look fractional.
-                yield (
-                    values
-                    if recovered.doubtful is None
-                    else np.where(recovered.doubtful & (values % 1 > 0), np.nan, values)
-                )
+                yield np.where(doubtful & (values % 1 > 0), np.nan, values) if doubtful.any() else values
 
     @derived
     def novelty_scale(self) -> NoveltyScale | None:
@@ -202,13 +201,29 @@ class Model:
         examples = self.members[0].estimator.examples
         return DIRECT_COST * examples.shape[0] * (row_size(examples) + 8)
 
-    def recover(self, member: Member, positions: Vector | slice) -> Recovered:
-        """Some of a member's examples in the user's own units, as far as the steps can be undone exactly."""
+    def recover(self, member: Member, positions: Vector) -> tuple[Dense, Dense]:
+        """Some of a member's examples in the user's own units, as far as the steps can be undone exactly.
+
+        The second array marks the values that equal an imputer's fill value.
+        """
+        if (kept := self._all_recovered[self.members.index(member)]) is None:
+            return self._undo(member, positions)
+        return kept[0][positions], kept[1][positions]
+
+    @derived
+    def _all_recovered(self) -> tuple[tuple[Dense, Dense] | None, ...]:
+        """Kept where it is small, since undoing the steps takes longer than the rest of an explanation."""
+        small = (0 < m.estimator.examples.shape[0] * self._values_each <= BLOCK_VALUES for m in self.members)
+        wanted = (is_small and self.training is None for is_small in small)
+        return tuple(self._undo(m, slice(None)) if keep else None for m, keep in zip(self.members, wanted, strict=True))
+
+    @np.errstate(all="ignore")
+    def _undo(self, member: Member, positions: Vector | slice) -> tuple[Dense, Dense]:
         examples = member.estimator.examples[positions]
         outputs = Recovered(examples, np.full(examples.shape[1], UNTOUCHED), self.precision)
-        with np.errstate(all="ignore"):
-            inputs = Chain((self.preprocessing, member.preprocessing)).invert(outputs)
-        return outputs.blank(len(self.features)) if inputs is None else inputs
+        inputs = Chain((self.preprocessing, member.preprocessing)).invert(outputs) or outputs.blank(len(self.features))
+        values = inputs.tidied()
+        return values, np.zeros(values.shape, dtype=bool) if inputs.doubtful is None else inputs.doubtful
 
     def decode(self, feature: Feature, code: float) -> Any:
         """A training value as the user knows it."""
@@ -283,11 +298,15 @@ class Model:
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""
-        _ = self.checker
+        _ = self.checker, self._all_recovered
         for member in self.members:
             examples = member.estimator.examples
             with np.errstate(all="ignore"):
                 member.estimator.warm_up(examples[:1] if examples.shape[0] else np.zeros((1, examples.shape[1])))
 
     def work(self, explaining: bool) -> int:
-        return sum(member.estimator.work(explaining) for member in self.members)
+        return self._works[explaining]
+
+    @cached_property
+    def _works(self) -> list[int]:
+        return [sum(member.estimator.work(explaining) for member in self.members) for explaining in (False, True)]

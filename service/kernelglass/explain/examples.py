@@ -114,9 +114,9 @@ def _recovered(request: Request, member: Member, positions: Vector) -> list[Entr
     model = request.model
     contents: list[Entry] = [{"features": None} for _ in positions]
     if _report_gaps(request):
-        recovered = model.recover(member, positions)
-        contents = [{"features": features} for features in _decoded(request, recovered.tidied())]
-        for row, column in [] if recovered.doubtful is None else np.argwhere(recovered.doubtful).tolist():
+        values, doubtful = model.recover(member, positions)
+        contents = [{"features": features} for features in _decoded(request, values)]
+        for row, column in zip(*(where.tolist() for where in doubtful.nonzero()), strict=True):
             features, name = contents[row]["features"], model.feature_names[column]
             if features[name] is not None:
                 contents[row].setdefault("maybe_imputed", {})[name], features[name] = features[name], None

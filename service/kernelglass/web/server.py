@@ -17,7 +17,9 @@ from kernelglass.registry import Registry
 from kernelglass.settings import Settings
 from kernelglass.web.app import create_app
 from kernelglass.web.memory import IdleTrimmer
+from kernelglass.web.worker import ConnectionWorker
 
+_MOST_CONNECTIONS = 1000
 _WARM_UP_SECONDS = 2.0
 _log = logging.getLogger(__name__)
 
@@ -62,8 +64,9 @@ class _Server(BaseApplication):
         options = {
             "bind": f"fd://{self._descriptor}",
             "workers": self._settings.workers or cpu_count(),  # joblib's count honours affinity and cgroup quotas.
-            "worker_class": "gthread",
-            "threads": self._settings.threads,
+            "worker_class": ConnectionWorker,
+            "threads": _MOST_CONNECTIONS // 2,
+            "worker_connections": _MOST_CONNECTIONS,
             "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it and not we.
             "preload_app": True,
             "control_socket_disable": True,

@@ -89,7 +89,7 @@ def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:
     near, spread = (min(rows, _POOL_VALUES // len(model.features) + 8) for rows in (_NEAR_ROWS, _SPREAD_ROWS))
     chosen = np.union1d(ordered[:near], ordered[:: len(ordered) // near + 1])
     if model.training is None or member.training_rows is None:
-        return model.recover(member, chosen).tidied()
+        return model.recover(member, chosen)[0]
     rows, total = member.training_rows[chosen], len(model.training.values)
     return model.training.values[np.union1d(rows[rows >= 0], np.arange(0, total, total // spread + 1))]
 

@@ -1,0 +1,45 @@
+"""Who computes when, within one worker. A request waits briefly for its turn, or is refused at once."""
+
+import threading
+from typing import Any
+
+from kernelglass.errors import OverloadedError
+from kernelglass.settings import Settings
+
+_LIGHT_WORK = 2 * 10**8  # a few milliseconds
+_WORK_OF_A_VALUE = 2000  # reading or writing it in Python
+_LIGHT_QUEUE = 256
+
+
+class Lane:
+    def __init__(self, width: int, most_waiting: int, seconds: float) -> None:
+        self._turns = threading.Lock() if width == 1 else threading.Semaphore(width)
+        self._most_waiting, self._seconds = most_waiting, seconds
+        self._waiting: list[None] = []  # a counter that needs no lock of its own
+
+    def __enter__(self) -> None:
+        if self._turns.acquire(blocking=False):
+            return
+        self._waiting.append(None)
+        try:
+            if len(self._waiting) > self._most_waiting or not self._turns.acquire(timeout=self._seconds):
+                raise OverloadedError("The server has more work than it can take. Try again in a moment.")
+        finally:
+            self._waiting.pop()
+
+    def __exit__(self, *exception: Any) -> None:
+        self._turns.release()
+
+
+class Admission:
+    """Light requests have a lane of their own, so that they never queue behind heavy ones.
+
+    It takes one at a time: they are mostly Python, and threads that trade the interpreter's lock are a third slower.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._light = Lane(1, _LIGHT_QUEUE, settings.queue_seconds)
+        self._heavy = Lane(settings.threads, settings.queue_length, settings.queue_seconds)
+
+    def lane_for(self, work: int, values: int) -> Lane:
+        return self._light if work + values * _WORK_OF_A_VALUE <= _LIGHT_WORK else self._heavy
