@@ -3,7 +3,7 @@ import { roundLevels } from "./axis.js";
 import { contour } from "./contours.js";
 import { h, svg } from "./dom.js";
 import { own } from "./examples.js";
-import { colourOf, placeOf, shapeOf, sidesOf, tag } from "./marks.js";
+import { colourOf, mark, placeOf, shapeOf, sidesOf, tag } from "./marks.js";
 import { isScored, scoreRange } from "./regions.js";
 import { clipped, labelText, number } from "./words.js";
 
@@ -117,7 +117,14 @@ export function legend(card, grid, hasMargins) {
   const query = entry(pin(11, 8, 6), "this case");
   if (card.task === "regression") {
     const [low, high] = scoreRange(grid);
-    return [query, isScored(grid) && h("span", {}, number(low), h("span", { class: "ramp" }), number(high)), refusals];
+    const pulls =
+      card.kind === "svm" && sidesOf(card).map(({ text, place }) => h("span", {}, mark(place), `pulls ${text}`));
+    return [
+      query,
+      isScored(grid) && h("span", {}, number(low), h("span", { class: "ramp" }), number(high)),
+      pulls,
+      refusals,
+    ];
   }
   const labels = [...new Set(grid.cells.filter(Boolean).map(({ label }) => label))].sort(
     (a, b) => placeOf(card, a) - placeOf(card, b),
