@@ -29,7 +29,7 @@ from kernelglass.engine.svm import Svm
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST, Checker
 from kernelglass.features.profile import Profile, profile_of
-from kernelglass.features.schema import Category, Feature, is_plain
+from kernelglass.features.schema import Category, Decoder, Feature, is_plain
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
 from kernelglass.features.strings import Strings
@@ -150,6 +150,10 @@ class Model:
     @cached_property
     def takes_text(self) -> bool:
         return any(feature.type == "text" for feature in self.features)
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(self.features)
 
     @cached_property
     def checker(self) -> Checker:

@@ -98,14 +98,12 @@ def _features(request: Request, member: Member, positions: Vector, rows: Vector)
 
 def _decoded(request: Request, values: Dense) -> list[Entry]:
     model = request.model
-    unknown = np.isnan(values)
     if request.hidden:
-        unknown[:, [name in request.hidden for name in model.feature_names]] = True
-    rows = np.where(unknown, None, values).tolist()  # type: ignore[call-overload]
-    for column, feature in enumerate(model.features):
-        if feature.type != "number":
-            for row in rows:
-                row[column] = None if row[column] is None else model.decode(feature, row[column])
+        values = np.where([name in request.hidden for name in model.feature_names], np.nan, values)
+    rows = model.decoder.rows(values)
+    for column, feature in enumerate(model.features if model.takes_text else ()):
+        for row in rows if feature.type == "text" else ():
+            row[column] = None if row[column] is None else model.decode(feature, row[column])
     return [dict(zip(model.feature_names, row, strict=True)) for row in rows]
 
 
@@ -116,11 +114,11 @@ def _recovered(request: Request, member: Member, positions: Vector) -> list[Entr
     if _report_gaps(request):
         values, doubtful = model.recover(member, positions)
         contents = [{"features": features} for features in _decoded(request, values)]
-        for row, column in zip(*(where.tolist() for where in doubtful.nonzero()), strict=True):
+        for row, column in np.argwhere(doubtful).tolist():
             features, name = contents[row]["features"], model.feature_names[column]
             if features[name] is not None:
                 contents[row].setdefault("maybe_imputed", {})[name], features[name] = features[name], None
-    for column, feature in enumerate(model.features):
+    for column, feature in enumerate(model.features if model.takes_text else ()):
         if feature.type == "text" and feature.name not in request.hidden and column in member.owners:
             for content, terms in zip(contents, _heaviest_terms(member, positions, column), strict=True):
                 content.setdefault("heaviest_terms", {})[feature.name] = terms

@@ -18,6 +18,8 @@ def quoted(value: Any) -> str:
         return encode_basestring(clipped(value))
     if isinstance(value, int) and abs(value) > 10**60:
         return "a huge number"
+    if type(value) is int:
+        return str(value)
     if value is None or isinstance(value, bool | int | float):
         return json.dumps(value)
     if isinstance(value, list | tuple):

@@ -4,6 +4,7 @@ Inside, an instance is a row of floats whatever its features are: a number is it
 in `categories`, and a text is its position in the batch's texts. NaN is missing.
 """
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,23 @@ def is_plain(value: Any) -> bool:
     if isinstance(value, int):
         return -(2**63) <= value < 2**64
     return isinstance(value, float) and bool(np.isfinite(value))
+
+
+class Decoder:
+    """`Feature.decode` for whole rows at once. Texts keep their positions."""
+
+    def __init__(self, features: tuple[Feature, ...]) -> None:
+        self._columns = np.flatnonzero([feature.type in ("category", "unused") for feature in features])
+        coded = [features[column].categories for column in self._columns]
+        self._counts = np.array([len(categories) for categories in coded], dtype=np.intp)
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._categories = np.array([*chain.from_iterable(coded), None], dtype=object)
+
+    def rows(self, values: np.ndarray) -> list[list[Any]]:
+        cells = values.astype(object)
+        cells[np.isnan(values)] = None
+        if self._columns.size:
+            codes = values.take(self._columns, axis=1)
+            known = (codes >= 0) & (codes < self._counts)
+            cells[:, self._columns] = self._categories[np.where(known, codes + self._starts, -1).astype(np.intp)]
+        return cells.tolist()
