@@ -69,6 +69,6 @@ def page(tab, refusals):
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     tab.unroute_all(behavior="ignoreErrors")
-    tab.goto("/ui/icon.svg")
     tab.evaluate("sessionStorage.clear()")
+    tab.goto("about:blank")
     assert [text for text in errors if not any(f"status of {status}" in text for status in refusals)] == []

@@ -85,7 +85,7 @@ def test_a_link_restores_the_view(page):
     page.get_by_role("button", name="against").last.click()
     link = copied(page, "Copy link")
     before = page.inner_text("#why")
-    page.goto("/ui/icon.svg")
+    page.goto("about:blank")
     page.goto(link)
     settle(page)
     assert page.inner_text("#why") == before
