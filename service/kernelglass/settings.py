@@ -9,11 +9,13 @@ from typing import Any, get_args
 from kernelglass.errors import SettingsError
 
 _PREFIX = "KERNELGLASS_"
+_SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
-def _option(default: Any, description: str, *, least: int = 1, most: int = 2**63 - 1) -> Any:
-    """A row of the table. `least` and `most` bound a number."""
-    return field(default=default, metadata={"description": description, "least": least, "most": most})
+def _option(default: Any, description: str, *, least: int = 1, most: int = 2**63 - 1, secret: bool = False) -> Any:
+    """A row of the table. `least` and `most` bound a number. A `secret` has no flag, which `ps` would show."""
+    metadata = {"description": description, "least": least, "most": most, "secret": secret}
+    return field(default=default, repr=not secret, metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,10 @@ class Settings:
     queue_length: int = _option(16, "Heavy requests that may wait in one worker. Further ones get 503.")
     queue_seconds: int = _option(10, "How long a request may wait for its turn before it gets 503.")
     default_model: str | None = _option(None, "The model for requests that name none.")
+    api_keys: str | None = _option(None, "API keys, separated by commas. Requests then need one.", secret=True)
+    api_keys_file: Path | None = _option(None, "A file of API keys, one a line. Requests then need one.")
+    cors_origins: str | None = _option(None, "Origins whose pages may call the server, separated by commas, or *.")
+    request_log: bool = _option(True, "Whether each request gets a line of JSON on standard output.")
     max_body_bytes: int = _option(32 * 2**20, "The largest request body.")
     max_predict_rows: int = _option(10_000, "The most instances in one prediction request.")
     max_explain_rows: int = _option(256, "The most instances in one explanation request.")
@@ -37,6 +43,7 @@ class Settings:
 
 
 OPTIONS: dict[str, Field[Any]] = {option.name: option for option in fields(Settings)}
+FLAGS = [name for name, option in OPTIONS.items() if not option.metadata["secret"]]
 
 
 def flag_of(name: str) -> str:
@@ -48,7 +55,7 @@ def variable_of(name: str) -> str:
 
 
 def type_of(name: str) -> Any:
-    """`int`, `str` or `Path`, whether or not the option may also be None."""
+    """`bool`, `int`, `str` or `Path`, whether or not the option may also be None."""
     declared = OPTIONS[name].type
     return (get_args(declared) or [declared])[0]
 
@@ -79,7 +86,8 @@ def unknown_variables(environment: Mapping[str, str] = os.environ) -> list[str]:
 
 def _set_by_kubernetes(variable: str, text: str) -> bool:
     # A Service named kernelglass gives every pod KERNELGLASS_PORT=tcp://..., KERNELGLASS_SERVICE_HOST and more.
-    return text.startswith("tcp://") or variable.startswith((_PREFIX + "SERVICE_", _PREFIX + "PORT_"))
+    is_address = text.startswith("tcp://") and "_PORT" in variable
+    return is_address or variable.startswith((_PREFIX + "SERVICE_", _PREFIX + "PORT_"))
 
 
 def _parse(name: str, text: str, source: str) -> Any:
@@ -89,6 +97,10 @@ def _parse(name: str, text: str, source: str) -> Any:
         return Path(os.path.expanduser(text))
     if type_of(name) is str:
         return text
+    if type_of(name) is bool:
+        if text.lower() not in _SWITCH:
+            raise SettingsError(f"{source}: expected true or false, got {text!r}.")
+        return _SWITCH[text.lower()]
     least, most = OPTIONS[name].metadata["least"], OPTIONS[name].metadata["most"]
     try:
         number = int(text)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from kernelglass.errors import SettingsError
-from kernelglass.settings import OPTIONS, Settings, flag_of, load_settings, unknown_variables, variable_of
+from kernelglass.settings import FLAGS, OPTIONS, Settings, flag_of, load_settings, unknown_variables, variable_of
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "settings.md"
 INTRODUCTION = """\
@@ -13,7 +13,8 @@ INTRODUCTION = """\
 # Settings
 
 Each setting is a flag of `kernelglass serve` and an environment variable. The flag wins, and an empty variable counts
-as unset. A `KERNELGLASS_*` variable that is not listed here gets a warning.
+as unset. A `KERNELGLASS_*` variable that is not listed here gets a warning. [API keys](security.md) have no flag,
+because other users of the machine can see a command line.
 
 | Flag | Variable | Default | Meaning |
 |---|---|---|---|
@@ -24,7 +25,8 @@ def reference():
     lines = [INTRODUCTION]
     for name, option in OPTIONS.items():
         default = "" if option.default is None else f"`{option.default}`"
-        lines.append(f"| `{flag_of(name)}` | `{variable_of(name)}` | {default} | {option.metadata['description']} |\n")
+        flag = f"`{flag_of(name)}`" if name in FLAGS else ""
+        lines.append(f"| {flag} | `{variable_of(name)}` | {default} | {option.metadata['description']} |\n")
     return "".join(lines)
 
 
@@ -44,6 +46,7 @@ def test_a_flag_wins_over_a_variable_and_that_over_the_default():
         ({}, {"KERNELGLASS_MAX_BODY_BYTES": "32MB"}, "KERNELGLASS_MAX_BODY_BYTES: expected a whole number, got '32MB'"),
         ({"workers": "0"}, {}, "--workers: expected at least 1, got 0"),
         ({"port": "70000"}, {}, "--port: expected at most 65535"),
+        ({"request_log": "quiet"}, {}, "--request-log: expected true or false"),
         ({"host": ""}, {}, "--host is empty"),
     ],
 )

@@ -4,6 +4,8 @@ import copy
 import json
 import random
 
+from types import SimpleNamespace
+
 import joblib
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
@@ -12,7 +14,6 @@ from kernelglass.inference import Inference
 from kernelglass.registry import Registry
 from kernelglass.settings import Settings
 from kernelglass.web.app import create_app
-from kernelglass.web.exchange import current_exchange
 
 
 def tensors(rows, *outputs):
@@ -52,18 +53,17 @@ def app_on(folder):
 
 
 @pytest.mark.parametrize("path", ASKING)
-def test_one_hook_learns_the_model_the_rows_and_the_warnings(client, path):
+def test_monitoring_learns_the_model_the_rows_and_the_warnings(web_registry, path):
     seen = []
-    client.application.after_request(lambda reply: seen.append(current_exchange()) or reply)
+    client = create_app(Inference(*web_registry), web_registry[1], SimpleNamespace(add=seen.append)).test_client()
     reply = ask(client, path, "tiny", [ROW | {"stray": 1}] * 3)
     ask(client, path, "tiny", [{"x0": "many", "x1": 0}])
     client.get("/models")
     answered, refused, other = seen
-    assert (answered.served.name, answered.rows) == ("tiny", 3)
-    assert [(warning["code"], warning["rows"]) for warning in answered.warnings] == [("unknown_feature", [0, 1, 2])]
+    assert (answered.model, answered.rows, answered.warnings) == ("tiny", 3, {"unknown_feature": 3})
     assert "unknown_feature" in reply.text
-    assert answered.served.digest in reply.text + str(reply.headers)
-    assert (refused.served.name, refused.rows, other) == ("tiny", 0, None)
+    assert answered.digest in reply.text + str(reply.headers)
+    assert (refused.model, refused.rows, other.model) == ("tiny", 0, None)
 
 
 @pytest.mark.parametrize("path", ASKING)

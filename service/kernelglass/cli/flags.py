@@ -15,7 +15,7 @@ from kernelglass.errors import SettingsError
 from kernelglass.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
 
 Command = Callable[..., Any]
-_PLACEHOLDERS = {int: "N", str: "TEXT", Path: "DIR"}
+_PLACEHOLDERS = {bool: "true|false", int: "N", str: "TEXT", Path: "DIR"}
 
 
 def setting_flags(*names: str) -> Callable[[Command], Command]:
@@ -26,7 +26,8 @@ def setting_flags(*names: str) -> Callable[[Command], Command]:
             option = OPTIONS[name]
             default = "" if option.default is None else f" Default: {option.default}."
             about = option.metadata["description"] + default
-            command = click.option(flag_of(name), name, metavar=_PLACEHOLDERS[type_of(name)], help=about)(command)
+            placeholder = "FILE" if name.endswith("_file") else _PLACEHOLDERS[type_of(name)]
+            command = click.option(flag_of(name), name, metavar=placeholder, help=about)(command)
         return click.option("--demo", is_flag=True, help="Use the demo models that come with kernelglass.")(command)
 
     return decorate

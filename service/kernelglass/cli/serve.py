@@ -1,20 +1,24 @@
 """`kernelglass serve`."""
 
+import os
+
 import click
 
 from kernelglass.cli.flags import setting_flags, settings_from
 from kernelglass.cli.threads import use_one_blas_thread
-from kernelglass.settings import OPTIONS
+from kernelglass.settings import FLAGS, variable_of
 
 
 @click.command()
-@setting_flags(*OPTIONS)
+@setting_flags(*FLAGS)
 def serve(demo: bool, **flags: str | None) -> None:
     """Serve the models in a folder over HTTP.
 
     Each flag but --demo is also a variable: --max-body-bytes is KERNELGLASS_MAX_BODY_BYTES.
+    API keys come from KERNELGLASS_API_KEYS, separated by commas, or from --api-keys-file.
     """
     settings = settings_from(flags, demo)
+    os.environ.pop(variable_of("api_keys"), None)  # The processes that read model files have no use for them.
     use_one_blas_thread()
     from kernelglass.web.server import run_server
 

@@ -5,17 +5,25 @@ from flask import Flask
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
 from kernelglass.web import docs, health, kserve_v1, mlflow, native, open_inference
+from kernelglass.web.access import require_keys
+from kernelglass.web.cors import allow_origins
+from kernelglass.web.monitoring import Metrics, RequestLog, observe
 from kernelglass.web.problems import problem_reply
 
 
-def create_app(inference: Inference, settings: Settings) -> Flask:
+def create_app(inference: Inference, settings: Settings, log: RequestLog | None = None) -> Flask:
     """Starts no thread and loads no model, so it is safe to call before a fork."""
     app = Flask("kernelglass", static_folder=None)
+    require_keys(app, settings)
+    metrics = Metrics(inference, settings)
     app.register_blueprint(native.routes(inference, settings))
     app.register_blueprint(open_inference.routes(inference, settings))
     app.register_blueprint(kserve_v1.routes(inference, settings))
     app.register_blueprint(mlflow.routes(inference, settings))
     app.register_blueprint(health.routes(inference))
+    app.register_blueprint(metrics.routes())
     app.register_blueprint(docs.routes())
     app.register_error_handler(Exception, problem_reply)
+    layered = observe(allow_origins(app.wsgi_app, settings.cors_origins), metrics, log)
+    app.wsgi_app = layered  # type: ignore[method-assign, assignment]  # Flask's own way to add a layer.
     return app

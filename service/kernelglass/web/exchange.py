@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import Request, Response, g, request
+from flask import Request, Response, request
 from marshmallow import Schema
 
 from kernelglass.inference import ExplainOptions, Inference, Reply
@@ -13,11 +13,12 @@ from kernelglass.web.bodies import json_reply
 from kernelglass.web.csv_bodies import answer_csv
 from kernelglass.web.envelopes import read_envelope
 
+EXCHANGE_KEY = "kernelglass.exchange"
 _IN_HEADERS = ("model", "version", "digest")
 
 
 class Exchange:
-    """One request's use of a model. Afterwards `current_exchange` gives it to whatever logs or counts requests."""
+    """One request's use of a model. Monitoring finds it afterwards in the WSGI environment."""
 
     served: Served | None = None  # None if the request was refused before a model was chosen
     rows = 0  # that were answered
@@ -27,7 +28,7 @@ class Exchange:
         self.request: Request = request._get_current_object()  # type: ignore[attr-defined]  # Each use of the proxy costs.
         self._inference, self._settings = inference, settings
         self._options: dict[str, Any] = {}
-        g.exchange = self
+        self.request.environ[EXCHANGE_KEY] = self
 
     def resolve(self, schema: Schema, envelope: Any) -> Served:
         """The model that the envelope or the query string names. Their other options hold for what follows."""
@@ -78,8 +79,3 @@ class Exchange:
         if not answer.keys() & {"scores", "probabilities"}:
             left_out.add("classes")
         return self.reply(answer, json_reply({key: value for key, value in answer.items() if key not in left_out}))
-
-
-def current_exchange() -> Exchange | None:
-    """For an `after_request` hook. None on a route that asks no model for an answer."""
-    return g.get("exchange")

@@ -70,7 +70,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return from_tensors(sent, served.model, exchange.most_rows(explaining=schema is explain_request))
 
     @blueprint.get("/v1/models")
-    @documented("List the models' names", ModelNames)
+    @documented("List the models' names", ModelNames, error=KServeError)
     def v1_list_models() -> Response:
         return json_reply({"models": [model["name"] for model in inference.listing()["models"]]})
 

@@ -14,6 +14,7 @@ from marshmallow import Schema
 from werkzeug.routing import Rule
 
 from kernelglass import __version__
+from kernelglass.web.access import OPEN_ROUTES
 from kernelglass.web.problems import MEDIA_TYPE
 from kernelglass.web.schemas import Schemas
 from kernelglass.web.shapes import Problem
@@ -128,12 +129,12 @@ def _describe(schemas: Schemas, operation: _Operation, rule: Rule) -> dict[str, 
     ]
     if operation.query:
         parameters.append({"in": "query", "schema": operation.query})
-    uses_models = operation.body is not None or "/models" in rule.rule
-    implied = [401] * uses_models + [404] * bool(rule.arguments)
+    needs_key = rule.rule not in OPEN_ROUTES
+    implied = [401] * needs_key + [404] * bool(rule.arguments)
     described = {
         "summary": operation.summary,
         "parameters": parameters,
-        "security": [{}, {"bearer": []}] if uses_models else [],
+        "security": [{}, {"bearer": []}] if needs_key else [],
         "responses": _responses(schemas, operation, {*operation.problems, *implied}),
     }
     if (body := operation.body) is None:

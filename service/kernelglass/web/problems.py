@@ -16,6 +16,7 @@ MEDIA_TYPE = "application/problem+json"
 _MOST_FAULTS = 100
 _STATUSES: dict[type, int] = {
     errors.UnreadableInputError: 400,
+    errors.UnauthorizedError: 401,
     errors.ExplanationsOffError: 403,
     errors.ModelNotFoundError: 404,
     errors.DigestMismatchError: 409,
@@ -67,6 +68,8 @@ def problem_reply(error: Exception) -> Response:
         text = problem["detail"]
         shape = MlflowError(error_code=code, message=text) if protocol == "mlflow" else KServeError(error=text)
         reply = json_reply(asdict(shape), 400 if status == 422 else status)  # Their clients expect 400 for bad input.
+    if status == 401:
+        reply.headers["WWW-Authenticate"] = 'Bearer realm="kernelglass"'
     if status == 503:
         reply.headers["Retry-After"] = "1"
     if isinstance(error, MethodNotAllowed):
@@ -88,7 +91,8 @@ def problem_of(error: Exception) -> dict[str, Any]:
         return _problem(405, "method_not_allowed", f"{request.path} takes {methods}, not {request.method}.")
     if isinstance(error, HTTPException) and error.code:
         return _problem(error.code, error.name.lower().replace(" ", "_"), error.description or error.name)
-    _log.error("%s %r failed", request.method, request.path, exc_info=error)
+    request_id = request.headers.get("X-Request-ID")
+    _log.error("%s %r failed (request %s)", request.method, request.path, request_id, exc_info=error)
     return _problem(500, "internal_error", "The server failed, through no fault of the request. Its log has the cause.")
 
 

@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import socket
+import sys
 import time
 from typing import Any
 
@@ -15,8 +16,10 @@ from kernelglass.errors import SettingsError
 from kernelglass.inference import Inference
 from kernelglass.registry import Registry
 from kernelglass.settings import Settings
+from kernelglass.web.access import exposure_warning
 from kernelglass.web.app import create_app
 from kernelglass.web.memory import IdleTrimmer
+from kernelglass.web.monitoring import RequestLog
 from kernelglass.web.worker import ConnectionWorker
 
 _MOST_CONNECTIONS = 1000
@@ -56,6 +59,7 @@ class _Server(BaseApplication):
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)
         host, port = listener.getsockname()[:2]
+        self._warning = exposure_warning(host, settings)
         self._url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         self._descriptor = listener.detach()  # gunicorn owns it from here.
         super().__init__()
@@ -83,10 +87,14 @@ class _Server(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
-        return create_app(self._inference, self._settings)
+        # Started with no standard output, the process may since have given its descriptor to a socket.
+        log = RequestLog(sys.stdout.fileno()) if self._settings.request_log and sys.stdout else None
+        return create_app(self._inference, self._settings, log)
 
     def _announce(self, arbiter: Any) -> None:
         _log.info("Serving %s at %s (try %s/docs)", self._settings.models, self._url, self._url)
+        if self._warning:
+            _log.warning(self._warning)
 
     def _start_worker(self, worker: Any) -> None:
         self._registry.start()

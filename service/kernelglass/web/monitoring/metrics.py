@@ -1,0 +1,127 @@
+"""What is counted, for how long, and its text for Prometheus."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate, zip_longest
+from time import monotonic, sleep
+from typing import Any
+
+from flask import Blueprint, Response
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from kernelglass.inference import Inference
+from kernelglass.settings import Settings
+from kernelglass.web.monitoring.outbox import PAUSE_SECONDS, Outbox
+from kernelglass.web.monitoring.record import Record
+from kernelglass.web.monitoring.totals import Key, Series, SharedTotals
+from kernelglass.web.openapi import documented
+
+_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0)
+_COUNTERS = {
+    "requests": ("Requests that were answered or refused.", ("model", "version", "route", "method", "status")),
+    "rows": ("Instances that were answered.", ("model", "version", "route")),
+    "warnings": ("Instances that were answered with a warning.", ("model", "version", "code")),
+    "load_failures": ("Times that a version's file or settings failed to load.", ("model",)),
+}
+_KEEP_SECONDS = 300.0  # after a version has gone, so that its last counts are scraped
+_DISAGREEMENT_SECONDS = 5.0  # for which workers may see the registry differently
+
+Versions = dict[tuple[str, str], dict[str, Any]]
+
+
+class Metrics(Outbox, Collector):
+    def __init__(self, inference: Inference, settings: Settings) -> None:
+        super().__init__(self._count)
+        self._inference, self._alone = inference, settings.workers == 1
+        self._totals = SharedTotals()
+
+    def routes(self) -> Blueprint:
+        blueprint = Blueprint("monitoring", __name__)
+
+        @blueprint.get("/metrics")
+        @documented("Get the metrics of all workers, for Prometheus", "text/plain")
+        def get_metrics() -> Response:
+            if not self._alone:
+                sleep(2 * PAUSE_SECONDS)  # for the other workers to hand in what they have answered so far
+            self.flush()
+            return Response(generate_latest(self), content_type="text/plain; version=0.0.4; charset=utf-8")
+
+        return blueprint
+
+    def collect(self) -> Iterator[Metric]:
+        counters = {
+            name: CounterMetricFamily(f"kernelglass_{name}", about, labels=labels)
+            for name, (about, labels) in _COUNTERS.items()
+        }
+        latency = HistogramMetricFamily(
+            "kernelglass_request_duration_seconds",
+            "Time until the reply is ready to send.",
+            labels=("model", "version", "route"),
+        )
+        with self._totals.editing() as totals:
+            ordered = sorted(totals.items())
+        for (name, *labels), series in ordered:
+            if name in counters:
+                counters[name].add_metric(labels, series.sums[0])
+            elif name == "latency":
+                *counts, seconds = series.sums
+                buckets = zip([*map(str, _BOUNDS), "+Inf"], accumulate(counts), strict=True)
+                latency.add_metric(labels, list(buckets), seconds)
+        ready = GaugeMetricFamily("kernelglass_version_ready", "1 if it serves.", labels=("model", "version"))
+        broken = GaugeMetricFamily(
+            "kernelglass_version_broken", "1 while its file or settings fail to load.", labels=("model", "version")
+        )
+        for key, version in self._versions().items():
+            ready.add_metric(key, version["state"] == "ready")
+            broken.add_metric(key, "error" in version)
+        yield from (*counters.values(), latency, ready, broken)
+
+    def _versions(self) -> Versions:
+        models = self._inference.listing()["models"]
+        return {(_text(model["name"]), str(each["version"])): each for model in models for each in model["versions"]}
+
+    def _count(self, records: list[Record]) -> None:
+        added, versions = _sums_of(records), self._versions()
+        with self._totals.editing() as totals:
+            now = monotonic()
+            for (model, number), version in versions.items():
+                failures = added.setdefault(("load_failures", model, ""), [0])
+                if "error" in version:
+                    # Whichever worker meets a failure first counts it, and leaves a mark for the others.
+                    mark = ("failure", model, number, _text(version["error"]))
+                    failures[0] += mark not in totals
+                    added[mark] = []
+            for key, sums in added.items():
+                before = totals[key].sums if key in totals else []
+                totals[key] = Series(now, [old + new for old, new in zip_longest(before, sums, fillvalue=0)])
+            for key, series in list(totals.items()):
+                if key[1:3] == ("", "") or (key[0] != "failure" and key[1:3] in versions):
+                    series.touched = now
+                elif now - series.touched > (_DISAGREEMENT_SECONDS if key[0] == "failure" else _KEEP_SECONDS):
+                    del totals[key]
+
+
+def _sums_of(records: list[Record]) -> dict[Key, list[float]]:
+    alike = defaultdict(list)
+    for record in records:
+        alike[record.model, record.version, record.route, record.method, record.status].append(record)
+    sums: dict[Key, list[float]] = defaultdict(lambda: [0])
+    for (model, version, route, method, status), group in alike.items():
+        served = ("", "") if model is None else (_text(model), str(version))
+        sums["requests", *served, route, method, str(status)][0] += len(group)
+        if model is not None:
+            sums["rows", *served, route][0] += sum(record.rows for record in group)
+        latency = sums.setdefault(("latency", *served, route), [0] * (len(_BOUNDS) + 2))  # buckets, +Inf, seconds
+        for record in group:
+            latency[bisect_left(_BOUNDS, record.seconds)] += 1
+            latency[-1] += record.seconds
+            for code, rows in record.warnings.items() if record.warnings else ():
+                sums["warnings", *served, code][0] += rows
+    return sums
+
+
+def _text(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()  # A file's name need not be UTF-8.

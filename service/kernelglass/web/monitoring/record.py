@@ -1,0 +1,21 @@
+"""All that monitoring knows of a request."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Record:
+    """Only `request_id` can be a client's own text, and that is no label."""
+
+    time: float
+    request_id: str
+    client: str | None
+    method: str
+    route: str
+    status: int
+    seconds: float
+    model: str | None = None
+    version: int | None = None
+    digest: str | None = None
+    rows: int = 0
+    warnings: dict[str, int] | None = None  # for each code, how many rows got it

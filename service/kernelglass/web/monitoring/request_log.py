@@ -1,0 +1,46 @@
+"""One line of JSON for each request."""
+
+import os
+import select
+from datetime import UTC, datetime
+
+from kernelglass.web.bodies import json_bytes
+from kernelglass.web.monitoring.outbox import Outbox
+from kernelglass.web.monitoring.record import Record
+
+
+class RequestLog(Outbox):
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(self._write_lines)
+        self._descriptor = descriptor
+
+    def _write_lines(self, records: list[Record]) -> None:
+        # A pipe keeps a write whole only up to PIPE_BUF, and the workers share one.
+        lines = bytearray()
+        for line in map(_line_of, records):
+            if len(lines) + len(line) > select.PIPE_BUF:
+                self._write_out(lines)
+            lines += line
+        self._write_out(lines)
+
+    def _write_out(self, lines: bytearray) -> None:
+        while lines:
+            del lines[: os.write(self._descriptor, lines)]
+
+
+def _line_of(record: Record) -> bytes:
+    fields = {
+        "time": datetime.fromtimestamp(record.time, UTC).isoformat("T", "milliseconds"),
+        "request_id": record.request_id,
+        "client": record.client,
+        "method": record.method,
+        "route": record.route,
+        "status": record.status,
+        "seconds": round(record.seconds, 6),
+        "model": record.model,
+        "version": record.version,
+        "digest": record.digest,
+        "rows": record.rows,
+        "warnings": record.warnings or {},
+    }
+    return json_bytes(fields) + b"\n"
