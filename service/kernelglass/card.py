@@ -6,8 +6,8 @@ from typing import Any
 from kernelglass.model import Model
 
 
-def describe(model: Model, hidden: Collection[str]) -> dict[str, Any]:
-    """No training value of a feature in `hidden` is shown."""
+def describe(model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+    """No training value of a feature in `hidden` is shown. Without `shows_rows`, no training row is."""
     first = model.members[0].estimator
     card: dict[str, Any] = {"kind": model.kind, "task": model.task}
     if model.classes:
@@ -22,9 +22,12 @@ def describe(model: Model, hidden: Collection[str]) -> dict[str, Any]:
         card["counts"] |= {"members": len(counts)} | {name: sum(each[name] for each in counts) for name in counts[0]}
         card["kernels"] = [member.estimator.describe()["kernel"] for member in model.members]
         card.pop("margin_width", None)
-    if hidden or len(model.members) > 1:
+    if hidden or not shows_rows or len(model.members) > 1:
         card.pop("w", None)  # a sum of training rows, and often of very few
-    example = {name: _example_value(model, column, hidden) for column, name in enumerate(model.feature_names)}
+    example = {
+        name: _training_value(model, column) if shows_rows and name not in hidden else _made_up_value(entry)
+        for column, (name, entry) in enumerate(zip(model.feature_names, card["features"], strict=True))
+    }
     return card | {"probabilities": model.has_probabilities, "example": example, "provenance": model.provenance}
 
 
@@ -40,12 +43,20 @@ def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, An
     return entry
 
 
-def _example_value(model: Model, column: int, hidden: Collection[str]) -> Any:
+def _made_up_value(entry: dict[str, Any]) -> Any:
+    """From nothing but what the card says of the feature."""
+    if entry.get("range"):
+        middle = sum(entry["range"]) / 2
+        return round(middle) if entry["whole"] and abs(middle) < 2**53 else middle
+    if entry.get("categories"):
+        return entry["categories"][0]
+    return None if entry["nullable"] else {"number": 0, "text": ""}.get(entry["type"])
+
+
+def _training_value(model: Model, column: int) -> Any:
     feature = model.features[column]
-    if feature.type == "text" and (model.training is None or feature.name in hidden):
-        return "" if feature.name in hidden else _some_terms(model, column)
-    if feature.name in hidden:
-        return 0 if feature.type == "number" and not feature.nullable else None
+    if feature.type == "text" and model.training is None:
+        return _some_terms(model, column)
     return model.decode(feature, float(model.profile.typical[column]))
 
 

@@ -62,7 +62,7 @@ def card(served: Served) -> Reply:
         "version": served.version,
         "digest": served.digest,
         "description": settings.description,
-        **cards.describe(served.model, _hidden(served)),
+        **cards.describe(served.model, _hidden(served), shows_rows=settings.explain),
         "explain": settings.explain,
         "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
         "immutable": list(settings.immutable),

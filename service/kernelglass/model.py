@@ -136,6 +136,12 @@ class Model:
     def has_probabilities(self) -> bool:
         return self._rehearsal.probabilities is not None if self.rule else self.members[0].estimator.has_probabilities
 
+    @property
+    def has_scores(self) -> bool:
+        if self.rule is not None:
+            return self._rehearsal.scores is not None
+        return isinstance(self.members[0].estimator, Svm) and self.task != "regression"
+
     @cached_property
     def _rehearsal(self) -> Outcome:
         """What the rule makes of one row of zero values, which shows what it gives."""

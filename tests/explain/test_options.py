@@ -83,5 +83,7 @@ def test_explanations_can_be_turned_off(load):
     estimator = SVC().fit(ROWS, LABELS)
     model = load(estimator, "explain = false")
     assert model.predict(QUERIES).predictions == estimator.predict(QUERIES).tolist()
+    assert list(model.card["example"].values()) not in ROWS.tolist()
+    assert model.predict(model.card["example"]).warnings == []
     with pytest.raises(ExplanationsOffError):
         model.explain(QUERIES)

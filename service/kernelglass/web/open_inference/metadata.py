@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from kernelglass import card
-from kernelglass.errors import InvalidInputError
 from kernelglass.features.schema import Feature
 from kernelglass.model import Model
 from kernelglass.registry import Served
@@ -32,13 +30,7 @@ def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _scores_a_row(model: Model) -> int:
-    """Found by trying the card's example, of which nothing is shown."""
-    try:
-        batch = model.checker.read([card.describe(model, ())["example"]])
-        scores = model.predict(batch, details=True).scores
-    except InvalidInputError:  # such as no neighbour within the radius
-        return 0
-    return 0 if scores is None else scores.size
+    return model.has_scores * (len(model.classes) if len(model.classes) > 2 else 1)
 
 
 def _feature_datatype(feature: Feature) -> str:
