@@ -68,7 +68,12 @@ def clean_environment(**variables: str) -> dict[str, str]:
 
 @contextmanager
 def serving(
-    models: Path | None, *flags: str, workers: int = 1, wait: bool = True, environment: Mapping[str, str] | None = None
+    models: Path | None,
+    *flags: str,
+    workers: int = 1,
+    wait: bool = True,
+    environment: Mapping[str, str] | None = None,
+    **process_options,
 ) -> Iterator[Server]:
     """A server with a cache of its own. With `wait`, it is handed over once its models have loaded."""
     command = [sys.executable, "-m", "kernelglass", "serve", "--port", "0", "--workers", str(workers), *flags]
@@ -77,9 +82,12 @@ def serving(
     with tempfile.TemporaryDirectory() as scratch, requests.Session() as session:
         session.trust_env = False  # No proxy stands between a test and loopback.
         variables = clean_environment(**{"KERNELGLASS_CACHE_DIR": f"{scratch}/cache", **(environment or {})})
+        if keys := variables.get("KERNELGLASS_API_KEYS"):
+            session.headers["Authorization"] = "Bearer " + keys.split(",")[0]
         log_file = Path(scratch, "server.log")
         with log_file.open("wb") as log:
-            process = subprocess.Popen(command, env=variables, stdout=log, stderr=log, start_new_session=True)
+            options = {"stdout": log, "stderr": log} | process_options
+            process = subprocess.Popen(command, env=variables, start_new_session=True, **options)
         server = Server(process, log_file, session)
         try:
             server.url = server.wait_for(lambda: re.search(r" at (http://\S+) ", server.log))[1]

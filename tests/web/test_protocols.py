@@ -3,7 +3,6 @@
 import copy
 import json
 import random
-
 from types import SimpleNamespace
 
 import joblib

@@ -6,7 +6,7 @@ from hashlib import sha256
 from hmac import compare_digest
 from pathlib import Path
 
-from flask import Flask, request
+from flask import Flask, Request, request
 
 from kernelglass.errors import SettingsError, UnauthorizedError
 from kernelglass.settings import Settings, variable_of
@@ -30,12 +30,13 @@ def require_keys(app: Flask, settings: Settings) -> None:
 
     @app.before_request
     def check_key() -> None:
-        scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+        current: Request = request._get_current_object()  # type: ignore[attr-defined]  # Each use of the proxy costs.
+        scheme, _, key = current.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         sent = sha256(key.strip().encode(errors="backslashreplace")).digest()
         is_bearer = scheme.lower() == "bearer"
         if is_bearer and sum([compare_digest(sent, digest) for digest in digests]):
             return
-        if request.url_rule is None or request.url_rule.rule not in OPEN_ROUTES:
+        if current.url_rule is None or current.url_rule.rule not in OPEN_ROUTES:
             cause = "The API key was not accepted" if is_bearer else "This server needs an API key"
             raise UnauthorizedError(f'{cause}. Send one of its keys in the header "Authorization: Bearer KEY".')
 

@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
 from kernelglass.web.monitoring.outbox import PAUSE_SECONDS, Outbox
-from kernelglass.web.monitoring.record import Record
+from kernelglass.web.monitoring.record import Record, as_utf8
 from kernelglass.web.monitoring.totals import Key, Series, SharedTotals
 from kernelglass.web.openapi import documented
 
@@ -81,7 +81,7 @@ class Metrics(Outbox, Collector):
 
     def _versions(self) -> Versions:
         models = self._inference.listing()["models"]
-        return {(_text(model["name"]), str(each["version"])): each for model in models for each in model["versions"]}
+        return {(as_utf8(model["name"]), str(each["version"])): each for model in models for each in model["versions"]}
 
     def _count(self, records: list[Record]) -> None:
         added, versions = _sums_of(records), self._versions()
@@ -91,7 +91,7 @@ class Metrics(Outbox, Collector):
                 failures = added.setdefault(("load_failures", model, ""), [0])
                 if "error" in version:
                     # Whichever worker meets a failure first counts it, and leaves a mark for the others.
-                    mark = ("failure", model, number, _text(version["error"]))
+                    mark = ("failure", model, number, as_utf8(version["error"]))
                     failures[0] += mark not in totals
                     added[mark] = []
             for key, sums in added.items():
@@ -110,7 +110,7 @@ def _sums_of(records: list[Record]) -> dict[Key, list[float]]:
         alike[record.model, record.version, record.route, record.method, record.status].append(record)
     sums: dict[Key, list[float]] = defaultdict(lambda: [0])
     for (model, version, route, method, status), group in alike.items():
-        served = ("", "") if model is None else (_text(model), str(version))
+        served = ("", "") if model is None else (as_utf8(model), str(version))
         sums["requests", *served, route, method, str(status)][0] += len(group)
         if model is not None:
             sums["rows", *served, route][0] += sum(record.rows for record in group)
@@ -121,7 +121,3 @@ def _sums_of(records: list[Record]) -> dict[Key, list[float]]:
             for code, rows in record.warnings.items() if record.warnings else ():
                 sums["warnings", *served, code][0] += rows
     return sums
-
-
-def _text(name: str) -> str:
-    return name.encode(errors="backslashreplace").decode()  # A file's name need not be UTF-8.

@@ -19,3 +19,7 @@ class Record:
     digest: str | None = None
     rows: int = 0
     warnings: dict[str, int] | None = None  # for each code, how many rows got it
+
+
+def as_utf8(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()  # A file's name need not be.

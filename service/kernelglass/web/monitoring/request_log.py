@@ -4,9 +4,10 @@ import os
 import select
 from datetime import UTC, datetime
 
-from kernelglass.web.bodies import json_bytes
+import orjson
+
 from kernelglass.web.monitoring.outbox import Outbox
-from kernelglass.web.monitoring.record import Record
+from kernelglass.web.monitoring.record import Record, as_utf8
 
 
 class RequestLog(Outbox):
@@ -30,17 +31,17 @@ class RequestLog(Outbox):
 
 def _line_of(record: Record) -> bytes:
     fields = {
-        "time": datetime.fromtimestamp(record.time, UTC).isoformat("T", "milliseconds"),
+        "time": datetime.fromtimestamp(record.time, UTC),
         "request_id": record.request_id,
         "client": record.client,
         "method": record.method,
         "route": record.route,
         "status": record.status,
         "seconds": round(record.seconds, 6),
-        "model": record.model,
+        "model": record.model and as_utf8(record.model),
         "version": record.version,
         "digest": record.digest,
         "rows": record.rows,
         "warnings": record.warnings or {},
     }
-    return json_bytes(fields) + b"\n"
+    return orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
