@@ -34,14 +34,15 @@ def test_a_given_parameter_stays_fixed(train):
     assert report["parameters"] == {"kernel": "rbf", "gamma": 0.5, "C": expected.best_params_["svc__C"]}
 
 
-def test_trials_travel_alone_in_any_order_and_never_see_held_out_rows(train, monkeypatch):
+def test_trials_travel_in_any_order_and_never_see_held_out_rows(train, monkeypatch):
     table, seen = X.assign(y=ROWS.sum(axis=1)), set()
     flags = "--search --kernel laplacian --C 5"
     usual = train(table, flags)
 
     def backwards(tasks):
         for function, arguments, _ in reversed(pickle.loads(pickle.dumps(list(tasks)))):
-            seen.update(arguments[-1].targets, arguments[-1].test_targets)
+            for fold in function.args[0]:
+                seen.update(fold.targets, fold.test_targets)
             yield function(*arguments)
 
     monkeypatch.setattr(search, "Parallel", lambda *_, **__: backwards)

@@ -1,9 +1,11 @@
 """`kernelglass predict`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
+from kernelglass.cli.cluster import open_cluster, scheduler_flag
 from kernelglass.cli.file_flags import file_flags, open_model
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".zip")
@@ -11,8 +13,16 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".g
 
 @click.command()
 @file_flags
+@scheduler_flag
 def predict(
-    name: str, data: Path, output: Path | None, version: int | None, keep_going: bool, demo: bool, **flags: str | None
+    name: str,
+    data: Path,
+    output: Path | None,
+    version: int | None,
+    keep_going: bool,
+    demo: bool,
+    scheduler: str | None,
+    **flags: str | None,
 ) -> None:
     """Score a data file with a model, without a server.
 
@@ -20,6 +30,8 @@ def predict(
     """
     if output is not None and output.suffix.lower() in _OTHER_FORMATS:
         raise click.UsageError(f"The output is CSV, not {output.suffix}. Give -o a name that ends in .csv.")
+    if scheduler is not None and flags["workers"] is not None:
+        raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
     from kernelglass.cli.chunks import chunk_size, chunked
     from kernelglass.cli.file_run import Run, counted, open_data, tell
@@ -29,7 +41,8 @@ def predict(
     from kernelglass.features.notes import quoted
     from kernelglass.tables.writer import csv_text, guarded
 
-    with open_data(data, served.model) as (table, reader):
+    connection = nullcontext() if scheduler is None else open_cluster(scheduler)
+    with open_data(data, served.model) as (table, reader), connection as cluster:
         if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
             raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
         answers = answer_names(served.model)
@@ -40,7 +53,8 @@ def predict(
         run = Run(table, reader, keep_going)
         with open_output(output, for_spreadsheets=True) as write:
             header = csv_text([guarded(table.header + added)], table.dialect)
-            run.write(map_on_cores(scorer, chunks, workers), write, output is not None, header)
+            outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)
+            run.write(outputs, write, output is not None, header)
     for usual, given in zip(wanted, added, strict=True):
         if usual != given:
             tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")

@@ -1,18 +1,22 @@
 """`kernelglass train`."""
 
 import math
+from contextlib import nullcontext
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
+from kernelglass.cli.cluster import open_cluster, scheduler_flag
 from kernelglass.cli.terminal import printable
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, TASKS, Recipe, Roles
 
 _POSITIVE = click.FloatRange(0, min_open=True)
+_TRIALS_AHEAD = 64  # trials are small to send and uneven in length, and a long one must not leave workers idle
 
 
 def _types(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -66,17 +70,22 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--weights", type=click.Choice(["uniform", "distance"]), help="Of the neighbours. Default: uniform.")
 @click.option("--search", is_flag=True, help="Choose C and gamma, or k and p, by cross-validation.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
+@scheduler_flag
 @click.option(
     "--holdout", type=click.FloatRange(0, 0.5), default=0.2, metavar="SHARE", help="Rows to test on. Default: 0.2."
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Of the splits. Default: 0.")
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
-def train(data: Path, name: str, jobs: int | None, models: str | None, **flags: Any) -> None:
+def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models: str | None, **flags: Any) -> None:
     """Fit a model to a data file, and publish it with its rows."""
     roles = Roles(**{key: flags.pop(key) for key in ("target", "id_column", "types", "drop", "skip_missing_target")})
     recipe = Recipe(**flags)
     if roles.target is None and recipe.task != "novelty":
         raise click.UsageError("Give --target, the column to predict, or --task novelty.")
+    if scheduler is not None and not recipe.search:
+        raise click.UsageError("--scheduler spreads the fits of a search. Add --search, or leave it out.")
+    if scheduler is not None and jobs is not None:
+        raise click.UsageError("Give --jobs or --scheduler, not both.")
     recipe.check()
     folder = load_settings({"models": models}).models
     if not (find_spec("sklearn") and find_spec("pandas")):
@@ -94,8 +103,10 @@ def train(data: Path, name: str, jobs: int | None, models: str | None, **flags: 
     try:
         dataset = read_dataset(data, roles, recipe.task)
         show_decisions(dataset)
-        with search_progress(recipe.search) as progress:
-            model = train_model(recipe, dataset, jobs or cpu_count(), progress)
+        connection = nullcontext() if scheduler is None else open_cluster(scheduler, "scikit-learn")
+        with connection as cluster, search_progress(recipe.search) as progress:
+            elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
+            model = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
     except (InvalidInputError, UnreadableInputError) as error:
         raise click.ClickException(printable(f"{data}: {error}")) from None
     show_report(model.provenance["training"], dataset.task)

@@ -18,7 +18,7 @@ from kernelglass.training.fitting import Fit, fit_pipeline
 from kernelglass.training.margins import margin_report
 from kernelglass.training.quality import held_out_quality, hold_out
 from kernelglass.training.recipe import Recipe
-from kernelglass.training.search import Progress, search
+from kernelglass.training.search import Mapper, Progress, on_threads, search
 
 _PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "epsilon", "nu", "class_weight", "k", "p", "weights")
 # We act on these ourselves, or they are no fault.
@@ -30,8 +30,13 @@ _EXPECTED_WARNINGS = (
 )
 
 
-def train_model(recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress) -> Model:
-    """The model has the file's rows attached, and its report in `provenance["training"]`."""
+def train_model(
+    recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress, elsewhere: Mapper | None = None
+) -> Model:
+    """The model has the file's rows attached, and its report in `provenance["training"]`.
+
+    A search runs its trials on `jobs` threads, or `elsewhere`.
+    """
     recipe, sample = replace(recipe, task=dataset.task), dataset.sample
     recipe.check()
     check_data(recipe, dataset)
@@ -46,7 +51,7 @@ def train_model(recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress)
             warnings.filterwarnings("ignore", start)
         account = None
         if recipe.search:
-            recipe, account = search(recipe, learned, jobs, progress)
+            recipe, account = search(recipe, learned, elsewhere or on_threads(jobs), progress)
         fit = fit_pipeline(recipe, sample)
         quality = held_out_quality(fit_pipeline(recipe, learned), learned, held) if len(held) else None
         report = _describe(fit.recipe, dataset) | {"search": account, "held_out": quality}

@@ -1,10 +1,11 @@
 """Choosing parameters by cross-validation.
 
-Each trial carries its own data and says which it is, so any joblib backend may run them, anywhere and in any order.
+The trials share nothing but the folds, and each says which it is, so they may run anywhere and in any order.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -22,6 +23,7 @@ from kernelglass.training.preprocessing import fit_preprocessing
 from kernelglass.training.recipe import Recipe
 
 Progress = Callable[[int, int], None]  # trials done, and in all
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like `map`, in any order
 
 # Smoothest first, since the first of equals wins. C and gamma are multiples of their defaults.
 _C_FACTORS = (0.01, 0.1, 1, 10, 100, 1000)
@@ -40,16 +42,20 @@ class Fold:
     test_targets: Vector
 
 
-def search(recipe: Recipe, sample: Sample, jobs: int, progress: Progress) -> tuple[Recipe, dict[str, Any]]:
+def on_threads(jobs: int) -> Mapper:
+    """The solvers release the interpreter's lock, so threads do, and they share the data."""
+    parallel = Parallel(jobs, prefer="threads", return_as="generator_unordered")
+    return lambda function, items: parallel(map(delayed(function), items))
+
+
+def search(recipe: Recipe, sample: Sample, mapper: Mapper, progress: Progress) -> tuple[Recipe, dict[str, Any]]:
     """The best recipe, and an account of the search."""
     folds = _folds(recipe, sample)
     candidates = _candidates(recipe, sample, min(len(fold.targets) for fold in folds))
     scores = np.empty((len(candidates), len(folds)))
-    trials = (delayed(_trial)((i, j), candidates[i], folds[j]) for i, j in np.ndindex(scores.shape))
+    trials = ((place, candidates[place[0]]) for place in np.ndindex(scores.shape))
     progress(0, scores.size)
-    # The solvers release the interpreter's lock, so threads do, and they share the data.
-    results = Parallel(jobs, prefer="threads", return_as="generator_unordered")(trials)
-    for done, (place, score) in enumerate(results, 1):
+    for done, (place, score) in enumerate(mapper(partial(_trial, folds), trials), 1):
         scores[place] = score
         progress(done, scores.size)
     means = scores.mean(axis=1)
@@ -104,8 +110,10 @@ def _measure(recipe: Recipe) -> str:
     return "balanced accuracy" if recipe.class_weight == "balanced" else "accuracy"
 
 
-def _trial(place: tuple[int, int], recipe: Recipe, fold: Fold) -> tuple[tuple[int, int], float]:
+def _trial(folds: list[Fold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
     """Higher is better."""
+    place, recipe = trial
+    fold = folds[place[1]]
     try:
         answers = fit_estimator(recipe, fold.points, fold.targets, trial=True).predict(fold.test_points)
     except NoSolutionError:
