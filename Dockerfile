@@ -2,13 +2,15 @@
 ARG BASE_IMAGE=python:3.13-slim
 
 FROM ${BASE_IMAGE} AS build
+# The extras to install, with commas between. Serving needs none.
+ARG EXTRAS=train,fast
 WORKDIR /source
 COPY . .
 # pip runs from an environment of its own, so that it stays out of the final image.
 RUN python3 -m venv /opt/installer \
     && python3 -m venv --without-pip /opt/kernelglass \
     && /opt/installer/bin/pip --python /opt/kernelglass/bin/python \
-        install --no-cache-dir --constraint constraints.txt ".[train,fast]"
+        install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM ${BASE_IMAGE}
 RUN useradd --uid 10001 --user-group --create-home kernelglass \
@@ -17,6 +19,7 @@ RUN useradd --uid 10001 --user-group --create-home kernelglass \
 COPY --from=build /opt/kernelglass /opt/kernelglass
 ENV PATH=/opt/kernelglass/bin:/usr/local/bin:/usr/bin:/bin \
     PYTHONUNBUFFERED=1 \
+    NUMBA_CACHE_DIR=/var/cache/kernelglass/numba \
     KERNELGLASS_MODELS=/models \
     KERNELGLASS_CACHE_DIR=/var/cache/kernelglass \
     KERNELGLASS_HOST=0.0.0.0 \

@@ -1,15 +1,43 @@
+# `docker compose up` runs one replica behind nginx, and `--scale kernelglass=3` runs three.
+x-confined: &confined
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+  # Longer than the server waits for requests in flight.
+  stop_grace_period: 35s
+
 services:
   kernelglass:
+    <<: *confined
     build:
       context: .
+      # These, and the variables below, are passed on when they are set in your shell or in .env.
       args:
-        # Passed on when it is set in your shell.
         - BASE_IMAGE
-    ports:
-      # Explanations reveal training rows, so only this machine can connect unless you say otherwise.
-      - "${PUBLISH_HOST:-127.0.0.1}:${PUBLISH_PORT:-8000}:8000"
+        - EXTRAS
+    environment:
+      - KERNELGLASS_API_KEYS
+      - KERNELGLASS_WORKERS
     volumes:
       - ./models:/models:ro
-    restart: unless-stopped
-    # Longer than the server waits for requests in flight.
-    stop_grace_period: 35s
+      # A volume for each replica. In a tmpfs, compiled models would count as memory that cannot be given back.
+      - /var/cache/kernelglass
+    tmpfs:
+      - /tmp:size=256m,mode=1777
+
+  proxy:
+    <<: *confined
+    image: nginxinc/nginx-unprivileged:1.28-alpine
+    # Past the image's start-up scripts, which want to edit its configuration.
+    entrypoint: [nginx, -e, stderr, -g, "daemon off;"]
+    stop_signal: SIGQUIT # lets the requests in flight finish
+    depends_on: [kernelglass]
+    ports:
+      # Explanations reveal training rows, so only this machine can connect unless you say otherwise.
+      - "${PUBLISH_HOST:-127.0.0.1}:${PUBLISH_PORT:-8000}:8080"
+    volumes:
+      - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro
+    tmpfs:
+      # Large bodies wait here, so that they can be sent to another replica.
+      - /tmp:size=1g,mode=1777

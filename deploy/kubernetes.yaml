@@ -1,0 +1,99 @@
+# Needs your image, the Secret kernelglass-keys and the claim kernelglass-models: see docs/deploy.md.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: kernelglass
+spec:
+  # No `replicas`: the autoscaler decides, and applying this file again must not undo that.
+  selector:
+    matchLabels: {app.kubernetes.io/name: kernelglass}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: kernelglass}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 40 # the pause below, and 30 seconds for requests in flight
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: kernelglass}
+      containers:
+        - name: kernelglass
+          image: registry.example/kernelglass:1 # yours, built from the Dockerfile
+          ports:
+            - {name: http, containerPort: 8000}
+          env:
+            - {name: KERNELGLASS_API_KEYS_FILE, value: /etc/kernelglass/keys}
+            # Compiling a model shares the memory limit with the workers.
+            - {name: KERNELGLASS_COMPILE_MEMORY_BYTES, value: "3221225472"}
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
+            limits: {cpu: "2", memory: 4Gi} # the server starts a worker for each CPU of the limit
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          startupProbe:
+            httpGet: {path: /health/live, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /health/live, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /health/ready, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            preStop:
+              # Requests keep coming for a moment after a pod is told to stop.
+              exec: {command: [sleep, "5"]}
+          volumeMounts:
+            - {name: models, mountPath: /models, readOnly: true}
+            - {name: keys, mountPath: /etc/kernelglass, readOnly: true}
+            - {name: cache, mountPath: /var/cache/kernelglass}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: models
+          persistentVolumeClaim: {claimName: kernelglass-models, readOnly: true}
+        - name: keys
+          secret: {secretName: kernelglass-keys}
+        - name: cache
+          emptyDir: {sizeLimit: 10Gi}
+        - name: tmp
+          emptyDir: {sizeLimit: 1Gi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: kernelglass
+spec:
+  selector: {app.kubernetes.io/name: kernelglass}
+  ports:
+    - {name: http, port: 8000, targetPort: http}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: kernelglass
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: kernelglass}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 80}

@@ -1,0 +1,66 @@
+"""The Kubernetes and Compose files, which no test can run: their schemas, and what they must agree on."""
+
+import re
+from copy import deepcopy
+from pathlib import Path
+
+import pytest
+import yaml
+from kubernetes_validate import ValidationError, validate
+
+from kernelglass.settings import load_settings, unknown_variables
+
+ROOT = Path(__file__).parents[2]
+RESOURCES = {entry["kind"]: entry for entry in yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())}
+POD = RESOURCES["Deployment"]["spec"]["template"]
+(CONTAINER,) = POD["spec"]["containers"]
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+IMAGE = dict(re.findall(r"(KERNELGLASS_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
+
+
+@pytest.mark.parametrize("version", ["1.30", "1.37"])
+@pytest.mark.parametrize("kind", ["Deployment", "Service", "HorizontalPodAutoscaler"])
+def test_the_resources_fit_the_strict_schemas(kind, version):
+    assert validate(RESOURCES[kind], version, strict=True) == version
+
+
+def test_a_misspelt_key_would_be_caught():
+    deployment = deepcopy(RESOURCES["Deployment"])
+    deployment["spec"]["template"]["spec"]["containers"][0]["securityContext"]["readOnlyRootFileSystem"] = True
+    with pytest.raises(ValidationError, match="readOnlyRootFileSystem"):
+        validate(deployment, "1.37", strict=True)
+
+
+def test_the_resources_refer_to_each_other():
+    deployment, service = RESOURCES["Deployment"], RESOURCES["Service"]["spec"]
+    assert service["selector"] == deployment["spec"]["selector"]["matchLabels"] == POD["metadata"]["labels"]
+    assert RESOURCES["HorizontalPodAutoscaler"]["spec"]["scaleTargetRef"]["name"] == deployment["metadata"]["name"]
+    probed = {CONTAINER[f"{probe}Probe"]["httpGet"]["port"] for probe in ("startup", "liveness", "readiness")}
+    assert probed == {service["ports"][0]["targetPort"]} == {CONTAINER["ports"][0]["name"]}
+    assert {mount["name"] for mount in CONTAINER["volumeMounts"]} == {v["name"] for v in POD["spec"]["volumes"]}
+
+
+def test_every_variable_is_a_setting():
+    names = [*IMAGE, *(entry["name"] for entry in CONTAINER["env"]), *SERVICES["kernelglass"]["environment"]]
+    assert unknown_variables(dict.fromkeys(names, "")) == []
+
+
+def test_mounts_and_ports_are_those_of_the_image():
+    settings, server = load_settings(environment=IMAGE), SERVICES["kernelglass"]
+    writable = {mount["mountPath"] for mount in CONTAINER["volumeMounts"] if not mount.get("readOnly")}
+    assert writable == {str(settings.cache_dir), "/tmp"}
+    assert server["volumes"] == [f"./models:{settings.models}:ro", str(settings.cache_dir)]
+    assert CONTAINER["ports"][0]["containerPort"] == settings.port
+    nginx = (ROOT / "deploy/nginx.conf").read_text()
+    assert f"kernelglass:{settings.port};" in nginx
+    assert f"listen {SERVICES['proxy']['ports'][0].rpartition(':')[2]};" in nginx
+
+
+def test_containers_are_confined_and_only_the_proxy_is_published():
+    for service in SERVICES.values():
+        assert (service["read_only"], service["cap_drop"]) == (True, ["ALL"])
+        assert service["security_opt"] == ["no-new-privileges:true"]
+    assert "ports" not in SERVICES["kernelglass"]
+    assert SERVICES["proxy"]["ports"][0].startswith("${PUBLISH_HOST:-127.0.0.1}:")
+    assert CONTAINER["securityContext"]["readOnlyRootFilesystem"]
+    assert CONTAINER["securityContext"]["capabilities"] == {"drop": ["ALL"]}

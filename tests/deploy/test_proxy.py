@@ -1,0 +1,109 @@
+"""Two real servers behind nginx. Like containers, they share a port and differ in address."""
+
+import json
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import joblib
+import pytest
+import requests
+from sklearn.svm import SVC
+
+from tests.deploy.proxy import find_nginx, free_port, proxying
+from tests.oracles import blobs
+from tests.servers import PATIENCE_SECONDS, serving
+
+ROWS, LABELS, _ = blobs(rows=60, width=3)
+SVM = SVC().fit(ROWS, LABELS)
+BODY, EXPECTED = {"instances": ROWS.tolist()}, SVM.predict(ROWS).tolist()
+STEADY, OTHER = "127.0.0.1", "127.0.0.2"
+CLIENTS = 4
+
+
+@pytest.fixture(scope="module")
+def replica(tmp_path_factory):
+    find_nginx()
+    models, cache = tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("cache")
+    joblib.dump(SVM, models / "svm.joblib")
+    port = free_port()
+    return lambda host: serving(models, "--host", host, "--port", str(port), "--cache-dir", str(cache))
+
+
+@pytest.fixture(scope="module")
+def steady(replica):
+    with replica(STEADY) as server:
+        yield server
+
+
+def post(url, **options):
+    with requests.Session() as session:
+        session.trust_env = False
+        return session.post(f"{url}/predict", timeout=PATIENCE_SECONDS, **options)
+
+
+@contextmanager
+def load_on(url):
+    """Gives a list that grows by the predictions of each reply, or by what went wrong."""
+    outcomes, done = [], threading.Event()
+
+    def keep_asking():
+        while not done.is_set() and len(outcomes) < 20_000:
+            try:
+                reply = post(url, json=BODY)
+                outcomes.append(reply.json().get("predictions", reply.text))
+            except requests.RequestException as error:
+                outcomes.append(error)
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        for _ in range(CLIENTS):
+            pool.submit(keep_asking)
+        try:
+            yield outcomes
+        finally:
+            done.set()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+def test_no_request_fails_when_a_replica_stops_under_load(replica, steady, stop, capfd):
+    with replica(OTHER) as doomed, proxying([STEADY, OTHER], steady.port) as url, load_on(url) as outcomes:
+        doomed.wait_for(lambda: doomed.log.count("/predict") >= 20)
+        # Docker sends SIGTERM to the first process, while SIGKILL ends the whole container.
+        (os.kill if stop == signal.SIGTERM else os.killpg)(doomed.process.pid, stop)
+        doomed.session.close()
+        doomed.process.wait(PATIENCE_SECONDS)
+        enough = len(outcomes) + 60
+        steady.wait_for(lambda: len(outcomes) >= enough)
+    failures = [outcome for outcome in outcomes if outcome != EXPECTED]
+    if stop == signal.SIGKILL:  # killed between a reply's head and its body, which nginx cannot retry
+        assert len(failures) <= CLIENTS
+        failures = [f for f in failures if not isinstance(f, requests.exceptions.ChunkedEncodingError)]
+    assert failures == []
+    assert f"http://{OTHER}:" in capfd.readouterr().err  # nginx did try the dead one
+
+
+def test_without_a_replica_the_answer_is_503_until_a_new_one_is_found(steady):
+    addresses = [OTHER]
+    with proxying(addresses, steady.port) as url:
+        reply = post(url, json=BODY)
+        assert (reply.status_code, reply.json()["code"], reply.headers["Retry-After"]) == (503, "not_ready", "2")
+        addresses[:] = [STEADY]
+        assert steady.wait_for(lambda: post(url, json=BODY)).json()["predictions"] == EXPECTED
+
+
+def test_bodies_up_to_the_limit_pass(steady):
+    body, headers = json.dumps(BODY).encode().ljust(32 * 2**20), {"Content-Type": "application/json"}
+    with proxying([STEADY], steady.port) as url:
+        assert post(url, data=body, headers=headers).json()["predictions"] == EXPECTED
+        refused = post(url, data=body + b" ", headers=headers)
+    assert (refused.status_code, refused.json()["code"]) == (413, "too_large")
+    assert refused.headers["Content-Type"] == "application/problem+json"
+
+
+def test_the_request_id_reaches_the_log_and_comes_back(steady):
+    with proxying([STEADY], steady.port) as url:
+        assert post(url, json=BODY, headers={"X-Request-ID": "order-17"}).headers["X-Request-ID"] == "order-17"
+        made = post(url, json=BODY).headers["X-Request-ID"]
+    steady.wait_for(lambda: "order-17" in steady.log and made in steady.log)
