@@ -8,13 +8,13 @@ from kernelglass.settings import Settings
 
 _LIGHT_WORK = 2 * 10**8  # a few milliseconds
 _WORK_OF_A_VALUE = 2000  # reading or writing it in Python
-_LIGHT_QUEUE = 256
+_LIGHT_QUEUE = 1000  # one for every connection: the whole queue is soon through, so only time limits it
 
 
 class Lane:
     def __init__(self, width: int, most_waiting: int, seconds: float) -> None:
         self._turns = threading.Lock() if width == 1 else threading.Semaphore(width)
-        self._most_waiting, self._seconds = most_waiting, seconds
+        self._most_waiting, self._seconds = most_waiting, min(seconds, threading.TIMEOUT_MAX)
         self._waiting: list[None] = []  # a counter that needs no lock of its own
 
     def __enter__(self) -> None:

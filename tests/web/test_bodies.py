@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from kernelglass.errors import UnreadableInputError
+from kernelglass.errors import TooLargeError, UnreadableInputError
 from kernelglass.web.bodies import json_reply, parse_json
 
 
@@ -98,3 +98,12 @@ PLACES = [
 def test_no_value_in_any_place_is_a_server_error(client, route, place):
     failed = [odd[:20] for odd in ODD_VALUES if client.post(route, data=place.replace("@", odd)).status_code >= 500]
     assert failed == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_brackets_are_counted_outside_strings_only(encoding):
+    chance = random.Random(0)
+    texts = ["".join(chance.choices('[{[{"\\∢', k=chance.randrange(2000))) for _ in range(1000)]
+    assert parse_json(json.dumps(texts, ensure_ascii=False).encode(encoding)) == texts
+    with pytest.raises(TooLargeError, match="lists and objects"):
+        parse_json(json.dumps([*texts, *[[]] * 500_000], ensure_ascii=False).encode(encoding))

@@ -1,18 +1,25 @@
 """Request bodies in, JSON replies out. Shared by every protocol."""
 
+import io
 import json
-import sys
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import orjson
 from flask import Request, Response
 from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import UnsupportedMediaType
 
 from kernelglass.errors import TooLargeError, UnreadableInputError
+from kernelglass.web.connection import Connection
 
 _EXAMPLE = '{"instances": [...]}'
+_STEP_BYTES = 2**16  # a smaller body is never refused for want of room
+_MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{'))
 
 
 def read_json(request: Request, limit: int, *, takes_csv: bool = False) -> Any:
@@ -35,17 +42,20 @@ def read_inflated(request: Request, limit: int) -> bytes:
     encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").lower()
     if encoding not in ("gzip", "deflate"):
         return read_bytes(request, limit)
-    inflater = zlib.decompressobj(zlib.MAX_WBITS + 32)  # 32: either header
-    damaged = UnreadableInputError(f"The body is not one whole {encoding} stream. Check its Content-Encoding.")
-    try:
-        body = inflater.decompress(_read_as_sent(request, limit), min(limit + 1, sys.maxsize))
-    except zlib.error:
-        raise damaged from None
-    if len(body) > limit:
-        raise _too_large(limit)
-    if not inflater.eof or inflater.unused_data:
-        raise damaged
-    return body
+    inflater, packed = zlib.decompressobj(zlib.MAX_WBITS + 32), io.BytesIO(_read_as_sent(request, limit))  # any header
+
+    def inflate(size: int) -> bytes:
+        while not inflater.eof:
+            source = inflater.unconsumed_tail or packed.read(_STEP_BYTES)
+            if (piece := inflater.decompress(source, size)) or not source:
+                return piece
+        return b""
+
+    with suppress(zlib.error):
+        body = _gather(inflate, limit, request.environ)
+        if inflater.eof and not inflater.unused_data and not packed.read(1):
+            return body
+    raise UnreadableInputError(f"The body is not one whole {encoding} stream. Check its Content-Encoding.")
 
 
 def _read_as_sent(request: Request, limit: int) -> bytes:
@@ -53,17 +63,32 @@ def _read_as_sent(request: Request, limit: int) -> bytes:
     length = request.content_length
     if length is None and "wsgi.input_terminated" not in environ:
         return b""
-    if length is None or length <= limit:
-        try:
-            # Werkzeug's own limit cuts a chunked body short without a word; one byte more tells us that it was longer.
-            body = environ["wsgi.input"].read(limit + 1 if length is None else length)
-        except (OSError, ParseException):
-            raise UnreadableInputError("The body broke off, or its chunks are malformed. Send it again.") from None
-        if length is not None and len(body) < length:
-            raise UnreadableInputError(f"The body ended after {len(body):,} of {length:,} bytes. Send it again.")
-        if len(body) <= limit:
-            return body
-    raise _too_large(limit)
+    if length is not None and length > limit:
+        raise _too_large(limit)
+    read = environ["wsgi.input"].read
+    try:
+        body = read(length) if length is not None and length < _STEP_BYTES else _gather(read, limit, environ, length)
+    except (OSError, ParseException):
+        raise UnreadableInputError(
+            "The body broke off or came too slowly, or its chunks are malformed. Send it again."
+        ) from None
+    if length is not None and len(body) < length:
+        raise UnreadableInputError(f"The body ended after {len(body):,} of {length:,} bytes. Send it again.")
+    return body
+
+
+def _gather(read: Callable[[int], bytes], limit: int, environ: dict[str, Any], length: int | None = None) -> bytes:
+    """Read to the end in steps, each of which must fit the limit and the room that the worker has."""
+    connection = environ.get("gunicorn.socket")
+    end = limit + 1 if length is None else length  # one byte more tells us that it was longer
+    with io.BytesIO() as body:
+        while body.tell() < end and (piece := read(min(_STEP_BYTES, end - body.tell()))):
+            body.write(piece)
+            if body.tell() > limit:
+                raise _too_large(limit)
+            if body.tell() >= _STEP_BYTES and isinstance(connection, Connection):
+                connection.hold(len(piece))
+        return body.getvalue()
 
 
 def _too_large(limit: int) -> TooLargeError:
@@ -73,10 +98,27 @@ def _too_large(limit: int) -> TooLargeError:
 
 
 def parse_json(body: bytes) -> Any:
+    if len(body) > _MOST_CONTAINERS:
+        _check_containers(body)
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
         return _parse_leniently(body)
+
+
+def _check_containers(body: bytes) -> None:
+    """Two bytes of brackets become a hundred in memory, so they are counted before anything is parsed."""
+    most = max(_MOST_CONTAINERS, len(body) // _BYTES_A_CONTAINER)
+    if body.count(b"[") + body.count(b"{") <= most:
+        return
+    if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
+        body = body.decode(encoding, "replace").encode()
+    # Those inside strings do not count. With the escapes gone, each quote opens or closes one.
+    marks = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_MARKS)
+    quoted = np.frombuffer(marks, np.uint8) == ord('"')
+    quoted |= np.logical_xor.accumulate(quoted)
+    if len(marks) - np.count_nonzero(quoted) > most:
+        raise TooLargeError(f"The body has more than {most:,} lists and objects. Send fewer rows at a time.")
 
 
 def json_reply(content: Any, status: int = 200, media_type: str = "application/json") -> Response:

@@ -18,11 +18,11 @@ from kernelglass.registry import Registry
 from kernelglass.settings import Settings
 from kernelglass.web.access import exposure_warning
 from kernelglass.web.app import create_app
+from kernelglass.web.connection import Room
 from kernelglass.web.memory import IdleTrimmer
 from kernelglass.web.monitoring import RequestLog
 from kernelglass.web.worker import ConnectionWorker
 
-_MOST_CONNECTIONS = 1000
 _WARM_UP_SECONDS = 2.0
 _log = logging.getLogger(__name__)
 
@@ -55,6 +55,7 @@ def _listen(host: str, port: int) -> socket.socket:
 class _Server(BaseApplication):
     def __init__(self, settings: Settings, listener: socket.socket) -> None:
         self._settings = settings
+        self.room = Room(settings.max_body_bytes)  # Each worker gets its own copy with the fork.
         self._trimmer = IdleTrimmer()
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)
@@ -69,8 +70,9 @@ class _Server(BaseApplication):
             "bind": f"fd://{self._descriptor}",
             "workers": self._settings.workers or cpu_count(),  # joblib's count honours affinity and cgroup quotas.
             "worker_class": ConnectionWorker,
-            "threads": _MOST_CONNECTIONS // 2,
-            "worker_connections": _MOST_CONNECTIONS,
+            "sendfile": False,  # It would go round a connection's deadlines.
+            # A call that holds the interpreter, such as parsing a large body on a throttled CPU, stops the heartbeat.
+            "timeout": 120,
             "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it and not we.
             "preload_app": True,
             "control_socket_disable": True,

@@ -1,11 +1,31 @@
-"""gunicorn's threaded worker, changed so that a busy connection keeps its thread."""
+"""gunicorn's threaded worker, changed so that a busy connection keeps its thread and no client holds up another."""
 
+import errno
+import math
+import resource
 import select
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from gunicorn.workers.gthread import ThreadWorker
 
+from kernelglass.web.connection import Connection, Room
+
 _LINGER_MILLISECONDS = 200
+_MOST_CONNECTIONS = 1000
+_DESCRIPTORS = 16_384
+
+
+def _claim_connections() -> int:
+    """Raise the limit on open files, which is often 1,024 or 256, and say how many connections a worker may have."""
+    soft, hard = (math.inf if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE))
+    if soft < (wanted := int(min(hard, _DESCRIPTORS))):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+            soft = wanted
+    return int(min(_MOST_CONNECTIONS, soft / 2))  # the other half is for models
 
 
 class ConnectionWorker(ThreadWorker):
@@ -14,9 +34,64 @@ class ConnectionWorker(ThreadWorker):
     There is a thread for every connection that is in use, so a slow client holds up no other. Idle ones hold none.
     """
 
-    def handle(self, conn: Any) -> Any:
-        waiting = select.poll()
-        waiting.register(conn.sock, select.POLLIN)
-        while (keep := super().handle(conn)) is True and self.alive and waiting.poll(_LINGER_MILLISECONDS):
-            pass
-        return keep
+    def init_process(self) -> None:
+        self._room: Room = self.app.room
+        self.worker_connections = _claim_connections()
+        self.max_keepalived = self.worker_connections * 9 // 10
+        super().init_process()
+
+    def get_thread_pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.worker_connections)
+
+    def load_wsgi(self) -> None:
+        super().load_wsgi()
+        application = self.app.wsgi()
+
+        def answer(environ: dict[str, Any], start_response: Any) -> Any:
+            environ["gunicorn.socket"].head_left = math.inf
+            body = environ["wsgi.input"].reader
+            reply = application(environ, start_response)
+            # What is left of a body, counted or in chunks, lies before the next request. Say that there will be none.
+            if getattr(body, "length", 0) or getattr(body, "parser", None):
+                start_response.__self__.force_close()
+            return reply
+
+        self.wsgi = answer
+
+    def accept(self, listener: Any) -> None:
+        try:
+            super().accept(listener)
+        except OSError as error:
+            if error.errno not in (errno.EMFILE, errno.ENFILE):
+                raise
+            self._make_room()
+            time.sleep(0.05)  # the listener stays readable, and the loop would spin
+
+    def murder_keepalived(self, force: bool = False) -> None:
+        if self.nr_conns >= self.worker_connections:
+            self._make_room()
+        super().murder_keepalived(force)
+
+    def handle(self, conn: Any) -> bool:
+        if not conn.initialized:
+            conn.sock = Connection(conn.sock, self._room)
+            conn.init()
+        connection, ahead, waiting = conn.sock, conn.parser.unreader, select.poll()
+        waiting.register(connection, select.POLLIN)
+        while ahead.buf.getvalue() or waiting.poll(_LINGER_MILLISECONDS):  # a pipelined request is read already
+            if not super().handle(conn):
+                # gunicorn would linger in its main loop, where each silent client stops accepting and the heartbeat.
+                conn.parser = ahead = None
+                connection.linger()
+                return False
+            connection.reset()
+            if not self.alive:
+                break
+        return True
+
+    def _make_room(self) -> None:
+        """Have the slow connections cut off, and the longest idle ones closed."""
+        now = self._room.lacked_connections_at = time.monotonic()
+        for conn in list(self.keepalived_conns)[: self.worker_connections // 10 + 1]:
+            if conn.timeout - self.cfg.keepalive < now - 1:
+                conn.timeout = now

@@ -1,0 +1,117 @@
+"""Workers, compiling children and the cache come to harm under a real server."""
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from tests.faults import ask, children, connect, head, needs_proc, publish, question, read_to_end, reply_on
+from tests.registry.workers import paused, worker_ids
+from tests.servers import PATIENCE_SECONDS, serving
+
+pytestmark = needs_proc
+
+
+def in_flight(server, model):
+    """A request that a worker has begun, and whose body is still to come."""
+    connection = connect(server, head(len(question(model)), "/predict", "Expect: 100-continue"))
+    assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+    return connection
+
+
+def finish(connection, model):
+    connection.sendall(question(model))
+    return reply_on(connection)["predictions"]
+
+
+def recovers(server, model, expected):
+    """Until the right answer comes, every reply must be a clear 503."""
+    answer = server.wait_for(lambda: (reply := ask(server, model)).get("status") not in (404, 503) and reply)
+    return answer["predictions"] == expected
+
+
+def failure_of(server, model):
+    return server.wait_for(lambda: (reply := ask(server, model)).get("code") == "model_failed" and reply["detail"])
+
+
+def test_a_killed_worker_loses_only_its_own_requests_and_sigterm_loses_none(tmp_path):
+    expected = publish(tmp_path, "near")
+    with serving(tmp_path, workers=2) as server, ExitStack() as stack:
+        victim, survivor = worker_ids(server, 2)
+        with paused(survivor):
+            lost = stack.enter_context(in_flight(server, "near"))
+        with paused(victim):
+            kept = stack.enter_context(in_flight(server, "near"))
+        os.kill(victim, signal.SIGKILL)
+        assert read_to_end(lost) == b""
+        assert finish(kept, "near") == expected
+        assert [ask(server, "near")["predictions"] for _ in range(20)] == [expected] * 20
+        with paused(survivor):  # so that only a new worker can answer
+            assert ask(server, "near")["predictions"] == expected
+
+        begun = [stack.enter_context(in_flight(server, "near")) for _ in range(10)]
+        server.session.close()
+        server.process.terminate()
+        server.wait_for(lambda: read_to_end(kept) == b"")  # a stopping worker closes its idle connections
+        assert [finish(connection, "near") for connection in begun] == [expected] * 10
+        stack.close()
+        assert server.process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_a_deleted_or_damaged_cache_and_a_killed_child_are_got_over(tmp_path):
+    models, cache = tmp_path / "models", tmp_path / "cache"
+    expected = publish(models, "near")
+    with serving(models, "--cache-dir", str(cache)) as server:
+        [worker] = children(server.process.pid)
+        mapped = max(cache.glob("*/entries/*/*"), key=lambda file: file.stat().st_size)
+        with mapped.open("r+b") as file:
+            file.seek(4096)
+            file.write(bytes(2**20))
+        assert recovers(server, "near", expected)
+        assert "was written to" in server.log
+
+        server.wait_for(lambda: not children(worker))
+        shutil.rmtree(cache, ignore_errors=True)
+        assert ask(server, "near")["predictions"] == expected
+
+        later = publish(models, "later", seed=1)
+        os.kill(server.wait_for(lambda: children(worker))[0], signal.SIGKILL)
+        assert "killed by signal 9" in failure_of(server, "later")
+        assert ask(server, "near")["predictions"] == expected
+        assert recovers(server, "later", later)
+        assert children(server.process.pid) == [worker]
+
+        # A new worker finds nothing that it can use, and compiles again.
+        for file in cache.glob("*/entries/*/*"):
+            file.write_bytes(b"damaged")
+        os.kill(worker, signal.SIGKILL)
+        server.wait_for(lambda: worker not in children(server.process.pid))
+        assert recovers(server, "near", expected)
+        assert recovers(server, "later", later)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk], capture_output=True).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_full_disk_is_reported_and_got_over(tmp_path, small_disk):
+    models, filler = tmp_path / "models", small_disk / "filler"
+    expected = publish(models, "near")
+    with serving(models, "--cache-dir", str(small_disk / "cache")) as server:
+        with suppress(OSError):
+            filler.write_bytes(bytes(16 * 2**20))
+        later = publish(models, "later", seed=1)
+        assert "KERNELGLASS_CACHE_DIR" in failure_of(server, "later")
+        assert ask(server, "near")["predictions"] == expected
+        assert server.get("/health/ready").ok
+        filler.unlink()
+        assert recovers(server, "later", later)
