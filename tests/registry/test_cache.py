@@ -130,3 +130,15 @@ def test_registries_that_share_a_cache_sweep_only_their_own(models, new_registry
     new_registry().refresh()
     assert not list(tmp_path.glob("cache/*/entries/*"))
     assert (tmp_path / "cache/unrelated/file").exists()
+
+
+def test_a_read_only_installation_keeps_machine_code_where_no_sweep_takes_it(tmp_path, monkeypatch):
+    cache = Cache.for_registry(tmp_path, tmp_path / "cache")
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    cache.keep_machine_code()
+    kept = tmp_path / os.environ["NUMBA_CACHE_DIR"] / "loops"
+    put(kept, b"code")
+    cache.sweep(set(), set())
+    assert kept.is_relative_to(cache.folder)
+    assert kept.exists()

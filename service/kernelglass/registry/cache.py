@@ -4,6 +4,7 @@ CACHE/registry-KEY/     one registry folder, as compiled by one build of kernelg
     entries/DIGEST/     compiled models
     outcomes/STAMP      what came of compiling the files with that stamp: a digest or a failure
     leases/ID           what a running worker uses
+    numba/              the compiled loops, if they cannot be kept beside their source
     lock                held to compile and to sweep
 """
 
@@ -49,6 +50,16 @@ class Cache:
         self.folder.chmod(0o700)
         for name in "entries", "outcomes", "leases":
             (self.folder / name).mkdir(mode=0o700, exist_ok=True)
+
+    def keep_machine_code(self) -> None:
+        """On a read-only installation, let Numba compile once for all workers. Call it before Numba is imported."""
+        if os.access(Path(kernelglass.__file__).parent, os.W_OK):
+            return
+        with suppress(OSError):
+            self.prepare()
+            # This is code that we will run, so no other user may own the folder above and swap ours for theirs.
+            if self.folder.parent.stat().st_uid in (0, os.geteuid()):
+                os.environ.setdefault("NUMBA_CACHE_DIR", str(self.folder / "numba"))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

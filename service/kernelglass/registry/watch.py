@@ -57,6 +57,7 @@ class Registry:
         """Load and watch in the background. Returns at once."""
         if self._thread is None:
             self._stopping.clear()
+            self._cache.keep_machine_code()
             self._lease = Lease(self._cache)
             self._thread = threading.Thread(target=self._watch, name="kernelglass-registry", daemon=True)
             self._thread.start()
