@@ -20,6 +20,7 @@ SECTIONS = {
     "registry-memory": "registry_memory",
     "text": "text_memory",
     "scoring": "scoring",
+    "soak": "soak",
     "published": "published",
 }
 DEFAULT = [name for name in SECTIONS if name != "published"]
