@@ -80,10 +80,19 @@ def _hidden(served: Served) -> Collection[str]:
 
 
 def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
+    served.require_intact()
     reply: Reply = {"model": served.name, "version": served.version, "digest": served.digest}
     if served.model.classes:
         reply["classes"] = list(served.model.classes)
     return {**reply, **answers, "warnings": batch.notes.as_reply()}
+
+
+def _characters(instances: Any) -> int:
+    """Splitting a text costs about as much for each character as reading a value does."""
+    rows = (
+        row.values() if isinstance(row, dict) else row if isinstance(row, list | tuple) else (row,) for row in instances
+    )
+    return sum(len(value) for row in rows for value in row if isinstance(value, str))
 
 
 def _hold_to(limits: Settings, rows: int, most_rows: int, work_each: int, values_each: int) -> None:
@@ -125,7 +134,7 @@ class Inference:
         model = served.model
         instances = as_list(instances, model.features)
         values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
-        with self._turn(model, len(instances), self._settings.max_predict_rows, model.work(explaining=False), values):
+        with self._turn(model, instances, self._settings.max_predict_rows, model.work(explaining=False), values):
             return predict(served, instances, include)
 
     def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:
@@ -133,14 +142,14 @@ class Inference:
         model = served.model
         instances = as_list(instances, model.features)
         work, values = explaining.work(model, options), explaining.reply_values(model, options)
-        with self._turn(model, len(instances), self._settings.max_explain_rows, work, values):
+        with self._turn(model, instances, self._settings.max_explain_rows, work, values):
             return explain(served, instances, options)
 
-    def _turn(self, model: Model, rows: int, most_rows: int, work_each: int, values_each: int) -> Lane:
+    def _turn(self, model: Model, instances: Any, most_rows: int, work_each: int, values_each: int) -> Lane:
+        rows = len(instances)
         _hold_to(self._settings, rows, most_rows, work_each, values_each)
-        # The length of a text is not in the estimate, so it never counts as light.
-        read = len(model.features) + model.takes_text * 10**6
-        return self._admission.lane_for(rows * work_each, rows * (values_each + read))
+        values = rows * (values_each + len(model.features)) + (_characters(instances) if model.takes_text else 0)
+        return self._admission.lane_for(rows * work_each, values)
 
     def card(self, served: Served) -> Reply:
         return card(served)

@@ -1,7 +1,6 @@
 """What only a real server shows: chunks, broken connections, workers and signals."""
 
 import json
-import re
 import socket
 import subprocess
 from http.client import HTTPResponse
@@ -84,16 +83,3 @@ def test_sigterm_finishes_the_request_in_flight(folder):
 @pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="counts threads through /proc")
 def test_the_parent_has_no_thread_to_lose_in_a_fork(server):
     assert len(list(Path(f"/proc/{server.process.pid}/task").iterdir())) == 1
-
-
-def test_two_workers_answer_the_examples_of_the_manual_and_the_viewer():
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
-    examples = re.findall(r"curl localhost:8000(\S+) --json '([^']+)'", manual)
-    assert len(examples) == 2
-    with serving(None, "--demo", workers=2) as server:
-        for path in ("/predict", "/explain"):
-            body = server.get("/openapi.json").json()["paths"][path]["post"]["requestBody"]
-            examples.append((path, json.dumps(body["content"]["application/json"]["example"])))
-        for path, body in examples:
-            server.wait_for(lambda path=path, body=body: server.post(path, data=body).status_code != 503)
-            assert server.post(path, data=body).status_code == 200

@@ -7,6 +7,7 @@ import signal
 import numpy as np
 import pytest
 
+from kernelglass import inference
 from kernelglass.errors import ModelFailedError, NotReadyError
 from kernelglass.registry import child
 from kernelglass.registry.cache import Cache
@@ -65,7 +66,13 @@ def test_a_mapped_array_that_is_written_to_is_never_used(models, new_registry, t
     registry = new_registry()
     snapshot = registry.refresh()
     largest = max(tmp_path.glob("cache/*/entries/*/*.npy"), key=lambda file: file.stat().st_size)
-    sound = np.load(largest)
+    sound, under_way = np.load(largest), snapshot.resolve("a", None)
+    instance = inference.card(under_way)["example"]
+    with largest.open("r+b") as file:
+        file.seek(4096)
+        file.write(bytes(4096))
+    with pytest.raises(NotReadyError):
+        inference.predict(under_way, instance, None)
     largest.write_bytes(b"")
     with pytest.raises(NotReadyError):
         snapshot.resolve("a", None)

@@ -25,6 +25,18 @@ class Served:
     digest: str
     model: Model
     settings: ModelSettings
+    entry: Entry | None = None  # that its arrays are mapped from
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle holds its own copy of the arrays.
+        return Served, (self.name, self.version, self.digest, self.model, self.settings)
+
+    def require_intact(self) -> None:
+        """Call it after computing too: a mapped file that was written to meanwhile may have spoiled the answer."""
+        if self.entry and not self.entry.intact():
+            raise NotReadyError(
+                f'Version {self.version} of model "{self.name}" is loading again. Try again in a moment.'
+            )
 
 
 @dataclass(frozen=True)
@@ -82,7 +94,7 @@ class Snapshot:
             raise ModelFailedError(f'Version {number} of model "{name}" failed to load. {found.error}')
         if not (found.entry and found.entry.intact()):
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        return Served(name, number, found.entry.digest, found.entry.model, model.settings)
+        return Served(name, number, found.entry.digest, found.entry.model, model.settings, found.entry)
 
     def listing(self) -> list[dict[str, Any]]:
         return [
