@@ -76,11 +76,7 @@ def test_no_request_fails_when_a_replica_stops_under_load(replica, steady, stop,
         doomed.process.wait(PATIENCE_SECONDS)
         enough = len(outcomes) + 60
         steady.wait_for(lambda: len(outcomes) >= enough)
-    failures = [outcome for outcome in outcomes if outcome != EXPECTED]
-    if stop == signal.SIGKILL:  # killed between a reply's head and its body, which nginx cannot retry
-        assert len(failures) <= CLIENTS
-        failures = [f for f in failures if not isinstance(f, requests.exceptions.ChunkedEncodingError)]
-    assert failures == []
+    assert [outcome for outcome in outcomes if outcome != EXPECTED] == []
     assert f"http://{OTHER}:" in capfd.readouterr().err  # nginx did try the dead one
 
 

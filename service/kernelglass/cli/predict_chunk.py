@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
-import numpy as np
-
 from kernelglass import inference
 from kernelglass.cli.chunks import Answers, ChunkFunction
 from kernelglass.errors import Fault
@@ -16,16 +14,11 @@ from kernelglass.tables.writer import as_text, csv_text, guarded, spelled
 
 
 def answer_names(model: Model) -> list[str]:
-    """The header comes before any row is answered, so a training example shows what the model gives."""
-    estimators = [member.estimator for member in model.members]
-    spaces = [e.examples[:1] if e.examples.shape[0] else np.zeros((1, e.examples.shape[1])) for e in estimators]
-    with np.errstate(all="ignore"):
-        outcome = model.convene(spaces).outcome if model.rule else estimators[0].evaluate(spaces[0])
     names = ["prediction"]
-    if outcome.scores is not None:
-        names += ["score"] if outcome.scores.size == 1 else [f"score_{label}" for label in model.classes]
-    if outcome.probabilities is not None:
-        names += [f"probability_{label}" for label in model.classes]
+    if model.has_scores:
+        names += [f"score_{label}" for label in model.classes] if len(model.classes) > 2 else ["score"]
+    if model.has_probabilities:
+        names += [f"probability_{label}" for label in model.classes or (-1, 1)]  # novelty has no classes
     return names
 
 

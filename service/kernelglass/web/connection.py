@@ -61,6 +61,7 @@ class Connection(socket.socket):
             self._room.free(self._held)
         self._held = self._moved = 0
         self._patience, self._waited = PATIENCE_SECONDS, 0.0
+        self.body_follows, self._reply_head = False, b""
         self.head_left: float = _LONGEST_HEAD  # infinite once the headers are in
 
     def hold(self, size: int) -> None:
@@ -90,6 +91,12 @@ class Connection(socket.socket):
                 return data
 
     def sendall(self, data: Any, flags: int = 0) -> None:
+        # A reply's head waits for its body. If we died between the two, a proxy could no longer retry the request.
+        if self.body_follows:
+            self.body_follows, self._reply_head = False, data
+            return
+        if self._reply_head:
+            data, self._reply_head = self._reply_head + data, b""
         try:
             sent = _send(self, data, flags)
         except BlockingIOError:

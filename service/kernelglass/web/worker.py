@@ -54,6 +54,8 @@ class ConnectionWorker(ThreadWorker):
             # What is left of a body, counted or in chunks, lies before the next request. Say that there will be none.
             if getattr(body, "length", 0) or getattr(body, "parser", None):
                 start_response.__self__.force_close()
+            response = start_response.__self__
+            environ["gunicorn.socket"].body_follows = bool(response.response_length) and not response._omits_body
             return reply
 
         self.wsgi = answer
