@@ -5,6 +5,7 @@ from collections.abc import Callable
 from copy import copy
 from importlib.metadata import version
 
+import daal4py
 import joblib
 import numpy as np
 import onnxruntime
@@ -41,6 +42,7 @@ def one_dal(workload: Workload) -> Callable:
     def fit() -> sklearnex.svm.SVC:
         return sklearnex.svm.SVC(**workload.estimator.get_params(), n_jobs=1).fit(*workload.standardised()[0])
 
+    daal4py.daalinit(1)  # n_jobs alone leaves its thread pool running
     estimator = joblib.load(kept(f"{workload.file_name}-onedal-{version('scikit-learn-intelex')}", fit))
     if not hasattr(estimator, "_onedal_estimator"):
         raise SystemExit(f"{workload.name}: scikit-learn-intelex fell back to scikit-learn.")
