@@ -1,6 +1,7 @@
 """Distances by direct subtraction: the definition that every faster path is held to."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +24,8 @@ from kernelglass.parts import part, require
 
 Paired = Callable[[Matrix, Matrix], Vector]
 _CACHE_SIZED = 2**15
+_WIDE = 128
+_LONG_RUN = 4096  # values
 _SMALL = 2**13
 
 
@@ -32,6 +35,19 @@ def pairs(measure: Paired, points: Matrix, examples: Matrix, which_points: Vecto
     size = max(row_size(points), row_size(examples))
     for block in blocks(len(result), size, _CACHE_SIZED * (32 if is_sparse(examples) else 1)):
         result[block] = measure(_rows(points, which_points[block]), _rows(examples, which_examples[block]))
+    return result
+
+
+def runs_of_pairs(measure: Paired, points: Dense, examples: Dense, which_points: Vector, rows: Vector) -> Vector:
+    """`pairs` for those that come point by point. A long run needs no copy of its point for each of its rows."""
+    if is_sparse(examples) or len(rows) * examples.shape[1] < _LONG_RUN * len(points):
+        return pairs(measure, points, examples, which_points, rows)
+    result, step = np.empty(len(rows), examples.dtype), max(_CACHE_SIZED * 8 // examples[0].nbytes, 1)
+    runs = which_points.searchsorted(np.arange(len(points) + 1)).tolist()
+    for first, last in pairwise(runs):
+        for start in range(first, last, step):
+            block = slice(start, min(start + step, last))
+            result[block] = measure(points[which_points[start], None], examples.take(rows[block], axis=0))
     return result
 
 
@@ -51,7 +67,8 @@ def all_pairs(measure: Paired, points: Matrix, examples: Matrix, scipy_name: str
 
 def squared_gaps(a: Matrix, b: Matrix) -> Vector:
     # Subtract first: |a|^2 - 2ab + |b|^2 loses every digit when a feature is a timestamp.
-    return squared_norms(a - b)
+    gaps = a - b
+    return np.vecdot(gaps, gaps) if not is_sparse(gaps) and gaps.shape[1] >= _WIDE else squared_norms(gaps)
 
 
 def absolute_gaps(a: Matrix, b: Matrix) -> Vector:
@@ -66,7 +83,7 @@ class Metric:
     name: ClassVar[str]
 
     def paired(self, a: Matrix, b: Matrix) -> Vector:
-        """The distance from each row of `a` to the same row of `b`."""
+        """The distance from each row of `a`, or from its only one if dense, to the same row of `b`."""
         raise NotImplementedError
 
     def between(self, points: Matrix, examples: Matrix) -> Dense:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
-from kernelglass.engine.distances import Metric, Minkowski, pairs
+from kernelglass.engine.distances import Metric, Minkowski, runs_of_pairs
 from kernelglass.engine.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
 from kernelglass.engine.sketches import Queries, Sketch
 from kernelglass.parts import part
@@ -63,6 +63,11 @@ class Scan(Search):
             if bounds.shape[1] >= k:
                 # Any k rows bound the k-th distance, and the tile's most promising ones bound it well.
                 seeds = tile.start + _promising(bounds, min(k * self.seeds_per_neighbor, bounds.shape[1]))
+                if self.finer and seeds.shape[1] > k + 2:
+                    closer = self.finer[-1].paired_bounds(
+                        fine[-1], np.repeat(np.arange(count), seeds.shape[1]), seeds.ravel()
+                    )
+                    seeds = np.take_along_axis(seeds, closer.reshape(count, -1).argpartition(k + 1)[:, : k + 2], 1)
                 distances = self._measured(points, np.repeat(np.arange(count), seeds.shape[1]), seeds.ravel()).distances
                 kth = np.minimum(kth, np.partition(distances.reshape(count, -1), k - 1)[:, k - 1])
             passing = np.flatnonzero(_passing(bounds, self.coarse.limits(coarse, kth * SAFELY_BEYOND)[:, None]))
@@ -95,7 +100,7 @@ class Scan(Search):
         return Candidates.joined(pieces).in_order()
 
     def _measured(self, points: Matrix, which: Vector, rows: Vector) -> Candidates:
-        return Candidates(which, rows, pairs(self.metric.paired, points, self.examples, which, rows))
+        return Candidates(which, rows, runs_of_pairs(self.metric.paired, points, self.examples, which, rows))
 
 
 def _passing(bounds: np.ndarray, limits: np.ndarray) -> np.ndarray:

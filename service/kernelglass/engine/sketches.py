@@ -4,7 +4,6 @@ A sketch only rules rows out. Its bounds are in units of its own, and `limits` p
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -18,13 +17,11 @@ from kernelglass.arrays import (
     squared_norms,
     unit_rows,
 )
-from kernelglass.engine.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, pairs
+from kernelglass.engine.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
 from kernelglass.engine.estimator import DIRECT_COST
 from kernelglass.engine.products import appended, as_factor, center_of, centered, longest_sum
 from kernelglass.parts import part
 
-_LONG_RUN = 32
-_CACHED_BYTES = 2**18
 _FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
 
 
@@ -150,15 +147,7 @@ class ProductSketch(Sketch):
         return replace(self, rows=np.asfortranarray(self.rows))  # a lone query then streams through it
 
     def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
-        if len(rows) < _LONG_RUN * len(queries.rows):
-            return pairs(np.vecdot, queries.rows, self.rows, which_queries, rows)
-        # A run of one query's rows is a single product, and needs no copy of the query for each.
-        result = np.empty(len(rows), self.rows.dtype)
-        step = max(_CACHED_BYTES // self.rows[0].nbytes, 1)
-        runs = which_queries.searchsorted(np.arange(len(queries.rows) + 1)).tolist()
-        for start, stop in pairwise(sorted({*runs, *range(0, len(rows), step)})):
-            result[start:stop] = self.rows.take(rows[start:stop], axis=0) @ queries.rows[which_queries[start]]
-        return result
+        return runs_of_pairs(np.vecdot, queries.rows, self.rows, which_queries, rows)
 
     def limits(self, queries: Queries, distances: Vector) -> Vector:
         limits = (self.form.squares(distances) - queries.offsets).astype(self.rows.dtype)
@@ -211,7 +200,7 @@ class BlockSums(Sketch):
         return all_pairs(absolute_gaps, queries.rows, self.rows[tile], "cityblock")
 
     def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
-        return pairs(absolute_gaps, queries.rows, self.rows, which_queries, rows)
+        return runs_of_pairs(absolute_gaps, queries.rows, self.rows, which_queries, rows)
 
 
 def _sums(rows: Dense, order: Vector, starts: Vector) -> tuple[Dense, Vector]:

@@ -13,6 +13,7 @@ from werkzeug.datastructures import MultiDict
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.options import INCLUDES
 
+_PLAIN_KEYS = {"model", "instances"}
 _DIGITS = re.compile(r"-?[0-9]{1,18}")
 # Other servers' names for the same thing.
 _SYNONYMS = {"inputs": "instances", "data": "instances", "rows": "instances", "features": "instances", "name": "model"}
@@ -125,6 +126,8 @@ def read_envelope(schema: Schema, body: Any, query: MultiDict[str, str] | None) 
     sent = {key: value for key, value in body.items() if value is not None}
     if query:
         _add_query(schema, sent, query)
+    if "instances" in sent and sent.keys() <= _PLAIN_KEYS and type(sent.get("model", "")) is str:
+        return sent  # the usual request, in which the schema would find nothing to check
     try:
         return schema.load(sent)
     except ValidationError as error:

@@ -12,6 +12,7 @@ from typing import Any
 from gunicorn.workers.gthread import ThreadWorker
 
 from kernelglass.web.connection import Connection, Room
+from kernelglass.web.turns import Turn
 
 _LINGER_MILLISECONDS = 200
 _MOST_CONNECTIONS = 1000
@@ -36,6 +37,7 @@ class ConnectionWorker(ThreadWorker):
 
     def init_process(self) -> None:
         self._room: Room = self.app.room
+        self._turn = Turn()
         self.worker_connections = _claim_connections()
         self.max_keepalived = self.worker_connections * 9 // 10
         super().init_process()
@@ -81,7 +83,9 @@ class ConnectionWorker(ThreadWorker):
         connection, ahead, waiting = conn.sock, conn.parser.unreader, select.poll()
         waiting.register(connection, select.POLLIN)
         while ahead.buf.getvalue() or waiting.poll(_LINGER_MILLISECONDS):  # a pipelined request is read already
-            if not super().handle(conn):
+            with self._turn:
+                kept_alive = super().handle(conn)
+            if not kept_alive:
                 # gunicorn would linger in its main loop, where each silent client stops accepting and the heartbeat.
                 conn.parser = ahead = None
                 connection.linger()
