@@ -107,7 +107,7 @@ class _Server(BaseApplication):
             time.sleep(0.01)
 
     def _before_request(self, worker: Any, request: Any) -> None:
-        if request.path != "/health/live":
+        if request.path not in ("/health/live", "/v2/health/live"):
             self._registry.catch_up()
 
     def _after_request(self, worker: Any, request: Any, environ: Any, response: Any) -> None:
