@@ -10,7 +10,7 @@ serve: .venv/.has-serve ## Serve models/; pass flags as ARGS="--port 9000"
 	$(BIN)/kernelglass serve $(ARGS)
 
 test: .venv/.has-dev ## Run the tests
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/.has-dev ## Check style, formatting, types and the direction of imports
 	$(BIN)/ruff check

@@ -92,7 +92,9 @@ def test_text_as_a_column(load, after):
         model.predict([{"note": None, "price": 1, "shop": "p"}])
 
 
-@pytest.mark.parametrize("after", [[MaxAbsScaler()], [SelectKBest(chi2, k=50), FunctionTransformer(np.log1p)]], ids=str)
+@pytest.mark.parametrize(
+    "after", [[MaxAbsScaler()], [SelectKBest(chi2, k=50), FunctionTransformer(np.log1p)]], ids=["scaled", "selected"]
+)
 def test_vectors_stay_sparse(load, after):
     count, width = 1000, 10_000
     notes = [" ".join(f"w{term}" for term in range(row, width, count)) for row in range(count)]
