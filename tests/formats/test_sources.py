@@ -1,4 +1,4 @@
-"""Which files of a folder decide, MLflow's folders, and pickles that are not in a file."""
+"""Which files of a folder decide, and MLflow's folders."""
 
 import pickle
 
@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import deciding_files, read_model, read_pickled_model
+from kernelglass.formats import deciding_files, read_model
 from tests.oracles import assert_same_answers, blobs
 
 ROWS, LABELS, QUERIES = blobs()
@@ -82,12 +82,10 @@ def test_manifest_of_another_tool_is_passed_over(tmp_path):
         read_model(tmp_path, tmp_path / "model.range")
 
 
-def test_pickle_in_memory():
-    pickled = pickle.dumps(ESTIMATOR)
-    model = read_pickled_model(pickled)
-    assert model.labels(model.predict(model.checker.read(QUERIES)).answers) == ESTIMATOR.predict(QUERIES).tolist()
+def test_pickle_cut_short(tmp_path):
+    (tmp_path / "model.pkl").write_bytes(pickle.dumps(ESTIMATOR)[:-9])
     with pytest.raises(ModelFileError, match="cut short"):
-        read_pickled_model(pickled[:-9])
+        read_model(tmp_path)
 
 
 @pytest.mark.parametrize("whole", [[], ["c"], ["a", "b", "e"]])

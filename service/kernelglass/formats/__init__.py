@@ -1,10 +1,8 @@
 """From files to a model. Whatever the format, a file is data: nothing in it is imported or run."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -91,13 +89,6 @@ def read_model(path: Path, scale: Path | None = None) -> Model:
                 raise UnsupportedModelError("a LIBLINEAR model holds no support vectors. Train with svm-train -t 0.")
             _refuse_scale(scale)
             records = read_skops(stream) if start.startswith(ZIP_SIGNATURE) else read_pickle(stream)
-        return _verified(model_from_records(records))
-
-
-def read_pickled_model(pickled: bytes | BinaryIO) -> Model:
-    """From an uncompressed pickle, such as `pickle.dumps(estimator)`."""
-    with _as_file_errors():
-        records = read_pickle(io.BytesIO(pickled) if isinstance(pickled, bytes) else pickled)
         return _verified(model_from_records(records))
 
 
