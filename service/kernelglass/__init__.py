@@ -1,7 +1,7 @@
 """A model server that shows its work.
 
-The names in `__all__`, with the classes of `kernelglass.errors` and `kernelglass.results`, are the public
-interface. Every other module is private and may change in any release.
+The public interface is `__version__` and the names in `__all__`: here, in `kernelglass.errors` and in
+`kernelglass.results`. Every other module is private and may change in any release.
 """
 
 from importlib import import_module
@@ -10,18 +10,31 @@ from typing import TYPE_CHECKING, Any
 from kernelglass.errors import KernelglassError
 
 if TYPE_CHECKING:
-    from kernelglass.api import load, publish
+    from kernelglass.api import LoadedModel, Published, load, publish
     from kernelglass.client import Client, verify
 
 __version__ = "0.1.0"
-__all__ = ["Client", "KernelglassError", "load", "publish", "verify"]
+__all__ = ["Client", "KernelglassError", "LoadedModel", "Published", "load", "publish", "verify"]
 
 # Imported on first use, so that the command line can set BLAS's thread count before NumPy loads,
 # and a program that only calls a server never loads it.
-_HOMES = {"Client": "client", "load": "api", "publish": "api", "verify": "client"}
+_HOMES = {
+    "Client": "client",
+    "LoadedModel": "api",
+    "Published": "api",
+    "load": "api",
+    "publish": "api",
+    "verify": "client",
+}
 
 
 def __getattr__(name: str) -> Any:
+    if name == "results":
+        return import_module("kernelglass.results")
     if name not in _HOMES:
         raise AttributeError(f"module 'kernelglass' has no attribute {name!r}")
     return getattr(import_module(f"kernelglass.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", "errors", "results"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,9 +16,11 @@ from kernelglass.registry import Served, open_path
 from kernelglass.registry.publishing import Published, check_name, publish_model
 from kernelglass.results import ExplainResult, PredictResult
 
+__all__ = ["LoadedModel", "Published", "load", "publish"]
+
 
 class LoadedModel:
-    """What `load` returns. It is safe to share between threads.
+    """What `load` returns, and only `load` makes. It is safe to share between threads.
 
     Instances are as in a request: objects by feature name or arrays in the card's order, in a list or alone.
     A NumPy array or a data frame will do too. The service's limits on size do not apply.
@@ -31,7 +34,8 @@ class LoadedModel:
 
     @property
     def card(self) -> dict[str, Any]:
-        return inference.card(self._served)
+        """What the model is, and the features that it takes. The caller may change this copy."""
+        return deepcopy(inference.card(self._served))
 
     def predict(self, instances: Any, *, include: Sequence[str] | None = None) -> PredictResult:
         return typed(PredictResult, inference.predict(self._served, instances, include))

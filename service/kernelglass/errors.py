@@ -3,6 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+__all__ = [
+    "DigestMismatchError",
+    "ExplanationsOffError",
+    "Fault",
+    "InvalidInputError",
+    "KernelglassError",
+    "ModelFailedError",
+    "ModelFileError",
+    "ModelNotFoundError",
+    "NotReadyError",
+    "OverloadedError",
+    "SettingsError",
+    "TooLargeError",
+    "UnauthorizedError",
+    "UnreachableError",
+    "UnreadableInputError",
+    "UnsupportedModelError",
+    "VerificationError",
+    "VersionNotFoundError",
+]
+
 
 class KernelglassError(Exception):
     """The base of every error that is the input's fault or the moment's, and no bug of ours."""

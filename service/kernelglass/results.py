@@ -3,6 +3,30 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+__all__ = [
+    "Attributions",
+    "Baseline",
+    "Change",
+    "Counterfactual",
+    "Decision",
+    "Example",
+    "ExplainResult",
+    "Explanation",
+    "Label",
+    "Neighbor",
+    "Notice",
+    "Novelty",
+    "PredictResult",
+    "Remainder",
+    "Reply",
+    "Rest",
+    "Robustness",
+    "SparseVector",
+    "Term",
+    "Tie",
+    "Value",
+]
+
 Label = str | int | float | bool
 Value = str | int | float | bool | None
 

@@ -5,13 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 import kernelglass
-from kernelglass.api import LoadedModel
 from kernelglass.cli import main
 
 
 @dataclass
 class Trained:
-    model: LoadedModel
+    model: kernelglass.LoadedModel
     output: str
 
     @property

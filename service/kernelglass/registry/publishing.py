@@ -25,6 +25,8 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 @dataclass(frozen=True)
 class Published:
+    """The version that `publish` wrote. `path` is its folder."""
+
     name: str
     version: int
     path: Path
