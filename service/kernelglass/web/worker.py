@@ -57,7 +57,8 @@ class ConnectionWorker(ThreadWorker):
             if getattr(body, "length", 0) or getattr(body, "parser", None):
                 start_response.__self__.force_close()
             response = start_response.__self__
-            environ["gunicorn.socket"].body_follows = bool(response.response_length) and not response._omits_body
+            has_body = environ["REQUEST_METHOD"] != "HEAD" and response.status_code not in (204, 304)
+            environ["gunicorn.socket"].body_follows = has_body and bool(response.response_length)
             return reply
 
         self.wsgi = answer
