@@ -1,5 +1,6 @@
 """A file's rows in chunks, and what a model makes of one chunk. Nothing here touches a file or the registry."""
 
+import marshal
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
@@ -23,14 +24,25 @@ def chunk_size(work_each: int, values_each: int) -> int:
     return min(_MOST_ROWS, max(_WORK // max(work_each, 1), _FEWEST_ROWS), max(_MOST_VALUES // values_each, 1))
 
 
+class _Chunk(list[Row]):
+    """Pickled as columns. Row by row, sending a chunk to a worker takes about as long as answering it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, (marshal.dumps(list(zip(*self, strict=True))),)
+
+
+def _unpacked(columns: bytes) -> list[Row]:
+    return list(map(Row, *marshal.loads(columns)))
+
+
 def chunked(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
-    chunk, characters = [], 0
+    chunk, characters = _Chunk(), 0
     for row in rows:
         chunk.append(row)
         characters += len(",".join(row.cells))
         if len(chunk) == size or characters > _MOST_CHARACTERS:
             yield chunk
-            chunk, characters = [], 0
+            chunk, characters = _Chunk(), 0
     if chunk:
         yield chunk
 

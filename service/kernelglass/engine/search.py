@@ -12,7 +12,7 @@ from kernelglass.engine.sketches import Queries, Sketch
 from kernelglass.parts import part
 
 TILE_BYTES = 2**24  # of bounds at a time
-_FEWEST_QUERIES, _MOST_QUERIES = 128, 256  # for a matrix product to be worth reading the stored rows
+_FEWEST_QUERIES, _MOST_QUERIES = 64, 256  # for a matrix product to be worth reading the stored rows
 _MOST_PAIRS = 2**19  # measured at a time, however many rows tie
 
 
