@@ -32,15 +32,19 @@ $(BIN)/pip:
 # Each target installs only the extras that it needs, and again when the requirements change.
 EXTRAS_serve := train,fast
 EXTRAS_dev := $(EXTRAS_serve),dev
+COMPILED_serve := parser
+COMPILED_dev := parser,oracle
 
 .venv/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS_$*)]"
+	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(COMPILED_$*)]" 2>/dev/null \
+		|| echo "Going on without the optional extras $(COMPILED_$*), which need a C and C++ compiler."
 	@touch $@
 
 # The benchmark's peers stay out of .venv. Those that are timed in our process need kernelglass beside them.
 .venv-peers/.installed: benchmarks/requirements-peers.txt pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --requirement $< --editable ".[$(EXTRAS_serve),bench]"
+	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --requirement $< --editable ".[$(EXTRAS_serve),parser,bench]"
 	@touch $@
 
 .venv-mlserver/.installed: benchmarks/requirements-mlserver.txt

@@ -13,11 +13,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from libsvm import svmutil
 
 import kernelglass
 from kernelglass.errors import KernelglassError
-from tests.oracles import blobs
+from tests.oracles import blobs, libsvm
 
 COUNT = int(os.environ.get("MUTATIONS", "40"))
 RECORDED = Path(__file__).parents[1] / "data" / "sklearn" / "1.9.1"
@@ -118,5 +117,6 @@ def test_libsvm_files(tmp_path, options):
     if options == "range":
         options, damaged = "-s 3", path.with_suffix(".range")
         damaged.write_text("y\n-1 1\n0 9\nx\n-1 1\n1 0 4\n2 0.5 6\n3 1 5\n")
+    svmutil = libsvm("svmutil")
     svmutil.svm_save_model(str(path), svmutil.svm_train(labels.tolist(), rows.tolist(), f"-q {options}"))
     fuzz(path, damaged, mutate_text)

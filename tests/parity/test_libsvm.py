@@ -6,13 +6,14 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from libsvm import svm, svmutil
 from scipy import sparse
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, ModelFileError
 from kernelglass.formats import read_model
-from tests.oracles import blobs, ledger_sum, warning_rows
+from tests.oracles import blobs, ledger_sum, libsvm, warning_rows
+
+svm, svmutil = libsvm("svm"), libsvm("svmutil")
 
 KERNELS = ["-t 0", "-t 1 -d 2 -r 1", "-t 2", "-t 3 -g 0.02"]
 
