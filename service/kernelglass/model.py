@@ -19,7 +19,7 @@ from kernelglass.arrays import (
     largest_magnitudes,
     row_size,
 )
-from kernelglass.engine.distances import Minkowski
+from kernelglass.engine.distances import Metric, Minkowski
 from kernelglass.engine.ensembles import Council, Rule, convene
 from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
 from kernelglass.engine.knn import Neighbors
@@ -62,6 +62,11 @@ class Member:
     training_rows: Vector | None  # of its examples, where the file or attached data can say; -1 for a made-up one
     preprocessing: Step = Chain()  # its own, after the model's
     classes: tuple[int, ...] = ()  # in an ensemble, where its classes stand among the model's
+
+    @property
+    def metric(self) -> Metric:
+        """What "near" means in its model space: its own distance, or else the Euclidean."""
+        return self.estimator.metric if isinstance(self.estimator, Neighbors) else Minkowski(2.0)
 
     @property
     def has_own_space(self) -> bool:
@@ -143,11 +148,14 @@ class Model:
         return isinstance(self.members[0].estimator, Svm) and self.task != "regression"
 
     @cached_property
+    def _svms(self) -> list[Svm]:
+        return [member.estimator for member in self.members if isinstance(member.estimator, Svm)]
+
+    @cached_property
     def _rehearsal(self) -> Outcome:
         """What the rule makes of one row of zero values, which shows what it gives."""
         assert self.rule is not None
-        svms = [member.estimator for member in self.members if isinstance(member.estimator, Svm)]
-        return self.rule.combine([svm.decide(np.zeros((1, len(svm.intercepts)))) for svm in svms])
+        return self.rule.combine([svm.decide(np.zeros((1, len(svm.intercepts)))) for svm in self._svms])
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
@@ -190,7 +198,7 @@ class Model:
             return NoveltyScale.of(estimator.search)
         if self.training is None:
             return None
-        metric = estimator.metric if isinstance(estimator, Neighbors) else Minkowski(2.0)
+        metric = self.members[0].metric
         return NoveltyScale.of(choose_search(metric, compact(self._training_points(slice(None))[0]), NEIGHBORS))
 
     @derived
@@ -281,11 +289,10 @@ class Model:
 
     def convene(self, spaces: list[Matrix]) -> Council:
         """For a model of SVMs: each member's decision values and outcome, and the whole's."""
-        svms = [member.estimator for member in self.members if isinstance(member.estimator, Svm)]
         if self.rule is not None:
-            return convene(self.rule, svms, spaces)
-        values = svms[0].values(spaces[0])
-        outcome = svms[0].decide(values)
+            return convene(self.rule, self._svms, spaces)
+        values = self._svms[0].values(spaces[0])
+        outcome = self._svms[0].decide(values)
         return Council([values], [outcome], outcome)
 
     def review(self, outcome: Outcome, batch: Batch) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, stored_like
-from kernelglass.engine.distances import Minkowski
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.rules import Rules, read_rules
 from kernelglass.explain.counterfactual.search import Search
@@ -83,8 +82,7 @@ def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:
     estimator, count = member.estimator, member.estimator.examples.shape[0]
     own = np.array(member.class_positions)[estimator.example_answers(np.arange(count))]
     candidates = np.flatnonzero(np.append(wanted, True)[own])  # "the rest" may hold any class
-    metric = getattr(estimator, "metric", Minkowski(2.0))
-    distances = metric.between(stored_like(point, estimator.examples), estimator.examples)[0]
+    distances = member.metric.between(stored_like(point, estimator.examples), estimator.examples)[0]
     ordered = candidates[np.argsort(distances[candidates], kind="stable")]
     near, spread = (min(rows, _POOL_VALUES // len(model.features) + 8) for rows in (_NEAR_ROWS, _SPREAD_ROWS))
     chosen = np.union1d(ordered[:near], ordered[:: len(ordered) // near + 1])
