@@ -1,0 +1,21 @@
+"""The ways in that users have. The checks of the interface and of the replies import private modules only here."""
+
+from dataclasses import fields
+
+from kernelglass.cli import main
+from kernelglass.inference import Inference
+from kernelglass.registry import Registry
+from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.settings import Settings, variable_of
+from kernelglass.web.app import create_app
+
+COMMAND_LINE = main
+VARIABLES = {variable_of(option.name): option for option in fields(Settings)}
+MODEL_SETTINGS = {option.name: option for option in fields(ModelSettings)}
+
+
+def http_client(models, cache):
+    settings = Settings(models=models, cache_dir=cache)
+    registry = Registry(settings)
+    registry.refresh()
+    return create_app(Inference(registry, settings), settings).test_client()
