@@ -1,0 +1,214 @@
+"""How each frozen artifact was made. For a new tag or field, add an entry to RECIPES and run `add_artifacts`."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+from sklearn import preprocessing as steps
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import (
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    RadiusNeighborsClassifier,
+    RadiusNeighborsRegressor,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC, SVR, OneClassSVM
+
+from tests.frozen.recording import from_libsvm, from_sklearn
+
+random = np.random.RandomState(0)
+COUNT = 24
+POSITIONS = np.arange(COUNT) % 3
+ROWS = (random.uniform(0.5, 3, (COUNT, 3)) + 1.2 * np.eye(3)[POSITIONS]).round(2)
+# The last two lie below and above every training value.
+QUERIES = np.vstack([random.uniform(0.5, 4, (6, 3)).round(2), [0.1, 0.2, 0.3], [5.5, 4.9, 6.1]])
+LABELS = np.array(["oak", "ash", "elm"])[POSITIONS]
+AMOUNTS = (ROWS @ [2, -1, 0.5] + random.normal(size=COUNT)).round(2)
+NOISE = random.permutation(np.arange(COUNT) % 4)  # classes without a pattern, whose votes often tie
+MANY_QUERIES = random.uniform(0.5, 4, (400, 3)).round(2)
+
+TABLE = pd.DataFrame(
+    {
+        "height": ROWS[:, 0],
+        "girth": np.where(np.arange(COUNT) % 5 == 0, np.nan, ROWS[:, 1]),
+        "age": np.where(np.arange(COUNT) % 7 == 0, -1, ROWS[:, 2]),
+        "soil": ["clay", "sand", "loam", "clay", "sand"] * 4 + ["peat", "chalk", "loam", np.nan],
+        "light": random.choice(["sun", "shade", "half"], COUNT),
+        "zone": random.choice([3, 5, 8], COUNT),
+        "wet": random.choice([True, False], COUNT),
+        "note": "unread",
+    }
+)
+TABLE_QUERIES = pd.DataFrame(
+    [
+        [1.1, 2.5, 3.0, "clay", "sun", 3, True, "a"],
+        [3.3, np.nan, 1.0, "sand", "shade", 5, False, "b"],
+        [2.0, 1.5, -1, "peat", "half", 8, True, "c"],
+        [0.1, 3.1, 2.2, "gravel", "sun", 5, False, "d"],
+        [6.0, 0.9, 0.7, np.nan, "dark", 3, True, "e"],
+        [2.7, np.nan, -1, "loam", "half", 99, False, "f"],
+    ],
+    columns=TABLE.columns,
+)
+
+WORDS = ["the", "Café", "cafe", "naïve", "RED", "red", "oak", "bark", "of", "leaf", "Straße", "root", "moss", "x", "ﬁr"]
+TEXTS = pd.DataFrame(
+    {name: [" ".join(random.choice(WORDS, 6)) for _ in range(18)] for name in ("title", "body", "tags")}
+)
+TEXTS.loc[17] = ["red the oak red oak red, unheard-of CAFÉ", "Naïve  ﬁr\tbark bark bark", ""]
+
+
+def where_ties_matter(count=4):
+    """Queries whose label is another with `break_ties` than without. LIBSVM gives a tie to the class it saw first."""
+    plain, broken = (SVC(C=30, break_ties=each).fit(ROWS, NOISE).predict(MANY_QUERIES) for each in (False, True))
+    return np.vstack([QUERIES, MANY_QUERIES[plain != broken][:count]])
+
+
+def numeric_steps():
+    columns = make_column_transformer(
+        (PCA(2, whiten=True), [0, 1, 2]),
+        (make_pipeline(steps.Normalizer("max"), TruncatedSVD(2, random_state=0)), [0, 1, 2]),
+        (steps.MinMaxScaler((-1, 2), clip=True), [0]),
+        (make_pipeline(steps.FunctionTransformer(np.log1p), steps.PolynomialFeatures((2, 3))), [1, 2]),
+        (steps.PolynomialFeatures(interaction_only=True, include_bias=False), [0, 1]),
+    )
+    columns.set_params(transformer_weights={"pca": 0.5})
+    return make_pipeline(columns, SelectKBest(f_regression, k=15), SVR(C=5, gamma=0.02))
+
+
+def invertible_steps():
+    return make_pipeline(
+        steps.PowerTransformer("box-cox"),
+        steps.PowerTransformer(standardize=False),
+        steps.FunctionTransformer(np.arcsinh),
+        steps.MinMaxScaler(clip=True),
+        PCA(),
+        steps.MaxAbsScaler(),
+        OneClassSVM(nu=0.4),
+    )
+
+
+def category_steps():
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(add_indicator=True), steps.StandardScaler()), ["height", "girth"]),
+        (SimpleImputer(missing_values=-1, strategy="median"), ["age"]),
+        (steps.OneHotEncoder(min_frequency=3, handle_unknown="infrequent_if_exist"), ["soil"]),
+        (steps.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-2), ["light"]),
+        (steps.TargetEncoder(cv=2), ["zone"]),
+        (steps.OneHotEncoder(drop="if_binary"), ["wet"]),
+    )
+    return make_pipeline(columns, SVC(kernel="linear", probability=True, random_state=0))
+
+
+def frozen_steps():
+    """Fitted on rows without gaps or extremes, so that some values of the examples cannot be known."""
+    others = TABLE[TABLE.girth.notna() & TABLE.height.between(1.5, 3)]
+    columns = make_column_transformer(
+        (steps.MinMaxScaler(clip=True), ["height"]),
+        (SimpleImputer(add_indicator=True), ["girth"]),
+        (steps.TargetEncoder(cv=2, target_type="continuous"), ["light"]),
+        ("passthrough", ["age"]),
+    )
+    weights = {"w": np.array([2, 0.5, 1, 3])}
+    knn = KNeighborsRegressor(4, weights="distance", p=3, metric_params=weights)
+    return make_pipeline(FrozenEstimator(columns.fit(others, AMOUNTS[others.index])), knn)
+
+
+def listed_categories():
+    """Some training values are not among the listed ones, and one encoder reads a column of no single feature."""
+    rounded = make_pipeline(PCA(1), steps.FunctionTransformer(np.floor), steps.OneHotEncoder(handle_unknown="ignore"))
+    columns = make_column_transformer(
+        (steps.OneHotEncoder(categories=[["sun", "shade"]], drop="first", handle_unknown="ignore"), ["light"]),
+        (steps.OneHotEncoder(), ["wet"]),
+        (rounded, ["height", "age"]),
+        ("passthrough", ["height"]),
+    )
+    return make_pipeline(columns, KNeighborsClassifier(3, p=1))
+
+
+def text_steps():
+    words = TfidfVectorizer(ngram_range=(1, 2), stop_words=["the", "of"], strip_accents="unicode", sublinear_tf=True)
+    letters = TfidfVectorizer(analyzer="char", ngram_range=(2, 3), strip_accents="ascii", use_idf=False, norm="l1")
+    columns = make_column_transformer(
+        (words, "title"),
+        (letters, "body"),
+        (CountVectorizer(analyzer="char_wb", ngram_range=(3, 3), lowercase=False, binary=True), "tags"),
+        (CountVectorizer(token_pattern=r"[a-z]+"), "title"),
+    )
+    return make_pipeline(columns, KNeighborsClassifier(3, weights="distance", metric="cosine"))
+
+
+def calibrated(kernel, method, **options):
+    return CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.05, coef0=-0.3), method=method, cv=2, **options)
+
+
+RECIPES = {
+    "numeric_steps": from_sklearn(numeric_steps(), ROWS, AMOUNTS, QUERIES, attach=True, ids=list(range(100, 124))),
+    "invertible_steps": from_sklearn(invertible_steps(), ROWS, None, QUERIES),
+    "category_steps": from_sklearn(
+        category_steps(),
+        TABLE,
+        LABELS,
+        TABLE_QUERIES,
+        attach=True,
+        ids=[f"tree-{row}" for row in range(COUNT)],
+        shown=["height", "girth", "soil", "light", "zone", "wet"],
+    ),
+    "frozen_steps": from_sklearn(frozen_steps(), TABLE, AMOUNTS, TABLE_QUERIES, shown=["age"]),
+    "listed_categories": from_sklearn(
+        listed_categories(),
+        TABLE.assign(wet=TABLE.wet.map({True: "yes", False: "no"})),
+        POSITIONS,
+        TABLE_QUERIES.assign(wet=["yes", "no"] * 3),
+        shown=["height", "wet"],
+        refused=TABLE_QUERIES[:2].assign(wet=["damp", "yes"], height=[1, np.nan]),
+    ),
+    "text_steps": from_sklearn(text_steps(), TEXTS[:12], LABELS[:12], TEXTS[12:], attach=True),
+    "two_classes": from_sklearn(
+        SVC(kernel=cosine_similarity, C=20, probability=True, random_state=0), ROWS, POSITIONS == 0, QUERIES
+    ),
+    "broken_ties": from_sklearn(SVC(C=30, break_ties=True), ROWS, NOISE, where_ties_matter()),
+    "resampled": from_sklearn(
+        make_sampling_pipeline(SMOTE(random_state=0), SVC()),
+        ROWS.astype(np.float32),
+        POSITIONS == 1,
+        QUERIES,
+        attach=True,
+    ),
+    "one_vs_rest": from_sklearn(
+        OneVsRestClassifier(make_pipeline(steps.RobustScaler(), SVC(kernel="poly", degree=2, coef0=0.7))),
+        ROWS,
+        LABELS,
+        QUERIES,
+    ),
+    "sigmoid_calibration": from_sklearn(calibrated("sigmoid", "sigmoid"), ROWS, LABELS, QUERIES),
+    "isotonic_calibration": from_sklearn(
+        calibrated(partial(laplacian_kernel, gamma=0.4), "isotonic", ensemble=False), ROWS, LABELS, QUERIES
+    ),
+    "temperature_calibration": from_sklearn(
+        calibrated(partial(chi2_kernel, gamma=0.6), "temperature", ensemble=False), ROWS, POSITIONS, QUERIES
+    ),
+    "radius_classes": from_sklearn(
+        RadiusNeighborsClassifier(0.4, metric="hamming", outlier_label="yew"), ROWS.round(), LABELS, QUERIES.round()
+    ),
+    "radius_amounts": from_sklearn(
+        RadiusNeighborsRegressor(1.505, weights="distance", metric="chebyshev"), ROWS, AMOUNTS, QUERIES[:6]
+    ),
+    "libsvm_classes": from_libsvm(
+        "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
+    ),
+    "libsvm_two_classes": from_libsvm("-s 0 -t 0 -b 1", ROWS, np.where(POSITIONS, 0, 7), QUERIES),
+    "libsvm_novelty": from_libsvm("-s 2 -b 1", ROWS[:, :2], np.ones(COUNT), QUERIES * [0.8, 0.8, 0.1]),
+    "libsvm_scaled": from_libsvm("-s 3 -t 1 -d 2 -r 1", ROWS, AMOUNTS, QUERIES, scaled=True),
+}

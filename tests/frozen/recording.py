@@ -1,0 +1,101 @@
+"""Fit a model, publish it as a user would, and record what the library that fitted it answers.
+
+Each public function returns a recipe: given a name and a models folder, it writes version 1 and returns the answers.
+"""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import Pipeline
+
+import kernelglass
+from tests.oracles import libsvm
+
+
+def _plain(rows):
+    if isinstance(rows, pd.DataFrame):
+        return rows.astype(object).where(rows.notna(), None).to_dict("records")
+    return rows.tolist()
+
+
+def _by_name(rows):
+    return _plain(rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows).add_prefix("x"))
+
+
+def from_sklearn(estimator, rows, targets, queries, *, attach=False, ids=None, shown=None, refused=None):
+    """`shown` names the features that examples must show, if not all. scikit-learn must raise for each of `refused`."""
+
+    def recipe(name, models):
+        estimator.fit(rows, targets)
+        kernelglass.publish(estimator, name, models, *((rows, ids, targets) if attach else ()))
+        answers = {"instances": _plain(queries), "predictions": estimator.predict(queries).tolist()}
+        for key, method in ("scores", "decision_function"), ("probabilities", "predict_proba"):
+            if hasattr(estimator, method):
+                answers[key] = getattr(estimator, method)(queries).tolist()
+        if hasattr(estimator, "classes_"):
+            answers["classes"] = estimator.classes_.tolist()
+        if refused is not None:
+            for row in range(len(refused)):
+                with pytest.raises(ValueError, match=r"unknown categories|NaN"):
+                    estimator.predict(refused[row : row + 1])
+            answers["refused"] = _plain(refused)
+        training = _by_name(rows)
+        answers |= {"training": training, "shown": list(training[0] if shown is None else shown)}
+        if ids is not None:
+            answers["ids"] = ids
+        if targets is not None and (attach or "classes" in answers):
+            answers["targets"] = np.asarray(targets).tolist()
+        return answers | _example_rows(estimator, queries)
+
+    return recipe
+
+
+def _example_rows(estimator, queries):
+    if isinstance(estimator, Pipeline):
+        if any(hasattr(step, "fit_resample") for _, step in estimator.steps):
+            return {"resampled": True}  # its row numbers count made-up rows too
+        estimator, queries = estimator[-1], estimator[:-1].transform(queries)
+    if hasattr(estimator, "support_"):
+        return {"support_rows": estimator.support_.tolist()}
+    if search := getattr(estimator, "kneighbors", None) or getattr(estimator, "radius_neighbors", None):
+        distances, rows = search(queries)
+        return {"neighbor_rows": [row.tolist() for row in rows], "distances": [row.tolist() for row in distances]}
+    return {}
+
+
+def from_libsvm(options, rows, targets, queries, *, scaled=False):
+    """With `scaled`, the features are mapped to [-1, 1] as svm-scale does, and its range file is imported too."""
+
+    def recipe(name, models):
+        svmutil, path = libsvm("svmutil"), models / "trained.libsvm"
+        command = [sys.executable, "-m", "kernelglass", "import", path, "--name", name, "--models", models]
+        seen, asked = rows, queries
+        if scaled:
+            low, high = rows.min(axis=0), rows.max(axis=0)
+            seen, asked = (2 * (each - low) / (high - low) - 1 for each in (rows, queries))
+            lines = "".join(f"{at + 1} {low[at]:.17g} {high[at]:.17g}\n" for at in range(len(low)))
+            (models / "ranges").write_text(f"x\n-1 1\n{lines}")
+            command += ["--scale", models / "ranges"]
+        svmutil.svm_save_model(str(path), svmutil.svm_train(targets.tolist(), seen.tolist(), f"-q {options}"))
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        model = svmutil.svm_load_model(str(path))
+        predictions, _, values = svmutil.svm_predict([], asked.tolist(), model, "-q")
+        answers = {"instances": queries.tolist(), "predictions": predictions}
+        labels = [1, -1]  # of a one-class model
+        if "-s 0" in options:
+            labels = model.get_labels()
+            answers |= {"classes": sorted(labels), "predictions": [int(each) for each in predictions]}
+            pairs = [[a, b] for at, a in enumerate(labels) for b in labels[at + 1 :]]
+            answers |= {"pairs": pairs, "pair_values": values}
+        elif "-s 2" in options:
+            answers |= {"scores": [value for (value,) in values], "predictions": [int(each) for each in predictions]}
+        if "-b 1" in options:
+            probabilities = np.array(svmutil.svm_predict([], asked.tolist(), model, "-q -b 1")[2])
+            answers["probabilities"] = probabilities[:, np.argsort(labels)].tolist()
+        training = _by_name(rows)
+        return answers | {"training": training, "shown": list(training[0])}
+
+    return recipe
