@@ -1,11 +1,11 @@
 """A model is a tree of parts: frozen dataclasses of plain values, arrays and other parts.
 
 That is all `formats.store` needs to write any model to a folder and map it back. A part's tag and field names
-are part of the stored format: never rename them, and give a new field a default.
+are part of the stored format: never rename them, and declare a field that a released part gains with `later`.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, field, fields
 from functools import cached_property
 from typing import Any, TypeVar, dataclass_transform
 
@@ -30,6 +30,18 @@ def part(tag: str) -> Callable[[type[T]], type[T]]:
     return register
 
 
+def later(default: T) -> T:
+    """A field added to a released part. It is not stored while it has `default`, so earlier releases read the rest.
+
+    `default` must mean what the part meant before it had the field.
+    """
+    return field(default=default, metadata={"later": True})
+
+
+def is_later(declared: Field[Any]) -> bool:
+    return "later" in declared.metadata
+
+
 class derived(cached_property[T]):
     """A cached property that the compiled cache keeps, so that workers map it instead of computing it."""
 
@@ -44,8 +56,8 @@ def walk(value: Any) -> Iterator[Any]:
         for item in value:
             yield from walk(item)
     elif type(value) in TAG_OF:
-        for field in fields(value):
-            yield from walk(getattr(value, field.name))
+        for declared in fields(value):
+            yield from walk(getattr(value, declared.name))
         yield value
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from kernelglass.errors import ModelFileError
 from kernelglass.formats.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
-from kernelglass.parts import derived, part
+from kernelglass.parts import derived, later, part
 
 
 @part("test.store.sample")
@@ -24,6 +24,20 @@ class Sample:
     @derived
     def doubled(self):
         return 2 * self.values
+
+
+@part("test.store.inner")
+class Inner:
+    sizes: tuple[int, ...] = ()
+
+
+@part("test.store.grown")
+class Grown:
+    scale: float = 1.0
+    label: int | float | bool = later(1)
+    gap: float = later(math.nan)
+    weights: np.ndarray | None = later(None)
+    inner: Inner = later(Inner((1, 2)))
 
 
 def stored(root, folder, with_derived=False):
@@ -126,3 +140,19 @@ def test_an_array_file_cut_anywhere_or_holding_objects_is_refused(tmp_path):
         file.write_bytes(content)
         with pytest.raises(ModelFileError, match="not a plain array"):
             read_parts(tree, tmp_path, mapped=True)
+
+
+def test_a_later_field_is_left_out_at_its_default_and_no_other_field_is(tmp_path):
+    for grown in Grown(), Grown(1.0, np.int64(1), float("nan"), None, Inner([1, 2])):
+        assert stored(grown, tmp_path) == {"part": "test.store.grown", "fields": {"scale": 1.0}}
+        assert repr(round_trip(grown, tmp_path)) == repr(Grown())
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"label": True}, {"label": 1.0}, {"gap": 0.0}, {"weights": np.ones(2)}, {"inner": Inner((1,))}],
+    ids=str,
+)
+def test_a_later_field_is_stored_away_from_its_default(tmp_path, given):
+    assert stored(Grown(**given), tmp_path)["fields"].keys() == {"scale", *given}
+    assert repr(round_trip(Grown(**given), tmp_path)) == repr(Grown(**given))

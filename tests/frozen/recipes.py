@@ -149,6 +149,12 @@ def text_steps():
     return make_pipeline(columns, KNeighborsClassifier(3, weights="distance", metric="cosine"))
 
 
+def sparse_vectors():
+    """Wide enough for the examples to be stored as a sparse matrix."""
+    letters = CountVectorizer(analyzer="char", ngram_range=(11, 11))
+    return make_pipeline(make_column_transformer((letters, "body"), (letters, "tags")), SVC())
+
+
 def calibrated(kernel, method, **options):
     return CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.05, coef0=-0.3), method=method, cv=2, **options)
 
@@ -175,6 +181,7 @@ RECIPES = {
         refused=TABLE_QUERIES[:2].assign(wet=["damp", "yes"], height=[1, np.nan]),
     ),
     "text_steps": from_sklearn(text_steps(), TEXTS[:12], LABELS[:12], TEXTS[12:], attach=True),
+    "sparse_vectors": from_sklearn(sparse_vectors(), TEXTS[:17], LABELS[:17], TEXTS[12:], shown=[]),
     "two_classes": from_sklearn(
         SVC(kernel=cosine_similarity, C=20, probability=True, random_state=0), ROWS, POSITIONS == 0, QUERIES
     ),

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 # Importing the artifact's reader registers every part that an artifact can hold.
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.formats.store import write_parts
-from kernelglass.parts import CLASS_OF, derived_names
+from kernelglass.parts import CLASS_OF, derived_names, is_later
 
 _PLAIN = {
     NoneType: "null",
@@ -50,7 +50,7 @@ def describe(cls):
         if default is not MISSING:
             with TemporaryDirectory() as folder:
                 entry["default"] = write_parts(default, Path(folder), with_derived=False)
-        if field.metadata.get("later"):
+        if is_later(field):
             entry["later"] = True
     return described
 

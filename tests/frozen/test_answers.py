@@ -87,7 +87,7 @@ def test_examples_are_training_rows(name):
         row = example.training_row
         if row is None and answers.get("resampled"):
             continue
-        told = {key: value for key, value in example.features.items() if value is not None}
+        told = {key: value for key, value in (example.features or {}).items() if value is not None}
         told |= {key: example.features[key] for key in answers["shown"]}
         candidates = answers["training"] if row is None else [answers["training"][row]]
         assert any(all(is_same(value, true[key]) for key, value in told.items()) for true in candidates), (row, told)

@@ -63,6 +63,10 @@ def test_every_task_of_every_estimator_is_in_an_artifact(frozen):
     assert tasks["knn"] & tasks["radius_neighbors"] >= {"classification", "regression"}
 
 
+def test_examples_are_frozen_both_dense_and_sparse(frozen):
+    assert {kind for fields in frozen["svm"] for kind in fields["examples"]} >= {"array", "csr"}
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_an_artifact_is_written_again_as_it_was(name, tmp_path):
     """So a model keeps its digest, and the release that wrote this artifact reads what today's code writes for it."""
