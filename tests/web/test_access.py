@@ -27,7 +27,7 @@ def every_route(client, model):
     for rule in client.application.url_map.iter_rules():
         parts = {"name": model, "version": "1", "file": "api.js" if "/ui/" in rule.rule else "swagger-ui.css"}
         for method in rule.methods:
-            yield method, re.sub(r"<(\w+)>", lambda found, parts=parts: parts[found[1]], rule.rule)
+            yield method, re.sub(r"<(?:path:)?(\w+)>", lambda found, parts=parts: parts[found[1]], rule.rule)
 
 
 def test_every_route_needs_a_key_or_shows_no_model(client_with):
@@ -44,7 +44,7 @@ def test_every_route_needs_a_key_or_shows_no_model(client_with):
     assert opened == OPEN
 
 
-@pytest.mark.parametrize("path", ["/nowhere", "//models", "/ui/../models", "/health/live/", "/models/absent"])
+@pytest.mark.parametrize("path", ["/nowhere", "//models", "/docs/../models", "/health/live/", "/models/absent"])
 def test_without_a_key_nothing_says_what_exists(client_with, path):
     assert client_with(api_keys="sesame").get(path).status_code == 401
 

@@ -15,7 +15,7 @@ from kernelglass.settings import Settings, variable_of
 OPEN_ROUTES = frozenset(
     {
         *("/health/live", "/health/ready", "/v2", "/v2/health/live", "/v2/health/ready", "/ping", "/health"),
-        *("/", "/ui/<file>", "/openapi.json", "/docs", "/docs/<file>"),
+        *("/", "/ui/<path:file>", "/openapi.json", "/docs", "/docs/<file>"),
     }
 )
 _LARGEST_FILE_BYTES = 2**20

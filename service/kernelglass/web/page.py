@@ -17,7 +17,8 @@ _POLICY = (
 
 def routes() -> Blueprint:
     blueprint = Blueprint("page", __name__)
-    assets = {path.name for path in _FOLDER.iterdir() if path.suffix in _MEDIA_TYPES} - {"index.html"}
+    paths = [path.relative_to(_FOLDER) for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
+    assets = {path.as_posix() for path in paths} - {"index.html"}
 
     @blueprint.before_app_request
     def show_page_to_browsers() -> Response | None:
@@ -33,7 +34,7 @@ def routes() -> Blueprint:
             response.vary.add("Accept")
         return response
 
-    @blueprint.get("/ui/<file>")
+    @blueprint.get("/ui/<path:file>")
     @documented("Get a script, style sheet or icon of the web page", "*/*")
     def get_page_file(file: str) -> Response:
         if file not in assets:
