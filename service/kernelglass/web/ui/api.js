@@ -1,5 +1,5 @@
 // Calls to the public API. Addresses are relative, so a proxy may add a prefix.
-import { askForKey, currentKey } from "./key.js";
+import { askForKey, currentKey } from "./api_key.js";
 
 export class Problem extends Error {
   constructor(status, detail, errors = []) {

@@ -1,6 +1,6 @@
 // "Copy as curl" and "Copy link".
-import { byId } from "./dom.js";
-import { currentKey } from "./key.js";
+import { currentKey } from "./api_key.js";
+import { byId } from "./display/dom.js";
 
 const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 

@@ -2,10 +2,10 @@
 import { Problem, call, newestOnly } from "./api.js";
 import { requestFor } from "./ask.js";
 import { copy, curlFor } from "./copy.js";
-import { byId, fill, h } from "./dom.js";
+import { byId, fill, h } from "./display/dom.js";
+import { sentence } from "./display/format.js";
 import { linkTo, readLink } from "./link.js";
 import { modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
-import { sentence } from "./words.js";
 import { closeWorkspace, openWorkspace } from "./workspace.js";
 
 const opening = newestOnly();

@@ -1,7 +1,7 @@
 // The list of models, and what the chosen one is.
-import { h, hint, menu } from "./dom.js";
-import { tag } from "./marks.js";
-import { number, sentence } from "./words.js";
+import { h, hint, menu } from "./display/dom.js";
+import { number, sentence } from "./display/format.js";
+import { tag } from "./display/marks.js";
 
 /** The version that would answer: the one named, else the default, else the newest. */
 export const versionOf = (model, version) =>

@@ -1,19 +1,19 @@
 // One model's workspace: holds the case, asks about it, and fills the panels.
-import { answerPanel, problemPanel } from "./answer.js";
 import { Problem, newestOnly, pause } from "./api.js";
 import { ask } from "./ask.js";
-import { attributionsPanel } from "./attributions.js";
-import { byId, fill } from "./dom.js";
-import { examplesPanel } from "./examples.js";
-import { createForm, exampleValues } from "./form.js";
+import { byId, fill } from "./display/dom.js";
+import { labelText } from "./display/format.js";
+import { tag } from "./display/marks.js";
+import { votesPanel } from "./families/knn.js";
+import { waterfallPanel } from "./families/svm.js";
+import { createForm, exampleValues } from "./form/form.js";
 import { linkTo } from "./link.js";
-import { createMap } from "./map.js";
-import { tag } from "./marks.js";
+import { createMap } from "./map/map.js";
 import { cardPanel } from "./models.js";
-import { questionsPanel } from "./questions.js";
-import { votesPanel } from "./votes.js";
-import { waterfallPanel } from "./waterfall.js";
-import { labelText } from "./words.js";
+import { answerPanel, problemPanel } from "./panels/answer.js";
+import { attributionsPanel } from "./panels/attributions.js";
+import { examplesPanel } from "./panels/examples.js";
+import { questionsPanel } from "./panels/questions.js";
 
 const REASONS = ["why", "attributions", "questions", "examples"];
 const asking = newestOnly();

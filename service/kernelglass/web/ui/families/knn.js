@@ -1,8 +1,8 @@
 // A kNN model's vote.
-import { bars, shareBars } from "./bars.js";
-import { h, hint } from "./dom.js";
-import { placeOf, tag } from "./marks.js";
-import { count, exampleName, percent } from "./words.js";
+import { bars, shareBars } from "../display/bars.js";
+import { h, hint } from "../display/dom.js";
+import { count, exampleName, percent } from "../display/format.js";
+import { placeOf, tag } from "../display/marks.js";
 
 const MOST_LISTED = 10;
 

@@ -1,9 +1,9 @@
 // The answer itself, or why there is none.
-import { shareBars } from "./bars.js";
-import { h, hint } from "./dom.js";
+import { shareBars } from "../display/bars.js";
+import { h, hint } from "../display/dom.js";
+import { sentence } from "../display/format.js";
+import { tag } from "../display/marks.js";
 import { gist } from "./gist.js";
-import { tag } from "./marks.js";
-import { sentence } from "./words.js";
 
 const MOST_NOTES = 5;
 

@@ -1,11 +1,11 @@
 // What is drawn over the map's regions: lines, the regions' names, the examples and the query.
+import { h, svg } from "../display/dom.js";
+import { clipped, labelText, number } from "../display/format.js";
+import { colourOf, mark, placeOf, shapeOf, sidesOf, tag } from "../display/marks.js";
+import { own } from "../panels/examples.js";
 import { roundLevels } from "./axis.js";
 import { contour } from "./contours.js";
-import { h, svg } from "./dom.js";
-import { own } from "./examples.js";
-import { colourOf, mark, placeOf, shapeOf, sidesOf, tag } from "./marks.js";
 import { isScored, scoreRange } from "./regions.js";
-import { clipped, labelText, number } from "./words.js";
 
 export const SIZE = 500;
 const MOST_EXAMPLES = 300;

@@ -1,10 +1,10 @@
 // The examples that mattered, in a table under the case itself, with their differences marked.
+import { h, hint } from "../display/dom.js";
+import { clipped, exampleName, number, percent, signed, valueText } from "../display/format.js";
+import { tag } from "../display/marks.js";
+import { namedTerms } from "../families/svm.js";
+import { usedFeatures } from "../form/form.js";
 import { ranked } from "./attributions.js";
-import { h, hint } from "./dom.js";
-import { usedFeatures } from "./form.js";
-import { tag } from "./marks.js";
-import { namedTerms } from "./waterfall.js";
-import { clipped, exampleName, number, percent, signed, valueText } from "./words.js";
 
 const MOST_COLUMNS = 12;
 const MOST_ROWS = 25;

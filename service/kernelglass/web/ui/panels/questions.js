@@ -1,9 +1,9 @@
 // What would change the answer, how firm it is, and how familiar the case is, in plain words.
+import { h, hint, menu } from "../display/dom.js";
+import { count, labelText, number, percent, valueText } from "../display/format.js";
+import { tag } from "../display/marks.js";
 import { absence } from "./answer.js";
-import { h, hint, menu } from "./dom.js";
 import { isUnusual } from "./gist.js";
-import { tag } from "./marks.js";
-import { count, labelText, number, percent, valueText } from "./words.js";
 
 const MOST_CHANGES = 6;
 

@@ -1,7 +1,7 @@
 // Horizontal bars on a shared scale. Each has its name and number in text, so colour is never the only cue.
 import { h } from "./dom.js";
+import { percent } from "./format.js";
 import { colourOf, mark, placeOf, tag } from "./marks.js";
-import { percent } from "./words.js";
 
 /** A row is {name, from, to, amount, place, kind}. With `arrows`, a bar points the way it pushes. */
 export function bars(rows, { span, arrows = false, zero = arrows } = {}) {

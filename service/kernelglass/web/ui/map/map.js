@@ -1,13 +1,13 @@
 // The map over two features, with all others held at the case's values.
-import { Problem, newestOnly, pause } from "./api.js";
-import { ranked } from "./attributions.js";
+import { Problem, newestOnly, pause } from "../api.js";
+import { fill, h, hint, menu, svg } from "../display/dom.js";
+import { sentence } from "../display/format.js";
+import { ranked } from "../panels/attributions.js";
+import { own } from "../panels/examples.js";
 import { axisFor, canBeAxis } from "./axis.js";
-import { fill, h, hint, menu, svg } from "./dom.js";
-import { own } from "./examples.js";
+import { survey, surveyLeads } from "./grid.js";
 import { SIZE, legend, line, markers, regionNames, scoreLines } from "./overlay.js";
 import { isScored, paintRegions } from "./regions.js";
-import { survey, surveyLeads } from "./survey.js";
-import { sentence } from "./words.js";
 
 const ARROWS = new Map([
   ["ArrowLeft", [-1, 0]],

@@ -1,5 +1,5 @@
 // Asks the model about a grid of cases. Cells run row by row from the bottom left.
-import { Problem, call } from "./api.js";
+import { Problem, call } from "../api.js";
 
 const FINEST = 90;
 const COARSEST = 8;

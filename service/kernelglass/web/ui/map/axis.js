@@ -1,6 +1,6 @@
 // One axis of the map. Positions along it run from 0 to 1.
-import { snapped, stepFor } from "./field.js";
-import { number, valueText } from "./words.js";
+import { number, valueText } from "../display/format.js";
+import { snapped, stepFor } from "../form/field.js";
 
 const MOST_CATEGORIES = 40;
 const KEY_STEP = 0.02;

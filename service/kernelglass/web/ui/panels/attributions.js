@@ -1,9 +1,9 @@
 // Which features mattered, as bars.
+import { bars, directions } from "../display/bars.js";
+import { h, hint } from "../display/dom.js";
+import { count, number, signed } from "../display/format.js";
+import { sidesOf } from "../display/marks.js";
 import { absence } from "./answer.js";
-import { bars, directions } from "./bars.js";
-import { h, hint } from "./dom.js";
-import { sidesOf } from "./marks.js";
-import { count, number, signed } from "./words.js";
 
 const MOST_LISTED = 10;
 const SOURCES = { training: "training example", support_vectors: "support vector", request: "given example" };

@@ -1,7 +1,7 @@
 // The form for one case, made from the card.
-import { fill, h, hint } from "./dom.js";
+import { fill, h, hint } from "../display/dom.js";
+import { clipped, count } from "../display/format.js";
 import { createField } from "./field.js";
-import { clipped, count } from "./words.js";
 
 const AT_FIRST = 8;
 const LONG = 16;

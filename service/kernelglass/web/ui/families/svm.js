@@ -1,10 +1,10 @@
 // An SVM's ledger as a waterfall: from the intercept through the terms and both remainders to the value.
-import { hasFurtherRivals } from "./ask.js";
-import { bars, directions } from "./bars.js";
-import { h, hint, menu } from "./dom.js";
-import { isClose } from "./gist.js";
-import { mark, sidesOf } from "./marks.js";
-import { count, exampleName, labelText, number, signed } from "./words.js";
+import { hasFurtherRivals } from "../ask.js";
+import { bars, directions } from "../display/bars.js";
+import { h, hint, menu } from "../display/dom.js";
+import { count, exampleName, labelText, number, signed } from "../display/format.js";
+import { mark, sidesOf } from "../display/marks.js";
+import { isClose } from "../panels/gist.js";
 
 const NAMED_EACH_SIDE = 5;
 

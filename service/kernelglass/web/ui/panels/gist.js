@@ -1,5 +1,5 @@
 // The explanation in everyday words, to stand above the server's summary.
-import { count, labelText } from "./words.js";
+import { count, labelText } from "../display/format.js";
 
 // Solvers stop at a tolerance, so a case on the margin may fall just short of 1.
 export const isClose = ({ value }) => Math.abs(value) < 0.995;

@@ -1,6 +1,6 @@
 // Each class has a colour and a shape. With 8 colours and 7 shapes, no pair repeats among 56 classes.
 import { h, svg } from "./dom.js";
-import { labelText } from "./words.js";
+import { labelText } from "./format.js";
 
 const COLOURS = 8;
 const SHAPES = [

@@ -1,6 +1,6 @@
 // One feature's controls in the form.
-import { fill, h, hint } from "./dom.js";
-import { number, sentence, valueText } from "./words.js";
+import { fill, h, hint } from "../display/dom.js";
+import { number, sentence, valueText } from "../display/format.js";
 
 const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 

@@ -1,5 +1,5 @@
 // Paints a surveyed grid: each pixel blends the cells around it.
-import { colourName, placeOf, sidesOf } from "./marks.js";
+import { colourName, placeOf, sidesOf } from "../display/marks.js";
 
 const PIXELS = 640;
 

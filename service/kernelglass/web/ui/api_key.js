@@ -1,5 +1,5 @@
 // The API key. It lives in this tab's session storage and goes nowhere but into the Authorization header.
-import { byId } from "./dom.js";
+import { byId } from "./display/dom.js";
 
 const NAME = "kernelglass-key";
 let key = inStorage((storage) => storage.getItem(NAME));
