@@ -72,6 +72,35 @@ def test_without_explanations_the_prediction_stands_alone(page, fitted):
     expect(page.locator("#reasons .panel:visible")).to_have_count(1)
 
 
+@pytest.mark.parametrize("has_module", [False, True])
+def test_another_kind_of_model_without_examples(page, fitted, has_module):
+    def disguise_card(route):
+        card = route.fetch().json()
+        del card["kernel"]
+        route.fulfill(json=card | {"kind": "oracle", "counts": {"features": 4}})
+
+    def disguise_reply(route):
+        reply = route.fetch().json()
+        reply["explanations"] = [{"prediction": reply["explanations"][0]["prediction"], "summary": "It is so."}]
+        route.fulfill(json=reply | {"kind": "oracle"})
+
+    def add_module(route):
+        entry = 'oracle: { name: "An oracle", working: (view) => view.answer.explanation.summary },'
+        route.fulfill(content_type="text/javascript", body=route.fetch().text().replace("= {", "= {" + entry, 1))
+
+    page.route("**/models/versions", disguise_card)
+    page.route("**/explain", disguise_reply)
+    if has_module:
+        page.route("**/families/index.js", add_module)
+    visit(page, "versions", named(FLOWER))
+    settle_map(page)
+    expect(page.locator("#prediction")).to_have_text(str(fitted["versions"].predict([FLOWER])[0]))
+    expect(page.locator("#answer .summary")).to_have_text("It is so.")
+    expect(page.locator("#card dd").first).to_have_text("An oracle" if has_module else "oracle")
+    assert page.locator("#why:visible").all_inner_texts() == ["It is so."] * has_module
+    expect(page.locator("#examples:visible, #map .example, #map .margin")).to_have_count(0)
+
+
 def test_markup_stays_text(page, fitted, refusals):
     refusals.add(422)
     case = {zoo.SIZE: 1.5, zoo.KIND: zoo.CATEGORIES[0], "__proto__": 1}

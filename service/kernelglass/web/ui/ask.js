@@ -1,7 +1,6 @@
 // Asks about one case: for as much as the model allows and the server's limits fit.
 import { call } from "./api.js";
 
-const FEW_RIVALS = 5;
 // The costliest addition is given up first.
 const FALLBACKS = [
   ["features", "attributions", "counterfactual", "robustness", "novelty"],
@@ -11,19 +10,14 @@ const FALLBACKS = [
   [],
 ];
 
-export const hasFurtherRivals = (card) => (card.classes?.length ?? 0) - 1 > FEW_RIVALS;
-
 /** `view.fallback` remembers what was too much, so that it is not tried at each key press. */
-export function requestFor({ card, values, fallback, allRivals, target }) {
+export function requestFor(view) {
+  const { card, family, values, fallback, target } = view;
   const body = { model: card.name, version: card.version, instances: [Object.fromEntries(values)] };
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
-  if (card.kind === "svm") {
-    if (classifies) body.rivals = allRivals ? "all" : FEW_RIVALS;
-    // A small model's map shows every support vector.
-    if (fallback === 0 && card.counts.support_vectors <= 300 && card.features.length <= 12) body.top = "all";
-  }
+  Object.assign(body, family.explainOptions?.(view));
   if (target != null && body.include.includes("counterfactual")) body.counterfactual = { target };
   return { path: "explain", body };
 }

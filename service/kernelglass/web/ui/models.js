@@ -49,12 +49,7 @@ export function title(card, model, open) {
 
 const TASKS = { classification: "Chooses a class", regression: "Predicts a number", novelty: "Spots outliers" };
 
-function withParameters({ name, ...parameters }) {
-  const numbers = Object.entries(parameters).filter(([, value]) => typeof value === "number");
-  return [name, ...numbers.map(([key, value]) => `${key} ${number(value)}`)].join(", ");
-}
-
-export function cardPanel(card) {
+export function cardPanel({ card, family }) {
   const fact = (name, value, long) =>
     value != null && h("div", { class: long && "long" }, h("dt", {}, name), h("dd", {}, value));
   const names = (list) => (list === "*" ? "All features" : list.join(", ") || null);
@@ -64,13 +59,10 @@ export function cardPanel(card) {
     h(
       "dl",
       { class: "facts" },
-      fact("Method", card.kind === "svm" ? "Support vector machine" : "Nearest neighbours"),
+      fact("Method", family.name),
       fact("Job", TASKS[card.task]),
       fact("Version", card.version),
-      fact("Kernel", card.kernel && withParameters(card.kernel)),
-      fact("Distance", card.metric && withParameters(card.metric)),
-      fact("Neighbours", card.k ?? (card.radius == null ? null : `All within ${number(card.radius)}`)),
-      fact("Vote weights", card.weights),
+      Object.entries(family.facts?.(card) ?? {}).map((pair) => fact(...pair)),
       Object.entries(card.counts).map(([name, size]) => fact(sentence(name.replaceAll("_", " ")), number(size))),
       fact("Made with", [library, release, estimator].filter(Boolean).join(" ") || null),
       fact("Hidden training values", names(card.redact)),

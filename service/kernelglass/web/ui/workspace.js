@@ -4,8 +4,7 @@ import { ask } from "./ask.js";
 import { byId, fill } from "./display/dom.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
-import { votesPanel } from "./families/knn.js";
-import { waterfallPanel } from "./families/svm.js";
+import { familyOf } from "./families/index.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo } from "./link.js";
 import { createMap } from "./map/map.js";
@@ -28,8 +27,10 @@ export function openWorkspace(card, wish, outdated) {
   const partly =
     wish.damaged ||
     (linked.length > 0 && (linked.length !== values.size || linked.some(([name]) => !values.has(name))));
+  const family = familyOf(card);
   const view = {
     card,
+    family,
     values,
     axes: wish.axes ?? [null, null],
     decision: wish.decision ?? 0,
@@ -85,19 +86,22 @@ export function openWorkspace(card, wish, outdated) {
 
   function showAnswer() {
     const { explanation, warnings, included } = view.answer;
-    if (!explanation.decisions?.[view.decision]) view.decision = 0;
-    const decision = explanation.decisions?.[view.decision];
+    const decisions = family.decisions?.(explanation);
+    if (!decisions?.[view.decision]) view.decision = 0;
+    const decision = decisions?.[view.decision];
+    const working = included && family.working?.(view, decision);
+    const examples = included && family.examples?.(view, decision);
     view.form.annotate(
       [],
       warnings.filter(({ code }) => code !== "unavailable"),
     );
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), answerPanel(view));
-    fill(byId("why"), included && (decision ? waterfallPanel(view, decision) : votesPanel(view)));
-    fill(byId("attributions"), included && attributionsPanel(view, decision));
+    fill(byId("why"), working);
+    fill(byId("attributions"), working && attributionsPanel(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
-    fill(byId("examples"), included && examplesPanel(view, decision));
-    if (card.explain) map.update(decision);
+    fill(byId("examples"), examples && examplesPanel(view, decision, examples));
+    if (card.explain) map.update(decision, examples);
     else byId("map").hidden = true;
     byId("spoken").textContent = `The answer is ${labelText(card, explanation.prediction)}.`;
     remember();
@@ -119,7 +123,7 @@ export function openWorkspace(card, wish, outdated) {
 
   for (const id of REASONS) fill(byId(id));
   fill(byId("answer"), "Asking the model…");
-  fill(byId("card"), cardPanel(card));
+  fill(byId("card"), cardPanel(view));
   refresh(0);
   return view;
 }

@@ -1,6 +1,6 @@
 // Horizontal bars on a shared scale. Each has its name and number in text, so colour is never the only cue.
 import { h } from "./dom.js";
-import { percent } from "./format.js";
+import { percent, sum } from "./format.js";
 import { colourOf, mark, placeOf, tag } from "./marks.js";
 
 /** A row is {name, from, to, amount, place, kind}. With `arrows`, a bar points the way it pushes. */
@@ -45,13 +45,6 @@ export function shareBars(card, shares, most) {
   const row = (name, share, place) => ({ name, from: 0, to: share, amount: percent(share), place });
   const rows = listed.map(({ label, share }) => row(tag(card, label), share, placeOf(card, label)));
   const others = ranked.slice(listed.length);
-  if (others.length)
-    rows.push(
-      row(
-        `${others.length} others`,
-        others.reduce((sum, { share }) => sum + share, 0),
-        -1,
-      ),
-    );
+  if (others.length) rows.push(row(`${others.length} others`, sum(others.map(({ share }) => share)), -1));
   return bars(rows, { span: [0, 1] });
 }

@@ -10,6 +10,8 @@ export function number(value, digits = 3) {
   return value < 0 ? `−${text}` : text;
 }
 
+export const sum = (numbers) => numbers.reduce((total, value) => total + value, 0);
+
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
 
 /** Never rounds a doubt away to 0% or 100%. */
@@ -20,6 +22,11 @@ export function percent(share) {
 }
 
 export const count = (size, noun) => `${size.toLocaleString("en-US")} ${noun}${size === 1 ? "" : "s"}`;
+
+export function withParameters({ name, ...parameters }) {
+  const numbers = Object.entries(parameters).filter(([, value]) => typeof value === "number");
+  return [name, ...numbers.map(([key, value]) => `${key} ${number(value)}`)].join(", ");
+}
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -1,10 +1,41 @@
-// A kNN model's vote.
+// Nearest neighbours: the vote.
 import { bars, shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
-import { count, exampleName, percent } from "../display/format.js";
+import { count, exampleName, number, percent, sum, withParameters } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
 
 const MOST_LISTED = 10;
+const MOST_ROWS = 25;
+
+export const name = "Nearest neighbours";
+
+export const facts = ({ metric, k, radius, weights }) => ({
+  Distance: withParameters(metric),
+  Neighbours: k ?? `All within ${number(radius)}`,
+  "Vote weights": weights,
+});
+
+export const mapOptions = (card) => ({ include: card.probabilities ? ["probabilities"] : [] });
+
+export function gist(card, { neighbors, prediction }) {
+  if (!neighbors.length) return "No training example is like this case.";
+  const similar = `the ${count(neighbors.length, "most similar example")}`;
+  if (card.task === "regression") return `The ${card.weights === "uniform" ? "" : "weighted "}average of ${similar}.`;
+  return `${neighbors.filter(({ label }) => label === prediction).length} of ${similar} had this answer.`;
+}
+
+/** The table has those `listed`, with a column for each measure. The map has `all`, up to `radius` by their weight. */
+export function examples({ card, answer }) {
+  const all = answer.explanation.neighbors;
+  return {
+    all,
+    listed: all.slice(0, MOST_ROWS),
+    measures: { Distance: ({ distance }) => number(distance), Say: ({ weight }) => percent(weight) },
+    footnote: all.length > MOST_ROWS && `The nearest ${MOST_ROWS} of ${all.length}.`,
+    marker: ({ weight, label }) => ({ weight, place: placeOf(card, label) }),
+    radius: 5,
+  };
+}
 
 function voters(card, neighbors) {
   const row = (name, weight, place, kind) => ({ name, from: 0, to: weight, amount: percent(weight), place, kind });
@@ -13,19 +44,11 @@ function voters(card, neighbors) {
     return row(name, neighbor.weight, card.task === "regression" ? 0 : placeOf(card, neighbor.label));
   });
   const others = neighbors.slice(MOST_LISTED);
-  if (others.length)
-    rows.push(
-      row(
-        count(others.length, "other"),
-        others.reduce((sum, { weight }) => sum + weight, 0),
-        -1,
-        "rest",
-      ),
-    );
+  if (others.length) rows.push(row(count(others.length, "other"), sum(others.map(({ weight }) => weight)), -1, "rest"));
   return bars(rows, { span: [0, 1] });
 }
 
-export function votesPanel({ card, answer }) {
+export function working({ card, answer }) {
   const { neighbors, probabilities, tie } = answer.explanation;
   const heading = h("h2", {}, "How the neighbours voted");
   if (!neighbors.length) return [heading, h("p", {}, "No training example is near enough to vote.")];

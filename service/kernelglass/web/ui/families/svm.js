@@ -1,12 +1,43 @@
-// An SVM's ledger as a waterfall: from the intercept through the terms and both remainders to the value.
-import { hasFurtherRivals } from "../ask.js";
+// Support vector machines: the ledger as a waterfall, from the intercept through the terms to the value.
 import { bars, directions } from "../display/bars.js";
 import { h, hint, menu } from "../display/dom.js";
-import { count, exampleName, labelText, number, signed } from "../display/format.js";
+import { count, exampleName, labelText, number, signed, withParameters } from "../display/format.js";
 import { mark, sidesOf } from "../display/marks.js";
-import { isClose } from "../panels/gist.js";
 
 const NAMED_EACH_SIDE = 5;
+const FEW_RIVALS = 5;
+
+export const name = "Support vector machine";
+
+export const facts = ({ kernel }) => ({ Kernel: kernel && withParameters(kernel) });
+
+export const decisions = (explanation) => explanation.decisions;
+
+export const explainOptions = ({ card, fallback, allRivals }) => ({
+  ...(card.task === "classification" && { rivals: allRivals ? "all" : FEW_RIVALS }),
+  // A small model's map shows every support vector.
+  ...(fallback === 0 && card.counts.support_vectors <= 300 && card.features.length <= 12 && { top: "all" }),
+});
+
+export const mapOptions = (card) => (card.task === "novelty" || card.classes?.length === 2 ? {} : { include: [] });
+
+export const legend = (card) =>
+  card.task === "regression" && sidesOf(card).map(({ text, place }) => h("span", {}, mark(place), `pulls ${text}`));
+
+export const lead = ({ prediction, decisions: [{ positive, value }] }) => (positive === prediction ? value : -value);
+
+// Solvers stop at a tolerance, so a case on the margin may fall just short of 1.
+const isClose = ({ value }) => Math.abs(value) < 0.995;
+
+export function gist(card, { prediction, decided_by: decidedBy, decisions: [decision] }) {
+  if (card.task === "regression") return "A starting point, moved up and down by the training examples.";
+  if (card.task === "novelty")
+    return `This case lies ${prediction === 1 ? "inside" : "outside"} what the model learned as usual.`;
+  if (decidedBy === "probability") return "The most probable answer.";
+  if (decision.winner !== prediction) return "A contested call: this answer did not win every comparison.";
+  const rival = labelText(card, decision.positive === prediction ? decision.negative : decision.positive);
+  return `A ${isClose(decision) ? "close" : "clear"} call, compared with ${rival}.`;
+}
 
 /** The terms of one sign: the largest by name, and all others summed. */
 function sideOf(decision, sign) {
@@ -17,9 +48,15 @@ function sideOf(decision, sign) {
   return { named: terms.slice(0, NAMED_EACH_SIDE), others: rest.count + folded.length, sum };
 }
 
-export function namedTerms(decision) {
+export function examples({ card }, decision) {
   const named = new Set([...sideOf(decision, 1).named, ...sideOf(decision, -1).named]);
-  return decision.terms.filter((term) => named.has(term));
+  return {
+    all: decision.terms,
+    listed: decision.terms.filter((term) => named.has(term)),
+    measures: { Pull: ({ term }) => signed(term) },
+    marker: ({ term }) => ({ weight: Math.abs(term), place: sidesOf(card, decision)[Number(term > 0)].place }),
+    radius: 11,
+  };
 }
 
 function steps(card, decision) {
@@ -47,11 +84,9 @@ function steps(card, decision) {
 
 function contest(card, prediction, decision) {
   const pair = [decision.negative, decision.positive];
+  const rival = pair.find((label) => label !== prediction);
   const name = pair.includes(prediction)
-    ? `against ${labelText(
-        card,
-        pair.find((label) => label !== prediction),
-      )}`
+    ? `against ${labelText(card, rival)}`
     : `${labelText(card, decision.positive)} against ${labelText(card, decision.negative)}`;
   return decision.member == null || decision.negative == null ? name : `${name} (SVM ${decision.member + 1})`;
 }
@@ -68,7 +103,7 @@ function chooser(view) {
       { "aria-pressed": String(at === view.decision), "data-focus": `rival-${at}`, onclick: () => choose(at) },
       name,
     );
-  const further = hasFurtherRivals(card) && !view.allRivals && decisions[0].negative != null;
+  const further = card.classes?.length - 1 > FEW_RIVALS && !view.allRivals && decisions[0].negative != null;
   return h(
     "div",
     { class: "choices", role: "group", "aria-label": "Rivals, closest first" },
@@ -103,7 +138,7 @@ function reading(card, { decided_by: decidedBy, votes, prediction }, decision) {
   return h("p", {}, lines.join(" "));
 }
 
-export function waterfallPanel(view, decision) {
+export function working(view, decision) {
   const { card } = view;
   return [
     h("h2", {}, "How it adds up"),

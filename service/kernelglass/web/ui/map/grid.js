@@ -25,9 +25,8 @@ const post = (path, { name, version }, instances, options, signal) =>
 const chunks = (list, size) =>
   Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
 
-async function predicted(card, instances, signal) {
-  const signedScore = card.kind === "svm" && (card.task === "novelty" || card.classes?.length === 2);
-  const options = signedScore ? {} : { include: card.kind === "knn" && card.probabilities ? ["probabilities"] : [] };
+async function predicted({ card, family }, instances, signal) {
+  const options = family.mapOptions?.(card) ?? { include: [] };
   const { predictions, scores, probabilities } = await post("predict", card, instances, options, signal);
   return predictions.map((label, at) => ({
     label,
@@ -37,18 +36,15 @@ async function predicted(card, instances, signal) {
 }
 
 /** Leaves null in the cells that the model refuses, such as those with no neighbour within its radius. */
-async function predictedWherePossible(card, instances, signal) {
+async function predictedWherePossible(view, instances, signal) {
   if (!instances.length) return [];
   try {
-    return await predicted(card, instances, signal);
+    return await predicted(view, instances, signal);
   } catch (error) {
     const refused = new Set(error.errors?.map(({ row }) => row).filter(Number.isInteger));
     if (error.status !== 422 || !refused.size) throw error;
-    const answers = await predictedWherePossible(
-      card,
-      instances.filter((_, row) => !refused.has(row)),
-      signal,
-    );
+    const others = instances.filter((_, row) => !refused.has(row));
+    const answers = await predictedWherePossible(view, others, signal);
     return instances.map((_, row) => (refused.has(row) ? null : answers.shift()));
   }
 }
@@ -73,11 +69,8 @@ async function sharpened(view, axes, coarse, signal) {
   if (open.length > 2 * coarse.cells.length) return coarse;
   try {
     for (const chunk of chunks(open, coarse.cells.length)) {
-      const answers = await predicted(
-        card,
-        chunk.map((at) => instances[at]),
-        signal,
-      );
+      const asked = chunk.map((at) => instances[at]);
+      const answers = await predicted(view, asked, signal);
       chunk.forEach((at, position) => (cells[at] = answers[position]));
     }
   } catch (error) {
@@ -87,7 +80,7 @@ async function sharpened(view, axes, coarse, signal) {
   return { columns, rows, cells };
 }
 
-export async function survey(view, axes, signal) {
+export async function askGrid(view, axes, signal) {
   const { card } = view;
   let side = Math.max(Math.min(FINEST, Math.floor(Math.sqrt(VALUES_SENT / card.features.length))), COARSEST);
   let patchy = false;
@@ -95,10 +88,10 @@ export async function survey(view, axes, signal) {
     const { instances, ...size } = gridOf(view, axes, side);
     try {
       if (!patchy)
-        return await sharpened(view, axes, { ...size, cells: await predicted(card, instances, signal) }, signal);
+        return await sharpened(view, axes, { ...size, cells: await predicted(view, instances, signal) }, signal);
       const cells = [];
       for (const chunk of chunks(instances, FAULTS_LISTED))
-        cells.push(...(await predictedWherePossible(card, chunk, signal)));
+        cells.push(...(await predictedWherePossible(view, chunk, signal)));
       return { ...size, cells };
     } catch (error) {
       if (error.status === 413 && side > COARSEST) side = Math.max(side >> 1, COARSEST);
@@ -109,17 +102,12 @@ export async function survey(view, axes, signal) {
 }
 
 /** With many classes no score shows the margins, but the winner's lead in its tightest contest does. */
-export async function surveyLeads(view, axes, signal) {
+export async function askLeads(view, axes, signal) {
   const { instances, ...size } = gridOf(view, axes, MARGIN_SIDE);
   const numbers = [];
   for (const chunk of chunks(instances, 256)) {
     const reply = await post("explain", view.card, chunk, { include: [], top: 0, rivals: 1 }, signal);
-    for (const {
-      prediction,
-      decisions: [tightest],
-    } of reply.explanations) {
-      numbers.push(tightest.positive === prediction ? tightest.value : -tightest.value);
-    }
+    numbers.push(...reply.explanations.map(view.family.lead));
   }
   return { ...size, numbers };
 }

@@ -5,7 +5,7 @@ import { sentence } from "../display/format.js";
 import { ranked } from "../panels/attributions.js";
 import { own } from "../panels/examples.js";
 import { axisFor, canBeAxis } from "./axis.js";
-import { survey, surveyLeads } from "./grid.js";
+import { askGrid, askLeads } from "./grid.js";
 import { SIZE, legend, line, markers, regionNames, scoreLines } from "./overlay.js";
 import { isScored, paintRegions } from "./regions.js";
 
@@ -15,7 +15,7 @@ const ARROWS = new Map([
   ["ArrowDown", [0, -1]],
   ["ArrowUp", [0, 1]],
 ]);
-const surveying = newestOnly();
+const drawing = newestOnly();
 let repaint = null;
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => repaint?.());
 
@@ -39,10 +39,10 @@ function tickLabels(element, { ticks }) {
 }
 
 export function createMap(container, view) {
-  const { card, actions } = view;
+  const { card, family, actions } = view;
   const candidates = card.features.filter(canBeAxis);
-  let [axes, surveyed] = [null, null];
-  surveying(null);
+  let [axes, drawnGround] = [null, null];
+  drawing(null);
   repaint = null;
 
   const canvas = h("canvas");
@@ -118,36 +118,34 @@ export function createMap(container, view) {
     ]);
 
   async function drawGround(signal) {
-    const [drawn, asked, decidedBy] = [
-      axes,
-      { card, values: new Map(view.values) },
-      view.answer.explanation.decided_by,
-    ];
+    const [drawn, asked] = [axes, { card, family, values: new Map(view.values) }];
+    const decidedBy = view.answer.explanation.decided_by;
     plot.setAttribute("aria-busy", "true");
     let grid = null;
     try {
       await pause(signal, 60);
-      grid = await survey(asked, drawn, signal);
+      grid = await askGrid(asked, drawn, signal);
       repaint = () => paintRegions(canvas, card, drawn, grid);
       repaint();
       frame.hidden = false;
-      lines.replaceChildren(...scoreLines(card, drawn, grid), ...regionNames(asked, drawn, grid));
-      fill(key, legend(card, grid, isScored(grid) && card.task === "classification"));
+      const hasMargins = family.lead && card.task === "classification";
+      lines.replaceChildren(...scoreLines(card, drawn, grid, hasMargins), ...regionNames(asked, drawn, grid));
+      fill(key, legend(view, grid, hasMargins && isScored(grid)));
       plot.setAttribute("aria-busy", "false");
-      if (isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50) return;
-      lines.prepend(line("margin", await surveyLeads(asked, drawn, signal), drawn, 1));
-      fill(key, legend(card, grid, true));
+      if (!hasMargins || isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50) return;
+      lines.prepend(line("margin", await askLeads(asked, drawn, signal), drawn, 1));
+      fill(key, legend(view, grid, true));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       if (grid) return; // The map does without its margins.
-      surveyed = null;
+      drawnGround = null;
       frame.hidden = true;
       fill(key, h("p", { class: "warning" }, `The map could not be drawn. ${sentence(error.message)}`));
     }
   }
 
-  let [lastExamples, lastDecision] = [[], null];
-  const drawPoints = () => fill(points, markers(view, axes, lastExamples, lastDecision));
+  let lastExamples = null;
+  const drawPoints = () => fill(points, markers(view, axes, lastExamples));
 
   return {
     /** Moves the pin at once, ahead of the answer. */
@@ -155,31 +153,31 @@ export function createMap(container, view) {
 
     /** Without an answer the map stays only if its ground still holds, so one can step back out of a blank area. */
     withoutAnswer() {
-      lastExamples = [];
-      container.hidden = !axes || surveyed !== ground();
+      lastExamples = null;
+      container.hidden = !axes || drawnGround !== ground();
       if (axes) drawPoints();
     },
 
-    update(decision) {
+    update(decision, examples) {
       if (!candidates.length) return;
       const { explanation } = view.answer;
-      [lastExamples, lastDecision] = [decision?.terms ?? explanation.neighbors ?? [], decision];
+      lastExamples = examples;
       if (!axes) view.axes = firstAxes(candidates, view.axes, (decision ?? explanation).attributions);
-      settleAxes(lastExamples);
+      settleAxes(examples?.all ?? []);
       drawPoints();
       container.hidden = false;
       const held = view.values.size > 2;
       fill(
         caption,
         "Click, or use the arrow keys, to move this case.",
-        lastExamples.length > 0 && " Shapes are training examples: the larger, the more they counted.",
+        examples?.all.length > 0 && " Shapes are training examples: the larger, the more they counted.",
         held && " All other features are held at this case's values, so an example may lie on another colour.",
         view.axes.some((name) => name !== null && view.values.get(name) === null) &&
           " This case has a missing value here, so it has no pin.",
       );
-      if (surveyed === ground()) return;
-      surveyed = ground();
-      surveying(drawGround);
+      if (drawnGround === ground()) return;
+      drawnGround = ground();
+      drawing(drawGround);
     },
   };
 }

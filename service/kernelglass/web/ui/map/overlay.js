@@ -1,7 +1,7 @@
 // What is drawn over the map's regions: lines, the regions' names, the examples and the query.
 import { h, svg } from "../display/dom.js";
-import { clipped, labelText, number } from "../display/format.js";
-import { colourOf, mark, placeOf, shapeOf, sidesOf, tag } from "../display/marks.js";
+import { clipped, labelText, number, sum } from "../display/format.js";
+import { colourOf, placeOf, shapeOf, tag } from "../display/marks.js";
 import { own } from "../panels/examples.js";
 import { roundLevels } from "./axis.js";
 import { contour } from "./contours.js";
@@ -22,12 +22,12 @@ function stretched({ columns, rows, numbers }, [across, up]) {
 export const line = (kind, grid, axes, level) =>
   svg("path", { class: kind, d: contour(stretched(grid, axes), level, SIZE) });
 
-export function scoreLines(card, axes, grid) {
+export function scoreLines(card, axes, grid, hasMargins) {
   if (!isScored(grid)) return [];
   const scores = { ...grid, numbers: grid.cells.map((cell) => cell?.score) };
   if (card.task === "regression")
     return roundLevels(...scoreRange(grid)).map((level) => line("level", scores, axes, level));
-  const margins = card.task === "classification" ? [-1, 1] : [];
+  const margins = hasMargins ? [-1, 1] : [];
   return [line("boundary", scores, axes, 0), ...margins.map((level) => line("margin", scores, axes, level))];
 }
 
@@ -72,23 +72,23 @@ export function regionNames({ card, values }, axes, grid) {
   });
 }
 
-export function markers({ card, values }, [across, up], examples, decision) {
+export function markers({ values }, [across, up], examples) {
   const pointOf = (valueOf) => {
     const [x, y] = [across, up].map((axis) => axis.positionOf(valueOf(axis.name)));
     return x === null || y === null ? null : { x: x * SIZE, y: (1 - y) * SIZE };
   };
   const query = pointOf((name) => values.get(name));
-  const say = (example) => Math.abs(example.term ?? example.weight);
-  const shown = examples.slice(0, MOST_EXAMPLES);
+  const shown = examples?.all.slice(0, MOST_EXAMPLES) ?? [];
+  const weights = shown.map((example) => examples.marker(example).weight);
   // Where many count alike, all are drawn smaller, so that they do not bury the regions.
-  const largest = Math.max(...shown.map(say), shown.reduce((sum, example) => sum + say(example), 0) / 6) || 1;
+  const largest = Math.max(...weights, sum(weights) / 6) || 1;
   const [ties, shapes] = [[], []];
   for (const example of shown) {
     const point = pointOf((name) => own(example.features, name));
     if (!point) continue;
-    const place = decision ? sidesOf(card, decision)[Number(example.term > 0)].place : placeOf(card, example.label);
-    const share = say(example) / largest;
-    const radius = 2.8 + (decision ? 11 : 5) * Math.sqrt(share);
+    const { weight, place } = examples.marker(example);
+    const share = weight / largest;
+    const radius = 2.8 + examples.radius * Math.sqrt(share);
     const transform = `translate(${point.x} ${point.y}) scale(${radius})`;
     shapes.push(
       svg("path", {
@@ -109,7 +109,7 @@ const pin = (cx, cy, r) => [
   svg("circle", { class: "pin-centre", cx, cy, r: r / 3 }),
 ];
 
-export function legend(card, grid, hasMargins) {
+export function legend({ card, family }, grid, hasMargins) {
   const entry = (drawing, text) =>
     h("span", {}, svg("svg", { class: "sample", viewBox: "0 0 22 16", "aria-hidden": "true" }, drawing), text);
   const stroke = (kind) => svg("path", { class: kind, d: "M0 8H22" });
@@ -117,14 +117,8 @@ export function legend(card, grid, hasMargins) {
   const query = entry(pin(11, 8, 6), "this case");
   if (card.task === "regression") {
     const [low, high] = scoreRange(grid);
-    const pulls =
-      card.kind === "svm" && sidesOf(card).map(({ text, place }) => h("span", {}, mark(place), `pulls ${text}`));
-    return [
-      query,
-      isScored(grid) && h("span", {}, number(low), h("span", { class: "ramp" }), number(high)),
-      pulls,
-      refusals,
-    ];
+    const ramp = isScored(grid) && h("span", {}, number(low), h("span", { class: "ramp" }), number(high));
+    return [query, ramp, family.legend?.(card), refusals];
   }
   const labels = [...new Set(grid.cells.filter(Boolean).map(({ label }) => label))].sort(
     (a, b) => placeOf(card, a) - placeOf(card, b),
@@ -134,6 +128,7 @@ export function legend(card, grid, hasMargins) {
     labels.map((label) => tag(card, label)),
     entry(stroke("boundary"), "boundary"),
     hasMargins && entry(stroke("margin"), "margin (±1)"),
+    family.legend?.(card),
     refusals,
   ];
 }

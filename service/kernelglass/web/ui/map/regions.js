@@ -1,4 +1,4 @@
-// Paints a surveyed grid: each pixel blends the cells around it.
+// Paints a grid of answers: each pixel blends the cells around it.
 import { colourName, placeOf, sidesOf } from "../display/marks.js";
 
 const PIXELS = 640;

@@ -3,9 +3,10 @@ import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { sentence } from "../display/format.js";
 import { tag } from "../display/marks.js";
-import { gist } from "./gist.js";
 
 const MOST_NOTES = 5;
+
+export const isUnusual = (novelty) => novelty?.p_value <= 0.05;
 
 /** One line a note. Those about a field lead to it. */
 function noteLines(notes, kind, form) {
@@ -21,8 +22,10 @@ function noteLines(notes, kind, form) {
   return [lines, notes.length > MOST_NOTES && hint(`And ${notes.length - MOST_NOTES} more.`)];
 }
 
-export function answerPanel({ card, form, answer, notice }) {
-  const { prediction, summary, probabilities } = answer.explanation;
+export function answerPanel({ card, family, form, answer, notice }) {
+  const { prediction, summary, probabilities, novelty } = answer.explanation;
+  const gist = summary && family.gist?.(card, answer.explanation);
+  const caution = isUnusual(novelty) && " Take care: the model has seen little like this case.";
   const alone = card.explain
     ? "An explanation is more work than this server allows, so here is the prediction alone."
     : "Explanations are turned off for this model, so here is the prediction alone.";
@@ -40,7 +43,7 @@ export function answerPanel({ card, form, answer, notice }) {
       h(
         "div",
         { class: "summary" },
-        summary && h("p", { class: "gist" }, gist(card, answer.explanation)),
+        gist && h("p", { class: "gist" }, gist, caution),
         h("p", { class: "soft" }, summary ?? alone),
       ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),

@@ -1,7 +1,7 @@
 // Which features mattered, as bars.
 import { bars, directions } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
-import { count, number, signed } from "../display/format.js";
+import { count, number, signed, sum } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
 import { absence } from "./answer.js";
 
@@ -43,7 +43,7 @@ export function attributionsPanel(view, decision) {
   const rows = all.slice(0, MOST_LISTED).map(([name, value]) => row(link(name), value));
   const others = all.slice(MOST_LISTED);
   // No bar: the sum of hundreds would flatten the leading ones.
-  const remainder = `The ${count(others.length, "other")} add ${signed(others.reduce((sum, [, value]) => sum + value, 0))} together.`;
+  const remainder = `The ${count(others.length, "other")} add ${signed(sum(others.map(([, value]) => value)))} together.`;
   return [
     heading,
     meaning(attributions, sides),

@@ -1,13 +1,11 @@
 // The examples that mattered, in a table under the case itself, with their differences marked.
 import { h, hint } from "../display/dom.js";
-import { clipped, exampleName, number, percent, signed, valueText } from "../display/format.js";
+import { clipped, exampleName, sum, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
-import { namedTerms } from "../families/svm.js";
 import { usedFeatures } from "../form/form.js";
 import { ranked } from "./attributions.js";
 
 const MOST_COLUMNS = 12;
-const MOST_ROWS = 25;
 const FAR = 0.25; // of a feature's known range
 
 export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
@@ -46,10 +44,7 @@ function columnsFor({ card, values }, examples, attributions) {
   if (features.length <= MOST_COLUMNS) return { columns: features };
   const weights = new Map(attributions?.space === "input" ? ranked(attributions) : []);
   const differences = (feature) =>
-    examples.reduce(
-      (sum, example) => sum + gap(feature, own(example.features, feature.name), values.get(feature.name)),
-      0,
-    );
+    sum(examples.map((example) => gap(feature, own(example.features, feature.name), values.get(feature.name))));
   const sizes = features.map((feature) => [
     feature,
     weights.size ? Math.abs(weights.get(feature.name) ?? 0) : differences(feature),
@@ -63,16 +58,11 @@ function columnsFor({ card, values }, examples, attributions) {
   };
 }
 
-export function examplesPanel(view, decision) {
+export function examplesPanel(view, decision, { all, listed: examples, measures, footnote }) {
   const { card, values } = view;
   const { explanation } = view.answer;
-  const all = decision?.terms ?? explanation.neighbors;
-  const examples = decision ? namedTerms(decision) : all.slice(0, MOST_ROWS);
   if (!examples.length) return null;
   const { columns, note } = columnsFor(view, examples, (decision ?? explanation).attributions);
-  const measures = decision
-    ? { Pull: ({ term }) => signed(term) }
-    : { Distance: ({ distance }) => number(distance), Say: ({ weight }) => percent(weight) };
   const headings = ["Example", "Answer", ...Object.keys(measures), ...columns.map(({ name }) => name)];
   const query = h(
     "tr",
@@ -93,20 +83,8 @@ export function examplesPanel(view, decision) {
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
     );
-  const table = h(
-    "table",
-    {},
-    h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        headings.map((text) => h("th", { scope: "col" }, text)),
-      ),
-    ),
-    h("tbody", {}, query, examples.map(row)),
-  );
+  const head = headings.map((text) => h("th", { scope: "col" }, text));
+  const table = h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, query, examples.map(row)));
   const hasGaps = examples.some((example) => columns.some(({ name }) => own(example.features, name) === null));
   return [
     h("h2", {}, "The examples that mattered"),
@@ -116,7 +94,7 @@ export function examplesPanel(view, decision) {
       { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" },
       table,
     ),
-    !decision && all.length > MOST_ROWS && hint(`The nearest ${MOST_ROWS} of ${all.length}.`),
+    footnote && hint(footnote),
     hasGaps &&
       hint(
         `A dash is a value that is ${card.redact.length ? "hidden by the model's owner, " : ""}missing or not known.`,

@@ -2,8 +2,7 @@
 import { h, hint, menu } from "../display/dom.js";
 import { count, labelText, number, percent, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
-import { absence } from "./answer.js";
-import { isUnusual } from "./gist.js";
+import { absence, isUnusual } from "./answer.js";
 
 const MOST_CHANGES = 6;
 

@@ -1,0 +1,14 @@
+// Each kind of model has a module that exports these. Only `name` is needed; a kind not listed shows its summary.
+//   name, facts(card)            for "About this model"
+//   explainOptions(view)         added to the request
+//   gist(card, explanation)      the reason in everyday words
+//   decisions(explanation)       those to choose from, each with `negative`, `positive` and `attributions`
+//   working(view, decision)      the panel of how the answer came about
+//   examples(view, decision)     for the table and the map: see knn.js
+//   mapOptions(card), legend(card), lead(explanation)   for the map; with `lead` it has margins
+import * as knn from "./knn.js";
+import * as svm from "./svm.js";
+
+const FAMILIES = { knn, svm };
+
+export const familyOf = ({ kind }) => ({ name: kind, ...FAMILIES[kind] });
