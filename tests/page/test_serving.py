@@ -26,7 +26,9 @@ def test_browsers_get_the_page_under_a_strict_policy(server):
     assert "require-trusted-types-for" in policy
 
 
-@pytest.mark.parametrize("file", ["absent.js", "index.html", "..%2F__init__.py", "..%2Fmodels", "map", "map/..%2Fmain.js"])
+@pytest.mark.parametrize(
+    "file", ["absent.js", "index.html", "..%2F__init__.py", "..%2Fmodels", "map", "map/..%2Fmain.js"]
+)
 def test_only_the_pages_own_files_are_served(server, file):
     assert server.get(f"/ui/{file}").status_code == 404
 
