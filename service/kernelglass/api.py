@@ -9,11 +9,11 @@ from typing import Any, Literal
 from kernelglass import inference
 from kernelglass.decoding import typed
 from kernelglass.errors import InvalidInputError
-from kernelglass.formats.attach import attach
 from kernelglass.formats.live import model_of
-from kernelglass.live_check import check_against
+from kernelglass.publishing.attach import attach
+from kernelglass.publishing.live_check import check_against
+from kernelglass.publishing.versions import Published, check_name, publish_model
 from kernelglass.registry import Served, open_path
-from kernelglass.registry.publishing import Published, check_name, publish_model
 from kernelglass.results import ExplainResult, PredictResult
 
 __all__ = ["LoadedModel", "Published", "load", "publish"]

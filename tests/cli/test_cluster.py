@@ -17,7 +17,8 @@ from click.testing import CliRunner
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass.cli import chunks, cluster, main
+from kernelglass.batch import chunks, cluster
+from kernelglass.cli import main
 from kernelglass.errors import SettingsError
 from scripts.build_demos import fit_table
 from tests.oracles import penguins

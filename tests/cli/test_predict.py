@@ -18,8 +18,9 @@ from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from kernelglass.cli import chunks, in_order, main
-from kernelglass.cli.predict_chunk import free_names
+from kernelglass.batch import chunks, in_order
+from kernelglass.batch.scoring import free_names
+from kernelglass.cli import main
 from scripts.build_demos import fit_table
 from tests.oracles import penguins
 from tests.servers import PATIENCE_SECONDS
@@ -113,7 +114,7 @@ def test_formulas_stay_text_and_accents_get_a_mark(run):
 
 def test_a_late_accent_gets_its_mark_too(run, monkeypatch):
     monkeypatch.setattr(chunks, "_MOST_ROWS", 100)
-    monkeypatch.setattr("kernelglass.cli.output_file._BLOCK", 1000)
+    monkeypatch.setattr("kernelglass.batch.output_file._BLOCK", 1000)
     text = CLEAN.replace(",0250\n", ",é\n")
     run("svm", text, "-o", "out.csv")
     assert Path("out.csv").read_text(encoding="utf-8") == "\ufeff" + run("svm", text).stdout

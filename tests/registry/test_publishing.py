@@ -28,7 +28,7 @@ PRELUDE = """
 import os, signal, sys
 from pathlib import Path
 from kernelglass.formats import read_model
-from kernelglass.registry.publishing import publish_model
+from kernelglass.publishing.versions import publish_model
 model, models = read_model(Path(sys.argv[1])), Path(sys.argv[2])
 """
 RACE = """

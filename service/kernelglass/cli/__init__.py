@@ -9,8 +9,8 @@ from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.models import models
 from kernelglass.cli.predict import predict
+from kernelglass.cli.render.text import printable
 from kernelglass.cli.serve import serve
-from kernelglass.cli.terminal import printable
 from kernelglass.cli.train import train
 from kernelglass.errors import KernelglassError
 

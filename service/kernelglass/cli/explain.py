@@ -54,13 +54,13 @@ def explain(
     if show and as_json:
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
     served, workers = open_model(name, version, demo, flags)
-    from kernelglass.cli.chunks import chunked
-    from kernelglass.cli.explain_chunk import Explainer, rows_at_a_time
-    from kernelglass.cli.explain_rows import Selection
-    from kernelglass.cli.explain_view import View, features_to_show
-    from kernelglass.cli.file_run import Run, open_data, tell
-    from kernelglass.cli.in_order import map_on_cores
-    from kernelglass.cli.output_file import open_output
+    from kernelglass.batch.chunks import chunked
+    from kernelglass.batch.explaining import Explainer, rows_at_a_time
+    from kernelglass.batch.in_order import map_on_cores
+    from kernelglass.batch.output_file import open_output
+    from kernelglass.batch.run import Run, open_data, tell
+    from kernelglass.batch.selection import Selection
+    from kernelglass.cli.render.explanation import View, features_to_show
 
     model = served.model
     options = _options(top=_count(top), rivals=_count(rivals), include=_names(include))

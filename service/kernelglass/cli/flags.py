@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import kernelglass
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 from kernelglass.errors import SettingsError
 from kernelglass.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
 

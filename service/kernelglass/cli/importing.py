@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
 
@@ -32,9 +32,9 @@ def import_model(
     if data is None and (id_column is not None or target is not None):
         raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
     folder = load_settings({"models": models}).models
-    from kernelglass.cli.training_file import attach_file
     from kernelglass.formats import read_model
-    from kernelglass.registry.publishing import check_name, publish_model
+    from kernelglass.publishing.data_file import attach_file
+    from kernelglass.publishing.versions import check_name, publish_model
 
     check_name(name)
     try:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from kernelglass.cli.flags import setting_flags, settings_from
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 
 
 @click.command()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.cluster import open_cluster, scheduler_flag
+from kernelglass.batch.cluster import open_cluster, scheduler_flag
 from kernelglass.cli.file_flags import file_flags, open_model
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".zip")
@@ -33,11 +33,11 @@ def predict(
     if scheduler is not None and flags["workers"] is not None:
         raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
-    from kernelglass.cli.chunks import chunk_size, chunked
-    from kernelglass.cli.file_run import Run, counted, open_data, tell
-    from kernelglass.cli.in_order import map_on_cores
-    from kernelglass.cli.output_file import open_output
-    from kernelglass.cli.predict_chunk import Scorer, answer_names, free_names
+    from kernelglass.batch.chunks import chunk_size, chunked
+    from kernelglass.batch.in_order import map_on_cores
+    from kernelglass.batch.output_file import open_output
+    from kernelglass.batch.run import Run, counted, open_data, tell
+    from kernelglass.batch.scoring import Scorer, answer_names, free_names
     from kernelglass.features.notes import quoted
     from kernelglass.tables.writer import csv_text, guarded
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from kernelglass.cli.cluster import open_cluster, scheduler_flag
-from kernelglass.cli.terminal import printable
+from kernelglass.batch.cluster import open_cluster, scheduler_flag
+from kernelglass.cli.render.text import printable
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, TASKS, Recipe, Roles
@@ -94,8 +94,8 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         )
     from joblib import cpu_count
 
-    from kernelglass.cli.train_report import search_progress, show_decisions, show_report
-    from kernelglass.registry.publishing import check_name, publish_model
+    from kernelglass.cli.render.training import search_progress, show_decisions, show_report
+    from kernelglass.publishing.versions import check_name, publish_model
     from kernelglass.training.dataset import read_dataset
     from kernelglass.training.run import train_model
 

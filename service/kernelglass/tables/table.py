@@ -18,8 +18,8 @@ from kernelglass.tables.delimited import read_delimited
 from kernelglass.tables.header import find_header, usual
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, Row
-from kernelglass.tables.source import Source
 from kernelglass.tables.spelling import decimal_marks, loose_name
+from kernelglass.tables.stream import Source
 
 _NUMBER_SAMPLE = 50_000  # cells
 

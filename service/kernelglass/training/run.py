@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import InvalidInputError
-from kernelglass.formats.attach import attach
 from kernelglass.formats.live import model_of
-from kernelglass.live_check import check_against
 from kernelglass.model import Model
+from kernelglass.publishing.attach import attach
+from kernelglass.publishing.live_check import check_against
 from kernelglass.training.checks import check_data, fits_at_once
 from kernelglass.training.dataset import Dataset
 from kernelglass.training.fitting import Fit, fit_pipeline

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 from kernelglass.features.notes import clipped
 from kernelglass.training.dataset import Dataset
 from kernelglass.training.search import Progress

@@ -5,7 +5,7 @@ from functools import partial
 import click
 import pytest
 
-from kernelglass.cli.in_order import map_in_order, map_on_cores
+from kernelglass.batch.in_order import map_in_order, map_on_cores
 
 
 def with_process(number):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
-from kernelglass.cli import explain_questions as questions
-from kernelglass.cli.explain_layout import Column, number, paragraph, shown, table, tables
+from kernelglass.cli.render import questions
+from kernelglass.cli.render.layout import Column, number, paragraph, shown, table, tables
 from kernelglass.errors import InvalidInputError
 from kernelglass.features.notes import quoted
 from kernelglass.model import Model

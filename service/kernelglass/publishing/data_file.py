@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
 from kernelglass.features.cells import CellError
-from kernelglass.formats.attach import attach
-from kernelglass.formats.attach_columns import IDS, TARGETS
 from kernelglass.model import Model
+from kernelglass.publishing.attach import attach
+from kernelglass.publishing.attach_columns import IDS, TARGETS
 from kernelglass.tables import FileFault, Row, Table, open_table
 from kernelglass.tables.instances import InstanceReader
 from kernelglass.tables.spelling import read_number

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernelglass import explain, inference
-from kernelglass.cli.chunks import Answers, ChunkFunction, chunk_size
-from kernelglass.cli.explain_view import View, describe_row
+from kernelglass.batch.chunks import Answers, ChunkFunction, chunk_size
+from kernelglass.cli.render.explanation import View, describe_row
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Row

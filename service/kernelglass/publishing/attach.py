@@ -12,10 +12,10 @@ from kernelglass.features.checking import Checker
 from kernelglass.features.rows import as_list
 from kernelglass.features.strings import Strings
 from kernelglass.features.training import Training
-from kernelglass.formats.attach_columns import read_ids, read_targets
-from kernelglass.formats.attach_matching import NO_ROW, Matcher
 from kernelglass.model import MIXED, REST, Member, Model
 from kernelglass.parts import walk
+from kernelglass.publishing.attach_columns import read_ids, read_targets
+from kernelglass.publishing.attach_matching import NO_ROW, Matcher
 
 _SHARE_OF_RANGE = 1e-5  # of a column, within which two values count as one; svm-scale keeps six digits
 _SINGLE = float(np.finfo(np.float32).eps)

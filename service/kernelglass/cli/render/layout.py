@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 
 INDENT = "  "
 _GAP = "  "

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.chunks import Output
-from kernelglass.cli.output_file import Write
-from kernelglass.cli.terminal import printable
+from kernelglass.batch.chunks import Output
+from kernelglass.batch.output_file import Write
+from kernelglass.cli.render.text import printable
 from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model

@@ -16,7 +16,7 @@ from typing import Any
 
 import click
 
-from kernelglass.cli.in_order import map_in_order
+from kernelglass.batch.in_order import map_in_order
 from kernelglass.errors import SettingsError
 
 scheduler_flag = click.option(

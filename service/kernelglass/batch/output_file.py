@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 import click
 
-from kernelglass.cli.terminal import printable
+from kernelglass.cli.render.text import printable
 
 Write = Callable[[str], None]
 _BLOCK = 2**20

@@ -5,7 +5,7 @@ from itertools import chain, count
 from typing import Any
 
 from kernelglass import inference
-from kernelglass.cli.chunks import Answers, ChunkFunction
+from kernelglass.batch.chunks import Answers, ChunkFunction
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Dialect, Row

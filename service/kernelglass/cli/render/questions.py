@@ -3,10 +3,10 @@
 from heapq import nlargest
 from typing import TYPE_CHECKING, Any
 
-from kernelglass.cli.explain_layout import Column, number, paragraph, shown, table
+from kernelglass.cli.render.layout import Column, number, paragraph, shown, table
 
 if TYPE_CHECKING:
-    from kernelglass.cli.explain_view import View
+    from kernelglass.cli.render.explanation import View
 
 _MOST_ATTRIBUTIONS = 12
 

@@ -1,0 +1,1 @@
+"""From a model to a new version in the models folder."""
