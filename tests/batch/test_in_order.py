@@ -2,9 +2,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import click
 import pytest
 
+from kernelglass.batch import BatchError
 from kernelglass.batch.in_order import map_in_order, map_on_cores
 
 
@@ -43,5 +43,5 @@ def test_it_reads_only_a_little_ahead_and_fails_in_turn():
 
 
 def test_a_dead_worker_is_reported():
-    with pytest.raises(click.ClickException, match="fewer --workers"):
+    with pytest.raises(BatchError, match="fewer --workers"):
         list(map_on_cores(die_late, range(40), 2))

@@ -14,14 +14,9 @@ from importlib.util import find_spec
 from itertools import cycle
 from typing import Any
 
-import click
-
+from kernelglass.batch import BatchError
 from kernelglass.batch.in_order import map_in_order
 from kernelglass.errors import SettingsError
-
-scheduler_flag = click.option(
-    "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster there, such as tcp://HOST:8786."
-)
 
 _PATIENCE_SECONDS = 15
 # Another version of any of these might give other answers.
@@ -42,7 +37,7 @@ def open_cluster(address: str, *more_packages: str) -> Iterator["Cluster"]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # it would repeat our errors, with tracebacks
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Mismatched versions")  # those that matter are checked below
-        warnings.filterwarnings("ignore", "Sending large graph")  # on purpose: see Cluster.map
+        warnings.filterwarnings("ignore", "Sending large graph")  # Cluster.map sends the model as a task
         try:
             client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
         except Exception as error:  # whatever is at a wrong address may answer anything
@@ -54,11 +49,11 @@ def open_cluster(address: str, *more_packages: str) -> Iterator["Cluster"]:
             with client:
                 yield Cluster(client, address, (*_PACKAGES, *more_packages))
         except KilledWorker:
-            raise click.ClickException(
+            raise BatchError(
                 "Several Dask workers died on the same task, perhaps for lack of memory. See their logs."
             ) from None
         except (CancelledError, ClosedClientError, CommClosedError):
-            raise click.ClickException(f"Lost the Dask scheduler at {address}. Run the command again.") from None
+            raise BatchError(f"Lost the Dask scheduler at {address}. Run the command again.") from None
 
 
 class Cluster:
@@ -87,11 +82,11 @@ class Cluster:
         # Sent once, as a task: scattered data is lost with its worker, while the scheduler can run a task again.
         shared = submit(pickle.loads, pickle.dumps(_Remote(function, self._versions)), pure=False)
         threads = [worker for worker, count in self._client.nthreads().items() for _ in range(count)] or [None]
-        turns = cycle(threads)
+        workers = cycle(threads)
 
         def start(item: Any) -> Any:
             # Left alone, Dask would keep short tasks on the one worker that has the function already.
-            worker = next(turns)
+            worker = next(workers)
             place = {"workers": [worker], "allow_other_workers": True} if worker else {}
             return submit(operator.call, shared, pickle.dumps(item), pure=False, **place)
 

@@ -1,12 +1,12 @@
 """A chunk of rows as explanations: JSON Lines, or text for a terminal."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from kernelglass import explain, inference
 from kernelglass.batch.chunks import Answers, ChunkFunction, chunk_size
-from kernelglass.cli.render.explanation import View, describe_row
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Row
@@ -27,19 +27,18 @@ def rows_at_a_time(model: Model, options: inference.ExplainOptions) -> int:
 @dataclass(frozen=True)
 class Explainer(ChunkFunction):
     options: inference.ExplainOptions
-    view: View | None  # None for JSON Lines
+    render: Callable[[Record, Record], str] | None  # from a row's record and its values; None for JSON Lines
 
     def ask(self, instances: list[list[Any]]) -> inference.Reply:
         return inference.explain(self.served, instances, self.options)
 
     def text(self, rows: list[Row], answers: Answers) -> str:
         records = _records(answers) | {line: _refusal(line, faults) for line, faults in answers.faults.items()}
-        if self.view is None:
+        if self.render is None:
             # Escaped to ASCII, so no reader finds a line end, and no terminal a control character, inside a record.
             return "".join(json.dumps(records[row.line], separators=(",", ":")) + "\n" for row in rows)
         return "".join(
-            describe_row(records[row.line], {} if row.line in answers.faults else self._values(row), self.view)
-            for row in rows
+            self.render(records[row.line], {} if row.line in answers.faults else self._values(row)) for row in rows
         )
 
     def _values(self, row: Row) -> Record:

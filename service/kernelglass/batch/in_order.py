@@ -12,12 +12,12 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from typing import Any, TypeVar
 
-import click
+from kernelglass.batch import BatchError
 
 Chunk = TypeVar("Chunk")
 Output = TypeVar("Output")
 
-_CHUNKS_ALONE = 3  # a file this small is done before workers would pay off
+_CHUNKS_WITHOUT_WORKERS = 3  # a file this small is done before workers would pay off
 # Forked workers start at once and share the mapped model. Elsewhere forking is unsafe, and each gets a copy.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -33,7 +33,7 @@ def map_in_order(submit: Callable[[Chunk], "Future[Output]"], chunks: Iterable[C
             chunk = next(remaining)
         except StopIteration:
             break
-        except Exception as error:  # it waits its turn, so that the outcome does not depend on `ahead`
+        except Exception as error:  # raised after the earlier chunks' outputs, whatever `ahead` is
             failure = error
             break
         pending.append(submit(chunk))
@@ -50,7 +50,7 @@ def map_on_cores(
 ) -> Generator[Output, None, None]:
     """Close it to stop early. Each worker gets the function once, not with every chunk."""
     remaining = iter(chunks)
-    yield from map(function, islice(remaining, None if workers == 1 else _CHUNKS_ALONE))
+    yield from map(function, islice(remaining, None if workers == 1 else _CHUNKS_WITHOUT_WORKERS))
     if workers == 1:
         return
     # The pool starts no process until a chunk is submitted.
@@ -58,7 +58,7 @@ def map_on_cores(
     try:
         yield from map_in_order(lambda chunk: pool.submit(_call, chunk), remaining, ahead=2 * workers)
     except BrokenProcessPool:
-        raise click.ClickException("A worker process died, perhaps for lack of memory. Try fewer --workers.") from None
+        raise BatchError("A worker process died, perhaps for lack of memory. Try fewer --workers.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

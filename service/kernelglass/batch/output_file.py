@@ -13,9 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import click
-
-from kernelglass.cli.render.text import printable
+from kernelglass.batch import BatchError
 
 Write = Callable[[str], None]
 _BLOCK = 2**20
@@ -44,7 +42,7 @@ class _Sink:
             self._stream.flush()
 
     def _mark(self) -> None:
-        """Moves up what was written so far, as the first accent may come late."""
+        """Puts a byte order mark before what is written so far, since the first accent may come late."""
         stream, self._may_mark = self._stream, False
         for start in reversed(range(0, stream.tell(), _BLOCK)):
             stream.seek(start)
@@ -58,9 +56,9 @@ class _Sink:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    target = Path(os.path.realpath(path))  # a link stays a link
+    target = Path(os.path.realpath(path))  # replace the file that a link points to, not the link
     if target.exists() and not os.access(target, os.W_OK):
-        raise click.ClickException(printable(f"Cannot write {path}: it is read-only."))
+        raise BatchError(f"Cannot write {path}: it is read-only.")
     draft = target.with_name(f".kernelglass-{secrets.token_hex(6)}.tmp")
     with _unwinding_on_signals():
         try:
@@ -93,14 +91,14 @@ def _reporting(name: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        raise  # click ends quietly on this
+        raise  # the reader has had enough, as `head` does, which needs no message
     except OSError as error:
-        raise click.ClickException(printable(f"Cannot write {name}: {error.strerror}.")) from None
+        raise BatchError(f"Cannot write {name}: {error.strerror}.") from None
 
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """So that `docker stop` leaves no draft behind."""
+    """Turns SIGTERM into an exception, so that `docker stop` leaves no draft behind."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

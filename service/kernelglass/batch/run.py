@@ -1,17 +1,14 @@
-"""One run over a data file: opening it, writing each chunk's output, and telling the user on standard error."""
+"""One run over a data file: opening it, writing each chunk's output, and counting its faults and warnings."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import click
-
+from kernelglass.batch import BatchError
 from kernelglass.batch.chunks import Output
 from kernelglass.batch.output_file import Write
-from kernelglass.cli.render.text import printable
-from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
+from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.tables import Table, open_table
@@ -27,18 +24,11 @@ def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]
         with open_table(Path("/dev/stdin") if str(path) == "-" else path, expected=model.feature_names) as table:
             yield table, InstanceReader(table, model.features, model.named)
     except InvalidInputError as error:
-        raise click.ClickException(_listing(error.errors)) from None
-    except UnreadableInputError as error:
-        raise click.ClickException(printable(str(error))) from None
+        raise BatchError(*_listing(error.errors)) from None
 
 
-def _listing(faults: list[Fault]) -> str:
-    lines = [printable(str(fault)) for fault in faults[:_MOST_FAULTS]]
-    return "\n".join(lines + ["There are more."] * (len(faults) > _MOST_FAULTS))
-
-
-def tell(message: str) -> None:
-    click.echo(printable(message), err=True)
+def _listing(faults: list[Fault]) -> list[str]:
+    return [*map(str, faults[:_MOST_FAULTS])] + ["There are more."] * (len(faults) > _MOST_FAULTS)
 
 
 def counted(count: int, noun: str = "row") -> str:
@@ -48,27 +38,29 @@ def counted(count: int, noun: str = "row") -> str:
 class Run:
     """Keeps counts and first cases only, so its memory does not grow with the file."""
 
-    def __init__(self, table: Table, reader: InstanceReader, keep_going: bool) -> None:
-        self._table, self._reader, self._keep_going = table, reader, keep_going
+    def __init__(self, reader: InstanceReader, keep_going: bool) -> None:
+        self._reader, self._keep_going = reader, keep_going
         self.rows = self._bad_rows = 0
         self._first_fault: Fault | None = None
         self._warned_rows = Counter[tuple[str, str | None]]()
         self._first_warnings: dict[tuple[str, str | None], tuple[int, str]] = {}
 
-    def write(self, outputs: Generator[Output, None, None], write: Write, to_file: bool, header: str = "") -> None:
+    def write(
+        self, outputs: Generator[Output, None, None], write: Write, progress: Callable[[int], None], header: str = ""
+    ) -> None:
         """The header waits for the first chunk, so that a short file with a bad row prints nothing."""
-        with closing(outputs), _progress(self._table, to_file) as advance:
+        with closing(outputs):
             for output in outputs:
                 self._count(output)
                 write(header + output.text)
                 header = ""
-                advance(self.rows)
+                progress(self.rows)
         write(header)
 
     def _count(self, output: Output) -> None:
         if output.faults and not self._keep_going:
             listing = _listing([fault for faults in output.faults for fault in faults])
-            raise click.ClickException(f"{listing}\nCorrect the file, or mark such rows with --keep-going.")
+            raise BatchError(*listing, "Correct the file, or mark such rows with --keep-going.")
         self.rows += output.rows
         self._bad_rows += len(output.faults)
         if output.faults:
@@ -78,14 +70,15 @@ class Run:
             self._warned_rows[key] += len(warning["rows"])
             self._first_warnings.setdefault(key, (warning["rows"][0], warning["message"]))
 
-    def summarize(self) -> None:
-        remarks = self._reader.remarks
-        if others := [remark.feature for remark in remarks if remark.code == "unknown_feature"]:
-            tell(f"Note: the model does not use {listed(others)}.")
-        _tell_some([f"Note: {remark.message}" for remark in remarks if remark.code != "unknown_feature"], "note")
-        _tell_some([self._warning(*key, count) for key, count in self._warned_rows.most_common()], "warning")
+    def remarks(self) -> Iterator[str]:
+        """The notes and warnings of the whole run, a line each."""
+        notes = self._reader.remarks
+        if others := [note.feature for note in notes if note.code == "unknown_feature"]:
+            yield f"Note: the model does not use {listed(others)}."
+        yield from _first_few([f"Note: {note.message}" for note in notes if note.code != "unknown_feature"], "note")
+        yield from _first_few([self._warning(*key, rows) for key, rows in self._warned_rows.most_common()], "warning")
         if self._bad_rows:
-            tell(f"Warning: no answer for {self._bad_rows:,} of {counted(self.rows)}. First: {self._first_fault}")
+            yield f"Warning: no answer for {self._bad_rows:,} of {counted(self.rows)}. First: {self._first_fault}"
 
     def _warning(self, code: str, feature: str | None, count: int) -> str:
         line, message = self._first_warnings[code, feature]
@@ -93,23 +86,7 @@ class Run:
         return f"Warning: {code}{column}, {counted(count)}, first on line {line}: {message}"
 
 
-def _tell_some(messages: list[str], noun: str) -> None:
-    for message in messages[:_MOST_WARNINGS]:
-        tell(message)
+def _first_few(messages: list[str], noun: str) -> Iterator[str]:
+    yield from messages[:_MOST_WARNINGS]
     if len(messages) > _MOST_WARNINGS:
-        tell(f"And {counted(len(messages) - _MOST_WARNINGS, 'more ' + noun)}.")
-
-
-@contextmanager
-def _progress(table: Table, to_file: bool) -> Iterator[Callable[[int], None]]:
-    # Output on the terminal is its own sign of progress, and a bar would tear it.
-    if not sys.stderr.isatty() or (sys.stdout.isatty() and not to_file):
-        yield lambda rows: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # Refreshed by hand, as a thread must not be running when the workers fork.
-    with Progress(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=table.total_bytes)
-        yield lambda rows: bar.update(task, description=counted(rows), completed=table.bytes_read, refresh=True)
+        yield f"And {counted(len(messages) - _MOST_WARNINGS, 'more ' + noun)}."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernelglass import inference
 from kernelglass.batch.chunks import Answers, ChunkFunction
@@ -13,13 +13,29 @@ from kernelglass.tables.spelling import loose_name
 from kernelglass.tables.writer import as_text, csv_text, guarded, spelled
 
 
-def answer_names(model: Model) -> list[str]:
-    names = ["prediction"]
-    if model.has_scores:
-        names += [f"score_{label}" for label in model.classes] if len(model.classes) > 2 else ["score"]
+class AnswerColumn(NamedTuple):
+    """A column that we add. Its heading and its cells both come from here, so they cannot disagree."""
+
+    heading: str
+    field: str  # of /predict's reply
+    position: int | None = None  # in each row's list, where the field has one
+
+    def cells(self, reply: inference.Reply) -> list[Any]:
+        values = reply[self.field] if reply else []
+        return values if self.position is None else [row[self.position] for row in values]
+
+
+def answer_columns(model: Model) -> list[AnswerColumn]:
+    """They follow from what the model says that it gives, whatever its kind."""
+    labels = list(enumerate(model.classes or (-1, 1)))  # novelty detection has no classes
+    columns = [AnswerColumn("prediction", "predictions")]
+    if model.has_scores and len(labels) > 2:
+        columns += [AnswerColumn(f"score_{label}", "scores", position) for position, label in labels]
+    elif model.has_scores:
+        columns.append(AnswerColumn("score", "scores"))
     if model.has_probabilities:
-        names += [f"probability_{label}" for label in model.classes or (-1, 1)]  # novelty has no classes
-    return names
+        columns += [AnswerColumn(f"probability_{label}", "probabilities", position) for position, label in labels]
+    return columns
 
 
 def free_names(wanted: list[str], header: list[str]) -> list[str]:
@@ -36,14 +52,14 @@ def free_names(wanted: list[str], header: list[str]) -> list[str]:
 class Scorer(ChunkFunction):
     dialect: Dialect
     width: int  # of the input
-    answer_width: int
+    answer_columns: list[AnswerColumn]
     error_column: bool
 
     def ask(self, instances: list[list[Any]]) -> inference.Reply:
         return inference.predict(self.served, instances, None)
 
     def text(self, rows: list[Row], answers: Answers) -> str:
-        columns = [spelled(column, self.dialect) for column in _columns(answers.reply)]
+        columns = [spelled(column.cells(answers.reply), self.dialect) for column in self.answer_columns]
         if self.error_column:
             columns.append([""] * len(answers.lines))
         answered, faults = zip(*columns, strict=True), answers.faults
@@ -57,14 +73,6 @@ class Scorer(ChunkFunction):
 
     def _marked(self, row: Row, faults: list[Fault]) -> list[str]:
         error = " ".join(map(str, faults))
-        if surplus := row.cells[self.width : row.extent]:  # they have no column, and must not stand under ours
+        if surplus := row.cells[self.width : row.extent]:  # cells past the header must not land under our headings
             error += f" Further cells: {' | '.join(surplus)}"
-        return [*guarded(row.cells[: self.width]), *[""] * self.answer_width, as_text(error)]
-
-
-def _columns(reply: inference.Reply) -> list[Any]:
-    columns = [reply.get("predictions", [])]
-    for name in ("scores", "probabilities"):
-        if numbers := reply.get(name):
-            columns += zip(*numbers, strict=True) if isinstance(numbers[0], list) else [numbers]
-    return columns
+        return [*guarded(row.cells[: self.width]), *[""] * len(self.answer_columns), as_text(error)]

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from kernelglass import __version__
+from kernelglass.batch import BatchError
 from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.models import models
@@ -20,7 +21,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except KernelglassError as error:
-            raise click.ClickException(printable(str(error))) from None
+            lines = error.args if isinstance(error, BatchError) else [str(error)]
+            raise click.ClickException("\n".join(map(printable, lines))) from None
 
 
 @click.group(

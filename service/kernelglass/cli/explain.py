@@ -3,12 +3,15 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from kernelglass.cli.file_flags import file_flags, open_model
+from kernelglass.cli.flags import file_flags, open_model
+from kernelglass.cli.render.text import tell
+from kernelglass.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from kernelglass.inference import ExplainOptions
@@ -58,9 +61,11 @@ def explain(
     from kernelglass.batch.explaining import Explainer, rows_at_a_time
     from kernelglass.batch.in_order import map_on_cores
     from kernelglass.batch.output_file import open_output
-    from kernelglass.batch.run import Run, open_data, tell
+    from kernelglass.batch.run import Run, open_data
     from kernelglass.batch.selection import Selection
-    from kernelglass.cli.render.explanation import View, features_to_show
+    from kernelglass.cli.render.explanation import describe_row, features_to_show
+    from kernelglass.cli.render.layout import View
+    from kernelglass.cli.render.progress import file_progress
 
     model = served.model
     options = _options(top=_count(top), rivals=_count(rivals), include=_names(include))
@@ -70,21 +75,20 @@ def explain(
     if target is not None or immutable or bounds:
         rules = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
         options = replace(options, counterfactual=rules)
-    view = None if as_json else View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns)
+    view = View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns)
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))
-        run = Run(table, reader, keep_going)
-        with open_output(output) as write:
-            explainer = Explainer(served, reader, options, view)
-            run.write(map_on_cores(explainer, chunks, workers), write, output is not None)
-    run.summarize()
+        run = Run(reader, keep_going)
+        with open_output(output) as write, file_progress(table, output is not None) as progress:
+            explainer = Explainer(served, reader, options, None if as_json else partial(describe_row, view=view))
+            run.write(map_on_cores(explainer, chunks, workers), write, progress)
+    tell(*run.remarks())
     if unmet := selection.unmet():
         tell(f"Warning: no row was found for {unmet}.")
 
 
 def _options(**given: Any) -> "ExplainOptions":
-    from kernelglass.errors import InvalidInputError
     from kernelglass.inference import ExplainOptions
 
     try:
@@ -105,7 +109,7 @@ def _bound(text: str) -> tuple[str, list[float | None]]:
 
 
 def _count(text: str | None) -> int | str | None:
-    """ExplainOptions judges whatever is no number."""
+    """Other text passes as it is: ExplainOptions takes "all" and refuses the rest."""
     return int(text) if text and text.isdecimal() and len(text) < 19 else text
 
 

@@ -1,21 +1,28 @@
-"""Flags made from the settings table, and the settings that a command runs with."""
+"""The flags that several commands share, and the settings and model that they lead to."""
 
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import kernelglass
-from kernelglass.cli.render.text import printable
+from kernelglass.cli.render.text import tell
 from kernelglass.errors import SettingsError
 from kernelglass.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
 
+if TYPE_CHECKING:
+    from kernelglass.registry import Served
+
 Command = Callable[..., Any]
 _PLACEHOLDERS = {bool: "true|false", int: "N", str: "TEXT", Path: "DIR"}
+
+scheduler_flag = click.option(
+    "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster there, such as tcp://HOST:8786."
+)
 
 
 def setting_flags(*names: str) -> Callable[[Command], Command]:
@@ -38,7 +45,7 @@ def settings_from(flags: Mapping[str, str | None], demo: bool) -> Settings:
     for variable in unknown_variables():
         likely = get_close_matches(variable, [variable_of(name) for name in OPTIONS], n=1, cutoff=0.85)
         hint = f" Did you mean {likely[0]}?" if likely else ""
-        click.echo(f"Warning: {printable(variable)} is not a setting and has no effect.{hint}", err=True)
+        tell(f"Warning: {variable} is not a setting and has no effect.{hint}")
     settings = load_settings(flags)
     if demo:
         if flags.get("models") is not None:
@@ -46,6 +53,39 @@ def settings_from(flags: Mapping[str, str | None], demo: bool) -> Settings:
         settings = replace(settings, models=_demo_folder())
     _check_folder(settings.models)
     return settings
+
+
+def file_flags(command: Command) -> Command:
+    """Those of the commands that run a model over a data file."""
+    file = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
+    decorators = [
+        click.argument("name"),
+        click.argument("data", type=file),
+        click.option("-o", "--output", type=file, help="Write to this file, whole or not at all."),
+        click.option("--version", type=click.IntRange(0), metavar="N", help="Default: the one a server would use."),
+        click.option("--keep-going", is_flag=True, help="Mark bad rows in the output instead of stopping."),
+        setting_flags("models", "workers", "cache_dir", "compile_seconds", "compile_memory_bytes"),
+    ]
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
+
+
+def open_model(name: str, version: int | None, demo: bool, flags: dict[str, str | None]) -> tuple["Served", int]:
+    """The model, and how many workers to use. Call it before anything imports NumPy."""
+    settings = settings_from(flags, demo)
+    use_one_blas_thread()
+    from joblib import cpu_count
+
+    from kernelglass.registry import Registry
+
+    return Registry(settings).refresh(only=name).resolve(name, version), settings.workers or cpu_count()
+
+
+def use_one_blas_thread() -> None:
+    """Workers already fill the cores. BLAS reads these once, when it loads, so call this before importing NumPy."""
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
+        os.environ.setdefault(f"{library}_THREADS", "1")
 
 
 def _demo_folder() -> Path:

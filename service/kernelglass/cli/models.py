@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from kernelglass.cli.flags import setting_flags, settings_from
-from kernelglass.cli.render.text import printable
+from kernelglass.cli.render.text import printable, tell
 
 
 @click.command()
@@ -33,8 +33,7 @@ def models(demo: bool, **flags: str | None) -> None:
         _print_table(rows)
     else:
         click.echo(printable(f'No models in "{settings.models}". Copy a fitted scikit-learn file, NAME.joblib, there.'))
-    for fault in faults:
-        click.echo(printable(fault), err=True)
+    tell(*faults)
     if faults:
         raise SystemExit(1)
 

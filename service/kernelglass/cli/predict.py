@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from kernelglass.batch.cluster import open_cluster, scheduler_flag
-from kernelglass.cli.file_flags import file_flags, open_model
+from kernelglass.cli.flags import file_flags, open_model, scheduler_flag
+from kernelglass.cli.render.text import tell
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".zip")
 
@@ -34,10 +34,12 @@ def predict(
         raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
     from kernelglass.batch.chunks import chunk_size, chunked
+    from kernelglass.batch.cluster import open_cluster
     from kernelglass.batch.in_order import map_on_cores
     from kernelglass.batch.output_file import open_output
-    from kernelglass.batch.run import Run, counted, open_data, tell
-    from kernelglass.batch.scoring import Scorer, answer_names, free_names
+    from kernelglass.batch.run import Run, counted, open_data
+    from kernelglass.batch.scoring import Scorer, answer_columns, free_names
+    from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
     from kernelglass.tables.writer import csv_text, guarded
 
@@ -45,19 +47,19 @@ def predict(
     with open_data(data, served.model) as (table, reader), connection as cluster:
         if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
             raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
-        answers = answer_names(served.model)
-        wanted = answers + ["error"] * keep_going
+        answers = answer_columns(served.model)
+        wanted = [column.heading for column in answers] + ["error"] * keep_going
         added = free_names(wanted, table.header)
-        scorer = Scorer(served, reader, table.dialect, len(table.header), len(answers), keep_going)
+        scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)
         chunks = chunked(table, chunk_size(served.model.work(explaining=False), len(answers)))
-        run = Run(table, reader, keep_going)
-        with open_output(output, for_spreadsheets=True) as write:
+        run = Run(reader, keep_going)
+        with open_output(output, for_spreadsheets=True) as write, file_progress(table, output is not None) as progress:
             header = csv_text([guarded(table.header + added)], table.dialect)
             outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)
-            run.write(outputs, write, output is not None, header)
+            run.write(outputs, write, progress, header)
     for usual, given in zip(wanted, added, strict=True):
         if usual != given:
             tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")
-    run.summarize()
+    tell(*run.remarks())
     if output is not None:
         tell(f"Wrote {counted(run.rows)} to {output}, with version {served.version} of {served.name}.")

@@ -4,8 +4,7 @@ import os
 
 import click
 
-from kernelglass.cli.flags import setting_flags, settings_from
-from kernelglass.cli.threads import use_one_blas_thread
+from kernelglass.cli.flags import setting_flags, settings_from, use_one_blas_thread
 from kernelglass.settings import FLAGS, variable_of
 
 

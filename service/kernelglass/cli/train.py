@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from kernelglass.batch.cluster import open_cluster, scheduler_flag
+from kernelglass.cli.flags import scheduler_flag
 from kernelglass.cli.render.text import printable
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.settings import load_settings
@@ -94,7 +94,9 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         )
     from joblib import cpu_count
 
-    from kernelglass.cli.render.training import search_progress, show_decisions, show_report
+    from kernelglass.batch.cluster import open_cluster
+    from kernelglass.cli.render.progress import search_progress
+    from kernelglass.cli.render.training import show_decisions, show_report
     from kernelglass.publishing.versions import check_name, publish_model
     from kernelglass.training.dataset import read_dataset
     from kernelglass.training.run import train_model

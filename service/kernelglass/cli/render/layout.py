@@ -1,18 +1,35 @@
-"""Plain text tables. Every cell is made printable here, and none is ever read as markup."""
+"""Paragraphs and tables as lines of plain text. All text is made printable here, and none is read as markup."""
 
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from kernelglass.cli.render.text import printable
 
 INDENT = "  "
-_GAP = "  "
+_GAP = 2
+_CONSOLE = Console()  # it only lays tables out, and prints nothing
 _WORDS = re.compile(r"[^_ ]*[_ ]?")
 _WIDEST_HEADING = 24
+
+Record = dict[str, Any]  # an explanation or a part of one, as in the JSON
+
+
+@dataclass(frozen=True)
+class View:
+    """What to show of an explanation, and how wide."""
+
+    features: Sequence[str]
+    left_out: int  # features dropped for want of room
+    width: int
+    own: Record = field(default_factory=dict)  # the explained row's values
 
 
 def number(value: float | None, sign: str = "") -> str:
@@ -32,7 +49,7 @@ def paragraph(text: str, width: int, indent: str = INDENT) -> list[str]:
 
 class Column:
     def __init__(self, heading: str, cells: Sequence[str], *, right: bool = False, widest: int = 40) -> None:
-        self._right = right
+        self.right = right
         self.cells = [_clipped(cell, widest) for cell in cells]
         words = _WORDS.findall(_clipped(heading, _WIDEST_HEADING))
         self.width = max(map(cell_len, (*self.cells, *words)))
@@ -42,28 +59,30 @@ class Column:
                 self.heading.append("")
             self.heading[-1] += word
 
-    def lines(self, heading_height: int, height: int) -> list[str]:
-        texts = [""] * (heading_height - len(self.heading)) + [line.rstrip() for line in self.heading]
-        texts += ["-" * self.width, *self.cells, *[""] * (height - len(self.cells))]
-        gaps = (" " * (self.width - cell_len(text)) for text in texts)
-        return [gap + text if self._right else text + gap for gap, text in zip(gaps, texts, strict=True)]
+
+def table(columns: Sequence[Column], *, headed: bool = True) -> list[str]:
+    """A table with headings has a blank line above it. Short columns end in empty cells."""
+    grid = Table(box=None, padding=(0, 0, 0, _GAP), show_header=False)
+    texts = []
+    for column in columns:
+        grid.add_column(width=column.width, justify="right" if column.right else "left", no_wrap=True)
+        blanks = [""] * (max(len(other.heading) for other in columns) - len(column.heading))
+        head = [*blanks, *column.heading, "-" * column.width] if headed else []
+        texts.append(Text("\n".join([*head, *column.cells])))
+    grid.add_row(*texts)  # one tall cell for each column, since rich's time goes by the number of cells
+    lines = _CONSOLE.render_lines(grid, _CONSOLE.options.update_width(_span(columns)), pad=False)
+    return [""] * headed + ["".join(segment.text for segment in line).rstrip() for line in lines]
 
 
-def span(columns: Sequence[Column]) -> int:
-    return sum(len(_GAP) + column.width for column in columns)
-
-
-def table(columns: Sequence[Column]) -> list[str]:
-    heights = max(len(column.heading) for column in columns), max(len(column.cells) for column in columns)
-    rows = zip(*(column.lines(*heights) for column in columns), strict=True)
-    return ["", *((INDENT + _GAP.join(row)).rstrip() for row in rows)]
+def _span(columns: Sequence[Column]) -> int:
+    return sum(_GAP + column.width for column in columns)
 
 
 def tables(key: Column, columns: Sequence[Column], width: int) -> list[str]:
-    """As many as the width calls for, each starting with the key."""
+    """The columns, split over as many tables as the width calls for. Each starts with the `key` column."""
     groups: list[list[Column]] = []
     for column in columns:
-        if not groups or span([*groups[-1], column]) > width:
+        if not groups or _span([*groups[-1], column]) > width:
             groups.append([key])
         groups[-1].append(column)
     return [line for group in groups for line in table(group)]

@@ -1,17 +1,14 @@
 """Attributions, counterfactuals, radii and novelty as text for a terminal."""
 
 from heapq import nlargest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from kernelglass.cli.render.layout import Column, number, paragraph, shown, table
-
-if TYPE_CHECKING:
-    from kernelglass.cli.render.explanation import View
+from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
 
 _MOST_ATTRIBUTIONS = 12
 
 
-def attributions(entry: dict[str, Any], view: "View") -> list[str]:
+def attributions(entry: Record, view: View) -> list[str]:
     found = entry["attributions"]
     leading = nlargest(_MOST_ATTRIBUTIONS, found["values"].items(), key=lambda item: abs(item[1]))
     if others := len(found["values"]) - len(leading):
@@ -27,7 +24,7 @@ def attributions(entry: dict[str, Any], view: "View") -> list[str]:
     return ["", *paragraph(title, view.width), *table(columns)]
 
 
-def counterfactual(record: dict[str, Any], view: "View") -> list[str]:
+def counterfactual(record: Record, view: View) -> list[str]:
     found = record["counterfactual"]
     changes = "; ".join(f"{c['feature']} from {_exact(c['from'])} to {_exact(c['to'])}" for c in found["changes"])
     text = f"It is {shown(found['prediction'])} with {changes or 'no change'}." if found["found"] else "None was found."
@@ -39,13 +36,13 @@ def _exact(value: Any) -> str:
     return "missing" if value is None else str(value)
 
 
-def robustness(record: dict[str, Any], view: "View") -> list[str]:
+def robustness(record: Record, view: View) -> list[str]:
     found = record["robustness"]
     reach = "at all" if found["unbounded"] else f"within {number(found['radius'])} ({found['norm']}, in model space)"
     text = "nothing is proven for this row" if found["radius"] == 0 else f"no point {reach} gets another label"
     return ["", *paragraph(f"Robustness: {text}.", view.width)]
 
 
-def novelty(record: dict[str, Any], view: "View") -> list[str]:
+def novelty(record: Record, view: View) -> list[str]:
     share = record["novelty"]["p_value"]
     return ["", *paragraph(f"Novelty: {share:.1%} of training rows lie at least as far from the others.", view.width)]

@@ -1,18 +1,14 @@
 """What `kernelglass train` prints."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import click
-from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import Progress as ProgressBar
 
+from kernelglass.cli.render.layout import Column, table
 from kernelglass.cli.render.text import printable
 from kernelglass.features.notes import clipped
 from kernelglass.training.dataset import Dataset
-from kernelglass.training.search import Progress
 
 _MEASURES = {
     "accuracy": ("accuracy", ".1%"),
@@ -22,6 +18,7 @@ _MEASURES = {
     "inliers": ("taken as normal", ".1%"),
 }
 _MOST_CLASSES_SHOWN = 15
+_WIDEST_CELL = 10_000  # so that no reason is cut short
 
 
 def show_decisions(dataset: Dataset) -> None:
@@ -32,18 +29,6 @@ def show_decisions(dataset: Dataset) -> None:
     click.echo(f"Task: {dataset.task} ({dataset.task_reason})")
     click.echo("Columns (--type and --drop overrule these):")
     _show_table([(clipped(made.column), made.role, made.reason) for made in dataset.decisions])
-
-
-@contextmanager
-def search_progress(wanted: bool) -> Iterator[Progress]:
-    console = Console(stderr=True)
-    with ProgressBar(console=console, transient=True, disable=not (wanted and console.is_terminal)) as bar:
-        task = bar.add_task("Searching", total=None)
-
-        def advance(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total, description="Searching" if done < total else "Fitting")
-
-        yield advance
 
 
 def show_report(report: dict[str, Any], task: str) -> None:
@@ -95,8 +80,5 @@ def _show_quality(quality: dict[str, Any]) -> None:
 
 
 def _show_table(rows: Sequence[Sequence[str]]) -> None:
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        click.echo(f"  {'  '.join(padded)}".rstrip())
+    columns = [Column("", cells, widest=_WIDEST_CELL) for cells in zip(*rows, strict=True)]
+    click.echo("\n".join(table(columns, headed=False)))

@@ -1,0 +1,74 @@
+"""Training examples in a terminal: their names, labels, features and vectors."""
+
+from typing import Any
+
+from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table, tables
+
+_MOST_ENTRIES = 8  # of a vector
+
+
+def example_names(examples: list[Record]) -> list[str]:
+    return [_name(example, position) for position, example in enumerate(examples, 1)]
+
+
+def _name(example: Record, position: int) -> str:
+    if example["id"] is not None:
+        return str(example["id"])
+    return f"#{position}" if example["training_row"] is None else f"row {example['training_row']}"
+
+
+def label_column(examples: list[Record]) -> list[Column]:
+    labels = [example["label"] for example in examples]
+    return [Column("label", list(map(shown, labels)), widest=24)] if set(labels) - {None} else []
+
+
+def number_columns(examples: list[Record], *keys: str) -> list[Column]:
+    known = [key for key in keys if any(example[key] is not None for example in examples)]
+    return [Column(key, [number(example[key]) for example in examples], right=True) for key in known]
+
+
+def contents(examples: list[Record], view: View) -> list[str]:
+    return _features(examples, view) + _example_vectors(examples, view)
+
+
+def _features(examples: list[Record], view: View) -> list[str]:
+    if not any(example.get("features") or example.get("heaviest_terms") for example in examples):
+        return []
+    key = Column("features", ["this row", *example_names(examples)])
+    widest = max(view.width - key.width - 4, 20)
+    columns = [
+        Column(name, [shown(view.own[name]), *(_value(example, name) for example in examples)], widest=widest)
+        for name in view.features
+    ]
+    notes = [f"{view.left_out:,} more features are not shown. Choose with --show."] if view.left_out else []
+    if any(name in example.get("maybe_imputed", ()) for example in examples for name in view.features):
+        notes.append("A value with ? after it may have been missing, and filled in.")
+    return tables(key, columns, view.width) + paragraph(" ".join(notes), view.width)
+
+
+def _value(example: Record, name: str) -> str:
+    if terms := example.get("heaviest_terms", {}).get(name):
+        return f"terms: {', '.join(terms)}"
+    if name in example.get("maybe_imputed", {}):
+        return f"{shown(example['maybe_imputed'][name])}?"
+    return shown((example.get("features") or {}).get(name))
+
+
+def _example_vectors(examples: list[Record], view: View) -> list[str]:
+    if not any(example.get("vector") for example in examples):
+        return []
+    key = Column("vectors", example_names(examples))
+    starts = [_start_of(example["vector"]) for example in examples]
+    return table([key, Column("in model space", starts, widest=max(view.width - key.width - 4, 20))])
+
+
+def own_vector(entry: Record, view: View) -> list[str]:
+    return ["", *paragraph(f"This row in model space: {_start_of(entry['vector'])}", view.width)]
+
+
+def _start_of(vector: Any) -> str:
+    if isinstance(vector, dict):
+        entries = [f"{index}:{value:.4g}" for index, value in zip(vector["indices"], vector["values"], strict=True)]
+    else:
+        entries = [f"{value:.4g}" for value in vector]
+    return " ".join(entries[:_MOST_ENTRIES] + ["..."] * (len(entries) > _MOST_ENTRIES))

@@ -1,0 +1,49 @@
+"""An SVM's ledgers in a terminal."""
+
+from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
+from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
+from kernelglass.cli.render.questions import attributions
+
+
+def working(record: Record, view: View) -> list[str]:
+    lines = []
+    for decision in record["decisions"]:
+        lines += ["", *paragraph(_contest(decision), view.width), *_ledger(decision)]
+        lines += contents(decision["terms"], view)
+        lines += attributions(decision, view) if decision.get("attributions") else []
+        lines += own_vector(decision, view) if decision.get("vector") else []
+    return lines
+
+
+def _contest(decision: Record) -> str:
+    member = f"SVM {decision['member']}: " if "member" in decision else ""
+    listed = f"The listed terms carry {decision['coverage']:.0%} of the weight."
+    if decision["positive"] is None and decision["negative"] is None:
+        return member + listed
+    positive, negative, winner = (
+        "the rest" if decision[side] is None else shown(decision[side]) for side in ("positive", "negative", "winner")
+    )
+    return f"{member}{positive} (+) against {negative} (-): {winner} wins. {listed}"
+
+
+def _ledger(decision: Record) -> list[str]:
+    terms, rest = decision["terms"], decision["rest"]
+    sums = [(f"{side['count']:,} more {name}", side["sum"]) for name, side in rest.items() if side["count"]]
+    sums += [("intercept", decision["intercept"]), ("= value", decision["value"])]
+    amounts = [term["term"] for term in terms] + [amount for _, amount in sums]
+    return table(
+        [
+            Column("example", example_names(terms) + [name for name, _ in sums]),
+            *label_column(terms),
+            Column("alpha*y", [number(term["alpha"] * term["y"], "+") for term in terms], right=True),
+            *number_columns(terms, "kernel"),
+            Column("term", [number(amount, "+") for amount in amounts], right=True),
+            *_slacks(terms),
+        ]
+    )
+
+
+def _slacks(terms: list[Record]) -> list[Column]:
+    # Further digits would show only the solver's tolerance.
+    slacks = [f"{term['slack']:.2f}" for term in terms if term["slack"] is not None]
+    return [Column("slack", slacks, right=True)] if slacks else []
