@@ -6,13 +6,11 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
 
-from kernelglass import inference
+from kernelglass import inference, publishing
 from kernelglass.decoding import typed
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.live import model_of
-from kernelglass.publishing.attach import attach
-from kernelglass.publishing.live_check import check_against
-from kernelglass.publishing.versions import Published, check_name, publish_model
+from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
 
@@ -77,8 +75,5 @@ def publish(
     check_name(name)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
-    model = model_of(estimator)
-    if data is not None:
-        model = attach(model, data, ids, targets)
-    check_against(estimator, model, data)
-    return publish_model(model, name, Path(models))
+    training = None if data is None else TrainingData(data, ids, targets)
+    return publishing.publish(model_of(estimator), name, Path(models), training, estimator)

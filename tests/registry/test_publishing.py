@@ -28,14 +28,14 @@ PRELUDE = """
 import os, signal, sys
 from pathlib import Path
 from kernelglass.formats import read_model
-from kernelglass.publishing.versions import publish_model
+from kernelglass.publishing.versions import write_version
 model, models = read_model(Path(sys.argv[1])), Path(sys.argv[2])
 """
 RACE = """
 print(flush=True)
 input()
 for _ in range(15):
-    print(publish_model(model, "m", models).version)
+    print(write_version(model, "m", models).version)
 """
 # One process for each thing that publishing does to the file system, killed just before it.
 KILL = """
@@ -48,7 +48,7 @@ for steps in range(1000):
     if (child := os.fork()) == 0:
         left = steps
         sys.addaudithook(die_in_time)
-        publish_model(model, "m", models)
+        write_version(model, "m", models)
         os._exit(0)
     print(status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
     if status >= 0:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.render.text import printable
+from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
 
@@ -33,16 +33,17 @@ def import_model(
         raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
     folder = load_settings({"models": models}).models
     from kernelglass.formats import read_model
-    from kernelglass.publishing.data_file import attach_file
-    from kernelglass.publishing.versions import check_name, publish_model
+    from kernelglass.publishing import check_name, publish
+    from kernelglass.publishing.data_file import read_training_file
 
     check_name(name)
     try:
         model = read_model(file, scale)
     except ModelFileError as error:
         raise click.ClickException(printable(f"{file}: {error}")) from None
-    if data is not None:
-        model = attach_file(model, data, id_column, target)
-    published = publish_model(model, name, folder)
-    attached = "" if model.training is None else f", with {len(model.training.values):,} training rows"
+    with naming_data_file(data):
+        training = None if data is None else read_training_file(model, data, id_column, target)
+        published = publish(model, name, folder, training)
+    rows = training.instances if training else model.training.values if model.training else ()
+    attached = f", with {len(rows):,} training rows" if len(rows) else ""
     click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))

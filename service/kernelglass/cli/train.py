@@ -10,8 +10,7 @@ from typing import Any
 import click
 
 from kernelglass.cli.flags import scheduler_flag
-from kernelglass.cli.render.text import printable
-from kernelglass.errors import InvalidInputError, UnreadableInputError
+from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, TASKS, Recipe, Roles
 
@@ -97,21 +96,19 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from kernelglass.batch.cluster import open_cluster
     from kernelglass.cli.render.progress import search_progress
     from kernelglass.cli.render.training import show_decisions, show_report
-    from kernelglass.publishing.versions import check_name, publish_model
+    from kernelglass.publishing import check_name, publish
     from kernelglass.training.dataset import read_dataset
-    from kernelglass.training.run import train_model
+    from kernelglass.training.run import train_model, training_data
 
     check_name(name)
-    try:
+    with naming_data_file(data):
         dataset = read_dataset(data, roles, recipe.task)
         show_decisions(dataset)
         connection = nullcontext() if scheduler is None else open_cluster(scheduler, "scikit-learn")
         with connection as cluster, search_progress(recipe.search) as progress:
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
-            model = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
-    except (InvalidInputError, UnreadableInputError) as error:
-        raise click.ClickException(printable(f"{data}: {error}")) from None
-    show_report(model.provenance["training"], dataset.task)
-    published = publish_model(model, name, folder)
+            model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
+        show_report(model.provenance["training"], dataset.task)
+        published = publish(model, name, folder, training_data(dataset), pipeline)
     rows = len(dataset.sample)
     click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))

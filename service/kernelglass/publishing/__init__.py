@@ -1,1 +1,49 @@
-"""From a model to a new version in the models folder."""
+"""From a model to a new version in the models folder: attach its training data, check its answers, write it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from kernelglass.arrays import Vector
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.model import Model
+from kernelglass.publishing.attach import attach
+from kernelglass.publishing.live_check import check_against
+from kernelglass.publishing.versions import Published, check_name, write_version
+
+__all__ = ["Published", "TrainingData", "check_name", "publish"]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    instances: Any  # as in a request
+    ids: Any = None
+    targets: Any = None
+    fitted_rows: Vector | None = None  # the positions of the rows that the fit saw, if it skipped some
+    locate: Callable[[list[Fault]], list[Fault]] = list  # gives faults their lines and columns, if a file has the rows
+
+
+def publish(
+    model: Model, name: str, models: Path, data: TrainingData | None = None, estimator: Any = None
+) -> Published:
+    """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing."""
+    if data is not None:
+        try:
+            model = attach(_renumbered(model, data.fitted_rows), data.instances, data.ids, data.targets)
+        except InvalidInputError as error:
+            raise InvalidInputError(data.locate(error.errors)) from None
+    if estimator is not None:
+        check_against(estimator, model, None if data is None else data.instances)
+    return write_version(model, name, models)
+
+
+def _renumbered(model: Model, fitted_rows: Vector | None) -> Model:
+    """So that `training_row` counts all rows of the data, and not only those that the fit saw."""
+    if fitted_rows is None:
+        return model
+    members = (
+        member if member.training_rows is None else replace(member, training_rows=fitted_rows[member.training_rows])
+        for member in model.members
+    )
+    return replace(model, members=tuple(members))

@@ -1,33 +1,27 @@
-"""Attaching a file of training data, with each fault traced to its line and column."""
+"""A file of training data, with each fault traced to its line and column."""
 
 from pathlib import Path
 from typing import Any
 
-import click
-
-from kernelglass.cli.render.text import printable
-from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
+from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.cells import CellError
 from kernelglass.model import Model
-from kernelglass.publishing.attach import attach
+from kernelglass.publishing import TrainingData
 from kernelglass.publishing.attach_columns import IDS, TARGETS
 from kernelglass.tables import FileFault, Row, Table, open_table
 from kernelglass.tables.instances import InstanceReader
-from kernelglass.tables.spelling import read_number
+from kernelglass.tables.spelling import is_plain_whole, read_number
 
 
-def attach_file(model: Model, path: Path, id_column: str | None, target: str | None) -> Model:
-    try:
-        with open_table(path, expected=model.feature_names) as table:
-            return _attach_table(model, table, id_column, target)
-    except (InvalidInputError, UnreadableInputError) as error:
-        raise click.ClickException(printable(f"{path}: {error}")) from None
+def read_training_file(model: Model, path: Path, id_column: str | None, target: str | None) -> TrainingData:
+    with open_table(path, expected=model.feature_names) as table:
+        return _read(model, table, id_column, target)
 
 
-def _attach_table(model: Model, table: Table, id_column: str | None, target: str | None) -> Model:
+def _read(model: Model, table: Table, id_column: str | None, target: str | None) -> TrainingData:
     extras = {key: table.column(name) for key, name in ((IDS, id_column), (TARGETS, target)) if name is not None}
     reader = InstanceReader(table, model.features, model.named, ignore=set(extras.values()))
-    instances, lines, ids, targets = [], [], [], []
+    instances, lines, ids, targets = [], [], list[Any](), []
     for row in table:
         instances.append(reader.instance(row))
         lines.append(row.line)
@@ -37,17 +31,16 @@ def _attach_table(model: Model, table: Table, id_column: str | None, target: str
             targets.append(_target(model, table, row, extras[TARGETS]))
     if not instances:
         raise InvalidInputError("there are no rows below the header.")
-    try:
-        return attach(model, instances, _numbers_if_all_are(ids) or None, targets or None)
-    except InvalidInputError as error:
-        faults: list[Fault] = []
-        for fault in error.errors:
-            if fault.feature in extras:
-                line = None if fault.row is None else lines[fault.row]
-                faults.append(FileFault(fault.row, table.header[extras[fault.feature]], fault.message, line))
-            else:
-                faults += reader.locate([fault], lines)
-        raise InvalidInputError(faults) from None
+
+    def locate(fault: Fault) -> Fault:
+        if fault.feature not in extras:
+            return reader.locate([fault], lines)[0]
+        line = None if fault.row is None else lines[fault.row]
+        return FileFault(fault.row, table.header[extras[fault.feature]], fault.message, line)
+
+    if all(text and is_plain_whole(text) for text in ids):
+        ids = list(map(int, ids))
+    return TrainingData(instances, ids or None, targets or None, locate=lambda faults: list(map(locate, faults)))
 
 
 def _target(model: Model, table: Table, row: Row, column: int) -> Any:
@@ -57,9 +50,3 @@ def _target(model: Model, table: Table, row: Row, column: int) -> Any:
         return read_number(row.cells[column], table.decimals[column])
     except CellError as error:
         raise InvalidInputError([FileFault(None, table.header[column], str(error), row.line)]) from None
-
-
-def _numbers_if_all_are(ids: list[str | None]) -> list[Any]:
-    """Only where nothing is lost: 007 stays text."""
-    numbers = [int(text) for text in ids if text and text.isdecimal() and len(text) < 16]
-    return numbers if list(map(str, numbers)) == ids else ids

@@ -41,7 +41,7 @@ def check_name(name: object) -> None:
         raise SettingsError(f"{quoted(name)} cannot name a model, since it ends like a file. Leave the ending out.")
 
 
-def publish_model(model: Model, name: str, models: Path) -> Published:
+def write_version(model: Model, name: str, models: Path) -> Published:
     """Safe against other publishers, and against being killed at any point."""
     check_name(name)
     folder = models.expanduser() / name

@@ -41,6 +41,11 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
+def is_plain_whole(cell: str) -> bool:
+    """Whether an id loses nothing as a number. 007 would, and so would one too long for JavaScript."""
+    return cell.isdecimal() and len(cell) < 16 and str(int(cell)) == cell
+
+
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that a column's numbers prove. A column that is mostly words proves nothing."""
     marks: set[str] = set()

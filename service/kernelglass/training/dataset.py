@@ -13,6 +13,7 @@ from kernelglass.errors import InvalidInputError, SettingsError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
+from kernelglass.tables.spelling import is_plain_whole
 from kernelglass.training.recipe import FEATURE_TYPES, Roles
 
 _MOST_NUMBERED_CLASSES = 10
@@ -174,14 +175,9 @@ def _ids(column: Column, kept: list[int], lines: list[int]) -> list[Any]:
     if lacking := [lines[row] for row in kept if column.values[row] is None]:
         raise InvalidInputError(f"the id {quoted(column.name)} is missing on {_named_lines(lacking)}. Fill it in.")
     present = [column.values[row] for row in kept]
-    if all(map(_is_plain_number, present)):
-        return [int(text) if text and _is_plain_number(text) else -1 for text in column.values]
+    if all(map(is_plain_whole, present)):
+        return [int(text) if text and is_plain_whole(text) else -1 for text in column.values]
     return [text or "(none)" for text in column.values]
-
-
-def _is_plain_number(text: str) -> bool:
-    """007 is not: it stays text."""
-    return text.isdecimal() and len(text) < 16 and str(int(text)) == text
 
 
 def _named_lines(lines: list[int]) -> str:

@@ -6,22 +6,22 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.live import model_of
 from kernelglass.model import Model
-from kernelglass.publishing.attach import attach
-from kernelglass.publishing.live_check import check_against
+from kernelglass.publishing import TrainingData
 from kernelglass.training.checks import check_data, fits_at_once
 from kernelglass.training.dataset import Dataset
-from kernelglass.training.fitting import Fit, fit_pipeline
+from kernelglass.training.fitting import fit_pipeline
 from kernelglass.training.margins import margin_report
 from kernelglass.training.quality import held_out_quality, hold_out
 from kernelglass.training.recipe import Recipe
 from kernelglass.training.search import Mapper, Progress, on_threads, search
 
 _PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "epsilon", "nu", "class_weight", "k", "p", "weights")
-# We act on these ourselves, or they are no fault.
+# Warnings of scikit-learn that we turn into errors of our own, or that need no action.
 _EXPECTED_WARNINGS = (
     "Solver terminated early",
     "The least populated class",
@@ -32,8 +32,8 @@ _EXPECTED_WARNINGS = (
 
 def train_model(
     recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress, elsewhere: Mapper | None = None
-) -> Model:
-    """The model has the file's rows attached, and its report in `provenance["training"]`.
+) -> tuple[Model, Pipeline]:
+    """The model, with its report in `provenance["training"]`, and the pipeline that it was read from.
 
     A search runs its trials on `jobs` threads, or `elsewhere`.
     """
@@ -57,9 +57,8 @@ def train_model(
         report = _describe(fit.recipe, dataset) | {"search": account, "held_out": quality}
         if recipe.kind == "svm":
             report["margin"] = margin_report(fit.solver, recipe.task, fit.points, sample.targets)
-    model = _with_rows(fit, dataset)
-    check_against(fit.pipeline, model, sample.frame)
-    return replace(model, provenance=model.provenance | {"training": report})
+    model = model_of(fit.pipeline)
+    return replace(model, provenance=model.provenance | {"training": report}), fit.pipeline
 
 
 def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
@@ -79,14 +78,12 @@ def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def _with_rows(fit: Fit, dataset: Dataset) -> Model:
+def training_data(dataset: Dataset) -> TrainingData:
     """Skipped rows keep their places, so that `training_row` counts the file's rows."""
-    model, places = model_of(fit.pipeline), dataset.sample.frame.index.to_numpy()
-    (member,) = model.members
-    model = replace(model, members=(replace(member, training_rows=places[member.training_rows]),))
+    places = dataset.sample.frame.index.to_numpy()
     targets = None
     if dataset.target is not None:
         # No example is matched to a skipped row, so the target that stands in for it is never shown.
         targets = np.repeat(dataset.sample.targets[:1], len(dataset.file_rows))
         targets[places] = dataset.sample.targets
-    return attach(model, dataset.file_rows, dataset.ids, targets)
+    return TrainingData(dataset.file_rows, dataset.ids, targets, fitted_rows=places)

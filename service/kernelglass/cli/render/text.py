@@ -1,6 +1,12 @@
 """Text from files and flags, made safe to show in a terminal."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import click
+
+from kernelglass.errors import InvalidInputError, UnreadableInputError
 
 
 def printable(text: str) -> str:
@@ -12,3 +18,12 @@ def tell(*lines: str) -> None:
     """On standard error, apart from the output."""
     for line in lines:
         click.echo(printable(line), err=True)
+
+
+@contextmanager
+def naming_data_file(path: Path | None) -> Iterator[None]:
+    """Puts the file's name before the message of a fault in its data."""
+    try:
+        yield
+    except (InvalidInputError, UnreadableInputError) as error:
+        raise click.ClickException(printable(f"{path}: {error}")) from None
