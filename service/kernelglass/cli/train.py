@@ -12,7 +12,7 @@ import click
 from kernelglass.cli.flags import scheduler_flag
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
-from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, TASKS, Recipe, Roles
+from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, TASKS, Recipe, Roles
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 _TRIALS_AHEAD = 64  # trials are small to send and uneven in length, and a long one must not leave workers idle
@@ -47,7 +47,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. Like --type, it may be repeated.")
 @click.option("--skip-missing-target", is_flag=True, help="Train without the rows that have no target.")
 @click.option("--no-scale", is_flag=True, help="Leave numbers in their own units.")
-@click.option("--kind", type=click.Choice(["svm", "knn"]), default="svm", help="Default: svm.")
+@click.option("--kind", type=click.Choice(list(KINDS)), default="svm", help="Default: svm.")
 @click.option("--kernel", type=click.Choice(KERNELS), help="Default: rbf.")
 @click.option("--C", "C", type=_POSITIVE, metavar="C", help="The price of slack. Lower is smoother.")
 @click.option("--hard-margin", is_flag=True, help="Allow no slack. The classes must be separable.")
@@ -108,7 +108,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         with connection as cluster, search_progress(recipe.search) as progress:
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
             model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
-        show_report(model.provenance["training"], dataset.task)
+        show_report(model.provenance["training"], recipe.kind, dataset.task)
         published = publish(model, name, folder, training_data(dataset), pipeline)
     rows = len(dataset.sample)
     click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))

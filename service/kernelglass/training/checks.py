@@ -9,7 +9,8 @@ import numpy as np
 from kernelglass.errors import InvalidInputError, TooLargeError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.training.dataset import Dataset, Sample
-from kernelglass.training.fitting import KERNEL_FUNCTIONS, class_name
+from kernelglass.training.fitting import class_name
+from kernelglass.training.kinds.svm import KERNEL_FUNCTIONS
 from kernelglass.training.preprocessing import MOST_DENSE_TERMS, needs_dense
 from kernelglass.training.recipe import Recipe
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 from kernelglass.errors import SettingsError
 
@@ -9,7 +10,39 @@ TASKS = ("classification", "regression", "novelty")
 KERNELS = ("rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "cosine")
 FEATURE_TYPES = ("number", "category", "text")
 
-_SVM_ONLY = ("kernel", "C", "gamma", "sigma", "degree", "coef0", "epsilon", "nu", "hard_margin", "class_weight")
+
+@dataclass(frozen=True)
+class Kind:
+    """What the flags need to know of a `--kind`. The rest is in its module in `kinds/`, which loads scikit-learn."""
+
+    title: str
+    tasks: tuple[str, ...]
+    options: tuple[str, ...]  # the fields of a recipe that apply to it, beyond those that every kind takes
+    searched: tuple[str, ...]  # the options that `--search` may choose
+
+
+KINDS = {
+    "svm": Kind(
+        "an SVM",
+        TASKS,
+        (
+            "kernel",
+            "C",
+            "gamma",
+            "sigma",
+            "degree",
+            "coef0",
+            "epsilon",
+            "nu",
+            "hard_margin",
+            "class_weight",
+            "probabilities",
+        ),
+        searched=("C", "gamma"),
+    ),
+    "knn": Kind("a kNN model", ("classification", "regression"), ("k", "p", "weights"), searched=("k", "p")),
+}
+
 _FOR_TASKS = {
     "C": ("classification", "regression"),
     "search": ("classification", "regression"),
@@ -25,7 +58,7 @@ _FOR_KERNELS = {
     "degree": ("poly",),
     "coef0": ("poly", "sigmoid"),
 }
-_RIVALS = (("gamma", "sigma"), ("hard_margin", "C"), ("hard_margin", "class_weight"))
+_EXCLUSIVE = (("gamma", "sigma"), ("hard_margin", "C"), ("hard_margin", "class_weight"))
 
 
 @dataclass(frozen=True)
@@ -66,22 +99,21 @@ class Recipe:
 
     @property
     def kernel_name(self) -> str | None:
-        return (self.kernel or "rbf") if self.kind == "svm" else None
+        return (self.kernel or "rbf") if "kernel" in KINDS[self.kind].options else None
 
     @property
-    def has_gamma(self) -> bool:
-        return self.kernel_name in _FOR_KERNELS["gamma"]
+    def parameters(self) -> dict[str, Any]:
+        """The kind's options that are set."""
+        return {name: getattr(self, name) for name in KINDS[self.kind].options if self._given(name)}
 
     @property
     def open_parameters(self) -> list[str]:
         """Those that a search may vary, since no flag has fixed them."""
-        if self.kind == "knn":
-            return [name for name in ("k", "p") if not self._given(name)]
-        fixed = {
-            "C": self._given("C") or self.hard_margin,
-            "gamma": not self.has_gamma or self._given("gamma") or self._given("sigma"),
-        }
-        return [name for name in fixed if not fixed[name]]
+        fixed = {*self.parameters, *(name for pair in _EXCLUSIVE if any(map(self._given, pair)) for name in pair)}
+        return [name for name in KINDS[self.kind].searched if name not in fixed and self.kernel_takes(name)]
+
+    def kernel_takes(self, name: str) -> bool:
+        return name not in _FOR_KERNELS or self.kernel_name in _FOR_KERNELS[name]
 
     def check(self) -> None:
         """A flag that would have no effect is refused. Call it again once the task is known."""
@@ -89,9 +121,10 @@ class Recipe:
             if isinstance(value, float) and not (math.isfinite(value) or (name == "p" and value > 0)):
                 advice = " For no slack at all, use --hard-margin." if name == "C" else ""
                 raise SettingsError(f"{_flag(name)} must be a finite number.{advice}")
-        if self.kind == "knn" and self.task == "novelty":
-            raise SettingsError("--task novelty needs an SVM. Leave --kind knn out.")
-        foreign = (*_SVM_ONLY, "probabilities") if self.kind == "knn" else ("k", "p", "weights")
+        if self.task is not None and self.task not in KINDS[self.kind].tasks:
+            able = " or ".join(kind.title for kind in KINDS.values() if self.task in kind.tasks)
+            raise SettingsError(f"--task {self.task} needs {able}. Leave --kind {self.kind} out.")
+        foreign = [name for kind in KINDS.values() for name in kind.options if name not in KINDS[self.kind].options]
         for name in filter(self._given, foreign):
             raise SettingsError(f"{_flag(name)} does not apply to --kind {self.kind}. Leave it out, or change --kind.")
         for table, what, actual in ((_FOR_TASKS, "task", self.task), (_FOR_KERNELS, "kernel", self.kernel_name)):
@@ -100,7 +133,7 @@ class Recipe:
                     raise SettingsError(
                         f"{_flag(name)} is for --{what} {' or '.join(table[name])}, and the {what} is {actual}."
                     )
-        for first, second in _RIVALS:
+        for first, second in _EXCLUSIVE:
             if self._given(first) and self._given(second):
                 raise SettingsError(f"Give {_flag(first)} or {_flag(second)}, not both.")
         if self.search and not self.open_parameters:

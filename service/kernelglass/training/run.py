@@ -15,12 +15,11 @@ from kernelglass.publishing import TrainingData
 from kernelglass.training.checks import check_data, fits_at_once
 from kernelglass.training.dataset import Dataset
 from kernelglass.training.fitting import fit_pipeline
-from kernelglass.training.margins import margin_report
+from kernelglass.training.kinds import trainer_of
 from kernelglass.training.quality import held_out_quality, hold_out
 from kernelglass.training.recipe import Recipe
 from kernelglass.training.search import Mapper, Progress, on_threads, search
 
-_PARAMETERS = ("kernel", "C", "gamma", "degree", "coef0", "epsilon", "nu", "class_weight", "k", "p", "weights")
 # Warnings of scikit-learn that we turn into errors of our own, or that need no action.
 _EXPECTED_WARNINGS = (
     "Solver terminated early",
@@ -55,19 +54,17 @@ def train_model(
         fit = fit_pipeline(recipe, sample)
         quality = held_out_quality(fit_pipeline(recipe, learned), learned, held) if len(held) else None
         report = _describe(fit.recipe, dataset) | {"search": account, "held_out": quality}
-        if recipe.kind == "svm":
-            report["margin"] = margin_report(fit.solver, recipe.task, fit.points, sample.targets)
+        report |= trainer_of(recipe.kind).report(fit.solver, recipe, fit.points, sample.targets)
     model = model_of(fit.pipeline)
     return replace(model, provenance=model.provenance | {"training": report}), fit.pipeline
 
 
 def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
     """Anyone who may use the model sees this, so it holds no value of a training row."""
-    parameters = {name: value for name in _PARAMETERS if (value := getattr(recipe, name)) is not None}
+    # The report has sigma as gamma, and the card itself says whether there are probabilities.
+    parameters = {name: value for name, value in recipe.parameters.items() if name not in ("sigma", "probabilities")}
     if recipe.p == math.inf:
         parameters["p"] = "inf"  # JSON has no such number
-    if recipe.hard_margin:
-        parameters["hard_margin"] = True
     return {
         "target": dataset.target,
         "rows": len(dataset.sample),

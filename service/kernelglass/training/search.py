@@ -17,19 +17,13 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from kernelglass.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.training.dataset import Sample
-from kernelglass.training.defaults import with_defaults
-from kernelglass.training.fitting import FOLDS, NoSolutionError, fit_estimator
+from kernelglass.training.fitting import FOLDS, NoSolutionError, with_defaults
+from kernelglass.training.kinds import trainer_of
 from kernelglass.training.preprocessing import fit_preprocessing
 from kernelglass.training.recipe import Recipe
 
 Progress = Callable[[int, int], None]  # trials done, and in all
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like `map`, in any order
-
-# Smoothest first, since the first of equals wins. C and gamma are multiples of their defaults.
-_C_FACTORS = (0.01, 0.1, 1, 10, 100, 1000)
-_GAMMA_FACTORS = (1 / 64, 1 / 16, 1 / 4, 1, 4, 16, 64)
-_NEIGHBORS = (51, 31, 21, 15, 11, 7, 5, 3, 1)
-_POWERS = (2.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -91,15 +85,7 @@ def _candidates(recipe: Recipe, sample: Sample, fold_rows: int) -> list[Recipe]:
     if recipe.k is not None and recipe.k > fold_rows:
         raise InvalidInputError(f"--k {recipe.k} is above the {fold_rows:,} rows of a fold of the search. Lower it.")
     center = with_defaults(recipe, fit_preprocessing(recipe, sample)[1], sample.targets)
-    # A polynomial grows with gamma as it does with C, and both at their highest only stall the solver.
-    gamma_factors = _GAMMA_FACTORS[:-2] if recipe.kernel == "poly" else _GAMMA_FACTORS
-    c_factors = _C_FACTORS[:-1] if recipe.kernel == "linear" or recipe.task == "regression" else _C_FACTORS
-    axes: dict[str, Any] = {
-        "C": [(center.C or 1) * factor for factor in c_factors],
-        "gamma": [(center.gamma or 1) * factor for factor in gamma_factors],
-        "k": [k for k in _NEIGHBORS if k <= fold_rows],
-        "p": _POWERS,
-    }
+    axes: dict[str, Any] = trainer_of(recipe.kind).grid(center, fold_rows)
     names = recipe.open_parameters
     return [replace(center, **dict(zip(names, values, strict=True))) for values in product(*(axes[n] for n in names))]
 
@@ -111,11 +97,11 @@ def _measure(recipe: Recipe) -> str:
 
 
 def _trial(folds: list[Fold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
-    """Higher is better."""
+    """A candidate's score on one fold, with its place in the table of scores. Higher is better."""
     place, recipe = trial
     fold = folds[place[1]]
     try:
-        answers = fit_estimator(recipe, fold.points, fold.targets, trial=True).predict(fold.test_points)
+        answers = trainer_of(recipe.kind).fit(recipe, fold.points, fold.targets, trial=True).predict(fold.test_points)
     except NoSolutionError:
         return place, -np.inf
     truth = fold.test_targets

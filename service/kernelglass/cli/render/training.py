@@ -9,6 +9,7 @@ from kernelglass.cli.render.layout import Column, table
 from kernelglass.cli.render.text import printable
 from kernelglass.features.notes import clipped
 from kernelglass.training.dataset import Dataset
+from kernelglass.training.kinds import trainer_of
 
 _MEASURES = {
     "accuracy": ("accuracy", ".1%"),
@@ -31,7 +32,7 @@ def show_decisions(dataset: Dataset) -> None:
     _show_table([(clipped(made.column), made.role, made.reason) for made in dataset.decisions])
 
 
-def show_report(report: dict[str, Any], task: str) -> None:
+def show_report(report: dict[str, Any], kind: str, task: str) -> None:
     click.echo()
     if search := report["search"]:
         unsolved = f" ({search['unsolved']} had no solution)" if search["unsolved"] else ""
@@ -48,14 +49,8 @@ def show_report(report: dict[str, Any], task: str) -> None:
         _show_quality(report["held_out"])
     else:
         click.echo("No rows were held out, so the model's quality is unknown.")
-    if margin := report.get("margin"):
-        beyond = {"classification": "inside it", "regression": "outside the tube", "novelty": "outside it"}[task]
-        wrong = f" ({margin['wrong_side']:,} on the wrong side)" if "wrong_side" in margin else ""
-        click.echo(
-            f"Support vectors: {margin['support_vectors']:,}, of which {margin['on_margin']:,} on the margin "
-            f"and {margin['inside_margin']:,} {beyond}{wrong}"
-        )
-        click.echo(f"Hinge loss: {margin['hinge_loss']:.6g}. Dual objective: {margin['dual_objective']:.6g}")
+    for line in trainer_of(kind).report_lines(report, task):
+        click.echo(printable(line))
 
 
 def _show_quality(quality: dict[str, Any]) -> None:

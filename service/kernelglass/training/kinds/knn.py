@@ -1,0 +1,30 @@
+"""Training a k-nearest-neighbours model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+from kernelglass.arrays import Matrix, Vector
+from kernelglass.training.recipe import Recipe
+
+
+def defaults(recipe: Recipe, points: Matrix, targets: Vector) -> dict[str, Any]:
+    return {"k": min(5, len(targets)), "p": 2.0, "weights": "uniform"}
+
+
+def fit(recipe: Recipe, points: Matrix, targets: Vector, trial: bool) -> Any:
+    estimator = KNeighborsClassifier if recipe.task == "classification" else KNeighborsRegressor
+    return estimator(recipe.k, weights=recipe.weights, p=recipe.p).fit(points, targets)
+
+
+def grid(recipe: Recipe, rows: int) -> dict[str, Sequence[float]]:
+    return {"k": [k for k in (51, 31, 21, 15, 11, 7, 5, 3, 1) if k <= rows], "p": (2.0, 1.0)}
+
+
+def report(estimator: Any, recipe: Recipe, points: Matrix, targets: Vector) -> dict[str, Any]:
+    return {}
+
+
+def report_lines(report: dict[str, Any], task: str) -> list[str]:
+    return []
