@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.refusals import without_refused
 from kernelglass.inference import Reply
 from kernelglass.parts import TAG_OF
 from kernelglass.registry import Served
@@ -105,14 +106,8 @@ def _answer(rows: list[Row], reader: RowReader, ask: Callable[[list[list[Any]]],
             instances[row.line] = reader.instance(row)
         except InvalidInputError as error:
             faults[row.line] = error.errors
-    # The model stops at the first stage that refuses rows, so the others may need several tries.
-    while lines := list(instances):
-        try:
-            return Answers(ask(list(instances.values())), lines, faults)
-        except InvalidInputError as error:
-            for fault in reader.locate(error.errors, lines):
-                if fault.row is None:
-                    raise
-                faults.setdefault(lines[fault.row], []).append(fault)
-                instances.pop(lines[fault.row], None)
-    return Answers({}, [], faults)
+    lines, readable = list(instances), list(instances.values())
+    reply, answered, refusals = without_refused(lambda kept: ask([readable[row] for row in kept]), len(lines))
+    for fault in reader.locate(refusals, lines):
+        faults.setdefault(lines[fault.row or 0], []).append(fault)
+    return Answers(reply or {}, [lines[row] for row in answered], faults)

@@ -6,9 +6,11 @@ from typing import Any
 
 from kernelglass.results import SparseVector
 
+Card = Mapping[str, Any]
 Vector = list[float] | SparseVector
 Columns = list[tuple[int, float, float]]  # a position, and the two vectors' values there
 
+NO_VECTORS = 'it has no vectors to recompute from. Ask for include=["vectors"].'
 TOLERANCE = 1e-9
 _TINY = 1e-300
 

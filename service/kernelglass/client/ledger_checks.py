@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from math import fsum
 from typing import Any
 
-from kernelglass.client.formulas import TOLERANCE, kernel_value, near
+from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, kernel_value, near
 from kernelglass.results import Decision, Explanation, Term
-
-Card = Mapping[str, Any]
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+    if explanation.vector is None and not any(decision.vector for decision in explanation.decisions or ()):
+        yield NO_VECTORS
+        return
     if not explanation.decisions:
         yield "it has no decisions."
         return

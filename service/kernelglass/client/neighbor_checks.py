@@ -1,17 +1,18 @@
 """What must hold in a kNN model's explanation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from math import fsum
 from typing import Any
 
-from kernelglass.client.formulas import TOLERANCE, distance, near
+from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
 from kernelglass.results import Explanation, Neighbor
-
-Card = Mapping[str, Any]
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+    if explanation.vector is None:
+        yield NO_VECTORS
+        return
     neighbors = explanation.neighbors
     if neighbors is None or len(neighbors) != card.get("k", len(neighbors)):
         yield f"it has {len(neighbors or ())} neighbors, but the card's k is {card.get('k')}."

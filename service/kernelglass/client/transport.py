@@ -64,7 +64,7 @@ class Transport:
             try:
                 response = self._send(path, body)
             except requests.RequestException as failure:
-                if attempt == self._retries or not _may_mend(failure):
+                if attempt == self._retries or not _worth_retrying(failure):
                     raise errors.UnreachableError(self._why_unreachable(failure)) from failure
             else:
                 reply = _json_object(response)
@@ -73,8 +73,8 @@ class Transport:
                 if response.status_code == 413:
                     self.close()  # A server that left the body unread drops the connection, and may not say so.
                 refusal, pause = self._refusal(response, reply), _retry_after(response, pause)
-                may_pass = isinstance(refusal, errors.NotReadyError | errors.UnreachableError)
-                if not may_pass or isinstance(refusal, errors.ModelFailedError) or attempt == self._retries:
+                temporary = isinstance(refusal, errors.NotReadyError | errors.UnreachableError)
+                if not temporary or isinstance(refusal, errors.ModelFailedError) or attempt == self._retries:
                     raise refusal
                 if "Retry-After" in response.headers and pause > self._timeout:
                     raise refusal
@@ -131,7 +131,7 @@ class _Bearer(requests.auth.AuthBase):
         return request
 
 
-def _may_mend(failure: requests.RequestException) -> bool:
+def _worth_retrying(failure: requests.RequestException) -> bool:
     """Not a slow answer: the server is still working on it, and a repeat would only add to its load."""
     broken = isinstance(failure, requests.ConnectionError | requests.exceptions.ChunkedEncodingError)
     return broken and not isinstance(failure, requests.exceptions.SSLError)

@@ -8,7 +8,7 @@ from kernelglass.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
 
-_CHECKS = {"svm": ledger_checks.faults, "knn": neighbor_checks.faults}
+CHECKS_BY_KIND = {"svm": ledger_checks.faults, "knn": neighbor_checks.faults}
 _MOST_FAULTS = 100
 
 
@@ -43,16 +43,13 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
         yield "the kind or the classes are not those of the card."
     elif card["redact"]:
         yield "this model's training values are redacted, so it gives no vectors to recompute from."
-    elif reply.kind not in _CHECKS:
+    elif reply.kind not in CHECKS_BY_KIND:
         yield f'this release cannot check a model of the kind "{reply.kind}". Upgrade kernelglass.'
 
 
 def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
     try:
-        if explanation.vector is None and not any(decision.vector for decision in explanation.decisions or ()):
-            yield 'it has no vectors to recompute from. Ask for include=["vectors"].'
-        else:
-            yield from _CHECKS[card["kind"]](explanation, card)
+        yield from CHECKS_BY_KIND[card["kind"]](explanation, card)
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.
         yield f"it cannot be recomputed: {error}."

@@ -1,12 +1,14 @@
 """A trial run of a model read from a manifest, whose parts may each be sound and still not fit together."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES
 from kernelglass.errors import InvalidInputError
 from kernelglass.features.batch import Batch
+from kernelglass.features.refusals import without_refused
 from kernelglass.features.schema import UNSEEN
 from kernelglass.model import Model
 from kernelglass.parts import require
@@ -17,13 +19,8 @@ def try_out(model: Model) -> None:
     require(0 < model.precision < 1, "the precision makes no sense")
     _ = model.checker  # its profile undoes the steps for every example, as explanations do for some
     values = _instances(model)
-    while len(values):
-        try:
-            _predict(model, Batch(values, ["text"]))
-            break
-        except InvalidInputError as error:  # a refusal is a sound answer, but it keeps the other rows from the end
-            refused = [fault.row for fault in error.errors if fault.row is not None]
-            values = np.delete(values, refused or slice(None), axis=0)
+    with suppress(InvalidInputError):  # a refusal is a sound answer
+        without_refused(lambda rows: _predict(model, Batch(values[rows], ["text"])), len(values))
     model.warm_up()
     for member in model.members:
         json.dumps(member.estimator.describe(), allow_nan=False)

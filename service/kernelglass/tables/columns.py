@@ -74,7 +74,7 @@ def read_columns(table: Table, types: Mapping[str, str] | None = None, literal: 
             bad = [(line, cell) for line, cell in zip(lines, cells, strict=True) if cell in refusals]
             faults += [FileFault(None, name, refusals[cell], line, j + 1) for line, cell in bad[:MOST_FAULTS]]
         else:
-            columns.append(Column(name, kind, reason + _on_markers(meanings), [meanings[cell] for cell in cells]))
+            columns.append(Column(name, kind, reason + _note_on_markers(meanings), [meanings[cell] for cell in cells]))
     if faults:
         raise InvalidInputError(faults[:MOST_FAULTS])
     return Columns(columns, lines)
@@ -91,7 +91,7 @@ def _markers(counts: Counter[str], kind: str | None) -> set[str]:
     return {marker for marker in markers if marker.lower() != "none"}  # among words, "none" is an answer
 
 
-def _on_markers(meanings: dict[str, Any]) -> str:
+def _note_on_markers(meanings: dict[str, Any]) -> str:
     words = [cell for cell in meanings if cell and is_missing(cell)]
     missing = [cell for cell in words if meanings[cell] is None]
     kept = [cell for cell in words if meanings[cell] is not None]
@@ -133,7 +133,7 @@ def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
 
 
 def _decimal(table: Table, column: int, cells: Collection[str]) -> str | None:
-    """The table judged by its first rows; here all are at hand."""
+    """The column's decimal mark, judged by all its cells. The table's own guess saw only the first rows."""
     if table.dialect.format != "csv" or not (marks := decimal_marks(cells)):
         return table.decimals[column]
     return marks.pop() if len(marks) == 1 else None

@@ -2,12 +2,11 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.tables.header import MOST_TITLE_ROWS, names_in
+from kernelglass.tables.header import MOST_TITLE_ROWS, commonest, names_in
 from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_CHARACTERS, Row
 from kernelglass.tables.spelling import is_missing, is_number
 
@@ -37,10 +36,9 @@ def read_delimited(lines: Iterator[str], names: Collection[str]) -> tuple[str, I
 def _find_delimiter(lines: list[str], names: Collection[str]) -> str:
     def fit(delimiter: str) -> tuple[int, float]:
         rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        widths = Counter(map(len, rows))
-        usual = max(widths, key=lambda width: (widths[width], width))
+        width = commonest(map(len, rows))
         found = max(names_in(cells, names) for cells in rows[:MOST_TITLE_ROWS])
-        return found, widths[usual] / len(rows) if usual > 1 else 0
+        return found, sum(len(cells) == width for cells in rows) / len(rows) if width > 1 else 0
 
     if not lines:
         return ","

@@ -15,7 +15,7 @@ def names_in(cells: Iterable[str], names: Collection[str]) -> int:
     return len({name for name in map(loose_name, set(cells)) if name in names}) if names else 0
 
 
-def usual(sizes: Iterable[int]) -> int:
+def commonest(sizes: Iterable[int]) -> int:
     counts = Counter(sizes)
     return max(counts, key=lambda size: (counts[size], size))
 
@@ -47,7 +47,7 @@ def _filled(row: Row) -> int:
 
 
 def _first_wide(rows: Sequence[Row]) -> int:
-    width = usual(row.extent for row in rows)
+    width = commonest(row.extent for row in rows)
     for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
         filled, following = _filled(row), rows[position + 1 : position + 2]
         if row.cells[0].startswith("# ") and any(not any(map(is_number, other.cells)) for other in following):

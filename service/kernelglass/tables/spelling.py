@@ -36,7 +36,7 @@ def is_date(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    """True too of one that could be read in two ways."""
+    """Also true of an ambiguous one such as 1,234, which `read_number` may refuse."""
     text = _plain(cell)
     return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
 
@@ -61,7 +61,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def read_number(cell: str, decimal: str | None) -> float | None:
-    """None if it is missing. `decimal` is the column's mark, where known; it settles only what needs settling."""
+    """None if it is missing. `decimal` is the column's mark, if known. Only a number like 1,234 needs it."""
     text = _plain(cell)
     if text.lower() in MISSING:
         return None

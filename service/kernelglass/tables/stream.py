@@ -23,11 +23,11 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("cp1252"), error.end
 
 
-# The first accent may come a gigabyte into a pipe, so the choice is made there and not beforehand.
+# Bytes that are not UTF-8 are read as Windows-1252 when they turn up, which may be a gigabyte into a pipe.
 codecs.register_error(_WINDOWS_1252, _as_windows_1252)
 
 
-class Source(io.RawIOBase):
+class PeekedStream(io.RawIOBase):
     """Shows its first bytes without using them up, and counts what was read."""
 
     def __init__(self, stream: BinaryIO) -> None:

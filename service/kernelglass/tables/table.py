@@ -15,11 +15,11 @@ from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.tables import workbook
 from kernelglass.tables.delimited import read_delimited
-from kernelglass.tables.header import find_header, usual
+from kernelglass.tables.header import commonest, find_header
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, Row
 from kernelglass.tables.spelling import decimal_marks, loose_name
-from kernelglass.tables.stream import Source
+from kernelglass.tables.stream import PeekedStream
 
 _NUMBER_SAMPLE = 50_000  # cells
 
@@ -39,7 +39,7 @@ def open_table(source: Path | bytes, *, expected: Sequence[str] = ()) -> Iterato
             stream = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))
         except OSError as error:
             raise UnreadableInputError(f"Cannot read {source!s}: {error.strerror}.") from None
-        yield Table(Source(stream), expected, stack)
+        yield Table(PeekedStream(stream), expected, stack)
 
 
 class Table:
@@ -50,7 +50,7 @@ class Table:
     dialect: Dialect
     decimals: list[str | None]  # for each column, the mark that settles what 1,234 or 1.234 means
 
-    def __init__(self, source: Source, expected: Sequence[str], stack: ExitStack) -> None:
+    def __init__(self, source: PeekedStream, expected: Sequence[str], stack: ExitStack) -> None:
         self._source = source
         names = set(map(loose_name, expected)) - {""}
         keys, delimiter = None, ","
@@ -111,7 +111,7 @@ class Table:
         if position is None:
             width = max(row.extent for row in filled)
             if self._format == "csv":
-                cells = usual(len(row.cells) for row in filled)
+                cells = commonest(len(row.cells) for row in filled)
                 width = min(cells, max(width, len(expected)))
             self.header_line = None
             self.header = list(expected) if width == len(expected) else [""] * width
@@ -194,7 +194,7 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
     return sample
 
 
-def _seekable(source: Source, stack: ExitStack) -> BinaryIO:
+def _seekable(source: PeekedStream, stack: ExitStack) -> BinaryIO:
     """A zip file is read from its end, which a pipe does not allow."""
     if not source.stream.seekable():
         copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115

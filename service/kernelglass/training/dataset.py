@@ -102,7 +102,7 @@ def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) 
     if flag == "--target" and task == "novelty":
         return Decision(name, "left out", "novelty detection has no target")
     if flag == "--target":
-        return Decision(name, "target", "what the model predicts" + _on_spellings(column))
+        return Decision(name, "target", "what the model predicts" + _note_on_spellings(column))
     if flag == "--id-column":
         return Decision(name, "id", "it names the rows in explanations")
     if flag == "--drop":
@@ -117,11 +117,11 @@ def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) 
         return Decision(name, "left out", column.reason)
     filling = {"number": "the median", "category": "the commonest", "text": "empty text"}[column.type]
     gaps = f"; {missing:,} missing, filled with {filling}" if missing else ""
-    return Decision(name, column.type, column.reason + gaps + _on_spellings(column))
+    return Decision(name, column.type, column.reason + gaps + _note_on_spellings(column))
 
 
-def _on_spellings(column: Column) -> str:
-    """A likely slip of typing, which only the user can judge."""
+def _note_on_spellings(column: Column) -> str:
+    """A note on two categories that differ only in case or a final point, which may be a typing slip."""
     seen: dict[str, Any] = {}
     for value in dict.fromkeys(column.values if column.type == "category" else ()):
         gist = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".")
