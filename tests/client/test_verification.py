@@ -212,3 +212,10 @@ def test_what_cannot_be_checked_does_not_pass(opened, load):
     other_gamma = copy.deepcopy(model.card)
     other_gamma["kernel"]["gamma"] *= 1.001
     assert "kernel is" in str(complaint(result, other_gamma))
+
+
+def test_a_kind_without_checks_is_not_vouched_for(opened):
+    model = opened("svc")
+    result = model.explain(QUERIES, include=["vectors"])
+    result.kind = "new"
+    assert 'cannot check a model of the kind "new"' in str(complaint(result, model.card | {"kind": "new"}))
