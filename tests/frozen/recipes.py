@@ -125,6 +125,13 @@ def frozen_steps():
     return make_pipeline(FrozenEstimator(columns.fit(others, AMOUNTS[others.index])), knn)
 
 
+def marked_gaps():
+    """The imputer never saw a gap in `girth`. A second branch reads `age`, so its -1 reaches the imputer as it is."""
+    imputer = SimpleImputer(missing_values=-1, add_indicator=True).fit(TABLE[["age", "girth"]].dropna())
+    columns = make_column_transformer((FrozenEstimator(imputer), ["age", "girth"]), ("passthrough", ["age"]))
+    return make_pipeline(columns, KNeighborsRegressor(5))
+
+
 def listed_categories():
     """Some training values are not among the listed ones, and one encoder reads a column of no single feature."""
     rounded = make_pipeline(PCA(1), steps.FunctionTransformer(np.floor), steps.OneHotEncoder(handle_unknown="ignore"))
@@ -172,6 +179,9 @@ RECIPES = {
         shown=["height", "girth", "soil", "light", "zone", "wet"],
     ),
     "frozen_steps": from_sklearn(frozen_steps(), TABLE, AMOUNTS, TABLE_QUERIES, shown=["age"]),
+    "marked_gaps": from_sklearn(
+        marked_gaps(), TABLE.fillna({"girth": -1}), AMOUNTS, TABLE_QUERIES.fillna({"girth": -1}), shown=[]
+    ),
     "listed_categories": from_sklearn(
         listed_categories(),
         TABLE.assign(wet=TABLE.wet.map({True: "yes", False: "no"})),
