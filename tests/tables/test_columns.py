@@ -57,6 +57,3 @@ def test_a_stray_value_among_numbers_is_an_error(stray):
 def test_the_caller_overrules():
     assert column("rooms", ["1", "2", "5+"], types={"Rooms": "category"}).values == ["1", "2", "5+"]
     assert [repr(value) for value in column("y", ["1", "0.0"], types={"y": "category"}).values] == ["1", "0"]
-    assert column("metal", ["Na", "Fe"], literal=["metal"]).values == ["Na", "Fe"]
-    with pytest.raises(InvalidInputError, match="not a type"):
-        column("y", ["1"], types={"y": "float"})

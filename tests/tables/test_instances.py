@@ -53,9 +53,6 @@ def test_a_loose_header_is_matched_and_remarked_on():
     instances, reader = read(",ID,b, Body Mass \n0,007,2,1\n")
     assert instances == [[1, 2]]
     assert [remark[:2] for remark in reader.remarks] == [("normalized", "body_mass"), ("unknown_feature", "ID")]
-    assert reader.column("id") == 1
-    with pytest.raises(InvalidInputError, match='no column "target"'):
-        reader.column("target")
     (fault,) = reader.locate([Fault(1, "body_mass", "too big.")], [5, 9])
     assert (str(fault), fault.row, fault.column) == ('line 9, column "body_mass": too big.', 1, 4)
 
@@ -77,3 +74,10 @@ def test_a_marker_is_missing_unless_it_is_a_category_or_text():
         "region,sex,floor,zip,paid,note\nNA,NA,2.0,01,TRUE,NA", [*features, Feature(name="note", type="text")]
     )
     assert instances == [["NA", None, 2, "01", True, "NA"]]
+
+
+def test_a_column_is_found_whatever_its_case():
+    with open_table(b"b,ID\n1,007\n") as table:
+        assert table.column("id") == 1
+        with pytest.raises(InvalidInputError, match='no column "target"'):
+            table.column("target")

@@ -15,8 +15,6 @@ from kernelglass.tables.records import FileFault
 from kernelglass.tables.spelling import decimal_marks, is_date, is_missing, is_number, read_number
 from kernelglass.tables.table import Table
 
-TYPES = ("number", "category", "text", "id", "date", "empty")
-
 _TRUTHS = {"true": True, "false": False}
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|index|row|key|unnamed: \d+)|.*[a-z](Id|ID)|")
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
@@ -29,7 +27,7 @@ _FEWEST_FOR_IDS = 10  # in fewer rows, values differ by chance
 @dataclass(frozen=True)
 class Column:
     name: str  # one without a heading is "Unnamed: 0" and so on, as in pandas
-    type: str
+    type: str  # number, category, text, id, date or empty
     reason: str  # for the user: why it has this type, and what was taken as missing
     values: list[Any]  # None is missing. Floats for numbers; text, whole numbers or booleans for categories; else text
 
@@ -40,14 +38,11 @@ class Columns:
     lines: list[int]  # of each row
 
 
-def read_columns(table: Table, types: Mapping[str, str] | None = None, literal: Collection[str] = ()) -> Columns:
-    """`types` overrules the type of columns, by name. In those named in `literal`, only an empty cell is missing."""
+def read_columns(table: Table, types: Mapping[str, str] | None = None) -> Columns:
+    """`types` overrules the type of columns, by name."""
     if not table.has_header:
         raise InvalidInputError("The data has no header: its first line holds values. Add a line of column names.")
     chosen = {table.column(name): kind for name, kind in (types or {}).items()}
-    if unknown := [kind for kind in chosen.values() if kind not in TYPES]:
-        raise InvalidInputError(f"{quoted(unknown[0])} is not a type of column. The types are {listed(TYPES)}.")
-    as_written = set(map(table.column, literal))
     rows = list(table)
     if not rows:
         raise InvalidInputError("The data has a header and no rows.")
@@ -58,7 +53,7 @@ def read_columns(table: Table, types: Mapping[str, str] | None = None, literal: 
     for j, heading in enumerate(table.header):
         name, cells = heading or f"Unnamed: {j}", [row.cells[j].strip() for row in rows]
         counts = Counter(cells)
-        markers = {""} if j in as_written else _markers(counts, chosen.get(j))
+        markers = _markers(counts, chosen.get(j))
         present = Counter({cell: count for cell, count in counts.items() if cell not in markers})
         kind, reason = (chosen[j], "as you asked") if j in chosen else _decide(heading, present)
         if kind == "text":

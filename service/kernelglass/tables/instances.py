@@ -85,9 +85,6 @@ class InstanceReader(RowReader):
         self.remarks: list[Remark] = []
         super().__init__(features, self._match(named), table.decimals)
 
-    def column(self, name: str) -> int:
-        return self._table.column(name)
-
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
         columns = [j for j in range(len(header)) if j not in self._ignore]
