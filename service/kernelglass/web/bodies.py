@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import orjson
 from flask import Request, Response
-from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import UnsupportedMediaType
 
 from kernelglass.errors import TooLargeError, UnreadableInputError
-from kernelglass.web.connection import Connection
 
+RESERVE_KEY = "kernelglass.reserve"  # in the WSGI environment: the server's way to count bytes against its budget
 _EXAMPLE = '{"instances": [...]}'
 _STEP_BYTES = 2**16  # a smaller body is never refused for want of room
 _MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
@@ -68,7 +67,7 @@ def _read_as_sent(request: Request, limit: int) -> bytes:
     read = environ["wsgi.input"].read
     try:
         body = read(length) if length is not None and length < _STEP_BYTES else _gather(read, limit, environ, length)
-    except (OSError, ParseException):
+    except OSError:
         raise UnreadableInputError(
             "The body broke off or came too slowly, or its chunks are malformed. Send it again."
         ) from None
@@ -79,15 +78,15 @@ def _read_as_sent(request: Request, limit: int) -> bytes:
 
 def _gather(read: Callable[[int], bytes], limit: int, environ: dict[str, Any], length: int | None = None) -> bytes:
     """Read to the end in steps, each of which must fit the limit and the room that the worker has."""
-    connection = environ.get("gunicorn.socket")
+    reserve = environ.get(RESERVE_KEY)
     end = limit + 1 if length is None else length  # one byte more tells us that it was longer
     with io.BytesIO() as body:
         while body.tell() < end and (piece := read(min(_STEP_BYTES, end - body.tell()))):
             body.write(piece)
             if body.tell() > limit:
                 raise _too_large(limit)
-            if body.tell() >= _STEP_BYTES and isinstance(connection, Connection):
-                connection.hold(len(piece))
+            if body.tell() >= _STEP_BYTES and reserve:
+                reserve(len(piece))
         return body.getvalue()
 
 

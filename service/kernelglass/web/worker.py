@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
+from kernelglass.web.bodies import RESERVE_KEY
 from kernelglass.web.connection import Connection, Room
 from kernelglass.web.turns import Turn
 
@@ -27,6 +29,23 @@ def _claim_connections() -> int:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
             soft = wanted
     return int(min(_MOST_CONNECTIONS, soft / 2))  # the other half is for models
+
+
+class _Body:
+    """A request's body that knows how much of it is unread, and raises OSError if its chunks are malformed."""
+
+    def __init__(self, environ: dict[str, Any]) -> None:
+        self._read = environ["wsgi.input"].read
+        self._chunked = "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower()
+        self.unread = math.inf if self._chunked else int(environ.get("CONTENT_LENGTH", 0))
+
+    def read(self, size: int) -> bytes:
+        try:
+            data = self._read(size)
+        except ParseException as error:
+            raise OSError(str(error)) from error
+        self.unread = 0 if self._chunked and not data else self.unread - len(data)
+        return data
 
 
 class ConnectionWorker(ThreadWorker):
@@ -51,10 +70,11 @@ class ConnectionWorker(ThreadWorker):
 
         def answer(environ: dict[str, Any], start_response: Any) -> Any:
             environ["gunicorn.socket"].head_left = math.inf
-            body = environ["wsgi.input"].reader
+            environ[RESERVE_KEY] = environ["gunicorn.socket"].hold
+            body = environ["wsgi.input"] = _Body(environ)
             reply = application(environ, start_response)
             # What is left of a body, counted or in chunks, lies before the next request. Say that there will be none.
-            if getattr(body, "length", 0) or getattr(body, "parser", None):
+            if body.unread:
                 start_response.__self__.force_close()
             response = start_response.__self__
             has_body = environ["REQUEST_METHOD"] != "HEAD" and response.status_code not in (204, 304)
