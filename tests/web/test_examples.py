@@ -9,8 +9,8 @@ import pytest
 from kernelglass.inference import Inference
 from kernelglass.registry import Registry
 from kernelglass.settings import Settings
-from kernelglass.web import openapi
 from kernelglass.web.app import create_app
+from kernelglass.web.docs import openapi
 
 DEMOS = Path(__file__).resolve().parents[2] / "models"
 BIRD = {

@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from kernelglass.web.open_inference.outputs import datatype_of
+from kernelglass.web.protocols.open_inference.outputs import datatype_of
 
 LENGTH = "Inference-Header-Content-Length"
 INFER = "/v2/models/tiny/infer"

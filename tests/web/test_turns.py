@@ -1,6 +1,6 @@
 import threading
 
-from kernelglass.web import turns
+from kernelglass.web.server import turns
 
 
 def test_threads_wait_for_a_turn_but_not_for_ever(monkeypatch):

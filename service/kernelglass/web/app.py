@@ -4,11 +4,13 @@ from flask import Flask
 
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
-from kernelglass.web import docs, health, kserve_v1, mlflow, native, open_inference
+from kernelglass.web import health
 from kernelglass.web.access import require_keys
 from kernelglass.web.cors import allow_origins
+from kernelglass.web.docs import viewer
 from kernelglass.web.monitoring import Metrics, RequestLog, observe
 from kernelglass.web.problems import problem_reply
+from kernelglass.web.protocols import kserve_v1, mlflow, native, open_inference
 
 
 def create_app(inference: Inference, settings: Settings, log: RequestLog | None = None) -> Flask:
@@ -22,7 +24,7 @@ def create_app(inference: Inference, settings: Settings, log: RequestLog | None 
     app.register_blueprint(mlflow.routes(inference, settings))
     app.register_blueprint(health.routes(inference))
     app.register_blueprint(metrics.routes())
-    app.register_blueprint(docs.routes())
+    app.register_blueprint(viewer.routes())
     app.register_error_handler(Exception, problem_reply)
     layered = observe(allow_origins(app.wsgi_app, settings.cors_origins), metrics, log)
     app.wsgi_app = layered  # type: ignore[method-assign, assignment]  # Flask's own way to add a layer.

@@ -6,8 +6,8 @@ from kernelglass import __version__
 from kernelglass.errors import NotReadyError
 from kernelglass.inference import Inference
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.openapi import documented
-from kernelglass.web.shapes import Health, Index
+from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.shapes import Health, Index
 
 
 def require_ready(inference: Inference) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, request, send_from_directory
 
-from kernelglass.web.openapi import documented
+from kernelglass.web.docs.openapi import documented
 
 _FOLDER = Path(__file__).parent / "ui"
 # Named here because the system's own table may be wrong, and a browser runs no module of another type.

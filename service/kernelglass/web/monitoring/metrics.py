@@ -14,10 +14,10 @@ from prometheus_client.registry import Collector
 
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
+from kernelglass.web.docs.openapi import documented
 from kernelglass.web.monitoring.outbox import PAUSE_SECONDS, Outbox
 from kernelglass.web.monitoring.record import Record, as_utf8
 from kernelglass.web.monitoring.totals import Key, Series, SharedTotals
-from kernelglass.web.openapi import documented
 
 _BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0)
 _COUNTERS = {

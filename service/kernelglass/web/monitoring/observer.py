@@ -9,10 +9,10 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from kernelglass.inference import Reply
-from kernelglass.web.exchange import EXCHANGE_KEY
 from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
 from kernelglass.web.monitoring.request_log import RequestLog
+from kernelglass.web.protocols.exchange import EXCHANGE_KEY
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
 _is_plain = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,127}").fullmatch

@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, current_app, send_from_directory
 
 from kernelglass.web import page
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.openapi import documented, openapi_document
+from kernelglass.web.docs.openapi import documented, openapi_document
 
 _VIEWER_FOLDER = Path(flask_swagger_ui.__file__).parent / "dist"
 _VIEWER_FILES = ("swagger-ui.css", "swagger-ui-bundle.js", "favicon-32x32.png")

@@ -18,10 +18,10 @@ from kernelglass.registry import Registry
 from kernelglass.settings import Settings
 from kernelglass.web.access import exposure_warning
 from kernelglass.web.app import create_app
-from kernelglass.web.connection import Room
-from kernelglass.web.memory import IdleTrimmer
 from kernelglass.web.monitoring import RequestLog
-from kernelglass.web.worker import ConnectionWorker
+from kernelglass.web.server.connection import Room
+from kernelglass.web.server.memory import IdleTrimmer
+from kernelglass.web.server.worker import ConnectionWorker
 
 _WARM_UP_SECONDS = 2.0
 _log = logging.getLogger(__name__)

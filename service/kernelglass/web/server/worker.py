@@ -13,8 +13,8 @@ from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
 from kernelglass.web.bodies import RESERVE_KEY
-from kernelglass.web.connection import Connection, Room
-from kernelglass.web.turns import Turn
+from kernelglass.web.server.connection import Connection, Room
+from kernelglass.web.server.turns import Turn
 
 _LINGER_MILLISECONDS = 200
 _MOST_CONNECTIONS = 1000

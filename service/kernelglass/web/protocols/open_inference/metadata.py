@@ -5,7 +5,7 @@ from typing import Any
 from kernelglass.features.schema import Feature
 from kernelglass.model import Model
 from kernelglass.registry import Served
-from kernelglass.web.open_inference.outputs import datatype_of, label_datatype
+from kernelglass.web.protocols.open_inference.outputs import datatype_of, label_datatype
 
 
 def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:

@@ -15,9 +15,9 @@ from werkzeug.routing import Rule
 
 from kernelglass import __version__
 from kernelglass.web.access import OPEN_ROUTES
+from kernelglass.web.docs.schemas import Schemas
+from kernelglass.web.docs.shapes import Problem
 from kernelglass.web.problems import MEDIA_TYPE
-from kernelglass.web.schemas import Schemas
-from kernelglass.web.shapes import Problem
 
 View = TypeVar("View", bound=Callable[..., Any])
 

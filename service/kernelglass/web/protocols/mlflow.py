@@ -12,14 +12,14 @@ from kernelglass.model import Model
 from kernelglass.results import Value, _about, _optional
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import read_json
-from kernelglass.web.columns import from_records, from_rows, from_tensors, hold_rows
-from kernelglass.web.csv_bodies import is_csv, read_csv
-from kernelglass.web.envelopes import PredictRequest
-from kernelglass.web.exchange import Exchange
+from kernelglass.web.docs.openapi import documented
 from kernelglass.web.health import require_ready
-from kernelglass.web.kserve_v1 import Predictions
-from kernelglass.web.openapi import documented
 from kernelglass.web.problems import MlflowError
+from kernelglass.web.protocols.columns import from_records, from_rows, from_tensors, hold_rows
+from kernelglass.web.protocols.csv_bodies import is_csv, read_csv
+from kernelglass.web.protocols.envelopes import PredictRequest
+from kernelglass.web.protocols.exchange import Exchange
+from kernelglass.web.protocols.kserve_v1 import Predictions
 
 _LAYOUTS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 

@@ -12,11 +12,11 @@ from kernelglass.inference import Inference
 from kernelglass.results import ExplainResult, Label, Notice, _about, _optional
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
-from kernelglass.web.columns import from_tensors
-from kernelglass.web.envelopes import ExplainRequest, PredictRequest
-from kernelglass.web.exchange import Exchange
-from kernelglass.web.openapi import documented
+from kernelglass.web.docs.openapi import documented
 from kernelglass.web.problems import KServeError
+from kernelglass.web.protocols.columns import from_tensors
+from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest
+from kernelglass.web.protocols.exchange import Exchange
 
 _REFUSALS: dict[str, Any] = {"problems": (400, 403, 404, 409, 413, 415, 503), "error": KServeError}
 _EXAMPLE = {"instances": [[0.5, -0.25]]}

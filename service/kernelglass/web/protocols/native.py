@@ -7,11 +7,11 @@ from kernelglass.inference import Inference
 from kernelglass.results import ExplainResult, PredictResult
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, read_json
-from kernelglass.web.csv_bodies import is_csv, read_csv
-from kernelglass.web.envelopes import CardQuery, ExplainRequest, PredictRequest, read_envelope
-from kernelglass.web.exchange import Exchange
-from kernelglass.web.openapi import documented
-from kernelglass.web.shapes import Card, Listing
+from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.shapes import Card, Listing
+from kernelglass.web.protocols.csv_bodies import is_csv, read_csv
+from kernelglass.web.protocols.envelopes import CardQuery, ExplainRequest, PredictRequest, read_envelope
+from kernelglass.web.protocols.exchange import Exchange
 
 _REFUSALS = (400, 404, 409, 413, 415, 422, 503)
 

@@ -10,8 +10,8 @@ from kernelglass.inference import ExplainOptions, Inference, Reply
 from kernelglass.registry import Served
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.csv_bodies import answer_csv
-from kernelglass.web.envelopes import read_envelope
+from kernelglass.web.protocols.csv_bodies import answer_csv
+from kernelglass.web.protocols.envelopes import read_envelope
 
 EXCHANGE_KEY = "kernelglass.exchange"
 _IN_HEADERS = ("model", "version", "digest")

@@ -7,8 +7,8 @@ import numpy as np
 from kernelglass.errors import TooLargeError
 from kernelglass.features.schema import Feature
 from kernelglass.model import Model
-from kernelglass.web.columns import from_columns, hold_rows
-from kernelglass.web.open_inference.tensors import Tensor, refusal
+from kernelglass.web.protocols.columns import from_columns, hold_rows
+from kernelglass.web.protocols.open_inference.tensors import Tensor, refusal
 
 _BYTES_A_VALUE = 4  # Narrower datatypes would pack far more values into a body than JSON can.
 

@@ -12,15 +12,21 @@ from kernelglass.features.notes import quoted
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, read_inflated
-from kernelglass.web.envelopes import ExplainRequest
-from kernelglass.web.exchange import Exchange
+from kernelglass.web.docs.openapi import documented
 from kernelglass.web.health import require_ready
-from kernelglass.web.kserve_v1 import ModelReady
-from kernelglass.web.open_inference import metadata, outputs, shapes
-from kernelglass.web.open_inference.inputs import instances_of
-from kernelglass.web.open_inference.tensors import JSON_LENGTH, parameters_of, read_tensors, refusal, split_body
-from kernelglass.web.openapi import documented
 from kernelglass.web.problems import KServeError
+from kernelglass.web.protocols.envelopes import ExplainRequest
+from kernelglass.web.protocols.exchange import Exchange
+from kernelglass.web.protocols.kserve_v1 import ModelReady
+from kernelglass.web.protocols.open_inference import metadata, outputs, shapes
+from kernelglass.web.protocols.open_inference.inputs import instances_of
+from kernelglass.web.protocols.open_inference.tensors import (
+    JSON_LENGTH,
+    parameters_of,
+    read_tensors,
+    refusal,
+    split_body,
+)
 
 _BINARY = ("application/octet-stream",)
 _EXAMPLE = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": [1, 2], "data": [0.5, -0.25]}]}

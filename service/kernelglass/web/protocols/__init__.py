@@ -1,0 +1,1 @@
+"""The wire protocols, one blueprint each, and the steps that they share."""
