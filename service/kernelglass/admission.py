@@ -1,4 +1,4 @@
-"""Who computes when, within one worker. A request waits briefly for its turn, or is refused at once."""
+"""Limits how many requests one worker computes at a time. Others wait briefly, or are refused at once."""
 
 import threading
 from typing import Any
@@ -8,14 +8,16 @@ from kernelglass.settings import Settings
 
 _LIGHT_WORK = 2 * 10**8  # a few milliseconds
 _WORK_OF_A_VALUE = 2000  # reading or writing it in Python
-_LIGHT_QUEUE = 1000  # one for every connection: the whole queue is soon through, so only time limits it
+_LIGHT_QUEUE = 1000  # as many as a worker has connections, so light requests are refused only for waiting too long
 
 
 class Lane:
+    """Lets `width` requests in at a time, while at most `most_waiting` others wait for up to `seconds`."""
+
     def __init__(self, width: int, most_waiting: int, seconds: float) -> None:
         self._turns = threading.Lock() if width == 1 else threading.Semaphore(width)
         self._most_waiting, self._seconds = most_waiting, min(seconds, threading.TIMEOUT_MAX)
-        self._waiting: list[None] = []  # a counter that needs no lock of its own
+        self._waiting: list[None] = []  # only its length counts: append and pop are atomic, += is not
 
     def __enter__(self) -> None:
         if self._turns.acquire(blocking=False):
@@ -34,7 +36,7 @@ class Lane:
 class Admission:
     """Light requests have a lane of their own, so that they never queue behind heavy ones.
 
-    It takes one at a time: they are mostly Python, and threads that trade the interpreter's lock are a third slower.
+    They run one at a time: they are mostly Python, and threads that compete for the GIL are a third slower.
     """
 
     def __init__(self, settings: Settings) -> None:

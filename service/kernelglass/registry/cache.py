@@ -1,4 +1,4 @@
-"""Where things lie in the cache, and when they go. Any of it may be deleted at any moment.
+"""The layout of the cache, and the removal of what is unused. Any of it may be deleted at any moment.
 
 CACHE/registry-KEY/     one registry folder, as compiled by one build of kernelglass, NumPy and SciPy
     entries/DIGEST/     compiled models
@@ -42,7 +42,7 @@ class Cache:
         return cls((cache_dir or _default_folder()).expanduser().absolute() / f"registry-{key}")
 
     def prepare(self) -> None:
-        """Make the folders. They hold training data and decide answers, so they are ours alone."""
+        """Make the folders. They hold training data and decide answers, so no other user may read or write them."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         if not self._is_ours():
@@ -57,7 +57,7 @@ class Cache:
             return
         with suppress(OSError):
             self.prepare()
-            # This is code that we will run, so no other user may own the folder above and swap ours for theirs.
+            # Numba runs what it finds there, and whoever owns the parent folder could replace ours.
             if self.folder.parent.stat().st_uid in (0, os.geteuid()):
                 os.environ.setdefault("NUMBA_CACHE_DIR", str(self.folder / "numba"))
 
@@ -68,7 +68,7 @@ class Cache:
         with FileLock(self.folder / "lock", timeout=0):
             yield
 
-    def entry(self, digest: str) -> Path:
+    def folder_of(self, digest: str) -> Path:
         return self.folder / "entries" / digest.removeprefix("sha256:")
 
     def outcome(self, stamp: str) -> dict[str, Any] | None:
@@ -99,9 +99,9 @@ class Cache:
             os.utime(self.folder)
             for lease in self.leases():
                 stamps, digests = stamps | set(lease["stamps"]), digests | set(lease["digests"])
-            unused = set(_children(self.folder / "entries")) - {self.entry(digest) for digest in digests}
+            unused = set(_children(self.folder / "entries")) - {self.folder_of(digest) for digest in digests}
             if unused:  # some may be compiled and not yet mapped
-                unused -= {self.entry((self.outcome(stamp) or {}).get("digest", "")) for stamp in stamps}
+                unused -= {self.folder_of((self.outcome(stamp) or {}).get("digest", "")) for stamp in stamps}
             unused.update(path for path in _children(self.folder / "outcomes") if path.name not in stamps)
             unused.update(path for path in _children(self.folder / "leases") if _age(path) > _LEASE_SECONDS)
             for other in _children(self.folder.parent):

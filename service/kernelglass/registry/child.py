@@ -1,6 +1,6 @@
 """The compiling process. It reads one job a line from standard input and answers each with a line.
 
-An answer is `{"digest"}` or `{"error", "lasting"}`; an error that is not lasting may pass with the file unchanged.
+An answer is `{"digest"}` or `{"error", "lasting"}`. A lasting error will recur until the file changes.
 """
 
 import json
@@ -19,26 +19,26 @@ from kernelglass import __version__
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import read_model
 from kernelglass.registry.cache import Cache
-from kernelglass.registry.entry import Entry, write_entry
+from kernelglass.registry.compiled import CompiledModel, write_compiled
 from kernelglass.registry.identity import ChangedError, steady_digest
 
 
 def compile_source(path: Path, stamp: str, cache: Cache) -> str:
-    """See to it that the cache has a sound entry for the files, and return their digest."""
+    """Compile the files, unless the cache has a sound copy of them already, and return their digest."""
     with steady_digest(path, stamp) as digest:
         with suppress(OSError, ModelFileError):
-            return Entry(digest, cache.entry(digest)).digest
+            return CompiledModel(digest, cache.folder_of(digest)).digest
         model = read_model(path)
     cache.prepare()
-    target = cache.entry(digest)
+    target = cache.folder_of(digest)
     draft = Path(tempfile.mkdtemp(prefix="draft-", dir=target.parent))
     try:
-        write_entry(model, digest, draft)
+        write_compiled(model, digest, draft)
         del model
         try:
-            Entry(digest, draft)
+            CompiledModel(digest, draft)
         except ModelFileError:
-            draft.stat()  # if the cache was deleted just now, the fault is not the file's
+            draft.stat()  # raises OSError if the cache was deleted just now, which is no fault of the model
             raise
         shutil.rmtree(target, ignore_errors=True)
         draft.rename(target)
@@ -56,8 +56,8 @@ def _answer(job: dict[str, str], cache: Cache, memory_bytes: int) -> dict[str, A
             advice = "If it is a sound model, raise KERNELGLASS_COMPILE_MEMORY_BYTES."
             return {"error": f"compiling it needs more than {memory_bytes:,} bytes. {advice}", "lasting": True}
         if isinstance(error, ModelFileError):
-            passing = isinstance(error, ChangedError) or getattr(error.__cause__, "errno", None)
-            return {"error": str(error), "lasting": not passing}
+            temporary = isinstance(error, ChangedError) or getattr(error.__cause__, "errno", None)
+            return {"error": str(error), "lasting": not temporary}
         if isinstance(error, OSError):
             cause = error.strerror or "A write was cut short"
             advice = "Check the file's permissions and the free space in KERNELGLASS_CACHE_DIR."

@@ -1,4 +1,4 @@
-"""Has sources compiled by a child process, from a thread that lives only while there is work.
+"""Compiles model files in a child process, driven by a thread that lives only while there is work.
 
 Every worker has a Compiler. Whichever takes the cache's lock does the work, and the rest read its outcomes.
 """
@@ -18,16 +18,16 @@ from filelock import Timeout
 
 from kernelglass import __version__
 from kernelglass.registry.cache import Cache
-from kernelglass.registry.scan import Source
+from kernelglass.registry.scan import VersionFiles
 from kernelglass.settings import Settings
 
-Outcome = dict[str, Any]
+CompileOutcome = dict[str, Any]
 
 _START_SECONDS = 60
 _LONGEST_RETRY_SECONDS = 30
 
 
-def is_due(outcome: Outcome | None) -> bool:
+def is_due(outcome: CompileOutcome | None) -> bool:
     return outcome is None or time.time() >= outcome.get("retry_at", float("inf"))
 
 
@@ -35,11 +35,11 @@ class Compiler:
     def __init__(self, cache: Cache, settings: Settings) -> None:
         self._cache = cache
         self._limits = [settings.compile_seconds, settings.compile_memory_bytes]
-        self._wanted: list[Source] = []
-        self._unrecorded: dict[str, Outcome] = {}  # outcomes that the cache could not take
+        self._wanted: list[VersionFiles] = []
+        self._unrecorded: dict[str, CompileOutcome] = {}  # outcomes that the cache could not take
         self._thread: threading.Thread | None = None
 
-    def want(self, sources: list[Source]) -> None:
+    def want(self, sources: list[VersionFiles]) -> None:
         """Replace the list of work, most urgent first. Call again until each has an outcome."""
         self._wanted = sources
         if sources and not (self._thread and self._thread.is_alive()):
@@ -51,12 +51,12 @@ class Compiler:
         if self._thread:
             self._thread.join()
 
-    def outcome(self, stamp: str) -> Outcome | None:
-        """`{"digest"}`, or `{"error"}` with `retry_at` if it may pass, or None if nothing is known."""
+    def outcome(self, stamp: str) -> CompileOutcome | None:
+        """`{"digest"}`, or `{"error"}` with `retry_at` if it is temporary, or None if nothing is known."""
         outcome = self._cache.outcome(stamp)
         if outcome is None or "error" in outcome:
             outcome = self._unrecorded.get(stamp, outcome)
-        # A failure under other limits says nothing about ours.
+        # A failure under other limits on time and memory might not happen under ours.
         return outcome if outcome and outcome.get("limits", self._limits) == self._limits else None
 
     def forget(self, stamp: str) -> None:
@@ -89,7 +89,7 @@ class Compiler:
                     if source in self._wanted:
                         self._record(source.stamp, {"error": lost.reason, "lasting": False}, lost.pause)
 
-    def _record(self, stamp: str, answer: Outcome, pause: float = 0) -> None:
+    def _record(self, stamp: str, answer: CompileOutcome, pause: float = 0) -> None:
         outcome = dict(answer)
         if "error" in answer:
             outcome["limits"] = self._limits
@@ -124,13 +124,13 @@ class _Child:
             start_new_session=True,  # Ctrl-C is for the parent
         )
 
-    def compile(self, source: Source, is_wanted: Callable[[Source], bool]) -> Outcome:
+    def compile(self, source: VersionFiles, is_wanted: Callable[[VersionFiles], bool]) -> CompileOutcome:
         if not self._greeted:
             if self._receive(_START_SECONDS, lambda: is_wanted(source)) != __version__:
                 raise _ChildLostError("kernelglass was upgraded while running. Restart the server.")
             self._greeted = True
         assert self._process.stdin
-        with suppress(BrokenPipeError):  # the missing answer will report it
+        with suppress(BrokenPipeError):  # the child has died, which _receive reports
             self._process.stdin.write(json.dumps({"path": str(source.path), "stamp": source.stamp}).encode() + b"\n")
             self._process.stdin.flush()
         return self._receive(self._seconds, lambda: is_wanted(source))

@@ -10,7 +10,7 @@ from kernelglass.errors import ModelFileError, ModelNotFoundError, SettingsError
 from kernelglass.formats import deciding_files, model_name, read_model
 from kernelglass.registry.identity import steady_digest
 from kernelglass.registry.model_settings import ModelSettings, read_settings, unknown_feature
-from kernelglass.registry.scan import is_version, source_from, versions_in
+from kernelglass.registry.scan import files_from, is_version, versions_in
 from kernelglass.registry.snapshot import Served
 
 
@@ -53,9 +53,9 @@ def _locate(place: Path) -> tuple[Path, str, int | None]:
             return place.parent.parent, place.parent.name, int(place.name)
         return place.parent, place.name, None
     name, folder = model_name(place.name) or place.stem, place.parent
-    # A path alone does not say whether its folder is a registry or one model's, so go by the signs.
-    one_models = name == "model" or is_version(folder.name) or (folder.parent / f"{folder.name}.toml").exists()
-    if one_models and not (folder / f"{name}.toml").exists():
+    # A path alone does not say whether its folder is a registry or one model's, so judge by the names around it.
+    in_model_folder = name == "model" or is_version(folder.name) or (folder.parent / f"{folder.name}.toml").exists()
+    if in_model_folder and not (folder / f"{name}.toml").exists():
         with suppress(ModelFileError):
             if place in deciding_files(folder):
                 root, name, version = _locate(folder)
@@ -64,6 +64,7 @@ def _locate(place: Path) -> tuple[Path, str, int | None]:
 
 
 def _claims(root: Path, name: str) -> dict[int, list[Path]]:
+    """The paths that stand for each version of a model."""
     claims = defaultdict(list)
     with suppress(OSError):  # a model may be readable in a folder that is not
         for path in sorted(root.iterdir()):
@@ -79,7 +80,7 @@ def _loadable(root: Path, name: str, claims: dict[int, list[Path]], settings: Mo
     """The versions that load, highest first. If none does, the highest one's error is raised."""
     errors = []
     for version in sorted(claims, reverse=True):
-        source = source_from(claims[version], root)
+        source = files_from(claims[version], root)
         try:
             if source.problem:
                 raise ModelFileError(source.problem)

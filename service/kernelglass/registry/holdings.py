@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from kernelglass.registry.entry import Entry
+from kernelglass.registry.compiled import CompiledModel
 from kernelglass.registry.model_settings import ModelSettings, unknown_feature
-from kernelglass.registry.scan import Source
+from kernelglass.registry.scan import VersionFiles
 from kernelglass.registry.snapshot import ModelState, VersionState
 
 
 @dataclass
 class HeldVersion:
-    source: Source
-    entry: Entry | None = None  # the last good copy, perhaps of an earlier source
-    current: bool = False  # whether the entry was made from this source
+    source: VersionFiles
+    compiled: CompiledModel | None = None  # the last good copy, perhaps made from files that have since changed
+    current: bool = False  # whether `compiled` was made from `source` as it is now
     error: str | None = None
     failed_maps: int = 0
     retry_at: float = 0.0  # on the monotonic clock; infinite if only another file can help
@@ -30,17 +30,17 @@ class HeldModel:
     settings: ModelSettings | None = None  # the last good ones
     serving: int | None = None  # the last default version that was ready
 
-    def follow(self, sources: dict[int, Source], written: ModelSettings | str) -> None:
-        """Take up what the folder holds now."""
+    def follow(self, sources: dict[int, VersionFiles], written: ModelSettings | str) -> None:
+        """Bring the versions and the written settings in line with what the folder holds now."""
         self.written = written
         for number, source in sources.items():
             held = self.versions.get(number)
             if held is None or held.source != source:
-                self.versions[number] = HeldVersion(source, held.entry if held else None, error=source.problem)
-        # When one step removes a version and adds the next, the old one bridges the time it takes to compile.
-        bridging = any(self.versions[number].undecided for number in sources)
+                self.versions[number] = HeldVersion(source, held.compiled if held else None, error=source.problem)
+        # If the serving version was removed as another was added, it goes on serving until that one is compiled.
+        compiling = any(self.versions[number].undecided for number in sources)
         for number in self.versions.keys() - sources.keys():
-            if not (bridging and number == self.serving):
+            if not (compiling and number == self.serving):
                 del self.versions[number]
 
     def by_urgency(self) -> list[int]:
@@ -49,11 +49,12 @@ class HeldModel:
         return sorted(self.versions, key=lambda number: (number != pinned, bool(self.versions[number].error), -number))
 
     def decide(self) -> ModelState:
+        """Choose the settings and the default version to serve with. Without good settings nothing serves."""
         complaint = self._adopt_settings()
         settings = self.settings or (self.written if isinstance(self.written, ModelSettings) else ModelSettings())
         states = {
             number: VersionState(
-                held.entry if self.settings else None, " ".join(filter(None, [held.error, complaint])) or None
+                held.compiled if self.settings else None, " ".join(filter(None, [held.error, complaint])) or None
             )
             for number, held in self.versions.items()
         }
@@ -61,7 +62,7 @@ class HeldModel:
         if default not in states:
             missing = f"{self.name}.toml sets default_version = {default}, which does not exist. Add it or change that."
             states[default] = VersionState(error=missing)
-        if states[default].entry:
+        if states[default].compiled:
             self.serving = default
         return ModelState(states, default, settings)
 
@@ -69,7 +70,7 @@ class HeldModel:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""
         if isinstance(self.written, str):
             return self.written
-        features = [held.entry.model.feature_names for held in self.versions.values() if held.entry]
+        features = [held.compiled.model.feature_names for held in self.versions.values() if held.compiled]
         complaint = unknown_feature(self.name, self.written, features)
         if complaint is None:
             self.settings = self.written
@@ -77,9 +78,9 @@ class HeldModel:
         return complaint if features and not any(held.undecided for held in self.versions.values()) else None
 
     def _highest(self, states: dict[int, VersionState]) -> int:
-        """The highest version that loads. A newer one takes over only once ready, but nothing older stands in."""
+        """The highest version that has not failed, leaving out those above the serving one until they are ready."""
         alive = sorted((number for number in states if states[number].state != "failed"), reverse=True)
         for number in alive:
-            if states[number].entry or self.serving is None or number <= self.serving:
+            if states[number].compiled or self.serving is None or number <= self.serving:
                 return number
         return max(alive or states)

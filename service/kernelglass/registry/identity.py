@@ -33,11 +33,11 @@ def steady_digest(path: Path, stamp: str) -> Iterator[str]:
     """Give the digest of `path`, and raise ChangedError unless the files still have `stamp` when the block ends."""
     try:
         files = deciding_files(path)
-        _outwait_clock_tick(files)
+        _wait_for_clock_tick(files)
         _require_stamp(path, stamp)
         yield _digest(files)
     finally:
-        # Also after an error, which then describes a half-written file and not the one that was asked for.
+        # Checked after an error too: if the files changed, that error came from a half-written file.
         _require_stamp(path, stamp)
 
 
@@ -50,7 +50,7 @@ def _require_stamp(path: Path, stamp: str) -> None:
         raise ChangedError
 
 
-def _outwait_clock_tick(files: list[Path]) -> None:
+def _wait_for_clock_tick(files: list[Path]) -> None:
     """A second write within one tick of the file system's clock would leave the stamp as it is."""
     newest = max(file.stat().st_ctime_ns for file in files)
     tick = 2.0 if newest % 10**9 == 0 else 0.02

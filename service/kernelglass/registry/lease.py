@@ -1,7 +1,7 @@
 """A running worker's note in the cache of what it uses.
 
-It keeps sweeps off those entries, and lets a worker that replaces a dead one take over the last good copies and
-settings, which the registry folder may no longer hold.
+It stops other processes from deleting those compiled models. It also lets a worker that replaces a dead one take over
+the last good copies and settings, which the registry folder may no longer hold.
 """
 
 import os
@@ -14,7 +14,7 @@ from typing import Any
 
 from kernelglass.errors import ModelFileError
 from kernelglass.registry.cache import Cache
-from kernelglass.registry.entry import Entry
+from kernelglass.registry.compiled import CompiledModel
 from kernelglass.registry.holdings import HeldModel
 from kernelglass.registry.model_settings import settings_from
 
@@ -24,7 +24,7 @@ _RENEWAL_SECONDS = 10
 def references(models: dict[str, HeldModel]) -> tuple[set[str], set[str]]:
     """The stamps and the digests in use."""
     versions = [held for model in models.values() for held in model.versions.values()]
-    return {held.source.stamp for held in versions}, {held.entry.digest for held in versions if held.entry}
+    return {held.source.stamp for held in versions}, {held.compiled.digest for held in versions if held.compiled}
 
 
 class Lease:
@@ -56,7 +56,7 @@ class Lease:
                 digest = known["digests"].get(str(number))
                 if digest and "digest" not in (self._cache.outcome(held.source.stamp) or {}):
                     with suppress(OSError, ModelFileError):
-                        held.entry = Entry(digest, self._cache.entry(digest))
+                        held.compiled = CompiledModel(digest, self._cache.folder_of(digest))
 
     def end(self) -> None:
         self._cache.end_lease(self._holder)
@@ -64,7 +64,7 @@ class Lease:
 
 def _describe(model: HeldModel) -> dict[str, Any]:
     assert model.settings
-    digests = {number: held.entry.digest for number, held in model.versions.items() if held.entry}
+    digests = {number: held.compiled.digest for number, held in model.versions.items() if held.compiled}
     return {"default": model.serving, "settings": asdict(model.settings), "digests": digests}
 
 

@@ -16,13 +16,13 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Slot(NamedTuple):
+class VersionKey(NamedTuple):
     name: str
     version: int
 
 
 @dataclass(frozen=True)
-class Source:
+class VersionFiles:
     """The file or folder of one version. It has either a stamp or a problem."""
 
     path: Path
@@ -31,37 +31,37 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Scan:
-    sources: dict[Slot, Source] = field(default_factory=dict)
-    settings: dict[str, ModelSettings | str] = field(default_factory=dict)  # text is why the file was refused
+class FolderContents:
+    sources: dict[VersionKey, VersionFiles] = field(default_factory=dict)
+    settings: dict[str, ModelSettings | str] = field(default_factory=dict)  # or why the file was refused
     device: int | None = None
 
 
-def scan(root: Path, earlier: Scan) -> Scan:
-    """Raises OSError if the folder is away. What `earlier` found stays for a model whose own folder is away."""
+def scan(root: Path, earlier: FolderContents) -> FolderContents:
+    """Raises OSError if `root` cannot be read. If one model's folder cannot, its `earlier` versions get a problem."""
     device, entries = root.stat().st_dev, _visible(root)
     if not entries and earlier.sources and device != earlier.device:
         raise OSError(0, "It is no longer mounted")
-    claims: dict[Slot, list[Path]] = defaultdict(list)
-    sources: dict[Slot, Source] = {}
+    claims: dict[VersionKey, list[Path]] = defaultdict(list)
+    sources: dict[VersionKey, VersionFiles] = {}
     settings: dict[str, ModelSettings | str] = {}
     for entry in entries:
         path = root / entry.name
         try:
             if entry.is_dir():
                 for version, place in versions_in(path):
-                    claims[Slot(_printable(entry.name), version)].append(place)
+                    claims[VersionKey(_printable(entry.name), version)].append(place)
             elif entry.name.lower().endswith(".toml"):
                 settings[_printable(path.stem)] = _settings_or_complaint(path)
             elif name := model_name(entry.name):
-                claims[Slot(_printable(name), 1)].append(path)
+                claims[VersionKey(_printable(name), 1)].append(path)
         except OSError as error:
             name = _printable(entry.name)
-            unreadable = Source(path, problem=explain_failure(error, path, root))
-            for slot in [slot for slot in earlier.sources if slot.name == name] or [Slot(name, 1)]:
-                sources[slot] = unreadable
-    sources.update({slot: source_from(paths, root) for slot, paths in claims.items()})
-    return Scan(sources, settings, device)
+            unreadable = VersionFiles(path, problem=describe_failure(error, path, root))
+            for key in [key for key in earlier.sources if key.name == name] or [VersionKey(name, 1)]:
+                sources[key] = unreadable
+    sources.update({key: files_from(paths, root) for key, paths in claims.items()})
+    return FolderContents(sources, settings, device)
 
 
 def versions_in(folder: Path) -> Iterator[tuple[int, Path]]:
@@ -76,25 +76,26 @@ def is_version(name: str) -> bool:
     return name.isascii() and name.isdigit() and len(name) <= 18
 
 
-def source_from(claimants: list[Path], root: Path) -> Source:
+def files_from(claimants: list[Path], root: Path) -> VersionFiles:
+    """`claimants` are all the paths that stand for one name and version. There should be only one."""
     path = claimants[0]
     if len(claimants) > 1:
         names = " and ".join(_printable(claimant.relative_to(root).as_posix()) for claimant in claimants)
-        return Source(path, problem=f"{names} claim the same name and version. Remove or rename all but one.")
+        return VersionFiles(path, problem=f"{names} claim the same name and version. Remove or rename all but one.")
     try:
-        return Source(path, stamp_of(path))
+        return VersionFiles(path, stamp_of(path))
     except (OSError, ModelFileError) as error:
-        return Source(path, problem=explain_failure(error, path, root))
+        return VersionFiles(path, problem=describe_failure(error, path, root))
 
 
-def settle(accepted: Scan, previous: Scan, current: Scan) -> Scan:
-    """Take up only what two looks in a row agree on, so that a copy or a swap in progress changes nothing."""
+def settle(accepted: FolderContents, previous: FolderContents, current: FolderContents) -> FolderContents:
+    """Accept a change only once two scans in a row agree on it, so that a copy in progress changes nothing."""
     # A new settings file cannot wait: its model must not be served before its `redact` is.
     settings = current.settings | _agreed(accepted.settings, previous.settings, current.settings)
-    return Scan(_agreed(accepted.sources, previous.sources, current.sources), settings, current.device)
+    return FolderContents(_agreed(accepted.sources, previous.sources, current.sources), settings, current.device)
 
 
-def explain_failure(reason: Exception | str, path: Path, root: Path) -> str:
+def describe_failure(reason: Exception | str, path: Path, root: Path) -> str:
     """Why `path` does not load, fit to show to clients: it names places within the registry only."""
     text = f"it cannot be read: {reason.strerror}." if isinstance(reason, OSError) else str(reason)
     for prefix in sorted({str(root), os.path.realpath(root)} - {os.sep}, key=len, reverse=True):
@@ -116,7 +117,7 @@ def _settings_or_complaint(path: Path) -> ModelSettings | str:
     try:
         return read_settings(path)
     except OSError as error:
-        return explain_failure(error, path, path.parent)
+        return describe_failure(error, path, path.parent)
     except SettingsError as error:
         return _printable(str(error))
 

@@ -12,7 +12,7 @@ from kernelglass.errors import (
     VersionNotFoundError,
 )
 from kernelglass.model import Model
-from kernelglass.registry.entry import Entry
+from kernelglass.registry.compiled import CompiledModel
 from kernelglass.registry.model_settings import ModelSettings
 
 _MOST_LISTED = 50
@@ -25,7 +25,7 @@ class Served:
     digest: str
     model: Model
     settings: ModelSettings
-    entry: Entry | None = None  # that its arrays are mapped from
+    compiled: CompiledModel | None = None  # the copy in the cache that its arrays are mapped from, if any
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds its own copy of the arrays.
@@ -33,7 +33,7 @@ class Served:
 
     def require_intact(self) -> None:
         """Call it after computing too: a mapped file that was written to meanwhile may have spoiled the answer."""
-        if self.entry and not self.entry.intact():
+        if self.compiled and not self.compiled.intact():
             raise NotReadyError(
                 f'Version {self.version} of model "{self.name}" is loading again. Try again in a moment.'
             )
@@ -41,14 +41,14 @@ class Served:
 
 @dataclass(frozen=True)
 class VersionState:
-    """With both an entry and an error, the last good copy serves while its file or settings are broken."""
+    """With both a compiled model and an error, the last good copy serves while its file or settings are broken."""
 
-    entry: Entry | None = None
+    compiled: CompiledModel | None = None
     error: str | None = None
 
     @property
     def state(self) -> Literal["loading", "ready", "failed"]:
-        return "ready" if self.entry else "failed" if self.error else "loading"
+        return "ready" if self.compiled else "failed" if self.error else "loading"
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,9 @@ class Snapshot:
         found = model.versions[number]
         if found.state == "failed":
             raise ModelFailedError(f'Version {number} of model "{name}" failed to load. {found.error}')
-        if not (found.entry and found.entry.intact()):
+        if not (found.compiled and found.compiled.intact()):
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        return Served(name, number, found.entry.digest, found.entry.model, model.settings, found.entry)
+        return Served(name, number, found.compiled.digest, found.compiled.model, model.settings, found.compiled)
 
     def listing(self) -> list[dict[str, Any]]:
         return [

@@ -16,12 +16,12 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from kernelglass.registry.cache import Cache
+from kernelglass.registry.compiled import CompiledModel
 from kernelglass.registry.compiler import Compiler, is_due
-from kernelglass.registry.entry import Entry
 from kernelglass.registry.holdings import HeldModel, HeldVersion
 from kernelglass.registry.lease import Lease, references
 from kernelglass.registry.model_settings import ModelSettings
-from kernelglass.registry.scan import Scan, Source, explain_failure, scan, settle
+from kernelglass.registry.scan import FolderContents, VersionFiles, describe_failure, scan, settle
 from kernelglass.registry.snapshot import Snapshot
 from kernelglass.settings import Settings
 
@@ -43,11 +43,11 @@ class Registry:
         self._cache = Cache.for_registry(self._root, settings.cache_dir)
         self._compiler = Compiler(self._cache, settings)
         self._models: dict[str, HeldModel] = {}
-        self._entries: WeakValueDictionary[str, Entry] = WeakValueDictionary()
-        self._accepted = self._last_look = Scan()
+        self._mapped: WeakValueDictionary[str, CompiledModel] = WeakValueDictionary()
+        self._accepted = self._last_look = FolderContents()
         self._problem: str | None = None
         self._lease: Lease | None = None
-        self._announced = mmap.mmap(-1, 1)  # set once any worker is ready; forked workers share this byte
+        self._any_worker_ready = mmap.mmap(-1, 1)  # set once any worker is ready; forked workers share this byte
         self._caught_up = threading.Event()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
@@ -81,10 +81,10 @@ class Registry:
         """Look at the folder now, and wait until every model, or the one named, is ready or failed."""
         with self._lock:
             try:
-                self._look(patient=False)
+                self._look(settling=False)
                 while self._load(only):
                     time.sleep(_BUSY_SECONDS)
-                    self._look(patient=False)
+                    self._look(settling=False)
             finally:
                 self._compiler.stop()
             if only is None:
@@ -92,7 +92,8 @@ class Registry:
             return self.snapshot
 
     def _is_behind(self) -> bool:
-        return not self._caught_up.is_set() and self._announced[0] == 1
+        """Whether another worker is ready and this one is not yet."""
+        return not self._caught_up.is_set() and self._any_worker_ready[0] == 1
 
     def _watch(self) -> None:
         look_at = sweep_at = pause = 0.0
@@ -102,10 +103,10 @@ class Registry:
                 with self._lock:
                     behind = self._is_behind()
                     if behind or time.monotonic() >= look_at:
-                        self._look(patient=self.snapshot.scanned and not behind)
+                        self._look(settling=self.snapshot.scanned and not behind)
                         look_at = time.monotonic() + POLL_SECONDS
                     busy = self._load(None)
-                    if behind:  # what is still loading came after the server was ready
+                    if behind:  # the server is ready, so models that still load must not keep this worker unready
                         self.snapshot = replace(self.snapshot, was_ready=True)
                         self._caught_up.set()
                     if busy:
@@ -116,7 +117,7 @@ class Registry:
             except Exception:
                 logger.exception("Watching the registry failed. What is loaded keeps serving.")
 
-    def _look(self, *, patient: bool) -> None:
+    def _look(self, *, settling: bool) -> None:
         try:
             found = scan(self._root, self._accepted)
         except OSError as error:
@@ -126,15 +127,15 @@ class Registry:
             return
         self._problem = None
         earlier = self._accepted
-        self._accepted = settle(earlier, self._last_look, found) if patient else found
+        self._accepted = settle(earlier, self._last_look, found) if settling else found
         self._last_look = found
-        for name in found.settings.keys() - earlier.settings.keys() - {slot.name for slot in found.sources}:
+        for name in found.settings.keys() - earlier.settings.keys() - {key.name for key in found.sources}:
             logger.warning("%s.toml has no effect, because there is no model of that name.", name)
 
     def _follow_folder(self) -> None:
-        sources: dict[str, dict[int, Source]] = defaultdict(dict)
-        for slot, source in self._accepted.sources.items():
-            sources[slot.name][slot.version] = source
+        sources: dict[str, dict[int, VersionFiles]] = defaultdict(dict)
+        for key, source in self._accepted.sources.items():
+            sources[key.name][key.version] = source
         self._models = {name: self._models.get(name) or HeldModel(name) for name in sources}
         for name, model in self._models.items():
             model.follow(sources[name], self._accepted.settings.get(name, ModelSettings()))
@@ -160,25 +161,25 @@ class Registry:
                 publish_at = time.monotonic() + POLL_SECONDS
         self._compiler.want(wanted)
         if not wanted:
-            self._follow_folder()  # lets go of versions that were only bridging
+            self._follow_folder()  # drops removed versions that served only while their successors compiled
         self._publish()
         return bool(wanted)
 
     def _needs_compiling(self, held: HeldVersion) -> bool:
         """Bring one version up to date with the cache, and say whether that leaves work for the compiler."""
-        if held.entry and not held.entry.intact():
+        if held.compiled and not held.compiled.intact():
             logger.warning("The compiled copy of %s was written to. It is compiled again.", held.source.path)
-            held.entry, held.current = None, False
+            held.compiled, held.current = None, False
         if held.current or held.source.problem or time.monotonic() < held.retry_at:
             return False
         outcome = self._compiler.outcome(held.source.stamp)
         if outcome is None or "error" in outcome:
             if outcome:
-                held.error = explain_failure(outcome["error"], held.source.path, self._root)
+                held.error = describe_failure(outcome["error"], held.source.path, self._root)
                 held.retry_at = math.inf if outcome["lasting"] else 0.0
             return is_due(outcome)
         try:
-            held.entry = self._map(outcome["digest"])
+            held.compiled = self._map(outcome["digest"])
         except Exception as error:
             logger.warning(
                 "The compiled copy of %s cannot be used (%s). It is compiled again.", held.source.path, error
@@ -187,26 +188,26 @@ class Registry:
             held.failed_maps += 1
             if held.failed_maps < 3:
                 return True
-            # Compiling does not help, so the lack is this process's: memory or file descriptors, say.
+            # Compiling again did not help, so this process is probably short of memory or file descriptors.
             reason = "its compiled copy cannot be opened; the server's log has more."
-            held.error = explain_failure(reason, held.source.path, self._root)
+            held.error = describe_failure(reason, held.source.path, self._root)
             held.retry_at = time.monotonic() + _REMAP_SECONDS
         else:
             held.current, held.error, held.failed_maps = True, None, 0
         return False
 
-    def _map(self, digest: str) -> Entry:
-        entry = self._entries.get(digest)
-        if not (entry and entry.intact()):
-            entry = self._entries[digest] = Entry(digest, self._cache.entry(digest))
-        return entry
+    def _map(self, digest: str) -> CompiledModel:
+        compiled = self._mapped.get(digest)
+        if not (compiled and compiled.intact()):
+            compiled = self._mapped[digest] = CompiledModel(digest, self._cache.folder_of(digest))
+        return compiled
 
     def _publish(self) -> None:
         before = self.snapshot
         models = {name: model.decide() for name, model in self._models.items()}
         after = Snapshot(models, scanned=True, problem=self._problem, was_ready=before.ready)
         if after.ready:
-            self._announced[0] = 1  # first, so that no client hears "ready" before the other workers can
+            self._any_worker_ready[0] = 1  # first, so that other workers know before any client hears "ready"
         self.snapshot = after
         if after.ready:
             self._caught_up.set()
@@ -228,7 +229,7 @@ def _log_changes(before: Snapshot, after: Snapshot) -> None:
             if found == earlier.get(number):
                 continue
             if found.error:
-                verdict = "keeps serving as it was" if found.entry else "failed to load"
+                verdict = "keeps serving as it was" if found.compiled else "failed to load"
                 logger.warning('Version %d of model "%s" %s. %s', number, name, verdict, found.error)
-            elif found.entry:
-                logger.info('Version %d of model "%s" is ready (%s).', number, name, found.entry.digest)
+            elif found.compiled:
+                logger.info('Version %d of model "%s" is ready (%s).', number, name, found.compiled.digest)

@@ -13,13 +13,13 @@ from kernelglass.registry.records import read_record, write_record
 _RECORD = "entry"
 
 
-def write_entry(model: Model, digest: str, folder: Path) -> None:
+def write_compiled(model: Model, digest: str, folder: Path) -> None:
     tree = write_parts(model, folder, with_derived=True)
     checksums = {file.name: _checksum(file) for file in folder.iterdir()}
     write_record(folder / _RECORD, {"digest": digest, "checksums": checksums, "tree": tree})
 
 
-class Entry:
+class CompiledModel:
     """A compiled model, checked, mapped and warmed up. It outlives the deletion of its folder."""
 
     def __init__(self, digest: str, folder: Path) -> None:
