@@ -153,6 +153,13 @@ def test_a_reply_before_the_end_of_the_body_arrives_and_says_that_it_is_the_last
         assert (reply.json()["predictions"], reply.headers["Connection"]) == (expected, "keep-alive")
 
 
+def test_a_reply_without_a_body_arrives_and_the_connection_goes_on(server):
+    with connect(server) as connection:
+        for _ in range(2):
+            connection.sendall(LIVE.replace(b"GET", b"HEAD"))
+            assert re.fullmatch(rb"HTTP/1.1 200 .*keep-alive.*\r\n\r\n", connection.recv(2**16), re.DOTALL)
+
+
 def test_endless_headers_are_refused(server):
     assert server.get("/health/live", headers={f"X-{n}": "x" * 8000 for n in range(12)}).status_code == 431
 

@@ -16,7 +16,7 @@ from kernelglass.errors import TooLargeError, UnreadableInputError
 
 RESERVE_KEY = "kernelglass.reserve"  # in the WSGI environment: the server's way to count bytes against its budget
 _EXAMPLE = '{"instances": [...]}'
-_STEP_BYTES = 2**16  # a smaller body is never refused for want of room
+_STEP_BYTES = 2**16  # a smaller body does not count against the server's budget of bytes
 _MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{'))
 
@@ -41,7 +41,8 @@ def read_inflated(request: Request, limit: int) -> bytes:
     encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").lower()
     if encoding not in ("gzip", "deflate"):
         return read_bytes(request, limit)
-    inflater, packed = zlib.decompressobj(zlib.MAX_WBITS + 32), io.BytesIO(_read_as_sent(request, limit))  # any header
+    inflater = zlib.decompressobj(zlib.MAX_WBITS + 32)  # takes a gzip or a zlib header
+    packed = io.BytesIO(_read_as_sent(request, limit))
 
     def inflate(size: int) -> bytes:
         while not inflater.eof:
@@ -77,7 +78,7 @@ def _read_as_sent(request: Request, limit: int) -> bytes:
 
 
 def _gather(read: Callable[[int], bytes], limit: int, environ: dict[str, Any], length: int | None = None) -> bytes:
-    """Read to the end in steps, each of which must fit the limit and the room that the worker has."""
+    """Read to the end in steps, each of which must fit the limit and the server's budget of bytes."""
     reserve = environ.get(RESERVE_KEY)
     end = limit + 1 if length is None else length  # one byte more tells us that it was longer
     with io.BytesIO() as body:

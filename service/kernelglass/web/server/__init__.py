@@ -19,7 +19,7 @@ from kernelglass.settings import Settings
 from kernelglass.web.access import exposure_warning
 from kernelglass.web.app import create_app
 from kernelglass.web.monitoring import RequestLog
-from kernelglass.web.server.connection import Room
+from kernelglass.web.server.connection import Capacity
 from kernelglass.web.server.memory import IdleTrimmer
 from kernelglass.web.server.worker import ConnectionWorker
 
@@ -55,7 +55,7 @@ def _listen(host: str, port: int) -> socket.socket:
 class _Server(BaseApplication):
     def __init__(self, settings: Settings, listener: socket.socket) -> None:
         self._settings = settings
-        self.room = Room(settings.max_body_bytes)  # Each worker gets its own copy with the fork.
+        self.capacity = Capacity(settings.max_body_bytes)  # Each worker gets its own copy with the fork.
         self._trimmer = IdleTrimmer()
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)
@@ -70,8 +70,8 @@ class _Server(BaseApplication):
             "bind": f"fd://{self._descriptor}",
             "workers": self._settings.workers or cpu_count(),  # joblib's count honours affinity and cgroup quotas.
             "worker_class": ConnectionWorker,
-            "sendfile": False,  # It would go round a connection's deadlines.
-            # A call that holds the interpreter, such as parsing a large body on a throttled CPU, stops the heartbeat.
+            "sendfile": False,  # It would bypass Connection, which cuts off slow clients.
+            # A call that holds the GIL, such as parsing a large body on a throttled CPU, stops the heartbeat.
             "timeout": 120,
             "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it and not we.
             "preload_app": True,

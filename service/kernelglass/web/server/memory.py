@@ -19,7 +19,7 @@ class IdleTrimmer:
         self._trim = getattr(library, "malloc_trim", None)
         self._busy = threading.Event()
         if self._trim:
-            # Only the main arena can be trimmed in full. Python's own lock already makes threads take turns at it.
+            # Only the main arena can be trimmed in full. Under the GIL, threads lose little by sharing it.
             library.mallopt(_M_ARENA_MAX, 1)
 
     def start(self) -> None:

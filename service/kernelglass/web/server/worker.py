@@ -1,4 +1,7 @@
-"""gunicorn's threaded worker, changed so that a busy connection keeps its thread and no client holds up another."""
+"""gunicorn's threaded worker, changed so that no client holds up another, as docs/operations.md promises.
+
+gunicorn documents none of what is overridden or read here. tests/web/test_gunicorn.py fails when any of it changes.
+"""
 
 import errno
 import math
@@ -13,10 +16,9 @@ from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
 from kernelglass.web.bodies import RESERVE_KEY
-from kernelglass.web.server.connection import Connection, Room
-from kernelglass.web.server.turns import Turn
+from kernelglass.web.server.connection import Capacity, Connection
 
-_LINGER_MILLISECONDS = 200
+_NEXT_REQUEST_MILLISECONDS = 200
 _MOST_CONNECTIONS = 1000
 _DESCRIPTORS = 16_384
 
@@ -49,14 +51,10 @@ class _Body:
 
 
 class ConnectionWorker(ThreadWorker):
-    """Handing a connection to the poller and back after every request costs more than a small prediction does.
-
-    There is a thread for every connection that is in use, so a slow client holds up no other. Idle ones hold none.
-    """
+    """Every connection in use has a thread, so a slow client holds up no other. Idle ones wait in gunicorn's poller."""
 
     def init_process(self) -> None:
-        self._room: Room = self.app.room
-        self._turn = Turn()
+        self._capacity: Capacity = self.app.capacity
         self.worker_connections = _claim_connections()
         self.max_keepalived = self.worker_connections * 9 // 10
         super().init_process()
@@ -65,20 +63,17 @@ class ConnectionWorker(ThreadWorker):
         return ThreadPoolExecutor(self.worker_connections)
 
     def load_wsgi(self) -> None:
-        super().load_wsgi()
         application = self.app.wsgi()
 
         def answer(environ: dict[str, Any], start_response: Any) -> Any:
-            environ["gunicorn.socket"].head_left = math.inf
-            environ[RESERVE_KEY] = environ["gunicorn.socket"].hold
+            connection: Connection = environ["gunicorn.socket"]
+            connection.header_bytes_left = math.inf
+            environ[RESERVE_KEY] = connection.reserve
             body = environ["wsgi.input"] = _Body(environ)
             reply = application(environ, start_response)
-            # What is left of a body, counted or in chunks, lies before the next request. Say that there will be none.
-            if body.unread:
+            if body.unread:  # The next request would lie behind the rest of this body, so take no more.
                 start_response.__self__.force_close()
-            response = start_response.__self__
-            has_body = environ["REQUEST_METHOD"] != "HEAD" and response.status_code not in (204, 304)
-            environ["gunicorn.socket"].body_follows = has_body and bool(response.response_length)
+            connection.delay_next_write = True
             return reply
 
         self.wsgi = answer
@@ -89,36 +84,39 @@ class ConnectionWorker(ThreadWorker):
         except OSError as error:
             if error.errno not in (errno.EMFILE, errno.ENFILE):
                 raise
-            self._make_room()
+            self._free_connections()
             time.sleep(0.05)  # the listener stays readable, and the loop would spin
 
     def murder_keepalived(self, force: bool = False) -> None:
+        """gunicorn calls this at least once a second, to close the connections that have been idle too long."""
         if self.nr_conns >= self.worker_connections:
-            self._make_room()
+            self._free_connections()
         super().murder_keepalived(force)
 
     def handle(self, conn: Any) -> bool:
+        """Answer requests until the client pauses. True hands the connection to the poller, False closes it."""
         if not conn.initialized:
-            conn.sock = Connection(conn.sock, self._room)
+            conn.sock = Connection(conn.sock, self._capacity)
             conn.init()
-        connection, ahead, waiting = conn.sock, conn.parser.unreader, select.poll()
+        connection, waiting = conn.sock, select.poll()
         waiting.register(connection, select.POLLIN)
-        while ahead.buf.getvalue() or waiting.poll(_LINGER_MILLISECONDS):  # a pipelined request is read already
-            with self._turn:
-                kept_alive = super().handle(conn)
-            if not kept_alive:
-                # gunicorn would linger in its main loop, where each silent client stops accepting and the heartbeat.
-                conn.parser = ahead = None
-                connection.linger()
+        # Going through the poller after every request would make a small one a third slower.
+        # A pipelined request may be in the parser's buffer already, where no poll sees it.
+        while conn.parser.unreader.buf.getvalue() or waiting.poll(_NEXT_REQUEST_MILLISECONDS):
+            kept_alive = super().handle(conn)
+            if not (connection.flush() and kept_alive):
+                conn.parser = None  # frees what it has buffered
+                # gunicorn would do this in its main loop, where one silent client stops accepting and the heartbeat.
+                connection.drain_and_close()
                 return False
             connection.reset()
             if not self.alive:
                 break
         return True
 
-    def _make_room(self) -> None:
-        """Have the slow connections cut off, and the longest idle ones closed."""
-        now = self._room.lacked_connections_at = time.monotonic()
+    def _free_connections(self) -> None:
+        """Have the slow connections cut off, and the longest idle tenth closed if idle for a second or more."""
+        now = self._capacity.lacked_connections_at = time.monotonic()
         for conn in list(self.keepalived_conns)[: self.worker_connections // 10 + 1]:
             if conn.timeout - self.cfg.keepalive < now - 1:
                 conn.timeout = now
