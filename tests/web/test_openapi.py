@@ -33,7 +33,7 @@ def test_every_route_is_in_the_document_and_the_manual(client, document):
     for rule in client.application.url_map.iter_rules():
         path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)
         for method in rule.methods - {"HEAD", "OPTIONS"}:
-            assert method.lower() in document["paths"].get(path, {}), f"{method} {path} needs @documented"
+            assert method.lower() in document["paths"].get(path, {}), f"{method} {path} needs @Operation"
             assert f"`{method} {path}`" in manual
 
 

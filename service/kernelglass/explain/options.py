@@ -1,7 +1,7 @@
 """What a caller may ask of an explanation."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -20,13 +20,19 @@ def check_include(include: Any, known: Collection[str]) -> None:
             )
 
 
+def _option(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"description": description})
+
+
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions:
-    include: Sequence[str] = ("features",)
-    top: int | str = 5
-    rivals: int | str = 3
-    baseline: Any = None  # instances
-    counterfactual: Any = None
+    """The HTTP protocols and the OpenAPI document take their options from these fields."""
+
+    include: Sequence[str] = _option(("features",), f"Any of {', '.join(INCLUDES)}. Default: features.")
+    top: int | str = _option(5, 'SVM: how many of the largest terms of each sign to list, or "all". Default: 5.')
+    rivals: int | str = _option(3, 'SVM: against how many other classes to show the decision, or "all". Default: 3.')
+    baseline: Any = _option(None, "SVM attributions: the instances to compare with.")
+    counterfactual: Any = _option(None, "What a counterfactual must reach, and what it may change.")
 
     def wants(self, name: str) -> bool:
         """Giving an addition's own option asks for it."""

@@ -1,4 +1,4 @@
-"""Lets pages on the listed origins read replies. With none listed, this is not in a request's way at all."""
+"""Lets pages on the listed origins read replies. With none listed, the application is left unwrapped."""
 
 import re
 from collections.abc import Iterable

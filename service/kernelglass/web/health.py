@@ -1,4 +1,4 @@
-"""Health checks, and the signpost at the root."""
+"""Health checks, and the index of links at the root."""
 
 from flask import Blueprint, Response
 
@@ -6,7 +6,7 @@ from kernelglass import __version__
 from kernelglass.errors import NotReadyError
 from kernelglass.inference import Inference
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.docs.shapes import Health, Index
 
 
@@ -19,18 +19,18 @@ def routes(inference: Inference) -> Blueprint:
     blueprint = Blueprint("health", __name__)
 
     @blueprint.get("/")
-    @documented("Say what this server is and where to go next", Index)
+    @Operation("Say what this server is and where to go next", Index)
     def index() -> Response:
         links = {"docs": "/docs", "openapi": "/openapi.json", "models": "/models"}
         return json_reply({"status": "alive", "name": "kernelglass", "version": __version__, "links": links})
 
     @blueprint.get("/health/live")
-    @documented("Check that the server answers", Health)
+    @Operation("Check that the server answers", Health)
     def live() -> Response:
         return json_reply({"status": "alive"})
 
     @blueprint.get("/health/ready")
-    @documented("Check that the models have loaded and at least one serves", Health, problems=(503,))
+    @Operation("Check that the models have loaded and at least one serves", Health, problems=(503,))
     def ready() -> Response:
         require_ready(inference)
         return json_reply({"status": "ready"})

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, request, send_from_directory
 
-from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.openapi import Operation
 
 _FOLDER = Path(__file__).parent / "ui"
 # Named here because the system's own table may be wrong, and a browser runs no module of another type.
@@ -29,13 +29,13 @@ def routes() -> Blueprint:
         return _send("index.html") if accepted["text/html"] > accepted["application/json"] else None
 
     @blueprint.after_app_request
-    def keep_both_apart_in_caches(response: Response) -> Response:
+    def vary_by_accept(response: Response) -> Response:
         if request.path == "/":
             response.vary.add("Accept")
         return response
 
     @blueprint.get("/ui/<path:file>")
-    @documented("Get a script, style sheet or icon of the web page", "*/*")
+    @Operation("Get a script, style sheet or icon of the web page", "*/*")
     def get_page_file(file: str) -> Response:
         if file not in assets:
             abort(404)

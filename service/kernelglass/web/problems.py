@@ -51,7 +51,7 @@ class MlflowError:
 
 
 def protocol_of(path: str) -> Literal["native", "v1", "v2", "mlflow"]:
-    """By the path and not the blueprint, which an unknown route or method does not have."""
+    """Judged by the path, because a request for an unknown route or method has no blueprint."""
     first = path.lstrip("/").partition("/")[0]
     if first in ("v1", "v2"):
         return "v1" if first == "v1" else "v2"

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from importlib.resources import files
 from typing import Any, TypeVar
 
@@ -52,44 +52,23 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 
 
 @dataclass(frozen=True)
-class _Operation:
+class Operation:
+    """A decorator that describes a view, without wrapping it."""
+
     summary: str
-    reply: Any
-    body: type | None
-    query: type[Schema] | None
-    problems: tuple[int, ...]
-    error: type
-    example: Any
-    also_takes: tuple[str, ...]
-    also_gives: tuple[str, ...]
+    reply: Any  # a dataclass, any other type hint, or a media type
+    _: KW_ONLY
+    body: type | None = None  # a dataclass, or one of our envelopes, which may also come as CSV and a query string
+    query: type[Schema] | None = None
+    problems: tuple[int, ...] = ()  # the statuses of its refusals
+    error: type = Problem  # the dataclass of its refusals
+    example: Any = None  # a body that the demo "spirals" answers
+    also_takes: tuple[str, ...] = ()  # further media types of the body
+    also_gives: tuple[str, ...] = ()  # and of the reply
 
-
-def documented(
-    summary: str,
-    reply: Any,
-    *,
-    body: type | None = None,
-    query: type[Schema] | None = None,
-    problems: tuple[int, ...] = (),
-    error: type = Problem,
-    example: Any = None,
-    also_takes: tuple[str, ...] = (),
-    also_gives: tuple[str, ...] = (),
-) -> Callable[[View], View]:
-    """Describe a view without wrapping it.
-
-    `reply` is a dataclass (or any type hint) or a media type. `body` is a dataclass, or one of our own envelopes,
-    which may also come as CSV with its options in the query string. `error` is the dataclass of the replies with a
-    status in `problems`. `example` is a body that the demo "spirals" answers. `also_takes` and `also_gives` are further
-    media types of the body and of the reply.
-    """
-
-    def mark(view: View) -> View:
-        operation = _Operation(summary, reply, body, query, problems, error, example, also_takes, also_gives)
-        view.__dict__["operation"] = operation
+    def __call__(self, view: View) -> View:
+        view.__dict__["operation"] = self
         return view
-
-    return mark
 
 
 def openapi_document(app: Flask) -> dict[str, Any]:
@@ -100,7 +79,8 @@ def openapi_document(app: Flask) -> dict[str, Any]:
     for endpoint, view in app.view_functions.items():
         if not (operation := getattr(view, "operation", None)):
             continue
-        group, rules = endpoint.rpartition(".")[0], sorted(app.url_map.iter_rules(endpoint), key=_brevity)
+        group = endpoint.rpartition(".")[0]
+        rules = sorted(app.url_map.iter_rules(endpoint), key=lambda rule: (len(rule.rule), rule.rule))
         for rule in rules:
             path = _PATH_PART.sub(r"{\2}", rule.rule)
             for method in sorted((rule.methods or set()) - {"HEAD", "OPTIONS"}):
@@ -112,17 +92,13 @@ def openapi_document(app: Flask) -> dict[str, Any]:
     return spec.to_dict()
 
 
-def _brevity(rule: Rule) -> tuple[int, str]:
-    return len(rule.rule), rule.rule
-
-
 def _unique(name: str, path: str, taken: set[str]) -> str:
     chosen = "_".join([name, "at", *re.findall(r"\w+", path)]) if name in taken else name
     taken.add(chosen)
     return chosen
 
 
-def _describe(schemas: Schemas, operation: _Operation, rule: Rule) -> dict[str, Any]:
+def _describe(schemas: Schemas, operation: Operation, rule: Rule) -> dict[str, Any]:
     parameters: list[dict[str, Any]] = [
         {"in": "path", "name": name, "required": True, "schema": schemas.of(int if converter == "int" else str)}
         for converter, name in _PATH_PART.findall(rule.rule)
@@ -165,7 +141,7 @@ def _unparsed(*media_types: str) -> dict[str, Any]:
     return {kind: {"schema": dict(text if kind.startswith("text/") else binary)} for kind in media_types}
 
 
-def _responses(schemas: Schemas, operation: _Operation, problems: set[int]) -> dict[str, Any]:
+def _responses(schemas: Schemas, operation: Operation, problems: set[int]) -> dict[str, Any]:
     reply = dict[str, Any] if operation.reply == _JSON else operation.reply
     content = _unparsed(reply) if isinstance(reply, str) else {_JSON: {"schema": schemas.of(reply)}}
     responses = {"200": {"description": "The answer.", "content": content | _unparsed(*operation.also_gives)}}

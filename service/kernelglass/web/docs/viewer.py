@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, current_app, send_from_directory
 
 from kernelglass.web import page
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.docs.openapi import documented, openapi_document
+from kernelglass.web.docs.openapi import Operation, openapi_document
 
 _VIEWER_FOLDER = Path(flask_swagger_ui.__file__).parent / "dist"
 _VIEWER_FILES = ("swagger-ui.css", "swagger-ui-bundle.js", "favicon-32x32.png")
@@ -34,17 +34,17 @@ def routes() -> Blueprint:
     document = cache(lambda: openapi_document(current_app))
 
     @blueprint.get("/openapi.json")
-    @documented("Get this description, as OpenAPI 3.1", "application/json")
+    @Operation("Get this description, as OpenAPI 3.1", "application/json")
     def get_openapi() -> Response:
         return json_reply(document())
 
     @blueprint.get("/docs")
-    @documented("Browse and try the routes", "text/html")
+    @Operation("Browse and try the routes", "text/html")
     def get_viewer() -> str:
         return _PAGE
 
     @blueprint.get("/docs/<file>")
-    @documented("Get a script, style sheet or icon of the viewer", "*/*")
+    @Operation("Get a script, style sheet or icon of the viewer", "*/*")
     def get_viewer_file(file: str) -> Response:
         if file not in _VIEWER_FILES:
             abort(404)

@@ -1,4 +1,4 @@
-"""What is counted, for how long, and its text for Prometheus."""
+"""Counts requests for all workers, drops the series of versions that have gone, and serves /metrics."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -14,9 +14,9 @@ from prometheus_client.registry import Collector
 
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
-from kernelglass.web.docs.openapi import documented
-from kernelglass.web.monitoring.outbox import PAUSE_SECONDS, Outbox
+from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.monitoring.record import Record, as_utf8
+from kernelglass.web.monitoring.record_queue import PAUSE_SECONDS, RecordQueue
 from kernelglass.web.monitoring.totals import Key, Series, SharedTotals
 
 _BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0)
@@ -32,7 +32,7 @@ _DISAGREEMENT_SECONDS = 5.0  # for which workers may see the registry differentl
 Versions = dict[tuple[str, str], dict[str, Any]]
 
 
-class Metrics(Outbox, Collector):
+class Metrics(RecordQueue, Collector):
     def __init__(self, inference: Inference, settings: Settings) -> None:
         super().__init__(self._count)
         self._inference, self._alone = inference, settings.workers == 1
@@ -42,10 +42,10 @@ class Metrics(Outbox, Collector):
         blueprint = Blueprint("monitoring", __name__)
 
         @blueprint.get("/metrics")
-        @documented("Get the metrics of all workers, for Prometheus", "text/plain")
+        @Operation("Get the metrics of all workers, for Prometheus", "text/plain")
         def get_metrics() -> Response:
             if not self._alone:
-                sleep(2 * PAUSE_SECONDS)  # for the other workers to hand in what they have answered so far
+                sleep(2 * PAUSE_SECONDS)  # so that the other workers have added their latest requests
             self.flush()
             return Response(generate_latest(self), content_type="text/plain; version=0.0.4; charset=utf-8")
 

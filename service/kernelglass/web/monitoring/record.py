@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Record:
-    """Only `request_id` can be a client's own text, and that is no label."""
+    """Only `request_id` can hold a client's own text, so it must never become a metric's label."""
 
     time: float
     request_id: str
@@ -22,4 +22,4 @@ class Record:
 
 
 def as_utf8(name: str) -> str:
-    return name.encode(errors="backslashreplace").decode()  # A file's name need not be.
+    return name.encode(errors="backslashreplace").decode()  # A file's name may not be valid UTF-8.

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import orjson
 
-from kernelglass.web.monitoring.outbox import Outbox
 from kernelglass.web.monitoring.record import Record, as_utf8
+from kernelglass.web.monitoring.record_queue import RecordQueue
 
 
-class RequestLog(Outbox):
+class RequestLog(RecordQueue):
     def __init__(self, descriptor: int) -> None:
         super().__init__(self._write_lines)
         self._descriptor = descriptor

@@ -1,4 +1,4 @@
-"""The sums of all workers, in one file without a name that they inherit.
+"""The sums of all workers, in one anonymous file that they inherit from their parent.
 
 prometheus-client's multiprocess mode keeps files for every worker there ever was, and can never drop a series.
 This one is private, empty at each start, outlives any worker, and is only as large as what it holds now.

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from kernelglass.errors import Fault, InvalidInputError, TooLargeError
-from kernelglass.features.notes import clipped, quoted
+from kernelglass.errors import TooLargeError
+from kernelglass.features.notes import quoted
 from kernelglass.model import Model
+from kernelglass.web.protocols.envelopes import refusal
 
 
-def hold_rows(rows: int, most_rows: int) -> None:
-    """Ahead of the model's own check, so that a refused table is never turned into rows."""
+def check_row_count(rows: int, most_rows: int) -> None:
+    """`Inference` checks this too, but only after the table has been turned into rows, which costs memory."""
     if rows > most_rows:
         raise TooLargeError(f"{rows} rows are past the limit on rows. Send at most {most_rows} rows at a time.")
 
@@ -19,8 +20,8 @@ def from_columns(names: Sequence[str], columns: Sequence[Sequence[Any]], model: 
     for name, column in zip(names, columns, strict=True):
         if len(column) != len(columns[0]):
             message = f"has {len(column)} values, but {quoted(names[0])} has {len(columns[0])}. Send one for each row."
-            raise InvalidInputError([Fault(None, clipped(name), message)])
-    hold_rows(len(columns[0]) if columns else 0, most_rows)
+            raise refusal(name, message)
+    check_row_count(len(columns[0]) if columns else 0, most_rows)
     return from_rows(names, list(zip(*columns, strict=True)), model)
 
 
@@ -28,7 +29,7 @@ def from_rows(names: Sequence[str], rows: list[Any], model: Model) -> list[Any]:
     """Each row has one value for each name."""
     if len(set(names)) < len(names):
         ((repeated, _),) = Counter(names).most_common(1)
-        raise InvalidInputError([Fault(None, clipped(repeated), "two columns have this name. Drop one.")])
+        raise refusal(repeated, "two columns have this name. Drop one.")
     return rows if _by_position(names, model) else [dict(zip(names, row, strict=True)) for row in rows]
 
 
@@ -47,11 +48,11 @@ def from_tensors(sent: Any, model: Model, most_rows: int) -> Any:
         columns = list(sent.values())
         if len(columns) == 1 and _is_matrix(columns[0]):
             return columns[0]
-        hold_rows(len(columns[0]), most_rows)
+        check_row_count(len(columns[0]), most_rows)
         return from_columns(list(sent), [list(map(_unwrapped, column)) for column in columns], model, most_rows)
     if not isinstance(sent, list) or not any(isinstance(row, dict) for row in sent):
         return sent
-    hold_rows(len(sent), most_rows)
+    check_row_count(len(sent), most_rows)
     rows = [{key: _unwrapped(value) for key, value in row.items()} if isinstance(row, dict) else row for row in sent]
     return from_records(rows, model)
 
@@ -65,7 +66,7 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _by_position(names: Sequence[str], model: Model) -> bool:
-    """As for a data frame: if one side has no names of its own, and no name is a feature's."""
+    """Whether to match columns by order: the model or the table has no real names, and no name is a feature's."""
     width = len(model.features)
     if len(names) < width or (len(names) > width and not model.features[-1].open_ended):
         return False

@@ -13,18 +13,17 @@ from werkzeug.exceptions import UnsupportedMediaType
 from kernelglass.errors import Fault, InvalidInputError, TooLargeError, UnreadableInputError
 from kernelglass.features.batch import MOST_FAULTS
 from kernelglass.features.notes import Notes, quoted
+from kernelglass.inference import Reply
 from kernelglass.model import Model
 from kernelglass.tables import open_table, workbook
 from kernelglass.tables.instances import InstanceReader
 from kernelglass.web.bodies import read_bytes
 
 _MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
-_FOUND_UNAIDED = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
+_DETECTED_CHARSETS = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
 _OTHER_CHARSETS = re.compile(r"iso-8859-\d+|(windows-|cp)\d+|shift[_-]jis|euc-(jp|kr)|gb(k|\d+)|big5|koi8-[ru]")
-_SPARE_LINES = 1 << 20  # a whole sheet's: empty lines count against no other limit, yet take time
-_MOST_REMARKS = 100  # each lists every row
-
-Reply = dict[str, Any]
+_SPARE_LINES = 1 << 20  # empty lines take time but count as no rows; a spreadsheet may export this many
+_MOST_REMARKS = 100  # each becomes a warning that lists every row
 
 
 def is_csv(request: Request) -> bool:
@@ -36,7 +35,7 @@ def read_csv(request: Request, limit: int) -> bytes:
     if body.startswith(workbook.SIGNATURE):  # Unpacked, it could be far past the limit on a body.
         raise UnsupportedMediaType("The body is a workbook or a zip file. Save it as CSV, and send that.")
     charset = request.mimetype_params.get("charset", "utf-8").lower()
-    if _FOUND_UNAIDED.fullmatch(charset):
+    if _DETECTED_CHARSETS.fullmatch(charset):
         return body
     try:
         if _OTHER_CHARSETS.fullmatch(charset):
@@ -76,7 +75,7 @@ def answer_csv(body: bytes, model: Model, most_rows: int, answer: Callable[[list
 
 
 def _warnings(reader: InstanceReader, count: int, of_model: list[Reply]) -> list[Reply]:
-    """Still one for each code and feature."""
+    """The reader's and the model's warnings, merged into one for each code and feature."""
     notes, remarks = Notes(), reader.remarks
     for code, feature, message in remarks[:_MOST_REMARKS]:
         notes.add(code, feature, range(count), message)

@@ -1,17 +1,19 @@
-"""What a request holds around its instances. A new option is one field here."""
+"""A request's envelope: all that it holds besides the instances, such as the model's name and the options."""
 
+import dataclasses
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, ClassVar
 
 import orjson
 from marshmallow import EXCLUDE, Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.explain.options import INCLUDES
+from kernelglass.explain.options import ExplainOptions
+from kernelglass.features.notes import clipped
 
 _PLAIN_KEYS = {"model", "instances"}
 _DIGITS = re.compile(r"-?[0-9]{1,18}")
@@ -30,6 +32,7 @@ _COUNTERFACTUAL = {
         "bounds": {"type": "object", "additionalProperties": _ENDS, "description": "[low, high] by feature."},
     },
 }
+_STRUCTURES: dict[str, dict[str, Any]] = {"baseline": _INSTANCES, "counterfactual": _COUNTERFACTUAL}
 
 
 def _whole(value: Any) -> Any:
@@ -49,19 +52,12 @@ class _Version(fields.Integer):
 class _Count(fields.Raw):
     """A number or "all". ExplainOptions checks which."""
 
-    def __init__(self, description: str) -> None:
-        choices = [{"type": "integer", "minimum": 0}, {"const": "all"}]
-        super().__init__(metadata={"description": description, "anyOf": choices})
-
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         return _whole(value)
 
 
 class _Structure(fields.Raw):
     """Checked against the model later. In a query string it is JSON text."""
-
-    def __init__(self, description: str, schema: dict[str, Any]) -> None:
-        super().__init__(metadata={"description": description, **schema})
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
@@ -109,12 +105,22 @@ class PredictRequest(_ModelRequest):
     include = _Names("Any of scores and probabilities. Default: all that the model has. [] gives labels alone.")
 
 
+def _field_for(option: dataclasses.Field[Any]) -> fields.Field:
+    if option.type == Sequence[str]:
+        return _Names(option.metadata["description"])
+    if option.type == int | str:
+        return _Count(metadata=option.metadata | {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "all"}]})
+    return _Structure(metadata=option.metadata | _STRUCTURES[option.name])
+
+
 class ExplainRequest(_ModelRequest):
-    include = _Names(f"Any of {', '.join(INCLUDES)}. Default: features.")
-    top = _Count('SVM: how many of the largest terms of each sign to list, or "all". Default: 5.')
-    rivals = _Count('SVM: against how many other classes to show the decision, or "all". Default: 3.')
-    baseline = _Structure("SVM attributions: the instances to compare with.", _INSTANCES)
-    counterfactual = _Structure("What a counterfactual must reach, and what it may change.", _COUNTERFACTUAL)
+    class Meta(CardQuery.Meta):
+        include: ClassVar = {option.name: _field_for(option) for option in dataclasses.fields(ExplainOptions)}
+
+
+def refusal(name: str, message: str) -> InvalidInputError:
+    """The error for one field, column or tensor of a request."""
+    return InvalidInputError([Fault(None, clipped(name), message)])
 
 
 def read_envelope(schema: Schema, body: Any, query: MultiDict[str, str] | None) -> dict[str, Any]:
@@ -144,7 +150,7 @@ def _add_query(schema: Schema, sent: dict[str, Any], query: MultiDict[str, str])
             values = [[name.strip() for text in texts for name in text.split(",") if name.strip()]]
         first = sent.setdefault(key, values[0])
         if any(_whole(value) != _whole(first) for value in values):
-            raise InvalidInputError([Fault(None, key, "was given twice, with different values. Give it once.")])
+            raise refusal(key, "was given twice, with different values. Give it once.")
 
 
 def _unknown_keys(sent: Collection[str], known: Collection[str]) -> Iterator[Fault]:

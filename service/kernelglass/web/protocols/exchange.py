@@ -1,4 +1,4 @@
-"""The steps that every protocol shares: resolve a model, ask it, reply. Each leaves its mark on the request."""
+"""The steps that every protocol shares: resolve a model, ask it, reply."""
 
 from collections.abc import Callable
 from typing import Any
@@ -56,7 +56,7 @@ class Exchange:
         return self._inference.explain(self.served, instances, ExplainOptions(**self._options))
 
     def on_csv(self, body: bytes, ask: Callable[[Any], Reply]) -> Reply:
-        """`ask` is one of the methods above."""
+        """Read the body's rows and answer them with `ask`, which is `predict`, `predict_labels` or `explain`."""
         assert self.served
         return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask)
 

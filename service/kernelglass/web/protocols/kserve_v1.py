@@ -12,7 +12,7 @@ from kernelglass.inference import Inference
 from kernelglass.results import ExplainResult, Label, Notice, _about, _optional
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
-from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.problems import KServeError
 from kernelglass.web.protocols.columns import from_tensors
 from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest
@@ -70,25 +70,25 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return from_tensors(sent, served.model, exchange.most_rows(explaining=schema is explain_request))
 
     @blueprint.get("/v1/models")
-    @documented("List the models' names", ModelNames, error=KServeError)
+    @Operation("List the models' names", ModelNames, error=KServeError)
     def v1_list_models() -> Response:
         return json_reply({"models": [model["name"] for model in inference.listing()["models"]]})
 
     @blueprint.get("/v1/models/<name>")
-    @documented("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
+    @Operation("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
     def v1_model_ready(name: str) -> Response:
         if name.endswith((":predict", ":explain")):
             raise MethodNotAllowed(["OPTIONS", "POST"])
         return json_reply({"name": inference.resolve(name).name, "ready": True})
 
     @blueprint.post("/v1/models/<name>:predict")
-    @documented("Predict, as KServe V1 does", Predictions, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    @Operation("Predict, as KServe V1 does", Predictions, body=V1Request, example=_EXAMPLE, **_REFUSALS)
     def v1_predict(name: str) -> Response:
         exchange = Exchange(inference, settings)
         return exchange.reply_plainly(exchange.predict_labels(read(exchange, predict_request, name)))
 
     @blueprint.post("/v1/models/<name>:explain")
-    @documented("Explain, with the reply of /explain", ExplainResult, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    @Operation("Explain, with the reply of /explain", ExplainResult, body=V1Request, example=_EXAMPLE, **_REFUSALS)
     def v1_explain(name: str) -> Response:
         exchange = Exchange(inference, settings)
         answer = exchange.explain(read(exchange, explain_request, name))

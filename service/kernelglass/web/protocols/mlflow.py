@@ -12,12 +12,12 @@ from kernelglass.model import Model
 from kernelglass.results import Value, _about, _optional
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import read_json
-from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.health import require_ready
 from kernelglass.web.problems import MlflowError
-from kernelglass.web.protocols.columns import from_records, from_rows, from_tensors, hold_rows
+from kernelglass.web.protocols.columns import check_row_count, from_records, from_rows, from_tensors
 from kernelglass.web.protocols.csv_bodies import is_csv, read_csv
-from kernelglass.web.protocols.envelopes import PredictRequest
+from kernelglass.web.protocols.envelopes import PredictRequest, refusal
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.protocols.kserve_v1 import Predictions
 
@@ -50,13 +50,13 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.get("/ping")
     @blueprint.get("/health")
-    @documented("Check that the server is ready, as MLflow does", "text/plain", problems=(503,), error=MlflowError)
+    @Operation("Check that the server is ready, as MLflow does", "text/plain", problems=(503,), error=MlflowError)
     def mlflow_ping() -> Response:
         require_ready(inference)
         return Response("\n", mimetype="text/plain")
 
     @blueprint.post("/invocations")
-    @documented(
+    @Operation(
         "Predict, as MLflow does",
         Predictions,
         body=Invocation,
@@ -74,7 +74,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         body = read_json(exchange.request, settings.max_body_bytes, takes_csv=True)
         layout, params = _layout(body), body.get("params") or {}
         if not isinstance(params, dict):
-            raise InvalidInputError([Fault(None, "params", 'expected an object, as in {"model": "churn"}.')])
+            raise refusal("params", 'expected an object, as in {"model": "churn"}.')
         options = {key: body[key] for key in predict_request.fields if key in body} | params
         model = exchange.resolve(predict_request, options | {"instances": body[layout]}).model
         instances = _instances(layout, body[layout], model, exchange.most_rows(explaining=False))
@@ -96,12 +96,12 @@ def _instances(layout: str, sent: Any, model: Model, most_rows: int) -> Any:
     if layout != "dataframe_split":
         return from_tensors(sent, model, most_rows)
     if not isinstance(sent, dict) or not isinstance(rows := sent.get("data"), list):
-        raise InvalidInputError([Fault(None, layout, 'expected {"columns": [names], "data": [rows]}.')])
+        raise refusal(layout, 'expected {"columns": [names], "data": [rows]}.')
     if (names := sent.get("columns")) is None:
         return rows
     if not isinstance(names, list) or not all(isinstance(name, str | int) for name in names):
-        raise InvalidInputError([Fault(None, "columns", "expected a list of names.")])
-    hold_rows(len(rows), most_rows)
+        raise refusal("columns", "expected a list of names.")
+    check_row_count(len(rows), most_rows)
     if len(names) == 1:
         rows = [row if isinstance(row, list) else [row] for row in rows]
     for position, row in enumerate(rows):

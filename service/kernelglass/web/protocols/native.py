@@ -7,7 +7,7 @@ from kernelglass.inference import Inference
 from kernelglass.results import ExplainResult, PredictResult
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, read_json
-from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.docs.shapes import Card, Listing
 from kernelglass.web.protocols.csv_bodies import is_csv, read_csv
 from kernelglass.web.protocols.envelopes import CardQuery, ExplainRequest, PredictRequest, read_envelope
@@ -30,22 +30,22 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return exchange.reply(exchange.on_csv(body["instances"], ask) if csv else ask(body["instances"]))
 
     @blueprint.post("/predict")
-    @documented("Predict a label or a number for each instance", PredictResult, body=PredictRequest, problems=_REFUSALS)
+    @Operation("Predict a label or a number for each instance", PredictResult, body=PredictRequest, problems=_REFUSALS)
     def predict() -> Response:
         return respond(predict_request, explaining=False)
 
     @blueprint.post("/explain")
-    @documented("Show how each instance got its answer", ExplainResult, body=ExplainRequest, problems=(403, *_REFUSALS))
+    @Operation("Show how each instance got its answer", ExplainResult, body=ExplainRequest, problems=(403, *_REFUSALS))
     def explain() -> Response:
         return respond(explain_request, explaining=True)
 
     @blueprint.get("/models")
-    @documented("List the models and the state of each version", Listing)
+    @Operation("List the models and the state of each version", Listing)
     def list_models() -> Response:
         return json_reply(inference.listing())
 
     @blueprint.get("/models/<name>")
-    @documented("Describe a model and its features", Card, query=CardQuery, problems=(404, 422, 503))
+    @Operation("Describe a model and its features", Card, query=CardQuery, problems=(404, 422, 503))
     def get_card(name: str) -> Response:
         version = read_envelope(card_query, {}, request.args).get("version")
         return json_reply(inference.card(inference.resolve(name, version)))

@@ -12,21 +12,15 @@ from kernelglass.features.notes import quoted
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, read_inflated
-from kernelglass.web.docs.openapi import documented
+from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.health import require_ready
 from kernelglass.web.problems import KServeError
-from kernelglass.web.protocols.envelopes import ExplainRequest
+from kernelglass.web.protocols.envelopes import ExplainRequest, refusal
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.protocols.kserve_v1 import ModelReady
 from kernelglass.web.protocols.open_inference import metadata, outputs, shapes
 from kernelglass.web.protocols.open_inference.inputs import instances_of
-from kernelglass.web.protocols.open_inference.tensors import (
-    JSON_LENGTH,
-    parameters_of,
-    read_tensors,
-    refusal,
-    split_body,
-)
+from kernelglass.web.protocols.open_inference.tensors import JSON_LENGTH, parameters_of, read_tensors, split_body
 
 _BINARY = ("application/octet-stream",)
 _EXAMPLE = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": [1, 2], "data": [0.5, -0.25]}]}
@@ -37,24 +31,24 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     envelope = ExplainRequest()
 
     @blueprint.get("/v2")
-    @documented("Say what this server is", shapes.ServerMetadata)
+    @Operation("Say what this server is", shapes.ServerMetadata)
     def v2_server() -> Response:
         return json_reply({"name": "kernelglass", "version": __version__, "extensions": ["binary_tensor_data"]})
 
     @blueprint.get("/v2/health/live")
-    @documented("Check that the server answers", shapes.ServerState)
+    @Operation("Check that the server answers", shapes.ServerState)
     def v2_live() -> Response:
         return json_reply({"live": True})
 
     @blueprint.get("/v2/health/ready")
-    @documented("Check that the server is ready", shapes.ServerState, problems=(503,), error=KServeError)
+    @Operation("Check that the server is ready", shapes.ServerState, problems=(503,), error=KServeError)
     def v2_ready() -> Response:
         require_ready(inference)
         return json_reply({"live": True, "ready": True})  # The specification names one, KServe's client the other.
 
     @blueprint.get("/v2/models/<name>")
     @blueprint.get("/v2/models/<name>/versions/<version>")
-    @documented("Describe a model's inputs and outputs", shapes.ModelMetadata, problems=(404, 503), error=KServeError)
+    @Operation("Describe a model's inputs and outputs", shapes.ModelMetadata, problems=(404, 503), error=KServeError)
     def v2_model(name: str, version: str | None = None) -> Response:
         served = inference.resolve(name, _number(version))
         models = inference.listing()["models"]
@@ -63,13 +57,13 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.get("/v2/models/<name>/ready")
     @blueprint.get("/v2/models/<name>/versions/<version>/ready")
-    @documented("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
+    @Operation("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
     def v2_model_ready(name: str, version: str | None = None) -> Response:
         return json_reply({"name": inference.resolve(name, _number(version)).name, "ready": True})
 
     @blueprint.post("/v2/models/<name>/infer")
     @blueprint.post("/v2/models/<name>/versions/<version>/infer")
-    @documented(
+    @Operation(
         "Predict or explain, with tensors",
         shapes.InferReply,
         body=shapes.InferRequest,
@@ -102,7 +96,7 @@ def _number(version: str | None) -> int | None:
 
 
 def _options(parameters: dict[str, Any], envelope: ExplainRequest) -> dict[str, Any]:
-    """Clients add parameters for other servers, which are passed over. A value cannot be a list, so names are text."""
+    """Parameters meant for other servers are ignored. The protocol allows no lists, so `include` comes as text."""
     options = {key: parameters[key] for key in envelope.fields if key in parameters}
     if isinstance(names := options.get("include"), str):
         options["include"] = names.replace(",", " ").split()

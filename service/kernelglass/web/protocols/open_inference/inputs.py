@@ -7,8 +7,9 @@ import numpy as np
 from kernelglass.errors import TooLargeError
 from kernelglass.features.schema import Feature
 from kernelglass.model import Model
-from kernelglass.web.protocols.columns import from_columns, hold_rows
-from kernelglass.web.protocols.open_inference.tensors import Tensor, refusal
+from kernelglass.web.protocols.columns import check_row_count, from_columns
+from kernelglass.web.protocols.envelopes import refusal
+from kernelglass.web.protocols.open_inference.tensors import Tensor
 
 _BYTES_A_VALUE = 4  # Narrower datatypes would pack far more values into a body than JSON can.
 
@@ -22,7 +23,7 @@ def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes
     for tensor in tensors:
         if tensor.size > tensor.shape[0]:
             raise refusal(tensor.name, "one of several inputs is one feature, so its shape is [rows] or [rows, 1].")
-        hold_rows(tensor.size, most_rows)
+        check_row_count(tensor.size, most_rows)
     keep_empty = {feature.name for feature in model.features if _takes_empty(feature)}
     columns = [_column(tensor, tensor.name in keep_empty) for tensor in tensors]
     return from_columns([tensor.name for tensor in tensors], columns, model, most_rows)
@@ -31,7 +32,7 @@ def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes
 def _rows(tensor: Tensor, model: Model, most_rows: int) -> Any:
     one_row = len(tensor.shape) == 1 and len(model.features) > 1
     rows = 1 if one_row else tensor.shape[0]
-    hold_rows(rows, most_rows)
+    check_row_count(rows, most_rows)
     values, width = tensor.values(), tensor.size // rows
     if isinstance(values, np.ndarray):
         return values.reshape(rows, width)

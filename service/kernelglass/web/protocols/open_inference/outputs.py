@@ -11,8 +11,9 @@ from kernelglass.features.notes import Notes, listed, quoted
 from kernelglass.inference import Reply
 from kernelglass.model import Model
 from kernelglass.web.bodies import json_bytes, json_reply
+from kernelglass.web.protocols.envelopes import refusal
 from kernelglass.web.protocols.exchange import Exchange
-from kernelglass.web.protocols.open_inference.tensors import JSON_LENGTH, is_named_list, packed, parameters_of, refusal
+from kernelglass.web.protocols.open_inference.tensors import JSON_LENGTH, is_named_list, packed, parameters_of
 
 # An output's name, and its key in our own replies.
 _KEYS = {

@@ -1,4 +1,4 @@
-"""Tensors on the wire, as JSON or in the binary extension. A stated shape or size is only ever compared."""
+"""Tensors on the wire, as JSON or in the binary extension. No memory is set aside for a merely stated size."""
 
 import math
 import re
@@ -12,6 +12,7 @@ import numpy as np
 from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.web.bodies import parse_json
+from kernelglass.web.protocols.envelopes import refusal
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 _DTYPES = {
@@ -84,10 +85,6 @@ class Tensor:
 
     def _mismatch(self, needed: str, sent: int) -> InvalidInputError:
         return refusal(self.name, f"the shape {list(self.shape)} needs {needed}, but {sent} were sent.")
-
-
-def refusal(name: str, message: str) -> InvalidInputError:
-    return InvalidInputError([Fault(None, clipped(name), message)])
 
 
 def parameters_of(holder: dict[str, Any]) -> dict[str, Any]:

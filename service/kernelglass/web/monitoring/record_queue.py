@@ -15,7 +15,7 @@ _LAST_WAIT_SECONDS = 2.0
 _log = logging.getLogger(__name__)
 
 
-class Outbox:
+class RecordQueue:
     """`add` never waits. If `deliver` is stuck for long, the oldest records are dropped."""
 
     def __init__(self, deliver: Callable[[list[Record]], None]) -> None:
