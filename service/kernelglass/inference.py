@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from kernelglass import card as cards
 from kernelglass import explain as explaining
 from kernelglass.admission import Admission, Lane
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
@@ -12,6 +11,7 @@ from kernelglass.features.batch import Batch
 from kernelglass.features.notes import quoted
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model
+from kernelglass.model import card as cards
 from kernelglass.registry import Registry, Served
 from kernelglass.settings import Settings
 

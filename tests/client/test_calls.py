@@ -168,7 +168,15 @@ print(*sys.modules)"""
         subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout.decode().split()
     )
     assert "kernelglass.client" in loaded
-    assert not loaded & {"flask", "werkzeug", "numpy", "scipy", "pandas", "kernelglass.engine", "kernelglass.model"}
+    assert not loaded & {
+        "flask",
+        "werkzeug",
+        "numpy",
+        "scipy",
+        "pandas",
+        "kernelglass.numerics",
+        "kernelglass.model.model",
+    }
 
 
 def test_the_manuals_examples_run(monkeypatch, capsys):

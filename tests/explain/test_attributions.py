@@ -17,9 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from kernelglass.engine import shapley
-from kernelglass.engine.kernels import Gaussian
 from kernelglass.errors import InvalidInputError
+from kernelglass.numerics import shapley
+from kernelglass.numerics.kernels import Gaussian
 from tests.oracles import blobs, warning_rows
 
 KERNELS = {

@@ -8,12 +8,14 @@ import numpy as np
 
 from kernelglass.arrays import Matrix, blocks
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.explain import counterfactual, ledger, neighbors, summary
+from kernelglass.explain import counterfactual, summary
 from kernelglass.explain.examples import Entry, vectors_of
 from kernelglass.explain.novelty import novelty
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import robustness
+from kernelglass.families.neighbors import explanation as neighbors
+from kernelglass.families.svm import ledger
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model

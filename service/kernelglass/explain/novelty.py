@@ -3,8 +3,8 @@
 from typing import Any
 
 from kernelglass.arrays import Matrix, Vector
-from kernelglass.engine.novelty import NEIGHBORS
 from kernelglass.explain.request import Request
+from kernelglass.model.novelty import NEIGHBORS
 
 
 def novelty(request: Request, spaces: list[Matrix], answers: Vector) -> list[Any]:

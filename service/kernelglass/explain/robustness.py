@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector
-from kernelglass.engine.distances import Minkowski
-from kernelglass.engine.kernels import Gaussian, Linear
-from kernelglass.engine.knn import Knn
-from kernelglass.engine.radius import knn_radius, svm_radius
-from kernelglass.engine.svm import Svm
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
+from kernelglass.families.neighbors.robustness import knn_radius, svm_radius
+from kernelglass.families.neighbors.voting import Knn
+from kernelglass.families.svm.machine import Svm
+from kernelglass.numerics.distances import Minkowski
+from kernelglass.numerics.kernels import Gaussian, Linear
 
 _PROVEN = (
     "robustness: a radius is proven only for a single uncalibrated linear or RBF SVM that decides by sign or votes, "

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES
-from kernelglass.engine.close_calls import close_calls
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
+from kernelglass.families.close_calls import close_calls
 from kernelglass.features.notes import Notes
 from kernelglass.features.rows import RowArranger, as_list
 from kernelglass.model import Model

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
-from kernelglass.engine.knn import Neighbors
 from kernelglass.errors import InvalidInputError
+from kernelglass.families.neighbors.voting import Neighbors
 from kernelglass.features.batch import Batch
 from kernelglass.model import Model
 

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Matrix, compact
-from kernelglass.engine.kernels import Gaussian
-from kernelglass.engine.probabilities import DensityMarks, PairSigmoids
-from kernelglass.engine.svm import Svm
 from kernelglass.errors import ModelFileError, UnsupportedModelError
+from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
 from kernelglass.features.schema import Feature
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.scaling import Stretch
@@ -21,6 +20,7 @@ from kernelglass.features.wider import SURPLUS_COLUMN, AppendSurplus
 from kernelglass.formats.libsvm.ranges import Ranges, read_ranges
 from kernelglass.formats.libsvm.text import TextModel, read_text_model
 from kernelglass.model import MIXED, Member, Model
+from kernelglass.numerics.kernels import Gaussian
 from kernelglass.parts import require
 
 LIBSVM_SIGNATURE = b"svm_type"

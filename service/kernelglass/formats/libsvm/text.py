@@ -8,9 +8,9 @@ from typing import BinaryIO
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.engine.kernels import Gaussian, Kernel, Linear, Polynomial, Sigmoid
 from kernelglass.errors import UnsupportedModelError
 from kernelglass.formats.libsvm.lines import Lines, shown
+from kernelglass.numerics.kernels import Gaussian, Kernel, Linear, Polynomial, Sigmoid
 
 TASKS = {
     "c_svc": "classification",

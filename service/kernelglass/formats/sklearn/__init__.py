@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Matrix, blocks, entries, row_size
-from kernelglass.engine.ensembles import OneMember
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model import Model
+from kernelglass.model.ensembles import OneMember
 
 
 def model_from_records(records: Any) -> Model:

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.ensembles import Calibrated, Fold, OneMember, OneVsRest, Rule, TemperatureCalibrator
-from kernelglass.engine.estimator import Estimator
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.strings import Strings
@@ -27,6 +25,8 @@ from kernelglass.formats.sklearn.transformers import (
 )
 from kernelglass.formats.sklearn.wrappers import layers, unwrapped
 from kernelglass.model import REST, Member
+from kernelglass.model.ensembles import Calibrated, Fold, OneMember, OneVsRest, Rule, TemperatureCalibrator
+from kernelglass.model.estimator import Estimator
 
 _MOST_FEATURES = 2**22
 _ONE_VS_REST = "sklearn.multiclass.OneVsRestClassifier"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernelglass.engine.ensembles import Calibrator, IsotonicCalibrator, SigmoidCalibrator, TemperatureCalibrator
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.wrappers import FROZEN
+from kernelglass.model.ensembles import Calibrator, IsotonicCalibrator, SigmoidCalibrator, TemperatureCalibrator
 
 CALIBRATED = "sklearn.calibration.CalibratedClassifierCV"
 

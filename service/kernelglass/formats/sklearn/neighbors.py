@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.engine.distances import CosineDistance, Hamming, Metric, Minkowski
-from kernelglass.engine.knn import Knn, Neighbors, RadiusNeighbors
+from kernelglass.families.neighbors.voting import Knn, Neighbors, RadiusNeighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.numerics.distances import CosineDistance, Hamming, Metric, Minkowski
 
 TASKS = {
     "sklearn.neighbors._classification.KNeighborsClassifier": "classification",

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Matrix
-from kernelglass.engine.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
-from kernelglass.engine.probabilities import PairSigmoids
-from kernelglass.engine.svm import Svm
+from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.probabilities import PairSigmoids
 from kernelglass.formats.pickle.labelled import frame_numbers
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.numerics.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
 
 TASKS = {
     "sklearn.svm._classes.SVC": "classification",

@@ -7,7 +7,7 @@ from types import ModuleType
 @cache
 def loops() -> ModuleType | None:
     try:
-        from kernelglass.engine import compiled
+        from kernelglass.numerics import compiled
     except ImportError:
         return None
     return compiled

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector, all_finite, blocks, stored_like
-from kernelglass.engine.distances import Metric
-from kernelglass.engine.estimator import Estimator, Outcome
-from kernelglass.engine.nearest import TIE
-from kernelglass.engine.search import Scan, Search
-from kernelglass.engine.search_choice import choose_scan, choose_search
+from kernelglass.model.estimator import Estimator, Outcome
+from kernelglass.numerics.distances import Metric
+from kernelglass.numerics.search.choice import choose_scan, choose_search
+from kernelglass.numerics.search.nearest import TIE
+from kernelglass.numerics.search.scan import Scan, Search
 from kernelglass.parts import derived, part, require
 
 

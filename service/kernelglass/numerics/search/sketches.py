@@ -17,9 +17,9 @@ from kernelglass.arrays import (
     squared_norms,
     unit_rows,
 )
-from kernelglass.engine.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
-from kernelglass.engine.estimator import DIRECT_COST
-from kernelglass.engine.products import appended, as_factor, center_of, centered, longest_sum
+from kernelglass.model.estimator import DIRECT_COST
+from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
+from kernelglass.numerics.products import appended, as_factor, center_of, centered, longest_sum
 from kernelglass.parts import part
 
 _FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare

@@ -7,10 +7,10 @@ from itertools import permutations
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, is_sparse
-from kernelglass.engine.distances import CosineDistance, Metric, Minkowski
-from kernelglass.engine.estimator import DIRECT_COST
-from kernelglass.engine.search import Scan, Search, TreeSearch
-from kernelglass.engine.sketches import BlockSums, EuclideanForm, ProductSketch, Sketch, WholeRows
+from kernelglass.model.estimator import DIRECT_COST
+from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
+from kernelglass.numerics.search.scan import Scan, Search, TreeSearch
+from kernelglass.numerics.search.sketches import BlockSums, EuclideanForm, ProductSketch, Sketch, WholeRows
 
 _TREE_WIDTH = 12  # beyond this a KD-tree visits most of its leaves
 _TREE_WIDTH_WITHOUT_PRODUCT = 20  # unless the alternative is a direct scan

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, is_sparse, rowwise_product, unit_rows
-from kernelglass.engine.distances import absolute_gaps, all_pairs, squared_gaps
+from kernelglass.numerics.distances import absolute_gaps, all_pairs, squared_gaps
 from kernelglass.parts import part, require
 
 

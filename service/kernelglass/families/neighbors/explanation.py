@@ -3,14 +3,14 @@
 from itertools import islice
 
 from kernelglass.arrays import Matrix
-from kernelglass.engine.estimator import Outcome
-from kernelglass.engine.knn import Neighbors
 from kernelglass.explain import summary
-from kernelglass.explain.contrast import add_contrasts
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
+from kernelglass.families.neighbors.contrast import add_contrasts
+from kernelglass.families.neighbors.voting import Neighbors
 from kernelglass.model import Model
+from kernelglass.model.estimator import Outcome
 
 
 def explain(request: Request, spaces: list[Matrix]) -> tuple[Outcome, list[Entry]]:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
-from kernelglass.engine.estimator import DIRECT_COST
-from kernelglass.engine.shapley import afforded_nodes, method_name, shares, steps_each
-from kernelglass.engine.svm import Svm
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
+from kernelglass.families.svm.machine import Svm
 from kernelglass.model import OVERFLOW, SAMPLE_ROWS, Model
+from kernelglass.model.estimator import DIRECT_COST
+from kernelglass.numerics.shapley import afforded_nodes, method_name, shares, steps_each
 
 _DEFAULT_STEPS = 10**8  # a costly model gets fewer baseline rows by default
 _STEPS_FOR_A_PASS = 4 * 10**5  # what one instance and one baseline row cost, however small the model

@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import chi2_kernel
 from sklearn.svm import SVC
 
-from kernelglass.engine.kernels import ChiSquared, Cosine, Gaussian, Linear, Polynomial
-from kernelglass.engine.svm import Svm
+from kernelglass.families.svm.machine import Svm
+from kernelglass.numerics.kernels import ChiSquared, Cosine, Gaussian, Linear, Polynomial
 
 
 def test_hard_margin_ledger(load):

@@ -21,12 +21,12 @@ from kernelglass.arrays import (
     rowwise_product,
     stored_like,
 )
-from kernelglass.engine import acceleration
-from kernelglass.engine.estimator import DIRECT_COST, TASKS, Estimator, Outcome
-from kernelglass.engine.kernels import Gaussian, Kernel, Linear
-from kernelglass.engine.pairs import ClassPairs
-from kernelglass.engine.probabilities import DensityMarks, PairSigmoids
-from kernelglass.engine.products import KernelProduct, kernel_product, product_strips
+from kernelglass.families.svm.pairs import ClassPairs
+from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
+from kernelglass.model.estimator import DIRECT_COST, TASKS, Estimator, Outcome
+from kernelglass.numerics import acceleration
+from kernelglass.numerics.kernels import Gaussian, Kernel, Linear
+from kernelglass.numerics.products import KernelProduct, kernel_product, product_strips
 from kernelglass.parts import derived, part, require
 
 _BLOCK_ROWS = 1024

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelglass.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
-from kernelglass.engine.kernels import DotKernel, Gaussian, Kernel
+from kernelglass.numerics.kernels import DotKernel, Gaussian, Kernel
 from kernelglass.parts import part
 
 # Half of the 1e-9 that scores are promised to keep.

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector
-from kernelglass.engine.ensembles import OneMember
-from kernelglass.engine.estimator import Outcome
-from kernelglass.engine.svm import Svm
-from kernelglass.explain import attributions, summary
-from kernelglass.explain.attributions import Attributor
+from kernelglass.explain import summary
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
+from kernelglass.families.svm import attributions
+from kernelglass.families.svm.attributions import Attributor
+from kernelglass.families.svm.machine import Svm
 from kernelglass.model import REST, Model
+from kernelglass.model.ensembles import OneMember
+from kernelglass.model.estimator import Outcome
 
 
 class Ledgers:

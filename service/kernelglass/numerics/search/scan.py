@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
-from kernelglass.engine.distances import Metric, Minkowski, runs_of_pairs
-from kernelglass.engine.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
-from kernelglass.engine.sketches import Queries, Sketch
+from kernelglass.numerics.distances import Metric, Minkowski, runs_of_pairs
+from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
+from kernelglass.numerics.search.sketches import Queries, Sketch
 from kernelglass.parts import part
 
 TILE_BYTES = 2**24  # of bounds at a time

@@ -7,10 +7,10 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from kernelglass.engine import search
-from kernelglass.engine.distances import CosineDistance, Minkowski
-from kernelglass.engine.search_choice import choose_search
-from kernelglass.engine.sketches import EuclideanForm, ProductSketch, WholeRows
+from kernelglass.numerics.distances import CosineDistance, Minkowski
+from kernelglass.numerics.search import scan
+from kernelglass.numerics.search.choice import choose_search
+from kernelglass.numerics.search.sketches import EuclideanForm, ProductSketch, WholeRows
 
 
 def product_scan(metric, rows, kind=np.float64, lengths=(None,)):
@@ -50,8 +50,8 @@ def brute_force(rows, point, k):
 @pytest.mark.parametrize("data", DATA)
 @pytest.mark.parametrize("method", METHODS)
 def test_finds_what_brute_force_finds(monkeypatch, method, data, k):
-    monkeypatch.setattr(search, "TILE_BYTES", 2**14)  # several tiles
-    monkeypatch.setattr(search, "_MOST_PAIRS", 2**11)
+    monkeypatch.setattr(scan, "TILE_BYTES", 2**14)  # several tiles
+    monkeypatch.setattr(scan, "_MOST_PAIRS", 2**11)
     random = np.random.default_rng(k)
     rows, points = DATA[data](random, 400), DATA[data](random, 25)
     nearest = METHODS[method](Minkowski(2.0), rows).nearest(points, k)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from kernelglass.arrays import ROUNDOFF, Dense, Matrix, Vector, squared_norms
-from kernelglass.engine.estimator import Estimator
-from kernelglass.engine.knn import Knn, RadiusNeighbors
-from kernelglass.engine.svm import Svm
+from kernelglass.families.neighbors.voting import Knn, RadiusNeighbors
+from kernelglass.families.svm.machine import Svm
+from kernelglass.model.estimator import Estimator
 
 
 def close_calls(estimator: Estimator, points: Matrix, tolerance: float) -> Vector:

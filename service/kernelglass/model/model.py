@@ -19,13 +19,8 @@ from kernelglass.arrays import (
     largest_magnitudes,
     row_size,
 )
-from kernelglass.engine.distances import Metric, Minkowski
-from kernelglass.engine.ensembles import Council, Rule, convene
-from kernelglass.engine.estimator import DIRECT_COST, Estimator, Outcome
-from kernelglass.engine.knn import Neighbors
-from kernelglass.engine.novelty import NEIGHBORS, NoveltyScale
-from kernelglass.engine.search_choice import choose_search
-from kernelglass.engine.svm import Svm
+from kernelglass.families.neighbors.voting import Neighbors
+from kernelglass.families.svm.machine import Svm
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST, Checker
 from kernelglass.features.profile import Profile, profile_of
@@ -34,6 +29,11 @@ from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
 from kernelglass.features.strings import Strings
 from kernelglass.features.training import Training
+from kernelglass.model.ensembles import Council, Rule, convene
+from kernelglass.model.estimator import DIRECT_COST, Estimator, Outcome
+from kernelglass.model.novelty import NEIGHBORS, NoveltyScale
+from kernelglass.numerics.distances import Metric, Minkowski
+from kernelglass.numerics.search.choice import choose_search
 from kernelglass.parts import derived, part, require
 
 MIXED = -1  # the owner of a column made from several features

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, all_finite, divide_rows
-from kernelglass.engine.estimator import Outcome
-from kernelglass.engine.probabilities import logistic
-from kernelglass.engine.svm import Svm
+from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.probabilities import logistic
+from kernelglass.model.estimator import Outcome
 from kernelglass.parts import part, require
 
 _CLOSE = 1e-7  # a lead below this could be rounding

@@ -12,7 +12,7 @@ from math import factorial
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, with_entries
-from kernelglass.engine.kernels import Cosine, Kernel, Linear, Polynomial, ProductKernel, Sigmoid
+from kernelglass.numerics.kernels import Cosine, Kernel, Linear, Polynomial, ProductKernel, Sigmoid
 
 MOST_ENUMERATED = 12  # players, for the kernels that have no closed form
 _ALWAYS_AFFORDED_NODES = 64

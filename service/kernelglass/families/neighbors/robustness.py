@@ -3,10 +3,10 @@
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector
-from kernelglass.engine.distances import Minkowski
-from kernelglass.engine.kernels import Gaussian
-from kernelglass.engine.knn import Knn
-from kernelglass.engine.svm import Svm
+from kernelglass.families.neighbors.voting import Knn
+from kernelglass.families.svm.machine import Svm
+from kernelglass.numerics.distances import Minkowski
+from kernelglass.numerics.kernels import Gaussian
 
 _ALLOWANCE = 1e-8  # for rounding, relatively
 _PAIRED_ROWS = 128

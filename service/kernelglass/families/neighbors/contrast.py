@@ -5,10 +5,10 @@ from scipy.sparse import csr_array
 
 from kernelglass.arrays import Matrix, Vector, dense, stored_like
 from kernelglass.arrays import entries as values_of
-from kernelglass.engine.knn import Neighbors, Poll
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
+from kernelglass.families.neighbors.voting import Neighbors, Poll
 
 _OVERFLOW = "attributions: a gap to the power of p is so large that the arithmetic overflows."
 

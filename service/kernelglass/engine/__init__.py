@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: kernels, distances, searches and the estimators made of them."""

@@ -1,0 +1,1 @@
+"""Finding the stored rows that are nearest to a point."""
