@@ -12,6 +12,7 @@ Matrix: TypeAlias = Any  # Dense or csr_array
 
 ROUNDOFF = 2.0**-53
 BLOCK_VALUES = 2**20  # 8 MB of float64: a temporary array is never much larger
+DIRECT_COST = 20  # a step done directly costs about this many multiply-adds inside a matrix product
 NARROW = 256  # up to this width, sparse storage costs more time than it saves memory
 
 

@@ -7,11 +7,13 @@ from kernelglass import explain as explaining
 from kernelglass.admission import Admission, Lane
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
 from kernelglass.explain.options import ExplainOptions, check_include
+from kernelglass.families import FAMILIES
 from kernelglass.features.batch import Batch
 from kernelglass.features.notes import quoted
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model
 from kernelglass.model import card as cards
+from kernelglass.model.answering import evaluate
 from kernelglass.registry import Registry, Served
 from kernelglass.settings import Settings
 
@@ -29,7 +31,7 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Re
     wanted = _DETAILS if include is None else include
     instances = as_list(instances, model.features)
     batch = model.checker.read(instances, _hidden(served))
-    outcome = model.predict(batch, details=bool(wanted))
+    outcome = evaluate(model, batch, details=bool(wanted))
     answers: Reply = {"predictions": model.labels(outcome.answers)}
     for name in wanted:
         if (numbers := getattr(outcome, name)) is not None:
@@ -45,24 +47,25 @@ def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
     _require_explanations(served)
     instances = as_list(instances, model.features)
     batch = model.checker.read(instances, hidden)
-    return _reply(
-        served,
-        batch,
-        {
-            "kind": model.kind,
-            "explanations": explaining.explain(model, batch, options, hidden, served.settings.immutable),
-        },
-    )
+    explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable)
+    return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
+
+
+def explanation_cost(model: Model, options: ExplainOptions) -> tuple[int, int]:
+    """For one instance, the most multiply-adds and the most values in the reply."""
+    family = FAMILIES[model.kind]
+    return explaining.work(family, model, options), explaining.reply_values(family, model, options)
 
 
 def card(served: Served) -> Reply:
-    settings = served.settings
+    model, settings, hidden = served.model, served.settings, _hidden(served)
+    own = FAMILIES[model.kind].describe(model, hidden, settings.explain)
     return {
         "name": served.name,
         "version": served.version,
         "digest": served.digest,
         "description": settings.description,
-        **cards.describe(served.model, _hidden(served), shows_rows=settings.explain),
+        **cards.describe(model, own, hidden, shows_rows=settings.explain),
         "explain": settings.explain,
         "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
         "immutable": list(settings.immutable),
@@ -141,7 +144,7 @@ class Inference:
         _require_explanations(served)
         model = served.model
         instances = as_list(instances, model.features)
-        work, values = explaining.work(model, options), explaining.reply_values(model, options)
+        work, values = explanation_cost(model, options)
         with self._turn(model, instances, self._settings.max_explain_rows, work, values):
             return explain(served, instances, options)
 

@@ -175,7 +175,7 @@ print(*sys.modules)"""
         "scipy",
         "pandas",
         "kernelglass.numerics",
-        "kernelglass.model.model",
+        "kernelglass.model",
     }
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from kernelglass.numerics.distances import CosineDistance, Minkowski
-from kernelglass.numerics.search import scan
+from kernelglass.numerics.search import kd_tree, scan
 from kernelglass.numerics.search.choice import choose_search
 from kernelglass.numerics.search.sketches import EuclideanForm, ProductSketch, WholeRows
 
@@ -17,16 +17,16 @@ def product_scan(metric, rows, kind=np.float64, lengths=(None,)):
     form = EuclideanForm.of(metric, rows)
     axes = np.linalg.qr(np.random.default_rng(0).normal(size=(rows.shape[1],) * 2))[0]
     coarse, *finer = (ProductSketch.of(form, rows, n and axes[:n], kind) for n in lengths)
-    return search.Scan(metric, rows, coarse, tuple(finer))
+    return scan.Scan(metric, rows, coarse, tuple(finer))
 
 
 METHODS = {
-    "tree": search.TreeSearch.of,
+    "tree": kd_tree.TreeSearch.of,
     "product": product_scan,
     "float32 product": partial(product_scan, kind=np.float32),
     "two projections": partial(product_scan, kind=np.float32, lengths=(1, 2)),
     "sparse product": lambda metric, rows: product_scan(metric, csr_array(rows)),
-    "direct": lambda metric, rows: search.Scan(metric, rows, WholeRows(metric, rows)),
+    "direct": lambda metric, rows: scan.Scan(metric, rows, WholeRows(metric, rows)),
 }
 DATA = {
     "normal": lambda random, count: random.normal(size=(count, 6)),

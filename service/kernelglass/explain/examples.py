@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
-from kernelglass.model import SAMPLE_ROWS, Member, Model
+from kernelglass.model import Member, Model
+from kernelglass.model.reference import SAMPLE_ROWS
 
 _WIDEST_LIST = 4096  # a wider sparse vector is given by its non-zeros
 _TERMS = 10
@@ -19,14 +20,14 @@ Entry = dict[str, Any]
 
 def values_each(model: Model, member: Member, include: Any) -> int:
     """About how many values one example adds to a reply."""
-    examples = member.estimator.examples
+    examples = member.examples
     vector = examples.shape[1] if examples.shape[1] <= _WIDEST_LIST else 2 * row_size(examples)
     return 10 + ("features" in include) * len(model.features) + ("vectors" in include) * vector
 
 
 def attribution_values(member: Member, options: ExplainOptions) -> int:
     """About how many values one set of attributions adds to a reply."""
-    examples = member.estimator.examples
+    examples = member.examples
     return options.wants("attributions") * min(examples.shape[1], (SAMPLE_ROWS + 1) * row_size(examples))
 
 
@@ -55,7 +56,7 @@ def describe_examples(request: Request, member: Member, positions: Vector) -> di
         request.warn("resampled", None, message)
     contents = _features(request, member, positions, rows) if request.wants("features") else [{} for _ in rows]
     if request.wants("vectors"):
-        for content, vector in zip(contents, vectors_of(request, member.estimator.examples[positions]), strict=True):
+        for content, vector in zip(contents, vectors_of(request, member.examples[positions]), strict=True):
             content["vector"] = vector
     names = _names(request, member, positions, rows)
     return dict(zip(positions.tolist(), zip(names, contents, strict=True), strict=True))
@@ -126,7 +127,7 @@ def _recovered(request: Request, member: Member, positions: Vector) -> list[Entr
 
 
 def _heaviest_terms(member: Member, positions: Vector, feature: int) -> list[list[str]]:
-    vectors = csr_array(member.estimator.examples[positions])
+    vectors = csr_array(member.examples[positions])
     found = []
     for start, stop in pairwise(vectors.indptr):
         columns, weights = vectors.indices[start:stop], vectors.data[start:stop]

@@ -4,9 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from kernelglass.arrays import Matrix
-from kernelglass.explain.options import ExplainOptions
+from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.features.batch import Batch
 from kernelglass.model import Model
+from kernelglass.model.answering import Answer
+from kernelglass.model.ensembles import OneMember
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class Request:
     @property
     def hides_all(self) -> bool:
         return all(name in self.hidden for name in self.model.feature_names)
+
+    def members_involved(self, answer: Answer) -> list[list[int]]:
+        """For each row, the members whose working explains its label."""
+        rule, rivals = self.model.rule or OneMember(0), at_most(self.options.rivals, len(self.model.classes))
+        return rule.involved([trace.outcome for trace in answer.traces], answer.outcome.answers, rivals)
 
     def warn(self, code: str, feature: str | None, message: str) -> None:
         """Of all rows."""

@@ -4,39 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector
 from kernelglass.explain.examples import Entry
+from kernelglass.explain.family import Family
 from kernelglass.explain.request import Request
-from kernelglass.families.neighbors.robustness import knn_radius, svm_radius
-from kernelglass.families.neighbors.voting import Knn
-from kernelglass.families.svm.machine import Svm
-from kernelglass.numerics.distances import Minkowski
-from kernelglass.numerics.kernels import Gaussian, Linear
+from kernelglass.model.answering import Answer
 
+ALLOWANCE = 1e-8  # for rounding, relatively
 _PROVEN = (
     "robustness: a radius is proven only for a single uncalibrated linear or RBF SVM that decides by sign or votes, "
     "and for a kNN classifier with uniform weights and a Minkowski distance with p >= 1."
 )
 
 
-def robustness(request: Request, spaces: list[Matrix], answers: Vector) -> list[Any]:
-    model, points = request.model, spaces[0]
-    estimator = model.members[0].estimator if model.rule is None and model.task != "regression" else None
-    by_score = isinstance(estimator, Svm) and estimator.break_ties and estimator.class_count > 2
-    if isinstance(estimator, Svm) and isinstance(estimator.kernel, Linear | Gaussian) and not by_score:
-        radii = [svm_radius(estimator, *each) for each in zip(estimator.values(points), answers, strict=True)]
-        return [_entry(radius, "l2", f"{estimator.kernel.name}_margin") for radius in radii]
-    if isinstance(estimator, Knn) and estimator.weighting == "uniform":
-        metric = estimator.metric
-        if isinstance(metric, Minkowski) and metric.p >= 1:
-            norm = f"{'' if metric.weights is None else 'weighted '}l{metric.p:g}"
-            method = "neighbor_bisectors" if metric.p == 2 else "neighbor_gap"
-            distances = (estimator.distances_to_all(points[row : row + 1]) for row in range(len(answers)))
-            return [_entry(knn_radius(estimator, *each), norm, method) for each in zip(distances, answers, strict=True)]
+def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
+    decides_alone = request.model.rule is None and request.model.task != "regression"
+    if decides_alone and (entries := family.robustness(request, answer)) is not None:
+        return entries
     request.unavailable(_PROVEN)
-    return [None] * len(answers)
+    return [None] * len(request.batch)
 
 
-def _entry(radius: float, norm: str, method: str) -> Entry:
+def certified(radius: float, norm: str, method: str) -> Entry:
+    """No point nearer than the radius, in model space, gets another label. It is infinite if none does at all."""
     unbounded = bool(radius == np.inf)
     return {"radius": None if unbounded else radius, "unbounded": unbounded, "norm": norm, "method": method}

@@ -1,1 +1,7 @@
-"""One folder for each family of models."""
+"""One folder for each family of models. Importing this makes all their parts storable."""
+
+from kernelglass.explain.family import Family
+from kernelglass.families.neighbors import NeighborsFamily
+from kernelglass.families.svm import SvmFamily
+
+FAMILIES: dict[str, Family] = {"svm": SvmFamily(), "knn": NeighborsFamily()}

@@ -7,10 +7,12 @@ import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES
 from kernelglass.errors import InvalidInputError
+from kernelglass.families import FAMILIES
 from kernelglass.features.batch import Batch
 from kernelglass.features.refusals import without_refused
 from kernelglass.features.schema import UNSEEN
 from kernelglass.model import Model
+from kernelglass.model.answering import evaluate
 from kernelglass.parts import require
 
 
@@ -22,8 +24,7 @@ def try_out(model: Model) -> None:
     with suppress(InvalidInputError):  # a refusal is a sound answer
         without_refused(lambda rows: _predict(model, Batch(values[rows], ["text"])), len(values))
     model.warm_up()
-    for member in model.members:
-        json.dumps(member.estimator.describe(), allow_nan=False)
+    json.dumps(FAMILIES[model.kind].describe(model, (), True), allow_nan=False)
 
 
 def _instances(model: Model) -> np.ndarray:
@@ -42,6 +43,6 @@ def _instances(model: Model) -> np.ndarray:
 
 
 def _predict(model: Model, batch: Batch) -> None:
-    for member, points in zip(model.members, model.points(batch), strict=True):
+    for member, points in zip(model.members, model.pipeline.points(batch), strict=True):
         require(points.shape == (len(batch), len(member.owners)), "the steps do not fit the estimator")
-    model.labels(model.predict(batch).answers)
+    model.labels(evaluate(model, batch).answers)

@@ -3,32 +3,29 @@
 from collections.abc import Collection
 from typing import Any
 
-from kernelglass.model import Model
+from kernelglass.model.model import Model
 
 
-def describe(model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
-    """No training value of a feature in `hidden` is shown. Without `shows_rows`, no training row is."""
-    first = model.members[0].estimator
+def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+    """`own` has the family's entries.
+
+    No training value of a feature in `hidden` is shown. Without `shows_rows`, no training row is.
+    """
     card: dict[str, Any] = {"kind": model.kind, "task": model.task}
     if model.classes:
         card["classes"] = list(model.classes)
     card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
-    card |= first.describe()
-    card["counts"] = {"features": len(model.features), "dimensions": first.examples.shape[1], **card["counts"]}
+    card |= own
+    card["counts"] = {"features": len(model.features), "dimensions": model.traits.width, **own.get("counts", {})}
     if model.training is not None:
         card["counts"]["attached_rows"] = len(model.training.values)
     if len(model.members) > 1:
-        counts = [member.estimator.describe()["counts"] for member in model.members]
-        card["counts"] |= {"members": len(counts)} | {name: sum(each[name] for each in counts) for name in counts[0]}
-        card["kernels"] = [member.estimator.describe()["kernel"] for member in model.members]
-        card.pop("margin_width", None)
-    if hidden or not shows_rows or len(model.members) > 1:
-        card.pop("w", None)  # a sum of training rows, and often of very few
+        card["counts"]["members"] = len(model.members)
     example = {
         name: _training_value(model, column) if shows_rows and name not in hidden else _made_up_value(entry)
         for column, (name, entry) in enumerate(zip(model.feature_names, card["features"], strict=True))
     }
-    return card | {"probabilities": model.has_probabilities, "example": example, "provenance": model.provenance}
+    return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": model.provenance}
 
 
 def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, Any]:
@@ -62,5 +59,5 @@ def _training_value(model: Model, column: int) -> Any:
 
 def _some_terms(model: Model, column: int) -> str:
     member = model.members[0]
-    used = member.estimator.examples[:1].nonzero()[1]
+    used = member.examples[:1].nonzero()[1]
     return " ".join(member.column_names[at] for at in used[member.owners[used] == column][:10])

@@ -1,15 +1,30 @@
-"""What every kind of estimator offers to the layers above."""
+"""What the estimator of every family offers to a model."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector
+from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks
+from kernelglass.numerics.distances import EUCLIDEAN, Metric
+from kernelglass.numerics.search.nearest import Search
 
 TASKS = ("classification", "regression", "novelty")
-# A step done directly costs about as much as this many multiply-adds inside a matrix product.
-DIRECT_COST = 20
+
+W = TypeVar("W")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What an estimator takes and gives. Shared code goes by these, and never by an estimator's class."""
+
+    width: int  # of its model space
+    class_count: int = 0  # 0 unless it classifies
+    scores: bool = False
+    probabilities: bool = False
+    examples: Literal["none", "some", "all"] = "none"  # how many of its training rows it keeps
+    metric: Metric = EUCLIDEAN  # what "near" means in its model space
+    refuses_negatives: str | None = None  # what in it takes no negative value, in words
 
 
 @dataclass(slots=True)
@@ -17,7 +32,8 @@ class Outcome:
     answers: Vector  # positions in the classes, regression values, or 1 and -1 for novelty
     scores: Vector | Dense | None = None
     probabilities: Dense | None = None
-    flags: dict[str, Vector] = field(default_factory=dict)  # masks of the rows where something unusual happened
+    # Masks of the rows where something unusual happened, by the names in `answering`.
+    flags: dict[str, Vector] = field(default_factory=dict)
 
     @staticmethod
     def joined(pieces: list["Outcome"]) -> "Outcome":
@@ -44,39 +60,64 @@ class Outcome:
         return self
 
 
-class Estimator:
-    kind: ClassVar[str]
+class Trace(NamedTuple, Generic[W]):
+    outcome: Outcome
+    working: W  # what the answers were made from, such as decision values or neighbours; only its family reads it
+
+
+class Estimator(Generic[W]):
+    """A family writes `traits`, `trace` and `work`, and the members about examples if it keeps any."""
+
+    kind: ClassVar[str]  # its family's key in `families.FAMILIES`
     task: str
-    examples: Matrix  # the training rows that it keeps, in model space
+    examples: Matrix  # in model space; absent if its traits say "none"
 
     @property
-    def class_count(self) -> int:
-        """0 unless it classifies."""
+    def traits(self) -> Traits:
         raise NotImplementedError
 
-    @property
-    def has_probabilities(self) -> bool:
-        raise NotImplementedError
-
-    @property
-    def takes_negatives(self) -> bool:
-        return True
-
-    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
-        """Without `details`, scores and probabilities may be left out."""
-        raise NotImplementedError
-
-    def warm_up(self, point: Matrix) -> None:
-        self.evaluate(point)
-
-    def example_answers(self, positions: Vector) -> Vector | None:
-        """The class positions or targets of these examples, where the estimator keeps them."""
+    def trace(self, points: Matrix, details: bool = True) -> Trace[W]:
+        """Every answer is computed here. Without `details`, scores and probabilities may be left out."""
         raise NotImplementedError
 
     def work(self, explaining: bool) -> int:
         """The most multiply-adds that a point should take."""
         raise NotImplementedError
 
-    def describe(self) -> dict[str, Any]:
-        """Its entries on the model card."""
-        raise NotImplementedError
+    @property
+    def block_rows(self) -> int:
+        """How many points to trace at a time when the working is not kept."""
+        return max(BLOCK_VALUES // max(self.traits.class_count, 1), 1)
+
+    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
+        if points.shape[0] <= self.block_rows:
+            return self.trace(points, details).outcome
+        pieces = blocks(points.shape[0], 1, self.block_rows)
+        return Outcome.joined([self.trace(points[block], details).outcome for block in pieces])
+
+    def settled(self, points: Matrix, trace: Trace[W], rows: Vector) -> Trace[W]:
+        """With these rows computed by the definition, if `trace` may take a faster way that rounds differently."""
+        return trace
+
+    def close_calls(self, points: Matrix, tolerance: float) -> Vector:
+        """A mask of the points where another correct implementation may differ by more than `tolerance`."""
+        outcome = self.evaluate(points)
+        if not self.traits.class_count:
+            return np.zeros(len(outcome.answers), dtype=bool)
+        second, best = np.sort(outcome.ranking())[:, -2:].T
+        return best - second <= tolerance
+
+    def warm_up(self, point: Matrix) -> None:
+        self.evaluate(point)
+
+    def example_answers(self, positions: Vector) -> Vector | None:
+        """The class positions or targets of these examples, where the estimator keeps them."""
+        return None
+
+    def search_of_all_rows(self) -> Search | None:
+        """If it has one already, which saves building another."""
+        return None
+
+    def doubt_about(self, points: Matrix, answers: Vector | None) -> str | None:
+        """Why these may not be its training rows. Asked only if it keeps no examples that could be looked up."""
+        return "it keeps nothing that they could be checked against"

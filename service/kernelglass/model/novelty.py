@@ -3,7 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector
-from kernelglass.numerics.search.scan import Search
+from kernelglass.numerics.search.nearest import Search
 from kernelglass.parts import part
 
 NEIGHBORS = 5

@@ -9,11 +9,10 @@ from math import factorial
 from typing import Any
 
 import numpy as np
-from numba import float64, int64, njit, void
-from numba.core.types.npytypes import Array
+from numba import float64, int64, njit, types, void
 
 _ROW, _MATRIX, _EDGES = (
-    Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
+    types.Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
 )
 _SERIES = tuple(1 / factorial(power) for power in range(12, -1, -1))
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first times a small integer is exact

@@ -179,3 +179,6 @@ class Hamming(Metric):
 
     def by_column(self, a: Matrix, b: Matrix) -> Matrix:
         return (a != b) / a.shape[1]
+
+
+EUCLIDEAN = Minkowski(2.0)

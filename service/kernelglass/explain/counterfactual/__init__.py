@@ -7,13 +7,14 @@ import numpy as np
 from kernelglass.arrays import Dense, Matrix, Vector, stored_like
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.rules import Rules, read_rules
-from kernelglass.explain.counterfactual.search import Search
+from kernelglass.explain.counterfactual.search import Walk
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.features.batch import Batch
 from kernelglass.features.schema import UNSEEN
 from kernelglass.features.wider import SURPLUS_COLUMN
 from kernelglass.model import Model
+from kernelglass.model.answering import Answer, evaluate
 
 _NEAR_ROWS = 128
 _SPREAD_ROWS = 1024
@@ -32,11 +33,11 @@ def _budget(model: Model) -> int:
 
 
 def work(model: Model) -> int:
-    return 2 * _budget(model) * _work_for_a_row(model) + model.scan_work
+    return 2 * _budget(model) * _work_for_a_row(model) + model.members[0].scan_work
 
 
-def counterfactuals(request: Request, spaces: list[Matrix], answers: Vector) -> list[Any]:
-    model = request.model
+def counterfactuals(request: Request, answer: Answer) -> list[Any]:
+    model, points, answers = request.model, answer.spaces[0], answer.outcome.answers
     # A changed value would come from a training row, so a redacted feature stays as it is.
     rules = read_rules(model, request.options.counterfactual, {*request.immutable, *request.hidden})
     reason = None
@@ -44,12 +45,14 @@ def counterfactuals(request: Request, spaces: list[Matrix], answers: Vector) -> 
         reason = "only a classifier has another label to reach."
     elif request.hides_all or all(feature.type in ("text", "unused") for feature in model.features):
         reason = "texts and redacted features are never changed, and there are no others."
+    elif model.training is None and model.traits.examples == "none":
+        reason = "the model keeps no examples. Attach the training data."
     elif np.isnan(model.profile.low).all():
         reason = "the preprocessing has no exact inverse. Attach the training data."
     if reason:
         request.unavailable(f"counterfactual: {reason}")
         return [None] * len(answers)
-    return [_find(request, rules, row, spaces[0][row : row + 1], answer) for row, answer in enumerate(answers)]
+    return [_find(request, rules, row, points[row : row + 1], own) for row, own in enumerate(answers)]
 
 
 def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) -> Entry | None:
@@ -62,7 +65,7 @@ def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) 
     pool = _pool(model, point, wanted)
     for takes_ties in (False, True):
         judge = Judge(model, batch.texts, wanted, _budget(model), takes_ties)
-        if (found := Search(judge, rules, original).best(pool)) is not None:
+        if (found := Walk(judge, rules, original).best(pool)) is not None:
             break
     if found is None:
         return {"found": False, "prediction": None, "instance": None, "changes": []}
@@ -70,7 +73,7 @@ def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) 
     changed = (model.feature_names[column] for column in np.flatnonzero(rules.costs(found, original)))
     return {
         "found": True,
-        "prediction": model.labels(model.predict(Batch(found[None], batch.texts), details=False).answers)[0],
+        "prediction": model.labels(evaluate(model, Batch(found[None], batch.texts), details=False).answers)[0],
         "instance": after,
         "changes": [{"feature": name, "from": before[name], "to": after[name]} for name in changed],
     }
@@ -79,13 +82,14 @@ def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) 
 def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:
     """Rows to borrow values from: the nearest examples of a wanted class, and some from all over."""
     member = model.members[0]
-    estimator, count = member.estimator, member.estimator.examples.shape[0]
-    own = np.array(member.class_positions)[estimator.example_answers(np.arange(count))]
-    candidates = np.flatnonzero(np.append(wanted, True)[own])  # "the rest" may hold any class
-    distances = member.metric.between(stored_like(point, estimator.examples), estimator.examples)[0]
-    ordered = candidates[np.argsort(distances[candidates], kind="stable")]
     near, spread = (min(rows, _POOL_VALUES // len(model.features) + 8) for rows in (_NEAR_ROWS, _SPREAD_ROWS))
-    chosen = np.union1d(ordered[:near], ordered[:: len(ordered) // near + 1])
+    chosen = np.arange(member.examples.shape[0])
+    if chosen.size:
+        own = np.array(member.class_positions)[member.estimator.example_answers(chosen)]
+        candidates = np.flatnonzero(np.append(wanted, True)[own])  # "the rest" may hold any class
+        distances = model.traits.metric.between(stored_like(point, member.examples), member.examples)[0]
+        ordered = candidates[np.argsort(distances[candidates], kind="stable")]
+        chosen = np.union1d(ordered[:near], ordered[:: len(ordered) // near + 1])
     if model.training is None or member.training_rows is None:
         return model.recover(member, chosen)[0]
     rows, total = member.training_rows[chosen], len(model.training.values)

@@ -4,9 +4,9 @@ import numpy as np
 
 from kernelglass.arrays import Dense, Vector
 from kernelglass.errors import InvalidInputError
-from kernelglass.families.neighbors.voting import Neighbors
 from kernelglass.features.batch import Batch
 from kernelglass.model import Model
+from kernelglass.model.answering import evaluate
 
 
 class Judge:
@@ -31,15 +31,9 @@ class Judge:
         return succeeds, progress
 
     def _ask(self, batch: Batch) -> tuple[Vector, Vector]:
-        model, estimator = self._model, self._model.members[0].estimator
-        firm: Vector | bool = True
-        if isinstance(estimator, Neighbors):
-            poll = estimator.poll(model.points(batch)[0])
-            model.review(outcome := poll.outcome, batch)
-            # Another implementation may break a distance tie the other way.
-            firm = self._takes_ties | ~poll.distance_tied
-        else:
-            outcome = model.predict(batch)
+        outcome = evaluate(self._model, batch)
+        # Another implementation may break a tie the other way.
+        firm = self._takes_ties or ~outcome.flags.get("tied", np.False_)
         ranking = outcome.ranking()
         wanted = self._wanted[:-1]
         lead = ranking[:, wanted].max(axis=1) - (0 if wanted.all() else ranking[:, ~wanted].max(axis=1))

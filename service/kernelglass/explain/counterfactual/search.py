@@ -11,7 +11,7 @@ _GRID = 12
 _NARROWINGS = 3
 
 
-class Search:
+class Walk:
     """Deterministic. Every step keeps a row that the judge has accepted, so running out of budget loses nothing."""
 
     def __init__(self, judge: Judge, rules: Rules, original: Vector) -> None:

@@ -1,1 +1,22 @@
-"""Nearest neighbours."""
+"""Nearest neighbours, explained by the rows that voted."""
+
+from collections.abc import Collection
+from typing import Any
+
+from kernelglass.explain.family import Family
+from kernelglass.families.neighbors import explanation, robustness, summary
+from kernelglass.families.neighbors.voting import Neighbors
+from kernelglass.model import Model
+
+
+class NeighborsFamily(Family):
+    explain = staticmethod(explanation.explain)
+    summarize = staticmethod(summary.summarize)
+    reply_values = staticmethod(explanation.reply_values)
+    robustness = staticmethod(robustness.radii)
+
+    def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
+        return model.members[0].scan_work
+
+    def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+        return model.estimators(Neighbors)[0].describe()

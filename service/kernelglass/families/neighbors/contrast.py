@@ -8,12 +8,14 @@ from kernelglass.arrays import entries as values_of
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
-from kernelglass.families.neighbors.voting import Neighbors, Poll
+from kernelglass.families.neighbors.voting import Neighbors, Votes
+from kernelglass.model.estimator import Trace
 
 _OVERFLOW = "attributions: a gap to the power of p is so large that the arithmetic overflows."
 
 
-def add_contrasts(request: Request, knn: Neighbors, points: Matrix, poll: Poll, entries: list[Entry]) -> None:
+def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace[Votes], entries: list[Entry]) -> None:
+    outcome, votes = trace
     players = Players(request.model, request.model.members[0], request.hidden)
     columns = np.arange(len(players.of_column))
     grouping = csr_array((np.ones(len(columns)), (columns, players.of_column)), shape=(len(columns), players.count))
@@ -34,7 +36,7 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, poll: Poll, 
         request.unavailable("attributions: without a second class there is nothing to contrast.")
     if request.baseline is not None:
         request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
-    for row, (entry, rows) in enumerate(zip(entries, np.split(poll.rows, np.cumsum(poll.counts)), strict=False)):
+    for row, (entry, rows) in enumerate(zip(entries, np.split(votes.rows, np.cumsum(votes.counts)), strict=False)):
         entry["attributions"] = None
         if not knn.metric.adds_up:
             continue
@@ -46,9 +48,9 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, poll: Poll, 
             request.unavailable_for(row, _OVERFLOW)
         for at, neighbor in enumerate(entry["neighbors"]):
             neighbor["distance_by_feature"] = named(splits[at : at + 1]) if finite and not request.hidden else None
-        if knn.classes >= 2 and poll.outcome.probabilities is not None:
-            distances, answer = knn.distances_to_all(points[row : row + 1]), poll.outcome.answers[row]
-            rival = _runner_up(knn, distances, poll.outcome.probabilities[row], answer)
+        if knn.classes >= 2 and outcome.probabilities is not None:
+            distances, answer = knn.distances_to_all(points[row : row + 1]), outcome.answers[row]
+            rival = _runner_up(knn, distances, outcome.probabilities[row], answer)
             far, near = (split(row, _nearest_of(knn, distances, c, len(rows))).mean(axis=0) for c in (rival, answer))
             if not np.isfinite(far - near).all():
                 request.unavailable_for(row, _OVERFLOW)

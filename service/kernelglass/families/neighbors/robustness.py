@@ -1,38 +1,35 @@
-"""Certified radii: no point nearer than this, in model space, gets another label. Infinite if none does at all."""
+"""A kNN classifier's certified radius, for uniform weights and a Minkowski distance with p >= 1."""
 
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector
-from kernelglass.families.neighbors.voting import Knn
-from kernelglass.families.svm.machine import Svm
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.request import Request
+from kernelglass.explain.robustness import ALLOWANCE, certified
+from kernelglass.families.neighbors.voting import Knn, Neighbors
+from kernelglass.model.answering import Answer
 from kernelglass.numerics.distances import Minkowski
-from kernelglass.numerics.kernels import Gaussian
 
-_ALLOWANCE = 1e-8  # for rounding, relatively
 _PAIRED_ROWS = 128
 
 
-def svm_radius(svm: Svm, values: Vector, answer: int) -> float:
-    """For a linear or an RBF kernel, where signs or votes decide.
-
-    |f(x) - f(x')| <= |w| |phi(x) - phi(x')|, and the last factor is |x - x'|, or sqrt(2 - 2 K(x, x')) for RBF.
-    """
-    if svm.class_count > 2:
-        decisions = svm.pairs.of_class[answer]
-        leads = np.where(svm.pairs.is_later[answer], 1, -1) * values[decisions]
-    else:
-        decisions, leads = np.zeros(1, dtype=np.intp), np.abs(values)
-    if not (leads > 0).all():
-        return 0.0  # a class that loses a pair can be overtaken through pairs that it is no part of
-    lengths = svm.normal_lengths if svm.normals is None else np.linalg.norm(svm.normals, axis=1)
-    margin = float((leads / lengths[decisions]).min()) * (1 - _ALLOWANCE)
-    if not isinstance(svm.kernel, Gaussian):
-        return margin
-    return np.inf if margin >= 2**0.5 else float(np.sqrt(-np.log1p(-(margin**2) / 2) / svm.kernel.gamma))
+def radii(request: Request, answer: Answer) -> list[Entry] | None:
+    (knn,), points = request.model.estimators(Neighbors), answer.spaces[0]
+    if (
+        not (isinstance(knn, Knn) and knn.weighting == "uniform" and isinstance(knn.metric, Minkowski))
+        or knn.metric.p < 1
+    ):
+        return None
+    norm = f"{'' if knn.metric.weights is None else 'weighted '}l{knn.metric.p:g}"
+    method = "neighbor_bisectors" if knn.metric.p == 2 else "neighbor_gap"
+    return [
+        certified(_radius(knn, knn.distances_to_all(points[row : row + 1]), own), norm, method)
+        for row, own in enumerate(answer.outcome.answers)
+    ]
 
 
-def knn_radius(knn: Knn, distances: Vector, answer: int) -> float:
-    """For uniform weights and a Minkowski distance with p >= 1. `distances` go from the point to every row.
+def _radius(knn: Knn, distances: Vector, answer: int) -> float:
+    """`distances` go from the point to every row.
 
     The label holds while a majority m of its rows stay nearer than all but k - m rows of other classes.
     """
@@ -50,7 +47,7 @@ def knn_radius(knn: Knn, distances: Vector, answer: int) -> float:
         # Tighter: the distance to the plane halfway between the two rows. Leaving rows out only lowers the bound.
         own, near = own[: majority + _PAIRED_ROWS // 4], others[:_PAIRED_ROWS]
         apart: Matrix = knn.metric.between(knn.examples[near], knn.examples[own])
-        leads = distances[near, None] ** 2 * (1 - _ALLOWANCE) - distances[own] ** 2
+        leads = distances[near, None] ** 2 * (1 - ALLOWANCE) - distances[own] ** 2
         planes = np.divide(leads, 2 * apart, out=np.zeros_like(leads), where=apart > 0)
         steps[: len(near)] = np.maximum(steps[: len(near)], np.sort(planes)[:, -majority])
-    return max(0.0, float(np.partition(steps, spare)[spare] - _ALLOWANCE * distances[others[spare]]))
+    return max(0.0, float(np.partition(steps, spare)[spare] - ALLOWANCE * distances[others[spare]]))

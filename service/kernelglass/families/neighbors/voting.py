@@ -1,21 +1,22 @@
 """Nearest neighbours: find them, weigh them, and count their votes or average their targets."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector, all_finite, blocks, stored_like
-from kernelglass.model.estimator import Estimator, Outcome
+from kernelglass.arrays import BLOCK_VALUES, ROUNDOFF, Dense, Matrix, Vector, all_finite, squared_norms, stored_like
+from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics.distances import Metric
 from kernelglass.numerics.search.choice import choose_scan, choose_search
-from kernelglass.numerics.search.nearest import TIE
-from kernelglass.numerics.search.scan import Scan, Search
+from kernelglass.numerics.search.nearest import TIE, Search
+from kernelglass.numerics.search.scan import Scan
 from kernelglass.parts import derived, part, require
 
 
 @dataclass(slots=True)
-class Poll:
+class Votes:
     """All that went into the answers for some points. Each point has a run of `counts` neighbours, nearest first."""
 
     counts: Vector
@@ -24,10 +25,9 @@ class Poll:
     weights: Vector
     distance_tied: Vector
     vote_tied: Vector
-    outcome: Outcome
 
 
-class Neighbors(Estimator):
+class Neighbors(Estimator[Votes]):
     kind = "knn"
     metric: Metric
     targets: Vector  # class positions, or values in regression
@@ -47,13 +47,10 @@ class Neighbors(Estimator):
         weights = getattr(self.metric, "weights", None)
         require(weights is None or weights.shape == (width,), "the feature weights do not fit the rows")
 
-    @property
-    def class_count(self) -> int:
-        return self.classes
-
-    @property
-    def has_probabilities(self) -> bool:
-        return self.classes > 0
+    @cached_property
+    def traits(self) -> Traits:
+        width, classes = self.examples.shape[1], self.classes
+        return Traits(width=width, class_count=classes, probabilities=classes > 0, examples="all", metric=self.metric)
 
     @property
     def search(self) -> Search:
@@ -64,14 +61,14 @@ class Neighbors(Estimator):
         """How many neighbours a point can be expected to have at most."""
         raise NotImplementedError
 
-    def poll(self, points: Matrix) -> Poll:
-        raise NotImplementedError
+    @cached_property
+    def block_rows(self) -> int:
+        return max(BLOCK_VALUES // max(self.usual_count + self.classes, 1), 1)
 
-    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
-        pieces = blocks(points.shape[0], self.usual_count + self.classes)
-        return Outcome.joined([self.poll(points[block]).outcome for block in pieces])
+    def search_of_all_rows(self) -> Search:
+        return self.search
 
-    def _count_votes(self, counts: Vector, rows: Vector, distances: Vector, distance_tied: Vector) -> Poll:
+    def _count_votes(self, counts: Vector, rows: Vector, distances: Vector, distance_tied: Vector) -> Trace[Votes]:
         size = len(counts)
         points, targets, weights = np.repeat(np.arange(size), counts), self.targets[rows], np.ones(len(rows))
         if self.weighting == "distance":
@@ -86,7 +83,25 @@ class Neighbors(Estimator):
         else:
             outcome, vote_tied = Outcome(np.bincount(points, weights * targets, size) / totals), np.zeros(size, bool)
         outcome.noting_overflow(np.bincount(points, distances, size)[:, None])
-        return Poll(counts, rows, distances, weights / totals[points], distance_tied, vote_tied, outcome)
+        outcome.flags["tied"] = distance_tied
+        return Trace(outcome, Votes(counts, rows, distances, weights / totals[points], distance_tied, vote_tied))
+
+    def close_calls(self, points: Matrix, tolerance: float) -> Vector:
+        distances = self.search.nearest(points, self._rows_that_matter).distances
+        # How far off a distance can be that was computed as |a|^2 - 2ab + |b|^2.
+        blur = np.sqrt(distances**2 + 32 * ROUNDOFF * squared_norms(points)[:, None]) - distances + 32 * ROUNDOFF
+        close = np.count_nonzero(self._on_the_edge(distances, blur, tolerance), axis=1) > 0
+        if self.weighting == "distance":
+            close |= (blur[:, 0] > tolerance * distances[:, 0]) | self.trace(points).working.vote_tied
+        return close
+
+    @property
+    def _rows_that_matter(self) -> int:
+        return len(self.targets)
+
+    def _on_the_edge(self, distances: Dense, blur: Dense, tolerance: float) -> Dense:
+        """Which of a point's nearest rows another implementation may take in or leave out."""
+        raise NotImplementedError
 
     def distances_to_all(self, point: Matrix) -> Vector:
         return self.metric.between(stored_like(point, self.examples), self.examples)[0]
@@ -126,11 +141,18 @@ class Knn(Neighbors):
     def usual_count(self) -> int:
         return self.k
 
-    def poll(self, points: Matrix) -> Poll:
+    def trace(self, points: Matrix, details: bool = True) -> Trace[Votes]:
         found = self.search.nearest(points, self.k)
         return self._count_votes(
             np.full(len(found.rows), self.k), found.rows.ravel(), found.distances.ravel(), found.tied
         )
+
+    @property
+    def _rows_that_matter(self) -> int:
+        return min(self.k + 1, len(self.targets))
+
+    def _on_the_edge(self, distances: Dense, blur: Dense, tolerance: float) -> Dense:
+        return (np.diff(distances) <= 2 * blur[:, 1:] + tolerance * distances[:, 1:])[:, self.k - 1 :]
 
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "k": self.k}
@@ -166,17 +188,20 @@ class RadiusNeighbors(Neighbors):
         counts = [len(self.search.within(self.examples[row : row + 1], self.radius).rows) for row in sample]
         return min(2 * max(counts), total)
 
-    def poll(self, points: Matrix) -> Poll:
+    def trace(self, points: Matrix, details: bool = True) -> Trace[Votes]:
         size = points.shape[0]
         found = self.search.within(points, self.radius)
         counts = np.bincount(found.points, minlength=size)
-        poll = self._count_votes(counts, found.rows, found.distances, np.zeros(size, dtype=bool))
+        outcome, votes = self._count_votes(counts, found.rows, found.distances, np.zeros(size, dtype=bool))
         if (alone := counts == 0).any():
-            poll.outcome.flags["alone" if self.fallback is None else "no_neighbors"] = alone
-            if self.fallback is not None and poll.outcome.probabilities is not None:
-                poll.outcome.answers[alone] = self.fallback
-                poll.outcome.probabilities[alone, self.fallback : self.fallback + 1] = 1
-        return poll
+            outcome.flags["alone" if self.fallback is None else "no_neighbors"] = alone
+            if self.fallback is not None and outcome.probabilities is not None:
+                outcome.answers[alone] = self.fallback
+                outcome.probabilities[alone, self.fallback : self.fallback + 1] = 1
+        return Trace(outcome, votes)
+
+    def _on_the_edge(self, distances: Dense, blur: Dense, tolerance: float) -> Dense:
+        return np.abs(distances - self.radius) <= blur + tolerance * distances
 
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "radius": self.radius}

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.families.svm.machine import Svm
-from kernelglass.model import OVERFLOW, SAMPLE_ROWS, Model
-from kernelglass.model.estimator import DIRECT_COST
+from kernelglass.model import Model
+from kernelglass.model.pipeline import OVERFLOW
+from kernelglass.model.reference import SAMPLE_ROWS
 from kernelglass.numerics.shapley import afforded_nodes, method_name, shares, steps_each
 
 _DEFAULT_STEPS = 10**8  # a costly model gets fewer baseline rows by default
@@ -17,8 +18,7 @@ _STEPS_FOR_A_PASS = 4 * 10**5  # what one instance and one baseline row cost, ho
 
 
 def _steps_for_a_row(model: Model, number: int, at_worst: bool = False) -> int:
-    svm = model.members[number].estimator
-    assert isinstance(svm, Svm)
+    svm = model.estimators(Svm)[number]
     count, width = svm.examples.shape
     playing = 2 * row_size(svm.examples) if is_sparse(svm.examples) else width
     players = len(model.features) if model.members[number].owners.min() >= 0 and width <= 4096 else width

@@ -5,16 +5,13 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector
-from kernelglass.explain import summary
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
-from kernelglass.families.svm import attributions
 from kernelglass.families.svm.attributions import Attributor
 from kernelglass.families.svm.machine import Svm
 from kernelglass.model import REST, Model
-from kernelglass.model.ensembles import OneMember
-from kernelglass.model.estimator import Outcome
+from kernelglass.model.answering import Answer
 
 
 class Ledgers:
@@ -22,8 +19,8 @@ class Ledgers:
 
     def __init__(self, request: Request, number: int, points: Matrix, values: Dense) -> None:
         member = request.model.members[number]
-        assert isinstance(member.estimator, Svm)
-        self._request, self._number, self._member, self.svm = request, number, member, member.estimator
+        self._request, self._number, self._member = request, number, member
+        self.svm = request.model.estimators(Svm)[number]
         self._kernel_values, self.values = self.svm.kernel_values(points), values
         self._labels = request.model.labels(np.array(member.class_positions, dtype=np.intp))
         self._vectors = vectors_of(request, points) if request.wants("vectors") and member.has_own_space else None
@@ -121,44 +118,35 @@ def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
     return listed[np.lexsort((listed, -np.abs(terms[listed])))], rest
 
 
-def explain(request: Request, spaces: list[Matrix]) -> tuple[Outcome, list[Entry]]:
-    model = request.model
-    council = model.convene(spaces)
-    answers = council.outcome.answers
-    model.review(council.outcome, request.batch)
-    books = [Ledgers(request, *each) for each in zip(range(len(spaces)), spaces, council.values, strict=True)]
-    rivals = at_most(request.options.rivals, len(model.classes))
-    involved = (model.rule or OneMember(0)).involved(council.outcomes, answers, rivals)
-    svm = books[0].svm
-    voting = len(books) == 1 and svm.class_count > 0 and REST not in model.members[0].class_positions
-    votes = svm.pairs.votes(council.values[0]).tolist() if voting else None
+def explain(request: Request, answer: Answer) -> list[Entry]:
+    model, involved = request.model, request.members_involved(answer)
+    ledgers = [
+        Ledgers(request, number, answer.spaces[number], each.working) for number, each in enumerate(answer.traces)
+    ]
+    svm = ledgers[0].svm
+    voting = len(ledgers) == 1 and svm.class_count > 0 and REST not in model.members[0].class_positions
+    votes = svm.pairs.votes(ledgers[0].values).tolist() if voting else None
     by_votes = voting and not (svm.break_ties and svm.class_count > 2)
     entries: list[Entry] = [
         {
             "decided_by": model.rule.decided_by if model.rule else "votes" if by_votes else "score",
             "votes": votes and votes[row],
-            "decisions": [ledger for member in involved[row] for ledger in books[member].about(row, answer)],
+            "decisions": [ledger for member in involved[row] for ledger in ledgers[member].about(row, own)],
         }
-        for row, answer in enumerate(answers.tolist())
+        for row, own in enumerate(answer.outcome.answers.tolist())
     ]
-    for book in books:
-        book.name_examples()
-    return council.outcome, entries
+    for each in ledgers:
+        each.name_examples()
+    return entries
 
 
 def reply_values(model: Model, options: ExplainOptions) -> int:
     """The most values that one instance's explanation holds."""
     total = 0
-    for member in model.members:
-        svm = member.estimator
-        assert isinstance(svm, Svm)
+    for member, svm in zip(model.members, model.estimators(Svm), strict=True):
         in_a_pair = sum(sorted(svm.group_sizes)[-2:])
         terms = min(2 * at_most(options.top, in_a_pair), in_a_pair)
         decisions = at_most(options.rivals, max(svm.class_count - 1, 1))
         total += (decisions * (terms + 2) + 1) * values_each(model, member, options.include)
         total += decisions * attribution_values(member, options)
     return total
-
-
-attribution_work = attributions.work
-summarize = summary.of_ledgers

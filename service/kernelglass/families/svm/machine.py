@@ -3,12 +3,12 @@
 from functools import cached_property
 from itertools import pairwise
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
 from kernelglass.arrays import (
     BLOCK_VALUES,
+    DIRECT_COST,
     ROUNDOFF,
     Dense,
     Matrix,
@@ -23,7 +23,7 @@ from kernelglass.arrays import (
 )
 from kernelglass.families.svm.pairs import ClassPairs
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
-from kernelglass.model.estimator import DIRECT_COST, TASKS, Estimator, Outcome
+from kernelglass.model.estimator import TASKS, Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.kernels import Gaussian, Kernel, Linear
 from kernelglass.numerics.products import KernelProduct, kernel_product, product_strips
@@ -37,7 +37,7 @@ _STRIP_VALUES = 2**17  # kernel values that stay in the processor's cache betwee
 
 
 @part("svm")
-class Svm(Estimator):
+class Svm(Estimator[Dense]):
     """With c classes, the vectors are grouped by class and `coefficients` (alpha * y) has c - 1 rows: a vector's
     entry in row r is for its r-th rival. A positive value favours the later class of a pair.
 
@@ -65,7 +65,7 @@ class Svm(Estimator):
         require(self.intercepts.shape == (max(groups * (groups - 1) // 2, 1),), "wrong number of intercepts")
         require(all(map(all_finite, (self.examples, self.coefficients, self.intercepts))), "a number is not finite")
         require(np.abs(self.coefficients).max(initial=0) <= _LARGEST_COEFFICIENT, "a coefficient is too large")
-        require(self.takes_negatives or entries(self.examples).min(initial=0) >= 0, "a chi2 vector is negative")
+        require(self.kernel.takes_negatives or entries(self.examples).min(initial=0) >= 0, "a chi2 vector is negative")
         if self.sigmoids is not None:
             require(self.class_count and self.sigmoids.slopes.shape == self.intercepts.shape, "misplaced sigmoids")
         require(not self.precedence or sorted(self.precedence) == [*range(self.class_count)], "wrong order of classes")
@@ -75,13 +75,16 @@ class Svm(Estimator):
     def class_count(self) -> int:
         return len(self.group_sizes) if self.task == "classification" else 0
 
-    @property
-    def has_probabilities(self) -> bool:
-        return self.sigmoids is not None or self.density is not None
-
-    @property
-    def takes_negatives(self) -> bool:
-        return self.kernel.takes_negatives
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(
+            width=self.examples.shape[1],
+            class_count=self.class_count,
+            scores=self.task != "regression",
+            probabilities=self.sigmoids is not None or self.density is not None,
+            examples="some",
+            refuses_negatives=None if self.kernel.takes_negatives else f"the {self.kernel.name} kernel",
+        )
 
     @cached_property
     def pairs(self) -> ClassPairs:
@@ -112,26 +115,29 @@ class Svm(Estimator):
         fit = gains and all(array.flags.c_contiguous and array.dtype == np.float64 for array in arrays)
         return acceleration.loops() if fit and self.examples.size >= _WORTH_COMPILING else None
 
-    def evaluate(self, points: Matrix, details: bool = True) -> Outcome:
-        pieces = self._blocks(points.shape[0])
-        if len(pieces) == 1:
-            return self.decide(self._settled_values(points), details)
-        return Outcome.joined([self.decide(self._settled_values(points[block]), details) for block in pieces])
+    def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
+        """Its working is each point's decision values."""
+        return self._traced(self.values(points), details)
+
+    def settled(self, points: Matrix, trace: Trace[Dense], rows: Vector) -> Trace[Dense]:
+        trace.working[rows] = self.direct_values(points[rows])
+        return self._traced(trace.working, details=True)
+
+    def _traced(self, values: Dense, details: bool) -> Trace[Dense]:
+        return Trace(self._decide(values, details).noting_overflow(values), values)
 
     def values(self, points: Matrix) -> Dense:
-        """The decision values that `evaluate` goes by."""
-        return np.concatenate([self._settled_values(points[block]) for block in self._blocks(points.shape[0])])
-
-    def _blocks(self, count: int) -> list[slice]:
-        return [slice(0, count)] if count <= self._block_rows else list(blocks(count, 1, self._block_rows))
+        if points.shape[0] <= self.block_rows:
+            return self._safe_values(points)
+        return np.concatenate([self._safe_values(points[b]) for b in blocks(points.shape[0], 1, self.block_rows)])
 
     @cached_property
-    def _block_rows(self) -> int:
+    def block_rows(self) -> int:
         stored = self.examples.shape[0] if is_sparse(self.examples) else self.examples.shape[1]
         # The sums of many classes should stay in the processor's cache.
         return max(min(_BLOCK_ROWS, BLOCK_VALUES // stored, 2**18 // self.coefficients.shape[0] ** 2), 1)
 
-    def _settled_values(self, points: Matrix) -> Dense:
+    def _safe_values(self, points: Matrix) -> Dense:
         """Fast values, and direct ones wherever rounding could matter."""
         points = stored_like(points, self.examples)
         values, error = self._fast_values(points)
@@ -150,10 +156,6 @@ class Svm(Estimator):
     def warm_up(self, point: Matrix) -> None:
         self.evaluate(point)
         self.kernel_values(point)
-
-    def decide(self, values: Dense, details: bool = True) -> Outcome:
-        """From decision values to answers. Predictions and explanations both end here."""
-        return self._decide(values, details).noting_overflow(values)
 
     def _decide(self, values: Dense, details: bool) -> Outcome:
         if self.task == "regression":
@@ -248,7 +250,7 @@ class Svm(Estimator):
         result = np.zeros(self.coefficients.shape)
         if self.task == "regression":
             return result
-        for block in self._blocks(self.examples.shape[0]):
+        for block in blocks(self.examples.shape[0], 1, self.block_rows):
             values, error = self._fast_values(self.examples[block])
             if (rows := np.flatnonzero(~(error < np.inf))).size:
                 values[rows] = self.direct_values(self.examples[block][rows])
@@ -275,13 +277,7 @@ class Svm(Estimator):
         each = row_size(self.examples) + self.coefficients.shape[0] + 30  # an exponential is worth about 30
         return (self.examples.shape[0] + 1) * each * (DIRECT_COST if direct else 1)
 
-    def describe(self) -> dict[str, Any]:
-        counts = {"support_vectors": self.examples.shape[0], "decisions": len(self.intercepts)}
-        card: dict[str, Any] = {"kernel": self.kernel.describe(), "counts": counts}
-        if self.normals is not None and not is_sparse(self.examples):
-            single = len(self.intercepts) == 1
-            card["w"] = (self.normals[0] if single else self.normals).tolist()
-            if self.class_count:
-                widths = [2 / length if length else None for length in np.linalg.norm(self.normals, axis=1).tolist()]
-                card["margin_width"] = widths[0] if single else widths
-        return card
+    def close_calls(self, points: Matrix, tolerance: float) -> Vector:
+        sizes = np.abs(self.kernel_values(points)) @ np.abs(self.coefficients).max(axis=0)
+        cancelled = 64 * ROUNDOFF * sizes > tolerance
+        return cancelled | ((np.abs(self.values(points)).min(axis=1) <= tolerance) & (self.task != "regression"))

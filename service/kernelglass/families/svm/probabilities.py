@@ -3,14 +3,10 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector, all_finite
+from kernelglass.numerics.links import logistic
 from kernelglass.parts import part, require
 
 _LEAST = 1e-7
-
-
-def logistic(values: np.ndarray) -> np.ndarray:
-    small = np.exp(-np.abs(values))
-    return np.where(values >= 0, 1, small) / (1 + small)
 
 
 @part("pair_sigmoids")

@@ -23,7 +23,7 @@ def model_from_records(records: Any) -> Model:
     provenance = {"library": "scikit-learn", "estimator": mapped.title}
     if isinstance(version := root.get("_sklearn_version"), str):
         provenance["library_version"] = version
-    single = all(_fits_float32(member.estimator.examples) for member in mapped.members)
+    single = all(m.estimator.traits.examples != "none" and _fits_float32(m.examples) for m in mapped.members)
     precision = float(np.finfo(np.float32 if single else np.float64).eps)
     return Model(
         features=features,

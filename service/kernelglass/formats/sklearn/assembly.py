@@ -25,13 +25,14 @@ from kernelglass.formats.sklearn.transformers import (
 )
 from kernelglass.formats.sklearn.wrappers import layers, unwrapped
 from kernelglass.model import REST, Member
-from kernelglass.model.ensembles import Calibrated, Fold, OneMember, OneVsRest, Rule, TemperatureCalibrator
+from kernelglass.model.calibration import Calibrated, Fold, TemperatureCalibrator
+from kernelglass.model.ensembles import OneMember, OneVsRest, Rule
 from kernelglass.model.estimator import Estimator
 
 _MOST_FEATURES = 2**22
 _ONE_VS_REST = "sklearn.multiclass.OneVsRestClassifier"
 
-ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray]]] = {
+ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray | None]]] = {
     **dict.fromkeys(svm.TASKS, svm.map_svm),
     **dict.fromkeys(neighbors.TASKS, neighbors.map_neighbors),
 }
@@ -69,7 +70,7 @@ def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member:
     columns = tracer.as_complete_numbers(columns)
     owners = np.array([column.owner for column in columns], dtype=np.int64)
     member = Member(estimator, owners, Strings.of(column.name for column in columns), training_rows)
-    classes = fitted.classes() if estimator.class_count else ()
+    classes = fitted.classes() if estimator.traits.class_count else ()
     label = neighbors.outlier_label(fitted)
     return Predictor(fitted.title, Chain(), (member,), OneMember(first_member), classes, outlier_label=label)
 
@@ -81,7 +82,7 @@ def _map_each(
     for classifier in classifiers:
         mapped.append(map_predictor(classifier, columns, tracer, first_member))
         first_member += len(mapped[-1].members)
-        if mapped[-1].members[0].estimator.kind != "svm" or not mapped[-1].classes:
+        if not mapped[-1].members[0].estimator.traits.scores or not mapped[-1].classes:
             ensemble.refuse(f"{mapped[-1].title} inside it", "Only SVC and NuSVC can stand there; serve others alone.")
     return mapped
 
@@ -183,6 +184,6 @@ def input_names(root: Fitted) -> tuple[list[str], bool]:
     if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None:
         first.expect(all(isinstance(name, str) for name in names), "feature_names_in_")
         return list(names), True
-    count = first.get("n_features_in_") or ESTIMATORS[estimator.class_name](estimator)[0].examples.shape[1]
+    count = first.get("n_features_in_") or ESTIMATORS[estimator.class_name](estimator)[0].traits.width
     first.expect(isinstance(count, int) and 0 < count <= _MOST_FEATURES, "n_features_in_")
     return [f"x{j}" for j in range(count)], False

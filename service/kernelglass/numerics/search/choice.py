@@ -6,10 +6,11 @@ from itertools import permutations
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, is_sparse
-from kernelglass.model.estimator import DIRECT_COST
+from kernelglass.arrays import DIRECT_COST, Dense, Matrix, is_sparse
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
-from kernelglass.numerics.search.scan import Scan, Search, TreeSearch
+from kernelglass.numerics.search.kd_tree import TreeSearch
+from kernelglass.numerics.search.nearest import Search
+from kernelglass.numerics.search.scan import Scan
 from kernelglass.numerics.search.sketches import BlockSums, EuclideanForm, ProductSketch, Sketch, WholeRows
 
 _TREE_WIDTH = 12  # beyond this a KD-tree visits most of its leaves

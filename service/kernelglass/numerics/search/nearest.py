@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.arrays import Dense, Matrix, Vector
+from kernelglass.numerics.distances import Metric
 
 TIE = 1e-12  # distances this close, relatively, are equal
 SAFELY_BEYOND = 1 + 1e-10  # past a tie, and past any difference between two ways of summing
@@ -79,3 +80,18 @@ class Candidates:
         chosen = np.lexsort((ordered.rows, levelled, ordered.points))[starts[:, None] + np.arange(k)]
         tied = np.bincount(ordered.points, levelled <= kth) > k
         return Nearest(ordered.rows[chosen], levelled[chosen], tied)
+
+
+class Search:
+    """A way to find the nearest of some rows. Exact ones differ only in how they narrow down the candidates."""
+
+    metric: Metric
+    examples: Matrix
+
+    def nearest(self, points: Matrix, k: int) -> Nearest:
+        raise NotImplementedError
+
+    @property
+    def work(self) -> int:
+        """The most multiply-adds that a point should take."""
+        raise NotImplementedError

@@ -1,32 +1,16 @@
-"""Exact nearest-neighbour search. Methods differ only in how they narrow down the candidates."""
-
-from functools import cached_property
-from typing import Any
+"""Exact search through all rows, most of which a cheap lower bound rules out."""
 
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
-from kernelglass.numerics.distances import Metric, Minkowski, runs_of_pairs
-from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest
+from kernelglass.numerics.distances import Metric, runs_of_pairs
+from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest, Search
 from kernelglass.numerics.search.sketches import Queries, Sketch
 from kernelglass.parts import part
 
 TILE_BYTES = 2**24  # of bounds at a time
 _FEWEST_QUERIES, _MOST_QUERIES = 64, 256  # for a matrix product to be worth reading the stored rows
 _MOST_PAIRS = 2**19  # measured at a time, however many rows tie
-
-
-class Search:
-    metric: Metric
-    examples: Matrix
-
-    def nearest(self, points: Matrix, k: int) -> Nearest:
-        raise NotImplementedError
-
-    @property
-    def work(self) -> int:
-        """The most multiply-adds that a point should take."""
-        raise NotImplementedError
 
 
 @part("scan")
@@ -122,51 +106,3 @@ def _promising(bounds: Dense, count: int) -> Dense:
     grouped = bounds[:, : group_size * group_count].reshape(queries, group_size, group_count)
     groups = np.argpartition(grouped.min(axis=1), count - 1)[:, :count]
     return grouped[np.arange(queries)[:, None], :, groups].argmin(axis=2) * group_count + groups
-
-
-@part("kd_tree")
-class TreeSearch(Search):
-    """SciPy's KD-tree, kept as the arrays of its state so that workers share the rows instead of building it."""
-
-    metric: Minkowski
-    examples: Dense
-    order: Vector  # the tree holds a copy of the rows, leaf by leaf, which halves the time spent waiting for memory
-    state: tuple[Any, ...]
-
-    @classmethod
-    def of(cls, metric: Minkowski, examples: Dense) -> "TreeSearch":
-        from scipy.spatial import cKDTree
-
-        # Each worker copies the nodes, so a large tree gets larger leaves.
-        leaf_size = 32 if len(examples) < 10**6 else 128
-        order = cKDTree(examples, leafsize=leaf_size, balanced_tree=False).indices
-        nodes, *rest = cKDTree(examples[order], leafsize=leaf_size, balanced_tree=False).__getstate__()
-        return cls(metric, examples, order, (nodes.view(np.uint8), *rest))
-
-    @cached_property
-    def _tree(self) -> Any:
-        from scipy.spatial import cKDTree
-
-        tree = cKDTree.__new__(cKDTree)
-        tree.__setstate__((self.state[0].view("S1"), *self.state[1:]))
-        return tree
-
-    @property
-    def work(self) -> int:
-        return self.examples.size
-
-    def nearest(self, points: Matrix, k: int) -> Nearest:
-        points = stored_like(points, self.examples)
-        return Nearest.joined([self._nearest(points[block], k, k + 1) for block in blocks(len(points), 8 * k)])
-
-    def _nearest(self, points: Dense, k: int, asked: int) -> Nearest:
-        """The tree subtracts directly, so its distances stand. Past the last row it gives infinite ones."""
-        distances, rows = self._tree.query(points, k=asked, p=self.metric.p)
-        found = Nearest.of_sorted(self.order.take(rows, mode="clip"), distances, k)
-        # A tie that reaches the last row found may go on beyond it: ask for more.
-        unfinished = np.flatnonzero(distances[:, -1] <= distances[:, k - 1] * SAFELY_BEYOND)
-        for block in blocks(len(unfinished) if asked <= len(self.examples) else 0, 4 * asked):
-            which = unfinished[block]
-            more = self._nearest(points[which], k, min(4 * asked, len(self.examples) + 1))
-            found.rows[which], found.distances[which], found.tied[which] = more.rows, more.distances, more.tied
-        return found

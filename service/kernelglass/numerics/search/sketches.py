@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kernelglass.arrays import (
+    DIRECT_COST,
     ROUNDOFF,
     Dense,
     Matrix,
@@ -17,7 +18,6 @@ from kernelglass.arrays import (
     squared_norms,
     unit_rows,
 )
-from kernelglass.model.estimator import DIRECT_COST
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
 from kernelglass.numerics.products import appended, as_factor, center_of, centered, longest_sum
 from kernelglass.parts import part

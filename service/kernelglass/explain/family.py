@@ -1,0 +1,42 @@
+"""What a family of models adds to the explanation and the card that all models have."""
+
+from collections.abc import Collection
+from typing import Any
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.options import ExplainOptions
+from kernelglass.explain.request import Request
+from kernelglass.model import Model
+from kernelglass.model.answering import Answer
+
+
+class Family:
+    """It holds no state. Lists have an entry for each row of the request."""
+
+    def explain(self, request: Request, answer: Answer) -> list[Entry]:
+        """The family's own fields, made from the working in `answer.traces`. `attributions` belong here too."""
+        raise NotImplementedError
+
+    def summarize(self, task: str, explanation: Entry) -> str:
+        """A plain sentence or two, made from the explanation's own numbers."""
+        raise NotImplementedError
+
+    def reply_values(self, model: Model, options: ExplainOptions) -> int:
+        """The most values that `explain` gives for one instance."""
+        raise NotImplementedError
+
+    def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
+        """The most multiply-adds that one instance's attributions take."""
+        return 0
+
+    def leading_attributions(self, explanation: Entry) -> Entry | None:
+        """Those that the summary speaks of."""
+        return explanation.get("attributions")
+
+    def robustness(self, request: Request, answer: Answer) -> list[Entry] | None:
+        """Entries made by `robustness.certified`. None where no radius is proven."""
+        return None
+
+    def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+        """Its entries on the card, which show no more of the training data than `card.describe` may."""
+        return {}

@@ -1,0 +1,24 @@
+"""A vote of neighbours in a sentence or two."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.summary import counted, example_name, number
+from kernelglass.features.notes import quoted
+
+
+def summarize(task: str, explanation: Entry) -> str:
+    prediction, neighbors = explanation["prediction"], explanation["neighbors"]
+    if not neighbors:
+        return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
+    among = f"the {counted(len(neighbors), 'nearest neighbour')}"
+    nearest = f"The nearest is {example_name(neighbors[0])}, at distance {number(neighbors[0]['distance'])}."
+    uniform = all(neighbor["weight"] == neighbors[0]["weight"] for neighbor in neighbors)
+    if task == "regression":
+        targets = [neighbor["label"] for neighbor in neighbors]
+        span = f"{number(min(targets))} to {number(max(targets))}"
+        return (
+            f"Predicted {number(prediction)}, the {'' if uniform else 'weighted '}mean of {among} ({span}). {nearest}"
+        )
+    weights = [neighbor["weight"] for neighbor in neighbors if neighbor["label"] == prediction]
+    share = "" if uniform else f", with {sum(weights):.0%} of the weight"
+    tied = " The vote was tied, and went to the first class." if explanation["tie"]["vote"] else ""
+    return f"Predicted {quoted(prediction)}: {len(weights)} of {among} voted for it{share}.{tied} {nearest}"

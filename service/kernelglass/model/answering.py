@@ -1,0 +1,73 @@
+"""The one road from checked instances to answers. Predictions, explanations and counterfactuals all take it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kernelglass.arrays import BLOCK_VALUES, Matrix, blocks
+from kernelglass.features.batch import Batch
+from kernelglass.model.ensembles import Rule
+from kernelglass.model.estimator import Outcome, Trace
+from kernelglass.model.model import Model
+from kernelglass.model.pipeline import OVERFLOW
+
+_CLOSE = 1e-7  # a lead below this could be rounding
+# What an outcome's flags lead to. "tied", an answer that another implementation may give differently, leads to neither.
+_REFUSALS = {"overflow": OVERFLOW, "alone": "no training row is within the model's radius, so it has no answer."}
+_WARNINGS = {"no_neighbors": "No training row is within the model's radius, so the answer is its outlier label."}
+_DISAGREES = "Another class is more probable than the prediction, which the decision values chose."
+
+
+class Answer(NamedTuple):
+    """The lists have an entry for each member."""
+
+    outcome: Outcome
+    spaces: list[Matrix]
+    traces: list[Trace]
+
+
+@np.errstate(all="ignore")
+def evaluate(model: Model, batch: Batch, details: bool = True) -> Outcome:
+    """In bounded memory, for a batch of any size. Without `details`, scores and probabilities may be left out."""
+    values_each = model.pipeline.values_each
+    if len(batch) * values_each <= BLOCK_VALUES:
+        return answer(model, batch, details, with_working=False).outcome
+    pieces = blocks(len(batch), values_each)
+    return Outcome.joined([answer(model, batch[block], details, with_working=False).outcome for block in pieces])
+
+
+def answer(model: Model, batch: Batch, details: bool = True, with_working: bool = True) -> Answer:
+    """Rows without an answer are refused, and answers that may surprise get a warning in the batch's notes."""
+    spaces = model.pipeline.points(batch)
+    if model.rule is not None:
+        outcome, traces = _together(model, model.rule, spaces)
+    else:
+        estimator, points = model.members[0].estimator, spaces[0]
+        trace = estimator.trace(points, details) if with_working else Trace(estimator.evaluate(points, details), None)
+        outcome, traces = trace.outcome, [trace]
+    _review(outcome, batch)
+    return Answer(outcome, spaces, traces)
+
+
+def _together(model: Model, rule: Rule, spaces: list[Matrix]) -> tuple[Outcome, list[Trace]]:
+    members = [(member.estimator, points) for member, points in zip(model.members, spaces, strict=True)]
+    traces = [estimator.trace(points) for estimator, points in members]
+    outcome = rule.combine([trace.outcome for trace in traces])
+    second, best = np.sort(outcome.ranking())[:, -2:].T
+    if (close := np.flatnonzero(best - second < _CLOSE)).size:
+        traces = [estimator.settled(points, t, close) for (estimator, points), t in zip(members, traces, strict=True)]
+        outcome = rule.combine([trace.outcome for trace in traces])
+    for flag, rows in [each for trace in traces for each in trace.outcome.flags.items()]:
+        outcome.flags[flag] = outcome.flags.get(flag, False) | rows
+    return outcome, traces
+
+
+def _review(outcome: Outcome, batch: Batch) -> None:
+    for flag, rows in outcome.flags.items():
+        if flag in _REFUSALS:
+            batch.refuse(None, rows, _REFUSALS[flag])
+        if flag in _WARNINGS:
+            batch.warn(flag, None, rows, _WARNINGS[flag])
+    if outcome.probabilities is not None and outcome.scores is not None:
+        of_label = outcome.probabilities[np.arange(len(batch)), np.maximum(outcome.answers, 0)]  # an outlier is -1
+        batch.warn("probability_disagrees", None, outcome.probabilities.max(axis=1) > of_label + 1e-9, _DISAGREES)

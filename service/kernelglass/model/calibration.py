@@ -1,0 +1,105 @@
+"""Probabilities fitted to the scores of other estimators, as scikit-learn's CalibratedClassifierCV has them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Vector, all_finite
+from kernelglass.model.ensembles import Rule
+from kernelglass.model.estimator import Outcome, Traits
+from kernelglass.numerics.links import logistic
+from kernelglass.parts import part, require
+
+
+class Calibrator:
+    def probabilities(self, scores: Dense) -> Dense:
+        """From a column of scores for each class, or one for two classes, to a column for each of those."""
+        raise NotImplementedError
+
+
+@part("sigmoid_calibrator")
+class SigmoidCalibrator(Calibrator):
+    slopes: Vector
+    offsets: Vector
+
+    def check(self) -> None:
+        require(all_finite(self.slopes) and all_finite(self.offsets), "a calibrator is not finite")
+
+    def probabilities(self, scores: Dense) -> Dense:
+        return logistic(self.slopes * scores + self.offsets)
+
+
+@part("isotonic_calibrator")
+class IsotonicCalibrator(Calibrator):
+    """For each column, straight lines between knots, and flat beyond them."""
+
+    knots: tuple[Vector, ...]
+    levels: tuple[Vector, ...]
+
+    def check(self) -> None:
+        for knots, levels in zip(self.knots, self.levels, strict=True):
+            rising = knots.size and knots.shape == levels.shape and (np.diff(knots) >= 0).all()
+            require(rising and all_finite(knots) and all_finite(levels), "an isotonic calibrator is malformed")
+
+    def probabilities(self, scores: Dense) -> Dense:
+        return np.stack([np.interp(*each) for each in zip(scores.T, self.knots, self.levels, strict=True)], axis=1)
+
+
+@part("temperature_calibrator")
+class TemperatureCalibrator(Calibrator):
+    """softmax(beta * scores), where a single score s stands for (-s, s)."""
+
+    beta: float
+
+    def check(self) -> None:
+        require(np.isfinite(self.beta), "a temperature is not finite")
+
+    def probabilities(self, scores: Dense) -> Dense:
+        logits = self.beta * scores
+        if scores.shape[1] == 1:
+            return logistic(2 * logits)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+@part("fold")
+class Fold:
+    rule: Rule
+    calibrator: Calibrator
+    classes: tuple[int, ...]  # those that it was fitted on, as positions among all
+
+
+@part("calibrated")
+class Calibrated(Rule):
+    """The mean of the folds' calibrated probabilities. The most probable class wins."""
+
+    decided_by = "probability"
+    folds: tuple[Fold, ...]
+    class_count: int
+
+    def traits(self, members: Sequence[Traits]) -> Traits:
+        inner = [fold.rule.traits(members) for fold in self.folds]
+        require(self.class_count > 1 and all(each.scores for each in inner), "a fold has no scores to calibrate")
+        return replace(inner[0], class_count=self.class_count, scores=False, probabilities=True)
+
+    def combine(self, outcomes: Sequence[Outcome]) -> Outcome:
+        mean = np.sum([self._probabilities(fold, outcomes) for fold in self.folds], axis=0) / len(self.folds)
+        return Outcome(mean.argmax(axis=1), None, mean)
+
+    def _probabilities(self, fold: Fold, outcomes: Sequence[Outcome]) -> Dense:
+        scores = np.asarray(fold.rule.combine(outcomes).scores)
+        chances = fold.calibrator.probabilities(scores.reshape(len(scores), -1))
+        if self.class_count == 2:
+            return np.concatenate([1 - chances, chances], axis=1)
+        spread = np.zeros((len(scores), self.class_count))
+        spread[:, fold.classes[: chances.shape[1]]] = chances
+        totals = spread.sum(axis=1, keepdims=True)
+        return np.divide(spread, totals, out=np.full_like(spread, 1 / self.class_count), where=totals != 0)
+
+    def involved(self, outcomes: Sequence[Outcome], answers: Vector, rivals: int) -> list[list[int]]:
+        inner = [
+            fold.rule.involved(outcomes, np.searchsorted(fold.classes, answers).clip(max=len(fold.classes) - 1), rivals)
+            for fold in self.folds
+        ]
+        return [[member for members in row for member in members] for row in zip(*inner, strict=True)]

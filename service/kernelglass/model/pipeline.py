@@ -1,0 +1,62 @@
+"""From the user's features into each member's model space, and back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size
+from kernelglass.features.batch import Batch
+from kernelglass.features.checking import LARGEST
+from kernelglass.features.schema import Feature
+from kernelglass.features.steps.compose import Chain
+from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
+from kernelglass.model.member import MIXED, Member
+
+OVERFLOW = "a value is so large that the model's arithmetic overflows."
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    features: tuple[Feature, ...]
+    shared: Step  # before each member's own steps
+    members: tuple[Member, ...]
+    precision: float
+
+    @cached_property
+    def values_each(self) -> int:
+        """About how many values an instance takes up on its way."""
+        return max(len(self.features), sum(row_size(member.examples) for member in self.members))
+
+    def points(self, batch: Batch) -> list[Matrix]:
+        """The batch in each member's model space."""
+        shared = self.shared.apply(batch.values, batch)
+        spaces = [member.preprocessing.apply(shared, batch) for member in self.members]
+        for member, points in zip(self.members, spaces, strict=True):
+            if points is not batch.values and not np.abs(entries(points)).max(initial=0) <= LARGEST:
+                message = f"preprocessing gives no usable number for it: a category is unknown, or {OVERFLOW}"
+                self._refuse(batch, member, points, ~(largest_magnitudes(points) <= LARGEST), message)
+            if (refuser := member.estimator.traits.refuses_negatives) and entries(points).min(initial=0) < 0:
+                negative = (points < 0) * points
+                message = f"{refuser} takes no negative value, and this one is negative in model space."
+                self._refuse(batch, member, negative, largest_magnitudes(negative) > 0, message)
+        return spaces
+
+    def _refuse(self, batch: Batch, member: Member, points: Matrix, rows: Vector, message: str) -> None:
+        """Blames the feature behind each row's largest value, starting with the first such row's."""
+        owners = np.full(len(rows), MIXED - 1)
+        for block in blocks(len(rows), points.shape[1]):
+            owners[block] = member.owners[np.abs(dense(points[block])).argmax(axis=1)]
+        owner = owners[rows.argmax()]
+        batch.refuse(None if owner == MIXED else self.features[owner].name, rows & (owners == owner), message)
+
+    @np.errstate(all="ignore")
+    def undo(self, member: Member, points: Matrix) -> tuple[Dense, Dense]:
+        """Points in the user's own units, as far as the steps can be undone exactly, and else NaN.
+
+        The second array marks the values that equal an imputer's fill value.
+        """
+        outputs = Recovered(points, np.full(points.shape[1], UNTOUCHED), self.precision)
+        inputs = Chain((self.shared, member.preprocessing)).invert(outputs) or outputs.blank(len(self.features))
+        values = inputs.tidied()
+        return values, np.zeros(values.shape, dtype=bool) if inputs.doubtful is None else inputs.doubtful
