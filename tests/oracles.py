@@ -52,9 +52,9 @@ def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-
     else:
         assert result.predictions == expected.tolist()
     for ours, method in ((result.scores, "decision_function"), (result.probabilities, "predict_proba")):
+        assert (ours is not None) == hasattr(estimator, method), f"only one side has {method}"
         if ours is not None:
             np.testing.assert_allclose(ours, getattr(estimator, method)(queries), rtol=tolerance, atol=tolerance)
-    assert (result.scores is not None) == hasattr(estimator, "decision_function")
     explanations = model.explain(instances).explanations
     assert [each.prediction for each in explanations] == result.predictions
     for explanation in explanations:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from kernelglass import explain, inference
+from kernelglass import inference
 from kernelglass.batch.chunks import Answers, ChunkFunction, chunk_size
 from kernelglass.errors import Fault
 from kernelglass.model import Model
@@ -21,7 +21,7 @@ _QUOTING_A_VALUE = {
 
 
 def rows_at_a_time(model: Model, options: inference.ExplainOptions) -> int:
-    return chunk_size(explain.work(model, options), explain.reply_values(model, options))
+    return chunk_size(*inference.explanation_cost(model, options))
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,11 @@ def answer_columns(model: Model) -> list[AnswerColumn]:
     """They follow from what the model says that it gives, whatever its kind."""
     labels = list(enumerate(model.classes or (-1, 1)))  # novelty detection has no classes
     columns = [AnswerColumn("prediction", "predictions")]
-    if model.has_scores and len(labels) > 2:
+    if model.traits.scores and len(labels) > 2:
         columns += [AnswerColumn(f"score_{label}", "scores", position) for position, label in labels]
-    elif model.has_scores:
+    elif model.traits.scores:
         columns.append(AnswerColumn("score", "scores"))
-    if model.has_probabilities:
+    if model.traits.probabilities:
         columns += [AnswerColumn(f"probability_{label}", "probabilities", position) for position, label in labels]
     return columns
 

@@ -34,7 +34,7 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None) -> Mod
     kept_ids = None if ids is None else read_ids(ids, len(batch))
     answers = None if targets is None else read_targets(model, targets, len(batch))
     with np.errstate(all="ignore"):
-        spaces = zip(model.members, model.points(batch), strict=True)
+        spaces = zip(model.members, model.pipeline.points(batch), strict=True)
         rows = [_rows_of(model, member, points, values, answers) for member, points in spaces]
     _refuse_unmatched(model, np.concatenate(rows), len(batch), answers is not None)
     training = Training(values, Strings.of(batch.texts), kept_ids, None if model.classes else answers)
@@ -63,7 +63,9 @@ def _refuse_unmatched(model: Model, rows: Vector, count: int, with_targets: bool
 
 
 def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answers: Vector | None) -> Vector:
-    examples, recorded = member.estimator.examples, member.training_rows
+    examples, recorded = member.examples, member.training_rows
+    if member.estimator.traits.examples == "none" and (doubt := member.estimator.doubt_about(points, answers)):
+        raise InvalidInputError(f"these rows cannot be taken for the model's training data: {doubt}.")
     everyone = np.arange(examples.shape[0])
     if not everyone.size:
         return everyone
@@ -90,10 +92,9 @@ def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answer
 
 
 def _comparable_answers(model: Model, member: Member, answers: Vector | None, count: int) -> tuple[Vector, Vector]:
-    estimator = member.estimator
-    own = estimator.example_answers(np.arange(estimator.examples.shape[0]))
+    own = member.estimator.example_answers(np.arange(member.examples.shape[0]))
     if answers is None or own is None:
-        return np.zeros(estimator.examples.shape[0]), np.zeros(count)
+        return np.zeros(member.examples.shape[0]), np.zeros(count)
     if model.classes:
         positions = member.class_positions
         own = np.array(positions)[own]
@@ -104,7 +105,7 @@ def _comparable_answers(model: Model, member: Member, answers: Vector | None, co
 
 def _tolerances(model: Model, member: Member, values: Dense) -> Vector:
     """For each column of model space, how far rounding may have moved an example from its row."""
-    examples, mixed = member.estimator.examples, member.owners == MIXED
+    examples, mixed = member.examples, member.owners == MIXED
     low, high = dense(examples.min(axis=0)).ravel(), dense(examples.max(axis=0)).ravel()
     spans, sizes = high - low, np.maximum(high, -low)
     if mixed.any():  # a projection spreads each input's rounding over all its outputs

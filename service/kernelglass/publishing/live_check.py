@@ -10,10 +10,12 @@ import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.families.close_calls import close_calls
 from kernelglass.features.notes import Notes
+from kernelglass.features.refusals import without_refused
 from kernelglass.features.rows import RowArranger, as_list
 from kernelglass.model import Model
+from kernelglass.model.answering import evaluate
+from kernelglass.model.estimator import Outcome
 
 _DATA_ROWS = 500
 _MADE_UP_ROWS = 100
@@ -44,7 +46,7 @@ def _made_up(model: Model, random: np.random.Generator) -> list[list[Any]]:
     member = model.members[0]
     if model.training is not None:
         known = model.training.values[random.integers(len(model.training.values), size=2 * count)]
-    elif stored := member.estimator.examples.shape[0]:
+    elif stored := member.examples.shape[0]:
         known = model.recover(member, random.integers(stored, size=2 * count))[0]
     else:
         known = np.full((2 * count, len(model.features)), np.nan)
@@ -70,14 +72,10 @@ def _made_up_texts(model: Model, count: int, random: np.random.Generator) -> lis
 
 
 def _answerable(model: Model, rows: list[list[Any]]) -> list[list[Any]]:
-    while rows:
-        try:
-            model.predict(model.checker.read(rows), details=False)
-            break
-        except InvalidInputError as error:
-            refused = {fault.row for fault in error.errors}
-            rows = [] if None in refused else [row for place, row in enumerate(rows) if place not in refused]
-    return rows
+    def ask(which: list[int]) -> Outcome:
+        return evaluate(model, model.checker.read([rows[row] for row in which]), details=False)
+
+    return [rows[row] for row in without_refused(ask, len(rows))[1]]
 
 
 def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
@@ -96,7 +94,7 @@ def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
 
 def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
     batch = model.checker.read(rows)
-    ours, inputs = model.predict(batch), _as_fitted(model, rows)
+    ours, inputs = evaluate(model, batch), _as_fitted(model, rows)
     tolerance = 1e-4 if model.precision > 1e-10 else 1e-6
     wanted = {"predict": ours.answers, "decision_function": ours.scores, "predict_proba": ours.probabilities}
     by_pair = len(model.classes) > 2 and model.rule is None and _scores_by_pair(estimator)
@@ -111,8 +109,8 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
             gaps = np.abs(numbers - theirs.reshape(numbers.shape)).reshape(len(rows), -1)
             differing = ~(gaps.max(axis=1) <= tolerance * max(np.abs(numbers).max(), 1))
         for row in np.flatnonzero(differing).tolist():
-            spaces = zip(model.members, model.points(batch[row : row + 1]), strict=True)
-            if not any(close_calls(member.estimator, points, tolerance)[0] for member, points in spaces):
+            spaces = zip(model.members, model.pipeline.points(batch[row : row + 1]), strict=True)
+            if not any(member.estimator.close_calls(points, tolerance)[0] for member, points in spaces):
                 raise UnsupportedModelError(
                     f"kernelglass does not answer as this estimator does, so nothing was published: for the instance "
                     f"{rows[row]!s:.200}, {method} gives {theirs[row]!s:.100} and we get {numbers[row]!s:.100}. "

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
-from kernelglass.errors import InvalidInputError
 from kernelglass.features.batch import Batch
+from kernelglass.features.refusals import without_refused
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 
@@ -19,15 +19,12 @@ class Judge:
     def __call__(self, rows: Dense) -> tuple[Vector, Vector]:
         """For each row, whether it gets a wanted class and how near it comes. Rows past the budget fail."""
         succeeds, progress = np.zeros(len(rows), dtype=bool), np.full(len(rows), -np.inf)
-        asked = np.arange(min(len(rows), self.rows_left))
-        self.rows_left -= len(asked)
-        while asked.size:
-            try:
-                succeeds[asked], progress[asked] = self._ask(Batch(rows[asked], self._texts))
-                break
-            except InvalidInputError as refusal:
-                # A made-up row may be one that the model cannot take.
-                asked = np.delete(asked, [fault.row or 0 for fault in refusal.errors])
+        count = min(len(rows), self.rows_left)
+        self.rows_left -= count
+        # A made-up row may be one that the model cannot take.
+        verdicts, taken, _ = without_refused(lambda which: self._ask(Batch(rows[which], self._texts)), count)
+        if verdicts is not None:
+            succeeds[taken], progress[taken] = verdicts
         return succeeds, progress
 
     def _ask(self, batch: Batch) -> tuple[Vector, Vector]:

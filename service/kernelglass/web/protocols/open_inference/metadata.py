@@ -14,7 +14,7 @@ def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
     if not model.named and all(tensor["datatype"] == "FP64" for tensor in inputs):
         inputs = [_tensor("input-0", "FP64", len(inputs))]
     outputs = [_tensor("predict", label_datatype(model), 1)]
-    if model.has_probabilities:
+    if model.traits.probabilities:
         outputs.append(_tensor("predict_proba", "FP64", len(model.classes)))
     if scores := _scores_a_row(model):
         outputs.append(_tensor("decision_function", "FP64", scores))
@@ -30,7 +30,7 @@ def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _scores_a_row(model: Model) -> int:
-    return model.has_scores * (len(model.classes) if len(model.classes) > 2 else 1)
+    return model.traits.scores * (len(model.classes) if len(model.classes) > 2 else 1)
 
 
 def _feature_datatype(feature: Feature) -> str:
