@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 
 # Importing the artifact's reader registers every part that an artifact can hold.
 from kernelglass.formats.native import read_native, write_native
-from kernelglass.formats.store import write_parts
 from kernelglass.parts import CLASS_OF, derived_names, is_later
+from kernelglass.parts.store import write_parts
 
 _PLAIN = {
     NoneType: "null",

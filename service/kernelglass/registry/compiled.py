@@ -6,8 +6,8 @@ import zlib
 from pathlib import Path
 
 from kernelglass.errors import ModelFileError
-from kernelglass.formats.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
 from kernelglass.model import Model
+from kernelglass.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
 from kernelglass.registry.records import read_record, write_record
 
 _RECORD = "entry"

@@ -1,6 +1,6 @@
 """A model is a tree of parts: frozen dataclasses of plain values, arrays and other parts.
 
-That is all `formats.store` needs to write any model to a folder and map it back. A part's tag and field names
+That is all `store` needs to write any model to a folder and map it back. A part's tag and field names
 are part of the stored format: never rename them, and declare a field that a released part gains with `later`.
 """
 
