@@ -43,10 +43,9 @@ def ledger_sum(decision):
     return decision.intercept + sum(term.term for term in decision.terms) + rest
 
 
-def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-9):
-    """Predictions equal the estimator's, and explanations add up to them."""
-    instances = queries if instances is None else instances
-    result, expected = model.predict(instances), estimator.predict(queries)
+def assert_same_predictions(model, estimator, queries, instances=None, tolerance=1e-9):
+    """Labels, scores and probabilities equal the estimator's, and we lack none that it has."""
+    result, expected = model.predict(queries if instances is None else instances), estimator.predict(queries)
     if model.card["task"] == "regression":
         np.testing.assert_allclose(result.predictions, expected, rtol=tolerance, atol=tolerance)
     else:
@@ -55,7 +54,13 @@ def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-
         assert (ours is not None) == hasattr(estimator, method), f"only one side has {method}"
         if ours is not None:
             np.testing.assert_allclose(ours, getattr(estimator, method)(queries), rtol=tolerance, atol=tolerance)
-    explanations = model.explain(instances).explanations
+    return result
+
+
+def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-9):
+    """Predictions equal the estimator's, and explanations add up to them."""
+    result = assert_same_predictions(model, estimator, queries, instances, tolerance)
+    explanations = model.explain(queries if instances is None else instances).explanations
     assert [each.prediction for each in explanations] == result.predictions
     for explanation in explanations:
         assert explanation.decisions or explanation.neighbors is not None

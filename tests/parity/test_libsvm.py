@@ -11,6 +11,7 @@ from scipy import sparse
 import kernelglass
 from kernelglass.errors import InvalidInputError, ModelFileError
 from kernelglass.formats import read_model
+from kernelglass.model.answering import evaluate
 from tests.oracles import blobs, ledger_sum, libsvm, warning_rows
 
 svm, svmutil = libsvm("svm"), libsvm("svmutil")
@@ -158,7 +159,7 @@ def test_range_file_scales_features_and_target(train, tmp_path, layout, lower):
     range_file.write_text(f"y\n-1 1\n100 200\nx\n{lower} 1\n{ranges}")
     if layout == "given":
         model = read_model(path, range_file)
-        assert model.predict(model.checker.read(queries)).answers == pytest.approx(expected, rel=1e-9)
+        assert evaluate(model, model.checker.read(queries)).answers == pytest.approx(expected, rel=1e-9)
         return
     place = tmp_path if layout == "folder" else path
     model = kernelglass.load(place)
