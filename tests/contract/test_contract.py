@@ -83,14 +83,12 @@ def test_predict_equals_explain_alone_and_in_a_batch(case):
 
 def test_http_answers_as_python(case, service):
     for version, model in enumerate(case.models, 1):
-        url = f"/models/{case.name}/versions/{version}"
-        assert service.http.get(url).json == model.card
-        reply = service.http.post(f"{url}/predict", json={"instances": INSTANCES}).json
-        assert reply["predictions"] == approximately(case.pipeline.predict(QUERIES).tolist())
-        reply = service.http.post(f"{url}/explain", json={"instances": INSTANCES}).json
-        assert [e["summary"] for e in reply["explanations"]] == [
-            e.summary for e in model.explain(INSTANCES).explanations
-        ]
+        assert service.http.get(f"/models/{case.name}?version={version}").json == model.card
+        body = {"model": case.name, "version": version, "instances": INSTANCES}
+        predicted, explained = (service.http.post(route, json=body).json for route in ("/predict", "/explain"))
+        assert predicted["predictions"] == approximately(case.pipeline.predict(QUERIES).tolist())
+        summaries = [each.summary for each in model.explain(INSTANCES).explanations]
+        assert [each["summary"] for each in explained["explanations"]] == summaries
 
 
 def test_the_card_is_true(case):
@@ -130,7 +128,7 @@ def test_csv_headings_fit_the_cells(case, service):
 
 
 def test_the_terminal_explains(case, service):
-    flags = ["--rows", "2", *(word for name in INCLUDES for word in ("--include", name))]
+    flags = ["--lines", "2", "--include", ",".join(INCLUDES)]
     summary = json.loads(service.run("explain", case.name, *flags, "--json"))["summary"]
     assert "".join(summary.split()) in "".join(service.run("explain", case.name, *flags).split())
 
@@ -150,11 +148,10 @@ def numbers_in(value):
 @pytest.mark.parametrize("name", INCLUDES)
 def test_each_include_answers_or_says_unavailable(case, service, name):
     for version, model in enumerate(case.models, 1):
-        body = {"instances": INSTANCES[:2], "include": [name]}
-        reply = service.http.post(f"/models/{case.name}/versions/{version}/explain", json=body).json
-        excused = {
-            row for w in reply["warnings"] if w["code"] == "unavailable" and name in w["message"] for row in w["rows"]
-        }
+        body = {"model": case.name, "version": version, "instances": INSTANCES[:2], "include": [name]}
+        reply = service.http.post("/explain", json=body).json
+        reasons = [each for each in reply["warnings"] if each["code"] == "unavailable" and name in each["message"]]
+        excused = {row for each in reasons for row in each["rows"]}
         budget = explanation_cost(model._served.model, ExplainOptions(include=[name]))[1]
         for row, explanation in enumerate(reply["explanations"]):
             answered = any(holders(explanation, {"vectors": "vector"}.get(name, name)))
