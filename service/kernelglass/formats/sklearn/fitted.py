@@ -1,5 +1,6 @@
 """Checked access to the attributes of one fitted scikit-learn object."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -47,6 +48,13 @@ class Fitted:
     @property
     def title(self) -> str:
         return clipped(self.class_name.rpartition(".")[2])
+
+    @property
+    def release(self) -> tuple[int, int]:
+        """The scikit-learn release that saved it, such as (1, 7). One that names none counts as the newest."""
+        version = self.get("_sklearn_version")
+        found = re.match(r"(\d{1,3})\.(\d{1,3})", version) if isinstance(version, str) else None
+        return (int(found[1]), int(found[2])) if found else (999, 0)
 
     def __str__(self) -> str:
         return f'{self.title} in step "{"/".join(self.path)}"' if self.path else self.title
