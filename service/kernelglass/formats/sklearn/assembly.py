@@ -13,8 +13,8 @@ from kernelglass.formats.sklearn import neighbors, svm
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.formats.sklearn.text import TEXT_VECTORIZERS
-from kernelglass.formats.sklearn.transformers import (
+from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
+from kernelglass.formats.sklearn.steps.transformers import (
     PIPELINES,
     TRANSFORMERS,
     chained,

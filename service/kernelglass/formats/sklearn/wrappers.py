@@ -1,7 +1,7 @@
 """Estimators that only hand on to others: pipelines, searches and frozen ones."""
 
 from kernelglass.formats.sklearn.fitted import Fitted
-from kernelglass.formats.sklearn.transformers import PIPELINES, pipeline_steps
+from kernelglass.formats.sklearn.steps.transformers import PIPELINES, pipeline_steps
 
 FROZEN = "sklearn.frozen._frozen.FrozenEstimator"
 SEARCHES = (

@@ -9,7 +9,7 @@ from kernelglass.arrays import Vector
 from kernelglass.features.steps.selection import Select
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.formats.sklearn.numeric import Mapped
+from kernelglass.formats.sklearn.steps.numeric import Mapped
 
 _BY_HAND = "Keep the columns of its get_support() with a ColumnTransformer instead, or use RFE."
 

@@ -11,7 +11,7 @@ from kernelglass.features.steps.encoding import CrossFittedTargetMeans, EncodedC
 from kernelglass.features.steps.imputing import Impute
 from kernelglass.formats.sklearn.columns import UNREACHABLE, Column, Tracer, is_missing
 from kernelglass.formats.sklearn.fitted import Fitted
-from kernelglass.formats.sklearn.numeric import Mapped
+from kernelglass.formats.sklearn.steps.numeric import Mapped
 
 
 def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:

@@ -12,8 +12,8 @@ from kernelglass.features.strings import Strings
 from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.formats.sklearn.numeric import Mapped
-from kernelglass.formats.sklearn.stop_words import english_stop_words
+from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.formats.sklearn.steps.stop_words import english_stop_words
 
 COUNT_VECTORIZER = "sklearn.feature_extraction.text.CountVectorizer"
 TFIDF_VECTORIZER = "sklearn.feature_extraction.text.TfidfVectorizer"

@@ -10,10 +10,10 @@ from kernelglass.features.steps.compose import Branch, Branches, Chain
 from kernelglass.features.steps.scaling import Stretch
 from kernelglass.features.steps.step import Step
 from kernelglass.formats.records import Record
-from kernelglass.formats.sklearn import categorical, numeric, selectors, text
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.formats.sklearn.numeric import Mapped
+from kernelglass.formats.sklearn.steps import categorical, numeric, selectors, text
+from kernelglass.formats.sklearn.steps.numeric import Mapped
 
 PIPELINES = ("sklearn.pipeline.Pipeline", "imblearn.pipeline.Pipeline")
 _UNION = "sklearn.pipeline.FeatureUnion"
