@@ -21,7 +21,7 @@ from sklearn.svm import SVC
 
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.features.steps import text, token_pattern
-from kernelglass.formats.sklearn import stop_words
+from kernelglass.formats.sklearn.steps import stop_words
 from tests.oracles import assert_same_answers
 from tests.parity.test_pipelines import assert_examples_are_true
 
