@@ -10,7 +10,7 @@ from kernelglass.arrays import Dense, dense
 from kernelglass.client.verification import CHECKS_BY_KIND
 from kernelglass.explain.family import Family
 from kernelglass.families import FAMILIES
-from kernelglass.formats.sklearn.assembly import ESTIMATORS
+from kernelglass.formats.sklearn.estimators import ESTIMATORS
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.parts import part
 

@@ -1,6 +1,5 @@
 """Maps whatever has a `predict`: an estimator or an ensemble of them, bare or in wrappers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.strings import Strings
-from kernelglass.formats.sklearn import neighbors, svm
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
+from kernelglass.formats.sklearn.estimators import ESTIMATORS, neighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
 from kernelglass.formats.sklearn.steps.transformers import (
@@ -27,15 +26,9 @@ from kernelglass.formats.sklearn.wrappers import layers, unwrapped
 from kernelglass.model import REST, Member
 from kernelglass.model.calibration import Calibrated, Fold, TemperatureCalibrator
 from kernelglass.model.ensembles import OneMember, OneVsRest, Rule
-from kernelglass.model.estimator import Estimator
 
 _MOST_FEATURES = 2**22
 _ONE_VS_REST = "sklearn.multiclass.OneVsRestClassifier"
-
-ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray | None]]] = {
-    **dict.fromkeys(svm.TASKS, svm.map_svm),
-    **dict.fromkeys(neighbors.TASKS, neighbors.map_neighbors),
-}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,15 @@
+"""The table of scikit-learn estimators, with a module for each family."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from kernelglass.formats.sklearn.estimators import neighbors, svm
+from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.model.estimator import Estimator
+
+# Each gives the estimator, and the training row of each of its examples where the file can say.
+ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray | None]]] = {
+    **dict.fromkeys(svm.TASKS, svm.map_svm),
+    **dict.fromkeys(neighbors.TASKS, neighbors.map_neighbors),
+}
