@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import scipy.spatial
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
@@ -58,6 +59,34 @@ def test_finds_what_brute_force_finds(monkeypatch, method, data, k):
     for point, found, distances, tied in zip(points, nearest.rows, nearest.distances, nearest.tied, strict=True):
         assert (set(found), tied) == brute_force(rows, point, k)
         np.testing.assert_allclose(distances, np.sort(np.linalg.norm(rows - point, axis=1))[:k], rtol=1e-11)
+
+
+def test_workers_share_the_trees_arrays():
+    search = kd_tree.TreeSearch.of(Minkowski(2.0), np.random.default_rng(0).normal(size=(400, 3)))
+    assert search.state, "SciPy has changed the KD-tree's state, so each worker now builds a tree of its own"
+    for array in (search._tree.data, search._tree.indices):
+        assert any(np.shares_memory(array, item) for item in search.state if isinstance(item, np.ndarray))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda state: dict(enumerate(state)),
+        lambda state: (*state, "one more"),
+        lambda state: (*state, 1),
+        lambda state: (state[0], state[1] + 1, *state[2:]),
+    ],
+    ids=["no tuple", "not storable", "not restorable", "other answers"],
+)
+def test_the_tree_serves_whatever_scipy_makes_of_its_state(monkeypatch, change):
+    class Changed(scipy.spatial.cKDTree):
+        def __getstate__(self):
+            return change(super().__getstate__())
+
+    monkeypatch.setattr(scipy.spatial, "cKDTree", Changed)
+    rows, points = np.split(np.random.default_rng(0).normal(size=(425, 3)), [400])
+    nearest = kd_tree.TreeSearch.of(Minkowski(2.0), rows).nearest(points, 7)
+    assert [set(found) for found in nearest.rows] == [brute_force(rows, point, 7)[0] for point in points]
 
 
 def test_a_high_power_neither_overflows_nor_vanishes():

@@ -1,5 +1,6 @@
 """Exact search among rows with few columns."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -18,23 +19,43 @@ def _built(rows: Dense) -> Any:
     return cKDTree(rows, leafsize=32 if len(rows) < 10**6 else 128, balanced_tree=False)
 
 
+def _restored(state: tuple[Any, ...]) -> Any:
+    from scipy.spatial import cKDTree
+
+    tree = cKDTree.__new__(cKDTree)
+    tree.__setstate__((state[0].view("S1"), *state[1:]))
+    return tree
+
+
+def _state_of(tree: Any) -> tuple[Any, ...]:
+    """Its layout is private to SciPy, so it is tried out. Empty unless it can be stored and gives the tree back."""
+    with suppress(Exception):
+        nodes, *rest = tree.__getstate__()
+        state, points = (nodes.view(np.uint8), *rest), tree.data[:: tree.n // 16 + 1]
+        storable = all(item is None or np.asarray(item).dtype.kind in "biuf" for item in state)
+        if storable and np.array_equal(_restored(state).query(points, k=2), tree.query(points, k=2)):
+            return state
+    return ()
+
+
 @part("kd_tree")
 class TreeSearch(Search):
-    """SciPy's KD-tree. Workers share the rows, and each builds the nodes, whose layout is private to SciPy."""
+    """SciPy's KD-tree. Workers map its state, since building it would cost each of them time and 8 bytes a row."""
 
     metric: Minkowski
     examples: Dense
-    order: Vector
-    ordered: Dense  # the rows leaf by leaf, which halves the time spent waiting for memory
+    order: Vector  # the tree holds a copy of the rows, leaf by leaf, which halves the time spent waiting for memory
+    state: tuple[Any, ...]  # if it is empty, each worker builds a tree on the rows as they lie
 
     @classmethod
     def of(cls, metric: Minkowski, examples: Dense) -> "TreeSearch":
         order = _built(examples).indices
-        return cls(metric, examples, order, examples[order])
+        state = _state_of(_built(examples[order]))
+        return cls(metric, examples, order if state else np.arange(len(examples)), state)
 
     @cached_property
     def _tree(self) -> Any:
-        return _built(self.ordered)
+        return _restored(self.state) if self.state else _built(self.examples)
 
     @property
     def work(self) -> int:
