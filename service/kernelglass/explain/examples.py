@@ -15,7 +15,7 @@ from kernelglass.model.reference import SAMPLE_ROWS
 _WIDEST_LIST = 4096  # a wider sparse vector is given by its non-zeros
 _TERMS = 10
 
-Entry = dict[str, Any]
+Entry = dict[str, Any]  # an explanation or a piece of one, as in the JSON
 
 
 def values_each(model: Model, member: Member, include: Any) -> int:

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from kernelglass.errors import Fault, InvalidInputError
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
-def without_refused(ask: Callable[[list[int]], Answer], count: int) -> tuple[Answer | None, list[int], list[Fault]]:
+def without_refused(ask: Callable[[list[int]], T], count: int) -> tuple[T | None, list[int], list[Fault]]:
     """Asks about the rows 0 to `count` - 1, and again without those refused, since each stage refuses its own.
 
     Gives the answer (None if no row is left), the rows that it is for, and the other rows' faults, numbered as at

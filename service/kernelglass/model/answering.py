@@ -12,14 +12,14 @@ from kernelglass.model.model import Model
 from kernelglass.model.pipeline import OVERFLOW
 
 _CLOSE = 1e-7  # a lead below this could be rounding
-# What an outcome's flags lead to. "tied", an answer that another implementation may give differently, leads to neither.
+# By an outcome's flags. The flag "tied" is neither refused nor warned of; counterfactuals avoid such rows.
 _REFUSALS = {"overflow": OVERFLOW, "alone": "no training row is within the model's radius, so it has no answer."}
 _WARNINGS = {"no_neighbors": "No training row is within the model's radius, so the answer is its outlier label."}
 _DISAGREES = "Another class is more probable than the prediction, which the decision values chose."
 
 
 class Answer(NamedTuple):
-    """The lists have an entry for each member."""
+    """The whole model's outcome, with each member's points in its model space and its trace."""
 
     outcome: Outcome
     spaces: list[Matrix]

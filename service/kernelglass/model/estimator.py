@@ -29,6 +29,8 @@ class Traits:
 
 @dataclass(slots=True)
 class Outcome:
+    """What an estimator or an ensemble decides for some points, before it is put in the user's terms."""
+
     answers: Vector  # positions in the classes, regression values, or 1 and -1 for novelty
     scores: Vector | Dense | None = None
     probabilities: Dense | None = None
@@ -96,7 +98,7 @@ class Estimator(Generic[W]):
         return Outcome.joined([self.trace(points[block], details).outcome for block in pieces])
 
     def settled(self, points: Matrix, trace: Trace[W], rows: Vector) -> Trace[W]:
-        """With these rows computed by the definition, if `trace` may take a faster way that rounds differently."""
+        """The trace with `rows` computed again the slow, exact way. Needed only if a fast way rounds differently."""
         return trace
 
     def close_calls(self, points: Matrix, tolerance: float) -> Vector:
@@ -115,7 +117,7 @@ class Estimator(Generic[W]):
         return None
 
     def search_of_all_rows(self) -> Search | None:
-        """If it has one already, which saves building another."""
+        """Its own search of all its training rows, if it has one. The novelty scale then needs no second."""
         return None
 
     def doubt_about(self, points: Matrix, answers: Vector | None) -> str | None:

@@ -36,7 +36,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Decision:
+class ColumnRole:
     column: str
     role: str  # a feature's type, "target", "id" or "left out"
     reason: str
@@ -51,7 +51,7 @@ class Dataset:
     target: str | None
     task: str
     task_reason: str
-    decisions: list[Decision]
+    decisions: list[ColumnRole]
 
     def lines_of(self, chosen: Vector) -> str:
         """Where the rows of the sample that a mask picks stand in the file."""
@@ -97,27 +97,27 @@ def _flagged_columns(table: Table, roles: Roles) -> dict[int, str]:
     return flags
 
 
-def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) -> Decision:
+def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) -> ColumnRole:
     name, missing = column.name, column.values.count(None)
     if flag == "--target" and task == "novelty":
-        return Decision(name, "left out", "novelty detection has no target")
+        return ColumnRole(name, "left out", "novelty detection has no target")
     if flag == "--target":
-        return Decision(name, "target", "what the model predicts" + _note_on_spellings(column))
+        return ColumnRole(name, "target", "what the model predicts" + _note_on_spellings(column))
     if flag == "--id-column":
-        return Decision(name, "id", "it names the rows in explanations")
+        return ColumnRole(name, "id", "it names the rows in explanations")
     if flag == "--drop":
-        return Decision(name, "left out", "as you asked")
+        return ColumnRole(name, "left out", "as you asked")
     if missing == len(column.values):
-        return Decision(name, "left out", "it has no values")
+        return ColumnRole(name, "left out", "it has no values")
     if not has_name:
-        return Decision(name, "left out", "it has no name")
+        return ColumnRole(name, "left out", "it has no name")
     if column.type == "id":
-        return Decision(name, "left out", f"like an id: {column.reason}. --id-column would name the rows by it")
+        return ColumnRole(name, "left out", f"like an id: {column.reason}. --id-column would name the rows by it")
     if column.type not in FEATURE_TYPES:
-        return Decision(name, "left out", column.reason)
+        return ColumnRole(name, "left out", column.reason)
     filling = {"number": "the median", "category": "the commonest", "text": "empty text"}[column.type]
     gaps = f"; {missing:,} missing, filled with {filling}" if missing else ""
-    return Decision(name, column.type, column.reason + gaps + _note_on_spellings(column))
+    return ColumnRole(name, column.type, column.reason + gaps + _note_on_spellings(column))
 
 
 def _note_on_spellings(column: Column) -> str:

@@ -27,7 +27,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like 
 
 
 @dataclass(frozen=True)
-class Fold:
+class SearchFold:
     """In the model space that its training rows alone have defined."""
 
     points: Matrix
@@ -69,7 +69,7 @@ def search(recipe: Recipe, sample: Sample, mapper: Mapper, progress: Progress) -
     return candidates[best], account
 
 
-def _folds(recipe: Recipe, sample: Sample) -> list[Fold]:
+def _folds(recipe: Recipe, sample: Sample) -> list[SearchFold]:
     kind, most = KFold, len(sample)
     if recipe.task == "classification":
         kind, most = StratifiedKFold, int(np.unique(sample.targets, return_counts=True)[1].max())
@@ -77,7 +77,7 @@ def _folds(recipe: Recipe, sample: Sample) -> list[Fold]:
     for training_rows, test_rows in splitter.split(sample.frame, sample.targets):
         training, test = sample.take(training_rows), sample.take(test_rows)
         steps, points = fit_preprocessing(recipe, training)
-        folds.append(Fold(points, training.targets, steps.transform(test.frame), test.targets))
+        folds.append(SearchFold(points, training.targets, steps.transform(test.frame), test.targets))
     return folds
 
 
@@ -96,7 +96,7 @@ def _measure(recipe: Recipe) -> str:
     return "balanced accuracy" if recipe.class_weight == "balanced" else "accuracy"
 
 
-def _trial(folds: list[Fold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
+def _trial(folds: list[SearchFold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
     """A candidate's score on one fold, with its place in the table of scores. Higher is better."""
     place, recipe = trial
     fold = folds[place[1]]

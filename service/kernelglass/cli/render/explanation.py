@@ -14,8 +14,8 @@ from kernelglass.model import Model
 _MOST_FEATURES = 12
 _MOST_CLASSES = 8
 
-Part = Callable[[Record, View], list[str]]
-WORKING_BY_KIND: dict[str, Part] = {"svm": ledger.working, "knn": neighbors.working}
+Section = Callable[[Record, View], list[str]]
+WORKING_BY_KIND: dict[str, Section] = {"svm": ledger.working, "knn": neighbors.working}
 
 
 def features_to_show(model: Model, lists: Sequence[str]) -> tuple[list[str], int]:
@@ -36,7 +36,7 @@ def describe_row(record: Record, own: Record, view: View) -> str:
     answer = shown(record["prediction"]) if "prediction" in record else "no answer"
     title = paragraph(f"Line {record['line']}: {answer}", view.width, indent="")
     view = replace(view, own=own)
-    parts = (line for key, part in _PARTS.items() if record.get(key) for line in part(record, view))
+    parts = (line for key, draw in _SECTIONS.items() if record.get(key) for line in draw(record, view))
     return "\n".join([*title, *parts, "", ""])
 
 
@@ -80,8 +80,8 @@ def _working(record: Record, view: View) -> list[str]:
     ]
 
 
-# In order, by the field that a record must have for the part to be shown.
-_PARTS: dict[str, Part] = {
+# In order, by the field that a record must have for the section to be shown.
+_SECTIONS: dict[str, Section] = {
     "errors": _errors,
     "summary": _summary,
     "probabilities": _probabilities,

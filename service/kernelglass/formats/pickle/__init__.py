@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from kernelglass.errors import ModelFileError
 from kernelglass.formats.pickle.machine import Machine
-from kernelglass.formats.pickle.source import Source
+from kernelglass.formats.pickle.source import ByteReader
 from kernelglass.formats.pickle.values import Resolver
 
 __all__ = ["read_pickle"]
@@ -16,7 +16,7 @@ __all__ = ["read_pickle"]
 
 def read_pickle(stream: BinaryIO) -> object:
     """The object in a decompressed stream, as plain values, arrays, `Name`s and `Record`s, with no cycles."""
-    source = Source(stream)
+    source = ByteReader(stream)
     try:
         return Resolver().resolve(Machine(source).run())
     except MemoryError as error:

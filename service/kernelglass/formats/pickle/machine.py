@@ -14,14 +14,14 @@ from kernelglass.errors import ModelFileError
 from kernelglass.formats import limits
 from kernelglass.formats.pickle import arrays
 from kernelglass.formats.pickle.calls import name_of, record_call
-from kernelglass.formats.pickle.source import MalformedError, Source
+from kernelglass.formats.pickle.source import ByteReader, MalformedError
 from kernelglass.formats.records import Name, Record
 
 
 class Machine:
     """Runs one pickle. joblib puts further ones inside it, one for each array of objects."""
 
-    def __init__(self, source: Source, outer: "Machine | None" = None) -> None:
+    def __init__(self, source: ByteReader, outer: "Machine | None" = None) -> None:
         self.source = source
         self.read = source.read
         self.stack: list[Any] = []

@@ -20,7 +20,7 @@ class MalformedError(ValueError):
     """Something that no pickler writes. The message is fit for the user."""
 
 
-class Source:
+class ByteReader:
     """Reads exact amounts, and takes memory only for bytes that have really arrived."""
 
     def __init__(self, stream: BinaryIO) -> None:
