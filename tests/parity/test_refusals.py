@@ -46,7 +46,7 @@ def halve(values):
         (make_pipeline(FunctionTransformer(halve), SVC()), "halve"),
         (make_pipeline(FunctionTransformer(np.log1p, kw_args={"dtype": "f4"}), SVC()), "kw_args"),
         (make_pipeline(FunctionTransformer(np.fliplr), SVC()), "fliplr.*log1p"),
-        (make_pipeline(SelectFromModel(RandomForestClassifier(2)), SVC()), "RandomForestClassifier.*get_support"),
+        (make_pipeline(SelectFromModel(RandomForestClassifier(2), importance_getter=first_tree), SVC()), "importance_getter.*get_support"),
     ],
 )
 def test_refused_by_name(load, estimator, named):

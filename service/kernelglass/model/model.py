@@ -18,7 +18,7 @@ from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
-from kernelglass.parts import derived, part, require
+from kernelglass.parts import derived, part, require, walk
 
 E = TypeVar("E", bound=Estimator)
 
@@ -152,4 +152,8 @@ class Model:
 
     @cached_property
     def _works(self) -> list[int]:
-        return [sum(member.estimator.work(explaining) for member in self.members) for explaining in (False, True)]
+        steps = walk((self.preprocessing, *(member.preprocessing for member in self.members)))
+        before = sum(step.work for step in steps if isinstance(step, Step))
+        return [
+            before + sum(member.estimator.work(explaining) for member in self.members) for explaining in (False, True)
+        ]

@@ -60,7 +60,7 @@ class Sources:
             batch.refuse(self.names[owner] if owner >= 0 else None, where, message)
 
 
-def _undo(outputs: Recovered, inverse: Curve) -> Recovered:
+def undo_curve(outputs: Recovered, inverse: Curve) -> Recovered:
     """Where a curve is flat, rounding has wiped out what went in. Such a value is not known."""
     stored, precision = entries(outputs.values), outputs.precision
     stays_sparse = is_sparse(outputs.values) and outputs.offsets.ndim == 1 and inverse(np.zeros(1))[0] == 0
@@ -105,7 +105,7 @@ class Function(Step):
 
     def invert(self, outputs: Recovered) -> Recovered | None:
         inverse = FUNCTIONS[self.name][1]
-        return None if inverse is None else _undo(outputs, inverse)
+        return None if inverse is None else undo_curve(outputs, inverse)
 
 
 @part("power")
@@ -139,4 +139,4 @@ class Power(Step):
         return np.copysign(special.inv_boxcox1p(np.abs(outputs), self._by_sign(outputs)), outputs)
 
     def invert(self, outputs: Recovered) -> Recovered:
-        return _undo(replace(outputs, values=dense(outputs.values)), self.inverse)
+        return undo_curve(replace(outputs, values=dense(outputs.values)), self.inverse)

@@ -10,6 +10,8 @@ from kernelglass.features.batch import Batch
 from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part, require
 
+_WORST_CONDITION = 1e4
+
 
 @part("project")
 class Project(Step):
@@ -48,3 +50,26 @@ class Project(Step):
         # Every column's rounding reaches every other, and the axes are orthogonal only to rounding.
         reach = np.linalg.norm(center) + np.nansum(np.abs(projected) + outputs.added, axis=1).max(initial=0)
         return Recovered(projected @ self.axes + center, np.full(width, 4 * reach), outputs.precision)
+
+
+@part("oblique_project")
+class ObliqueProject(Project):
+    """The same on axes of any length, at any angle to each other."""
+
+    @cached_property
+    def _condition(self) -> float:
+        """By how much undoing it can magnify a rounding error."""
+        return float(np.linalg.cond(self.axes)) if self.axes.shape[0] == self.axes.shape[1] > 0 else np.inf
+
+    @property
+    def invertible(self) -> bool:
+        return self._condition < _WORST_CONDITION
+
+    def invert(self, outputs: Recovered) -> Recovered | None:
+        if not self.invertible:
+            return None
+        back, projected = np.linalg.inv(self.axes).T, dense(outputs.values)
+        center = np.zeros(len(back)) if self.center is None else self.center
+        moved = projected @ back
+        sizes = (np.abs(moved) + np.abs(center)) @ np.abs(self.axes).T + outputs.added
+        return Recovered(moved + center, np.nan_to_num(4 * len(back) * sizes @ np.abs(back)), outputs.precision)

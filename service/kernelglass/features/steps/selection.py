@@ -7,7 +7,7 @@ from kernelglass.arrays import Matrix, Vector, dense, is_sparse
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.compose import check_positions
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
-from kernelglass.parts import part, require
+from kernelglass.parts import part
 
 
 @part("select")
@@ -18,7 +18,6 @@ class Select(Step):
     lost: Vector
 
     def check(self) -> None:
-        require(self.kept.size, "a selector keeps no column")
         check_positions(self.kept, self.input_width)
         check_positions(self.lost, self.input_width)
 

@@ -73,6 +73,11 @@ class Recovered:
 class Step:
     cross_fitted = False  # it gave the training rows other values than `apply` gives them
 
+    @property
+    def work(self) -> int:
+        """The multiply-adds for one row, where they grow with the training data. Inner steps count their own."""
+        return 0
+
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
         """Never changes `values` in place. `batch` takes warnings and refusals, and holds the texts."""
         raise NotImplementedError

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from kernelglass.formats import limits
 from kernelglass.formats.pickle import arrays
+from kernelglass.formats.pickle.fields import by_field, layout_of
 from kernelglass.formats.pickle.labelled import pandas_values
 from kernelglass.formats.pickle.source import MalformedError
 from kernelglass.formats.pickle.sparse import SPARSE_CLASS, sparse_array
@@ -132,6 +133,8 @@ class Resolver:
     def _array(self, record: Record) -> Any:
         *_, shape, dtype_record, fortran, data = record.state
         dtype = arrays.plain_dtype(dtype_record)
+        if layout := layout_of(dtype_record):
+            return by_field(self._buffer(data), layout, shape)
         if dtype is None or not _is_plain_array(record.args[0]):
             return self._record(record)
         if dtype.hasobject:
@@ -140,6 +143,8 @@ class Resolver:
 
     def _array_from_buffer(self, record: Record) -> Any:
         data, dtype_record, shape, order, *axes = record.args
+        if layout := layout_of(dtype_record):
+            return by_field(self._buffer(data), layout, shape)
         if (dtype := arrays.plain_dtype(dtype_record)) is None:
             return self._record(record)
         array = arrays.array_of_bytes(self._buffer(data), dtype, shape, order == "F")
@@ -149,6 +154,8 @@ class Resolver:
         fields, (payload,) = arrays.joblib_fields(record), record.items
         if not isinstance(payload, bytearray):
             return self.resolve(payload)
+        if layout := layout_of(fields["dtype"]):
+            return by_field(self._buffer(payload), layout, fields["shape"])
         if (dtype := arrays.plain_dtype(fields["dtype"])) is None:
             return Record(record.name, state=self.resolve(record.state))
         return arrays.array_of_bytes(self._buffer(payload), dtype, fields["shape"], fields["order"] == "F")

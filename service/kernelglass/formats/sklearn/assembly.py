@@ -12,6 +12,7 @@ from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_ca
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.estimators import ESTIMATORS, neighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.steps.numeric import DISCRIMINANT
 from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
 from kernelglass.formats.sklearn.steps.transformers import (
     PIPELINES,
@@ -60,6 +61,7 @@ def _without_rows(members: tuple[Member, ...]) -> tuple[Member, ...]:
 def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
     _refuse_unknown_estimator(fitted)
     estimator, training_rows = ESTIMATORS[fitted.class_name](fitted)
+    tracer.sparsity.reached(fitted)
     columns = tracer.as_complete_numbers(columns)
     owners = np.array([column.owner for column in columns], dtype=np.int64)
     member = Member(estimator, owners, Strings.of(column.name for column in columns), training_rows)
@@ -137,7 +139,7 @@ def _calibrated(ensemble: Fitted, columns: list[Column], tracer: Tracer, first_m
 
 
 def _refuse_unknown_estimator(estimator: Fitted) -> None:
-    if estimator.class_name in TRANSFORMERS:
+    if estimator.class_name in TRANSFORMERS and estimator.class_name != DISCRIMINANT:
         advice = "Save the whole Pipeline, with the model as its last step."
         estimator.refuse("a transformer without an estimator", advice)
     if estimator.class_name not in ESTIMATORS:

@@ -12,6 +12,7 @@ from kernelglass.features.notes import quoted
 from kernelglass.features.schema import Feature, is_plain
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.steps.sparsity import Sparsity
 from kernelglass.model import MIXED
 
 UNREACHABLE = 1e300  # the code of a category that no instance can have
@@ -64,6 +65,7 @@ class Tracer:
         self.names = names
         self.uses = [Use() for _ in names]
         self.frozen = False  # the step at hand was fitted on other rows than the estimator
+        self.sparsity = Sparsity()
         self._settled = False
         self._work = 0
 

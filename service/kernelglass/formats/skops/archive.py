@@ -13,12 +13,14 @@ import numpy as np
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import limits
 from kernelglass.formats.pickle import arrays
+from kernelglass.formats.pickle.fields import MOST_FIELDS, Layout, by_field, is_number
 from kernelglass.formats.pickle.source import MalformedError
 from kernelglass.formats.pickle.sparse import sparse_array
 from kernelglass.formats.records import Record
 
 SCHEMA = "schema.json"
 _CHUNK = 2**20
+_FIELD = r"\('(\w*)', '([<>|])([iufV])(\d\d?)'\)"
 _ARRAY_HEADER = re.compile(r"\{'descr': (.*), 'fortran_order': (True|False), 'shape': \(([0-9, ]{0,400})\), \} *\n")
 
 
@@ -65,7 +67,7 @@ class Archive:
             return b"".join(_pieces(member))
 
     def array(self, name: str) -> np.ndarray | Record:
-        """A record stands for dates, structures and other kinds that no model needs."""
+        """A record stands for an array with fields, and for dates and other kinds that no model needs."""
         with self._zip.open(name) as member:
             start = member.read(8)
             if not start.startswith(b"\x93NUMPY"):
@@ -74,6 +76,8 @@ class Archive:
             header = _ARRAY_HEADER.fullmatch(member.read(min(length, _CHUNK)).decode("latin-1"))
             if header is None:
                 raise MalformedError("an array has no readable header")
+            if (layout := _layout(header[1])) and (length_of := re.fullmatch(r"(\d{1,12}),", header[3])):
+                return by_field(bytearray().join(_pieces(member)), layout, (int(length_of[1]),))
             code = re.fullmatch(r"'([<>|=])(\w+)'", header[1])
             if code is None or (dtype := arrays.parse_dtype(code[1], code[2])) is None:
                 return Record("numpy.ndarray")
@@ -97,6 +101,20 @@ class Archive:
         if "coords" in state:
             state["coords"] = tuple(state["coords"][:3])
         return sparse_array(Record(f"scipy.sparse.{layout}_matrix", state=state), layout)
+
+
+def _layout(description: str) -> Layout | None:
+    """Of an array with numeric fields. One without a name is padding."""
+    if not re.fullmatch(rf"\[({_FIELD}(, )?){{1,{MOST_FIELDS}}}\]", description):
+        return None
+    size, fields = 0, {}
+    for name, order, kind, width in re.findall(_FIELD, description):
+        if name:
+            if not is_number(dtype := arrays.parse_dtype(order, kind + width)):
+                return None
+            fields[name] = np.dtype(dtype), size
+        size += int(width)
+    return size, fields
 
 
 def _pieces(member: IO[bytes]) -> Iterator[bytes]:

@@ -69,9 +69,9 @@ class Nodes:
             case "ConstructorFromReduceNode":
                 call = record_call(_name(node), self.value(content))
                 return range(*call.args) if isinstance(call, Record) and call.name == "builtins.range" else call
-            case "ObjectNode":
+            case "ObjectNode" | "TreeNode":
                 return self._object(node)
-        # Bound methods, random generators, trees and the like: a supported estimator predicts without them.
+        # Bound methods, random generators and the like: a supported estimator predicts without them.
         return Record(_name(node).name)
 
     def _each(self, nodes: Any) -> list[Any]:

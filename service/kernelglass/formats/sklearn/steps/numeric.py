@@ -6,7 +6,7 @@ from kernelglass.features.notes import clipped
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.curves import FUNCTIONS, Function, Power, Sources
 from kernelglass.features.steps.polynomial import HIGHEST_DEGREE, MOST_PRODUCTS, Polynomial, count_products
-from kernelglass.features.steps.projection import Project
+from kernelglass.features.steps.projection import ObliqueProject, Project
 from kernelglass.features.steps.scaling import Clip, Normalize, Standardize, Stretch
 from kernelglass.features.steps.step import Step
 from kernelglass.features.strings import Strings
@@ -16,6 +16,7 @@ from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.model import MIXED
 
 Mapped = tuple[Step, list[Column]]
+DISCRIMINANT = "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"  # a classifier too, but served only as a step
 _NUMPY = ("numpy", "numpy.core._multiarray_umath", "numpy._core._multiarray_umath")
 
 
@@ -71,6 +72,14 @@ def pca(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
 def truncated_svd(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     axes = step.floats("components_", None, len(columns))
     return Project(axes), tracer.mixed(columns, step_names(step, "svd", len(axes)))
+
+
+def linear_discriminants(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    centered = step.option("solver", ("svd", "eigen")) == "svd"
+    axes = step.floats("scalings_", len(columns), None).T[: int(step.number("_max_components"))]
+    tracer.note_statistics(columns, step.floats("priors_", None) @ step.floats("means_", None, len(columns)))
+    project = ObliqueProject(np.ascontiguousarray(axes), step.floats("xbar_", len(columns)) if centered else None)
+    return project, tracer.mixed(columns, step_names(step, "lda", len(axes)))
 
 
 def step_names(step: Fitted, stem: str, count: int) -> list[str]:

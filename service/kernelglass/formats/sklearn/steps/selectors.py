@@ -1,16 +1,20 @@
 """scikit-learn's feature selectors. Most store scores, and work out from them which columns they keep."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kernelglass.arrays import Vector
 from kernelglass.features.steps.selection import Select
+from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.steps.importances import coefficients, tree_importances
 from kernelglass.formats.sklearn.steps.numeric import Mapped
 
+_INPUT_RECORD = ("n_features_in_", "feature_names_in_")
 _BY_HAND = "Keep the columns of its get_support() with a ColumnTransformer instead, or use RFE."
 
 
@@ -74,15 +78,25 @@ def _support(selector: Fitted) -> Vector:
     return selector.floats("support_", None) != 0
 
 
-def _from_model(selector: Fitted) -> Vector:
+def _judge(selector: Fitted) -> Fitted:
+    """The estimator whose importances a SelectFromModel goes by."""
     estimator = selector.child("estimator", selector.get("estimator_") or selector["estimator"])
-    if estimator.title == "FrozenEstimator":
-        estimator = estimator.child("estimator", estimator["estimator"])
-    getter = selector.get("importance_getter", "auto")
-    if not isinstance(getter, str) or getter not in ("auto", "coef_"):
+    return estimator.child("estimator", estimator["estimator"]) if estimator.title == "FrozenEstimator" else estimator
+
+
+def with_record_of_input(selector: Fitted) -> Fitted:
+    """A SelectFromModel leaves it to its estimator to count the columns, and at times to name them."""
+    judge = _judge(selector)
+    known = {name: value for name in _INPUT_RECORD if (value := judge.get(name)) is not None}
+    return replace(selector, record=Record(selector.class_name, state=known | selector.record.state))
+
+
+def _from_model(selector: Fitted, width: int, tracer: Tracer) -> Vector:
+    estimator, getter = _judge(selector), selector.get("importance_getter", "auto")
+    if not isinstance(getter, str) or getter not in ("auto", "coef_", "feature_importances_"):
         selector.refuse(f"importance_getter={shown(getter)}", _BY_HAND)
-    weights = estimator.get("coef_")
-    if not estimator.class_name.startswith("sklearn.") or not isinstance(weights, np.ndarray):
+    selector.expect(estimator.get("n_features_in_", width) == width, "the number of its inputs")
+    if (weights := coefficients(estimator)) is None and (weights := tree_importances(estimator, width, tracer)) is None:
         selector.refuse(f"selecting by {estimator.title}, whose importances are not in the file,", _BY_HAND)
     importances = np.abs(weights) if weights.ndim == 1 else np.linalg.norm(weights, selector["norm_order"], axis=0)
     mask = ~(importances < _threshold(selector, estimator, importances))
@@ -109,14 +123,14 @@ def _has_l1_penalty(estimator: Fitted) -> bool:
     if estimator.get("penalty") == "l1" or "Lasso" in estimator.title:
         return True
     ratio = estimator.get("l1_ratio_" if estimator.title.endswith("CV") else "l1_ratio")
-    by_ratio = estimator.title in ("ElasticNet", "ElasticNetCV") or (
-        estimator.title.startswith("LogisticRegression") and estimator.get("penalty", "deprecated") == "deprecated"
-    )
-    return by_ratio and ratio is not None and bool(np.allclose(ratio, 1))
+    if estimator.title.startswith("LogisticRegression"):
+        by_ratio = estimator.release >= (1, 8)
+    else:
+        by_ratio = estimator.title in ("ElasticNet", "ElasticNetCV") and estimator.release >= (1, 2)
+    return by_ratio and bool(np.allclose(np.array(ratio, dtype=float), 1))
 
 
 _MASKS: dict[str, Callable[[Fitted], Vector]] = {
-    "_from_model.SelectFromModel": _from_model,
     "_rfe.RFE": _support,
     "_rfe.RFECV": _support,
     "_sequential.SequentialFeatureSelector": _support,
@@ -128,12 +142,17 @@ _MASKS: dict[str, Callable[[Fitted], Vector]] = {
     "_univariate_selection.SelectPercentile": lambda s: _percentile(s, s["percentile"]),
     "_variance_threshold.VarianceThreshold": lambda s: _stored(s, "variances_") > s.number("threshold"),
 }
-SELECTORS = {f"sklearn.feature_selection.{name}": mask for name, mask in _MASKS.items()}
+_PACKAGE = "sklearn.feature_selection."
+FROM_MODEL = f"{_PACKAGE}_from_model.SelectFromModel"
+SELECTORS = (FROM_MODEL, *(_PACKAGE + name for name in _MASKS))
 
 
 def select(selector: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
-    mask = SELECTORS[selector.class_name](selector)
-    selector.expect(mask.shape == (len(columns),) and mask.any(), "its choice of columns")
+    if selector.class_name == FROM_MODEL:
+        mask = _from_model(selector, len(columns), tracer)
+    else:
+        mask = _MASKS[selector.class_name.removeprefix(_PACKAGE)](selector)
+    selector.expect(mask.shape == (len(columns),), "its choice of columns")
     is_term = np.array([column.owner >= 0 and tracer.uses[column.owner].as_text for column in columns])
     kept = np.flatnonzero(mask)
     return Select(len(columns), kept, np.flatnonzero(~mask & ~is_term)), [columns[j] for j in kept.tolist()]

@@ -12,7 +12,7 @@ from kernelglass.features.steps.step import Step
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.formats.sklearn.steps import categorical, numeric, selectors, text
+from kernelglass.formats.sklearn.steps import categorical, donors, numeric, ranges, selectors, text
 from kernelglass.formats.sklearn.steps.numeric import Mapped
 
 PIPELINES = ("sklearn.pipeline.Pipeline", "imblearn.pipeline.Pipeline")
@@ -68,6 +68,7 @@ def _side_by_side(
     """`members` holds each branch's name, its transformer and the positions of its columns."""
     branches, outputs, readers = [], [], Counter[int]()
     weights = parent.get("transformer_weights") or {}
+    given_sparse, any_sparse = tracer.sparsity.sparse, False
     for name, inner, positions in members:
         if inner is None or _is_word(inner, "drop") or not positions.size:
             continue
@@ -75,11 +76,14 @@ def _side_by_side(
         chosen = [columns[position] for position in positions]
         readers.update(positions.tolist())
         inners = [] if _is_word(inner, "passthrough") else [parent.child(name, inner)]
+        tracer.sparsity.sparse = given_sparse
         step, made = map_in_turn(inners, chosen, tracer)
+        any_sparse |= tracer.sparsity.sparse
         if weights.get(name) is not None:
             step, made = chained(step, Stretch(np.full(len(made), float(weights[name])))), tracer.as_numbers(made)
         branches.append(Branch(positions % len(columns), step, len(made)))
         outputs += made
+    tracer.sparsity.sparse = any_sparse
     for position, count in readers.items():
         tracer.use(columns[position]).shared |= count > 1
     return Branches(len(columns), tuple(branches)), outputs
@@ -115,6 +119,8 @@ def input_readers(step: Fitted) -> list[Fitted]:
         inners = [step.child("estimator", step["estimator"])]
     elif step.class_name == _UNION:
         inners = [step.child(name, inner) for name, inner in step["transformer_list"] if isinstance(inner, Record)]
+    elif step.class_name == selectors.FROM_MODEL:
+        return [selectors.with_record_of_input(step)]
     else:
         return [step]
     return [reader for inner in inners for reader in input_readers(inner)]
@@ -125,6 +131,7 @@ TRANSFORMERS: dict[str, Callable[[Fitted, list[Column], Tracer], Mapped]] = {
     **dict.fromkeys(selectors.SELECTORS, selectors.select),
     _UNION: _feature_union,
     _FROZEN: _frozen,
+    numeric.DISCRIMINANT: numeric.linear_discriminants,
     text.COUNT_VECTORIZER: text.count_vectorizer,
     text.TFIDF_VECTORIZER: text.tfidf_vectorizer,
     "sklearn.feature_extraction.text.TfidfTransformer": text.tfidf_transformer,
@@ -132,12 +139,16 @@ TRANSFORMERS: dict[str, Callable[[Fitted, list[Column], Tracer], Mapped]] = {
     "sklearn.decomposition._pca.PCA": numeric.pca,
     "sklearn.decomposition._truncated_svd.TruncatedSVD": numeric.truncated_svd,
     "sklearn.impute._base.SimpleImputer": categorical.simple_imputer,
+    "sklearn.impute._knn.KNNImputer": donors.knn_imputer,
+    "sklearn.preprocessing._data.Binarizer": ranges.binarizer,
     "sklearn.preprocessing._data.MaxAbsScaler": numeric.max_abs_scaler,
     "sklearn.preprocessing._data.MinMaxScaler": numeric.min_max_scaler,
     "sklearn.preprocessing._data.Normalizer": numeric.normalizer,
     "sklearn.preprocessing._data.PowerTransformer": numeric.power_transformer,
+    "sklearn.preprocessing._data.QuantileTransformer": ranges.quantile_transformer,
     "sklearn.preprocessing._data.RobustScaler": numeric.robust_scaler,
     "sklearn.preprocessing._data.StandardScaler": numeric.standard_scaler,
+    "sklearn.preprocessing._discretization.KBinsDiscretizer": ranges.k_bins_discretizer,
     "sklearn.preprocessing._encoders.OneHotEncoder": categorical.one_hot_encoder,
     "sklearn.preprocessing._encoders.OrdinalEncoder": categorical.ordinal_encoder,
     "sklearn.preprocessing._function_transformer.FunctionTransformer": numeric.function_transformer,
@@ -156,4 +167,6 @@ def map_transformer(transformer: Fitted, columns: list[Column], tracer: Tracer) 
     refuse_unknown_step(transformer)
     transformer.expect(transformer.get("n_features_in_", len(columns)) == len(columns), "the number of its inputs")
     tracer.count_work(len(columns))
-    return TRANSFORMERS[transformer.class_name](transformer, columns, tracer)
+    mapped = TRANSFORMERS[transformer.class_name](transformer, columns, tracer)
+    tracer.sparsity.passed(transformer)
+    return mapped
