@@ -10,10 +10,11 @@ from sklearn import preprocessing as steps
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
@@ -111,6 +112,21 @@ def category_steps():
     return make_pipeline(columns, SVC(kernel="linear", probability=True, random_state=0))
 
 
+def ranks_bins_and_donors():
+    columns = make_column_transformer(
+        (steps.QuantileTransformer(n_quantiles=9, output_distribution="normal"), [0]),
+        (steps.QuantileTransformer(n_quantiles=6, subsample=None), [1]),
+        (steps.KBinsDiscretizer(3, dtype=np.float32), [1]),
+        (steps.Binarizer(threshold=2), [2]),
+        (LinearDiscriminantAnalysis(), [0, 2]),
+    )
+    return make_pipeline(KNNImputer(n_neighbors=3, weights="distance", add_indicator=True), columns, SVC())
+
+
+def with_gaps(rows):
+    return pd.DataFrame(rows, columns=["a", "b", "c"]).mask(np.arange(rows.size).reshape(rows.shape) % 7 == 0)
+
+
 def frozen_steps():
     """Fitted on rows without gaps or extremes, so that some values of the examples cannot be known."""
     others = TABLE[TABLE.girth.notna() & TABLE.height.between(1.5, 3)]
@@ -177,6 +193,9 @@ RECIPES = {
         attach=True,
         ids=[f"tree-{row}" for row in range(COUNT)],
         shown=["height", "girth", "soil", "light", "zone", "wet"],
+    ),
+    "ranks_bins_and_donors": from_sklearn(
+        ranks_bins_and_donors(), with_gaps(ROWS), LABELS, with_gaps(QUERIES), shown=[]
     ),
     "frozen_steps": from_sklearn(frozen_steps(), TABLE, AMOUNTS, TABLE_QUERIES, shown=["age"]),
     "marked_gaps": from_sklearn(

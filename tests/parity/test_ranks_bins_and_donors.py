@@ -58,14 +58,16 @@ def test_quantiles(load, output):
     assert checked(load, [StandardScaler(), step()], STEPPED) > 0.7
     assert 0.5 < checked(load, [step(n_quantiles=7, subsample=12)]) < 1
     assert 0.5 < checked(load, [FrozenEstimator(step().fit(TABLE[:12]))]) < 1
-    assert checked(load, [step(n_quantiles=1)]) == 0
     assert checked(load, [step(), SimpleImputer()], with_gaps(STEPPED), with_gaps(ASKED)) > 0.4
 
 
 @pytest.mark.parametrize("output", ["uniform", "normal"])
-def test_quantiles_are_undone_for_any_output(output):
-    fitted = QuantileTransformer(n_quantiles=20, output_distribution=output).fit(STEPPED.to_numpy())
+@pytest.mark.parametrize("count", [1, 20])
+def test_quantiles_are_undone_for_any_output(output, count):
+    fitted = QuantileTransformer(n_quantiles=count, output_distribution=output).fit(STEPPED.to_numpy())
     step = Quantiles(fitted.quantiles_.T, fitted.references_, output == "normal", exact_ends=False)
+    asked = ASKED.to_numpy()
+    np.testing.assert_array_equal(step.apply(asked, Batch(asked)), fitted.transform(asked))
     outputs = np.tile(np.r_[np.linspace(-6, 6, 241), 0, 1, np.nan][:, None], 4)
     np.testing.assert_allclose(step.inverse(outputs), fitted.inverse_transform(outputs), rtol=1e-12)
 

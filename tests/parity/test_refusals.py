@@ -23,6 +23,10 @@ class MySvc(SVC):
     pass
 
 
+def first_weights(estimator):
+    return estimator.coef_[0]
+
+
 def halve(values):
     return values / 2
 
@@ -46,7 +50,10 @@ def halve(values):
         (make_pipeline(FunctionTransformer(halve), SVC()), "halve"),
         (make_pipeline(FunctionTransformer(np.log1p, kw_args={"dtype": "f4"}), SVC()), "kw_args"),
         (make_pipeline(FunctionTransformer(np.fliplr), SVC()), "fliplr.*log1p"),
-        (make_pipeline(SelectFromModel(RandomForestClassifier(2), importance_getter=first_tree), SVC()), "importance_getter.*get_support"),
+        (
+            make_pipeline(SelectFromModel(LinearSVC(), importance_getter=first_weights), SVC()),
+            "first_weights.*get_support",
+        ),
     ],
 )
 def test_refused_by_name(load, estimator, named):

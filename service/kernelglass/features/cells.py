@@ -12,6 +12,7 @@ from kernelglass.features.schema import UNSEEN, Feature
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})", re.ASCII)
+_INTERVAL = re.compile(r"([(\[])(-?(?:[\d.]+|inf)), ?(-?(?:[\d.]+|inf))([)\]])", re.ASCII)
 _TRUTHS = {"true": True, "false": False}
 
 Remark = tuple[str, str] | None  # a warning's code and message
@@ -22,7 +23,9 @@ class CellError(Exception):
 
 
 def plain(value: Any) -> Any:
-    """NumPy's and pandas' scalars as Python's, and every kind of missing as None."""
+    """NumPy's and pandas' scalars as Python's, and every kind of missing as None. An interval becomes its text."""
+    if type(value).__name__ == "Interval":
+        return str(value)
     if isinstance(value, np.generic | Decimal):
         value = float(value) if isinstance(value, Decimal | np.floating) else value.item()
     missing = (isinstance(value, float) and math.isnan(value)) or type(value).__name__ in ("NAType", "NaTType")
@@ -33,6 +36,9 @@ def loose(value: Any) -> str:
     """A spelling that ignores case, outer spaces and the difference between 1, 1.0 and "1"."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if isinstance(value, str) and (interval := _INTERVAL.fullmatch(value.strip())):
+        # pandas prints one interval as (5, 18] or as (5.0, 18.0], depending on whether its column has gaps.
+        return f"{interval[1]}{interval[2].removesuffix('.0')}, {interval[3].removesuffix('.0')}{interval[4]}"
     return value.strip().casefold() if isinstance(value, str) else quoted(value)
 
 

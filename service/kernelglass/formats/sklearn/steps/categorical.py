@@ -9,8 +9,10 @@ import numpy as np
 from kernelglass.features.schema import UNSEEN
 from kernelglass.features.steps.encoding import CrossFittedTargetMeans, EncodedColumn, OneHot, Recode, TargetMeans
 from kernelglass.features.steps.imputing import Impute
+from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import UNREACHABLE, Column, Tracer, is_missing
 from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.steps.intervals import interval_as_text
 from kernelglass.formats.sklearn.steps.numeric import Mapped
 
 
@@ -19,7 +21,7 @@ def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Ma
     imputer.expect(isinstance(statistics, np.ndarray) and statistics.shape == (len(columns),), "statistics_")
     if isinstance(fill_type := imputer.get("_fill_dtype"), np.dtype) and fill_type.kind == "f":
         statistics = statistics.astype(fill_type)
-    values = statistics.tolist()
+    values = list(map(interval_as_text, statistics.tolist()))
     # A column that was empty in training has nothing to be filled with, and is dropped.
     kept = [j for j, value in enumerate(values) if not is_missing(value)]
     flagged = np.zeros(0, dtype=np.int64)
@@ -58,8 +60,10 @@ def _fill(tracer: Tracer, column: Column, value: Any) -> float:
 
 def categories_of(encoder: Fitted, columns: list[Column]) -> list[list[Any]]:
     lists = encoder["categories_"]
+    if any(isinstance(each, Record) for each in lists):  # an array of a type that is not read
+        encoder.refuse("a category that is a date, a duration or the like", "Use strings, numbers or booleans.")
     encoder.expect(len(lists) == len(columns) and all(isinstance(each, np.ndarray) for each in lists), "categories_")
-    return [each.tolist() for each in lists]
+    return [list(map(interval_as_text, each.tolist())) for each in lists]
 
 
 def encoded_column(
