@@ -118,7 +118,6 @@ def test_unknown_modules_are_not_imported(tmp_path, monkeypatch):
         (b"\n<!DOCTYPE html><html></html>", "HTML"),
         (b"colour,size\nred,1\n", "CSV"),
         (b'{"kernel": "rbf"}', "JSON"),
-        (b"\x04\x22\x4d\x18 and more", "lz4"),
         (b"\x28\xb5\x2f\xfd and more", "Zstandard"),
         (b"\x01\x02\x03", "not a pickle"),
         (b"\x80\x06N.", "protocol 6"),
@@ -129,7 +128,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path, data, cause):
         read_file(tmp_path / "model", data)
 
 
-@pytest.mark.parametrize("compress", [0, "zlib", "gzip", "bz2", "xz", "lzma"])
+@pytest.mark.parametrize("compress", [0, "zlib", "gzip", "bz2", "xz", "lzma", "lz4"])
 def test_a_file_cut_anywhere_is_reported_as_cut_short(tmp_path, compress):
     data = dumped([np.arange(9.0), np.array(["a"], object)], compress=compress)
     for length in [*range(6, len(data), 7), len(data) - 1]:
@@ -188,7 +187,7 @@ def test_small_files_that_ask_for_much_get_little_memory(case):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("compress", [0, 3])
+@pytest.mark.parametrize("compress", [0, 3, "lz4"])
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_VALUES", "MAX_OBJECTS"])
 def test_limits_on_size(tmp_path, monkeypatch, limit, compress):
     monkeypatch.setattr(limits, limit, 500)

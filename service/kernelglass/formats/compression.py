@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
+import lz4.frame
+
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import limits
 
@@ -27,7 +29,7 @@ class _Decompressor(Protocol):
 
 
 class _Inflater:
-    """zlib and gzip behind the interface that the bz2 and lzma decompressors share."""
+    """zlib and gzip behind the interface that the bz2, lzma and lz4 decompressors share."""
 
     def __init__(self) -> None:
         self._zlib = zlib.decompressobj(zlib.MAX_WBITS | 32)  # 32: accept either header
@@ -50,9 +52,9 @@ _READABLE: dict[str, tuple[tuple[bytes, ...], Callable[[], _Decompressor]]] = {
     "bz2": ((b"BZh",), bz2.BZ2Decompressor),
     "xz": ((b"\xfd7zXZ",), _lzma),
     "lzma": ((b"\x5d\x00\x00",), _lzma),
+    "lz4": ((b"\x04\x22\x4d\x18",), lz4.frame.LZ4FrameDecompressor),
 }
 _UNREADABLE = {
-    "lz4": b"\x04\x22\x4d\x18",
     "Zstandard": b"\x28\xb5\x2f\xfd",
     "7-Zip": b"7z\xbc\xaf",
     "RAR": b"Rar!\x1a",
@@ -97,7 +99,7 @@ class _Decompressed(io.RawIOBase):
             try:
                 if piece := self._decompressor.decompress(data, size):
                     return piece
-            except (zlib.error, lzma.LZMAError, OSError) as error:
+            except (zlib.error, lzma.LZMAError, OSError, RuntimeError) as error:  # The last two are bz2's and lz4's.
                 raise ModelFileError(f"the file's {self._method} data is damaged ({error}). Copy it again.") from error
 
 
