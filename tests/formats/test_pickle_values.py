@@ -26,7 +26,7 @@ from kernelglass.formats.pickle import read_pickle
 from kernelglass.formats.records import Name, Record
 
 DATA = pathlib.Path(__file__).parents[1] / "data" / "sklearn"
-FILES = sorted(path for path in DATA.glob("*/*") if path.suffix in (".joblib", ".pkl"))
+FILES = sorted(path for path in DATA.glob("1.*/*") if path.suffix in (".joblib", ".pkl"))
 GRID = np.arange(24).reshape(2, 3, 4)
 
 
@@ -43,7 +43,7 @@ def round_trip(request):
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_files_of_three_releases_are_read(path):
+def test_files_of_several_releases_are_read(path):
     with open_decompressed(path) as stream:
         model = read_pickle(stream)
     recorded = json.loads(path.with_name(path.name.split(".")[0] + ".json").read_text(encoding="utf-8"))

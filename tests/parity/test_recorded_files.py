@@ -1,4 +1,4 @@
-"""Files written by three scikit-learn releases give the answers that those releases recorded."""
+"""Files written by several scikit-learn releases give the answers that those releases recorded."""
 
 import json
 from pathlib import Path
@@ -9,9 +9,8 @@ import pytest
 import kernelglass
 from tests.oracles import approximately
 
-FILES = [
-    path for path in sorted((Path(__file__).parents[1] / "data" / "sklearn").glob("*/*")) if path.suffix != ".json"
-]
+DATA = Path(__file__).parents[1] / "data" / "sklearn"
+FILES = [path for path in sorted(DATA.glob("[0-9]*/*")) if path.suffix != ".json"]
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")

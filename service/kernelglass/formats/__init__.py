@@ -116,5 +116,8 @@ def _as_file_errors() -> Iterator[None]:
     except OSError as error:
         raise ModelFileError(f"the file cannot be read: {error.strerror}.") from error
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-        # The mappings check what they take, but a damaged file can hold anything anywhere.
-        raise ModelFileError(f"the file is damaged: it holds a value that makes no sense ({error!r:.120}).") from error
+        # The mappings check what they take, so what gets here may as well be a sound option that they do not know.
+        raise ModelFileError(
+            f"the file holds a value that cannot be read ({error!r:.120}). Either the model has an option that is "
+            "not supported (docs/models.md), or the file is damaged."
+        ) from error

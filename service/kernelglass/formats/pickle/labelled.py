@@ -24,6 +24,8 @@ def pandas_values(record: Record) -> np.ndarray | Record:
                 return values
         case "Series", _, {"_mgr": Record(state=(_, [np.ndarray() as values], *_))}:
             return values
+        case "Series", _, {"_data": Record(state=(_, [np.ndarray() as values], *_))}:  # before pandas 1.1
+            return values
     return record
 
 

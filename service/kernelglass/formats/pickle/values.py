@@ -9,6 +9,7 @@ from scipy import sparse
 
 from kernelglass.formats import limits
 from kernelglass.formats.pickle import arrays
+from kernelglass.formats.pickle.calls import name_of
 from kernelglass.formats.pickle.fields import by_field, layout_of
 from kernelglass.formats.pickle.labelled import pandas_values
 from kernelglass.formats.pickle.source import MalformedError
@@ -200,6 +201,7 @@ _BUILDERS: dict[str, Callable[[Resolver, Record], Any]] = {
     "builtins.slice": lambda r, node: slice(*r._each(node.args)),
     "builtins.range": lambda r, node: range(*r._each(node.args)),
     "numpy.dtype": Resolver._dtype,
+    "numpy.core._ufunc_reconstruct": lambda r, node: name_of(*node.args),  # a function, before NumPy 1.20
     **_named(_in_numpy_core("multiarray.scalar"), Resolver._scalar),
     **_named(_in_numpy_core("multiarray._reconstruct"), Resolver._array),
     **_named(_in_numpy_core("numeric._frombuffer"), Resolver._array_from_buffer),

@@ -1,6 +1,5 @@
 """Checked access to the attributes of one fitted scikit-learn object."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -13,6 +12,7 @@ from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.features.notes import clipped, listed
 from kernelglass.features.schema import is_plain
 from kernelglass.formats.records import Name, Record
+from kernelglass.formats.sklearn.releases import bring_up_to_date, release_of
 
 
 def shown(value: Any) -> str:
@@ -26,6 +26,9 @@ def shown(value: Any) -> str:
 class Fitted:
     record: Record
     path: tuple[str, ...] = ()  # the names of the steps that lead to it
+
+    def __post_init__(self) -> None:
+        bring_up_to_date(self.record)
 
     @classmethod
     def root(cls, value: Any) -> "Fitted":
@@ -52,9 +55,7 @@ class Fitted:
     @property
     def release(self) -> tuple[int, int]:
         """The scikit-learn release that saved it, such as (1, 7). One that names none counts as the newest."""
-        version = self.get("_sklearn_version")
-        found = re.match(r"(\d{1,3})\.(\d{1,3})", version) if isinstance(version, str) else None
-        return (int(found[1]), int(found[2])) if found else (999, 0)
+        return release_of(self.record)
 
     def __str__(self) -> str:
         return f'{self.title} in step "{"/".join(self.path)}"' if self.path else self.title
@@ -72,11 +73,15 @@ class Fitted:
 
     def __getitem__(self, name: str) -> Any:
         state = self.record.state
-        if not isinstance(state, dict) or name not in state:
-            raise ModelFileError(
-                f"{self} has no {name}: it is not fitted, or older than scikit-learn 1.0. Fit and save it."
-            )
-        return state[name]
+        if isinstance(state, dict) and name in state:
+            return state[name]
+        # scikit-learn's own sign of being fitted is an attribute whose name ends in an underscore.
+        if not isinstance(state, dict) or not any(isinstance(key, str) and key.endswith("_") for key in state):
+            raise ModelFileError(f"{self} has no {name}: it is not fitted. Fit it, then save it.")
+        raise ModelFileError(
+            f"{self} has no {name}. Its fit may have failed, or one scikit-learn release fitted it and another "
+            "saved it. Fit it again, then save it."
+        )
 
     def option(self, name: str, allowed: Collection[Any], default: Any = None) -> Any:
         value = self.get(name, default)
