@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -38,8 +38,10 @@ class Columns:
     lines: list[int]  # of each row
 
 
-def read_columns(table: Table, types: Mapping[str, str] | None = None) -> Columns:
-    """`types` overrules the type of columns, by name."""
+def read_columns(
+    table: Table, types: Mapping[str, str] | None = None, remedy: Callable[[int, str], str] | None = None
+) -> Columns:
+    """`types` overrules the type of columns, by name. `remedy` says how to overrule a column's guessed type."""
     if not table.has_header:
         raise InvalidInputError("The data has no header: its first line holds values. Add a line of column names.")
     chosen = {table.column(name): kind for name, kind in (types or {}).items()}
@@ -67,7 +69,10 @@ def read_columns(table: Table, types: Mapping[str, str] | None = None) -> Column
                 refusals[cell] = f"{error}{advice}"
         if refusals:
             bad = [(line, cell) for line, cell in zip(lines, cells, strict=True) if cell in refusals]
-            faults += [FileFault(None, name, refusals[cell], line, j + 1) for line, cell in bad[:MOST_FAULTS]]
+            found = [FileFault(None, name, refusals[cell], line, j + 1) for line, cell in bad[:MOST_FAULTS]]
+            if remedy and j not in chosen:
+                found[0] = replace(found[0], message=f"{found[0].message} {remedy(j, name)}")
+            faults += found
         else:
             columns.append(Column(name, kind, reason + _note_on_markers(meanings), [meanings[cell] for cell in cells]))
     if faults:

@@ -1,5 +1,6 @@
 """A data file as features, targets and ids, with the reason for each decision."""
 
+import shlex
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +68,7 @@ def read_dataset(path: Path, roles: Roles, task: str | None) -> Dataset:
             types[roles.id_column] = "id"
         if roles.target is not None and task is not None:
             types[roles.target] = _TARGET_TYPES.get(task, "text")
-        read = read_columns(table, types)
+        read = read_columns(table, types, lambda column, name: _remedy(flags.get(column), name))
     by_flag = {flag: read.columns[j] for j, flag in flags.items()}
     decisions = [_decide(column, flags.get(j), bool(table.header[j]), task) for j, column in enumerate(read.columns)]
     features = [column for column, made in zip(read.columns, decisions, strict=True) if made.role in FEATURE_TYPES]
@@ -84,6 +85,14 @@ def read_dataset(path: Path, roles: Roles, task: str | None) -> Dataset:
     sample = Sample(frame.iloc[kept], targets, {column.name: column.type for column in features})
     ids = _ids(by_flag["--id-column"], kept, read.lines) if "--id-column" in by_flag else None
     return Dataset(sample, frame, read.lines, ids, target.name if target else None, task, reason, decisions)
+
+
+def _remedy(flag: str | None, name: str) -> str:
+    """For a column that was taken for numbers, and holds something else too."""
+    if flag == "--target":
+        return "If its values are classes, give --task classification."
+    as_codes = shlex.quote(f"{name}=category")
+    return f"If its values are codes, give --type {as_codes}, or leave it out with --drop {shlex.quote(name)}."
 
 
 def _flagged_columns(table: Table, roles: Roles) -> dict[int, str]:
