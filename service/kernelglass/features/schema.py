@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.parts import part, require
+from kernelglass.parts import later, part, require
 
 Category = str | int | float | bool
 UNSEEN = -1.0  # the code of a category that the model does not know
@@ -28,10 +28,13 @@ class Feature:
     center: float | None = None  # a typical value and a typical deviation, where a step recorded them
     spread: float | None = None
     open_ended: bool = False  # it is the last that the file knows of, and an instance may go on past it
+    index_in_doubt: bool = later(False)  # it is the first that the file knows of, and the data may have had one before
+    alias: str | None = later(None)  # another name by which a request may give it
 
     def check(self) -> None:
         require(self.type in TYPES, f"feature {self.name!r} has an unknown type")
         require(all(map(is_plain, self.categories)), f"feature {self.name!r} has a category that JSON cannot hold")
+        require(self.alias is None or is_plain(self.alias), f"the alias of {self.name!r} cannot be put in JSON")
         hints = [hint for hint in (self.center, self.spread) if hint is not None]
         require(np.isfinite(hints).all(), f"the statistics of feature {self.name!r} are not finite")
 

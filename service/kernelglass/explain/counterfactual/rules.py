@@ -9,6 +9,8 @@ import numpy as np
 
 from kernelglass.arrays import Dense, Vector
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
+from kernelglass.features.aliases import aliases_of
 from kernelglass.features.cells import loose, plain
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
@@ -31,10 +33,28 @@ class Rules:
     high: Vector
     spans: Vector  # what counts as a full change of a number
     scales: Vector  # changed numbers are multiples of 1 / scale: 1 for whole numbers
+    dummies: list[Dummies]
+    units: Vector  # features with the same entry change together, as the dummies of one category do
 
     def allowed(self, rows: Dense, original: Vector) -> Dense:
         """The rows with everything pinned or clipped that the rules ask for."""
         return np.where(self.mutable, np.clip(np.where(np.isnan(rows), original, rows), self.low, self.high), original)
+
+    def mended(self, rows: Dense, original: Vector) -> Dense:
+        """The rows with the original's category wherever pinning or clipping has left two of them, or none."""
+        rows = rows.copy()
+        for group in self.dummies:
+            rows[np.ix_(~group.spell_one(rows), group.columns)] = original[group.columns]
+        return rows
+
+    def possible(self, rows: Dense, original: Vector) -> Vector:
+        """For each row, whether every group of dummies is unchanged or spells one category."""
+        possible = np.ones(len(rows), dtype=bool)
+        if self.dummies:
+            changed = self.costs(rows, original) > 0
+            for group in self.dummies:
+                possible &= group.spell_one(rows) | ~changed[:, group.columns].any(axis=1)
+        return possible
 
     def costs(self, rows: Dense, original: Vector) -> Dense:
         """For each cell, from 0 if it is unchanged up to about 1."""
@@ -59,10 +79,18 @@ def read_rules(model: Model, option: Any, frozen: Collection[str]) -> Rules:
     low, high = _bounds(model, option.get("bounds") or {})
     spans = np.where(profile.high > profile.low, profile.high - profile.low, 1)
     scales = np.where(profile.whole, 1, 10.0 ** np.maximum(3 - np.round(np.log10(spans)), 0))
-    return Rules(_target(model, plain(option.get("target"))), mutable, numeric, low, high, spans, scales)
+    dummies, units = find_dummies(model), np.arange(len(model.features))
+    for columns, _ in dummies:
+        units[columns] = columns[0]
+        if (low[columns] >= 1).any():  # a bound that asks for one category rules out the others
+            high[columns[low[columns] < 1]] = 0
+    target = _target(model, plain(option.get("target")))
+    return Rules(target, mutable, numeric, low, high, spans, scales, dummies, units)
 
 
 def _position(model: Model, name: Any) -> int:
+    if isinstance(name, str) and name not in model.feature_names and name in (aliases := aliases_of(model.features)):
+        return aliases.index(name)
     if not isinstance(name, str) or name not in model.feature_names:
         _refuse(f"{quoted(name)} is no feature. The features are {listed(model.feature_names)}.")
     return model.feature_names.index(name)

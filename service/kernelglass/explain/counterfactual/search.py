@@ -19,16 +19,18 @@ class Walk:
         self._start = rules.allowed(original, original)  # the bounds may force some changes
 
     def best(self, pool: Dense) -> Vector | None:
-        if self._judge(self._start[None])[0][0]:
+        if self._ask(self._start[None])[0][0]:
             return self._start
-        donors = self._donors(self._rules.allowed(pool, self._start))
+        donors = self._donors(self._rules.mended(self._rules.allowed(pool, self._start), self._start))
         found = [self._draw_back(self._drop_needless(self._copy_from(donor))) for donor in donors]
-        costs = [self._rules.costs(row, self._original) for row in found]
-        return (
-            found[min(range(len(found)), key=lambda at: (np.count_nonzero(costs[at]), costs[at].sum()))]
-            if found
-            else None
-        )
+        return min(found, key=self._size_of_change, default=None)
+
+    def _ask(self, rows: Dense) -> tuple[Vector, Vector]:
+        succeeds, progress = self._judge(rows)
+        return succeeds & self._rules.possible(rows, self._original), progress
+
+    def _size_of_change(self, row: Vector) -> tuple[int, float]:
+        return len(self._differences(row, self._original)), self._rules.costs(row, self._original).sum()
 
     def _donors(self, pool: Dense) -> Dense:
         """The nearest rows that get a wanted class."""
@@ -37,34 +39,42 @@ class Walk:
         donors, tried = ordered[:0], 0
         while len(donors) < _DONORS and tried < len(ordered):
             batch = ordered[tried : 2 * tried + 32]
-            donors, tried = np.concatenate([donors, batch[self._judge(batch)[0]]]), tried + len(batch)
+            donors, tried = np.concatenate([donors, batch[self._ask(batch)[0]]]), tried + len(batch)
         return donors[:_DONORS]
 
     def _differences(self, row: Vector, other: Vector) -> Vector:
-        """The features in which they differ, the largest difference first."""
-        costs = self._rules.costs(row, other)
+        """The features in which they differ, the largest difference first. One dummy stands for its whole group."""
+        costs = np.zeros(len(row))
+        np.maximum.at(costs, self._rules.units, self._rules.costs(row, other))
         return np.argsort(-costs, kind="stable")[: np.count_nonzero(costs)]
+
+    def _with(self, row: Vector, features: Vector, source: Vector) -> Vector:
+        return np.where(np.isin(self._rules.units, features), source, row)
+
+    def _with_each(self, row: Vector, features: Vector, source: Vector) -> Dense:
+        """For each feature a copy of the row, with that one from `source`."""
+        return np.where(self._rules.units == features[:, None], source, row)
 
     def _copy_from(self, donor: Vector) -> Vector:
         """Copies the donor's most helpful features across until the label flips."""
         current, copied = self._start.copy(), 0
         while self._judge.rows_left > 4 * len(features := self._differences(donor, current)) > 0:
-            trials = _with_each(current, features, donor)
-            succeeds, progress = self._judge(trials)
+            trials = self._with_each(current, features, donor)
+            succeeds, progress = self._ask(trials)
             if succeeds.any():
                 return trials[np.flatnonzero(succeeds)[-1]]
             # Ever larger steps keep wide models within the budget.
             chosen = features[np.argsort(-progress, kind="stable")[: 1 + copied // 2]]
-            current[chosen], copied = donor[chosen], copied + len(chosen)
+            current, copied = self._with(current, chosen, donor), copied + len(chosen)
         return self._shortest_run(self._start, self._differences(donor, self._start), donor)
 
     def _shortest_run(self, base: Vector, features: Vector, source: Vector) -> Vector:
         """`base` with as few of the first `features` taken from `source` as halving finds. With all it succeeds."""
         failing, working, best = 0, len(features), source
         while working - failing > 1:
-            middle, trial = (failing + working) // 2, base.copy()
-            trial[features[:middle]] = source[features[:middle]]
-            if self._judge(trial[None])[0][0]:
+            middle = (failing + working) // 2
+            trial = self._with(base, features[:middle], source)
+            if self._ask(trial[None])[0][0]:
                 working, best = middle, trial
             else:
                 failing = middle
@@ -72,15 +82,14 @@ class Walk:
 
     def _drop_needless(self, row: Vector) -> Vector:
         while len(features := self._differences(row, self._start)[: self._judge.rows_left]) > 1:
-            trials = _with_each(row, features, self._start)
-            succeeds, progress = self._judge(trials)
+            trials = self._with_each(row, features, self._start)
+            succeeds, progress = self._ask(trials)
             if not succeeds.any():
                 break
             needless = features[np.argsort(np.where(succeeds, -progress, np.inf), kind="stable")[: succeeds.sum()]]
             # Each can go alone. Let as many go together as will.
-            runs = np.tile(row, (len(needless), 1))
-            runs[:, needless] = np.where(np.tri(len(needless), dtype=bool), self._start[needless], row[needless])
-            row = runs[np.flatnonzero(np.append(True, self._judge(runs[1:])[0]))[-1]]
+            runs = np.where(np.logical_or.accumulate(self._rules.units == needless[:, None]), self._start, row)
+            row = runs[np.flatnonzero(np.append(True, self._ask(runs[1:])[0]))[-1]]
         return row
 
     def _draw_back(self, row: Vector) -> Vector:
@@ -93,14 +102,7 @@ class Walk:
                 grid = grid[(grid - failing) * (row[feature] - grid) > 0]
                 trials = np.tile(row, (len(grid), 1))
                 trials[:, feature] = grid
-                first = np.append(self._judge(trials)[0], True).argmax()
+                first = np.append(self._ask(trials)[0], True).argmax()
                 row[feature] = np.append(grid, row[feature])[first]
                 failing = grid[first - 1] if first else failing
         return row
-
-
-def _with_each(row: Vector, features: Vector, source: Vector) -> Dense:
-    """For each feature a copy of the row, with that one value from `source`."""
-    trials = np.tile(row, (len(features), 1))
-    trials[np.arange(len(features)), features] = source[features]
-    return trials
