@@ -65,7 +65,8 @@ def test_mlflow_folder(tmp_path, name):
         ("  sklearn:\n    code", "  xgboost:\n    code", '"xgboost" is not supported'),
         ("fn: predict", "fn: 'predict_proba'", '"predict_proba" is not supported'),
         ("pickled_model: model.pkl", "pickled_model: ../model.pkl", "pickled_model in MLmodel"),
-        ("flavors:", "flav", "lists no flavors"),
+        ("flavors:", "flav:", "lists no flavors"),
+        ("flavors:", "flav", "not valid YAML"),
     ],
 )
 def test_mlflow_refusals(tmp_path, old, new, complaint):

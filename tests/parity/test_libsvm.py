@@ -6,9 +6,12 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy import sparse
+from sklearn.datasets import load_digits
 
 import kernelglass
+from kernelglass.cli import main
 from kernelglass.errors import InvalidInputError, ModelFileError
 from kernelglass.formats import read_model
 from kernelglass.model.answering import evaluate
@@ -207,3 +210,23 @@ def test_refusals_name_the_cause(train, old, new, complaint):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(ModelFileError, match=complaint):
         read_model(path)
+
+
+@pytest.mark.parametrize("kernel", ["-t 0", "-g 0.001"])
+@pytest.mark.parametrize("first_index", [0, 1])
+def test_first_column_that_is_always_zero(train, tmp_path, first_index, kernel):
+    pixels, digits = load_digits(return_X_y=True)
+    rows = [{int(at) + first_index: row[at] for at in np.flatnonzero(row)} for row in pixels[:340]]
+    path, queries = train(rows[:300], digits[:300], kernel), pixels[300:340]
+    expected, frame = theirs(path, rows[300:])[0], pd.DataFrame(queries).add_prefix("x")
+    for instances in queries, queries.tolist(), frame, frame.to_dict("records"):
+        warned = warning_rows(kernelglass.load(path).predict(instances)).get(("first_index", None), [])
+        assert warned == ([] if first_index else list(range(40)))
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    scored = CliRunner().invoke(main, ["predict", "trained", str(tmp_path / "rows.csv"), "--models", str(tmp_path)])
+    assert (scored.exit_code, "--first-index" in scored.output) == (0, first_index == 0)
+    flags = ["--name", "digits", "--models", str(tmp_path / "models"), "--first-index", str(first_index)]
+    assert CliRunner().invoke(main, ["import", str(path), *flags]).exit_code == 0
+    result = kernelglass.load(tmp_path / "models/digits/1").predict(np.pad(queries, [(0, 0), (0, 1)]))
+    assert result.predictions == expected
+    assert ("first_index", None) not in warning_rows(result)

@@ -9,6 +9,7 @@ from kernelglass.batch import BatchError
 from kernelglass.batch.chunks import Output
 from kernelglass.batch.output_file import Write
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.aliases import aliases_of
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.tables import Table, open_table
@@ -21,7 +22,11 @@ _MOST_WARNINGS = 20
 @contextmanager
 def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]]:
     try:
-        with open_table(Path("/dev/stdin") if str(path) == "-" else path, expected=model.feature_names) as table:
+        with open_table(
+            Path("/dev/stdin") if str(path) == "-" else path,
+            expected=model.feature_names,
+            aliases=aliases_of(model.features),
+        ) as table:
             yield table, InstanceReader(table, model.features, model.named)
     except InvalidInputError as error:
         raise BatchError(*_listing(error.errors)) from None

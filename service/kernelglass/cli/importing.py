@@ -18,6 +18,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--id-column", metavar="COL", help="The column of --data that names each row.")
 @click.option("--target", metavar="COL", help="The column of --data that the model predicts.")
 @click.option("--scale", type=_FILE, help="The svm-scale range file of a LIBSVM model.")
+@click.option("--first-index", type=click.IntRange(0, 1), help="The first feature's index in a LIBSVM model's data.")
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def import_model(
     file: Path,
@@ -26,6 +27,7 @@ def import_model(
     id_column: str | None,
     target: str | None,
     scale: Path | None,
+    first_index: int | None,
     models: str | None,
 ) -> None:
     """Add a model file or folder as the next version of a model."""
@@ -33,12 +35,15 @@ def import_model(
         raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
     folder = load_settings({"models": models}).models
     from kernelglass.formats import read_model
+    from kernelglass.formats.libsvm.first_index import with_first_index
     from kernelglass.publishing import check_name, publish
     from kernelglass.publishing.data_file import read_training_file
 
     check_name(name)
     try:
         model = read_model(file, scale)
+        if first_index is not None:
+            model = with_first_index(model, first_index)
     except ModelFileError as error:
         raise click.ClickException(printable(f"{file}: {error}")) from None
     with naming_data_file(data):

@@ -84,7 +84,8 @@ class Client:
     ) -> dict[str, Any]:
         @cache
         def feature_names() -> list[str]:
-            return [feature["name"] for feature in self.card(model, version=options["version"])["features"]]
+            features = self.card(model, version=options["version"])["features"]
+            return [feature.get("alias", feature["name"]) for feature in features]  # x0 would send a frame by position
 
         sent = {"model": _checked(model)} | {name: plain(value) for name, value in options.items() if value is not None}
         if baseline is not None:

@@ -14,7 +14,7 @@ from kernelglass.features.notes import Notes, quoted
 from kernelglass.features.profile import Profile
 from kernelglass.features.rows import RowArranger
 from kernelglass.features.schema import UNSEEN, Feature
-from kernelglass.features.wider import WideBatch, split_off_surplus
+from kernelglass.features.wider import WideBatch, split_off_surplus, warn_of_first_index
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
 _NO_VALUES = np.empty((0, 0))
@@ -36,7 +36,7 @@ class Checker:
         """`instances` comes from `rows.as_list`. No message shows a training value of a feature in `hidden`."""
         batch, faults = Batch(_NO_VALUES, [], Notes()), list[Fault]()
         if self._features[-1].open_ended:
-            instances, surplus = split_off_surplus(instances, len(self._features), batch.notes, faults)
+            instances, surplus, cut = split_off_surplus(instances, len(self._features), batch.notes, faults)
             batch = WideBatch(_NO_VALUES, [], batch.notes, surplus=surplus)
         rows = self._arranger.arrange(instances, batch.notes, faults)
         values = self._plain_numbers(rows) if self._all_numbers and not faults else None
@@ -53,6 +53,8 @@ class Checker:
                 self._judge(column, batch, faults, hidden)
         if faults:
             raise InvalidInputError(sorted(faults, key=lambda fault: fault.row or 0))
+        if self._features[0].index_in_doubt:
+            warn_of_first_index(batch, cut)
         return batch
 
     def _plain_numbers(self, rows: Any) -> np.ndarray | None:

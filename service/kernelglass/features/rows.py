@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.aliases import aliases_of, names_used
 from kernelglass.features.batch import MOST_FAULTS
 from kernelglass.features.notes import Notes, clipped, listed, quoted
 from kernelglass.features.schema import Feature
@@ -36,15 +37,20 @@ def as_list(instances: Any, features: Sequence[Feature]) -> Any:
     return [instances]
 
 
+def _by_spelling(names: list[str]) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(name.strip().casefold(), []).append(name)
+    return spellings
+
+
 class RowArranger:
     def __init__(self, features: Sequence[Feature], named: bool) -> None:
-        self._features, self._named = features, named
+        self._features, self._named = features, named or bool(aliases_of(features))
         self._names = [feature.name for feature in features]
         self._known = set(self._names)
         self._pick = itemgetter(*self._names) if len(features) > 1 else lambda row: (row[self._names[0]],)
-        self._by_spelling: dict[str, list[str]] = {}
-        for name in self._names:
-            self._by_spelling.setdefault(name.strip().casefold(), []).append(name)
+        self._by_spelling, self._aliases_by_spelling = _by_spelling(self._names), _by_spelling(aliases_of(features))
 
     def arrange(self, instances: Any, notes: Notes, faults: list[Fault]) -> Any:
         """A 2-D array, or a list of sequences with None in place of each instance that has a fault."""
@@ -104,14 +110,14 @@ class RowArranger:
 
     def _match(self, keys: tuple[Any, ...]) -> list[Any]:
         """For each feature the key that stands for it, or None."""
-        present = set(keys)
+        present, names = set(keys), names_used(self._features, keys)
+        by_spelling = self._by_spelling if names == self._names else self._aliases_by_spelling
         fits: dict[str, list[Any]] = {}
-        for key in present - self._known:
-            names = self._by_spelling.get(str(key).strip().casefold(), [])
-            if len(names) == 1:
-                fits.setdefault(names[0], []).append(key)
+        for key in present.difference(names):
+            if len(meant := by_spelling.get(str(key).strip().casefold(), [])) == 1:
+                fits.setdefault(meant[0], []).append(key)
         sole = {name: found[0] for name, found in fits.items() if len(found) == 1}
-        return [name if name in present else sole.get(name) for name in self._names]
+        return [name if name in present else sole.get(name) for name in names]
 
     def _report(
         self, keys: tuple[Any, ...], chosen: list[Any], rows: Sequence[int], notes: Notes, faults: list[Fault]
@@ -121,15 +127,14 @@ class RowArranger:
         unknown = [clipped(str(key)) for key in keys if key not in used]
         for key in unknown:
             notes.add("unknown_feature", key, rows, f"{quoted(key)} is no feature of this model, and was ignored.")
-        for feature, key in zip(self._features, chosen, strict=True):
+        for feature, name, key in zip(self._features, names_used(self._features, keys), chosen, strict=True):
             if key is None and feature.type != "unused":
                 complete = False
-                message = "this feature was left out. Send null if it is missing."
-                if len(faults) < _MOST_HINTS and (close := difflib.get_close_matches(feature.name, unknown[:1000], 1)):
+                called = "" if name == feature.name else f", also called {quoted(name)},"
+                message = f"this feature{called} was left out. Send null if it is missing."
+                if len(faults) < _MOST_HINTS and (close := difflib.get_close_matches(name, unknown[:1000], 1)):
                     message += f" Is {quoted(close[0])} a misspelling of it?"
                 faults.extend(Fault(row, feature.name, message) for row in rows[: max(MOST_FAULTS - len(faults), 0)])
-            elif key is not None and key != feature.name:
-                notes.add(
-                    "normalized", feature.name, rows, f"The key {quoted(key)} was read as {quoted(feature.name)}."
-                )
+            elif key is not None and key != name:
+                notes.add("normalized", feature.name, rows, f"The key {quoted(key)} was read as {quoted(name)}.")
         return complete

@@ -22,6 +22,10 @@ from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part
 
 SURPLUS_COLUMN = "further features"
+FIRST_INDEX_ADVICE = (
+    "If the training file counted features from 0, as dump_svmlight_file does, every value is read one place off. "
+    "Settle it with: kernelglass import FILE --name NAME --first-index 0 (or 1)."
+)
 _NUMBERED = re.compile(r"x([1-9][0-9]{0,9})")
 
 
@@ -44,19 +48,20 @@ class AppendSurplus(Step):
         return outputs.columns(slice(0, -1))
 
 
-def split_off_surplus(instances: Any, width: int, notes: Notes, faults: list[Fault]) -> tuple[Any, Vector]:
-    """The instances cut down to x0, x1, ... of this width, and the length of what each one lost."""
-    surplus = np.zeros(len(instances))
+def split_off_surplus(instances: Any, width: int, notes: Notes, faults: list[Fault]) -> tuple[Any, Vector, Vector]:
+    """The instances cut down to x0, x1, ... of this width, the length of what each one lost, and which were cut."""
+    surplus, cut = np.zeros(len(instances)), np.zeros(len(instances), dtype=bool)
     if is_frame(instances):
         keys = list(instances.columns)
         numbered = any(isinstance(key, str) and _NUMBERED.fullmatch(key) for key in keys) or "x0" in keys
-        past = np.array([_is_past(key, width) if numbered else place >= width for place, key in enumerate(keys)], bool)
+        past = np.array([is_past(key, width) if numbered else place >= width for place, key in enumerate(keys)], bool)
         kept = instances.loc[:, ~past] if past.any() and hasattr(instances, "loc") else instances
         if kept is not instances:
+            cut[:] = True
             for row, values in enumerate(instances.loc[:, past].to_numpy().tolist()):
                 surplus[row] = _length(values, row, faults)
     elif isinstance(instances, np.ndarray) and instances.ndim == 2 and instances.dtype.kind in "fiu":
-        kept = instances[:, :width]
+        kept, cut[:] = instances[:, :width], instances.shape[1] > width
         for row in np.flatnonzero(instances[:, width:].any(axis=1)).tolist():
             surplus[row] = _length(instances[row, width:].tolist(), row, faults)
     else:
@@ -64,17 +69,25 @@ def split_off_surplus(instances: Any, width: int, notes: Notes, faults: list[Fau
         for row, instance in enumerate(kept):
             if isinstance(instance, list | tuple | np.ndarray) and len(instance) > width:
                 kept[row], surplus[row] = instance[:width], _length(instance[width:], row, faults)
+                cut[row] = True
             elif isinstance(instance, Mapping):
-                further = {key: value for key, value in instance.items() if _is_past(key, width)}
+                further = {key: value for key, value in instance.items() if is_past(key, width)}
                 kept[row] = {key: value for key, value in instance.items() if key not in further}
-                surplus[row] = _length(further.values(), row, faults)
+                surplus[row], cut[row] = _length(further.values(), row, faults), bool(further)
     if surplus.any():
         message = f"The model's file knows no feature past x{width - 1}. Further values count as they do in LIBSVM."
         notes.add("unknown_feature", None, np.flatnonzero(surplus).tolist(), message)
-    return kept, surplus
+    return kept, surplus, cut
 
 
-def _is_past(key: Any, width: int) -> bool:
+def warn_of_first_index(batch: Batch, cut: Vector) -> None:
+    """Rows from data that counts from 0 give themselves away: they are wider than the model, and begin with 0."""
+    if 2 * np.count_nonzero(batch.values[cut, 0] == 0) > np.count_nonzero(cut):
+        message = "Rows wider than the model begin with 0, and the model's file does not say which index is the first."
+        batch.warn("first_index", None, cut, f"{message} {FIRST_INDEX_ADVICE}")
+
+
+def is_past(key: Any, width: int) -> bool:
     match = _NUMBERED.fullmatch(key) if isinstance(key, str) else None
     return match is not None and int(match[1]) >= width
 

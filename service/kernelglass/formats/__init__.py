@@ -89,7 +89,8 @@ def read_model(path: Path, scale: Path | None = None) -> Model:
                 raise UnsupportedModelError("a LIBLINEAR model holds no support vectors. Train with svm-train -t 0.")
             _refuse_scale(scale)
             records = read_skops(stream) if start.startswith(ZIP_SIGNATURE) else read_pickle(stream)
-        return _verified(model_from_records(records))
+        model = model_from_records(records)
+        return _verified(mlflow.with_signature(model, path) if _is_mlflow(path) else model)
 
 
 def _verified(model: Model) -> Model:

@@ -1,16 +1,20 @@
 """Saved MLflow folders. `MLmodel` names the file that holds the estimator; nothing else in the folder is opened."""
 
-import re
+import json
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.formats import limits
+from kernelglass.model import Model
 
 DESCRIPTION = "MLmodel"
 _ESTIMATOR_FILES = ("model.pkl", "model.skops")
 _MAX_BYTES = 2**24
-_ENTRY = re.compile(r"( *)([\w.-]+):(?: +(.*))?")
 
 
 def mlflow_files(folder: Path) -> list[Path]:
@@ -18,8 +22,8 @@ def mlflow_files(folder: Path) -> list[Path]:
 
 
 def estimator_file(folder: Path) -> Path:
-    flavors = _flavors(folder / DESCRIPTION)
-    if not flavors:
+    flavors = _description(folder).get("flavors")
+    if not flavors or not isinstance(flavors, dict):
         raise ModelFileError(f"{DESCRIPTION} lists no flavors: it is cut short or not MLflow's. Copy the folder again.")
     if "sklearn" not in flavors:
         raise UnsupportedModelError(
@@ -42,25 +46,41 @@ def estimator_file(folder: Path) -> Path:
     return folder / name
 
 
-def _flavors(path: Path) -> dict[str, dict[str, str]]:
-    """Each flavor's own settings. MLflow writes block-style YAML, in which the indentation gives the structure."""
-    with path.open("rb") as file:
+def with_signature(model: Model, folder: Path) -> Model:
+    """MLflow puts a request's columns in the signature's order, so for a model fitted on an array it names them."""
+    names = [] if model.named else _input_names(folder)
+    numbered = [str(place) for place in range(len(names))]
+    if len(set(names)) != len(model.features) or names in (numbered, list(model.feature_names)):
+        return model
+    if set(names) == set(model.feature_names):
+        raise UnsupportedModelError(
+            f"the signature calls the columns {listed(names)}, and by position they are {listed(model.feature_names)}, "
+            "so a request could mean either. Fit the model on a data frame, or rename the signature's columns."
+        )
+    features = (replace(feature, alias=name) for feature, name in zip(model.features, names, strict=True))
+    return replace(model, features=tuple(features))
+
+
+def _input_names(folder: Path) -> list[str]:
+    signature = _description(folder).get("signature")
+    inputs = signature.get("inputs") if isinstance(signature, dict) else None
+    if inputs in (None, "", "null"):
+        return []
+    try:
+        columns = json.loads(inputs)
+    except ValueError:
+        raise ModelFileError(f"the signature in {DESCRIPTION} is damaged. Copy the folder again.") from None
+    return [str(column["name"]) for column in columns if column.get("name") is not None and column["type"] != "tensor"]
+
+
+def _description(folder: Path) -> dict[str, Any]:
+    with (folder / DESCRIPTION).open("rb") as file:
         content = file.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
         raise limits.past_limit(f"bytes in {DESCRIPTION}", _MAX_BYTES)
-    flavors: dict[str, dict[str, str]] = {}
-    parents: list[tuple[int, str]] = []
-    for line in content.decode("utf-8-sig", errors="replace").split("\n"):
-        if entry := _ENTRY.fullmatch(line.rstrip()):
-            indent, value = len(entry[1]), (entry[3] or "").partition(" #")[0].strip().strip("'\"")
-            while parents and parents[-1][0] >= indent:
-                parents.pop()
-            parents.append((indent, entry[2]))
-            match parents:
-                case [(0, "flavors"), (_, flavor)]:
-                    if value not in ("", "{}") and not value.startswith("#"):
-                        raise ModelFileError(f"{DESCRIPTION} is not laid out as MLflow writes it. Save it again.")
-                    flavors[flavor] = {}
-                case [(0, "flavors"), (_, flavor), (_, key)]:
-                    flavors[flavor][key] = value
-    return flavors
+    try:
+        # This loader makes only texts, lists and dicts, whatever tags the file has.
+        description = yaml.load(content.decode("utf-8-sig", errors="replace"), yaml.BaseLoader)
+    except yaml.YAMLError:
+        raise ModelFileError(f"{DESCRIPTION} is not valid YAML, or is cut short. Copy the folder again.") from None
+    return description if isinstance(description, dict) else {}

@@ -31,6 +31,8 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
 def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, Any]:
     feature, profile = model.features[column], model.profile
     entry: dict[str, Any] = {"name": feature.name, "type": feature.type, "nullable": feature.nullable}
+    if feature.alias is not None:
+        entry["alias"] = feature.alias
     if feature.type == "category":
         entry["categories"] = None if feature.name in hidden else list(feature.categories)
     elif feature.type == "number":

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.aliases import aliases_of
 from kernelglass.features.cells import CellError
 from kernelglass.model import Model
 from kernelglass.publishing import TrainingData
@@ -14,7 +15,7 @@ from kernelglass.tables.spelling import is_plain_whole, read_number
 
 
 def read_training_file(model: Model, path: Path, id_column: str | None, target: str | None) -> TrainingData:
-    with open_table(path, expected=model.feature_names) as table:
+    with open_table(path, expected=model.feature_names, aliases=aliases_of(model.features)) as table:
         return _read(model, table, id_column, target)
 
 

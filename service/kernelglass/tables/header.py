@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.records import Row
@@ -23,6 +24,9 @@ def commonest(sizes: Iterable[int]) -> int:
 def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
     """Its position among the first rows, none of which is empty. What stands above it is a title."""
     found = [names_in(row.cells, names) for row in rows[:MOST_TITLE_ROWS]]
+    # Names that are numbers also turn up among the values, and the rows above those are no title.
+    first_values = next((at for at, row in enumerate(rows) if _all_numbers(row)), len(rows))
+    found = [0 if at > first_values and _all_numbers(rows[at]) else count for at, count in enumerate(found)]
     # One name alone may be a word in a title or, if it is a number, a value.
     if max(found) > 1:
         return found.index(max(found))
@@ -40,6 +44,27 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
         return position
     recurs = sum(any(other.cells[j : j + 1] == [cell] for other in below) for j, cell in enumerate(row.cells) if cell)
     return None if numbers or 2 * recurs > _filled(row) else position
+
+
+def rises_evenly(row: Row) -> bool:
+    """Whether this is 1, 2, 3 or 400, 410, 420, as columns are named by their place, year or wavelength."""
+    cells = [cell.strip() for cell in row.cells[: row.extent]]
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
+    return cells == ["1", "2"] or (len(cells) > 2 and len(steps) == 1 and min(steps) > 0)
+
+
+def counts_above_decimals(row: Row, below: Sequence[Row]) -> bool:
+    """Whether this is 1, 2, 3..., with a column below it in which no value is written as a whole number."""
+    if [cell.strip() for cell in row.cells[: row.extent]] != [str(place + 1) for place in range(max(row.extent, 3))]:
+        return False
+    columns = zip(*(other.cells[: row.extent] for other in below), strict=False)
+    return any(all(is_number(cell) and not cell.strip(" +-").isdecimal() for cell in column) for column in columns)
+
+
+def _all_numbers(row: Row) -> bool:
+    return row.extent > 1 and all(map(is_number, row.cells[: row.extent]))
 
 
 def _filled(row: Row) -> int:

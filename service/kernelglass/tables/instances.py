@@ -8,9 +8,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.aliases import aliases_of, names_used
 from kernelglass.features.cells import CellError, loose
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.features.schema import Feature
+from kernelglass.features.wider import FIRST_INDEX_ADVICE, is_past
 from kernelglass.tables.records import FileFault, Row
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number
 from kernelglass.tables.table import Table
@@ -81,9 +83,13 @@ class InstanceReader(RowReader):
     """
 
     def __init__(self, table: Table, features: Sequence[Feature], named: bool, ignore: Collection[int] = ()) -> None:
+        if features[-1].open_ended:
+            further = [name for j, name in enumerate(table.header) if j not in ignore and is_past(name, len(features))]
+            features = [*features, *map(Feature, further if features[0].name in table.header else ())]
         self._table, self._features, self._ignore = table, features, ignore
-        self.remarks: list[Remark] = []
-        super().__init__(features, self._match(named), table.decimals)
+        self._names = names_used(features, table.header)
+        self.remarks = [Remark("normalized", None, table.header_doubt)] if table.header_doubt else []
+        super().__init__(features, self._match(named or bool(aliases_of(features))), table.decimals)
 
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
@@ -92,7 +98,8 @@ class InstanceReader(RowReader):
             return self._by_position(columns, named)
         headed = [j for j in columns if not _INDEX.fullmatch(header[j])]
         positions = self._by_name()
-        if not named and all(j is None for j in positions):
+        counted = [header[j] for j in headed] == [str(place) for place in range(len(headed))]
+        if (not named or (counted and aliases_of(self._features))) and all(j is None for j in positions):
             # Only a word where a number belongs proves that the first line is no instance.
             if not any(feature.type == "number" for feature in self._features):
                 names = listed(feature.name for feature in self._features)
@@ -100,12 +107,12 @@ class InstanceReader(RowReader):
             return self._by_position(headed, named)
         used = set(positions)
         others = [clipped(header[j]) for j in headed if j not in used]
-        absent = [f.name for f, j in zip(self._features, positions, strict=True) if j is None and f.type != "unused"]
-        if absent:
+        matches = list(zip(self._features, self._names, positions, strict=True))
+        if absent := [name for feature, name, j in matches if j is None and feature.type != "unused"]:
             raise InvalidInputError([self._absence(name, others, n < _MOST_HINTS) for n, name in enumerate(absent)])
-        for feature, j in zip(self._features, positions, strict=True):
-            if j is not None and header[j] != feature.name:
-                message = f"The column {quoted(header[j])} was read as {quoted(feature.name)}."
+        for feature, name, j in matches:
+            if j is not None and header[j] != name:
+                message = f"The column {quoted(header[j])} was read as {quoted(name)}."
                 self.remarks.append(Remark("normalized", feature.name, message))
         for name in others:
             message = f"{quoted(name)} is no feature of this model, and was ignored."
@@ -113,7 +120,7 @@ class InstanceReader(RowReader):
         return positions
 
     def _by_name(self) -> list[int | None]:
-        header, names = self._table.header, [feature.name for feature in self._features]
+        header, names = self._table.header, self._names
         exact = {name or f"Unnamed: {j}": j for j, name in enumerate(header)}
         taken = {exact[name] for name in names if name in exact}
         free: dict[str, list[int]] = {}
@@ -135,9 +142,11 @@ class InstanceReader(RowReader):
         names = [feature.name for feature in self._features]
         cause = "The model was fitted without names" if self._table.has_header else "The data has no header"
         if len(columns) != len(names):
+            in_doubt = self._features[0].index_in_doubt and len(columns) > len(names)
             raise self._refusal(
                 f"{cause}, so columns go by position, but there are {len(columns)} for {len(names)} features. "
                 f"Keep only the features, in order, or name them in a header: {listed(names)}."
+                + (f" {FIRST_INDEX_ADVICE}" if in_doubt else "")
             )
         if named or self._table.has_header:
             self.remarks.append(Remark("normalized", None, f"{cause}, so the columns were read as {listed(names)}."))

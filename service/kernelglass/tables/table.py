@@ -15,7 +15,7 @@ from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.tables import workbook
 from kernelglass.tables.delimited import read_delimited
-from kernelglass.tables.header import commonest, find_header
+from kernelglass.tables.header import commonest, counts_above_decimals, find_header, rises_evenly
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, Row
 from kernelglass.tables.spelling import decimal_marks, loose_name
@@ -32,14 +32,19 @@ class Dialect:
 
 
 @contextmanager
-def open_table(source: Path | bytes, *, expected: Sequence[str] = ()) -> Iterator["Table"]:
-    """`expected` are names that the header may hold. The content decides how the file is read."""
+def open_table(
+    source: Path | bytes, *, expected: Sequence[str] = (), aliases: Sequence[str] = (), numbered_header: bool = False
+) -> Iterator["Table"]:
+    """`expected` and `aliases` are names that the header may hold. The content decides how the file is read.
+
+    `numbered_header` says that a header is customary, so that 1, 2, 3 above decimals is one.
+    """
     with ExitStack() as stack:
         try:
             stream = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))
         except OSError as error:
             raise UnreadableInputError(f"Cannot read {source!s}: {error.strerror}.") from None
-        yield Table(PeekedStream(stream), expected, stack)
+        yield Table(PeekedStream(stream), expected, aliases, numbered_header, stack)
 
 
 class Table:
@@ -47,12 +52,20 @@ class Table:
 
     header: list[str]  # "" for a column without a name
     header_line: int | None  # None if the file has no header; `header` is then `expected`, if that fits
+    header_doubt: str | None = None  # for the user, if the first line could be a header as well as a row
     dialect: Dialect
     decimals: list[str | None]  # for each column, the mark that settles what 1,234 or 1.234 means
 
-    def __init__(self, source: PeekedStream, expected: Sequence[str], stack: ExitStack) -> None:
-        self._source = source
-        names = set(map(loose_name, expected)) - {""}
+    def __init__(
+        self,
+        source: PeekedStream,
+        expected: Sequence[str],
+        aliases: Sequence[str],
+        numbered_header: bool,
+        stack: ExitStack,
+    ) -> None:
+        self._source, self._numbered_header = source, numbered_header
+        names = set(map(loose_name, (*expected, *aliases))) - {""}
         keys, delimiter = None, ","
         if source.start.startswith(workbook.SIGNATURE):
             self._format, rows = "xlsx", workbook.read_workbook(_seekable(source, stack), names)
@@ -108,6 +121,12 @@ class Table:
         if not filled:
             raise UnreadableInputError("The data is empty. It needs a line of column names, and rows below it.")
         position = find_header(filled, names)
+        if position is None and len(filled) > 1 and rises_evenly(filled[0]):
+            doubt = f"Line {filled[0].line} may be a header of numbers or a row of data, and was read as"
+            if self._numbered_header and counts_above_decimals(filled[0], filled[1:]):
+                position, self.header_doubt = 0, f"{doubt} a header. If it is a row, put a header of names above it."
+            else:
+                self.header_doubt = f"{doubt} a row. To settle it, give the data a header of names."
         if position is None:
             width = max(row.extent for row in filled)
             if self._format == "csv":

@@ -42,6 +42,8 @@ def read_libsvm(stream: BinaryIO, scale: Path | None) -> Model:
     used = [True] * width if ranges is None else (ranges.scales != 0).tolist()
     features = [Feature(name, "number" if use else "unused") for name, use in zip(names, used, strict=True)]
     features[-1] = replace(features[-1], open_ended=True)
+    # Data that counts from 0 gives the same file if its first column is always 0. svm-scale counts from 1.
+    features[0] = replace(features[0], index_in_doubt=first_index == 1 and ranges is None)
     step: Step = Chain()
     if ranges is not None:
         step = Stretch(ranges.scales, ranges.shifts if ranges.shifts.any() else None)

@@ -13,6 +13,7 @@ class Feature:
     name: str = _about("Its key in an instance.")
     type: Literal["number", "category", "text", "unused"] = _about("What to send. An unused one may be left out.")
     nullable: bool = _about("Whether the model can take null for it.")
+    alias: str | None = _optional("Another key that an instance may use: its name in an MLflow signature.")
     categories: list[Value] | None = _optional("The categories seen in training; null where redacted.")
     range: list[float] | None = _optional("The lowest and highest value that the model knows; null where not known.")
     whole: bool | None = _optional("Whether all known values are whole numbers.")

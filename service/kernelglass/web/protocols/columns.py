@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from kernelglass.errors import TooLargeError
+from kernelglass.features.aliases import aliases_of
 from kernelglass.features.notes import quoted
 from kernelglass.model import Model
 from kernelglass.web.protocols.envelopes import refusal
+
+_MOST_REPEATS = 32  # for each value sent in a list, so that a small body cannot unfold into a huge table
 
 
 def check_row_count(rows: int, most_rows: int) -> None:
@@ -57,6 +60,39 @@ def from_tensors(sent: Any, model: Model, most_rows: int) -> Any:
     return from_records(rows, model)
 
 
+def spread_out(instances: Any, most_rows: int) -> Any:
+    """KServe makes a table of each instance, so one may hold several rows: as a list of objects, or as columns."""
+    if not isinstance(instances, list) or not instances or _table_length(instances[0]) is None:
+        return instances
+    check_row_count(sum(_table_length(instance) or 1 for instance in instances), most_rows)
+    rows: list[Any] = []
+    for instance in instances:
+        if not (length := _table_length(instance)):
+            rows.append(instance)
+        elif isinstance(instance, list):
+            rows += instance
+        else:
+            rows += _rows_of_columns(instance, length)
+    return rows
+
+
+def _table_length(instance: Any) -> int | None:
+    if isinstance(instance, dict):
+        return max((len(column) for column in instance.values() if isinstance(column, list)), default=0)
+    return len(instance) if isinstance(instance, list) and instance and isinstance(instance[0], dict) else None
+
+
+def _rows_of_columns(columns: dict[str, Any], length: int) -> list[dict[str, Any]]:
+    """A lone value holds for every row, as in pandas."""
+    lone = {name: value for name, value in columns.items() if not isinstance(value, list)}
+    if len(lone) * (length - 1) > _MOST_REPEATS * length * (len(columns) - len(lone)):
+        raise TooLargeError("An instance repeats too many lone values. Send a list for each column.")
+    for name, column in columns.items():
+        if name not in lone and len(column) != length:
+            raise refusal(name, f"has {len(column)} values, but another column has {length}. Send one for each row.")
+    return [{name: value if name in lone else value[row] for name, value in columns.items()} for row in range(length)]
+
+
 def _is_matrix(values: list[Any]) -> bool:
     return bool(values) and isinstance(values[0], list) and len(values[0]) > 1
 
@@ -70,6 +106,8 @@ def _by_position(names: Sequence[str], model: Model) -> bool:
     width = len(model.features)
     if len(names) < width or (len(names) > width and not model.features[-1].open_ended):
         return False
-    if model.named and any(name != str(place) for place, name in enumerate(names)):
+    aliases = aliases_of(model.features)
+    if (model.named or aliases) and any(name != str(place) for place, name in enumerate(names)):
         return False
-    return {name.strip().casefold() for name in names}.isdisjoint(map(str.casefold, model.feature_names))
+    known = {name.casefold() for name in (*model.feature_names, *aliases)}
+    return known.isdisjoint(name.strip().casefold() for name in names)

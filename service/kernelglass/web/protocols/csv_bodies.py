@@ -11,6 +11,7 @@ from flask import Request
 from werkzeug.exceptions import UnsupportedMediaType
 
 from kernelglass.errors import Fault, InvalidInputError, TooLargeError, UnreadableInputError
+from kernelglass.features.aliases import aliases_of
 from kernelglass.features.batch import MOST_FAULTS
 from kernelglass.features.notes import Notes, quoted
 from kernelglass.inference import Reply
@@ -47,10 +48,14 @@ def read_csv(request: Request, limit: int) -> bytes:
     raise UnsupportedMediaType(f"The charset {quoted(charset)} is not supported. Send the body as UTF-8.")
 
 
-def answer_csv(body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply]) -> Reply:
+def answer_csv(
+    body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply], header_is_usual: bool
+) -> Reply:
     if (lines := max(body.count(b"\n"), body.count(b"\r"))) > most_rows + _SPARE_LINES:
         raise TooLargeError(f"The body has {lines:,} lines. Send at most {most_rows} rows, and no empty ones.")
-    with open_table(body, expected=model.feature_names) as table:
+    aliases = aliases_of(model.features)
+    numbered = header_is_usual and not model.named and not aliases
+    with open_table(body, expected=model.feature_names, aliases=aliases, numbered_header=numbered) as table:
         reader = InstanceReader(table, model.features, model.named)
         rows = list(islice(table, most_rows + 1))
     if len(rows) > most_rows:
@@ -78,7 +83,7 @@ def _warnings(reader: InstanceReader, count: int, of_model: list[Reply]) -> list
     """The reader's and the model's warnings, merged into one for each code and feature."""
     notes, remarks = Notes(), reader.remarks
     for code, feature, message in remarks[:_MOST_REMARKS]:
-        notes.add(code, feature, range(count), message)
+        notes.add_reason(code, feature, range(count), message)
     for code, further in Counter(remark.code for remark in remarks[_MOST_REMARKS:]).items():
         notes.add(code, None, range(count), f"The same goes for {further} more columns.")
     for warning in of_model:

@@ -55,10 +55,10 @@ class Exchange:
         assert self.served
         return self._inference.explain(self.served, instances, ExplainOptions(**self._options))
 
-    def on_csv(self, body: bytes, ask: Callable[[Any], Reply]) -> Reply:
+    def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, header_is_usual: bool = False) -> Reply:
         """Read the body's rows and answer them with `ask`, which is `predict`, `predict_labels` or `explain`."""
         assert self.served
-        return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask)
+        return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask, header_is_usual)
 
     def most_rows(self, *, explaining: bool) -> int:
         return self._settings.max_explain_rows if explaining else self._settings.max_predict_rows

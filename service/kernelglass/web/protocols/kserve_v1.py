@@ -14,7 +14,7 @@ from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.problems import KServeError
-from kernelglass.web.protocols.columns import from_tensors
+from kernelglass.web.protocols.columns import from_tensors, spread_out
 from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest
 from kernelglass.web.protocols.exchange import Exchange
 
@@ -26,7 +26,7 @@ _EXAMPLE = {"instances": [[0.5, -0.25]]}
 class V1Request:
     """Rows for a model. The options of /predict or /explain may stand beside them."""
 
-    instances: list[Any] = _about("Arrays in the card's order, or objects of values or of one-element lists.")
+    instances: list[Any] = _about("Arrays in the card's order, objects of values or of columns, or lists of objects.")
 
 
 @dataclass(kw_only=True)
@@ -38,6 +38,13 @@ class Predictions:
     classes: list[Label] | None = _optional("With scores or probabilities: their order.")
     scores: list[float] | list[list[float]] | None = _optional("If `include` asks for them.")
     probabilities: list[list[float]] | None = _optional("If `include` asks for them.")
+
+
+@dataclass(kw_only=True)
+class V1Explanations(ExplainResult):
+    """The reply of /explain, with the predictions in a list of their own too."""
+
+    predictions: list[Label] = _about("A label or a number for each instance.")
 
 
 @dataclass(kw_only=True)
@@ -67,7 +74,8 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         sent = body.get("instances", body.get("inputs"))
         options = {key: body[key] for key in schema.fields if key in body}
         served = exchange.resolve(schema, options | {"model": name, "instances": sent})
-        return from_tensors(sent, served.model, exchange.most_rows(explaining=schema is explain_request))
+        most_rows = exchange.most_rows(explaining=schema is explain_request)
+        return from_tensors(spread_out(sent, most_rows), served.model, most_rows)
 
     @blueprint.get("/v1/models")
     @Operation("List the models' names", ModelNames, error=KServeError)
@@ -88,10 +96,11 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return exchange.reply_plainly(exchange.predict_labels(read(exchange, predict_request, name)))
 
     @blueprint.post("/v1/models/<name>:explain")
-    @Operation("Explain, with the reply of /explain", ExplainResult, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    @Operation("Explain, with the reply of /explain", V1Explanations, body=V1Request, example=_EXAMPLE, **_REFUSALS)
     def v1_explain(name: str) -> Response:
         exchange = Exchange(inference, settings)
         answer = exchange.explain(read(exchange, explain_request, name))
-        return exchange.reply(answer, json_reply(answer))
+        predictions = [explanation["prediction"] for explanation in answer["explanations"]]
+        return exchange.reply(answer, json_reply({**answer, "predictions": predictions}))
 
     return blueprint

@@ -70,7 +70,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         if is_csv(exchange.request):
             table = read_csv(exchange.request, settings.max_body_bytes)
             exchange.resolve(predict_request, {"instances": table})
-            return exchange.reply_plainly(exchange.on_csv(table, exchange.predict_labels))
+            return exchange.reply_plainly(exchange.on_csv(table, exchange.predict_labels, header_is_usual=True))
         body = read_json(exchange.request, settings.max_body_bytes, takes_csv=True)
         layout, params = _layout(body), body.get("params") or {}
         if not isinstance(params, dict):

@@ -30,7 +30,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     blueprint = Blueprint("open_inference", __name__)
     envelope = ExplainRequest()
 
-    @blueprint.get("/v2")
+    @blueprint.get("/v2", strict_slashes=False)
     @Operation("Say what this server is", shapes.ServerMetadata)
     def v2_server() -> Response:
         return json_reply({"name": "kernelglass", "version": __version__, "extensions": ["binary_tensor_data"]})

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import TooLargeError
+from kernelglass.features.aliases import aliases_of, names_used
 from kernelglass.features.schema import Feature
 from kernelglass.model import Model
 from kernelglass.web.protocols.columns import check_row_count, from_columns
@@ -18,13 +19,15 @@ def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes
     if (values := sum(tensor.size for tensor in tensors)) > (most_values := most_bytes // _BYTES_A_VALUE):
         raise TooLargeError(f"The shapes hold {values:,} values. Send at most {most_values:,} at a time.")
     first = tensors[0]
-    if len(tensors) == 1 and (first.name not in model.feature_names or first.size > first.shape[0]):
+    known = (*model.feature_names, *aliases_of(model.features))
+    if len(tensors) == 1 and (first.name not in known or first.size > first.shape[0]):
         return _rows(first, model, most_rows)
     for tensor in tensors:
         if tensor.size > tensor.shape[0]:
             raise refusal(tensor.name, "one of several inputs is one feature, so its shape is [rows] or [rows, 1].")
         check_row_count(tensor.size, most_rows)
-    keep_empty = {feature.name for feature in model.features if _takes_empty(feature)}
+    names = names_used(model.features, (tensor.name for tensor in tensors))
+    keep_empty = {name for name, feature in zip(names, model.features, strict=True) if _takes_empty(feature)}
     columns = [_column(tensor, tensor.name in keep_empty) for tensor in tensors]
     return from_columns([tensor.name for tensor in tensors], columns, model, most_rows)
 
