@@ -26,7 +26,7 @@ from sklearn.neighbors import (
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from tests.frozen.recording import from_libsvm, from_sklearn
+from tests.frozen.recording import from_libsvm, from_mlflow, from_sklearn
 
 random = np.random.RandomState(0)
 COUNT = 24
@@ -244,6 +244,8 @@ RECIPES = {
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
     ),
+    "libsvm_index_in_doubt": from_libsvm("-s 0 -t 0", ROWS, POSITIONS, QUERIES),
+    "signature_names": from_mlflow(SVC(), ROWS, LABELS, QUERIES, ["height", "girth", "age"]),
     "libsvm_two_classes": from_libsvm("-s 0 -t 0 -b 1", ROWS, np.where(POSITIONS, 0, 7), QUERIES),
     "libsvm_novelty": from_libsvm("-s 2 -b 1", ROWS[:, :2], np.ones(COUNT), QUERIES * [0.8, 0.8, 0.1]),
     "libsvm_scaled": from_libsvm("-s 3 -t 1 -d 2 -r 1", ROWS, AMOUNTS, QUERIES, scaled=True),

@@ -3,12 +3,15 @@
 Each public function returns a recipe: given a name and a models folder, it writes version 1 and returns the answers.
 """
 
+import json
+import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.pipeline import Pipeline
 
 import kernelglass
@@ -64,6 +67,23 @@ def _example_rows(estimator, queries):
         distances, rows = search(queries)
         return {"neighbor_rows": [row.tolist() for row in rows], "distances": [row.tolist() for row in distances]}
     return {}
+
+
+def from_mlflow(estimator, rows, targets, queries, names):
+    """Fitted on an array, and saved with a signature of these names. The instances give them in reverse order."""
+
+    def recipe(name, models):
+        answers, folder = from_sklearn(estimator, rows, targets, queries)("unsigned", models), models / "saved"
+        folder.mkdir()
+        (folder / "model.pkl").write_bytes(pickle.dumps(estimator))
+        inputs = json.dumps([{"type": "double", "name": each} for each in names])
+        description = {"flavors": {"sklearn": {"pickled_model": "model.pkl"}}, "signature": {"inputs": inputs}}
+        (folder / "MLmodel").write_text(yaml.safe_dump(description))
+        command = [sys.executable, "-m", "kernelglass", "import", folder, "--name", name, "--models", models]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return answers | {"instances": _plain(pd.DataFrame(queries, columns=names).iloc[:, ::-1])}
+
+    return recipe
 
 
 def from_libsvm(options, rows, targets, queries, *, scaled=False):

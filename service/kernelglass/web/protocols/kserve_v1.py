@@ -41,13 +41,6 @@ class Predictions:
 
 
 @dataclass(kw_only=True)
-class V1Explanations(ExplainResult):
-    """The reply of /explain, with the predictions in a list of their own too."""
-
-    predictions: list[Label] = _about("A label or a number for each instance.")
-
-
-@dataclass(kw_only=True)
 class ModelNames:
     """The registry."""
 
@@ -96,7 +89,13 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return exchange.reply_plainly(exchange.predict_labels(read(exchange, predict_request, name)))
 
     @blueprint.post("/v1/models/<name>:explain")
-    @Operation("Explain, with the reply of /explain", V1Explanations, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    @Operation(
+        "Explain, with the reply of /explain and `predictions`",
+        ExplainResult,
+        body=V1Request,
+        example=_EXAMPLE,
+        **_REFUSALS,
+    )
     def v1_explain(name: str) -> Response:
         exchange = Exchange(inference, settings)
         answer = exchange.explain(read(exchange, explain_request, name))
