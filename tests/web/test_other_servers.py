@@ -137,6 +137,7 @@ def test_v2_with_a_final_slash(client):
         ("/invocations", "1,2,3\n5,3,1\n6,3,5\n", 3, "a row"),
         ("/invocations", "2,4,6\n5.1,3.5,1.4\n", 2, "a row"),
         ("/predict", "1,2,3\n5.1,3.5,1.4\n", 2, "a row"),
+        ("/invocations", "400.0,410.0,420.0\n5.1,3.5,1.4\n", 2, "a row"),
         ("/invocations", "5,3,2\n5.1,3.5,1.4\n", 2, None),
     ],
 )

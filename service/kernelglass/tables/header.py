@@ -48,7 +48,7 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
 
 def rises_evenly(row: Row) -> bool:
     """Whether this is 1, 2, 3 or 400, 410, 420, as columns are named by their place, year or wavelength."""
-    cells = [cell.strip() for cell in row.cells[: row.extent]]
+    cells = [cell.strip().removesuffix(".0") for cell in row.cells[: row.extent]]
     if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         return False
     steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
