@@ -123,6 +123,13 @@ def ranks_bins_and_donors():
     return make_pipeline(KNNImputer(n_neighbors=3, weights="distance", add_indicator=True), columns, SVC())
 
 
+def other_donors():
+    columns = make_column_transformer(
+        (steps.KBinsDiscretizer(3, encode="ordinal"), [1]), (LinearDiscriminantAnalysis(solver="eigen"), [0, 2])
+    )
+    return make_pipeline(FrozenEstimator(KNNImputer(n_neighbors=2).fit(with_gaps(ROWS[:12]))), columns, SVC())
+
+
 def with_gaps(rows):
     return pd.DataFrame(rows, columns=["a", "b", "c"]).mask(np.arange(rows.size).reshape(rows.shape) % 7 == 0)
 
@@ -197,6 +204,7 @@ RECIPES = {
     "ranks_bins_and_donors": from_sklearn(
         ranks_bins_and_donors(), with_gaps(ROWS), LABELS, with_gaps(QUERIES), shown=[]
     ),
+    "other_donors": from_sklearn(other_donors(), with_gaps(ROWS), LABELS, with_gaps(QUERIES), shown=[]),
     "frozen_steps": from_sklearn(frozen_steps(), TABLE, AMOUNTS, TABLE_QUERIES, shown=["age"]),
     "marked_gaps": from_sklearn(
         marked_gaps(), TABLE.fillna({"girth": -1}), AMOUNTS, TABLE_QUERIES.fillna({"girth": -1}), shown=[]
