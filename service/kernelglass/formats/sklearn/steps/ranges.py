@@ -42,7 +42,10 @@ def k_bins_discretizer(step: Fitted, columns: list[Column], tracer: Tracer) -> M
         tracer.note_statistics(columns, (low + high) / 2, (high - low) / 4)
     dtype = step.get("dtype")
     single = dtype == (np.float32 if isinstance(dtype, np.dtype) else Name("numpy.float32"))
-    bins = Bin(np.concatenate([each[1:-1] for each in edges]).astype(float), counts, bool(single))
+    inner = np.concatenate([each[1:-1] for each in edges]).astype(float)
+    if step.release < (1, 1):  # It added 1e-8 + 1e-5 |x| to each value, which is the same as lowering the edges.
+        inner = (inner - 1e-8) / (1 + 1e-5 * np.sign(inner - 1e-8))
+    bins = Bin(inner, counts, bool(single))
     columns = tracer.as_complete_numbers(columns)
     if step.option("encode", ("onehot", "onehot-dense", "ordinal")) == "ordinal":
         return bins, columns
