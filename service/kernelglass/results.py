@@ -22,6 +22,8 @@ __all__ = [
     "Rest",
     "Robustness",
     "SparseVector",
+    "StepBack",
+    "StepValue",
     "Term",
     "Tie",
     "Value",
@@ -66,6 +68,7 @@ class Example:
     training_row: int | None = _about("Its row in the training data, from 0; null where the file cannot say.")
     id: Value = _about("Its id in the attached training data.")
     label: Label | None = _about("Its class, or its target in regression; null where not known.")
+    target: float | None = _optional("With a transformed target: `label` is transformed, and this is not.")
     features: dict[str, Value] | None = _optional("Its values in the user's own units; null where not known.")
     maybe_imputed: dict[str, Value] | None = _optional(
         "Features shown as null because they equal the imputer's fill value: each was this value, or missing."
@@ -195,6 +198,22 @@ class Tie:
 
 
 @dataclass(kw_only=True)
+class StepValue:
+    """One step on the way back from a transformed target."""
+
+    name: str = _about("As in the card's `step_back`, which has its parameters.")
+    value: float = _about("The number after this step.")
+
+
+@dataclass(kw_only=True)
+class StepBack:
+    """From the transformed units, which the working is in, to the prediction."""
+
+    value: float = _about("What the working comes to.")
+    steps: list[StepValue] = _about("In order. The last one's value is the prediction.")
+
+
+@dataclass(kw_only=True)
 class Explanation:
     """How one instance got its answer."""
 
@@ -208,6 +227,7 @@ class Explanation:
     neighbors: list[Neighbor] | None = _optional("kNN: the neighbours, nearest first.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")
     attributions: Attributions | None = _optional("kNN: the features that set the rival class farther away.")
+    step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")
     counterfactual: Counterfactual | None = _optional("What would change the label.")
     robustness: Robustness | None = _optional("How far the instance can move without changing it.")
     novelty: Novelty | None = _optional("How familiar the instance is.")

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from tests.contract.centroids import ClassMeans
@@ -33,11 +33,17 @@ def _table(values):
 _ROWS, _CODES, _QUERIES = blobs(rows=90, width=4)
 TABLE, QUERIES = _table(_ROWS), _table(_QUERIES[:8])
 LABELS = np.array(["ant", "bee", "cat"])[_CODES]
+AMOUNTS = _ROWS[:, 0] * _ROWS[:, 1] + 1
 
 
 def _variants(name, estimator):
+    if is_regressor(estimator):
+        yield name, (estimator, AMOUNTS)
+        transformer = make_pipeline(FunctionTransformer(np.log, np.exp), StandardScaler())
+        yield f"{name}-transformed", (TransformedTargetRegressor(estimator, transformer=transformer), AMOUNTS)
+        return
     if not is_classifier(estimator):
-        yield name, (estimator, _ROWS[:, 0] * _ROWS[:, 1] + 1 if is_regressor(estimator) else None)
+        yield name, (estimator, None)
         return
     yield name, (estimator, LABELS)
     yield f"{name}-binary", (estimator, _CODES == 1)

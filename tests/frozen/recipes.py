@@ -8,7 +8,7 @@ from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from sklearn import preprocessing as steps
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -185,6 +185,17 @@ def sparse_vectors():
     return make_pipeline(make_column_transformer((letters, "body"), (letters, "tags")), SVC())
 
 
+def transformed_target():
+    transformer = make_pipeline(
+        steps.MinMaxScaler((1, 9)),
+        steps.FunctionTransformer(np.log1p, np.expm1),
+        steps.PowerTransformer("box-cox"),
+        steps.PowerTransformer(standardize=False),
+        steps.QuantileTransformer(n_quantiles=8, output_distribution="normal"),
+    )
+    return TransformedTargetRegressor(KNeighborsRegressor(3), transformer=transformer)
+
+
 def calibrated(kernel, method, **options):
     return CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.05, coef0=-0.3), method=method, cv=2, **options)
 
@@ -249,6 +260,7 @@ RECIPES = {
     "radius_amounts": from_sklearn(
         RadiusNeighborsRegressor(1.505, weights="distance", metric="chebyshev"), ROWS, AMOUNTS, QUERIES[:6]
     ),
+    "transformed_target": from_sklearn(transformed_target(), ROWS, AMOUNTS, QUERIES),
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
     ),

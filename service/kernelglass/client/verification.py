@@ -1,9 +1,10 @@
 """Recomputing explanations from their vectors and the model's card."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import ledger_checks, neighbor_checks
+from kernelglass.client import ledger_checks, neighbor_checks, target_checks
 from kernelglass.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
@@ -49,6 +50,10 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
 
 def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
     try:
+        if "step_back" in card or explanation.step_back is not None:
+            yield from target_checks.faults(explanation, card)
+        if explanation.step_back is not None:
+            explanation = replace(explanation, prediction=explanation.step_back.value)
         yield from CHECKS_BY_KIND[card["kind"]](explanation, card)
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.

@@ -15,6 +15,7 @@ from kernelglass.explain.novelty import novelty
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import robustness
+from kernelglass.explain.step_back import add_steps_back
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model, answering
@@ -23,6 +24,7 @@ from kernelglass.model import Model, answering
 def reply_values(family: Family, model: Model, options: ExplainOptions) -> int:
     """The most values that one instance adds to the reply."""
     added = options.wants("counterfactual") * 4 * len(model.features)
+    added += 0 if model.target is None else 1 + 2 * len(model.target.steps)
     return family.reply_values(model, options) + 2 * len(model.classes) + added
 
 
@@ -105,4 +107,6 @@ def _explain(family: Family, request: Request) -> list[Entry]:
         leading = summary.of_attributions(family.leading_attributions(explanation))
         explanation["summary"] = family.summarize(model.task, explanation) + leading
         explanations.append(explanation)
+    if model.target is not None:
+        add_steps_back(model.target, request.batch, outcome.answers, explanations)
     return explanations

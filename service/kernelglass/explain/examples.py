@@ -1,6 +1,7 @@
 """Training examples as a reply shows them. They hold only what is known."""
 
 from itertools import pairwise
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -68,14 +69,26 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
     labels, answers = nothing, member.estimator.example_answers(positions)
     if answers is not None:
         labels = model.labels(np.array(member.classes)[answers] if member.classes else answers)
-    elif training is not None and training.targets is not None:
-        labels = [None if row < 0 else float(training.targets[row]) for row in rows]
+    given = np.full(len(rows), np.nan)
+    if training is not None and training.targets is not None:
+        given = np.where(rows < 0, np.nan, training.targets[rows])
+        if answers is None:
+            labels = _known(given if model.target is None else model.target.forward(given))
     # An id may say as much as all the features together.
     ids = nothing if training is None or request.hides_all else training.ids_of(np.maximum(rows, 0))
-    return [
+    names = [
         {"training_row": None if row < 0 else row, "id": None if row < 0 else id_, "label": label}
         for row, id_, label in zip(rows.tolist(), ids, labels, strict=True)
     ]
+    if model.target is not None:
+        targets = given if answers is None else np.where(np.isnan(given), model.target.way_back(answers)[-1], given)
+        for name, target in zip(names, _known(targets), strict=True):
+            name["target"] = target
+    return names
+
+
+def _known(numbers: Vector) -> list[float | None]:
+    return [number if isfinite(number) else None for number in numbers.tolist()]
 
 
 def _features(request: Request, member: Member, positions: Vector, rows: Vector) -> list[Entry]:

@@ -18,7 +18,7 @@ class Family:
         raise NotImplementedError
 
     def summarize(self, task: str, explanation: Entry) -> str:
-        """A plain sentence or two, made from the explanation's own numbers."""
+        """A plain sentence or two, made from the explanation's own numbers. A regression's starts with `Predicted`."""
         raise NotImplementedError
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:

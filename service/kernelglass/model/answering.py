@@ -4,22 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Matrix, blocks
+from kernelglass.arrays import BLOCK_VALUES, Matrix, Vector, blocks
 from kernelglass.features.batch import Batch
 from kernelglass.model.ensembles import Rule
 from kernelglass.model.estimator import Outcome, Trace
 from kernelglass.model.model import Model
 from kernelglass.model.pipeline import OVERFLOW
+from kernelglass.model.target import TargetTransform
 
 _CLOSE = 1e-7  # a lead below this could be rounding
 # By an outcome's flags. The flag "tied" is neither refused nor warned of; counterfactuals avoid such rows.
 _REFUSALS = {"overflow": OVERFLOW, "alone": "no training row is within the model's radius, so it has no answer."}
 _WARNINGS = {"no_neighbors": "No training row is within the model's radius, so the answer is its outlier label."}
+_NO_WAY_BACK = "the model's result is beyond what its target's transform gives, so it cannot be taken back."
 _DISAGREES = "Another class is more probable than the prediction, which the decision values chose."
 
 
 class Answer(NamedTuple):
-    """The whole model's outcome, with each member's points in its model space and its trace."""
+    """The whole model's outcome, with each member's points in its model space and its trace.
+
+    If the target was transformed, all of it is in the transformed units.
+    """
 
     outcome: Outcome
     spaces: list[Matrix]
@@ -31,9 +36,24 @@ def evaluate(model: Model, batch: Batch, details: bool = True) -> Outcome:
     """In bounded memory, for a batch of any size. Without `details`, scores and probabilities may be left out."""
     values_each = model.pipeline.values_each
     if len(batch) * values_each <= BLOCK_VALUES:
-        return answer(model, batch, details, with_working=False).outcome
+        return _final(model, batch, details)
     pieces = blocks(len(batch), values_each)
-    return Outcome.joined([answer(model, batch[block], details, with_working=False).outcome for block in pieces])
+    return Outcome.joined([_final(model, batch[block], details) for block in pieces])
+
+
+def _final(model: Model, batch: Batch, details: bool) -> Outcome:
+    outcome = answer(model, batch, details, with_working=False).outcome
+    if model.target is not None:
+        outcome.answers = way_back(model.target, batch, outcome.answers)[-1]
+    return outcome
+
+
+def way_back(target: TargetTransform, batch: Batch, values: Vector) -> list[Vector]:
+    """As `TargetTransform.way_back`, but rows that get no number are refused."""
+    stages = target.way_back(values)
+    if (lost := np.count_nonzero(~np.isfinite(stages), axis=0) > 0).any():
+        batch.refuse(None, lost, _NO_WAY_BACK)
+    return stages
 
 
 def answer(model: Model, batch: Batch, details: bool = True, with_working: bool = True) -> Answer:

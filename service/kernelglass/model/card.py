@@ -16,6 +16,8 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
         card["classes"] = list(model.classes)
     card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
     card |= own
+    if model.target is not None:
+        card["step_back"] = model.target.describe(shows_targets=shows_rows and not hidden)
     card["counts"] = {"features": len(model.features), "dimensions": model.traits.width, **own.get("counts", {})}
     if model.training is not None:
         card["counts"]["attached_rows"] = len(model.training.values)

@@ -18,7 +18,8 @@ from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
-from kernelglass.parts import derived, part, require, walk
+from kernelglass.model.target import TargetTransform
+from kernelglass.parts import derived, later, part, require, walk
 
 E = TypeVar("E", bound=Estimator)
 
@@ -38,6 +39,7 @@ class Model:
     resampled: bool = False  # a sampler stood before the estimator, so its examples are not the user's rows
     rule: Rule | None = None  # how several members decide together
     outlier_label: Category | None = None
+    target: TargetTransform | None = later(None)  # what was done to a regression's targets before the fit
 
     def check(self) -> None:
         require(len(set(self.feature_names)) == len(self.features) > 0, "two features have one name")
@@ -46,6 +48,8 @@ class Model:
         require(len(self.members) == 1 or self.rule is not None, "it holds several estimators but no rule for them")
         require(len({member.estimator.kind for member in self.members}) == 1, "its estimators are not of one kind")
         require(len(self.classes) == self.traits.class_count, "the classes do not fit the estimator")
+        if self.target is not None:
+            require(self.target.steps and self.task == "regression", "its target cannot be transformed")
         if self.training is not None:
             self.training.check_against(self.features)
         for member in self.members:

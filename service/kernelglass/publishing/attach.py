@@ -64,6 +64,7 @@ def _refuse_unmatched(model: Model, rows: Vector, count: int, with_targets: bool
 
 def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answers: Vector | None) -> Vector:
     examples, recorded = member.examples, member.training_rows
+    answers, blur = _as_fitted(model, answers)
     if member.estimator.traits.examples == "none" and (doubt := member.estimator.doubt_about(points, answers)):
         raise InvalidInputError(f"these rows cannot be taken for the model's training data: {doubt}.")
     everyone = np.arange(examples.shape[0])
@@ -74,7 +75,7 @@ def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answer
         examples,
         stored_like(points, examples),
         np.where(unstable, np.inf, tolerances),
-        *_comparable_answers(model, member, answers, len(values)),
+        *_comparable_answers(model, member, answers, blur, len(values)),
     )
     if not unstable.any():
         return matcher.match(recorded)[0]
@@ -91,7 +92,20 @@ def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answer
     )
 
 
-def _comparable_answers(model: Model, member: Member, answers: Vector | None, count: int) -> tuple[Vector, Vector]:
+def _as_fitted(model: Model, answers: Vector | None) -> tuple[Vector | None, float]:
+    """The answers as the estimator saw them, and how far a transform in float32 may have moved one."""
+    if answers is None or model.target is None:
+        return answers, 0
+    transformed = model.target.forward(answers)
+    if not np.isfinite(transformed).all():
+        raise InvalidInputError("the model's target transform cannot take all these targets. Give them untransformed.")
+    moved = np.abs(model.target.forward(answers * (1 + 4 * _SINGLE)) - transformed)
+    return transformed, float(np.median(np.nan_to_num(moved)))
+
+
+def _comparable_answers(
+    model: Model, member: Member, answers: Vector | None, blur: float, count: int
+) -> tuple[Vector, Vector]:
     own = member.estimator.example_answers(np.arange(member.examples.shape[0]))
     if answers is None or own is None:
         return np.zeros(member.examples.shape[0]), np.zeros(count)
@@ -99,7 +113,7 @@ def _comparable_answers(model: Model, member: Member, answers: Vector | None, co
         positions = member.class_positions
         own = np.array(positions)[own]
         answers = np.where(np.isin(answers, positions) | (REST not in positions), answers, REST)
-    tolerance = 1e-9 if model.classes else 4 * _SINGLE * (np.abs(own).max() or 1)
+    tolerance = 1e-9 if model.classes else 4 * _SINGLE * (np.abs(own).max() or 1) + blur
     return own / tolerance, answers / tolerance
 
 

@@ -18,8 +18,8 @@ def _name(example: Record, position: int) -> str:
 
 
 def label_column(examples: list[Record]) -> list[Column]:
-    labels = [example["label"] for example in examples]
-    return [Column("label", list(map(shown, labels)), widest=24)] if set(labels) - {None} else []
+    columns = {key: [example.get(key) for example in examples] for key in ("label", "target")}
+    return [Column(key, list(map(shown, cells)), widest=24) for key, cells in columns.items() if set(cells) - {None}]
 
 
 def number_columns(examples: list[Record], *keys: str) -> list[Column]:

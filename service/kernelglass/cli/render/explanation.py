@@ -5,8 +5,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from kernelglass.cli.render import ledger, neighbors, questions
-from kernelglass.cli.render.examples import own_vector
-from kernelglass.cli.render.layout import Record, View, paragraph, shown
+from kernelglass.cli.render.examples import number_columns, own_vector
+from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 from kernelglass.errors import InvalidInputError
 from kernelglass.features.notes import quoted
 from kernelglass.model import Model
@@ -80,6 +80,12 @@ def _working(record: Record, view: View) -> list[str]:
     ]
 
 
+def _step_back(record: Record, view: View) -> list[str]:
+    stages = [{"name": "the working, in transformed units", "value": record["step_back"]["value"]}]
+    stages += record["step_back"]["steps"]
+    return table([Column("step back", [stage["name"] for stage in stages]), *number_columns(stages, "value")])
+
+
 # In order, by the field that a record must have for the section to be shown.
 _SECTIONS: dict[str, Section] = {
     "errors": _errors,
@@ -88,6 +94,7 @@ _SECTIONS: dict[str, Section] = {
     "votes": _votes,
     "warnings": _warnings,
     "kind": _working,
+    "step_back": _step_back,
     "attributions": questions.attributions,
     "counterfactual": questions.counterfactual,
     "robustness": questions.robustness,

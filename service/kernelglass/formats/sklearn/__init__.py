@@ -8,6 +8,7 @@ from kernelglass.arrays import Matrix, blocks, entries, row_size
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.targets import target_transform
 from kernelglass.model import Model
 from kernelglass.model.ensembles import OneMember
 
@@ -36,6 +37,7 @@ def model_from_records(records: Any) -> Model:
         resampled=mapped.resampled,
         rule=None if isinstance(mapped.rule, OneMember) else mapped.rule,
         outlier_label=mapped.outlier_label,
+        target=target_transform(root, mapped.members[0].estimator.task),
     )
 
 

@@ -1,9 +1,10 @@
-"""Estimators that only hand on to others: pipelines, searches and frozen ones."""
+"""Estimators that only hand on to others: pipelines, searches, frozen ones and those that transform the target."""
 
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, pipeline_steps
 
 FROZEN = "sklearn.frozen._frozen.FrozenEstimator"
+TRANSFORMED_TARGET = "sklearn.compose._target.TransformedTargetRegressor"
 SEARCHES = (
     "sklearn.model_selection._search.GridSearchCV",
     "sklearn.model_selection._search.RandomizedSearchCV",
@@ -41,4 +42,6 @@ def _inner(wrapper: Fitted) -> Fitted | None:
         if wrapper.get("refit") is False:
             wrapper.refuse("refit=False", "It keeps no model: search with refit=True, or fit the best parameters.")
         return wrapper.child("best_estimator_", wrapper["best_estimator_"])
+    if wrapper.class_name == TRANSFORMED_TARGET:
+        return wrapper.child("regressor", wrapper["regressor_"])
     return wrapper.child("estimator", wrapper["estimator"]) if wrapper.class_name == FROZEN else None

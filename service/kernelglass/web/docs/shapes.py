@@ -39,6 +39,19 @@ class Metric:
 
 
 @dataclass(kw_only=True)
+class TargetStep:
+    """One step from a transformed target back to the user's units, with the parameters that it has."""
+
+    name: str = _about("rescale, inverse_box_cox, inverse_yeo_johnson, quantile, identity, or a NumPy function.")
+    scale: float | None = _optional("rescale: the factor.")
+    shift: float | None = _optional("rescale: what is then added.")
+    exponent: float | None = _optional("Box-Cox and Yeo-Johnson: lambda.")
+    distribution: str | None = _optional("quantile: uniform or normal.")
+    levels: list[float] | None = _optional("quantile: shares of the training targets. Left out where redacted.")
+    quantiles: list[float] | None = _optional("quantile: the target at each level. Left out where redacted.")
+
+
+@dataclass(kw_only=True)
 class Counts:
     """A model's sizes. Those of several SVMs are added up."""
 
@@ -69,6 +82,7 @@ class Card:
     k: int | None = _optional("kNN: how many neighbours vote.")
     radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = _optional("kNN: uniform or distance.")
+    step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")
     w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")

@@ -13,6 +13,7 @@ import { answerPanel, problemPanel } from "./panels/answer.js";
 import { attributionsPanel } from "./panels/attributions.js";
 import { examplesPanel } from "./panels/examples.js";
 import { questionsPanel } from "./panels/questions.js";
+import { stepBackPanel } from "./panels/step_back.js";
 
 const REASONS = ["why", "attributions", "questions", "examples"];
 const asking = newestOnly();
@@ -97,7 +98,7 @@ export function openWorkspace(card, wish, outdated) {
     );
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), answerPanel(view));
-    fill(byId("why"), working);
+    fill(byId("why"), working, stepBackPanel(view));
     fill(byId("attributions"), working && attributionsPanel(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
     fill(byId("examples"), examples && examplesPanel(view, decision, examples));

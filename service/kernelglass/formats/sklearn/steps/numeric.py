@@ -92,16 +92,23 @@ def _sources(columns: list[Column], tracer: Tracer) -> Sources:
     return Sources(np.array([column.owner for column in columns], dtype=np.int64), Strings.of(tracer.names))
 
 
-def function_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
-    as_numbers = tracer.as_complete_numbers if step.get("validate") else tracer.as_numbers
-    if (function := step.get("func")) is None:  # how newer releases store "passthrough"
-        return Chain(), as_numbers(columns) if step.get("validate") else columns
+def numpy_function(step: Fitted, attribute: str, arguments: str) -> str | None:
+    """The name of the function in a FunctionTransformer's `attribute`, if it has one."""
+    if (function := step.get(attribute)) is None:
+        return None
     module, _, name = function.name.rpartition(".") if isinstance(function, Name) else ("", "", "")
     if module not in _NUMPY or name not in FUNCTIONS:
         advice = f"Apply it outside the model, or use one of NumPy's {', '.join(FUNCTIONS)}."
-        step.refuse(f"func={shown(function)}", advice)
-    if step.get("kw_args"):
-        step.refuse("kw_args")
+        step.refuse(f"{attribute}={shown(function)}", advice)
+    if step.get(arguments):
+        step.refuse(arguments)
+    return name
+
+
+def function_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
+    as_numbers = tracer.as_complete_numbers if step.get("validate") else tracer.as_numbers
+    if (name := numpy_function(step, "func", "kw_args")) is None:  # how newer releases store "passthrough"
+        return Chain(), as_numbers(columns) if step.get("validate") else columns
     if name in ("log", "log2", "log10"):
         tracer.note_statistics(columns, np.ones(len(columns)))  # otherwise the typical value is 0, which it refuses
     return Function(name, _sources(columns, tracer)), as_numbers(columns)

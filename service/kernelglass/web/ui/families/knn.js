@@ -20,6 +20,7 @@ export const mapOptions = (card) => ({ include: card.probabilities ? ["probabili
 export function gist(card, { neighbors, prediction }) {
   if (!neighbors.length) return "No training example is like this case.";
   const similar = `the ${count(neighbors.length, "most similar example")}`;
+  if (card.step_back) return `An average of ${similar}, taken in transformed units.`;
   if (card.task === "regression") return `The ${card.weights === "uniform" ? "" : "weighted "}average of ${similar}.`;
   return `${neighbors.filter(({ label }) => label === prediction).length} of ${similar} had this answer.`;
 }
@@ -58,7 +59,7 @@ export function working({ card, answer }) {
     hint(
       `The model found the ${count(neighbors.length, "training example")} most like this case. `,
       equal ? "Each has an equal say." : "The nearer one is, the more say it has.",
-      card.task === "regression" && " The answer is the average of their values.",
+      card.task === "regression" && ` The ${card.step_back ? "result" : "answer"} is the average of their values.`,
     ),
     h("div", { class: "part" }, h("h3", {}, "Each vote, nearest first"), voters(card, neighbors)),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),

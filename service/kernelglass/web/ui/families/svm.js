@@ -77,7 +77,7 @@ function steps(card, decision) {
   const winner = sides[Number(value > 0)];
   const total =
     card.task === "regression"
-      ? { name: "Prediction", amount: number(value, 4), place: -1 }
+      ? { name: card.step_back ? "Result" : "Prediction", amount: number(value, 4), place: -1 }
       : { name: "Result", amount: signed(value), place: winner.place };
   return [...rows, { ...total, from: origin(value), to: value, kind: "total" }];
 }

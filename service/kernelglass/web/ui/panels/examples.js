@@ -79,7 +79,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
       "tr",
       {},
       h("th", { scope: "row" }, clipped(exampleName(example, all.indexOf(example)), 40)),
-      h("td", {}, example.label == null ? "–" : tag(card, example.label)),
+      h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label)),
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
     );
