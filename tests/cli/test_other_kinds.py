@@ -7,6 +7,7 @@ import pytest
 from kernelglass.batch.scoring import answer_columns
 from kernelglass.cli.render.explanation import describe_row
 from kernelglass.cli.render.layout import View
+from kernelglass.model.estimator import Traits
 
 REPLY = {"predictions": ["c"], "scores": [[1.0, 2.0, 3.0]], "probabilities": [[0.1, 0.2, 0.7]]}
 SCORES = {"score_a": [1.0], "score_b": [2.0], "score_c": [3.0]}
@@ -14,7 +15,7 @@ SCORES = {"score_a": [1.0], "score_b": [2.0], "score_c": [3.0]}
 
 @pytest.mark.parametrize(("has_scores", "scores"), [(True, SCORES), (False, {})])
 def test_each_cell_stands_under_its_heading_whatever_else_the_reply_holds(has_scores, scores):
-    model = SimpleNamespace(classes=("a", "b", "c"), has_scores=has_scores, has_probabilities=True)
+    model = SimpleNamespace(classes=("a", "b", "c"), traits=Traits(width=1, scores=has_scores, probabilities=True))
     written = {column.heading: column.cells(REPLY) for column in answer_columns(model)}
     chances = {"probability_a": [0.1], "probability_b": [0.2], "probability_c": [0.7]}
     assert written == {"prediction": ["c"], **scores, **chances}

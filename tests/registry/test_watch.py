@@ -28,7 +28,7 @@ def test_rollouts_reach_every_worker_without_a_gap(models, new_registry, tmp_pat
 
     put(models / "a/1/model.joblib", model_bytes(1)[:300])
     roll(errors)
-    assert "keeps serving" in caplog.text
+    eventually(lambda: "keeps serving" in caplog.text)  # it is logged just after the state shows it
 
     workers.append(new_registry(start=True))  # as when a killed worker is replaced
     assert eventually(lambda: digest_of(workers[-1])) == digests[0]
