@@ -127,7 +127,7 @@ def other_donors():
     columns = make_column_transformer(
         (steps.KBinsDiscretizer(3, encode="ordinal"), [1]), (LinearDiscriminantAnalysis(solver="eigen"), [0, 2])
     )
-    return make_pipeline(FrozenEstimator(KNNImputer(n_neighbors=2).fit(with_gaps(ROWS[:12]))), columns, SVC())
+    return make_pipeline(FrozenEstimator(KNNImputer(n_neighbors=4).fit(with_gaps(ROWS[:12]))), columns, SVC())
 
 
 def with_gaps(rows):
