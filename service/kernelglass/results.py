@@ -71,7 +71,7 @@ class Example:
     target: float | None = _optional("With a transformed target: `label` is transformed, and this is not.")
     features: dict[str, Value] | None = _optional("Its values in the user's own units; null where not known.")
     maybe_imputed: dict[str, Value] | None = _optional(
-        "Features shown as null because they equal the imputer's fill value: each was this value, or missing."
+        "Features shown as null because an imputer or a clipping scaler may have put this value there."
     )
     heaviest_terms: dict[str, list[str]] | None = _optional("For each text that is not known, its weightiest terms.")
     vector: list[float] | SparseVector | None = _optional("The example in model space.")

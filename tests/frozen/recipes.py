@@ -200,6 +200,22 @@ def calibrated(kernel, method, **options):
     return CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.05, coef0=-0.3), method=method, cv=2, **options)
 
 
+NARROW_TABLE = pd.DataFrame(
+    {
+        "girth": TABLE["girth"].astype(np.float32),
+        "soil": pd.Series(["clay", None, "sand", "clay"] * 6, dtype=object),
+    }
+)
+
+
+def none_and_narrow_floats():
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(), steps.MinMaxScaler(clip=True)), ["girth"]),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), steps.OneHotEncoder()), ["soil"]),
+    )
+    return make_pipeline(columns, SVC())
+
+
 RECIPES = {
     "numeric_steps": from_sklearn(numeric_steps(), ROWS, AMOUNTS, QUERIES, attach=True, ids=list(range(100, 124))),
     "invertible_steps": from_sklearn(invertible_steps(), ROWS, None, QUERIES),
@@ -261,6 +277,9 @@ RECIPES = {
         RadiusNeighborsRegressor(1.505, weights="distance", metric="chebyshev"), ROWS, AMOUNTS, QUERIES[:6]
     ),
     "transformed_target": from_sklearn(transformed_target(), ROWS, AMOUNTS, QUERIES),
+    "none_and_narrow_floats": from_sklearn(
+        none_and_narrow_floats(), NARROW_TABLE, LABELS, NARROW_TABLE[:8].astype({"girth": float}), shown=[]
+    ),
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
     ),

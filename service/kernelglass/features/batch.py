@@ -18,6 +18,7 @@ class Batch:
     notes: Notes = field(default_factory=Notes)
     first_row: int = 0  # its place in the request
     unseen: dict[tuple[int, int], Any] = field(default_factory=dict)  # what was sent, by row and column
+    close_call: bool = field(default=False, kw_only=True)  # a step met a tie, which scikit-learn may break otherwise
 
     def __len__(self) -> int:
         return len(self.values)

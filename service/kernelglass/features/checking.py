@@ -13,7 +13,7 @@ from kernelglass.features.cells import Categories, CellError, plain, read_number
 from kernelglass.features.notes import Notes, quoted
 from kernelglass.features.profile import Profile
 from kernelglass.features.rows import RowArranger
-from kernelglass.features.schema import UNSEEN, Feature
+from kernelglass.features.schema import NONE, UNSEEN, Feature
 from kernelglass.features.wider import WideBatch, split_off_surplus, warn_of_first_index
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
@@ -24,7 +24,7 @@ class Checker:
     def __init__(self, features: tuple[Feature, ...], named: bool, profile: Profile) -> None:
         self._features, self._profile = features, profile
         self._arranger = RowArranger(features, named)
-        self._binary = profile.binary.tolist()
+        self._binary = (profile.binary | np.isnan(profile.low)).tolist()  # where no value is known, it may be
         self._categories = {j: Categories(f) for j, f in enumerate(features) if f.type == "category"}
         self._all_numbers = all(f.type in ("number", "unused") for f in features)
         self._unused = np.flatnonzero([f.type == "unused" for f in features])
@@ -83,6 +83,8 @@ class Checker:
                     cells.append(value)
                 elif type(value) is str and value in codes[column]:
                     cells.append(codes[column][value])
+                elif value is None and self._features[column].keeps_none:
+                    cells.append(NONE)
                 else:
                     try:
                         cells.append(self._read_cell(plain(value), position, column, batch, hidden))

@@ -13,6 +13,7 @@ from kernelglass.parts import later, part, require
 
 Category = str | int | float | bool
 UNSEEN = -1.0  # the code of a category that the model does not know
+NONE = -2.0  # the code of Python's None, in a feature that tells it from NaN
 TYPES = ("number", "category", "text", "unused")
 
 
@@ -30,6 +31,7 @@ class Feature:
     open_ended: bool = False  # it is the last that the file knows of, and an instance may go on past it
     index_in_doubt: bool = later(False)  # it is the first that the file knows of, and the data may have had one before
     alias: str | None = later(None)  # another name by which a request may give it
+    keeps_none: bool = later(False)  # None is a category of its own, and only NaN is missing
 
     def check(self) -> None:
         require(self.type in TYPES, f"feature {self.name!r} has an unknown type")

@@ -10,15 +10,20 @@ import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
+from kernelglass.features.batch import Batch
+from kernelglass.features.cells import plain
 from kernelglass.features.notes import Notes
 from kernelglass.features.refusals import without_refused
 from kernelglass.features.rows import RowArranger, as_list
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome
+from kernelglass.publishing.odd_values import markers_of, odd_values, unknown_category
 
 _DATA_ROWS = 500
 _MADE_UP_ROWS = 100
+_ODD_ROWS = 20  # for each odd value of each feature
+_MOST_ODD_VALUES = 60
 
 
 def check_against(estimator: Any, model: Model, data: Any = None) -> None:
@@ -32,6 +37,34 @@ def check_against(estimator: Any, model: Model, data: Any = None) -> None:
         raise InvalidInputError("no instance could be made up to check the model's answers on. Give data= too.")
     for rows in answered:
         _compare(estimator, model, rows)
+    markers = markers_of(estimator)
+    trials = [(j, value) for j, feature in enumerate(model.features) for value in odd_values(feature, markers)]
+    for trial in random.permutation(len(trials))[:_MOST_ODD_VALUES].tolist():
+        _try_odd_value(estimator, model, answered[0][:_ODD_ROWS], *trials[trial])
+
+
+def _try_odd_value(estimator: Any, model: Model, ordinary: list[list[Any]], column: int, value: Any) -> None:
+    def holding(cell: Any, rows: list[list[Any]]) -> list[list[Any]]:
+        return [[*row[:column], cell, *row[column + 1 :]] for row in rows]
+
+    rows, feature = _answerable(model, holding(value, ordinary)), model.features[column]
+    # We take null for whichever marker of gaps the model has, while the estimator may know only that marker.
+    if not rows or (theirs := _finest_answers(estimator, model, rows)) is None:
+        return
+    if feature.type == "category" and plain(value) is None:
+        as_unknown = _finest_answers(estimator, model, holding(unknown_category(feature), rows))
+        if as_unknown is not None and np.array_equal(theirs, as_unknown):
+            return
+    _compare(estimator, model, rows)
+
+
+def _finest_answers(estimator: Any, model: Model, rows: list[list[Any]]) -> np.ndarray | None:
+    """None if the estimator does not take these rows."""
+    method = next(name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))
+    try:
+        return _ask(estimator, method, model, rows)
+    except UnsupportedModelError:
+        return None
 
 
 def _some_of(model: Model, data: Any, random: np.random.Generator) -> list[list[Any]]:
@@ -83,25 +116,31 @@ def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
     cells = [[float(cell) if isinstance(cell, np.floating) else cell for cell in row] for row in rows]
     types = [feature.type for feature in model.features]
     if model.named:  # it was fitted on a data frame, so its owner has a library for them
-        library = "pandas" if find_spec("pandas") else "polars"
         columns = dict(zip(model.feature_names, map(list, zip(*cells, strict=True)), strict=True))
-        return import_module(library).DataFrame(columns)
+        if not find_spec("pandas"):
+            return import_module("polars").DataFrame(columns)
+        pandas = import_module("pandas")
+        # Left to itself, pandas turns None among strings into NaN, and a column of gaps into numbers.
+        worded = {f.name for f in model.features if any(isinstance(category, str) for category in f.categories)}
+        return pandas.DataFrame(
+            {name: pandas.Series(cells, dtype=object if name in worded else None) for name, cells in columns.items()}
+        )
     if types == ["text"]:
         return [text for (text,) in cells]
-    has_text = any(isinstance(cell, str) for row in cells for cell in row)
+    has_text = any(isinstance(cell, str) for row in (*cells, *(f.categories for f in model.features)) for cell in row)
     return np.array(cells, dtype=object if has_text else np.float64)
 
 
 def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
     batch = model.checker.read(rows)
-    ours, inputs = evaluate(model, batch), _as_fitted(model, rows)
+    ours = evaluate(model, batch)
     tolerance = 1e-4 if model.precision > 1e-10 else 1e-6
     wanted = {"predict": ours.answers, "decision_function": ours.scores, "predict_proba": ours.probabilities}
     by_pair = len(model.classes) > 2 and model.rule is None and _scores_by_pair(estimator)
     for method, numbers in wanted.items():
         if numbers is None or not hasattr(estimator, method) or (method == "decision_function" and by_pair):
             continue
-        theirs = _ask(estimator, method, inputs)
+        theirs = _ask(estimator, method, model, rows)
         if method == "predict" and model.classes:
             numbers = np.array(model.labels(numbers), dtype=object)
             differing = numbers != theirs.astype(object)
@@ -109,13 +148,18 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
             gaps = np.abs(numbers - theirs.reshape(numbers.shape)).reshape(len(rows), -1)
             differing = ~(gaps.max(axis=1) <= tolerance * max(np.abs(numbers).max(), 1))
         for row in np.flatnonzero(differing).tolist():
-            spaces = zip(model.members, model.pipeline.points(batch[row : row + 1]), strict=True)
-            if not any(member.estimator.close_calls(points, tolerance)[0] for member, points in spaces):
+            if not is_close_call(model, batch[row : row + 1], tolerance):
                 raise UnsupportedModelError(
                     f"kernelglass does not answer as this estimator does, so nothing was published: for the instance "
                     f"{rows[row]!s:.200}, {method} gives {theirs[row]!s:.100} and we get {numbers[row]!s:.100}. "
                     "If nothing changed the estimator's behaviour after it was fitted, please report this as a bug."
                 )
+
+
+def is_close_call(model: Model, one: Batch, tolerance: float) -> bool:
+    """Whether a tie or rounding may give scikit-learn another answer for this instance."""
+    spaces = zip(model.members, model.pipeline.points(one), strict=True)
+    return one.close_call or any(member.estimator.close_calls(points, tolerance)[0] for member, points in spaces)
 
 
 def _scores_by_pair(estimator: Any) -> bool:
@@ -128,11 +172,11 @@ def _scores_by_pair(estimator: Any) -> bool:
     return inner is not None and _scores_by_pair(inner)
 
 
-def _ask(estimator: Any, method: str, inputs: Any) -> np.ndarray:
+def _ask(estimator: Any, method: str, model: Model, rows: list[list[Any]]) -> np.ndarray:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they would be about our instances, and not the user's
-            return np.asarray(getattr(estimator, method)(inputs))
+            return np.asarray(getattr(estimator, method)(_as_fitted(model, rows)))  # anew: a step may overwrite them
     except Exception as error:
         raise UnsupportedModelError(
             f"the estimator's own {method} failed on the instances that check it ({error!r:.300}), so nothing was "

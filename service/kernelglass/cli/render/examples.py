@@ -42,7 +42,7 @@ def _features(examples: list[Record], view: View) -> list[str]:
     ]
     notes = [f"{view.left_out:,} more features are not shown. Choose with --show."] if view.left_out else []
     if any(name in example.get("maybe_imputed", ()) for example in examples for name in view.features):
-        notes.append("A value with ? after it may have been missing, and filled in.")
+        notes.append("A value with ? after it may have been missing, and filled in, or clipped.")
     return tables(key, columns, view.width) + paragraph(" ".join(notes), view.width)
 
 

@@ -11,6 +11,7 @@ from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part, require
 
 _TIE = 1e-12  # distances this close, relative to their size, are equal
+_BLUR = 1e-6  # and those this close may be in either order for scikit-learn
 _MOST_PATTERNS = 256  # of gaps; each costs a pass over the examples
 
 
@@ -51,7 +52,7 @@ class ImputeFromDonors(Step):
             rows = receivers[block]
             distances = self._distances(np.where(missing[rows], np.nan, values[rows]))
             for j in np.flatnonzero(wanted[rows].any(axis=0)).tolist():
-                filled[rows[wanted[rows, j]], j] = self._donated(distances[wanted[rows, j]], self.columns[j])
+                filled[rows[wanted[rows, j]], j] = self._donated(distances[wanted[rows, j]], self.columns[j], batch)
         return np.concatenate([filled[:, self.kept], missing[:, self.flagged]], axis=1)
 
     @np.errstate(all="ignore")
@@ -65,11 +66,14 @@ class ImputeFromDonors(Step):
         return np.where(shared > 0, np.sqrt(sums / shared), np.inf)
 
     @np.errstate(all="ignore")
-    def _donated(self, distances: Dense, column: Vector) -> Vector:
+    def _donated(self, distances: Dense, column: Vector, batch: Batch) -> Vector:
         present = ~np.isnan(column)
         distances, offered = distances[:, present], column[present]
         count = min(self.count, len(offered))
         last = np.partition(distances, count - 1, axis=1)[:, count - 1, None]
+        crowded = (distances <= last * (1 + _BLUR) + _BLUR).sum(axis=1) > count
+        coinciding = self.by_distance & ((distances <= _BLUR).sum(axis=1) > 1)
+        batch.close_call |= bool((crowded & np.isfinite(last[:, 0]) | coinciding).any())
         nearer = distances < last * (1 - _TIE)
         tied = ~nearer & (distances <= last * (1 + _TIE))
         # Of donors at the same distance, the earliest training rows take the places that are left.
@@ -91,7 +95,7 @@ class ImputeFromDonors(Step):
         inputs.absorb(self.kept, outputs.columns(slice(len(self.kept))))
         inputs.values[:, self._empty] = np.nan
         flags = np.full(inputs.values.shape, np.nan)
-        flags[:, self.flagged] = dense(outputs.values[:, len(self.kept) :])
+        flags[:, self.flagged] = dense(outputs.columns(slice(len(self.kept), None)).sure_values())
         inputs.values[flags > 0.5] = np.nan
         inputs.doubtful |= self._maybe_filled(inputs) & np.isnan(flags) & ~np.isnan(inputs.values)
         return inputs

@@ -156,11 +156,12 @@ class OneHot(Encoder):
         )
 
     def invert(self, outputs: Recovered) -> Recovered:
-        stored = entries(outputs.values)
-        places = dense(self._place_values @ with_entries(outputs.values, np.nan_to_num(stored)).T) - 1
+        values = outputs.sure_values()
+        stored = entries(values)
+        places = dense(self._place_values @ with_entries(values, np.nan_to_num(stored)).T) - 1
         if (lost := np.isnan(stored)).any():
             # Where a selector dropped some of a feature's columns, only a hot one among the others tells.
-            gaps = dense(self._place_values @ with_entries(outputs.values, lost.astype(float)).T) > 0
+            gaps = dense(self._place_values @ with_entries(values, lost.astype(float)).T) > 0
             places[gaps & (places < -0.5)] = np.nan
         # Rows made up by a sampler lie between categories, and belong to none.
         codes = [column.invert(row, 1e-3) for column, row in zip(self.columns, places, strict=True)]

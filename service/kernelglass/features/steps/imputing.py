@@ -1,12 +1,14 @@
 """Filling in missing values."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector, dense, entries, is_sparse, with_entries
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.compose import check_positions
 from kernelglass.features.steps.step import Recovered, Step
-from kernelglass.parts import part, require
+from kernelglass.parts import later, part, require
 
 
 @part("impute")
@@ -18,6 +20,7 @@ class Impute(Step):
     kept: Vector
     flagged: Vector
     frozen: bool = False  # it was fitted on other rows, so a column without a flag may have had gaps too
+    precision: float = later(0.0)  # of its own columns, where they were narrower than float64
 
     def check(self) -> None:
         require(self.fills.ndim == 1 and self.fills.shape == self.markers.shape, "an imputer's arrays differ in size")
@@ -40,13 +43,16 @@ class Impute(Step):
     def invert(self, outputs: Recovered) -> Recovered:
         filled, inputs = outputs.columns(slice(len(self.kept))), outputs.blank(len(self.fills))
         assert inputs.doubtful is not None
-        equal = np.abs(dense(filled.values) - self.fills[self.kept]) <= filled.tolerance()
-        filled.doubtful = equal if filled.doubtful is None else equal | filled.doubtful
+        own = replace(filled, precision=max(filled.precision, self.precision))
+        tolerance = np.where(filled.offsets < 0, filled.tolerance(), own.tolerance())
+        equal = np.zeros(inputs.values.shape, dtype=bool)
+        equal[:, self.kept] = np.abs(dense(filled.values) - self.fills[self.kept]) <= tolerance
         inputs.absorb(self.kept, filled)
         if self.flagged.size:
             # The flags settle it, and a column without one had no missing value in training.
             flags = np.full(inputs.values.shape, np.nan if self.frozen else 0.0)
-            flags[:, self.flagged] = dense(outputs.values[:, len(self.kept) :])
+            flags[:, self.flagged] = dense(outputs.columns(slice(len(self.kept), None)).sure_values())
             inputs.values[flags > 0.5] = np.nan
-            inputs.doubtful &= np.isnan(flags)
+            equal &= np.isnan(flags)
+        inputs.doubtful |= equal
         return inputs

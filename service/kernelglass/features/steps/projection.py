@@ -45,7 +45,7 @@ class Project(Step):
         if not self.invertible:
             return None
         width = self.axes.shape[1]
-        projected = dense(outputs.values)
+        projected = dense(outputs.sure_values())
         center = np.zeros(width) if self.center is None else self.center
         # Every column's rounding reaches every other, and the axes are orthogonal only to rounding.
         reach = np.linalg.norm(center) + np.nansum(np.abs(projected) + outputs.added, axis=1).max(initial=0)

@@ -18,7 +18,9 @@ from kernelglass.arrays import (
 )
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.step import Recovered, Step
-from kernelglass.parts import part, require
+from kernelglass.parts import later, part, require
+
+_SINGLE = 4 * float(np.finfo(np.float32).eps)
 
 
 def _by_column(values: Matrix, operation: np.ufunc, operands: Vector) -> Matrix:
@@ -79,18 +81,19 @@ class Stretch(Step):
 
 @part("clip")
 class Clip(Step):
-    """Ends a scaler that maps its training data onto [low, high], so it changed no training row."""
+    """Ends a scaler that maps the rows that it was fitted on onto [low, high]."""
 
     low: float
     high: float
     frozen: bool = False  # the scaler was fitted on other rows, so a value at a bound may have been beyond it
+    doubts: bool = later(False)  # it may have been fitted on other rows, as in a pipeline put together by hand
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
         values = values if self.low <= 0 <= self.high else dense(values)
         return with_entries(values, np.clip(entries(values), self.low, self.high))
 
     def invert(self, outputs: Recovered) -> Recovered:
-        if not self.frozen:
+        if not (self.frozen or self.doubts):
             return outputs
         if is_sparse(outputs.values) and self.low < 0 < self.high:
             values, slack = outputs.values, 4 * outputs.precision * (self.high - self.low + outputs.added.max())
@@ -98,7 +101,11 @@ class Clip(Step):
             inside = (stored > self.low + slack) & (stored < self.high - slack)
         else:
             values = stored = dense(outputs.values)
-            inside = (stored > self.low + outputs.tolerance()) & (stored < self.high - outputs.tolerance())
+            # Its own columns may have been float32, whatever the others were.
+            margin = outputs.tolerance() + self.doubts * _SINGLE * (np.abs(stored) + outputs.added)
+            inside = (stored > self.low + margin) & (stored < self.high - margin)
+        if not self.frozen and not is_sparse(values):
+            return replace(outputs, doubtful=~inside if outputs.doubtful is None else ~inside | outputs.doubtful)
         return replace(outputs, values=with_entries(values, np.where(inside, stored, np.nan)))
 
 

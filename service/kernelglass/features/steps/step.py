@@ -19,7 +19,7 @@ class Recovered:
     # After a curve has been undone, there is one for each cell.
     offsets: Vector
     precision: float  # of the floats that the model was fitted in
-    doubtful: Dense | None = None  # equal to an imputer's fill value: either real or missing
+    doubtful: Dense | None = None  # equal to an imputer's fill value or to a bound of clipping: real, or put there
 
     @property
     def added(self) -> Vector:
@@ -27,6 +27,10 @@ class Recovered:
 
     def tolerance(self) -> Dense:
         return 4 * self.precision * (np.abs(dense(self.values)) + self.added)
+
+    def sure_values(self) -> Matrix:
+        """For a step that mixes columns, and so cannot hand a doubt on."""
+        return self.values if self.doubtful is None else np.where(self.doubtful, np.nan, dense(self.values))
 
     def columns(self, which: slice | Vector) -> "Recovered":
         doubtful = None if self.doubtful is None else self.doubtful[:, which]

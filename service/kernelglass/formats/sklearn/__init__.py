@@ -9,6 +9,7 @@ from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.targets import target_transform
+from kernelglass.formats.sklearn.wrapped_integers import refuse_wrapped_integers
 from kernelglass.model import Model
 from kernelglass.model.ensembles import OneMember
 
@@ -26,7 +27,7 @@ def model_from_records(records: Any) -> Model:
         provenance["library_version"] = version
     single = all(m.estimator.traits.examples != "none" and _fits_float32(m.examples) for m in mapped.members)
     precision = float(np.finfo(np.float32 if single else np.float64).eps)
-    return Model(
+    model = Model(
         features=features,
         named=named,
         preprocessing=mapped.preprocessing,
@@ -39,6 +40,8 @@ def model_from_records(records: Any) -> Model:
         outlier_label=mapped.outlier_label,
         target=target_transform(root, mapped.members[0].estimator.task),
     )
+    refuse_wrapped_integers(model)
+    return model
 
 
 def _fits_float32(examples: Matrix) -> bool:

@@ -12,6 +12,7 @@ from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_ca
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.estimators import ESTIMATORS, neighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.steps.in_place import refuse_overwriting
 from kernelglass.formats.sklearn.steps.numeric import DISCRIMINANT
 from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
 from kernelglass.formats.sklearn.steps.transformers import (
@@ -73,6 +74,7 @@ def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member:
 def _map_each(
     ensemble: Fitted, classifiers: list[Fitted], columns: list[Column], tracer: Tracer, first_member: int
 ) -> list[Predictor]:
+    refuse_overwriting(ensemble, [(each.path[-1], each.record) for each in classifiers])
     mapped = []
     for classifier in classifiers:
         mapped.append(map_predictor(classifier, columns, tracer, first_member))

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.features.notes import quoted
-from kernelglass.features.schema import Feature, is_plain
+from kernelglass.features.schema import NONE, Feature, is_plain
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.sparsity import Sparsity
@@ -38,7 +38,8 @@ class Use:
     shared: bool = False  # several branches read it
     nullable: bool = True
     imputed: bool = False
-    marker: Any = None
+    marker: Any = None  # of the first imputer that reads it
+    keeps_none: bool = False  # the steps treat None otherwise than NaN
     takes_unseen: bool = True
     categories: dict[Any, int] = field(default_factory=dict)
     center: float | None = None
@@ -125,6 +126,8 @@ class Tracer:
         if not self._settled:
             return 0.0
         if use.type == "category":
+            if value is None and use.keeps_none:
+                return NONE
             return use.categories.get(value) if is_plain(value) else None
         return float(value) if isinstance(value, int | float) else None
 
@@ -152,4 +155,5 @@ class Tracer:
             takes_unseen=coded and use.takes_unseen,
             center=use.center,
             spread=use.spread,
+            keeps_none=coded and use.keeps_none,
         )

@@ -36,18 +36,34 @@ def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Ma
             tracer.use(column).encoded |= isinstance(values[j], str)
         if marked:
             tracer.add_category(imputer, column, marker)
-            tracer.use(column).marker = marker
+            if column.may_miss:  # or else an earlier imputer would take the marker for a gap of its own
+                tracer.use(column).marker = marker
+        elif marker is None and not column.may_miss:
+            tracer.use(column).keeps_none = True
     fills = [_fill(tracer, column, value) for column, value in zip(columns, values, strict=True)]
-    markers = [tracer.code(column, marker) if marked else None for column in columns]
+    # Only an imputer of NaN leaves None alone: pandas' NA stands for both.
+    markers = [
+        None if isinstance(marker, float) and not marked else tracer.code(column, marker if marked else None)
+        for column in columns
+    ]
     step = Impute(
         np.array(fills, dtype=float),
         np.array(markers, dtype=float),
         np.array(kept, dtype=np.int64),
         flagged,
         tracer.frozen,
+        _precision(imputer.get("_fit_dtype", statistics.dtype)),
     )
     flags = [Column(f"{columns[j].name} is missing", columns[j].owner) for j in flagged]
     return step, [replace(columns[j], may_miss=False) for j in kept] + flags
+
+
+def _precision(dtype: Any) -> float:
+    """Of the floats that later steps may turn this type into, such as float16 for uint8; 0 for float64."""
+    if not isinstance(dtype, np.dtype) or dtype.kind not in "fiu":
+        return 0.0
+    floats = np.result_type(dtype, np.float16)
+    return float(np.finfo(floats).eps) if floats.itemsize < 8 else 0.0
 
 
 def _fill(tracer: Tracer, column: Column, value: Any) -> float:
@@ -76,8 +92,9 @@ def encoded_column(
     for category in categories:
         tracer.add_category(encoder, column, category)
     knows_missing = any(map(is_missing, categories))
+    use.keeps_none |= None in categories and (knows_missing or not column.may_miss)
     # Where the training data marked gaps with None alone, that is what null means.
-    null_is_none = column.may_miss and not knows_missing and None in categories
+    null_is_none = column.may_miss and not use.keeps_none and None in categories
     if column.may_miss and not (knows_missing or null_is_none) and other is None:
         tracer.uses[column.owner].nullable = False
     codes = [
@@ -104,6 +121,8 @@ def _groups(encoder: Fitted, j: int, count: int) -> tuple[np.ndarray, int | None
 
 def one_hot_encoder(encoder: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     unknown = encoder.option("handle_unknown", ("error", "ignore", "infrequent_if_exist", "warn"))
+    if unknown == "warn" and encoder.release < (1, 8):
+        unknown = "ignore"  # what those releases do, though their manual promises the infrequent column
     drops = encoder.get("_drop_idx_after_grouping", encoder["drop_idx_"])
     encoded, widths, outputs = [], [], []
     for j, (column, categories) in enumerate(zip(columns, categories_of(encoder, columns), strict=True)):
@@ -135,7 +154,9 @@ def ordinal_encoder(encoder: Fitted, columns: list[Column], tracer: Tracer) -> M
             missing_output = float(encoder.get("encoded_missing_value", math.nan))
             places = np.append(places[:missing_at], missing_output)
         encoded.append(encoded_column(encoder, column, tracer, categories, places, other))
-        stays_missing = column.may_miss and is_missing(missing_output) and None not in categories
+        stays_missing = (
+            column.may_miss and is_missing(missing_output) and (missing_at is not None or None not in categories)
+        )
         outputs.append(Column(column.name, column.owner, may_miss=stays_missing))
     return Recode(tuple(encoded)), outputs
 

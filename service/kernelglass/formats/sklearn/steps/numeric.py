@@ -39,6 +39,10 @@ def robust_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Mapp
     return Standardize(scale, center), tracer.as_numbers(columns)
 
 
+def _clip(low: float, high: float, tracer: Tracer) -> Clip:
+    return Clip(float(low), float(high), tracer.frozen, doubts=not tracer.frozen)
+
+
 def min_max_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     scale, shift, low, high = (
         scaler.floats(name, len(columns)) for name in ("scale_", "min_", "data_min_", "data_max_")
@@ -46,13 +50,13 @@ def min_max_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Map
     tracer.note_statistics(columns, (low + high) / 2, (high - low) / 4)
     step: Step = Stretch(scale, shift)
     if scaler.get("clip"):
-        step = Chain((step, Clip(float(scaler["feature_range"][0]), float(scaler["feature_range"][1]), tracer.frozen)))
+        step = Chain((step, _clip(scaler["feature_range"][0], scaler["feature_range"][1], tracer)))
     return step, tracer.as_numbers(columns)
 
 
 def max_abs_scaler(scaler: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     step = Standardize(scaler.floats("scale_", len(columns)))
-    return Chain((step, Clip(-1.0, 1.0, tracer.frozen))) if scaler.get("clip") else step, tracer.as_numbers(columns)
+    return Chain((step, _clip(-1, 1, tracer))) if scaler.get("clip") else step, tracer.as_numbers(columns)
 
 
 def normalizer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:

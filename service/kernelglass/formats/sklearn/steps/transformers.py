@@ -13,6 +13,7 @@ from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps import categorical, donors, numeric, ranges, selectors, text
+from kernelglass.formats.sklearn.steps.in_place import refuse_overwritten_branches
 from kernelglass.formats.sklearn.steps.numeric import Mapped
 
 PIPELINES = ("sklearn.pipeline.Pipeline", "imblearn.pipeline.Pipeline")
@@ -84,6 +85,7 @@ def _side_by_side(
         branches.append(Branch(positions % len(columns), step, len(made)))
         outputs += made
     tracer.sparsity.sparse = any_sparse
+    refuse_overwritten_branches(parent, {name: set(positions.tolist()) for name, _, positions in members})
     for position, count in readers.items():
         tracer.use(columns[position]).shared |= count > 1
     return Branches(len(columns), tuple(branches)), outputs

@@ -23,7 +23,7 @@ function cell(feature, example, query) {
   const terms = own(example.heaviest_terms, feature.name);
   const filler = own(example.maybe_imputed, feature.name);
   if (terms) return h("td", { class: "text" }, h("span", { class: "soft" }, "Main words: "), terms.join(", "));
-  if (filler !== null) return h("td", { class: "soft" }, `${valueText(filler)} or missing`);
+  if (filler !== null) return h("td", { class: "soft" }, `${valueText(filler)} or missing or clipped`);
   if (value === null) return h("td", { class: "soft" }, "–");
   if (feature.type === "text") return h("td", { class: "text" }, clipped(String(value), 240));
   const size = gap(feature, value, query);
