@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 __all__ = [
     "Attributions",
+    "Ballot",
     "Baseline",
     "Change",
     "Counterfactual",
@@ -184,8 +185,9 @@ class Decision:
 class Neighbor(Example):
     """A training example that voted."""
 
+    member: int | None = _optional("Inside calibration or one-vs-rest: the ballot that it voted in.")
     distance: float = _about("Its distance from the instance, in model space.")
-    weight: float = _about("Its share of the vote. The weights sum to 1.")
+    weight: float = _about("Its share of the vote. Each member's weights sum to 1.")
     distance_by_feature: dict[str, float] | None = _optional("With attributions: the parts of distance^p.")
 
 
@@ -195,6 +197,17 @@ class Tie:
 
     distance: bool = _about("Another row was as near as the last neighbour; the lowest training row was taken.")
     vote: bool = _about("Classes had equal votes; the first in `classes` was taken.")
+
+
+@dataclass(kw_only=True)
+class Ballot:
+    """The vote of one kNN model inside calibration or one-vs-rest."""
+
+    member: int = _about("Which of the model's members this is, from 0.")
+    classes: list[Label | None] = _about("Those that it chooses from; null for the rest, in one-vs-rest.")
+    shares: list[float] = _about("Its neighbours' weights, added up for each of these classes.")
+    tie: Tie = _about("The ties in this vote.")
+    vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")
 
 
 @dataclass(kw_only=True)
@@ -221,10 +234,11 @@ class Explanation:
     summary: str = _about("A plain sentence made from the numbers.")
     probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
     vector: list[float] | SparseVector | None = _optional("The instance in model space.")
-    decided_by: Literal["votes", "score", "probability"] | None = _optional("SVM: what chose the label.")
+    decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
     decisions: list[Decision] | None = _optional("SVM: the predicted class's ledgers, tightest first.")
     neighbors: list[Neighbor] | None = _optional("kNN: the neighbours, nearest first.")
+    ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")
     attributions: Attributions | None = _optional("kNN: the features that set the rival class farther away.")
     step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")

@@ -47,9 +47,8 @@ def _variants(name, estimator):
         return
     yield name, (estimator, LABELS)
     yield f"{name}-binary", (estimator, _CODES == 1)
-    if hasattr(estimator, "decision_function"):
-        yield f"{name}-calibrated", (CalibratedClassifierCV(estimator, cv=2), LABELS)
-        yield f"{name}-one-vs-rest", (OneVsRestClassifier(estimator), LABELS)
+    yield f"{name}-calibrated", (CalibratedClassifierCV(estimator, cv=2), LABELS)
+    yield f"{name}-one-vs-rest", (OneVsRestClassifier(estimator), LABELS)
 
 
 CASES = {variant: case for name, estimator in BARE.items() for variant, case in _variants(name, estimator)}

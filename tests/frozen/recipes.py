@@ -1,6 +1,7 @@
 """How each frozen artifact was made. For a new tag or field, add an entry to RECIPES and run `add_artifacts`."""
 
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -196,6 +197,11 @@ def transformed_target():
     return TransformedTargetRegressor(KNeighborsRegressor(3), transformer=transformer)
 
 
+def saved_by(release, recipe):
+    """For a field that only an earlier release's file sets, with queries that all releases answer alike."""
+    return patch("sklearn.base.__version__", release)(recipe)
+
+
 def calibrated(kernel, method, **options):
     return CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.05, coef0=-0.3), method=method, cv=2, **options)
 
@@ -280,6 +286,7 @@ RECIPES = {
     "none_and_narrow_floats": from_sklearn(
         none_and_narrow_floats(), NARROW_TABLE, LABELS, NARROW_TABLE[:8].astype({"girth": float}), shown=[]
     ),
+    "ties_to_last": saved_by("1.7.2", from_sklearn(OneVsRestClassifier(SVC()), ROWS, LABELS, QUERIES)),
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
     ),

@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, HalvingRandomSearchCV, RandomizedSearchCV
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier, RadiusNeighborsRegressor
+from sklearn.neighbors import RadiusNeighborsClassifier, RadiusNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
@@ -131,7 +131,7 @@ def test_no_neighbor_and_no_outlier_label_is_refused(load, kind):
     ("estimator", "labels", "named"),
     [
         (GridSearchCV(SVC(), {"C": [1]}, refit=False, cv=2), LABELS, "refit=False"),
-        (CalibratedClassifierCV(KNeighborsClassifier()), LABELS, "KNeighborsClassifier inside"),
+        (OneVsRestClassifier(RadiusNeighborsClassifier(outlier_label=0)), LABELS, "outlier_label inside"),
         (CalibratedClassifierCV(SVC(decision_function_shape="ovo")), LABELS, "ovo"),
         (OneVsRestClassifier(SVC()), np.eye(3, dtype=int)[LABELS], "more than one label"),
     ],

@@ -1,6 +1,7 @@
 """What must hold in a kNN model's explanation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from math import fsum
 from typing import Any
@@ -10,6 +11,36 @@ from kernelglass.results import Explanation, Neighbor
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+    if explanation.ballots is None:
+        yield from _of_one(explanation, card)
+        return
+    ballots, chances = explanation.ballots, explanation.probabilities or []
+    if not ballots or {each.member for each in explanation.neighbors or ()} != {each.member for each in ballots}:
+        yield "the neighbors are not those of the ballots' members."
+    for ballot in ballots:
+        own = replace(
+            explanation,
+            prediction=ballot.classes[_first_best(ballot.shares)],  # type: ignore[arg-type]
+            probabilities=ballot.shares,
+            neighbors=[each for each in explanation.neighbors or () if each.member == ballot.member],
+            tie=ballot.tie,
+            vector=ballot.vector or explanation.vector,
+        )
+        settings = card["members"][ballot.member] if "members" in card else card
+        for fault in _of_one(own, {**settings, "task": card["task"], "classes": ballot.classes}):
+            yield f"member {ballot.member}: {fault}"
+    # One-vs-rest gives all zeros where each class's own share is 0.
+    if len(chances) != len(card["classes"]) or not (near(fsum(chances), 1) or not any(chances)):
+        yield "probabilities are not one for each class, adding up to 1."
+    elif chances[card["classes"].index(explanation.prediction)] < max(chances):
+        yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
+
+
+def _first_best(shares: list[float]) -> int:
+    return next(place for place, share in enumerate(shares) if near(share, max(shares)))
+
+
+def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
     if explanation.vector is None:
         yield NO_VECTORS
         return

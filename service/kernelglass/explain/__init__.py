@@ -102,7 +102,7 @@ def _explain(family: Family, request: Request) -> list[Entry]:
         if outcome.probabilities is not None:
             explanation["probabilities"] = outcome.probabilities[row].tolist()
         if model.rule is not None:
-            explanation["decided_by"] = model.rule.decided_by
+            explanation["decided_by"] = model.rule.decided_by if model.traits.scores else "probability"
         explanation |= body | {name: entries[row] for name, entries in columns.items()}
         leading = summary.of_attributions(family.leading_attributions(explanation))
         explanation["summary"] = family.summarize(model.task, explanation) + leading

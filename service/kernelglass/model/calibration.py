@@ -1,4 +1,4 @@
-"""Probabilities fitted to the scores of other estimators, as scikit-learn's CalibratedClassifierCV has them."""
+"""Probabilities fitted to other estimators' scores, or else to their probabilities, as by CalibratedClassifierCV."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +16,10 @@ class Calibrator:
     def probabilities(self, scores: Dense) -> Dense:
         """From a column of scores for each class, or one for two classes, to a column for each of those."""
         raise NotImplementedError
+
+    def as_scores(self, probabilities: Dense) -> Dense:
+        """What stands in for the scores of an estimator that has none."""
+        return probabilities[:, 1:] if probabilities.shape[1] == 2 else probabilities
 
 
 @part("sigmoid_calibrator")
@@ -55,6 +59,10 @@ class TemperatureCalibrator(Calibrator):
     def check(self) -> None:
         require(np.isfinite(self.beta), "a temperature is not finite")
 
+    def as_scores(self, probabilities: Dense) -> Dense:
+        logits = np.log(probabilities + 1e-12)
+        return np.diff(logits) / 2 if logits.shape[1] == 2 else logits
+
     def probabilities(self, scores: Dense) -> Dense:
         logits = self.beta * scores
         if scores.shape[1] == 1:
@@ -80,7 +88,8 @@ class Calibrated(Rule):
 
     def traits(self, members: Sequence[Traits]) -> Traits:
         inner = [fold.rule.traits(members) for fold in self.folds]
-        require(self.class_count > 1 and all(each.scores for each in inner), "a fold has no scores to calibrate")
+        ranked = all(each.scores or each.probabilities for each in inner)
+        require(self.class_count > 1 and ranked, "a fold has nothing to calibrate")
         return replace(inner[0], class_count=self.class_count, scores=False, probabilities=True)
 
     def combine(self, outcomes: Sequence[Outcome]) -> Outcome:
@@ -88,7 +97,8 @@ class Calibrated(Rule):
         return Outcome(mean.argmax(axis=1), None, mean)
 
     def _probabilities(self, fold: Fold, outcomes: Sequence[Outcome]) -> Dense:
-        scores = np.asarray(fold.rule.combine(outcomes).scores)
+        own = fold.rule.combine(outcomes)
+        scores = fold.calibrator.as_scores(own.ranking()) if own.scores is None else own.scores
         chances = fold.calibrator.probabilities(scores.reshape(len(scores), -1))
         if self.class_count == 2:
             return np.concatenate([1 - chances, chances], axis=1)

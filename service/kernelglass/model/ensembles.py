@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelglass.arrays import Vector, divide_rows
 from kernelglass.model.estimator import Outcome, Traits
-from kernelglass.parts import part, require
+from kernelglass.parts import later, part, require
 
 
 class Rule:
@@ -44,6 +44,7 @@ class OneVsRest(Rule):
     """One binary rule for each class; with two classes, one for the later."""
 
     rules: tuple[Rule, ...]
+    ties_to_last: bool = later(False)  # as scikit-learn had it before 1.8
 
     @property
     def decided_by(self) -> str:  # type: ignore[override]
@@ -52,6 +53,7 @@ class OneVsRest(Rule):
     def traits(self, members: Sequence[Traits]) -> Traits:
         inner = [rule.traits(members) for rule in self.rules]
         require(all(each.class_count == 2 for each in inner), "a class's estimator has other than two classes")
+        require(all(each.scores or each.probabilities for each in inner), "a class's estimator has nothing to rank")
         return replace(inner[0], class_count=max(len(inner), 2))
 
     def combine(self, outcomes: Sequence[Outcome]) -> Outcome:
@@ -60,11 +62,12 @@ class OneVsRest(Rule):
         chances = [each.probabilities[:, 1] for each in inner if each.probabilities is not None]
         if len(inner) == 1:
             probabilities = np.stack([1 - chances[0], chances[0]], axis=1) if chances else None
-            answers = scores[0] > 0 if scores else chances[0] > 0.5
-            return Outcome(answers.astype(np.intp), inner[0].scores, probabilities)
+            is_later = scores[0] > 0 if scores else chances[0] > 0.5
+            return Outcome(is_later.astype(np.intp), inner[0].scores, probabilities)
         ranking = np.stack(scores or chances, axis=1)
         probabilities = divide_rows(np.stack(chances, axis=1), np.sum(chances, axis=0)) if chances else None
-        return Outcome(ranking.argmax(axis=1), ranking if scores else None, probabilities)
+        answers = len(inner) - 1 - ranking[:, ::-1].argmax(axis=1) if self.ties_to_last else ranking.argmax(axis=1)
+        return Outcome(answers, ranking if scores else None, probabilities)
 
     def involved(self, outcomes: Sequence[Outcome], answers: Vector, rivals: int) -> list[list[int]]:
         """The class's own members, then those of its strongest rivals."""

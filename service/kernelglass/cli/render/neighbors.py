@@ -1,11 +1,30 @@
 """A kNN model's neighbours in a terminal."""
 
-from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns
-from kernelglass.cli.render.layout import Column, Record, View, table
+from typing import Any
+
+from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
+from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 
 
 def working(record: Record, view: View) -> list[str]:
-    if not (rows := record["neighbors"]):
+    if "ballots" not in record:
+        return _neighbors(record["neighbors"], view)
+    return [line for ballot in record["ballots"] for line in _ballot(ballot, record["neighbors"], view)]
+
+
+def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[str]:
+    def named(label: Any) -> str:
+        return "the rest" if label is None else shown(label)
+
+    shares = zip(ballot["classes"], ballot["shares"], strict=True)
+    count = ", ".join(f"{named(label)} {share:.1%}" for label, share in shares if share)
+    rows = [row | {"label": named(row["label"])} for row in neighbors if row["member"] == ballot["member"]]
+    lines = ["", *paragraph(f"Vote {ballot['member']}: {count}", view.width), *_neighbors(rows, view)]
+    return lines + (own_vector(ballot, view) if ballot.get("vector") else [])
+
+
+def _neighbors(rows: list[Record], view: View) -> list[str]:
+    if not rows:
         return []
     columns = [
         Column("neighbour", example_names(rows)),

@@ -19,4 +19,6 @@ class NeighborsFamily(Family):
         return model.members[0].scan_work
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
-        return model.estimators(Neighbors)[0].describe()
+        each = [knn.describe() for knn in model.estimators(Neighbors)]
+        rows = sum(own.pop("counts")["training_rows"] for own in each)
+        return {**each[0], "counts": {"training_rows": rows}, **({"members": each} if len(each) > 1 else {})}

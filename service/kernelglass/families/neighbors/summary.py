@@ -5,8 +5,24 @@ from kernelglass.explain.summary import counted, example_name, number
 from kernelglass.features.notes import quoted
 
 
+def _of_members(explanation: Entry) -> str:
+    prediction, (first, *others) = explanation["prediction"], explanation["ballots"]
+    voters = [neighbor for neighbor in explanation["neighbors"] if neighbor["member"] == first["member"]]
+    weights = [neighbor["weight"] for neighbor in voters if neighbor["label"] == prediction]
+    if prediction not in first["classes"] and len(explanation["probabilities"]) == 2:  # it is "the rest" there
+        weights = [neighbor["weight"] for neighbor in voters if neighbor["label"] is None]
+    return (
+        f"Predicted {quoted(prediction)} with a probability of {max(explanation['probabilities']):.0%}. "
+        f"In {'the first of its votes' if others else 'its vote'}, {len(weights)} of the "
+        f"{counted(len(voters), 'nearest neighbour')} voted for it, with {sum(weights):.0%} of the weight. "
+        f"The nearest is {example_name(voters[0])}, at distance {number(voters[0]['distance'])}."
+    )
+
+
 def summarize(task: str, explanation: Entry) -> str:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
+    if "ballots" in explanation:
+        return _of_members(explanation)
     if not neighbors:
         return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
     among = f"the {counted(len(neighbors), 'nearest neighbour')}"

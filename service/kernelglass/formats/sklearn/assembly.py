@@ -79,8 +79,10 @@ def _map_each(
     for classifier in classifiers:
         mapped.append(map_predictor(classifier, columns, tracer, first_member))
         first_member += len(mapped[-1].members)
-        if not mapped[-1].members[0].estimator.traits.scores or not mapped[-1].classes:
-            ensemble.refuse(f"{mapped[-1].title} inside it", "Only SVC and NuSVC can stand there; serve others alone.")
+        if not mapped[-1].classes:
+            ensemble.refuse(f"{mapped[-1].title} inside it", "Only a classifier can stand there; serve others alone.")
+        if mapped[-1].outlier_label is not None:
+            ensemble.refuse(f"{mapped[-1].title} with an outlier_label inside it", "Serve it alone, or without one.")
     return mapped
 
 
@@ -119,7 +121,8 @@ def _one_vs_rest(ensemble: Fitted, columns: list[Column], tracer: Tracer, first_
     count = len(ensemble.classes())
     own_classes = [1] if count == 2 else range(count)
     ensemble.expect(len(inner) == len(own_classes) and all(len(each.classes) == 2 for each in inner), "estimators_")
-    return _ensemble(ensemble, inner, [(REST, own) for own in own_classes], OneVsRest(tuple(e.rule for e in inner)))
+    rule = OneVsRest(tuple(each.rule for each in inner), ties_to_last=count > 2 and ensemble.release < (1, 8))
+    return _ensemble(ensemble, inner, [(REST, own) for own in own_classes], rule)
 
 
 def _calibrated(ensemble: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
@@ -135,7 +138,9 @@ def _calibrated(ensemble: Fitted, columns: list[Column], tracer: Tracer, first_m
         calibrator = map_calibrator(piece, count if count > 2 else 1)
         if isinstance(calibrator, TemperatureCalibrator) and count != len(classes):
             ensemble.refuse("temperature scaling with a fold that lacks a class", "Use stratified folds.")
-        folds.append(Fold(each.rule, calibrator, tuple(classes.index(label) for label in each.classes)))
+        # For temperature scaling, the classifier may have been fitted on the classes' positions.
+        positions = range(count) if count == len(classes) else map(classes.index, each.classes)
+        folds.append(Fold(each.rule, calibrator, tuple(positions)))
     rule = Calibrated(tuple(folds), len(classes))
     return _ensemble(ensemble, inner, [fold.classes for fold in folds], rule, saw_all_rows(ensemble, classifiers[0]))
 
@@ -154,16 +159,10 @@ def _refuse_unknown_estimator(estimator: Fitted) -> None:
 def _first_path(predictor: Fitted) -> list[Fitted]:
     """The steps from the input to the first estimator."""
     *transformers, last = unwrapped(predictor)
-    steps = [inner for transformer in transformers for inner in _flattened(transformer)]
+    steps = [inner for transformer in transformers for inner in input_readers(transformer)]
     if last.class_name == CALIBRATED:
         return steps + _first_path(folds_of(last)[0][1])
     return steps + (_first_path(_one_vs_rest_classifiers(last)[0]) if last.class_name == _ONE_VS_REST else [last])
-
-
-def _flattened(transformer: Fitted) -> list[Fitted]:
-    if len(layers(transformer)) == 1:
-        return input_readers(transformer)
-    return [inner for step in unwrapped(transformer) for inner in _flattened(step)]
 
 
 def input_names(root: Fitted) -> tuple[list[str], bool]:

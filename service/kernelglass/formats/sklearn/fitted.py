@@ -12,6 +12,7 @@ from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.features.notes import clipped, listed
 from kernelglass.features.schema import is_plain
 from kernelglass.formats.records import Name, Record
+from kernelglass.formats.sklearn.methods import replaced_method
 from kernelglass.formats.sklearn.releases import bring_up_to_date, release_of
 
 
@@ -28,6 +29,8 @@ class Fitted:
     path: tuple[str, ...] = ()  # the names of the steps that lead to it
 
     def __post_init__(self) -> None:
+        if self.class_name.startswith(("sklearn.", "imblearn.")) and (name := replaced_method(self.record.state)):
+            self.refuse(f"replacing the method {name} on the object", "Delete that attribute, and save it again.")
         bring_up_to_date(self.record)
 
     @classmethod

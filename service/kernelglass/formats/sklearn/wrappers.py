@@ -11,6 +11,8 @@ SEARCHES = (
     "sklearn.model_selection._search_successive_halving.HalvingGridSearchCV",
     "sklearn.model_selection._search_successive_halving.HalvingRandomSearchCV",
 )
+# As the last step, these predict by the estimator that they fitted on the columns they keep.
+_ELIMINATIONS = ("sklearn.feature_selection._rfe.RFE", "sklearn.feature_selection._rfe.RFECV")
 _DEEPEST = 32
 
 
@@ -21,6 +23,8 @@ def unwrapped(predictor: Fitted) -> list[Fitted]:
 
 
 def _own_transformers(layer: Fitted) -> list[Fitted]:
+    if layer.class_name in _ELIMINATIONS:
+        return [layer]
     return pipeline_steps(layer)[:-1] if layer.class_name in PIPELINES else []
 
 
@@ -42,6 +46,8 @@ def _inner(wrapper: Fitted) -> Fitted | None:
         if wrapper.get("refit") is False:
             wrapper.refuse("refit=False", "It keeps no model: search with refit=True, or fit the best parameters.")
         return wrapper.child("best_estimator_", wrapper["best_estimator_"])
+    if wrapper.class_name in _ELIMINATIONS:
+        return wrapper.child("estimator", wrapper["estimator_"])
     if wrapper.class_name == TRANSFORMED_TARGET:
         return wrapper.child("regressor", wrapper["regressor_"])
     return wrapper.child("estimator", wrapper["estimator"]) if wrapper.class_name == FROZEN else None

@@ -39,6 +39,16 @@ class Metric:
 
 
 @dataclass(kw_only=True)
+class Voter:
+    """One of several kNN models that decide together."""
+
+    metric: Metric = _about("Its distance.")
+    weights: str = _about("uniform or distance.")
+    k: int | None = _optional("How many neighbours vote.")
+    radius: float | None = _optional("All rows within this distance vote.")
+
+
+@dataclass(kw_only=True)
 class TargetStep:
     """One step from a transformed target back to the user's units, with the parameters that it has."""
 
@@ -53,13 +63,13 @@ class TargetStep:
 
 @dataclass(kw_only=True)
 class Counts:
-    """A model's sizes. Those of several SVMs are added up."""
+    """A model's sizes. Those of several members are added up."""
 
     features: int = _about("The features of an instance.")
     dimensions: int = _about("The columns of the model space, after preprocessing.")
     support_vectors: int | None = _optional("SVM: the training examples that it keeps.")
     decisions: int | None = _optional("SVM: its decision functions, one for each pair of classes.")
-    members: int | None = _optional("How many SVMs it holds, if several.")
+    members: int | None = _optional("How many estimators it holds, if several.")
     training_rows: int | None = _optional("kNN: the rows that it searches.")
     attached_rows: int | None = _optional("The rows of attached training data.")
 
@@ -82,6 +92,7 @@ class Card:
     k: int | None = _optional("kNN: how many neighbours vote.")
     radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = _optional("kNN: uniform or distance.")
+    members: list[Voter] | None = _optional("Several kNN models: each one. The fields above are the first's.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")

@@ -48,8 +48,17 @@ def outlier_label(estimator: Fitted) -> Any:
 
 
 def _metric(knn: Fitted) -> Metric:
-    name = knn["effective_metric_"]
-    parameters = {key: value for key, value in knn["effective_metric_params_"].items() if value is not None}
+    fitted = _named_metric(knn, knn["effective_metric_"], knn["effective_metric_params_"])
+    # Since 1.3, a brute-force classifier votes by the present parameters, and lists neighbours by the fitted ones.
+    if knn.get("_fit_method") == "brute" and TASKS[knn.class_name] == "classification" and knn.release >= (1, 3):
+        power = {"p": knn["p"]} if knn["metric"] == "minkowski" else {}
+        if _named_metric(knn, knn["metric"], power | (knn["metric_params"] or {})).describe() != fitted.describe():
+            knn.refuse("changing metric, p or metric_params after the fit", "Fit it again, and save it.")
+    return fitted
+
+
+def _named_metric(knn: Fitted, name: Any, given: dict[str, Any]) -> Metric:
+    parameters = {key: value for key, value in given.items() if value is not None}
     metric: Metric
     if not isinstance(name, str) or name not in (*_POWERS, "minkowski", "p", "cosine", "hamming"):
         knn.refuse(f"metric={shown(name)}", "Use minkowski, euclidean, manhattan, chebyshev, cosine or hamming.")

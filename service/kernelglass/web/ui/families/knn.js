@@ -1,7 +1,7 @@
 // Nearest neighbours: the vote.
 import { bars, shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
-import { count, exampleName, number, percent, sum, withParameters } from "../display/format.js";
+import { count, exampleName, labelText, number, percent, sum, withParameters } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
 
 const MOST_LISTED = 10;
@@ -17,7 +17,8 @@ export const facts = ({ metric, k, radius, weights }) => ({
 
 export const mapOptions = (card) => ({ include: card.probabilities ? ["probabilities"] : [] });
 
-export function gist(card, { neighbors, prediction }) {
+export function gist(card, { neighbors, prediction, ballots }) {
+  if (ballots) return "The most probable answer, going by the most similar examples.";
   if (!neighbors.length) return "No training example is like this case.";
   const similar = `the ${count(neighbors.length, "most similar example")}`;
   if (card.step_back) return `An average of ${similar}, taken in transformed units.`;
@@ -49,9 +50,20 @@ function voters(card, neighbors) {
   return bars(rows, { span: [0, 1] });
 }
 
+/** Inside calibration or one-vs-rest, each member holds a vote of its own. */
+function ballotParts(card, { ballots, neighbors }) {
+  const part = ({ member, classes }) => {
+    const contest = classes[0] === null ? `: ${labelText(card, classes[1])} against the rest` : "";
+    const own = neighbors.filter((neighbor) => neighbor.member === member);
+    return h("div", { class: "part" }, h("h3", {}, `Vote ${member + 1}${contest}`), voters(card, own));
+  };
+  return [hint("The probabilities are made from these votes, and the most probable answer wins."), ballots.map(part)];
+}
+
 export function working({ card, answer }) {
-  const { neighbors, probabilities, tie } = answer.explanation;
+  const { neighbors, probabilities, tie, ballots } = answer.explanation;
   const heading = h("h2", {}, "How the neighbours voted");
+  if (ballots) return [heading, ballotParts(card, answer.explanation)];
   if (!neighbors.length) return [heading, h("p", {}, "No training example is near enough to vote.")];
   const equal = card.weights === "uniform";
   return [
