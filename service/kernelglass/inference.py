@@ -30,7 +30,7 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Re
         check_include(include, _DETAILS)
     wanted = _DETAILS if include is None else include
     instances = as_list(instances, model.features)
-    batch = model.checker.read(instances, _hidden(served))
+    batch = _read(served, instances)
     outcome = evaluate(model, batch, details=bool(wanted))
     answers: Reply = {"predictions": model.labels(outcome.answers)}
     for name in wanted:
@@ -46,9 +46,16 @@ def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
     model, hidden = served.model, _hidden(served)
     _require_explanations(served)
     instances = as_list(instances, model.features)
-    batch = model.checker.read(instances, hidden)
+    batch = _read(served, instances)
     explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable)
     return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
+
+
+def _read(served: Served, instances: Any) -> Batch:
+    batch = served.model.checker.read(instances, _hidden(served))
+    if look := served.model.scaled_look:
+        look.warn(batch)
+    return batch
 
 
 def explanation_cost(model: Model, options: ExplainOptions) -> tuple[int, int]:

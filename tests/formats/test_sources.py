@@ -11,7 +11,8 @@ from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import deciding_files, read_model
+from kernelglass.formats import read_model
+from kernelglass.formats.layout import deciding_files
 from tests.oracles import assert_same_answers, blobs
 
 ROWS, LABELS, QUERIES = blobs()

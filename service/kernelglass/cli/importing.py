@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.render.text import naming_data_file, printable
+from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
 
@@ -12,12 +12,17 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.argument("file", type=click.Path(path_type=Path))
 @click.option("--name", required=True, help="The model's name in the registry.")
 @click.option("--data", type=_FILE, help="The rows it was fitted on. Explanations then show their true values.")
 @click.option("--id-column", metavar="COL", help="The column of --data that names each row.")
 @click.option("--target", metavar="COL", help="The column of --data that the model predicts.")
 @click.option("--scale", type=_FILE, help="The svm-scale range file of a LIBSVM model.")
+@click.option("--before", metavar="FILE", multiple=True, help="A transformer that comes first. Repeat it, in order.")
+@click.option("--labels", metavar="FILE", help="The label encoder, map of codes or list that names the classes.")
+@click.option("--target-scaler", metavar="FILE", help="The scaler that the target went through before the fit.")
+@click.option("--pick", metavar="KEY", help="Which estimator to take, where there are several.")
+@click.option("--dummies", metavar="COLUMN", multiple=True, help="A column that went through pandas.get_dummies.")
 @click.option("--first-index", type=click.IntRange(0, 1), help="The first feature's index in a LIBSVM model's data.")
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def import_model(
@@ -27,6 +32,11 @@ def import_model(
     id_column: str | None,
     target: str | None,
     scale: Path | None,
+    before: tuple[str, ...],
+    labels: str | None,
+    target_scaler: str | None,
+    pick: str | None,
+    dummies: tuple[str, ...],
     first_index: int | None,
     models: str | None,
 ) -> None:
@@ -34,14 +44,20 @@ def import_model(
     if data is None and (id_column is not None or target is not None):
         raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
     folder = load_settings({"models": models}).models
+    if not file.exists():
+        # The registry's messages give paths from its own folder.
+        if not (folder / file).exists():
+            raise click.BadParameter(printable(f"Path '{file}' does not exist."), param_hint="'FILE'")
+        file = folder / file
     from kernelglass.formats import read_model
     from kernelglass.formats.libsvm.first_index import with_first_index
+    from kernelglass.formats.pieces import Choices
     from kernelglass.publishing import check_name, publish
     from kernelglass.publishing.data_file import read_training_file
 
     check_name(name)
     try:
-        model = read_model(file, scale)
+        model = read_model(file, scale, Choices(before, labels, target_scaler, pick, dummies))
         if first_index is not None:
             model = with_first_index(model, first_index)
     except ModelFileError as error:
@@ -51,4 +67,6 @@ def import_model(
         published = publish(model, name, folder, training)
     rows = training.instances if training else model.training.values if model.training else ()
     attached = f", with {len(rows):,} training rows" if len(rows) else ""
+    if left := model.provenance.get("passed_over"):
+        tell(f"Passed over: {', '.join(map(str, left))}.")
     click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))

@@ -33,7 +33,7 @@ def models(demo: bool, **flags: str | None) -> None:
         _print_table(rows)
     else:
         click.echo(printable(f'No models in "{settings.models}". Copy a fitted scikit-learn file, NAME.joblib, there.'))
-    tell(*faults)
+    tell(*registry.snapshot.passed_over, *faults)
     if faults:
         raise SystemExit(1)
 

@@ -3,94 +3,96 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from kernelglass.errors import KernelglassError, ModelFileError, UnsupportedModelError
 from kernelglass.formats import mlflow
 from kernelglass.formats.compression import open_decompressed
+from kernelglass.formats.file_names import ARRAY_ENDINGS, model_name, model_name_of
+from kernelglass.formats.layout import RANGE_ENDING, at_most_one, deciding_files, is_mlflow, is_native
 from kernelglass.formats.libsvm import LIBLINEAR_SIGNATURE, LIBSVM_SIGNATURE, read_libsvm
-from kernelglass.formats.native import MANIFEST, native_files, read_native
+from kernelglass.formats.native import read_native
 from kernelglass.formats.pickle import read_pickle
-from kernelglass.formats.sklearn import model_from_records
+from kernelglass.formats.pieces import Choices, Role, join, pieces_in
 from kernelglass.formats.skops import ZIP_SIGNATURE, read_skops
 from kernelglass.model import Model
 from kernelglass.parts import require, verify
 
-MODEL_ENDINGS = (".joblib", ".pkl", ".pickle", ".skops", ".libsvm", ".model")
-_COMPRESSION_ENDINGS = ("", ".gz", ".gzip", ".z", ".zlib", ".bz2", ".xz", ".lzma", ".lz4", ".zst")
-_RANGE_ENDING = ".range"
+_NO_CHOICES = Choices()
 
 
-def model_name(file_name: str) -> str | None:
-    """A model file's name without its endings; None for any other file."""
-    for ending in (model + compression for model in MODEL_ENDINGS for compression in _COMPRESSION_ENDINGS):
-        if file_name.lower().endswith(ending) and not file_name.startswith("."):
-            return file_name[: -len(ending)]
-    return None
-
-
-def _model_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if model_name(path.name) and not path.is_dir())
-
-
-def _is_mlflow(path: Path) -> bool:
-    return path.is_dir() and (path / mlflow.DESCRIPTION).exists()
-
-
-def _is_native(path: Path) -> bool:
-    """Other tools write a manifest.json too. Beside a model file and no arrays, it is one of theirs."""
-    return path.is_dir() and (path / MANIFEST).exists() and (len(native_files(path)) > 1 or not _model_files(path))
-
-
-def holds_model(folder: Path) -> bool:
-    return bool(_model_files(folder)) or _is_mlflow(folder) or _is_native(folder)
-
-
-def deciding_files(path: Path) -> list[Path]:
-    """The files whose content decides the answers of a model file or a version's folder. None is opened."""
-    if not path.is_dir():
-        beside = path.with_name((model_name(path.name) or path.stem) + _RANGE_ENDING)
-        # A link that leads nowhere counts too: the model must not answer unscaled.
-        return [path, beside] if beside != path and (beside.exists() or beside.is_symlink()) else [path]
-    if _is_mlflow(path):
-        return mlflow.mlflow_files(path)
-    if _is_native(path):
-        _at_most_one("model files", [path / MANIFEST, *_model_files(path)], "Keep one, or number the versions.")
-        return native_files(path)
-    files = _model_files(path)
-    if not files:
-        raise ModelFileError(f"the folder holds no model file. Their names end in {', '.join(MODEL_ENDINGS)}.")
-    _at_most_one("model files", files, "Keep one, or number the versions.")
-    ranges = sorted(file for file in path.iterdir() if file.suffix == _RANGE_ENDING and not file.name.startswith("."))
-    _at_most_one("range files", ranges, "Keep the one that scaled the training data.")
-    return files + ranges
-
-
-def _at_most_one(kind: str, files: list[Path], advice: str) -> None:
-    if len(files) > 1:
-        raise ModelFileError(f"the folder holds several {kind} ({', '.join(file.name for file in files)}). {advice}")
-
-
-def read_model(path: Path, scale: Path | None = None) -> Model:
+def read_model(path: Path, scale: Path | None = None, choices: Choices = _NO_CHOICES) -> Model:
     """A model file or a version's folder. `scale` is a LIBSVM model's range file, in place of one beside it."""
     with _as_file_errors():
-        file, *others = deciding_files(path)
-        if _is_mlflow(path):
-            file, others = mlflow.estimator_file(path), []
-        elif _is_native(path):
+        files, ranges = files_read(path), []
+        if is_mlflow(path):
+            files = [mlflow.estimator_file(path)]
+        elif is_native(path):
             _refuse_scale(scale)
+            _refuse_choices(choices)
             return read_native(path)
-        with open_decompressed(file) as stream:
-            start = stream.peek(len(LIBLINEAR_SIGNATURE))
-            if start.startswith(LIBSVM_SIGNATURE):
-                return _verified(read_libsvm(stream, scale or next(iter(others), None)))
-            if start.startswith(LIBLINEAR_SIGNATURE):
-                raise UnsupportedModelError("a LIBLINEAR model holds no support vectors. Train with svm-train -t 0.")
-            _refuse_scale(scale)
-            records = read_skops(stream) if start.startswith(ZIP_SIGNATURE) else read_pickle(stream)
-        model = model_from_records(records)
-        return _verified(mlflow.with_signature(model, path) if _is_mlflow(path) else model)
+        elif len(files) > 1 and files[-1].suffix == RANGE_ENDING:
+            ranges = [files.pop()]
+        if any(map(_is_libsvm, files)):
+            at_most_one("model files", files, "A LIBSVM model takes only a range file beside it.")
+            _refuse_choices(choices)
+            with open_decompressed(files[0]) as stream:
+                return _verified(read_libsvm(stream, scale or next(iter(ranges), None)))
+        _refuse_scale(scale)
+        read = _content if len(files) == 1 else _content_of_piece
+        model = join(path, {file.name: read(file) for file in files}, choices, _content_of_piece)
+        return _verified(mlflow.with_signature(model, path) if is_mlflow(path) else model)
+
+
+def files_read(path: Path) -> list[Path]:
+    """The deciding files, less those with a second estimator that give way to the model's own."""
+    files = deciding_files(path)
+    if len(files) == 1 or not path.is_dir() or is_mlflow(path) or is_native(path):
+        return files
+    # An estimator in a file with a model's ending comes first, then one with a shared ending or none.
+    for is_ranked in (lambda file: model_name(file.name)), model_name_of:
+        lesser = [file for file in files if not is_ranked(file) and file.suffix != RANGE_ENDING]
+        rivals = [file for file in lesser if holds_estimator(file)]
+        if rivals and any(holds_estimator(file) for file in files if is_ranked(file)):
+            return [file for file in files if file not in rivals]
+    return files
+
+
+def holds_estimator(file: Path) -> bool:
+    try:
+        with _as_file_errors():
+            return _is_libsvm(file) or any(piece.role is Role.ESTIMATOR for piece in pieces_in(_content(file)))
+    except ModelFileError:
+        return False
+
+
+def _is_libsvm(file: Path) -> bool:
+    with open_decompressed(file, to_the_end=False) as stream:
+        return stream.read(len(LIBSVM_SIGNATURE)) == LIBSVM_SIGNATURE
+
+
+def _content(file: Path) -> Any:
+    if file.suffix in ARRAY_ENDINGS:
+        return np.empty(0)  # A loose array is never used, so its values do not matter.
+    with open_decompressed(file) as stream:
+        start = stream.peek(len(LIBLINEAR_SIGNATURE))
+        if start.startswith(LIBLINEAR_SIGNATURE):
+            raise UnsupportedModelError("a LIBLINEAR model holds no support vectors. Train with svm-train -t 0.")
+        return read_skops(stream) if start.startswith(ZIP_SIGNATURE) else read_pickle(stream)
+
+
+def _content_of_piece(file: Path) -> Any:
+    try:
+        return _content(file)
+    except ModelFileError as error:
+        raise type(error)(f"{file.name}: {error}") from error.__cause__
+
+
+def _refuse_choices(choices: Choices) -> None:
+    if flags := choices.flags():
+        raise ModelFileError(f"{flags[0]} goes only with a scikit-learn file, and this is not one. Leave it out.")
 
 
 def _verified(model: Model) -> Model:

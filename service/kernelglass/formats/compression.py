@@ -104,8 +104,8 @@ class _Decompressed(io.RawIOBase):
 
 
 @contextmanager
-def open_decompressed(path: Path) -> Iterator["io.BufferedReader[Any]"]:
-    """The file's content as a stream. Leaving the block verifies the checksum of a compressed file."""
+def open_decompressed(path: Path, to_the_end: bool = True) -> Iterator["io.BufferedReader[Any]"]:
+    """The file's content as a stream. With `to_the_end`, leaving the block verifies a compressed file's checksum."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -119,7 +119,7 @@ def open_decompressed(path: Path) -> Iterator["io.BufferedReader[Any]"]:
             return
         with io.BufferedReader(_Decompressed(file, method), _CHUNK) as stream:
             yield stream
-            while stream.read(_CHUNK):  # The checksum comes last.
+            while to_the_end and stream.read(_CHUNK):  # The checksum comes last.
                 pass
 
 

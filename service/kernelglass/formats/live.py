@@ -17,6 +17,8 @@ def model_of(estimator: Any) -> Model:
         raise InvalidInputError(
             "publish takes a fitted estimator. For a file, run: kernelglass import FILE --name NAME"
         )
+    if isinstance(estimator, dict | list | tuple):
+        raise UnsupportedModelError("publish takes one fitted estimator. Join its pieces in a Pipeline first.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.pkl")
         with path.open("wb") as file:

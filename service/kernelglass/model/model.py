@@ -19,6 +19,7 @@ from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
 from kernelglass.model.target import TargetTransform
+from kernelglass.model.unscaled import ScaledLook
 from kernelglass.parts import derived, later, part, require, walk
 
 E = TypeVar("E", bound=Estimator)
@@ -101,6 +102,11 @@ class Model:
     def pipeline(self) -> Pipeline:
         return Pipeline(self.features, self.preprocessing, self.members, self.precision)
 
+    @cached_property
+    def scaled_look(self) -> ScaledLook | None:
+        """None unless it seems to have been fitted behind a scaler that it does not have."""
+        return ScaledLook.of(self.pipeline)
+
     @property
     def _reference(self) -> ReferenceRows:
         return ReferenceRows(self.pipeline, self.training)
@@ -145,7 +151,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""
-        _ = self.checker, self._recovered
+        _ = self.checker, self._recovered, self.scaled_look
         for member in self.members:
             examples = member.examples
             with np.errstate(all="ignore"):

@@ -13,7 +13,7 @@ from pathlib import Path
 from kernelglass import __version__
 from kernelglass.errors import SettingsError
 from kernelglass.features.notes import quoted
-from kernelglass.formats import model_name
+from kernelglass.formats.file_names import model_name, model_name_of
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.model import Model
 from kernelglass.registry.scan import versions_in
@@ -83,7 +83,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 def _rename_to_next_version(draft: Path, folder: Path) -> int:
     taken = [version for version, _ in versions_in(folder)]
-    if any(model_name(path.name) == folder.name and not path.is_dir() for path in folder.parent.iterdir()):
+    if any(model_name_of(path) == folder.name and not path.is_dir() for path in folder.parent.iterdir()):
         taken.append(1)
     version = max(taken, default=0) + 1
     while True:

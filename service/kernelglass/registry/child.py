@@ -1,6 +1,6 @@
 """The compiling process. It reads one job a line from standard input and answers each with a line.
 
-An answer is `{"digest"}` or `{"error", "lasting"}`. A lasting error will recur until the file changes.
+An answer is `{"digest", "unread"}` or `{"error", "lasting"}`. A lasting error will recur until the file changes.
 """
 
 import json
@@ -17,7 +17,8 @@ from typing import Any
 
 from kernelglass import __version__
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import read_model
+from kernelglass.formats import files_read, read_model
+from kernelglass.formats.layout import deciding_files
 from kernelglass.registry.cache import Cache
 from kernelglass.registry.compiled import CompiledModel, write_compiled
 from kernelglass.registry.identity import ChangedError, steady_digest
@@ -49,7 +50,9 @@ def compile_source(path: Path, stamp: str, cache: Cache) -> str:
 
 def _answer(job: dict[str, str], cache: Cache, memory_bytes: int) -> dict[str, Any]:
     try:
-        return {"digest": compile_source(Path(job["path"]), job["stamp"], cache)}
+        path = Path(job["path"])
+        digest = compile_source(path, job["stamp"], cache)
+        return {"digest": digest, "unread": sorted(map(str, {*deciding_files(path)} - {*files_read(path)}))}
     except Exception as error:
         causes = [error, error.__cause__]
         if any(isinstance(cause, MemoryError) for cause in causes):

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from kernelglass.errors import ModelFileError, ModelNotFoundError, SettingsError, VersionNotFoundError
-from kernelglass.formats import deciding_files, model_name, read_model
+from kernelglass.formats import files_read, holds_estimator, read_model
+from kernelglass.formats.file_names import model_name, model_name_of
 from kernelglass.registry.identity import steady_digest
 from kernelglass.registry.model_settings import ModelSettings, read_settings, unknown_feature
 from kernelglass.registry.scan import files_from, is_version, versions_in
@@ -27,6 +28,8 @@ def open_path(path: str | os.PathLike[str]) -> Served:
 
 def _open(place: Path) -> Served:
     root, name, version = _locate(place)
+    if root != place.parent and place.is_file() and _is_joined(place):
+        place = place.parent
     settings = read_settings(root / f"{name}.toml")
     claims = _claims(root, name)
     if version is not None:
@@ -57,10 +60,19 @@ def _locate(place: Path) -> tuple[Path, str, int | None]:
     in_model_folder = name == "model" or is_version(folder.name) or (folder.parent / f"{folder.name}.toml").exists()
     if in_model_folder and not (folder / f"{name}.toml").exists():
         with suppress(ModelFileError):
-            if place in deciding_files(folder):
+            alone = [file for file in folder.iterdir() if model_name(file.name) and file != place] == []
+            if place in files_read(folder) and (alone or _is_joined(place)):
                 root, name, version = _locate(folder)
                 return root, name, 1 if version is None else version
     return folder, name, 1
+
+
+def _is_joined(file: Path) -> bool:
+    """Whether it holds the estimator of a model whose other pieces lie beside it."""
+    with suppress(ModelFileError):
+        files = files_read(file.parent)
+        return len(files) > 1 and holds_estimator(file) and "pieces" in read_model(file.parent).provenance
+    return False
 
 
 def _claims(root: Path, name: str) -> dict[int, list[Path]]:
@@ -68,7 +80,7 @@ def _claims(root: Path, name: str) -> dict[int, list[Path]]:
     claims = defaultdict(list)
     with suppress(OSError):  # a model may be readable in a folder that is not
         for path in sorted(root.iterdir()):
-            if model_name(path.name) == name and not path.is_dir():
+            if path.name.startswith(name) and model_name_of(path) == name and not path.is_dir():
                 claims[1].append(path)
     if (root / name).is_dir():
         for version, path in versions_in(root / name):

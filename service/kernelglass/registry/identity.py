@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import os
 import stat
 import time
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import deciding_files
+from kernelglass.formats import files_read
+from kernelglass.formats.layout import RANGE_ENDING, deciding_files, is_mlflow, is_native
 
 
 class ChangedError(ModelFileError):
@@ -35,7 +37,7 @@ def steady_digest(path: Path, stamp: str) -> Iterator[str]:
         files = deciding_files(path)
         _wait_for_clock_tick(files)
         _require_stamp(path, stamp)
-        yield _digest(files)
+        yield _digest(path)
     finally:
         # Checked after an error too: if the files changed, that error came from a half-written file.
         _require_stamp(path, stamp)
@@ -59,12 +61,16 @@ def _wait_for_clock_tick(files: list[Path]) -> None:
         time.sleep(tick - age)
 
 
-def _digest(files: list[Path]) -> str:
-    """For one file, what `sha256sum` prints; for several, the SHA-256 of their sums, one a line."""
-    sums = []
+def _digest(path: Path) -> str:
+    """For one file, what `sha256sum` prints; for several, the SHA-256 of their sums, one a line.
+
+    A piece's name can decide its role, so its line has the name too, as `sha256sum` prints it.
+    """
+    files, sums = files_read(path), []
+    in_pieces = sum(file.suffix != RANGE_ENDING for file in files) > 1 and not (is_mlflow(path) or is_native(path))
     for file in files:
         with file.open("rb") as stream:
-            sums.append(hashlib.file_digest(stream, "sha256").hexdigest())
+            sums.append(hashlib.file_digest(stream, "sha256").hexdigest() + (f"  {file.name}" if in_pieces else ""))
     if len(sums) == 1:
         return f"sha256:{sums[0]}"
-    return "sha256:" + hashlib.sha256("".join(f"{line}\n" for line in sums).encode()).hexdigest()
+    return "sha256:" + hashlib.sha256(os.fsencode("".join(f"{line}\n" for line in sums))).hexdigest()

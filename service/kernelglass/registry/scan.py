@@ -1,14 +1,16 @@
-"""One look at the registry folder: which versions and settings it holds. No model file is opened."""
+"""One look at the registry folder: which versions and settings it holds. No model file is read through."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from kernelglass.errors import ModelFileError, SettingsError
-from kernelglass.formats import holds_model, model_name
+from kernelglass.formats.file_names import model_name_of, why_not_read
+from kernelglass.formats.layout import deciding_files, gives_way, holds_model
 from kernelglass.registry.identity import stamp_of
 from kernelglass.registry.model_settings import ModelSettings, read_settings
 
@@ -28,6 +30,7 @@ class VersionFiles:
     path: Path
     stamp: str = ""
     problem: str | None = None
+    gives_way: bool = False  # it counts as a model only by a shared ending, or by none
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class FolderContents:
     sources: dict[VersionKey, VersionFiles] = field(default_factory=dict)
     settings: dict[str, ModelSettings | str] = field(default_factory=dict)  # or why the file was refused
     device: int | None = None
+    passed_over: tuple[str, ...] = ()  # each file that looks like a model and is not read, with the reason
 
 
 def scan(root: Path, earlier: FolderContents) -> FolderContents:
@@ -53,7 +57,7 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
                     claims[VersionKey(_printable(entry.name), version)].append(place)
             elif entry.name.lower().endswith(".toml"):
                 settings[_printable(path.stem)] = _settings_or_complaint(path)
-            elif name := model_name(entry.name):
+            elif name := model_name_of(path):
                 claims[VersionKey(_printable(name), 1)].append(path)
         except OSError as error:
             name = _printable(entry.name)
@@ -61,7 +65,44 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
             for key in [key for key in earlier.sources if key.name == name] or [VersionKey(name, 1)]:
                 sources[key] = unreadable
     sources.update({key: files_from(paths, root) for key, paths in claims.items()})
-    return FolderContents(sources, settings, device)
+    return FolderContents(sources, settings, device, tuple(_passed_over(root, claims, sources)))
+
+
+def _passed_over(
+    root: Path, claims: dict[VersionKey, list[Path]], sources: dict[VersionKey, VersionFiles]
+) -> Iterator[str]:
+    reasons: dict[Path, str | None] = {}
+    for key, paths in claims.items():
+        for path in set(paths) - set(_foremost(paths)):
+            reasons[path] = f"{sources[key].path.relative_to(root).as_posix()} has the same name and version. Rename it."
+    places = {path for paths in claims.values() for path in paths}
+    folders = [root]
+    for folder in folders:
+        with suppress(OSError, ModelFileError):
+            read = {*deciding_files(folder)} if folder in places else set()
+            for entry in _visible(folder):
+                path = folder / entry.name
+                if entry.is_dir():
+                    folders += [path] if len(path.relative_to(root).parts) <= 2 else []
+                elif path in places or path in read:
+                    continue
+                elif folder not in places and model_name_of(path):
+                    reasons[path] = "a model lies in NAME/ or in NAME/NUMBER/, and no deeper. Move it there."
+                else:
+                    reasons[path] = why_not_read(path)
+    return (passed_over_note(path, reason, root) for path, reason in sorted(reasons.items()) if reason)
+
+
+def passed_over_note(path: Path, reason: str, root: Path) -> str:
+    return _printable(f"{path.relative_to(root).as_posix()} was passed over: {reason}")
+
+
+def _foremost(claimants: list[Path]) -> list[Path]:
+    """churn.sav gives way to churn.pkl and to churn/1/."""
+    if len(claimants) > 1:
+        with suppress(OSError, ModelFileError):
+            return [path for path in claimants if not gives_way(path)] or claimants
+    return claimants
 
 
 def versions_in(folder: Path) -> Iterator[tuple[int, Path]]:
@@ -78,12 +119,13 @@ def is_version(name: str) -> bool:
 
 def files_from(claimants: list[Path], root: Path) -> VersionFiles:
     """`claimants` are all the paths that stand for one name and version. There should be only one."""
+    claimants = _foremost(claimants)
     path = claimants[0]
     if len(claimants) > 1:
         names = " and ".join(_printable(claimant.relative_to(root).as_posix()) for claimant in claimants)
         return VersionFiles(path, problem=f"{names} claim the same name and version. Remove or rename all but one.")
     try:
-        return VersionFiles(path, stamp_of(path))
+        return VersionFiles(path, stamp_of(path), gives_way=gives_way(path))
     except (OSError, ModelFileError) as error:
         return VersionFiles(path, problem=describe_failure(error, path, root))
 
@@ -92,7 +134,9 @@ def settle(accepted: FolderContents, previous: FolderContents, current: FolderCo
     """Accept a change only once two scans in a row agree on it, so that a copy in progress changes nothing."""
     # A new settings file cannot wait: its model must not be served before its `redact` is.
     settings = current.settings | _agreed(accepted.settings, previous.settings, current.settings)
-    return FolderContents(_agreed(accepted.sources, previous.sources, current.sources), settings, current.device)
+    sources = _agreed(accepted.sources, previous.sources, current.sources)
+    passed_over = (current if previous.passed_over == current.passed_over else accepted).passed_over
+    return FolderContents(sources, settings, current.device, passed_over)
 
 
 def describe_failure(reason: Exception | str, path: Path, root: Path) -> str:

@@ -68,6 +68,8 @@ class Snapshot:
     scanned: bool = False
     problem: str | None = None  # why the registry folder cannot be read just now
     was_ready: bool = False
+    passed_over: tuple[str, ...] = ()  # each file that looks like a model and is not read, with the reason
+    giving_way: frozenset[str] = frozenset()  # the models in .sav and .p files, and in those with no ending
 
     @property
     def names(self) -> list[str]:
@@ -114,8 +116,8 @@ class Snapshot:
             return name
         if not self.models:
             raise ModelNotFoundError(self.problem or "There are no models. Copy a model file into the registry folder.")
-        if name is None and len(self.models) == 1:
-            return self.names[0]
+        if name is None and len(foremost := self.models.keys() - self.giving_way or set(self.models)) == 1:
+            return foremost.pop()
         existing = _listed(f'"{known}"' for known in self.names)
         if name is None:
             raise InvalidInputError(f'Say which model to use with "model". The models: {existing}.')

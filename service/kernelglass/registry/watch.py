@@ -21,7 +21,7 @@ from kernelglass.registry.compiler import Compiler, is_due
 from kernelglass.registry.holdings import HeldModel, HeldVersion
 from kernelglass.registry.lease import Lease, references
 from kernelglass.registry.model_settings import ModelSettings
-from kernelglass.registry.scan import FolderContents, VersionFiles, describe_failure, scan, settle
+from kernelglass.registry.scan import FolderContents, VersionFiles, describe_failure, passed_over_note, scan, settle
 from kernelglass.registry.snapshot import Snapshot
 from kernelglass.settings import Settings
 
@@ -46,6 +46,7 @@ class Registry:
         self._mapped: WeakValueDictionary[str, CompiledModel] = WeakValueDictionary()
         self._accepted = self._last_look = FolderContents()
         self._problem: str | None = None
+        self._unread: dict[str, list[str]] = {}  # by stamp, the files that the compiler found a second estimator in
         self._lease: Lease | None = None
         self._any_worker_ready = mmap.mmap(-1, 1)  # set once any worker is ready; forked workers share this byte
         self._caught_up = threading.Event()
@@ -178,6 +179,8 @@ class Registry:
                 held.error = describe_failure(outcome["error"], held.source.path, self._root)
                 held.retry_at = math.inf if outcome["lasting"] else 0.0
             return is_due(outcome)
+        if outcome.get("unread"):
+            self._unread[held.source.stamp] = outcome["unread"]
         try:
             held.compiled = self._map(outcome["digest"])
         except Exception as error:
@@ -205,7 +208,15 @@ class Registry:
     def _publish(self) -> None:
         before = self.snapshot
         models = {name: model.decide() for name, model in self._models.items()}
-        after = Snapshot(models, scanned=True, problem=self._problem, was_ready=before.ready)
+        foremost = {key.name for key, source in self._accepted.sources.items() if not source.gives_way}
+        after = Snapshot(
+            models,
+            scanned=True,
+            problem=self._problem,
+            was_ready=before.ready,
+            passed_over=self._passed_over(),
+            giving_way=frozenset(models.keys() - foremost),
+        )
         if after.ready:
             self._any_worker_ready[0] = 1  # first, so that other workers know before any client hears "ready"
         self.snapshot = after
@@ -215,12 +226,19 @@ class Registry:
             self._lease.renew(self._models, changed=models != before.models)
         _log_changes(before, self.snapshot)
 
+    def _passed_over(self) -> tuple[str, ...]:
+        reason = "it holds a second estimator. To serve it, give it a folder of its own."
+        unread = (file for source in self._accepted.sources.values() for file in self._unread.get(source.stamp, ()))
+        return (*self._accepted.passed_over, *(passed_over_note(Path(file), reason, self._root) for file in unread))
+
     def _sweep(self) -> None:
         if self._problem is None:
             self._cache.sweep(*references(self._models))
 
 
 def _log_changes(before: Snapshot, after: Snapshot) -> None:
+    for note in sorted({*after.passed_over} - {*before.passed_over}):
+        logger.warning("%s", note)
     for name in before.models.keys() - after.models.keys():
         logger.info('Model "%s" was removed.', name)
     for name, model in after.models.items():

@@ -7,18 +7,30 @@ that it knows (containers, arrays, sparse matrices) into checked values, and lea
 from typing import BinaryIO
 
 from kernelglass.errors import ModelFileError
+from kernelglass.formats import limits
 from kernelglass.formats.pickle.machine import Machine
 from kernelglass.formats.pickle.source import ByteReader
 from kernelglass.formats.pickle.values import Resolver
 
 __all__ = ["read_pickle"]
 
+_MOST_DUMPS = 32
+
 
 def read_pickle(stream: BinaryIO) -> object:
-    """The object in a decompressed stream, as plain values, arrays, `Name`s and `Record`s, with no cycles."""
+    """The object in a decompressed stream, as plain values, arrays, `Name`s and `Record`s, with no cycles.
+
+    Several dumps, one after the other, come as a tuple.
+    """
     source = ByteReader(stream)
     try:
-        return Resolver().resolve(Machine(source).run())
+        resolver = Resolver()
+        dumps = [resolver.resolve(Machine(source).run())]
+        while source.has_another_pickle():
+            if len(dumps) == _MOST_DUMPS:
+                raise limits.past_limit("dumps", _MOST_DUMPS)
+            dumps.append(resolver.resolve(Machine(source).run()))
+        return dumps[0] if len(dumps) == 1 else tuple(dumps)
     except MemoryError as error:
         raise ModelFileError("there is not enough memory to read the file.") from error
     except OSError as error:

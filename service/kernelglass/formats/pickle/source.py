@@ -6,6 +6,7 @@ from kernelglass.errors import ModelFileError
 from kernelglass.formats import limits
 
 _CHUNK = 2**20
+_FIRST_INSTRUCTIONS = {bytes([code]) for code in b"\x80c(}])FGIJKLMNSUVX"}
 _SAVE_IT = "Save the fitted model with joblib.dump(model, 'model.joblib')."
 _OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     b"version https://git-lfs": "a Git LFS pointer, not the model itself. Fetch the model with `git lfs pull`.",
@@ -57,6 +58,13 @@ class ByteReader:
                 raise MalformedError("a line does not end")
             self._refill()
         return bytes(line) + self.read(end + 1 - self._offset)[:-1]
+
+    def has_another_pickle(self) -> bool:
+        """Whether what follows begins like one. Padding and a line break do not."""
+        if self._offset == len(self._buffer):
+            self._buffer, self._offset = self._stream.read(_CHUNK), 0
+            self._fetched += len(self._buffer)
+        return self._buffer[self._offset : self._offset + 1] in _FIRST_INSTRUCTIONS
 
     def _refill(self) -> None:
         self._buffer, self._offset = self._stream.read(_CHUNK), 0

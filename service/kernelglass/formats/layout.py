@@ -1,0 +1,80 @@
+"""The files of one version: which decide its answers, and which are passed over."""
+
+from pathlib import Path
+
+from kernelglass.errors import ModelFileError
+from kernelglass.formats import mlflow
+from kernelglass.formats.file_names import (
+    ARRAY_ENDINGS,
+    MODEL_ENDINGS,
+    SHARED_ENDINGS,
+    is_stray_pickle,
+    model_name,
+    model_name_of,
+)
+from kernelglass.formats.native import MANIFEST, native_files
+from kernelglass.formats.pieces.piece import only_reports
+
+RANGE_ENDING = ".range"
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not path.is_dir())
+
+
+def _files_with_model_endings(folder: Path) -> list[Path]:
+    return [path for path in _files(folder) if model_name(path.name)]
+
+
+def is_mlflow(path: Path) -> bool:
+    return path.is_dir() and (path / mlflow.DESCRIPTION).exists()
+
+
+def is_native(path: Path) -> bool:
+    """Other tools write a manifest.json too. Beside a model file and no arrays, it is one of theirs."""
+    if not (path.is_dir() and (path / MANIFEST).exists()):
+        return False
+    return len(native_files(path)) > 1 or not any(map(model_name_of, _files(path)))
+
+
+def holds_model(folder: Path) -> bool:
+    return any(map(model_name_of, _files(folder))) or is_mlflow(folder) or is_native(folder)
+
+
+def gives_way(path: Path) -> bool:
+    """Whether a file or folder counts as a model only by a shared ending, or by none."""
+    if not path.is_dir():
+        return not model_name(path.name)
+    return not (_files_with_model_endings(path) or is_mlflow(path) or is_native(path))
+
+
+def deciding_files(path: Path) -> list[Path]:
+    """The files whose content may decide the answers of a model file or a version's folder. None is read through."""
+    if not path.is_dir():
+        beside = path.with_name((model_name(path.name) or path.stem) + RANGE_ENDING)
+        # A link that leads nowhere counts too: the model must not answer unscaled.
+        return [path, beside] if beside != path and (beside.exists() or beside.is_symlink()) else [path]
+    if is_mlflow(path):
+        return mlflow.mlflow_files(path)
+    if is_native(path):
+        files = [path / MANIFEST, *_files_with_model_endings(path)]
+        at_most_one("model files", files, "Keep one, or number the versions.")
+        return native_files(path)
+    files = _files(path)
+    if not any(map(model_name_of, files)):
+        endings = ", ".join(MODEL_ENDINGS + SHARED_ENDINGS)
+        raise ModelFileError(f"the folder holds no model file. Their names end in {endings}.")
+    ranges = [file for file in files if file.suffix == RANGE_ENDING]
+    at_most_one("range files", ranges, "Keep the one that scaled the training data.")
+    return [file for file in files if file not in ranges and _may_be_piece(file)] + ranges
+
+
+def _may_be_piece(file: Path) -> bool:
+    if file.suffix in ARRAY_ENDINGS:
+        return not only_reports(file.stem)
+    return bool(model_name_of(file)) or is_stray_pickle(file)
+
+
+def at_most_one(kind: str, files: list[Path], advice: str) -> None:
+    if len(files) > 1:
+        raise ModelFileError(f"the folder holds several {kind} ({', '.join(file.name for file in files)}). {advice}")

@@ -1,0 +1,133 @@
+"""Pieces that can be read in several ways, the commands that settle them, and files that are passed over."""
+
+import hashlib
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
+from sklearn.svm import SVC, SVR
+
+import kernelglass
+from kernelglass.errors import ModelFileError
+from tests.pieces.ways import CODES, FRAME, MIXED, PRICE, X, dumped, fit, folder, pickled
+
+SCALER, SVM, ANSWERS = fit(X, StandardScaler(), SVC())
+RAW, RAW_ANSWERS = fit(X, KNeighborsClassifier())
+
+
+def follow_advice(run):
+    """Runs the command that `kernelglass models` suggests."""
+    listing = run("models")
+    assert listing.exit_code == 1
+    words = shlex.split(listing.stderr.rpartition("kernelglass ")[2].replace("NAME", "settled"))
+    assert (done := run(*words)).exit_code == 0, done.output
+    return kernelglass.load("models/settled")
+
+
+def test_an_order_in_doubt_is_settled_by_the_command_in_the_refusal(save, run):
+    pca, scaler, svm, answers = fit(X, PCA(), StandardScaler(), SVC())
+    save(folder(model=svm, pca=pca, scaler=scaler))
+    assert follow_advice(run).predict(X).predictions == answers.tolist()
+
+
+def test_pick_takes_an_estimator_with_its_own_scaler(save, run):
+    save({"m.pkl": pickled({"svm": (SVM, SCALER), "knn": (RAW, MinMaxScaler().fit(X))})})
+    assert follow_advice(run).predict(X).predictions == ANSWERS.tolist()
+
+
+def test_an_encoder_that_may_be_a_columns_is_not_taken_for_the_classes(save, run):
+    rows, encoder = np.column_stack([X, MIXED.sex == "m"]), LabelEncoder().fit(["no", "yes"])
+    knn, codes = fit(rows, KNeighborsClassifier(), y=(CODES > 0).astype(int))
+    save(folder(model=knn, label_encoder=encoder))
+    assert follow_advice(run).predict(rows).predictions == encoder.inverse_transform(codes).tolist()
+
+
+def test_a_scaler_of_one_column_may_be_the_targets(save, run):
+    target = MinMaxScaler().fit(PRICE[:, None])
+    svr, answers = fit(X, SVR(), y=target.transform(PRICE[:, None]).ravel())
+    save({"m.pkl": pickled(svr, target)})
+    expected = target.inverse_transform(answers[:, None]).ravel()
+    assert follow_advice(run).predict(X).predictions == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (folder(model=RAW, scaler=SCALER), "look unscaled"),
+        (folder(model=RAW, scaler=MinMaxScaler().fit(X)), "look unscaled"),
+        (folder(model=make_pipeline(MinMaxScaler(), SVC()).fit(X, CODES), scaler=SCALER), "steps of its own"),
+        (folder(model=SVM, a=SCALER, b=MinMaxScaler().fit(FRAME)), "in which order"),
+        (folder(model=SVM, scaler=StandardScaler().fit(X[:, :3])), "do not fit together"),
+        (folder(model=SVM, mean=SCALER.mean_), "loose numbers"),
+        (folder(model=SVM) | {"m/std.npy": b"\x93NUMPY"}, "loose numbers"),
+        (folder(model=SVM) | {"m/scaler.pkl": pickled(SCALER)[:90]}, "scaler.pkl: the file is cut short"),
+        (folder(model=RandomForestClassifier(2).fit(X, CODES), scaler=SCALER), "RandomForestClassifier"),
+        (folder(model=RAW, labels={0: "a", 1: "b"}), "fits neither"),
+        ({"m/model.pkl": pickled({"model": RAW, "prepare": np.log})}, "no supported step"),
+        ({"m/model.pkl": pickled({0: "a", 1: "b"})}, "the keys 0, 1"),
+        ({"m/model.pkl": pickled({0: SVM, 1: RAW})}, "--pick 0"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_doubt_is_a_refusal(save, models, files, words):
+    save(files)
+    with pytest.raises(ModelFileError, match=words):
+        kernelglass.load(models / "m")
+
+
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_dummies_take_the_raw_columns(save, run, drop_first):
+    raw = MIXED.assign(city_size=X[:, 2], deck=CODES[::-1] + 1)
+    table = pd.get_dummies(raw, columns=["city", "deck"], drop_first=drop_first).drop(columns="sex")
+    scaler, svm, answers = fit(table.iloc[:, ::-1], StandardScaler(), SVC())
+    save({"../svm.pkl": dumped(svm), "../scaler.pkl": dumped(scaler)})
+    done = run("import", "svm.pkl", "--name", "m", "--before", "scaler.pkl", "--dummies", "city", "--dummies", "deck")
+    assert done.exit_code == 0, done.output
+    assert kernelglass.load("models/m").predict(raw).predictions == answers.tolist()
+
+
+def test_the_card_lists_the_pieces_and_the_digest_covers_them(save, models):
+    save(files := folder(model=SVM, scaler=SCALER, score=0.9))
+    sums = "".join(f"{hashlib.sha256(content).hexdigest()}  {name[2:]}\n" for name, content in files.items())
+    for path in "m", "m/model.pkl":
+        card = kernelglass.load(models / path).card
+        assert card["digest"] == "sha256:" + hashlib.sha256(sums.encode()).hexdigest()
+        assert card["provenance"]["passed_over"] == ["score.pkl"]
+        assert card["provenance"]["pieces"] == [
+            {"name": "scaler.pkl", "role": "transformer", "class": "StandardScaler"},
+            {"name": "model.pkl", "role": "estimator", "class": "SVC"},
+        ]
+
+
+@pytest.mark.parametrize("first", ["m.pkl", "m/model.pkl", "m/1/model.pkl"])
+@pytest.mark.parametrize("second", ["m.sav", "m/old.p", "m/backup", "other.sav", "m/old/model.pkl", "m/model.onnx"])
+def test_a_second_estimator_never_displaces_the_first(save, new_registry, run, caplog, first, second):
+    save({first: pickled(RAW), second: pickled(SVM)[second.endswith("onnx") :], "LICENSE": b"Permission is"})
+    served = new_registry().refresh().resolve(None)
+    assert (served.name, served.digest) == ("m", "sha256:" + hashlib.sha256(pickled(RAW)).hexdigest())
+    if second != "other.sav":
+        assert "was passed over" in caplog.text
+        listing = run("models")
+        assert (listing.exit_code, "was passed over" in listing.stderr) == (0, True)
+
+
+def unscaled_rows(model, rows):
+    return [row for each in model.predict(rows).warnings if each.code == "unscaled_input" for row in each.rows]
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler()])
+@pytest.mark.parametrize("estimator", [SVC(), KNeighborsClassifier()])
+def test_raw_rows_for_a_model_without_its_scaler_are_pointed_out(save, models, scaler, estimator):
+    fit(X, scaler, estimator)
+    save({"bare.pkl": pickled(estimator), "whole.pkl": pickled(scaler, estimator), "raw.pkl": pickled(RAW)})
+    outlier = scaler.transform(X[:1]) + np.array([50, 0, 0, 0])
+    rows = np.vstack([X[:2], outlier, scaler.transform(X)])
+    assert unscaled_rows(kernelglass.load(models / "bare.pkl"), rows) == [0, 1]
+    for name in "whole.pkl", "raw.pkl":
+        assert unscaled_rows(kernelglass.load(models / name), np.vstack([rows, X * 100])) == []

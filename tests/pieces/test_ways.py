@@ -1,0 +1,30 @@
+"""Copy the files in: the model answers as its author's code does, or `kernelglass models` says what to do."""
+
+import pytest
+
+from kernelglass import inference
+from tests.pieces.ways import all_ways
+
+WAYS = all_ways()
+
+
+def test_at_least_thirty_of_forty_need_nothing_more():
+    assert len(WAYS) == 40
+    assert sum(way.refusal is None for way in WAYS.values()) >= 30
+
+
+@pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+def test_a_way_of_saving(way, save, new_registry, run):
+    save(way.files)
+    if way.refusal:
+        assert way.refusal in run("models").stderr
+    snapshot = new_registry().refresh()
+    if way.refusal and not snapshot.ready:
+        return
+    reply = inference.predict(snapshot.resolve("m"), way.rows, None)
+    unscaled = [warning["rows"] for warning in reply["warnings"] if warning["code"] == "unscaled_input"]
+    if way.refusal:
+        assert unscaled == [list(range(len(way.answers)))]
+    else:
+        assert reply["predictions"] == pytest.approx(way.answers.tolist(), rel=1e-9)
+        assert not unscaled
