@@ -26,5 +26,6 @@ def test_a_way_of_saving(way, save, new_registry, run):
     if way.refusal:
         assert unscaled == [list(range(len(way.answers)))]
     else:
-        assert reply["predictions"] == pytest.approx(way.answers.tolist(), rel=1e-9)
+        expected = way.answers.tolist()
+        assert reply["predictions"] == (pytest.approx(expected, rel=1e-9) if way.answers.dtype == float else expected)
         assert not unscaled

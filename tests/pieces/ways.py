@@ -100,19 +100,26 @@ def all_ways():
         {"m.pkl": pickled(svm), "scaler.pkl": pickled(scaler)}, FRAME, answers, "a folder of their own"
     )
     ways["a dict"] = Way({"m.pkl": dumped({"model": svm, "scaler": scaler, "columns": COLUMNS})}, FRAME, answers)
-    notes = {"metrics": {"accuracy": 0.9, "confusion": np.eye(3)}, "saved": datetime(2024, 1, 2), "best_params": {"C": 1}}
+    notes = {
+        "metrics": {"accuracy": 0.9, "confusion": np.eye(3)},
+        "saved": datetime(2024, 1, 2),
+        "best_params": {"C": 1},
+    }
     ways["a dict with notes"] = Way({"m.p": pickled({"svc": svm, "X_scaler": scaler, **notes})}, FRAME, answers)
     ways["a tuple"] = Way({"m.pkl": pickled((svm, scaler))}, FRAME, answers)
     ways["a list with a score"] = Way({"m.pkl": dumped([scaler, svm, 0.93])}, FRAME, answers)
     ways["two dumps"] = Way({"m.pkl": pickled(svm, scaler)}, FRAME, answers)
     ways["a mean and a deviation"] = Way(
-        {"m.pkl": pickled({"model": svm, "mean": scaler.mean_, "std": scaler.scale_})}, FRAME, answers, "--before SCALER"
+        {"m.pkl": pickled({"model": svm, "mean": scaler.mean_, "std": scaler.scale_})},
+        FRAME,
+        answers,
+        "--before SCALER",
     )
     ways["several estimators"] = Way(
         {"m.pkl": pickled({"svm": svm, "knn": knn, "scaler": scaler})}, FRAME, answers, "--pick svm"
     )
     ways["an object around them"] = Way(
-        {"m.pkl": pickled(SimpleNamespace(model=svm, scaler=scaler))}, FRAME, answers, "Use an SVM"
+        {"m.pkl": pickled(SimpleNamespace(model=svm, scaler=scaler))}, FRAME, answers, "or a dict"
     )
 
     encoder = LabelEncoder().fit(WORDS)
@@ -145,11 +152,15 @@ def all_ways():
     scaler, scaled = StandardScaler().fit(table[some]), table.copy()
     scaled[some] = scaler.transform(table[some])
     knn, answers = fit(scaled, KNeighborsClassifier())
-    ways["dummies, and some columns scaled"] = Way(folder(knn=knn, scaler=scaler, columns=table.columns), table, answers)
+    ways["dummies, and some columns scaled"] = Way(
+        folder(knn=knn, scaler=scaler, columns=table.columns), table, answers
+    )
     scaler = StandardScaler().fit(X)
     encoder = OneHotEncoder(sparse_output=False).fit(MIXED[["city"]])
     svm, answers = fit(np.hstack([scaler.transform(X), encoder.transform(MIXED[["city"]])]), SVC())
-    ways["columns stacked by hand"] = Way(folder(model=svm, scaler=scaler, ohe=encoder), MIXED, answers, "ColumnTransformer")
+    ways["columns stacked by hand"] = Way(
+        folder(model=svm, scaler=scaler, ohe=encoder), MIXED, answers, "ColumnTransformer"
+    )
 
     target = StandardScaler().fit(PRICE[:, None])
     y = target.transform(PRICE[:, None]).ravel()
@@ -159,5 +170,7 @@ def all_ways():
     scaler, knn, answers = fit(X, MinMaxScaler(), KNeighborsRegressor(), y=PRICE)
     ways["a numbered version"] = Way({"m/3/knn.pickle": pickled(knn), "m/3/mms.pickle": pickled(scaler)}, X, answers)
     scaler, svm, answers = fit(X, StandardScaler(), SVC(), y=CODES > 0)
-    ways["a threshold"] = Way({"m.pkl": dumped({"model": svm, "scaler": scaler, "threshold": 0.3})}, X, answers, "threshold")
+    ways["a threshold"] = Way(
+        {"m.pkl": dumped({"model": svm, "scaler": scaler, "threshold": 0.3})}, X, answers, "threshold"
+    )
     return ways

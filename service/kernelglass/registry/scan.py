@@ -74,7 +74,9 @@ def _passed_over(
     reasons: dict[Path, str | None] = {}
     for key, paths in claims.items():
         for path in set(paths) - set(_foremost(paths)):
-            reasons[path] = f"{sources[key].path.relative_to(root).as_posix()} has the same name and version. Rename it."
+            reasons[path] = (
+                f"{sources[key].path.relative_to(root).as_posix()} has the same name and version. Rename it."
+            )
     places = {path for paths in claims.values() for path in paths}
     folders = [root]
     for folder in folders:

@@ -34,6 +34,7 @@ def join(path: Path, contents: dict[str, Any], choices: Choices, read: Callable[
     if alone:
         (content,) = contents.values()
         _refuse_lone_piece(content, pieces)
+        _refuse_own_class(pieces)
         if isinstance(content, Record) and choices == Choices():
             return model_from_records(content)
         if isinstance(content, Record):
@@ -42,6 +43,16 @@ def join(path: Path, contents: dict[str, Any], choices: Choices, read: Callable[
         return Joiner(pieces, choices, read_file).join()
     except DoubtError as doubt:
         raise doubt.refusal(path, choices) from None
+
+
+def _refuse_own_class(pieces: list[Piece]) -> None:
+    match pieces:
+        case [Piece(value=Record(state=dict(state)) as holder, role=Role.UNKNOWN)] if "_sklearn_version" not in state:
+            if any(piece.role is Role.ESTIMATOR for piece in pieces_in(state)):
+                raise UnsupportedModelError(
+                    f"the estimator is inside the class {shown(holder)}, which is not supported: its code may change "
+                    "the answer. Save one Pipeline, or a dict of the estimator and its transformers."
+                )
 
 
 def _refuse_lone_piece(content: Any, pieces: list[Piece]) -> None:

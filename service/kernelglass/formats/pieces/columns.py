@@ -1,4 +1,4 @@
-"""Records of the steps that people apply by hand to some of a table's columns, as scikit-learn would have saved them."""
+"""Steps that people apply by hand to some of a table's columns, as scikit-learn would have saved them."""
 
 import math
 import re
@@ -24,9 +24,7 @@ def _column_transformer(names: list[str], branches: list[tuple[Any, list[int]]])
     return Record("sklearn.compose._column_transformer.ColumnTransformer", state=state)
 
 
-def _replacing(
-    inputs: list[str], outputs: list[str], steps: list[tuple[Record, list[str], list[str]]]
-) -> list[Record]:
+def _replacing(inputs: list[str], outputs: list[str], steps: list[tuple[Record, list[str], list[str]]]) -> list[Record]:
     """Each of `steps` reads some of `inputs` and makes some of `outputs`. The other columns pass through."""
     position = {name: at for at, name in enumerate(inputs)}
     read = {name for _, names, _ in steps for name in names}

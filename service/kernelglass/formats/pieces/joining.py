@@ -14,10 +14,9 @@ from kernelglass.formats.pieces.piece import Piece, Role, holds
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, refuse_unknown_step
-from kernelglass.formats.sklearn.wrappers import unwrapped
+from kernelglass.formats.sklearn.wrappers import TRANSFORMED_TARGET, unwrapped
 from kernelglass.model import Model
 
-_TRANSFORMED_TARGET = "sklearn.compose._target.TransformedTargetRegressor"
 _MOST_LISTED = 50
 _MOST_OBJECTS = 200  # each is compared with every other
 
@@ -46,6 +45,8 @@ class Joiner:
             links = self._ordered([link for link in spare if link.piece is not target], estimator, bare, names)
         self._roles |= {link.piece: "transformer" for link in links} | {estimator: "estimator"}
         steps, names = self._steps(links, bare, names)
+        if names is not None:
+            steps = self._column_encoders(steps, estimator, names) + steps
         last = estimator.value
         if target is not None:
             last = _with_target_scaler(last, target, bare)
@@ -115,7 +116,7 @@ class Joiner:
         if loose := self._with_role(Role.NUMBERS):
             raise DoubtError(
                 f"nothing says how the loose numbers in {named(loose)} were used. Remove them if the answer does not "
-                "depend on them, or if you apply them yourself. If they scale the input, save a fitted scaler, and run:",
+                "depend on them, or if you apply them yourself. If they scale the input, save a fitted scaler and run:",
                 before=("SCALER",),
             )
 
@@ -167,15 +168,22 @@ class Joiner:
             steps += columns.in_place(link.piece.value, link.names or [], table) if table else [link.piece.value]
         if links and links[0].reads_text:
             return steps, None
-        names = start[1] or self._column_list(start[0], bare)
+        return steps, start[1] or self._column_list(start[0], bare)
+
+    def _column_encoders(self, steps: list[Record], estimator: Piece, names: list[str]) -> list[Record]:
+        found = {piece: column for piece in self._with_role(Role.CODES) if (column := labels.column_of(piece, names))}
+        if not found:
+            return []
+        features = model_from_records(_pipeline(steps, estimator.value, names)).features
+        take_words = {f.name for f in features if f.type == "text" or any(isinstance(c, str) for c in f.categories)}
         coded: dict[str, list[Any]] = {}
-        for piece in self._with_role(Role.CODES):
-            if names and (column := labels.column_of(piece, names)):
+        for piece, column in found.items():
+            del self._free[piece]
+            if column not in take_words:
                 if coded.setdefault(column, values := labels.column_values(piece)) != values:
                     raise DoubtError(f"{piece} is a second encoder for the column {quoted(column)}. Keep one.")
-                del self._free[piece]
                 self._roles[piece] = "column_encoder"
-        return (columns.coding(coded, names) if coded and names else []) + steps, names
+        return columns.coding(coded, names) if coded else []
 
     def _account(self) -> dict[str, Any]:
         pieces = [
@@ -223,8 +231,8 @@ def _target_scaler(spare: list[Link], chosen: list[Link], bare: Model) -> Piece 
 def _with_target_scaler(estimator: Record, scaler: Piece, bare: Model) -> Record:
     if bare.task != "regression" or Link.of(scaler).takes not in (1, None):
         raise DoubtError(f"{scaler} cannot scale the target: that takes a regressor, and a scaler of one column.")
-    state = {"regressor_": estimator, "transformer_": scaler.value, "transformer": scaler.value, "_training_dim": 1}
-    return Record(_TRANSFORMED_TARGET, state=state)
+    state = {"regressor_": estimator, "transformer_": scaler.value}
+    return Record(TRANSFORMED_TARGET, state=state)
 
 
 def _pipeline(steps: list[Record], last: Record, names: list[str] | None) -> Record:
