@@ -81,8 +81,8 @@ def test_not_fitted(load, estimator):
         load(estimator)
 
 
-def test_a_bundle_of_several_things(load):
-    with pytest.raises(UnsupportedModelError, match='keys "model", "scaler"'):
+def test_a_bundle_with_a_scaler_that_was_never_fitted(load):
+    with pytest.raises(ModelFileError, match=r"StandardScaler.*not fitted"):
         load({"model": SVC().fit(ROWS, LABELS), "scaler": StandardScaler()})
 
 

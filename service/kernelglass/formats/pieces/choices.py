@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kernelglass.errors import UnsupportedModelError
 from kernelglass.formats.pieces.piece import Piece
@@ -30,7 +31,7 @@ class Choices:
 class DoubtError(Exception):
     """The pieces can be read in several ways, or in none. `settled` has the fields of `Choices` for one way."""
 
-    def __init__(self, reason: str, **settled: str | tuple[str, ...]) -> None:
+    def __init__(self, reason: str, **settled: Any) -> None:
         self.reason, self.settled = reason, settled
 
     def refusal(self, path: Path, choices: Choices) -> UnsupportedModelError:

@@ -163,7 +163,7 @@ class Joiner:
         """The steps before the estimator, and the names of the columns that go into them."""
         if (start := order.input_of(links, bare, names)) is None:
             raise order.misfit(links, bare)
-        steps = []
+        steps: list[Record] = []
         for link, table in zip(links, order.spans(links, names), strict=True):
             steps += columns.in_place(link.piece.value, link.names or [], table) if table else [link.piece.value]
         if links and links[0].reads_text:
