@@ -45,7 +45,8 @@ class ScaledLook:
         # Support vectors are no fair sample, so their mean and deviation may stray further from 0 and 1.
         off, factor = (0.3, 1.3) if member.estimator.traits.examples == "all" else (0.9, 2.0)
         standard = (np.abs(values.mean(axis=0)) < off) & (np.abs(np.log(values.std(axis=0))) < np.log(factor))
-        if standard.mean() < 0.6:
+        # Centred values lie on both sides of 0, unlike small measurements.
+        if standard.mean() < 0.6 or (values < 0).mean() < 0.3 or np.median(low) > -0.5:
             return None
         return cls(columns[standard], np.minimum(low, -3)[standard], np.maximum(high, 3)[standard])
 
