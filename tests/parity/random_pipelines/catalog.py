@@ -5,6 +5,7 @@ from sklearn import decomposition, feature_selection, neighbors, svm
 from sklearn import preprocessing as steps
 from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.impute import KNNImputer, SimpleImputer
@@ -112,10 +113,15 @@ ESTIMATORS = [
     ("novelty", row(svm.OneClassSVM, nu=[0.3, 0.5], **KERNELS)),
 ]
 
+TARGET_STEPS = [steps.StandardScaler(), steps.MinMaxScaler(), steps.PowerTransformer()]
+TARGET_STEPS += [steps.QuantileTransformer(n_quantiles=9, output_distribution="normal")]
+
 # Each goes around the estimator, or around the whole pipeline.
 WRAPPERS = [
     ("classification", row(OneVsRestClassifier)),
     ("classification", row(CalibratedClassifierCV, method=["sigmoid", "isotonic"], cv=[2], ensemble=BOTH)),
     ("classification", row(GridSearchCV, param_grid=[{}], cv=[2])),
     ("regression", row(GridSearchCV, param_grid=[{}], cv=[2])),
+    ("regression", row(TransformedTargetRegressor, func=[np.log1p], inverse_func=[np.expm1])),
+    ("regression", row(TransformedTargetRegressor, transformer=TARGET_STEPS)),
 ]
