@@ -30,6 +30,18 @@ def test_a_calibrated_model_shows_probabilities_and_members(page, fitted):
     expect(page.locator("#robustness")).to_contain_text("Not available for this model. A radius is proven only")
 
 
+def test_each_member_of_a_knn_ensemble_has_its_vote(page, fitted):
+    visit(page, "ballots", named(FLOWER))
+    (label,) = fitted["ballots"].predict([FLOWER])
+    expect(page.locator("#why h3").first).to_have_text(f"Vote {label + 1}: {label} against the rest")
+    assert sum(amounts(page, "#why")) == 100 * page.locator("#why h3").count()
+
+
+def test_a_transformed_target_shows_the_step_back(page, fitted):
+    visit(page, "logged", {"x0": 7.9})
+    expect(page.locator("#step-back li")).to_have_text([f"exp: {fitted['logged'].predict([[7.9]])[0]:.4g}"])
+
+
 def test_regression_by_neighbours_of_one_feature(page, fitted):
     visit(page, "one-feature", {"x0": 7.65})
     settle_map(page)

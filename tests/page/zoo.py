@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsRegressor, RadiusNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
@@ -42,6 +42,9 @@ def build(folder: Path) -> dict:
     iris, species = load_iris(return_X_y=True)
     publish("calibrated", CalibratedClassifierCV(SVC(), cv=2), iris, species)
     publish("one-vs-rest", OneVsRestClassifier(SVC()), iris, species)
+    publish("ballots", OneVsRestClassifier(KNeighborsClassifier()), iris, species)
+    logged = TransformedTargetRegressor(KNeighborsRegressor(), func=np.log, inverse_func=np.exp)
+    publish("logged", logged, iris[:, :1], iris[:, 2])
     publish("novelty", OneClassSVM(nu=0.1, gamma=1), iris[:, 2:])
     publish("radius", RadiusNeighborsClassifier(radius=0.8), iris[:, 2:], species)
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)
