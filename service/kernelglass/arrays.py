@@ -77,6 +77,11 @@ def largest_magnitudes(matrix: Matrix) -> Vector:
     return np.abs(matrix).max(axis=1)
 
 
+def complete_rows(matrix: Matrix) -> Vector:
+    """The positions of the rows that hold no NaN."""
+    return np.flatnonzero(~np.isnan(largest_magnitudes(matrix)))
+
+
 def divide_rows(matrix: Matrix, divisors: Vector) -> Matrix:
     """Rows with a divisor of 0 stay as they are."""
     divisors = np.where(divisors == 0, 1.0, divisors)

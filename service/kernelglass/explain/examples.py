@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, dense, entries, is_sparse, row_size
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.model import Member, Model
@@ -37,11 +37,11 @@ def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
         request.unavailable("vectors: they would show redacted values.")
         return [None] * matrix.shape[0]
     if not is_sparse(matrix) or matrix.shape[1] <= _WIDEST_LIST:
-        return dense(matrix).tolist()
+        return list(map(_known, dense(matrix))) if np.isnan(entries(matrix)).any() else dense(matrix).tolist()
     matrix = matrix.sorted_indices()
     indices, values = (np.split(array, matrix.indptr[1:-1]) for array in (matrix.indices, matrix.data))
     return [
-        {"size": matrix.shape[1], "indices": where.tolist(), "values": what.tolist()}
+        {"size": matrix.shape[1], "indices": where.tolist(), "values": _known(what)}
         for where, what in zip(indices, values, strict=True)
     ]
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kernelglass.arrays import complete_rows
 from kernelglass.explain.request import Request
 from kernelglass.model.answering import Answer
 from kernelglass.model.novelty import NEIGHBORS
@@ -15,5 +16,11 @@ def novelty(request: Request, answer: Answer) -> list[Any]:
             "sample of the data. Attach the training data."
         )
         return [None] * len(request.batch)
-    p_values, distances = (column.tolist() for column in scale.measure(answer.spaces[0]))
-    return [{"p_value": p, "distance": distance} for p, distance in zip(p_values, distances, strict=True)]
+    points = answer.spaces[0]
+    rows = complete_rows(points)
+    entries: list[Any] = [None] * len(request.batch)
+    for row, p, distance in zip(rows, *scale.measure(points[rows]), strict=True) if rows.size else ():
+        entries[row] = {"p_value": float(p), "distance": float(distance)}
+    for row in (row for row, entry in enumerate(entries) if entry is None):
+        request.unavailable_for(row, "novelty: an instance with a missing value has no distance to the training rows.")
+    return entries

@@ -25,6 +25,7 @@ class Traits:
     examples: Literal["none", "some", "all"] = "none"  # how many of its training rows it keeps
     metric: Metric = EUCLIDEAN  # what "near" means in its model space
     refuses_negatives: str | None = None  # what in it takes no negative value, in words
+    takes_missing: bool = False  # NaN may reach it, and it has its own rule for that
 
 
 @dataclass(slots=True)

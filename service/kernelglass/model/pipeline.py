@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size, with_entries
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST
 from kernelglass.features.schema import Feature
@@ -34,13 +34,19 @@ class Pipeline:
         spaces = [member.preprocessing.apply(shared, batch) for member in self.members]
         for member, points in zip(self.members, spaces, strict=True):
             if points is not batch.values and not np.abs(entries(points)).max(initial=0) <= LARGEST:
-                message = f"preprocessing gives no usable number for it: a category is unknown, or {OVERFLOW}"
-                self._refuse(batch, member, points, ~(largest_magnitudes(points) <= LARGEST), message)
+                self._refuse_unusable(batch, member, points)
             if (refuser := member.estimator.traits.refuses_negatives) and entries(points).min(initial=0) < 0:
                 negative = (points < 0) * points
                 message = f"{refuser} takes no negative value, and this one is negative in model space."
                 self._refuse(batch, member, negative, largest_magnitudes(negative) > 0, message)
         return spaces
+
+    def _refuse_unusable(self, batch: Batch, member: Member, points: Matrix) -> None:
+        if member.estimator.traits.takes_missing:
+            points = with_entries(points, np.where(np.isnan(entries(points)), 0, entries(points)))
+        if (rows := ~(largest_magnitudes(points) <= LARGEST)).any():
+            message = f"preprocessing gives no usable number for it: a category is unknown, or {OVERFLOW}"
+            self._refuse(batch, member, points, rows, message)
 
     def _refuse(self, batch: Batch, member: Member, points: Matrix, rows: Vector, message: str) -> None:
         """Blames the feature behind each row's largest value, starting with the first such row's."""

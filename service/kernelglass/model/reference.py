@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, compact, row_size
+from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, compact, complete_rows, row_size
 from kernelglass.features.profile import Profile, profile_of
 from kernelglass.features.training import Training
 from kernelglass.model.novelty import NEIGHBORS, NoveltyScale
@@ -48,6 +48,10 @@ class ReferenceRows:
         if self.training is None:
             return None
         points = compact(self._training_points(self.training, slice(None))[0])
+        if estimator.traits.takes_missing:
+            points = points[complete_rows(points)]  # the others have no distance
+            if points.shape[0] <= NEIGHBORS:
+                return None
         return NoveltyScale.of(choose_search(estimator.traits.metric, points, NEIGHBORS))
 
     def sample(self) -> tuple[Matrix, ...]:

@@ -63,7 +63,7 @@ def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member:
     _refuse_unknown_estimator(fitted)
     estimator, training_rows = ESTIMATORS[fitted.class_name](fitted)
     tracer.sparsity.reached(fitted)
-    columns = tracer.as_complete_numbers(columns)
+    columns = tracer.as_numbers(columns) if estimator.traits.takes_missing else tracer.as_complete_numbers(columns)
     owners = np.array([column.owner for column in columns], dtype=np.int64)
     member = Member(estimator, owners, Strings.of(column.name for column in columns), training_rows)
     classes = fitted.classes() if estimator.traits.class_count else ()
