@@ -8,6 +8,7 @@ __all__ = [
     "Ballot",
     "Baseline",
     "Change",
+    "Contribution",
     "Counterfactual",
     "Decision",
     "Example",
@@ -25,6 +26,7 @@ __all__ = [
     "SparseVector",
     "StepBack",
     "StepValue",
+    "Sum",
     "Term",
     "Tie",
     "Value",
@@ -109,7 +111,9 @@ class Rest:
 class Baseline:
     """What an absent feature's value is taken from."""
 
-    source: Literal["request", "training", "support_vectors"] = _about("Where its rows come from.")
+    source: Literal["request", "training", "support_vectors", "zero"] = _about(
+        "Where its rows come from. zero is the origin of model space."
+    )
     rows: int = _about("How many rows it has.")
     value: float = _about("The decision's mean value over them.")
 
@@ -182,6 +186,31 @@ class Decision:
 
 
 @dataclass(kw_only=True)
+class Contribution:
+    """What one feature, word or combination of features adds to a sum."""
+
+    features: list[str] = _about("Those that it depends on. Empty for a column that mixes several.")
+    word: str | None = _optional("In a text: the word or n-gram.")
+    column: str | None = _optional("The name of a column of model space that mixes several features.")
+    value: float = _about("What it adds.")
+
+
+@dataclass(kw_only=True)
+class Sum:
+    """One sum of a linear or additive model: value = intercept + contributions + rest."""
+
+    member: int | None = _optional("Which of the model's estimators this is, from 0, where it holds several.")
+    label: Label | None = _about("The class that a larger value favours; null in regression.")
+    value: float = _about("The sum, before the link.")
+    intercept: float = _about("The constant.")
+    link: str = _about("What turns it into a prediction or probabilities, such as identity, logistic, softmax or log.")
+    contributions: list[Contribution] = _about("The largest of each sign, by size descending.")
+    rest: Rest = _about("All other contributions, summed by sign.")
+    attributions: Attributions | None = _optional("The value less the baseline's, split by feature.")
+    vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")
+
+
+@dataclass(kw_only=True)
 class Neighbor(Example):
     """A training example that voted."""
 
@@ -237,6 +266,7 @@ class Explanation:
     decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
     decisions: list[Decision] | None = _optional("SVM: the predicted class's ledgers, tightest first.")
+    sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")
     neighbors: list[Neighbor] | None = _optional("kNN: the neighbours, nearest first.")
     ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")

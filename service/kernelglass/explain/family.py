@@ -13,6 +13,8 @@ from kernelglass.model.answering import Answer
 class Family:
     """It holds no state. Lists have an entry for each row of the request."""
 
+    radius_proven_for = ""  # which of its models `robustness` answers for, in words
+
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         """The family's own fields, made from the working in `answer.traces`. `attributions` belong here too."""
         raise NotImplementedError

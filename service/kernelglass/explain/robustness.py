@@ -10,17 +10,15 @@ from kernelglass.explain.request import Request
 from kernelglass.model.answering import Answer
 
 ALLOWANCE = 1e-8  # for rounding, relatively
-_PROVEN = (
-    "robustness: a radius is proven only for a single uncalibrated linear or RBF SVM that decides by sign or votes, "
-    "and for a kNN classifier with uniform weights and a Minkowski distance with p >= 1."
-)
 
 
 def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
     decides_alone = request.model.rule is None and request.model.task != "regression"
     if decides_alone and (entries := family.robustness(request, answer)) is not None:
         return entries
-    request.unavailable(_PROVEN)
+    proven = family.radius_proven_for
+    reason = f"a radius is proven only for {proven}." if proven else "no radius is proven for this kind of model."
+    request.unavailable(f"robustness: {reason}")
     return [None] * len(request.batch)
 
 

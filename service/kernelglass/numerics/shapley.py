@@ -193,7 +193,7 @@ def _polynomial_shares(kernel: Polynomial, own: Dense, constant: Vector, game: G
 
 
 @cache
-def _coalitions(count: int) -> tuple[Dense, Dense]:
+def coalitions(count: int) -> tuple[Dense, Dense]:
     """Who is in each coalition, and the weight of its worth in each player's Shapley value."""
     members = (np.arange(2**count)[:, None] >> np.arange(count)) & 1
     joining = np.array(
@@ -205,7 +205,7 @@ def _coalitions(count: int) -> tuple[Dense, Dense]:
 
 def _enumerated_shares(kernel: Sigmoid | Cosine, own: Dense, constant: Vector, game: Game) -> Dense:
     at_x, at_z = (game.by_player(own * point[:, None]) for point in (game.x, game.z))
-    members, weights = _coalitions(len(at_x))
+    members, weights = coalitions(len(at_x))
     dots = constant + members @ at_x + (1 - members) @ at_z
     if isinstance(kernel, Sigmoid):
         return weights @ kernel.of_dots(dots)

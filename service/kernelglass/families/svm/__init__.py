@@ -11,6 +11,7 @@ class SvmFamily(Family):
     reply_values = staticmethod(ledger.reply_values)
     attribution_work = staticmethod(attributions.work)
     robustness = staticmethod(robustness.radii)
+    radius_proven_for = "a single uncalibrated linear or RBF SVM that decides by sign or votes"
     describe = staticmethod(card.describe)
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:

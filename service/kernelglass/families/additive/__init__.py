@@ -1,0 +1,22 @@
+"""Linear and additive models, explained by their sums."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.family import Family
+from kernelglass.families.additive import attributions, robustness, summary, sums
+
+
+class SumsFamily(Family):
+    """What every `SumOfTerms` has."""
+
+    explain = staticmethod(sums.explain)
+    summarize = staticmethod(summary.summarize)
+    reply_values = staticmethod(sums.reply_values)
+    attribution_work = staticmethod(attributions.work)
+
+    def leading_attributions(self, explanation: Entry) -> Entry | None:
+        return explanation["sums"][0].get("attributions")
+
+
+class LinearFamily(SumsFamily):
+    robustness = staticmethod(robustness.radii)
+    radius_proven_for = "a single uncalibrated linear classifier"

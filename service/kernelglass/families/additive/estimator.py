@@ -1,0 +1,90 @@
+"""Models that add up an intercept and some terms, and put the sum through a link."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Matrix, Vector, all_finite
+from kernelglass.families.additive.links import TO_PREDICTION, TO_PROBABILITIES
+from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
+from kernelglass.parts import require
+
+_FAR_OFF = 5  # times the targets' spread, or units of score on the wrong side
+
+
+class SumOfTerms(Estimator[Dense]):
+    """Regression and two classes have one sum, and more classes one each. Its working is the sums' values.
+
+    A subclass is a part with the fields `task`, `link` and `intercepts`. It writes `width`, `values`, `terms` and
+    `work`, and `term_columns` unless each column of model space is one term.
+    """
+
+    link: str
+    intercepts: Vector
+
+    @property
+    def width(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def term_columns(self) -> tuple[tuple[int, ...], ...] | None:
+        """For each term, the columns of model space that it depends on. None if term j depends on column j alone."""
+        return None
+
+    def values(self, points: Matrix) -> Dense:
+        """[row, sum], with the intercepts. A row's values must not depend on the rows beside it."""
+        raise NotImplementedError
+
+    def terms(self, points: Matrix, which: int) -> Matrix:
+        """[row, term] of one sum."""
+        raise NotImplementedError
+
+    def term(self, points: Dense, which: int, term: int) -> Vector:
+        """One column of `terms`. Shapley values ask for it often where a term has several features."""
+        return self.terms(points, which)[:, term]
+
+    def check(self) -> None:
+        classifies = self.task == "classification"
+        require(classifies or self.task == "regression", "its task is unknown")
+        require(self.link in (("identity", *TO_PROBABILITIES) if classifies else TO_PREDICTION), "its link is unknown")
+        require(self.intercepts.ndim == 1 and self.intercepts.dtype == np.float64, "the intercepts are no vector")
+        count = len(self.intercepts)
+        require(count == 1 or (classifies and count > 2), "wrong number of intercepts")
+        require(all_finite(self.intercepts), "an intercept is not finite")
+
+    @cached_property
+    def traits(self) -> Traits:
+        if self.task == "regression":
+            return Traits(width=self.width)
+        count = max(len(self.intercepts), 2)
+        return Traits(width=self.width, class_count=count, scores=True, probabilities=self.link != "identity")
+
+    def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
+        values = self.values(points)
+        if self.task == "regression":
+            answers = TO_PREDICTION[self.link](values[:, 0])
+            checked = values if self.link == "identity" else values + 0 * answers[:, None]
+            return Trace(Outcome(answers).noting_overflow(checked), values)
+        if values.shape[1] == 1:
+            outcome = Outcome((values[:, 0] > 0).astype(np.intp), values[:, 0])
+        else:
+            outcome = Outcome(values.argmax(axis=1), values)
+        if details and self.link != "identity":
+            outcome.probabilities = TO_PROBABILITIES[self.link](values)
+        return Trace(outcome.noting_overflow(values), values)
+
+    def doubt_about(self, points: Matrix, answers: Vector | None) -> str | None:
+        """It keeps nothing of its rows, so only targets that it misses widely can give other rows away."""
+        if answers is None:
+            return None
+        outcome = self.evaluate(points, details=False)
+        if self.task == "regression":
+            far_off = not np.abs(outcome.answers - answers).mean() <= _FAR_OFF * (answers.std() or np.inf)
+        else:
+            known = np.flatnonzero(answers >= 0)
+            ranking, own = outcome.ranking()[known], answers[known].astype(np.intp)
+            shortfalls = ranking.max(axis=1) - ranking[np.arange(len(own)), own]
+            recalls = [(shortfalls[own == each] == 0).mean() for each in np.unique(own)]
+            by_chance = np.mean(recalls) < 1 / self.traits.class_count + 0.15
+            far_off = bool(by_chance and shortfalls.mean() > _FAR_OFF)
+        return "its answers for them are far from their targets" if far_off else None

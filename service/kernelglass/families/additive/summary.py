@@ -1,0 +1,38 @@
+"""A sum in a sentence or two."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.summary import counted, number
+from kernelglass.features.notes import quoted
+
+_NAMED = 3
+
+
+def _name(contribution: Entry) -> str:
+    if "word" in contribution:
+        return f"the word {quoted(contribution['word'])}"
+    return " with ".join(map(quoted, contribution["features"] or [contribution.get("column", "")]))
+
+
+def _sum_in_words(own: Entry) -> str:
+    listed, rest = own["contributions"], own["rest"].values()
+    count = len(listed) + sum(side["count"] for side in rest)
+    pull = sum(each["value"] for each in listed) + sum(side["sum"] for side in rest)
+    intercept = number(own["intercept"], "+")
+    words = f"{intercept} from the intercept and {number(pull, '+')} from {counted(count, 'contribution')}."
+    # With a smaller `top`, the largest of all may be unlisted from the second place on.
+    signs = [each["value"] > 0 for each in listed]
+    cut = [signs.count(name == "positive") for name, side in own["rest"].items() if side["count"]]
+    leading = [f"{_name(each)} ({number(each['value'], '+')})" for each in listed[: min([_NAMED, *cut])]]
+    return f"{words} The largest {'are' if len(leading) > 1 else 'is'} {', '.join(leading)}." if leading else words
+
+
+def summarize(task: str, explanation: Entry) -> str:
+    prediction, own = explanation["prediction"], explanation["sums"][0]
+    if task == "regression":
+        through = "" if own["link"] == "identity" else f", by the {own['link']} link from {number(own['value'], '+')}"
+        return f"Predicted {number(prediction)}{through}: {_sum_in_words(own)}"
+    opening = f"Predicted {quoted(prediction)}"
+    if explanation.get("decided_by") == "probability":
+        opening += f" with a calibrated probability of {max(explanation['probabilities']):.0%}"
+    which = "The first sum" if explanation.get("decided_by") == "probability" and "member" in own else "The sum"
+    return f"{opening}. {which} for {quoted(own['label'])} is {number(own['value'], '+')}: {_sum_in_words(own)}"
