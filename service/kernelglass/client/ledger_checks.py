@@ -1,4 +1,4 @@
-"""What must hold in an SVM's explanation."""
+"""What must hold in an explanation by ledgers of terms."""
 
 from collections.abc import Iterator, Mapping
 from math import fsum

@@ -1,4 +1,4 @@
-"""An SVM's ledgers in a terminal."""
+"""Ledgers of terms in a terminal."""
 
 from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table

@@ -1,17 +1,17 @@
 """An SVM's explanation: for each decision, the terms that add up to its value."""
 
-from typing import Any
-
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector
-from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
+from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
+from kernelglass.explain.ledger.attributions import Attributor
+from kernelglass.explain.ledger.terms import Terms, name_examples
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
-from kernelglass.families.svm.attributions import Attributor
 from kernelglass.families.svm.machine import Svm
 from kernelglass.model import REST, Model
 from kernelglass.model.answering import Answer
+from kernelglass.numerics import shapley
 
 
 class Ledgers:
@@ -25,7 +25,7 @@ class Ledgers:
         self._labels = request.model.labels(np.array(member.class_positions, dtype=np.intp))
         self._vectors = vectors_of(request, points) if request.wants("vectors") and member.has_own_space else None
         self._points = points
-        self._attributor = Attributor(request, number, self.svm) if request.wants("attributions") else None
+        self._attributor = Attributor(request, number, shapley) if request.wants("attributions") else None
         self._terms: dict[int, tuple[Vector, Vector]] = {}
         self._open: list[tuple[Entry, list[int]]] = []
 
@@ -55,32 +55,22 @@ class Ledgers:
         if decision not in self._terms:
             self._terms[decision] = svm.terms_of(decision)
         rivals, vectors = self._terms[decision]
-        coefficients, kernels = svm.coefficients[rivals, vectors], self._kernel_values[row, vectors]
-        terms = coefficients * kernels
-        listed, rest = _split(terms, self._request.options.top)
-        signs = np.sign(coefficients[listed])
-        slacks = np.maximum(0, 1 - signs * svm.own_values[rivals[listed], vectors[listed]])
-        columns = np.abs(coefficients[listed]), signs.astype(int), kernels[listed], terms[listed], slacks
-        shown, value = float(np.abs(terms[listed]).sum()), float(self.values[row, decision])
-        total = shown + rest["positive"]["sum"] - rest["negative"]["sum"]
+        terms = Terms(svm.coefficients[rivals, vectors], self._kernel_values[row, vectors], self._request.options.top)
+        listed, value = terms.listed, float(self.values[row, decision])
+        slacks = np.maximum(0, 1 - terms.signs * svm.own_values[rivals[listed], vectors[listed]])
         ledger = {
             **({"member": self._number} if len(self._request.model.members) > 1 else {}),
             **self._sides(decision, value),
             "value": value,
             "intercept": float(svm.intercepts[decision]),
             **self._margin(decision, value),
-            "terms": [
-                {"alpha": alpha, "y": y, "kernel": kernel, "term": term, "slack": slack if svm.class_count else None}
-                for alpha, y, kernel, term, slack in zip(*(column.tolist() for column in columns), strict=True)
-            ],
-            "rest": rest,
-            "coverage": shown / total if total else 1.0,
+            **terms.fields(slacks if svm.class_count else None),
         }
         if self._vectors is not None:
             ledger["vector"] = self._vectors[row]
         # In an ensemble the intercept of a rival's SVM often outweighs its terms, and rightly so.
         concerned = REST not in self._member.classes or value > 0 or len(self._request.model.classes) == 2
-        if svm.class_count and concerned and total < abs(svm.intercepts[decision]):
+        if svm.class_count and concerned and terms.total < abs(svm.intercepts[decision]):
             message = "All terms together are smaller than the intercept, so the training examples did not decide."
             self._request.batch.notes.add("intercept_decides", None, [self._request.batch.first_row + row], message)
         self._open.append((ledger, vectors[listed].tolist()))
@@ -98,24 +88,7 @@ class Ledgers:
         return {"geometric_margin": value / length if length > 0 else None}
 
     def name_examples(self) -> None:
-        """Looks up all listed vectors at once, which is much quicker than ledger by ledger."""
-        positions = np.array([position for _, listed in self._open for position in listed], dtype=np.intp)
-        examples = describe_examples(self._request, self._member, positions)
-        for ledger, listed in self._open:
-            lines = zip(listed, ledger["terms"], strict=True)
-            ledger["terms"] = [{**examples[at][0], **numbers, **examples[at][1]} for at, numbers in lines]
-
-
-def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
-    """The largest terms of each sign, by size, and the sums of the others. One sign alone would mislead."""
-    order = terms.argsort()
-    ascending = terms[order]
-    zeros_start, zeros_stop = int(ascending.searchsorted(0, "left")), int(ascending.searchsorted(0, "right"))
-    rest_start, rest_stop = at_most(top, zeros_start), len(terms) - at_most(top, len(terms) - zeros_stop)
-    sides = {"positive": ascending[zeros_stop:rest_stop], "negative": ascending[rest_start:zeros_start]}
-    listed = np.concatenate([order[rest_stop:], order[:rest_start]])
-    rest = {name: {"count": len(side), "sum": float(side.sum())} for name, side in sides.items()}
-    return listed[np.lexsort((listed, -np.abs(terms[listed])))], rest
+        name_examples(self._request, self._member, self._open)
 
 
 def explain(request: Request, answer: Answer) -> list[Entry]:

@@ -1,10 +1,11 @@
-// Support vector machines: the ledger as a waterfall, from the intercept through the terms to the value.
-import { bars, directions } from "../display/bars.js";
+// Support vector machines: a ledger for each contest.
 import { h, hint, menu } from "../display/dom.js";
-import { count, exampleName, labelText, number, signed, withParameters } from "../display/format.js";
-import { mark, sidesOf } from "../display/marks.js";
+import { labelText, withParameters } from "../display/format.js";
+import { sidesOf } from "../display/marks.js";
+import { waterfall } from "./ledger.js";
 
-const NAMED_EACH_SIDE = 5;
+export { examples, legend } from "./ledger.js";
+
 const FEW_RIVALS = 5;
 
 export const name = "Support vector machine";
@@ -21,9 +22,6 @@ export const explainOptions = ({ card, fallback, allRivals }) => ({
 
 export const mapOptions = (card) => (card.task === "novelty" || card.classes?.length === 2 ? {} : { include: [] });
 
-export const legend = (card) =>
-  card.task === "regression" && sidesOf(card).map(({ text, place }) => h("span", {}, mark(place), `pulls ${text}`));
-
 export const lead = ({ prediction, decisions: [{ positive, value }] }) => (positive === prediction ? value : -value);
 
 // Solvers stop at a tolerance, so a case on the margin may fall just short of 1.
@@ -37,49 +35,6 @@ export function gist(card, { prediction, decided_by: decidedBy, decisions: [deci
   if (decision.winner !== prediction) return "A contested call: this answer did not win every comparison.";
   const rival = labelText(card, decision.positive === prediction ? decision.negative : decision.positive);
   return `A ${isClose(decision) ? "close" : "clear"} call, compared with ${rival}.`;
-}
-
-/** The terms of one sign: the largest by name, and all others summed. */
-function sideOf(decision, sign) {
-  const terms = decision.terms.filter(({ term }) => Math.sign(term) === sign);
-  const folded = terms.slice(NAMED_EACH_SIDE);
-  const rest = decision.rest[sign > 0 ? "positive" : "negative"];
-  const sum = folded.reduce((total, { term }) => total + term, rest.sum);
-  return { named: terms.slice(0, NAMED_EACH_SIDE), others: rest.count + folded.length, sum };
-}
-
-export function examples({ card }, decision) {
-  const named = new Set([...sideOf(decision, 1).named, ...sideOf(decision, -1).named]);
-  return {
-    all: decision.terms,
-    listed: decision.terms.filter((term) => named.has(term)),
-    measures: { Pull: ({ term }) => signed(term) },
-    marker: ({ term }) => ({ weight: Math.abs(term), place: sidesOf(card, decision)[Number(term > 0)].place }),
-    radius: 11,
-  };
-}
-
-function steps(card, decision) {
-  const sides = sidesOf(card, decision);
-  // A regression's intercept would dwarf its terms, so there the scale need not reach 0.
-  const origin = (value) => (card.task === "regression" ? value : 0);
-  let level = decision.intercept;
-  const rows = [{ name: "Starting point", from: origin(level), to: level, amount: signed(level), place: -1 }];
-  const step = (name, size, place, kind) =>
-    rows.push({ name, from: level, to: (level += size), amount: signed(size), place, kind });
-  for (const sign of [1, -1]) {
-    const { named, others, sum } = sideOf(decision, sign);
-    const { place } = sides[Number(sign > 0)];
-    for (const term of named) step([mark(place), exampleName(term, decision.terms.indexOf(term))], term.term, place);
-    if (others) step([mark(place), count(others, "other")], sum, place, "rest");
-  }
-  const { value } = decision;
-  const winner = sides[Number(value > 0)];
-  const total =
-    card.task === "regression"
-      ? { name: card.step_back ? "Result" : "Prediction", amount: number(value, 4), place: -1 }
-      : { name: "Result", amount: signed(value), place: winner.place };
-  return [...rows, { ...total, from: origin(value), to: value, kind: "total" }];
 }
 
 function contest(card, prediction, decision) {
@@ -146,8 +101,7 @@ export function working(view, decision) {
       "Each training example that the model kept pulls one way. From the starting point, the pulls add up to the result.",
     ),
     chooser(view),
-    directions(sidesOf(card, decision)),
-    bars(steps(card, decision), { arrows: true, zero: card.task !== "regression" }),
+    waterfall(card, decision),
     reading(card, view.answer.explanation, decision),
   ];
 }
