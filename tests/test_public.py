@@ -19,8 +19,8 @@ NAMES = {
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Change Counterfactual Decision Example ExplainResult Explanation Label
-        Neighbor Notice Novelty PredictResult Remainder Reply Rest Robustness SparseVector StepBack StepValue Term Tie
-        Value""",
+        Neighbor Notice Novelty Others PredictResult Remainder Reply Rest Robustness SparseVector StepBack StepValue Term
+        Tie Value""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]
 

@@ -27,18 +27,19 @@ Reply = dict[str, Any]
 def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Reply:
     model = served.model
     if include is not None:
-        check_include(include, _DETAILS)
+        check_include(include, (*_DETAILS, "std"))
     wanted = _DETAILS if include is None else include
     instances = as_list(instances, model.features)
     batch = _read(served, instances)
-    outcome = evaluate(model, batch, details=bool(wanted))
+    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
     for name in wanted:
         if (numbers := getattr(outcome, name)) is not None:
             answers[name] = numbers.tolist()
         elif include is not None:
             answers[name] = None
-            batch.notes.add_reason("unavailable", None, range(len(batch)), f"{name}: this model has none.")
+            if name in _DETAILS:
+                batch.notes.add_reason("unavailable", None, range(len(batch)), f"{name}: this model has none.")
     return _reply(served, batch, answers)
 
 
@@ -56,6 +57,11 @@ def _read(served: Served, instances: Any) -> Batch:
     if look := served.model.scaled_look:
         look.warn(batch)
     return batch
+
+
+def prediction_work(model: Model, include: Sequence[str] | None) -> int:
+    """For one instance, the most multiply-adds."""
+    return model.work(explaining=False) + ("std" in (include or ())) * model.members[0].estimator.std_work
 
 
 def explanation_cost(model: Model, options: ExplainOptions) -> tuple[int, int]:
@@ -144,7 +150,7 @@ class Inference:
         model = served.model
         instances = as_list(instances, model.features)
         values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
-        with self._turn(model, instances, self._settings.max_predict_rows, model.work(explaining=False), values):
+        with self._turn(model, instances, self._settings.max_predict_rows, prediction_work(model, include), values):
             return predict(served, instances, include)
 
     def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:

@@ -18,6 +18,7 @@ __all__ = [
     "Neighbor",
     "Notice",
     "Novelty",
+    "Others",
     "PredictResult",
     "Remainder",
     "Reply",
@@ -216,8 +217,17 @@ class Neighbor(Example):
 
     member: int | None = _optional("Inside calibration or one-vs-rest: the ballot that it voted in.")
     distance: float = _about("Its distance from the instance, in model space.")
-    weight: float = _about("Its share of the vote. Each member's weights sum to 1.")
+    weight: float = _about("Its share of the vote. Each member's sum to 1. A local linear one may be negative.")
     distance_by_feature: dict[str, float] | None = _optional("With attributions: the parts of distance^p.")
+
+
+@dataclass(kw_only=True)
+class Others:
+    """A smoother's rows that are not listed: prediction = sum(weight * label) + others.sum."""
+
+    count: int = _about("How many there are.")
+    weight: float = _about("What their weights add up to.")
+    sum: float = _about("What their weights times their labels add up to.")
 
 
 @dataclass(kw_only=True)
@@ -265,15 +275,17 @@ class Explanation:
     vector: list[float] | SparseVector | None = _optional("The instance in model space.")
     decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
-    decisions: list[Decision] | None = _optional("SVM: the predicted class's ledgers, tightest first.")
+    decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
     sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")
-    neighbors: list[Neighbor] | None = _optional("kNN: the neighbours, nearest first.")
+    neighbors: list[Neighbor] | None = _optional("kNN: nearest first. Smoother: by the size of their weights.")
+    others: Others | None = _optional("Smoother: the rows that `neighbors` leaves out.")
     ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")
     attributions: Attributions | None = _optional("kNN: the features that set the rival class farther away.")
     step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")
     counterfactual: Counterfactual | None = _optional("What would change the label.")
     robustness: Robustness | None = _optional("How far the instance can move without changing it.")
+    std: float | None = _optional("Gaussian process: the standard deviation of the prediction.")
     novelty: Novelty | None = _optional("How familiar the instance is.")
 
 
@@ -293,6 +305,7 @@ class PredictResult(Reply):
     predictions: list[Label] = _about("One for each instance. Novelty labels are 1 (inlier) and -1.")
     scores: list[float] | list[list[float]] | None = _optional("As scikit-learn's default decision_function.")
     probabilities: list[list[float]] | None = _optional("In the order of `classes`.")
+    std: list[float] | None = _optional("Gaussian process, if `include` asks: each prediction's standard deviation.")
 
 
 @dataclass(kw_only=True)

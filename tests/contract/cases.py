@@ -5,12 +5,16 @@ import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern, WhiteKernel
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
+from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.contract.centroids import ClassMeans
 from tests.oracles import blobs
 
@@ -21,6 +25,9 @@ BARE = {
     "knn": KNeighborsClassifier(),
     "knn-mean": KNeighborsRegressor(weights="distance"),
     "radius": RadiusNeighborsClassifier(4.0),
+    "kernel-ridge": KernelRidge(kernel="rbf"),
+    "process": GaussianProcessRegressor(2 * Matern() + WhiteKernel(0.1), optimizer=None, normalize_y=True),
+    "smoother": KernelSmoother(1.0, local_linear=True),
     "centroids": ClassMeans(),
 }
 

@@ -15,7 +15,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.frozen import FrozenEstimator
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, RationalQuadratic, WhiteKernel
 from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
@@ -26,7 +29,9 @@ from sklearn.neighbors import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
+from statsmodels.nonparametric.kernel_regression import KernelReg
 
+from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.frozen.recording import from_libsvm, from_mlflow, from_sklearn
 
 random = np.random.RandomState(0)
@@ -222,6 +227,11 @@ def none_and_narrow_floats():
     return make_pipeline(columns, SVC())
 
 
+def local_linear(name, models):
+    answers = from_sklearn(KernelSmoother(1.5, local_linear=True), ROWS, AMOUNTS, QUERIES)(name, models)
+    return answers | {"predictions": KernelReg(AMOUNTS, ROWS, "ccc", "ll", [1.5] * 3).fit(QUERIES)[0].tolist()}
+
+
 RECIPES = {
     "numeric_steps": from_sklearn(numeric_steps(), ROWS, AMOUNTS, QUERIES, attach=True, ids=list(range(100, 124))),
     "invertible_steps": from_sklearn(invertible_steps(), ROWS, None, QUERIES),
@@ -287,6 +297,18 @@ RECIPES = {
         none_and_narrow_floats(), NARROW_TABLE, LABELS, NARROW_TABLE[:8].astype({"girth": float}), shown=[]
     ),
     "ties_to_last": saved_by("1.7.2", from_sklearn(OneVsRestClassifier(SVC()), ROWS, LABELS, QUERIES)),
+    "kernel_ridge": from_sklearn(KernelRidge(kernel="additive_chi2", alpha=50), ROWS, AMOUNTS, QUERIES),
+    "gaussian_process": from_sklearn(
+        GaussianProcessRegressor(
+            2 * RBF([1, 2, 3]) + Matern(2, nu=2.5) * RationalQuadratic(1.5, 3) + DotProduct(0.5) + WhiteKernel(0.1),
+            optimizer=None,
+            normalize_y=True,
+        ),
+        ROWS,
+        AMOUNTS,
+        QUERIES,
+    ),
+    "local_linear": local_linear,
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
     ),

@@ -38,6 +38,8 @@ def from_sklearn(estimator, rows, targets, queries, *, attach=False, ids=None, s
         for key, method in ("scores", "decision_function"), ("probabilities", "predict_proba"):
             if hasattr(estimator, method):
                 answers[key] = getattr(estimator, method)(queries).tolist()
+        if hasattr(estimator, "L_"):
+            answers["std"] = estimator.predict(queries, return_std=True)[1].tolist()
         if hasattr(estimator, "classes_"):
             answers["classes"] = estimator.classes_.tolist()
         if refused is not None:

@@ -44,6 +44,12 @@ def test_predictions(name):
         assert result.classes == answers["classes"]
 
 
+@having("std")
+def test_deviations(name):
+    answers = answers_of(name)
+    assert loaded(name).predict(answers["instances"], include=["std"]).std == pytest.approx(answers["std"], abs=1e-9)
+
+
 @having("refused")
 def test_what_the_estimator_refused_is_refused(name):
     for instance in answers_of(name)["refused"]:

@@ -32,6 +32,8 @@ def test_file_gives_its_recorded_answers(path):
         assert (ours is not None) == (key in recorded)
         if ours is not None:
             np.testing.assert_allclose(np.array(ours)[untied], np.array(recorded[key])[untied], rtol=1e-9, atol=1e-9)
+    if "std" in recorded:
+        assert model.predict(instances, include=["std"]).std == approximately(recorded["std"])
     if "neighbor_distances" in recorded:
         distances = [[neighbor.distance for neighbor in each.neighbors] for each in explanations]
         np.testing.assert_allclose(distances, recorded["neighbor_distances"], atol=1e-6)

@@ -25,7 +25,7 @@ class AnswerColumn(NamedTuple):
         return values if self.position is None else [row[self.position] for row in values]
 
 
-def answer_columns(model: Model) -> list[AnswerColumn]:
+def answer_columns(model: Model, with_std: bool = False) -> list[AnswerColumn]:
     """They follow from what the model says that it gives, whatever its kind."""
     labels = list(enumerate(model.classes or (-1, 1)))  # novelty detection has no classes
     columns = [AnswerColumn("prediction", "predictions")]
@@ -35,6 +35,8 @@ def answer_columns(model: Model) -> list[AnswerColumn]:
         columns.append(AnswerColumn("score", "scores"))
     if model.traits.probabilities:
         columns += [AnswerColumn(f"probability_{label}", "probabilities", position) for position, label in labels]
+    if with_std:
+        columns.append(AnswerColumn("std", "std"))
     return columns
 
 
@@ -56,7 +58,8 @@ class Scorer(ChunkFunction):
     error_column: bool
 
     def ask(self, instances: list[list[Any]]) -> inference.Reply:
-        return inference.predict(self.served, instances, None)
+        with_std = any(column.field == "std" for column in self.answer_columns)
+        return inference.predict(self.served, instances, ["std"] if with_std else None)
 
     def text(self, rows: list[Row], answers: Answers) -> str:
         columns = [spelled(column.cells(answers.reply), self.dialect) for column in self.answer_columns]

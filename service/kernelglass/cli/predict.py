@@ -12,6 +12,7 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".g
 
 
 @click.command()
+@click.option("--include", type=click.Choice(["std"]), help="Add a Gaussian process's standard deviation.")
 @file_flags
 @scheduler_flag
 def predict(
@@ -22,6 +23,7 @@ def predict(
     keep_going: bool,
     demo: bool,
     scheduler: str | None,
+    include: str | None,
     **flags: str | None,
 ) -> None:
     """Score a data file with a model, without a server.
@@ -41,17 +43,21 @@ def predict(
     from kernelglass.batch.scoring import Scorer, answer_columns, free_names
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
+    from kernelglass.inference import prediction_work
+    from kernelglass.model.answering import why_no_std
     from kernelglass.tables.writer import csv_text, guarded
 
+    if include and (reason := why_no_std(served.model)):
+        raise click.UsageError(f"--include {reason} Leave it out.")
     connection = nullcontext() if scheduler is None else open_cluster(scheduler)
     with open_data(data, served.model) as (table, reader), connection as cluster:
         if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
             raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
-        answers = answer_columns(served.model)
+        answers = answer_columns(served.model, with_std=bool(include))
         wanted = [column.heading for column in answers] + ["error"] * keep_going
         added = free_names(wanted, table.header)
         scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)
-        chunks = chunked(table, chunk_size(served.model.work(explaining=False), len(answers)))
+        chunks = chunked(table, chunk_size(prediction_work(served.model, [include] if include else None), len(answers)))
         run = Run(reader, keep_going)
         with open_output(output, for_spreadsheets=True) as write, file_progress(table, output is not None) as progress:
             header = csv_text([guarded(table.header + added)], table.dialect)

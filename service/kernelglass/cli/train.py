@@ -67,6 +67,13 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--k", type=click.IntRange(1), metavar="K", help="The number of neighbours. Default: 5.")
 @click.option("--p", type=_POSITIVE, metavar="P", help="Minkowski's p, or inf. Default: 2.")
 @click.option("--weights", type=click.Choice(["uniform", "distance"]), help="Of the neighbours. Default: uniform.")
+@click.option(
+    "--bandwidth",
+    type=click.FloatRange(1e-100, 1e100),
+    metavar="H",
+    help="Of a smoother. Higher is smoother. Default: chosen by leaving one row out.",
+)
+@click.option("--local-linear", is_flag=True, help="Make a smoother fit a plane around each case, instead of a mean.")
 @click.option("--search", is_flag=True, help="Choose C and gamma, or k and p, by cross-validation.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
 @scheduler_flag

@@ -13,6 +13,7 @@ Columns = list[tuple[int, float, float]]  # a position, and the two vectors' val
 NO_VECTORS = 'it has no vectors to recompute from. Ask for include=["vectors"].'
 TOLERANCE = 1e-9
 _TINY = 1e-300
+_VANISHING = 900  # exp(-r) is 0 long before
 
 
 def near(stated: float, computed: float, scale: float = 0) -> bool:
@@ -22,7 +23,18 @@ def near(stated: float, computed: float, scale: float = 0) -> bool:
 
 def kernel_value(kernel: Mapping[str, Any], a: Vector, b: Vector) -> tuple[float, float]:
     """K(a, b), and the scale of its rounding, which is larger than K where a dot product cancels."""
+    if kernel["name"] in ("sum", "product"):
+        values, scales = zip(*(kernel_value(each, a, b) for each in kernel["kernels"]), strict=True)
+        combine: Any = math.fsum if kernel["name"] == "sum" else math.prod
+        return combine(values), combine(map(max, map(abs, values), scales))
     name, columns = kernel["name"], _columns(a, b)
+    if name in ("constant", "white"):
+        return kernel["value"] if name == "constant" else 0, 0
+    if lengths := kernel.get("length_scales"):
+        gaps = (x / lengths[at % len(lengths)] - y / lengths[at % len(lengths)] for at, x, y in columns)
+        return _radial(kernel, math.hypot(*gaps)), 0
+    if name == "additive_chi2":
+        return -math.fsum(_GAPS["chi2"](x, y) for _, x, y in columns), 0
     if name == "cosine":
         return _cosine(columns), 1
     if name in _GAPS:
@@ -30,6 +42,8 @@ def kernel_value(kernel: Mapping[str, Any], a: Vector, b: Vector) -> tuple[float
     dot, size = math.fsum(x * y for _, x, y in columns), math.fsum(abs(x * y) for _, x, y in columns)
     if name == "linear":
         return dot, size
+    if name == "dot_product":
+        return dot + kernel["coef0"], size + kernel["coef0"]
     if name not in ("poly", "sigmoid"):
         raise ValueError(f'this release knows no kernel "{name}"')
     inner, inner_size = kernel["gamma"] * dot + kernel["coef0"], kernel["gamma"] * size + abs(kernel["coef0"])
@@ -37,6 +51,27 @@ def kernel_value(kernel: Mapping[str, Any], a: Vector, b: Vector) -> tuple[float
         return math.tanh(inner), inner_size * (1 - math.tanh(inner) ** 2)
     degree = kernel["degree"]
     return inner**degree, degree * inner_size * (abs(inner) + TOLERANCE * inner_size) ** max(degree - 1, 0)
+
+
+def _radial(kernel: Mapping[str, Any], gap: float) -> float:
+    """A Gaussian process's kernel at this distance, in length scales."""
+    name = kernel["name"]
+    if name == "squared_exponential":
+        return math.exp(-(gap**2) / 2)
+    if name == "rational_quadratic":
+        return (1 + gap**2 / (2 * kernel["alpha"])) ** -kernel["alpha"]
+    if name != "matern":
+        raise ValueError(f'this release knows no kernel "{name}"')
+    nu = kernel["nu"]
+    r = math.sqrt(2 * nu) * (gap or math.ulp(1))
+    if r > _VANISHING:
+        return 0
+    # The Bessel function is the integral of exp(-r cosh t) cosh(nu t), for which the trapezoid rule is all but exact.
+    step = 0.3 / math.sqrt(r + nu + 4)
+    places = (step * place for place in range(1, int(math.acosh(1 + (60 + 8 * nu) / r) / step) + 2))
+    lead = nu * math.log(r)
+    heights = (math.exp(lead + nu * t - r * math.cosh(t)) * (1 + math.exp(-2 * nu * t)) for t in places)
+    return 2**-nu / math.gamma(nu) * step * (math.exp(lead - r) + math.fsum(heights))
 
 
 def distance(metric: Mapping[str, Any], a: Vector, b: Vector) -> tuple[float, float]:

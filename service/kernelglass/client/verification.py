@@ -4,12 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import ledger_checks, neighbor_checks, target_checks
+from kernelglass.client import ledger_checks, neighbor_checks, smoother_checks, target_checks
 from kernelglass.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
 
-CHECKS_BY_KIND = {"svm": ledger_checks.faults, "knn": neighbor_checks.faults}
+CHECKS_BY_KIND = {
+    "svm": ledger_checks.faults,
+    "knn": neighbor_checks.faults,
+    "kernel_regression": ledger_checks.faults,
+    "smoother": smoother_checks.faults,
+}
 _MOST_FAULTS = 100
 
 

@@ -36,6 +36,8 @@ def work(family: Family, model: Model, options: ExplainOptions) -> int:
         total += family.attribution_work(model, rows)
     if options.wants("counterfactual"):
         total += counterfactual.work(model)
+    if options.wants("std"):
+        total += model.members[0].estimator.std_work
     if options.wants("robustness"):
         total += model.members[0].scan_work
     if options.wants("novelty") and model.novelty_scale is not None:
@@ -96,6 +98,9 @@ def _explain(family: Family, request: Request) -> list[Entry]:
         columns["robustness"] = robustness(family, request, answer)
     if request.wants("novelty"):
         columns["novelty"] = novelty(request, answer)
+    if request.wants("std"):
+        std = answering.deviations(model, request.batch, answer.spaces)
+        columns["std"] = [None] * len(request.batch) if std is None else std.tolist()
     explanations = []
     for row, (prediction, body) in enumerate(zip(model.labels(outcome.answers), bodies, strict=True)):
         explanation = {"prediction": prediction, "summary": ""}

@@ -7,7 +7,7 @@ from typing import Any
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
 
-INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty")
+INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std")
 
 
 def check_include(include: Any, known: Collection[str]) -> None:
@@ -29,7 +29,9 @@ class ExplainOptions:
     """The HTTP protocols and the OpenAPI document take their options from these fields."""
 
     include: Sequence[str] = _option(("features",), f"Any of {', '.join(INCLUDES)}. Default: features.")
-    top: int | str = _option(5, 'SVM: how many of the largest terms of each sign to list, or "all". Default: 5.')
+    top: int | str = _option(
+        5, 'How many of the largest terms of each sign, or of the weightiest rows, to list, or "all". Default: 5.'
+    )
     rivals: int | str = _option(3, 'SVM: against how many other classes to show the decision, or "all". Default: 3.')
     baseline: Any = _option(None, "SVM attributions: the instances to compare with.")
     counterfactual: Any = _option(None, "What a counterfactual must reach, and what it may change.")

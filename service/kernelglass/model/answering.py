@@ -32,20 +32,39 @@ class Answer(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def evaluate(model: Model, batch: Batch, details: bool = True) -> Outcome:
+def evaluate(model: Model, batch: Batch, details: bool = True, with_std: bool = False) -> Outcome:
     """In bounded memory, for a batch of any size. Without `details`, scores and probabilities may be left out."""
     values_each = model.pipeline.values_each
     if len(batch) * values_each <= BLOCK_VALUES:
-        return _final(model, batch, details)
+        return _final(model, batch, details, with_std)
     pieces = blocks(len(batch), values_each)
-    return Outcome.joined([_final(model, batch[block], details) for block in pieces])
+    return Outcome.joined([_final(model, batch[block], details, with_std) for block in pieces])
 
 
-def _final(model: Model, batch: Batch, details: bool) -> Outcome:
-    outcome = answer(model, batch, details, with_working=False).outcome
+def _final(model: Model, batch: Batch, details: bool, with_std: bool) -> Outcome:
+    outcome, spaces, _ = answer(model, batch, details, with_working=False)
+    if with_std:
+        outcome.std = deviations(model, batch, spaces)
     if model.target is not None:
         outcome.answers = way_back(model.target, batch, outcome.answers)[-1]
     return outcome
+
+
+def why_no_std(model: Model) -> str | None:
+    if not model.traits.std:
+        return "std: only a Gaussian process has one."
+    return None if model.target is None else "std: a deviation cannot be taken back through the target's transform."
+
+
+def deviations(model: Model, batch: Batch, spaces: list[Matrix]) -> Vector | None:
+    """Each answer's standard deviation, or None with the reason in the batch's notes."""
+    if reason := why_no_std(model):
+        batch.notes.add_reason("unavailable", None, range(batch.first_row, batch.first_row + len(batch)), reason)
+        return None
+    std = model.members[0].estimator.std(spaces[0])
+    if not (finite := np.isfinite(std)).all():
+        batch.refuse(None, ~finite, OVERFLOW)
+    return std
 
 
 def way_back(target: TargetTransform, batch: Batch, values: Vector) -> list[Vector]:

@@ -22,6 +22,7 @@ class Traits:
     class_count: int = 0  # 0 unless it classifies
     scores: bool = False
     probabilities: bool = False
+    std: bool = False  # it can say how uncertain a regression's answer is
     examples: Literal["none", "some", "all"] = "none"  # how many of its training rows it keeps
     metric: Metric = EUCLIDEAN  # what "near" means in its model space
     refuses_negatives: str | None = None  # what in it takes no negative value, in words
@@ -35,6 +36,7 @@ class Outcome:
     answers: Vector  # positions in the classes, regression values, or 1 and -1 for novelty
     scores: Vector | Dense | None = None
     probabilities: Dense | None = None
+    std: Vector | None = None  # only if it was asked for
     # Masks of the rows where something unusual happened, by the names in `answering`.
     flags: dict[str, Vector] = field(default_factory=dict)
 
@@ -43,7 +45,7 @@ class Outcome:
         if len(pieces) == 1:
             return pieces[0]
         whole = Outcome(np.concatenate([piece.answers for piece in pieces]))
-        for name in ("scores", "probabilities"):
+        for name in ("scores", "probabilities", "std"):
             if getattr(pieces[0], name) is not None:
                 setattr(whole, name, np.concatenate([getattr(piece, name) for piece in pieces]))
         for flag in {flag for piece in pieces for flag in piece.flags}:
@@ -97,6 +99,15 @@ class Estimator(Generic[W]):
             return self.trace(points, details).outcome
         pieces = blocks(points.shape[0], 1, self.block_rows)
         return Outcome.joined([self.trace(points[block], details).outcome for block in pieces])
+
+    def std(self, points: Matrix) -> Vector:
+        """The standard deviation of each answer, if its traits have `std`."""
+        raise NotImplementedError
+
+    @property
+    def std_work(self) -> int:
+        """The most multiply-adds that `std` should take for a point."""
+        return 0
 
     def settled(self, points: Matrix, trace: Trace[W], rows: Vector) -> Trace[W]:
         """The trace with `rows` computed again the slow, exact way. Needed only if a fast way rounds differently."""

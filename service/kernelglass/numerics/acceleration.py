@@ -1,7 +1,16 @@
 """The compiled loops, if the extra `fast` is installed. Numba takes time and memory, so only large models ask."""
 
+from collections.abc import Callable
 from functools import cache
 from types import ModuleType
+
+import numpy as np
+
+from kernelglass.arrays import Dense, Matrix, is_sparse
+
+WORTH_COMPILING = 2**14  # stored values
+
+Exponential = Callable[[Dense], Dense]  # it may overwrite its argument
 
 
 @cache
@@ -11,3 +20,9 @@ def loops() -> ModuleType | None:
     except ImportError:
         return None
     return compiled
+
+
+def exponential_for(examples: Matrix) -> Exponential:
+    """The quickest that a model of these examples is worth. Unless they are sparse, it takes contiguous blocks."""
+    compiled = loops() if not is_sparse(examples) and examples.size >= WORTH_COMPILING else None
+    return compiled.exponential if compiled else lambda block: np.exp(block, out=block)

@@ -158,13 +158,13 @@ class ChiSquared(ProductKernel):
     gamma: float
 
     def between(self, points: Matrix, vectors: Matrix) -> Dense:
-        return np.exp(-self.gamma * all_pairs(_chi_squared_gaps, points, vectors))
+        return np.exp(-self.gamma * all_pairs(chi_squared_gaps, points, vectors))
 
     def exponents(self, a: Dense, b: Dense) -> Dense:
         return -self.gamma * (a - b) ** 2 / np.where(a + b == 0, 1, a + b)
 
 
-def _chi_squared_gaps(a: Matrix, b: Matrix) -> Vector:
+def chi_squared_gaps(a: Matrix, b: Matrix) -> Vector:
     gaps, totals = a - b, a + b
     if is_sparse(totals):
         totals.data = 1 / totals.data

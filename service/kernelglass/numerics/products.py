@@ -75,12 +75,17 @@ class GaussianProduct(KernelProduct):
     terms: int
 
     def prepare(self, points: Matrix) -> tuple[Matrix, Vector]:
+        queries, error = self.for_exponents(points)
+        return queries, error + self.factor.shape[0] * 4 * ROUNDOFF
+
+    def for_exponents(self, points: Matrix) -> tuple[Matrix, Vector]:
+        """As `prepare`, with a bound on the error of the exponents alone."""
         points = centered(points, self.center)
         norms = squared_norms(points)
         steps = 2 * (self.terms + longest_sum(points) if self.center is None else self.terms) + 8
         error = steps * ROUNDOFF * self.gamma * (np.sqrt(norms) + self.longest_vector) ** 2
         error[~(error < _TRUSTED_ERROR)] = np.inf
-        return appended(points, norms, 1.0), error + self.factor.shape[0] * 4 * ROUNDOFF
+        return appended(points, norms, 1.0), error
 
     def finish(self, products: Dense) -> Dense:
         return np.exp(products, out=products)

@@ -41,6 +41,7 @@ KINDS = {
         searched=("C", "gamma"),
     ),
     "knn": Kind("a kNN model", ("classification", "regression"), ("k", "p", "weights"), searched=("k", "p")),
+    "smoother": Kind("a smoother", ("regression",), ("bandwidth", "local_linear"), searched=("bandwidth",)),
 }
 
 _FOR_TASKS = {
@@ -92,6 +93,8 @@ class Recipe:
     k: int | None = None
     p: float | None = None
     weights: str | None = None
+    bandwidth: float | None = None
+    local_linear: bool = False
     no_scale: bool = False
     search: bool = False
     holdout: float = 0.2

@@ -17,6 +17,7 @@ import pandas as pd
 import scipy
 import sklearn
 from sklearn.compose import make_column_selector
+from sklearn.gaussian_process import kernels
 from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.utils import all_estimators
@@ -91,6 +92,11 @@ def forest():
 
 
 # By name: the data set, and what makes the unfitted model. A new family or step adds a line.
+def gaussian_process():
+    kernel = 2 * kernels.RBF(3) + kernels.Matern(2) * kernels.RationalQuadratic() + kernels.DotProduct()
+    return sk.GaussianProcessRegressor(kernel + kernels.WhiteKernel(), optimizer=None, normalize_y=True)
+
+
 CASES = {
     "svc_probability": ("three", lambda: sk.SVC(probability=True, random_state=0)),
     "svc_two_classes": ("two", lambda: sk.SVC(kernel="sigmoid", probability=True, random_state=0)),
@@ -168,6 +174,8 @@ CASES = {
     "from_net": ("two", lambda: svc(sk.SelectFromModel(sk.ElasticNet(0.01, l1_ratio=1)))),
     "from_forest": ("three", lambda: svc(sk.SelectFromModel(forest()))),
     "from_boosting": ("two", lambda: svc(sk.SelectFromModel(sk.GradientBoostingClassifier(n_estimators=3)))),
+    "kernel_ridge": ("amounts", lambda: sk.KernelRidge(kernel="poly", degree=2)),
+    "gaussian_process": ("amounts", gaussian_process),
     "tfidf": ("text", lambda: svc(sk.TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, strip_accents="unicode"))),
     "counts": ("text", lambda: svc(sk.CountVectorizer(stop_words="english"), sk.TfidfTransformer())),
     "characters": ("text", lambda: svc(sk.CountVectorizer(analyzer="char_wb", ngram_range=(2, 3)))),
@@ -194,6 +202,8 @@ def answers(model, asked):
     for method in ("predict", "decision_function", "predict_proba"):
         if hasattr(model, method):
             recorded[method] = getattr(model, method)(asked).tolist()
+    if hasattr(model, "L_"):
+        recorded["std"] = model.predict(asked, return_std=True)[1].tolist()
     return recorded
 
 

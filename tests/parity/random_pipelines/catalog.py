@@ -8,7 +8,10 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, Matern, RationalQuadratic, WhiteKernel
 from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -99,6 +102,7 @@ DISTANCES = {
     "p": [2, 3],
 }
 NEAREST = {"n_neighbors": [1, 3, 5], "algorithm": ["auto", "brute"], **DISTANCES}
+COVARIANCES = [2 * RBF(3) + WhiteKernel(), Matern(2) * RationalQuadratic() + WhiteKernel()]
 
 ESTIMATORS = [
     ("classification", row(svm.SVC, C=[1, 10], break_ties=BOTH, class_weight=[None, "balanced"], **KERNELS)),
@@ -110,6 +114,8 @@ ESTIMATORS = [
     ("regression", row(svm.NuSVR, **KERNELS)),
     ("regression", row(neighbors.KNeighborsRegressor, **NEAREST)),
     ("regression", row(neighbors.RadiusNeighborsRegressor, radius=[3.33, 41.7], **DISTANCES)),
+    ("regression", row(KernelRidge, kernel=["rbf", "laplacian", "cosine"])),
+    ("regression", row(GaussianProcessRegressor, kernel=COVARIANCES, optimizer=[None], normalize_y=BOTH)),
     ("novelty", row(svm.OneClassSVM, nu=[0.3, 0.5], **KERNELS)),
 ]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from kernelglass.cli.render import ledger, neighbors, questions
+from kernelglass.cli.render import ledger, neighbors, questions, smoother
 from kernelglass.cli.render.examples import number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 from kernelglass.errors import InvalidInputError
@@ -15,7 +15,12 @@ _MOST_FEATURES = 12
 _MOST_CLASSES = 8
 
 Section = Callable[[Record, View], list[str]]
-WORKING_BY_KIND: dict[str, Section] = {"svm": ledger.working, "knn": neighbors.working}
+WORKING_BY_KIND: dict[str, Section] = {
+    "svm": ledger.working,
+    "knn": neighbors.working,
+    "kernel_regression": ledger.working,
+    "smoother": smoother.working,
+}
 
 
 def features_to_show(model: Model, lists: Sequence[str]) -> tuple[list[str], int]:

@@ -11,6 +11,7 @@ from kernelglass.features.strings import Strings
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.estimators import ESTIMATORS, neighbors
+from kernelglass.formats.sklearn.estimators.kernel_regression import PROCESS_CLASSIFIER
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.in_place import refuse_overwriting
 from kernelglass.formats.sklearn.steps.numeric import DISCRIMINANT
@@ -149,6 +150,11 @@ def _refuse_unknown_estimator(estimator: Fitted) -> None:
     if estimator.class_name in TRANSFORMERS and estimator.class_name != DISCRIMINANT:
         advice = "Save the whole Pipeline, with the model as its last step."
         estimator.refuse("a transformer without an estimator", advice)
+    if estimator.class_name == PROCESS_CLASSIFIER:
+        advice = (
+            "Its probabilities come from an approximate integral, not from a sum of terms. Use SVC(probability=True)."
+        )
+        estimator.refuse("a Gaussian process classifier", advice)
     if estimator.class_name not in ESTIMATORS:
         advice = "Use an SVM or a kNN model (docs/models.md)."
         if estimator.title in ("LinearSVC", "LinearSVR"):

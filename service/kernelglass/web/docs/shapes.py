@@ -21,12 +21,20 @@ class Feature:
 
 @dataclass(kw_only=True)
 class Kernel:
-    """An SVM's kernel K(a, b), with the parameters that it has."""
+    """A kernel K(a, b), with the parameters that it has."""
 
-    name: str = _about("linear, poly, rbf, sigmoid, cosine, chi2 or laplacian.")
+    name: str = _about("linear, poly, rbf, sigmoid, cosine, chi2, laplacian, or one of kernel regression.")
     gamma: float | None = _optional("The factor of a.b or of the distance. Not for linear and cosine.")
-    coef0: float | None = _optional("poly and sigmoid: what is added to gamma a.b.")
+    coef0: float | None = _optional("poly and sigmoid: what is added to gamma a.b. dot_product: to a.b.")
     degree: int | None = _optional("poly: the power.")
+    kernels: list[dict[str, Any]] | None = _optional("sum and product: the kernels that it combines, each like this.")
+    length_scales: list[float] | None = _optional(
+        "Gaussian process: what the columns are divided by; one, or one each."
+    )
+    nu: float | None = _optional("matern: its smoothness.")
+    alpha: float | None = _optional("rational_quadratic: its power.")
+    value: float | None = _optional("constant: its value.")
+    noise: float | None = _optional("white: the variance that it adds to a point's own.")
 
 
 @dataclass(kw_only=True)
@@ -70,7 +78,7 @@ class Counts:
     support_vectors: int | None = _optional("SVM: the training examples that it keeps.")
     decisions: int | None = _optional("SVM: its decision functions, one for each pair of classes.")
     members: int | None = _optional("How many estimators it holds, if several.")
-    training_rows: int | None = _optional("kNN: the rows that it searches.")
+    training_rows: int | None = _optional("kNN, kernel regression and smoother: the rows that it keeps.")
     attached_rows: int | None = _optional("The rows of attached training data.")
 
 
@@ -86,13 +94,16 @@ class Card:
     description: str | None = _about("From the model's settings file.")
     classes: list[Label] | None = _optional("A classifier's classes, sorted.")
     features: list[Feature] = _about("In the order that an instance sent as an array has.")
-    kernel: Kernel | None = _optional("SVM: its kernel.")
+    kernel: Kernel | None = _optional("SVM and kernel regression: its kernel.")
     kernels: list[Kernel] | None = _optional("Several SVMs: each member's kernel. `kernel` is the first.")
     metric: Metric | None = _optional("kNN: its distance.")
     k: int | None = _optional("kNN: how many neighbours vote.")
     radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = _optional("kNN: uniform or distance.")
     members: list[Voter] | None = _optional("Several kNN models: each one. The fields above are the first's.")
+    bandwidth: float | None = _optional("Smoother: h in exp(-|a - b|^2 / (2 h^2)), in model space.")
+    local_linear: bool | None = _optional("Smoother: whether it fits a plane instead of a mean.")
+    std: bool | None = _optional("Kernel regression: whether `include` can ask for std.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")

@@ -102,7 +102,7 @@ class _ModelRequest(CardQuery):
 
 
 class PredictRequest(_ModelRequest):
-    include = _Names("Any of scores and probabilities. Default: all that the model has. [] gives labels alone.")
+    include = _Names("Any of scores, probabilities and std. Default: the first two, if it has them. []: labels alone.")
 
 
 def _field_for(option: dataclasses.Field[Any]) -> fields.Field:

@@ -38,6 +38,7 @@ class Predictions:
     classes: list[Label] | None = _optional("With scores or probabilities: their order.")
     scores: list[float] | list[list[float]] | None = _optional("If `include` asks for them.")
     probabilities: list[list[float]] | None = _optional("If `include` asks for them.")
+    std: list[float] | None = _optional("A Gaussian process's standard deviations, if `include` asks for them.")
 
 
 @dataclass(kw_only=True)

@@ -17,6 +17,7 @@ export function requestFor(view) {
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
+  if (card.std && body.include.length) body.include.push("std");
   Object.assign(body, family.explainOptions?.(view));
   if (target != null && body.include.includes("counterfactual")) body.counterfactual = { target };
   return { path: "explain", body };

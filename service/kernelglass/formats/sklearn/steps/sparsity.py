@@ -33,7 +33,11 @@ class Sparsity:
 
     def reached(self, estimator: Fitted) -> None:
         """Sparse rows that no step made so were sparse from the start."""
-        if self._relying and not self.sparse and (estimator.get("_sparse") or issparse(estimator.get("_fit_X"))):
+        if (
+            self._relying
+            and not self.sparse
+            and (estimator.get("_sparse") or issparse(estimator.get("_fit_X", estimator.get("X_fit_"))))
+        ):
             _refuse(self._relying)
         self.sparse, self._relying = False, None
 

@@ -6,9 +6,11 @@
 //   working(view, decision)      the panel of how the answer came about
 //   examples(view, decision)     for the table and the map: see knn.js
 //   mapOptions(card), legend(card), lead(explanation)   for the map; with `lead` it has margins
+import * as kernelRegression from "./kernel_regression.js";
 import * as knn from "./knn.js";
+import * as smoother from "./smoother.js";
 import * as svm from "./svm.js";
 
-const FAMILIES = { knn, svm };
+const FAMILIES = { knn, svm, kernel_regression: kernelRegression, smoother };
 
 export const familyOf = ({ kind }) => ({ name: kind, ...FAMILIES[kind] });

@@ -65,7 +65,7 @@ export function absence({ answer }, part) {
   if (!answer.included.includes(part)) return hint("Left out: this is more work than the server allows.");
   const reasons = answer.warnings.filter(({ code }) => code === "unavailable").map(({ message }) => message);
   // The server joins all its reasons in one message, each after the name of its part.
-  const pieces = reasons.join(" ").split(/(?:^|\s)(features|vectors|attributions|counterfactual|robustness|novelty): /);
+  const pieces = reasons.join(" ").split(/(?:^|\s)(features|vectors|attributions|counterfactual|robustness|novelty|std): /);
   const own = pieces.filter((_, at) => at % 2 === 0 && pieces[at - 1] === part);
   return hint("Not available for this model. ", own.map(sentence).join(" "));
 }

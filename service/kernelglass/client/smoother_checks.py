@@ -1,0 +1,47 @@
+"""What must hold in a smoother's explanation."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import exp, fsum
+from typing import Any
+
+from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
+from kernelglass.results import Explanation, Neighbor
+
+_EUCLIDEAN = {"name": "minkowski", "p": 2}
+
+
+def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+    neighbors, others = explanation.neighbors, explanation.others
+    if explanation.vector is None:
+        yield NO_VECTORS
+        return
+    if neighbors is None or others is None or len(neighbors) + others.count != card["counts"]["training_rows"]:
+        yield "its neighbors and others are not all the training rows."
+        return
+    for place, neighbor in enumerate(neighbors):
+        for fault in _of_neighbor(neighbor, neighbors[0], explanation.vector, card):
+            yield f"neighbors[{place}].{fault}"
+    weights = [neighbor.weight for neighbor in neighbors]
+    if any(abs(earlier) < abs(later) for earlier, later in pairwise(weights)):
+        yield "neighbors are not in order of their weights' size."
+    if weights and abs(others.weight) > others.count * abs(weights[-1]) * (1 + TOLERANCE):
+        yield f"others.weight is {others.weight!r}, which rows no weightier than those listed cannot add up to."
+    if not near(1, total := fsum([*weights, others.weight]), fsum(map(abs, weights))):
+        yield f"the weights add up to {total!r}, and not to 1."
+    terms = [others.sum, *(neighbor.weight * neighbor.label for neighbor in neighbors)]  # type: ignore[operator]
+    if not near(explanation.prediction, value := fsum(terms), fsum(map(abs, terms))):  # type: ignore[arg-type]
+        yield f"prediction is {explanation.prediction!r}, but the weighted labels and the others add up to {value!r}."
+
+
+def _of_neighbor(neighbor: Neighbor, first: Neighbor, point: Any, card: Card) -> Iterator[str]:
+    if neighbor.vector is None:
+        yield "vector is missing."
+    elif not near(neighbor.distance, *(computed := distance(_EUCLIDEAN, point, neighbor.vector))):
+        yield f"distance is {neighbor.distance!r}, but the vectors give {computed[0]!r}."
+    elif not card["local_linear"]:  # a plane's weights depend on every row
+        own, nearest = ((each.distance / card["bandwidth"]) ** 2 / 2 for each in (neighbor, first))
+        expected = first.weight * exp(min(nearest - own, 0))
+        # Far from the data, the distances' rounding outweighs their differences.
+        if not near(neighbor.weight, expected, first.weight * (1 + 1e-5 * own)):
+            yield f"weight is {neighbor.weight!r}, but its distance and the bandwidth give {expected!r}."

@@ -1,0 +1,75 @@
+"""Kernel ridge regression and Gaussian processes, explained by a ledger of their terms, as an SVR is."""
+
+from collections.abc import Collection
+from typing import Any
+
+from kernelglass.explain.examples import Entry, attribution_values, values_each
+from kernelglass.explain.family import Family
+from kernelglass.explain.ledger import attributions
+from kernelglass.explain.ledger.summary import sum_in_words
+from kernelglass.explain.ledger.terms import Terms, name_examples
+from kernelglass.explain.options import ExplainOptions, at_most
+from kernelglass.explain.players import Players
+from kernelglass.explain.request import Request
+from kernelglass.explain.summary import number
+from kernelglass.families.kernel_regression import shares
+from kernelglass.families.kernel_regression.machine import KernelRegression
+from kernelglass.model import Model
+from kernelglass.model.answering import Answer, why_no_std
+from kernelglass.numerics.shapley import MOST_ENUMERATED
+
+
+class KernelRegressionFamily(Family):
+    def explain(self, request: Request, answer: Answer) -> list[Entry]:
+        (machine,), (points,) = request.model.estimators(KernelRegression), answer.spaces
+        used = machine.terms_of(0)[1]
+        coefficients, intercept = machine.coefficients[0, used], float(machine.intercepts[0])
+        ledgers = []
+        for row, value in enumerate(answer.outcome.answers.tolist()):
+            terms = Terms(coefficients, machine.kernel_values(points[row : row + 1])[0, used], request.options.top)
+            sides = dict.fromkeys(("negative", "positive", "winner"))
+            ledger: Entry = {**sides, "value": value, "intercept": intercept, **terms.fields()}
+            ledgers.append((ledger, used[terms.listed].tolist()))
+        name_examples(request, request.model.members[0], ledgers)
+        if request.wants("attributions"):
+            attributor = _attributor(request, machine)
+            for row, (ledger, _) in enumerate(ledgers):
+                ledger["attributions"] = attributor and attributor.of(points[row : row + 1], [0])[0]
+        return [{"decisions": [ledger]} for ledger, _ in ledgers]
+
+    def summarize(self, task: str, explanation: Entry) -> str:
+        std = explanation.get("std")
+        spread = "" if std is None else f", with a standard deviation of {number(std)}"
+        total = sum_in_words(explanation["decisions"][0], "training row")
+        return f"Predicted {number(explanation['prediction'])}{spread}: {total}"
+
+    def reply_values(self, model: Model, options: ExplainOptions) -> int:
+        (member,) = model.members
+        count = member.examples.shape[0]
+        terms = min(2 * at_most(options.top, count), count)
+        return (terms + 3) * values_each(model, member, options.include) + attribution_values(member, options)
+
+    def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
+        # Redaction only joins players, so what cannot be solved with everything redacted is never tried.
+        fewest = Players(model, model.members[0], model.feature_names).count
+        solved = shares.can_solve(model.estimators(KernelRegression)[0].kernel, fewest)
+        return attributions.work(shares, model, baseline_rows) if solved else 0
+
+    def leading_attributions(self, explanation: Entry) -> Entry | None:
+        return explanation["decisions"][0].get("attributions")
+
+    def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+        (machine,) = model.estimators(KernelRegression)
+        counts = {"training_rows": machine.examples.shape[0]}
+        return {"kernel": machine.kernel.describe(), "std": why_no_std(model) is None, "counts": counts}
+
+
+def _attributor(request: Request, machine: KernelRegression) -> attributions.Attributor | None:
+    count = Players(request.model, request.model.members[0], request.hidden).count
+    if shares.can_solve(machine.kernel, count):
+        return attributions.Attributor(request, 0, shares)
+    request.unavailable(
+        f"attributions: this kernel's Shapley values have no closed form, so they are found for at most "
+        f"{MOST_ENUMERATED} features, and the model has {count}."
+    )
+    return None
