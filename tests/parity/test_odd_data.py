@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,3 +146,20 @@ def test_publishing_catches_a_misread_unknown_category_without_data(load):
     estimator[0].handle_unknown = "ignore"
     with pytest.raises(UnsupportedModelError, match="does not answer as"):
         check_against(estimator, model)
+
+
+@pytest.mark.parametrize("left_out", [0, 60])
+def test_rows_of_weight_zero_put_the_row_numbers_in_doubt(tmp_path, left_out):
+    rows = np.random.default_rng(0).normal(size=(200, 3))
+    svc = SVC().fit(rows, rows[:, 0] > 0, sample_weight=np.arange(200) >= left_out)
+    joblib.dump(svc, tmp_path / "bare.pkl")
+    attached = kernelglass.publish(svc, "m", tmp_path, rows).path
+    for path, doubted in (tmp_path / "bare.pkl", left_out > 0), (attached, False):
+        warnings = kernelglass.load(path).explain(rows[:1]).warnings
+        assert any("training_row" in warning.message for warning in warnings) == doubted
+
+
+def test_booleans_before_a_curve_are_taken(load):
+    flags = np.random.default_rng(0).random((40, 2)) < 0.5
+    pipeline = make_pipeline(FunctionTransformer(np.log1p), SVC()).fit(flags, flags[:, 0])
+    assert load(pipeline).predict(flags.tolist()).predictions == pipeline.predict(flags).tolist()

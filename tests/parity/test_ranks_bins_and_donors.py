@@ -13,7 +13,14 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Binarizer, KBinsDiscretizer, OneHotEncoder, QuantileTransformer, StandardScaler
+from sklearn.preprocessing import (
+    Binarizer,
+    KBinsDiscretizer,
+    MinMaxScaler,
+    OneHotEncoder,
+    QuantileTransformer,
+    StandardScaler,
+)
 from sklearn.svm import SVC
 
 from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError
@@ -189,3 +196,8 @@ def test_damage_is_noticed(load, step, name, spoil):
     setattr(step, name, spoil(getattr(step, name)))
     with pytest.raises(ModelFileError, match=r"damaged|inconsistent"):
         load(pipeline)
+
+
+def test_a_doubt_behind_discriminants_is_not_lost(load):
+    steps = LinearDiscriminantAnalysis(), FrozenEstimator(MinMaxScaler(clip=True).fit([[-1, -1], [1, 1]]))
+    checked(load, steps, TABLE[["a", "b"]], ASKED[["a", "b"]], np.arange(len(TABLE)) % 3)

@@ -8,9 +8,17 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import KNNImputer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
+from sklearn.preprocessing import (
+    LabelEncoder,
+    MinMaxScaler,
+    Normalizer,
+    PowerTransformer,
+    QuantileTransformer,
+    StandardScaler,
+)
 from sklearn.svm import SVC, SVR
 
 import kernelglass
@@ -19,6 +27,7 @@ from tests.pieces.ways import CODES, FRAME, MIXED, PRICE, X, dumped, fit, folder
 
 SCALER, SVM, ANSWERS = fit(X, StandardScaler(), SVC())
 RAW, RAW_ANSWERS = fit(X, KNeighborsClassifier())
+MEANS = FRAME.mean().to_dict()
 
 
 def follow_advice(run):
@@ -56,6 +65,45 @@ def test_a_scaler_of_one_column_may_be_the_targets(save, run):
     assert follow_advice(run).predict(X).predictions == pytest.approx(expected, rel=1e-9)
 
 
+def test_one_of_two_scalers_for_one_column_may_be_the_targets(save, run):
+    target = StandardScaler().fit(PRICE[:, None])
+    scaler, svr, answers = fit(X[:, :1], StandardScaler(), SVR(), y=target.transform(PRICE[:, None]).ravel())
+    save({"m.pkl": pickled((svr, scaler, target))})
+    expected = target.inverse_transform(answers[:, None]).ravel()
+    assert follow_advice(run).predict(X[:, :1]).predictions == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_scaler_that_was_set_on_the_estimator_is_not_dropped(save, run):
+    scaler, svm, answers = fit(X, StandardScaler(), SVC())
+    svm.scaler = scaler
+    save({"m.pkl": pickled(svm)})
+    assert follow_advice(run).predict(X).predictions == answers.tolist()
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        {"cv": {"mean": 0.9, "std": 0.01, "mean_test_score": np.ones(4)}},
+        {"options": {"C": 1.0, "gamma": 0.1, "tol": 0.001, "test_size": 0.2}},
+        {"importances": MEANS, "loss": "log", "max_features": "sqrt"},
+        ("test", 0.93, 0.91),
+    ],
+)
+def test_scores_and_options_are_no_doubt(save, models, notes):
+    save(folder(model=SVM, scaler=SCALER, about=notes))
+    assert kernelglass.load(models / "m").predict(X).predictions == ANSWERS.tolist()
+
+
+@pytest.mark.parametrize("seen", [60, len(X)])
+def test_a_separate_imputer_may_not_have_seen_the_gaps_in_the_examples(save, models, seen):
+    gaps = X.copy()
+    gaps[-1, 0] = np.nan
+    imputer = KNNImputer().fit(gaps[:seen])
+    save(folder(model=KNeighborsClassifier(1).fit(imputer.transform(gaps), CODES), imputer=imputer))
+    (example,) = kernelglass.load(models / "m").explain(gaps[-1:]).explanations[0].neighbors
+    assert example.features == (None if seen == 60 else {"x0": None, "x1": X[-1, 1], "x2": X[-1, 2], "x3": X[-1, 3]})
+
+
 @pytest.mark.parametrize(
     ("files", "words"),
     [
@@ -64,7 +112,19 @@ def test_a_scaler_of_one_column_may_be_the_targets(save, run):
         (folder(model=make_pipeline(MinMaxScaler(), SVC()).fit(X, CODES), scaler=SCALER), "steps of its own"),
         (folder(model=SVM, a=SCALER, b=MinMaxScaler().fit(FRAME)), "in which order"),
         (folder(model=SVM, scaler=StandardScaler().fit(X[:, :3])), "do not fit together"),
+        (folder(model=RAW, scaler=PowerTransformer().fit(X)), "look unscaled"),
+        (folder(model=RAW, scaler=QuantileTransformer(n_quantiles=9).fit(X)), "look unscaled"),
+        (folder(model=RAW, scaler=Normalizer().fit(X)), "look unscaled"),
+        (folder(model=SVM, scaler=MinMaxScaler().fit(X)), "in another way"),
+        (folder(model=fit(X, MinMaxScaler(), SVC())[1], scaler=SCALER), "in another way"),
         (folder(model=SVM, mean=SCALER.mean_), "loose numbers"),
+        (folder(model=SVM, results={"mean": SCALER.mean_}), "results.pkl:mean"),
+        (folder(model=SVM, model_params={"y_mean": 3.5}), "y_mean"),
+        (folder(model=SVM, z_score=(SCALER.mean_, SCALER.scale_)), "z_score"),
+        (folder(model=SVM, centers=MEANS), "centers.pkl:age"),
+        (folder(model=SVC().fit(FRAME, CODES), centers=MEANS), "centers.pkl:age"),
+        (folder(model=(SVM, SCALER, 3000.5, 400.5)), '"2" .float., "3"'),
+        (folder(model=SVM, about={"target_transform": "log1p"}), "target_transform"),
         (folder(model=SVM) | {"m/std.npy": b"\x93NUMPY"}, "loose numbers"),
         (folder(model=SVM) | {"m/scaler.pkl": pickled(SCALER)[:90]}, "scaler.pkl: the file is cut short"),
         (folder(model=RandomForestClassifier(2).fit(X, CODES), scaler=SCALER), "RandomForestClassifier"),

@@ -55,6 +55,11 @@ def describe_examples(request: Request, member: Member, positions: Vector) -> di
     if request.model.resampled:
         message = "A sampler changed the training data, so examples may be made up, and only attached rows are named."
         request.warn("resampled", None, message)
+    if request.model.training is None and request.model.provenance.get("training_rows") == "in doubt":
+        request.unavailable(
+            "training_row: the model seems to have had sample weights of 0, and then these numbers count only the "
+            "other rows. Attach the training data to be sure of them."
+        )
     contents = _features(request, member, positions, rows) if request.wants("features") else [{} for _ in rows]
     if request.wants("vectors"):
         for content, vector in zip(contents, vectors_of(request, member.examples[positions]), strict=True):

@@ -24,7 +24,10 @@ class Checker:
     def __init__(self, features: tuple[Feature, ...], named: bool, profile: Profile) -> None:
         self._features, self._profile = features, profile
         self._arranger = RowArranger(features, named)
-        self._binary = (profile.binary | np.isnan(profile.low)).tolist()  # where no value is known, it may be
+        # NumPy's curves turn booleans into float16, and undoing that misses 0 and 1 by a little.
+        misses = np.maximum(np.abs(profile.low), np.abs(profile.high - 1))
+        blurred = (misses > 0) & (misses < 2e-3)
+        self._binary = (profile.binary | blurred | np.isnan(profile.low)).tolist()  # where no value is known, it may be
         self._categories = {j: Categories(f) for j, f in enumerate(features) if f.type == "category"}
         self._all_numbers = all(f.type in ("number", "unused") for f in features)
         self._unused = np.flatnonzero([f.type == "unused" for f in features])

@@ -16,7 +16,9 @@ _COMPRESSION_ENDINGS = ("", ".gz", ".gzip", ".z", ".zlib", ".bz2", ".xz", ".lzma
 _FOREIGN_ENDINGS = (".onnx", ".pmml", ".h5", ".hdf5", ".keras", ".pt", ".pth", ".safetensors", ".rds", ".cbm", ".ubj")
 # Protocols 2 and later announce themselves. Before them, an object names a function, perhaps inside containers.
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|ccopy_?reg\n|\(+([dl]p\d+\n|ccopy_?reg\n)|[}\]]q[\x00\x01]")
-_SIDE_NOTE = re.compile(r"(scal|mean|std|norm|encod|label|class|column|feature|vocab|thresh).*\.(json|txt|ya?ml)$")
+_SIDE_NOTE = re.compile(
+    r"(scal|mean|std|norm|encod|label|class|column|feature|vocab|thresh).*\.(json|txt|ya?ml)$|(scaler|mean|std).*\.csv$"
+)
 
 
 def _without(endings: tuple[str, ...], file_name: str) -> str | None:

@@ -1,10 +1,13 @@
 """One random pipeline against scikit-learn: the answers, and the example values that explanations show as true."""
 
 import warnings
+from unittest.mock import patch
 
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import QuantileTransformer
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
@@ -88,10 +91,23 @@ def is_noise(case, method, query, answer, tolerance):
     for name in shaken.columns[~shaken.columns.str.endswith("_kind")]:
         values = shaken[name].to_numpy(float)
         shaken[name] = np.where(values == 99, 99, values * (1 + 1e-14 * random.normal(size=20)))  # 99 marks a gap
-    answers = getattr(case.estimator, method)(case.as_fitted(shaken))
+    # Values that earlier steps made up, such as flags and fills, are shaken where their last digits can count.
+    fitted_in = 2e-7 if "float32" in repr(case.training.dtypes) else 1e-14
+    with shaking(PCA, 1e-15, random), shaking(QuantileTransformer, fitted_in, random):
+        answers = getattr(case.estimator, method)(case.as_fitted(shaken))
     if answers.dtype.kind != "f":
         return (answers != answer).any()
     return np.abs(answers - answer).max() > tolerance * max(1, np.abs(answer).max()) / 10
+
+
+def shaking(step, size, random):
+    transform = step.transform
+
+    def shaken(self, rows):
+        is_floats = isinstance(rows, np.ndarray) and rows.dtype == float
+        return transform(self, rows * (1 + size * random.normal(size=rows.shape)) if is_floats else rows)
+
+    return patch.object(step, "transform", shaken)
 
 
 def assert_true_examples(case, model, queries):

@@ -68,7 +68,7 @@ class ObliqueProject(Project):
     def invert(self, outputs: Recovered) -> Recovered | None:
         if not self.invertible:
             return None
-        back, projected = np.linalg.inv(self.axes).T, dense(outputs.values)
+        back, projected = np.linalg.inv(self.axes).T, dense(outputs.sure_values())
         center = np.zeros(len(back)) if self.center is None else self.center
         moved = projected @ back
         sizes = (np.abs(moved) + np.abs(center)) @ np.abs(self.axes).T + outputs.added

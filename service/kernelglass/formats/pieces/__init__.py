@@ -12,6 +12,7 @@ from kernelglass.features.notes import listed
 from kernelglass.formats.pieces.choices import Choices, DoubtError
 from kernelglass.formats.pieces.joining import Joiner, also_predicts
 from kernelglass.formats.pieces.piece import Piece, Role, pieces_in
+from kernelglass.formats.pieces.suspects import attached_to
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import shown
@@ -35,9 +36,9 @@ def join(path: Path, contents: dict[str, Any], choices: Choices, read: Callable[
         (content,) = contents.values()
         _refuse_lone_piece(content, pieces)
         _refuse_own_class(pieces)
-        if isinstance(content, Record) and choices == Choices():
+        if isinstance(content, Record) and choices == Choices() and not attached_to(pieces[0]):
             return model_from_records(content)
-        if isinstance(content, Record):
+        if isinstance(content, Record) and not attached_to(pieces[0]):
             pieces = [Piece(path.name, (), content)]
     try:
         return Joiner(pieces, choices, read_file).join()

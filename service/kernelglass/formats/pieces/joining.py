@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from kernelglass.features.notes import quoted
-from kernelglass.formats.pieces import columns, labels, order
+from kernelglass.formats.pieces import columns, labels, order, suspects
 from kernelglass.formats.pieces.choices import Choices, DoubtError, named
 from kernelglass.formats.pieces.order import Link
-from kernelglass.formats.pieces.piece import Piece, Role, holds
+from kernelglass.formats.pieces.piece import Piece, Role, has_class, holds
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
+from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, refuse_unknown_step
-from kernelglass.formats.sklearn.wrappers import TRANSFORMED_TARGET, unwrapped
+from kernelglass.formats.sklearn.wrappers import FROZEN, TRANSFORMED_TARGET, unwrapped
 from kernelglass.model import Model
 
 _MOST_LISTED = 50
@@ -33,10 +34,11 @@ class Joiner:
             raise DoubtError(f"it holds more than {_MOST_OBJECTS} fitted objects. Save one model's pieces alone.")
         choices, estimator = self._choices, self._estimator()
         bare = model_from_records(estimator.value)  # First, so that an unsupported estimator is refused as such.
+        self._all = [*self._all, *(attached := suspects.attached_to(estimator))]
         class_names = None if choices.labels is None else self._chosen(choices.labels, Role.CODES, Role.NAMES)
         target = None if choices.target_scaler is None else self._chosen(choices.target_scaler, Role.TRANSFORMER)
         links = [Link.of(self._chosen(label, Role.TRANSFORMER)) for label in choices.before]
-        self._refuse_loose_pieces()
+        self._refuse_loose_pieces(estimator, attached, bare)
         spare = self._spare_transformers(estimator)
         if target is None and (target := _target_scaler(spare, links, bare)):
             self._free.pop(target)
@@ -44,7 +46,7 @@ class Joiner:
         if not links:
             links = self._ordered([link for link in spare if link.piece is not target], estimator, bare, names)
         self._roles |= {link.piece: "transformer" for link in links} | {estimator: "estimator"}
-        steps, names = self._steps(links, bare, names)
+        steps, names = self._steps(links, estimator, bare, names)
         if names is not None:
             steps = self._column_encoders(steps, estimator, names) + steps
         last = estimator.value
@@ -104,19 +106,28 @@ class Joiner:
         self._free.pop(found[0], None)
         return found[0]
 
-    def _refuse_loose_pieces(self) -> None:
+    def _refuse_loose_pieces(self, estimator: Piece, attached: list[Piece], bare: Model) -> None:
         if self._choices.before:
             return  # The user has said what comes before the estimator.
+        if attached:
+            raise DoubtError(
+                f"the estimator has {named(attached)} as an attribute, which its predict does not run. Delete the "
+                "attribute if it was not used. If it was, run:",
+                before=tuple(piece.label for piece in attached),
+            )
         if unknown := self._with_role(Role.UNKNOWN):
             raise DoubtError(
                 f"{named(unknown)} may be part of the model, and is no supported step (docs/models.md). Remove it if "
                 "it is not. Otherwise fit with a supported step, and run:",
                 before=("STEP",),
             )
-        if loose := self._with_role(Role.NUMBERS):
+        if loose := self._with_role(Role.NUMBERS) or suspects.grouped_numbers(
+            self._with_role(Role.NOTE), estimator, bare
+        ):
             raise DoubtError(
-                f"nothing says how the loose numbers in {named(loose)} were used. Remove them if the answer does not "
-                "depend on them, or if you apply them yourself. If they scale the input, save a fitted scaler and run:",
+                f"nothing says how the loose numbers or settings in {named(loose)} were used. Remove them if the "
+                "answer does not depend on them, or if you apply them yourself. If they scale the input, save a fitted "
+                "scaler and run:",
                 before=("SCALER",),
             )
 
@@ -151,7 +162,7 @@ class Joiner:
             if last.takes == last.gives and not last.imputes:
                 reason = "the estimator has steps of its own"
         elif order.spans(links, names)[-1] is None and order.was_skipped(last.piece.fitted, bare):
-            reason = "the estimator's examples look unscaled"
+            reason = "the estimator's examples look unscaled, or scaled in another way"
         if reason:
             raise DoubtError(
                 f"{last.piece} may not belong to this model, as {reason}. Remove it if it does not. If it does, run:",
@@ -159,13 +170,16 @@ class Joiner:
             )
         return links
 
-    def _steps(self, links: list[Link], bare: Model, names: list[str] | None) -> tuple[list[Record], list[str] | None]:
+    def _steps(
+        self, links: list[Link], estimator: Piece, bare: Model, names: list[str] | None
+    ) -> tuple[list[Record], list[str] | None]:
         """The steps before the estimator, and the names of the columns that go into them."""
         if (start := order.input_of(links, bare, names)) is None:
             raise order.misfit(links, bare)
         steps: list[Record] = []
         for link, table in zip(links, order.spans(links, names), strict=True):
-            steps += columns.in_place(link.piece.value, link.names or [], table) if table else [link.piece.value]
+            step = _as_fitted(link.piece, estimator)
+            steps += columns.in_place(step, link.names or [], table) if table else [step]
         if links and links[0].reads_text:
             return steps, None
         return steps, start[1] or self._column_list(start[0], bare)
@@ -200,6 +214,21 @@ def also_predicts(transformer: Piece) -> bool:
     return last.title.startswith(("RFE", "LinearDiscriminant"))
 
 
+def _as_fitted(step: Piece, estimator: Piece) -> Record:
+    """A step is read as frozen, that is fitted on other rows, unless it seems to have seen the estimator's."""
+    seen, needed = _row_count(step.fitted), _row_count(unwrapped(estimator.fitted)[-1])
+    # A frozen TargetEncoder would vouch for examples that it most likely encoded by folds.
+    if 0 < needed <= seen or has_class(step.value, "TargetEncoder"):
+        return cast(Record, step.value)
+    return Record(FROZEN, state={"estimator": step.value})
+
+
+def _row_count(fitted: Fitted) -> int:
+    """Of its training data; 0 if it does not say."""
+    shape = fitted.get("shape_fit_") or getattr(fitted.get("_fit_X"), "shape", None)
+    return int(shape[0] if shape else np.max(fitted.get("n_samples_seen_", 0)))
+
+
 def _outermost(pieces: list[Piece]) -> list[Piece]:
     """Without copies, and without what is also a part of another, as a search's best estimator is."""
     kept: list[Piece] = []
@@ -222,6 +251,9 @@ def _target_scaler(spare: list[Link], chosen: list[Link], bare: Model) -> Piece 
         if found and not any(link.takes == len(bare.features) for link in wide):
             reason = f"{found[0].piece} could scale the target or one column. If it is the target, run:"
             raise DoubtError(reason, target_scaler=found[0].piece.label)
+    if not found and len(bare.features) == 1 and len(scalers := [link for link in single if link.scales]) > 1:
+        reason = f"one of {named(link.piece for link in scalers)} may scale the target. Say which, as in:"
+        raise DoubtError(reason, before=(scalers[0].piece.label,), target_scaler=scalers[1].piece.label)
     if len(found) > 1:
         reason = f"each of {named(link.piece for link in found)} could scale the target. Keep one, or choose, as in:"
         raise DoubtError(reason, target_scaler=found[0].piece.label)

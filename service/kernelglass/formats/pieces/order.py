@@ -5,9 +5,9 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
-from kernelglass.arrays import dense
 from kernelglass.formats.pieces.choices import DoubtError, named
 from kernelglass.formats.pieces.piece import Piece
+from kernelglass.formats.pieces.suspects import cannot_have_made, sample_of_examples
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import input_readers, map_transformer
@@ -119,12 +119,13 @@ def misfit(links: list[Link], bare: Model) -> DoubtError:
 
 
 def was_skipped(scaler: Fitted, bare: Model) -> bool:
-    """Whether the estimator's examples look like the scaler's input, and unlike its output."""
-    examples = bare.members[0].examples
+    """Whether the estimator's examples look unlike the scaler's output, or more like its input."""
+    rows = sample_of_examples(bare)
+    if cannot_have_made(scaler, rows):
+        return True
     scale = scaler.get("scale_")
-    if not isinstance(scale, np.ndarray) or scale.shape != examples.shape[1:] or not examples.shape[0]:
+    if not isinstance(scale, np.ndarray) or scale.shape != rows.shape[1:] or not len(rows):
         return False
-    rows = dense(examples[:: max(examples.shape[0] * examples.shape[1] // 10**6, 1)])
     if scaler.title in ("MinMaxScaler", "MaxAbsScaler"):
         low, high = scaler.get("feature_range", (-1, 1))
         again = rows * scale + scaler["min_"] if scaler.title == "MinMaxScaler" else rows / scale

@@ -23,14 +23,18 @@ _HARMLESS = ("datetime.", "pathlib.", "uuid.", "pandas._libs.tslibs.", "sklearn.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # What a name says of plain numbers: that they only report on the fit, or that the answer may depend on them.
 _REPORT = re.compile(
-    r"\b(scores?|acc|accurac\w+|precision|recall|f|auc|roc|r?mse|mae|r|metrics?|confusion|cm|cv|report|loss|errors?"
-    r"|importances?|history|grid|version|timestamp|shape|performance|evaluation|results?|distribution|counts?"
-    r"|(best|hyper|model) ?param\w*|[xy] (train|test|val|pred)$)\b"
+    r"\b((?<!\bz )scores?|acc|accurac\w+|precision|recall|f|auc|roc|r?mse|mae|r|metrics?|confusion|cm|cv|report"
+    r"|loss|errors?|importances?|history|grid|version|timestamp|shape|performance|evaluation|results?|distribution"
+    r"|counts?|(best|hyper|model) ?param\w*|[xy] (train|test|val|pred)$)\b"
 )
 _ARITHMETIC = re.compile(
     r"\b(means?|stds?|mu|sigma|medians?|scal\w+|norm\w*|offset|shift|divisor|factor|fill\w*|impute\w*|log|use log"
-    r"|(min|max)s?(?! (iter|features|df|depth|samples)))\b"
+    r"|z ?scores?|(min|max)s?(?! (iter|features|df|depth|samples)))\b"
 )
+# Such a name is that of arithmetic even among results. Without the prefix, one number may be the mean of some scores.
+_STATISTIC = re.compile(r"((x|y|features?|target) )?(means?|stds?|mu|sigma|scales?|mins?|maxs?)")
+_TRANSFORM = re.compile(r"\b(transform\w*|target|y)\b")
+_CURVE = re.compile(r"(np\.)?(log(1p|2|10)?|ln|sqrt|box.?cox|yeo.?johnson)", re.IGNORECASE)
 _THRESHOLD = re.compile(r"\b(thr|thresh\w*|cutoff)\b")
 
 
@@ -83,7 +87,7 @@ class Piece:
         codes = {code: key for key, code in value.items()}
         counting = sorted(codes) in (list(range(len(value))), list(range(1, len(value) + 1)), [-1, 1])
         called_so = re.search("map|label|class|cod", " ".join(self.words))
-        return codes if len(codes) == len(value) and (counting or called_so) and not self._says(_REPORT) else None
+        return codes if len(codes) == len(value) and (counting or called_so) and not self.is_report else None
 
     @cached_property
     def role(self) -> Role:
@@ -94,17 +98,26 @@ class Piece:
             return role
         if _all_are(value, str):
             return Role.NAMES
-        if value is None or value is False or isinstance(value, str):
+        if isinstance(value, str):
+            return Role.NUMBERS if _CURVE.fullmatch(value) and self._says(_TRANSFORM) else Role.NOTE
+        if value is None or value is False:
             return Role.NOTE
-        if isinstance(value, int | float) and _THRESHOLD.search(" ".join(self.words)):
+        is_number = isinstance(value, int | float)
+        if (statistic := _STATISTIC.fullmatch(" ".join(self.words))) and (statistic[1] or not is_number):
             return Role.NUMBERS
-        if self._says(_REPORT):
+        if is_number and _THRESHOLD.search(" ".join(self.words)):
+            return Role.NUMBERS
+        if self.is_report:
             return Role.NOTE
-        if isinstance(value, int | float):
+        if is_number:
             return Role.NUMBERS if self._says(_ARITHMETIC) or self._says(_THRESHOLD) else Role.NOTE
         if isinstance(value, Record | Name | bytes):
             return Role.NUMBERS if getattr(value, "name", "").startswith(("pandas.", "numpy.nd")) else Role.UNKNOWN
         return Role.NUMBERS if issparse(value) or isinstance(value, np.ndarray | list | tuple) else Role.NOTE
+
+    @property
+    def is_report(self) -> bool:
+        return self._says(_REPORT)
 
     def _says(self, pattern: re.Pattern[str]) -> bool:
         names = (*self.keys, *([] if self.keys and words_of(self.keys[0]) else [self.file.partition(".")[0]]))
@@ -159,6 +172,13 @@ def holds(whole: Any, part: Record) -> bool:
         return _equal(whole, part) or holds(whole.state, part)
     inner = whole.values() if isinstance(whole, dict) else whole if isinstance(whole, list | tuple) else ()
     return any(holds(each, part) for each in inner)
+
+
+def has_class(whole: Any, title: str) -> bool:
+    if isinstance(whole, Record):
+        return whole.name.endswith("." + title) or has_class(whole.state, title)
+    inner = whole.values() if isinstance(whole, dict) else whole if isinstance(whole, list | tuple) else ()
+    return any(has_class(each, title) for each in inner)
 
 
 def _equal(one: Any, other: Any) -> bool:

@@ -7,9 +7,11 @@ import numpy as np
 from kernelglass.arrays import Matrix, blocks, entries, row_size
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
+from kernelglass.formats.sklearn.estimators import svm
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.targets import target_transform
 from kernelglass.formats.sklearn.wrapped_integers import refuse_wrapped_integers
+from kernelglass.formats.sklearn.wrappers import layers
 from kernelglass.model import Model
 from kernelglass.model.ensembles import OneMember
 
@@ -25,6 +27,8 @@ def model_from_records(records: Any) -> Model:
     provenance = {"library": "scikit-learn", "estimator": mapped.title}
     if isinstance(version := root.get("_sklearn_version"), str):
         provenance["library_version"] = version
+    if (last := layers(root)[-1]).class_name in svm.TASKS and not mapped.resampled and svm.seems_to_skip_rows(last):
+        provenance["training_rows"] = "in doubt"
     single = all(m.estimator.traits.examples != "none" and _fits_float32(m.examples) for m in mapped.members)
     precision = float(np.finfo(np.float32 if single else np.float64).eps)
     model = Model(

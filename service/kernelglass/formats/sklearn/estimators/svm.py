@@ -19,6 +19,7 @@ TASKS = {
     "sklearn.svm._classes.NuSVR": "regression",
     "sklearn.svm._classes.OneClassSVM": "novelty",
 }
+_CHANCE = 1e-3
 _KERNEL_ADVICE = "Use linear, poly, rbf, sigmoid, or scikit-learn's chi2_kernel, laplacian_kernel or cosine_similarity."
 
 
@@ -43,6 +44,16 @@ def map_svm(svm: Fitted) -> tuple[Svm, np.ndarray]:
     sigmoids = PairSigmoids(svm.floats("_probA", None), -svm.floats("_probB", None)) if calibrated else None
     # LIBSVM's values favour the earlier class of a pair, and ours the later.
     return Svm(task, kernel, vectors, sizes, -coefficients, -intercepts, sigmoids, bool(svm["break_ties"])), rows
+
+
+def seems_to_skip_rows(svm: Fitted) -> bool:
+    """Whether `support_` ends too early for chance, as it does when it counts without the rows of weight 0."""
+    rows = np.sort(svm.integers("support_"))
+    if not rows.size:
+        return False
+    # Each vector gives one gap. For gaps that are exponential, this is the chance of so long a last one.
+    ratio = (svm["shape_fit_"][0] - 1 - rows[-1]) / np.diff(rows, prepend=-1).max()
+    return bool(np.prod(1 / (1 + ratio / np.arange(1, len(rows) + 1))) < _CHANCE)
 
 
 def _training_rows(svm: Fitted) -> Matrix:
