@@ -12,6 +12,7 @@ from benchmarks import page
 SECTIONS = {
     "svc": "svc",
     "knn": "knn",
+    "linear": "linear",
     "http": "throughput",
     "start": "start",
     "scaling": "scaling",

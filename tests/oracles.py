@@ -63,9 +63,12 @@ def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-
     explanations = model.explain(queries if instances is None else instances).explanations
     assert [each.prediction for each in explanations] == result.predictions
     for explanation in explanations:
-        assert explanation.decisions or explanation.neighbors is not None
+        assert explanation.sums or explanation.decisions or explanation.neighbors is not None
         for decision in explanation.decisions or ():
             assert ledger_sum(decision) == pytest.approx(decision.value, rel=1e-9, abs=1e-9)
+        for own in explanation.sums or ():
+            amounts = [each.value for each in own.contributions] + [own.rest.positive.sum, own.rest.negative.sum]
+            assert own.intercept + sum(amounts) == pytest.approx(own.value, rel=1e-9, abs=1e-9)
         if explanation.neighbors:
             assert sum(neighbor.weight for neighbor in explanation.neighbors) == pytest.approx(1)
     return result

@@ -18,9 +18,9 @@ NAMES = {
     errors: """DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
-    results: """Attributions Ballot Baseline Change Counterfactual Decision Example ExplainResult Explanation Label
-        Neighbor Notice Novelty Others PredictResult Remainder Reply Rest Robustness SparseVector StepBack StepValue Term
-        Tie Value""",
+    results: """Attributions Ballot Baseline Change Contribution Counterfactual Decision Example ExplainResult
+        Explanation Label Neighbor Notice Novelty Others PredictResult Remainder Reply Rest Robustness SparseVector
+        StepBack StepValue Sum Term Tie Value""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]
 

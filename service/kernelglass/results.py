@@ -312,5 +312,5 @@ class PredictResult(Reply):
 class ExplainResult(Reply):
     """The reply of /explain."""
 
-    kind: str = _about("knn or svm.")
+    kind: str = _about("The family of the model, such as svm, knn or linear.")
     explanations: list[Explanation] = _about("One for each instance.")

@@ -8,6 +8,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -28,6 +29,8 @@ BARE = {
     "kernel-ridge": KernelRidge(kernel="rbf"),
     "process": GaussianProcessRegressor(2 * Matern() + WhiteKernel(0.1), optimizer=None, normalize_y=True),
     "smoother": KernelSmoother(1.0, local_linear=True),
+    "logistic": LogisticRegression(),
+    "ridge": Ridge(),
     "centroids": ClassMeans(),
 }
 

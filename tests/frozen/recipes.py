@@ -19,6 +19,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, RationalQuadratic, WhiteKernel
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, SGDClassifier
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
@@ -309,6 +310,10 @@ RECIPES = {
         QUERIES,
     ),
     "local_linear": local_linear,
+    "linear_softmax": from_sklearn(LogisticRegression(), ROWS, LABELS, QUERIES, attach=True),
+    "linear_logistic": from_sklearn(LogisticRegression(), ROWS, POSITIONS == 0, QUERIES),
+    "linear_huber": from_sklearn(SGDClassifier("modified_huber", alpha=0.1, random_state=0), ROWS, LABELS, QUERIES),
+    "linear_log": from_sklearn(PoissonRegressor(), ROWS, AMOUNTS**2, QUERIES),
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)
     ),

@@ -18,7 +18,7 @@ def demos():
     return fit_demos()
 
 
-@pytest.mark.parametrize("name", ["penguins-knn", "penguins-mass", "penguins-svm", "spirals"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in MODELS.glob("*.toml")))
 def test_committed_demo_answers_like_a_fresh_fit(demos, name):
     estimator, description, *_ = demos[name]
     table = two_spirals()[0] if name == "spirals" else load_penguins()
@@ -45,4 +45,4 @@ def test_rebuilding_gives_the_same_bytes(tmp_path):
         build_demos(tmp_path)
         builds.append({path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()})
     assert builds[0] == builds[1]
-    assert len(list(tmp_path.glob("*/1/manifest.json"))) == 4
+    assert len(list(tmp_path.glob("*/1/manifest.json"))) == len(list(MODELS.glob("*.toml")))

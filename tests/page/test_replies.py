@@ -22,6 +22,17 @@ def test_the_waterfall_adds_up_to_the_decision_value(page, fitted):
     expect(page.locator("#why .sides")).to_contain_text("the rest")
 
 
+def test_a_linear_model_without_rows_has_its_waterfall_sliders_and_map(page, fitted):
+    visit(page, "logistic", named(FLOWER))
+    *steps, result = amounts(page, "#why")
+    assert result == pytest.approx(fitted["logistic"].decision_function([FLOWER]).max(), rel=0.005)
+    assert sum(steps) == pytest.approx(result, abs=0.005 * sum(map(abs, steps)))
+    expect(page.locator("#why")).to_contain_text("x2 = 4.8")
+    expect(page.get_by_label("Slide x2")).to_be_visible()
+    expect(page.locator("#counterfactual")).to_contain_text("the answer becomes")
+    settle_map(page)
+
+
 def test_a_calibrated_model_shows_probabilities_and_members(page, fitted):
     visit(page, "calibrated", named(FLOWER))
     expected = sorted(100 * fitted["calibrated"].predict_proba([FLOWER])[0], reverse=True)

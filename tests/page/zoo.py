@@ -11,6 +11,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -50,6 +51,7 @@ def build(folder: Path) -> dict:
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)
     publish("one-feature", KNeighborsRegressor(weights="distance"), iris[:, :1], iris[:, 2])
     publish("no-ranges", make_pipeline(PCA(2), SVC()), iris, species)
+    publish("logistic", make_pipeline(StandardScaler(), LogisticRegression()), iris, species)
     publish("redacted", SVC(), iris, species, 'redact = "*"')
     publish("secret", SVC(), iris, species, "explain = false")
     for _ in range(2):

@@ -35,7 +35,6 @@ def halve(values):
     ("estimator", "named"),
     [
         (RandomForestClassifier(2), "RandomForestClassifier"),
-        (LinearSVC(), r'SVC\(kernel="linear"\)'),
         (MySvc(), "MySvc"),
         (StandardScaler(), "without an estimator"),
         (SVC(kernel=sigmoid_kernel), "sigmoid_kernel"),

@@ -49,7 +49,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--no-scale", is_flag=True, help="Leave numbers in their own units.")
 @click.option("--kind", type=click.Choice(list(KINDS)), default="svm", help="Default: svm.")
 @click.option("--kernel", type=click.Choice(KERNELS), help="Default: rbf.")
-@click.option("--C", "C", type=_POSITIVE, metavar="C", help="The price of slack. Lower is smoother.")
+@click.option("--C", "C", type=_POSITIVE, metavar="C", help="The price of errors. Lower is smoother.")
 @click.option("--hard-margin", is_flag=True, help="Allow no slack. The classes must be separable.")
 @click.option("--gamma", type=_POSITIVE, metavar="G", help="Higher makes the kernel more local.")
 @click.option("--sigma", type=click.FloatRange(1e-100, 1e100), metavar="S", help="For rbf: gamma = 1/(2 sigma^2).")
@@ -74,7 +74,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
     help="Of a smoother. Higher is smoother. Default: chosen by leaving one row out.",
 )
 @click.option("--local-linear", is_flag=True, help="Make a smoother fit a plane around each case, instead of a mean.")
-@click.option("--search", is_flag=True, help="Choose C and gamma, or k and p, by cross-validation.")
+@click.option("--search", is_flag=True, help="Choose the parameters that no flag fixes, by cross-validation.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
 @scheduler_flag
 @click.option(

@@ -107,7 +107,7 @@ def _columns(a: Vector, b: Vector) -> Columns:
     """Those where both are 0 add nothing to any formula here, and are left out."""
     if _size(a) != _size(b):
         raise ValueError(f"the vectors have {_size(a)} and {_size(b)} entries")
-    first, second = _non_zeros(a), _non_zeros(b)
+    first, second = non_zeros(a), non_zeros(b)
     return [(at, first.get(at, 0.0), second.get(at, 0.0)) for at in first.keys() | second.keys()]
 
 
@@ -115,6 +115,6 @@ def _size(vector: Vector) -> int:
     return vector.size if isinstance(vector, SparseVector) else len(vector)
 
 
-def _non_zeros(vector: Vector) -> dict[int, float]:
+def non_zeros(vector: Vector) -> dict[int, float]:
     entries = zip(vector.indices, vector.values, strict=True) if isinstance(vector, SparseVector) else enumerate(vector)
     return {at: value for at, value in entries if value != 0}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import ledger_checks, neighbor_checks, smoother_checks, target_checks
+from kernelglass.client import ledger_checks, neighbor_checks, smoother_checks, sum_checks, target_checks
 from kernelglass.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
@@ -14,6 +14,7 @@ CHECKS_BY_KIND = {
     "knn": neighbor_checks.faults,
     "kernel_regression": ledger_checks.faults,
     "smoother": smoother_checks.faults,
+    "linear": sum_checks.faults,
 }
 _MOST_FAULTS = 100
 

@@ -56,7 +56,7 @@ def explain(
 ) -> list[Entry]:
     baseline = None if options.baseline is None else _baseline(model, batch, options, hidden)
     stored = sum(member.examples.shape[0] for member in model.members)
-    pieces = blocks(len(batch), min(stored, 2**16), 2**22)
+    pieces = blocks(len(batch), min(stored or model.pipeline.values_each, 2**16), 2**22)
     requests = (Request(model, batch[block], options, hidden, immutable, baseline) for block in pieces)
     return [entry for request in requests for entry in _explain(family, request)]
 

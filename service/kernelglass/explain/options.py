@@ -32,8 +32,8 @@ class ExplainOptions:
     top: int | str = _option(
         5, 'How many of the largest terms of each sign, or of the weightiest rows, to list, or "all". Default: 5.'
     )
-    rivals: int | str = _option(3, 'SVM: against how many other classes to show the decision, or "all". Default: 3.')
-    baseline: Any = _option(None, "SVM attributions: the instances to compare with.")
+    rivals: int | str = _option(3, 'For how many other classes to show the working, or "all". Default: 3.')
+    baseline: Any = _option(None, "Attributions: the instances to compare with.")
     counterfactual: Any = _option(None, "What a counterfactual must reach, and what it may change.")
 
     def wants(self, name: str) -> bool:

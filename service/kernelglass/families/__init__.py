@@ -1,6 +1,7 @@
 """One folder for each family of models. Importing this makes all their parts storable."""
 
 from kernelglass.explain.family import Family
+from kernelglass.families.additive import LinearFamily
 from kernelglass.families.kernel_regression import KernelRegressionFamily
 from kernelglass.families.neighbors import NeighborsFamily
 from kernelglass.families.smoother import SmootherFamily
@@ -11,4 +12,5 @@ FAMILIES: dict[str, Family] = {
     "knn": NeighborsFamily(),
     "kernel_regression": KernelRegressionFamily(),
     "smoother": SmootherFamily(),
+    "linear": LinearFamily(),
 }

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 from kernelglass.model.model import Model
 
 
@@ -40,6 +42,8 @@ def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, An
     elif feature.type == "number":
         low, high = float(profile.low[column]), float(profile.high[column])
         entry["range"] = [low, high] if low <= high and feature.name not in hidden else None
+        if model.knows_no_rows and feature.center is not None and feature.spread and feature.name not in hidden:
+            entry["usual"] = [feature.center - 2 * feature.spread, feature.center + 2 * feature.spread]
         entry["whole"] = bool(profile.whole[column])
     return entry
 
@@ -64,4 +68,7 @@ def _training_value(model: Model, column: int) -> Any:
 def _some_terms(model: Model, column: int) -> str:
     member = model.members[0]
     used = member.examples[:1].nonzero()[1]
+    if model.knows_no_rows:
+        own = np.flatnonzero(member.owners == column)
+        used = own[:: len(own) // 10 + 1]
     return " ".join(member.column_names[at] for at in used[member.owners[used] == column][:10])

@@ -82,6 +82,10 @@ class Model:
         each = [member.estimator.traits for member in self.members]
         return each[0] if self.rule is None else self.rule.traits(each)
 
+    @property
+    def knows_no_rows(self) -> bool:
+        return self.training is None and self.traits.examples == "none"
+
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)

@@ -1,11 +1,24 @@
 """From the user's features into each member's model space, and back."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, entries, largest_magnitudes, row_size, with_entries
+from kernelglass.arrays import (
+    NARROW,
+    Dense,
+    Matrix,
+    Vector,
+    blocks,
+    dense,
+    entries,
+    largest_magnitudes,
+    row_size,
+    with_entries,
+)
+from kernelglass.errors import InvalidInputError
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import LARGEST
 from kernelglass.features.schema import Feature
@@ -26,7 +39,17 @@ class Pipeline:
     @cached_property
     def values_each(self) -> int:
         """About how many values an instance takes up on its way."""
-        return max(len(self.features), sum(row_size(member.examples) for member in self.members))
+        return max(len(self.features), sum(map(self._row_size, self.members)))
+
+    @np.errstate(all="ignore")
+    def _row_size(self, member: Member) -> int:
+        count, width = member.examples.shape
+        if not count and width > NARROW:  # no example shows whether its rows are sparse, so an empty one is tried
+            blank = Batch(np.zeros((1, len(self.features))), [""])
+            with suppress(InvalidInputError):
+                points = member.preprocessing.apply(self.shared.apply(blank.values, blank), blank)
+                return min(row_size(points) + NARROW, width)
+        return row_size(member.examples)
 
     def points(self, batch: Batch) -> list[Matrix]:
         """The batch in each member's model space."""

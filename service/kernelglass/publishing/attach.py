@@ -65,7 +65,8 @@ def _refuse_unmatched(model: Model, rows: Vector, count: int, with_targets: bool
 def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answers: Vector | None) -> Vector:
     examples, recorded = member.examples, member.training_rows
     answers, blur = _as_fitted(model, answers)
-    if member.estimator.traits.examples == "none" and (doubt := member.estimator.doubt_about(points, answers)):
+    keeps_none = member.estimator.traits.examples == "none"
+    if keeps_none and (doubt := member.estimator.doubt_about(points, _own_answers(model, member, answers))):
         raise InvalidInputError(f"these rows cannot be taken for the model's training data: {doubt}.")
     everyone = np.arange(examples.shape[0])
     if not everyone.size:
@@ -90,6 +91,15 @@ def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answer
         "keep, and the other columns do not tell the rows apart. "
         + ("Publish without data." if unstable.all() else "Give exactly the training rows in their order, or no data.")
     )
+
+
+def _own_answers(model: Model, member: Member, answers: Vector | None) -> Vector | None:
+    """Classes as positions among the member's own, with -1 for one that it does not know."""
+    if answers is None or not member.classes:
+        return answers
+    rest = member.classes.index(REST) if REST in member.classes else -1
+    places = [member.classes.index(each) if each in member.classes else rest for each in range(len(model.classes))]
+    return np.array(places)[answers.astype(np.intp)]
 
 
 def _as_fitted(model: Model, answers: Vector | None) -> tuple[Vector | None, float]:

@@ -42,6 +42,7 @@ KINDS = {
     ),
     "knn": Kind("a kNN model", ("classification", "regression"), ("k", "p", "weights"), searched=("k", "p")),
     "smoother": Kind("a smoother", ("regression",), ("bandwidth", "local_linear"), searched=("bandwidth",)),
+    "linear": Kind("a linear model", ("classification", "regression"), ("C", "class_weight"), searched=("C",)),
 }
 
 _FOR_TASKS = {

@@ -12,7 +12,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern, RationalQuadratic, WhiteKernel
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeRegressor
@@ -116,6 +116,9 @@ ESTIMATORS = [
     ("regression", row(neighbors.RadiusNeighborsRegressor, radius=[3.33, 41.7], **DISTANCES)),
     ("regression", row(KernelRidge, kernel=["rbf", "laplacian", "cosine"])),
     ("regression", row(GaussianProcessRegressor, kernel=COVARIANCES, optimizer=[None], normalize_y=BOTH)),
+    ("classification", row(LogisticRegression, C=[0.1, 1], fit_intercept=BOTH, max_iter=[30])),
+    ("classification", row(RidgeClassifier, alpha=[0.1, 10])),
+    ("regression", row(Ridge, alpha=[0.1, 10], fit_intercept=BOTH)),
     ("novelty", row(svm.OneClassSVM, nu=[0.3, 0.5], **KERNELS)),
 ]
 

@@ -16,7 +16,8 @@ def attributions(entry: Record, view: View) -> list[str]:
     if found["baseline"]:
         leading += [("baseline", found["baseline"]["value"]), ("= value", entry["value"])]
         method = "Shapley values" if found["exact"] else f"Approximate shares ({found['method'].replace('_', ' ')})"
-        title = f"{method}, against a baseline of {found['baseline']['rows']}:"
+        rows = "zeros in model space" if found["baseline"]["source"] == "zero" else found["baseline"]["rows"]
+        title = f"{method}, against a baseline of {rows}:"
     else:
         title = f"Distance to the nearest {shown(found['rival'])} rows, less that to the predicted class's:"
     amounts = [number(value, "+") for _, value in leading]

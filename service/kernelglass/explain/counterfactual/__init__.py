@@ -1,11 +1,13 @@
 """What would change the answer: a nearby instance that is verified to get another label."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, stored_like
 from kernelglass.explain.counterfactual.judge import Judge
+from kernelglass.explain.counterfactual.made_up import made_up_pools
 from kernelglass.explain.counterfactual.rules import Rules, read_rules
 from kernelglass.explain.counterfactual.search import Walk
 from kernelglass.explain.examples import Entry
@@ -21,6 +23,10 @@ _SPREAD_ROWS = 1024
 _POOL_VALUES = 2**23  # a very wide model gets a smaller pool
 _WORK = 2 * 10**10
 _WORK_FOR_A_VALUE = 300  # made-up rows are dense, even if the model is sparse
+_MADE_UP = (
+    "The model knows no training rows, so a counterfactual may have values that never occur. Give bounds, or attach "
+    "the training data."
+)
 
 
 def _work_for_a_row(model: Model) -> int:
@@ -33,7 +39,7 @@ def _budget(model: Model) -> int:
 
 
 def work(model: Model) -> int:
-    return 2 * _budget(model) * _work_for_a_row(model) + model.members[0].scan_work
+    return 2 * (1 + model.knows_no_rows) * _budget(model) * _work_for_a_row(model) + model.members[0].scan_work
 
 
 def counterfactuals(request: Request, answer: Answer) -> list[Any]:
@@ -45,9 +51,7 @@ def counterfactuals(request: Request, answer: Answer) -> list[Any]:
         reason = "only a classifier has another label to reach."
     elif request.hides_all or all(feature.type in ("text", "unused") for feature in model.features):
         reason = "texts and redacted features are never changed, and there are no others."
-    elif model.training is None and model.traits.examples == "none":
-        reason = "the model keeps no examples. Attach the training data."
-    elif np.isnan(model.profile.low).all():
+    elif not model.knows_no_rows and np.isnan(model.profile.low).all():
         reason = "the preprocessing has no exact inverse. Attach the training data."
     if reason:
         request.unavailable(f"counterfactual: {reason}")
@@ -62,8 +66,13 @@ def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) 
         return None
     original, positions = batch.values[row], np.arange(len(model.classes))
     wanted = positions != answer if rules.target is None else positions == rules.target
-    pool = _pool(model, point, wanted)
-    for takes_ties in (False, True):
+    if model.knows_no_rows:
+        batch.notes.add("no_training_rows", None, [batch.first_row + row], _MADE_UP)
+        size = min(_SPREAD_ROWS, _POOL_VALUES // 4 // len(model.features) + 8, _budget(model) // 2)
+        pools = made_up_pools(model, rules, original, size)
+    else:
+        pools = [_pool(model, point, wanted)]
+    for takes_ties, pool in product((False, True), pools):
         judge = Judge(model, batch.texts, wanted, _budget(model), takes_ties)
         if (found := Walk(judge, rules, original).best(pool)) is not None:
             break

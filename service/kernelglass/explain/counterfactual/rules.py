@@ -77,7 +77,8 @@ def read_rules(model: Model, option: Any, frozen: Collection[str]) -> Rules:
     mutable[[_position(model, name) for name in immutable]] = False
     numeric, profile = np.array([f.type == "number" for f in model.features]), model.profile
     low, high = _bounds(model, option.get("bounds") or {})
-    spans = np.where(profile.high > profile.low, profile.high - profile.low, 1)
+    guesses = [4 * feature.spread if feature.spread else 1 for feature in model.features] if model.knows_no_rows else 1
+    spans = np.where(profile.high > profile.low, profile.high - profile.low, guesses)
     scales = np.where(profile.whole, 1, 10.0 ** np.maximum(3 - np.round(np.log10(spans)), 0))
     dummies, units = find_dummies(model), np.arange(len(model.features))
     for columns, _ in dummies:

@@ -1,12 +1,10 @@
 """A ledger's lines. They are made from coefficients and kernel values alone, whatever an example is."""
 
-from typing import Any
-
 import numpy as np
 
 from kernelglass.arrays import Vector
 from kernelglass.explain.examples import Entry, describe_examples
-from kernelglass.explain.options import at_most
+from kernelglass.explain.largest import split_by_size
 from kernelglass.explain.request import Request
 from kernelglass.model import Member
 
@@ -16,7 +14,7 @@ class Terms:
 
     def __init__(self, coefficients: Vector, kernels: Vector, top: int | str) -> None:
         terms = coefficients * kernels
-        self.listed, self._rest = _split(terms, top)
+        self.listed, self._rest = split_by_size(terms, top)
         self.signs = np.sign(coefficients[self.listed])
         self._columns = (
             np.abs(coefficients[self.listed]),
@@ -39,18 +37,6 @@ class Terms:
             "rest": self._rest,
             "coverage": self._shown / self.total if self.total else 1.0,
         }
-
-
-def _split(terms: Vector, top: int | str) -> tuple[Vector, dict[str, Any]]:
-    """The largest terms of each sign, by size, and the sums of the others. One sign alone would mislead."""
-    order = terms.argsort()
-    ascending = terms[order]
-    zeros_start, zeros_stop = int(ascending.searchsorted(0, "left")), int(ascending.searchsorted(0, "right"))
-    rest_start, rest_stop = at_most(top, zeros_start), len(terms) - at_most(top, len(terms) - zeros_stop)
-    sides = {"positive": ascending[zeros_stop:rest_stop], "negative": ascending[rest_start:zeros_start]}
-    listed = np.concatenate([order[rest_stop:], order[:rest_start]])
-    rest = {name: {"count": len(side), "sum": float(side.sum())} for name, side in sides.items()}
-    return listed[np.lexsort((listed, -np.abs(terms[listed])))], rest
 
 
 def name_examples(request: Request, member: Member, ledgers: list[tuple[Entry, list[int]]]) -> None:

@@ -2,7 +2,7 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
-from kernelglass.families.additive import attributions, robustness, summary, sums
+from kernelglass.families.additive import attributions, card, robustness, summary, sums
 
 
 class SumsFamily(Family):
@@ -19,4 +19,5 @@ class SumsFamily(Family):
 
 class LinearFamily(SumsFamily):
     robustness = staticmethod(robustness.radii)
+    describe = staticmethod(card.describe)
     radius_proven_for = "a single uncalibrated linear classifier"

@@ -156,9 +156,7 @@ def _refuse_unknown_estimator(estimator: Fitted) -> None:
         )
         estimator.refuse("a Gaussian process classifier", advice)
     if estimator.class_name not in ESTIMATORS:
-        advice = "Use an SVM or a kNN model (docs/models.md)."
-        if estimator.title in ("LinearSVC", "LinearSVR"):
-            advice = f'It keeps no support vectors: use {estimator.title[6:]}(kernel="linear").'
+        advice = "Use one of the estimators in docs/models.md."
         estimator.refuse(f"the class {shown(estimator.record)}", advice)
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 # The methods that run on the way to an answer. Their private forms, with a leading underscore, count too.
 _METHODS = frozenset(
-    """predict predict_proba predict_log_proba decision_function score_samples transform inverse_transform
+    """predict predict_proba predict_proba_lr linear_predictor
+    predict_log_proba decision_function score_samples transform inverse_transform
     kneighbors radius_neighbors kneighbors_reduce_func radius_neighbors_reduce_func
     dense_predict sparse_predict dense_predict_proba sparse_predict_proba dense_decision_function
     sparse_decision_function compute_kernel validate_for_predict validate_data validate_input check_input check_X

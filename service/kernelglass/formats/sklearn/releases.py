@@ -74,6 +74,9 @@ def bring_up_to_date(record: Record) -> None:
     renamed = {new: state[old] for new, old in _RENAMED.get(title, {}).items() if old in state}
     for name, value in (renamed | _IMPLIED.get(title, {})).items():
         state.setdefault(name, value)
+    if title.startswith("RidgeClassifier") and isinstance(binarizer := state.get("_label_binarizer"), Record):
+        # In many releases `classes_` is a property, which a file does not hold.
+        state.setdefault("classes_", binarizer.state.get("classes_") if isinstance(binarizer.state, dict) else None)
     if release >= (1, 0):
         return
     if "n_features_in_" not in state and (count := _input_count(title, state)) is not None:

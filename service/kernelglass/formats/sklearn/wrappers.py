@@ -40,7 +40,7 @@ def layers(predictor: Fitted) -> list[Fitted]:
 def _inner(wrapper: Fitted) -> Fitted | None:
     if wrapper.class_name in PIPELINES:
         if not (steps := pipeline_steps(wrapper)):
-            wrapper.refuse("a pipeline without an estimator", "End it with an SVM or a nearest-neighbours model.")
+            wrapper.refuse("a pipeline without an estimator", "End it with the fitted model.")
         return steps[-1]
     if wrapper.class_name in SEARCHES:
         if wrapper.get("refit") is False:

@@ -16,6 +16,7 @@ class Feature:
     alias: str | None = _optional("Another key that an instance may use: its name in an MLflow signature.")
     categories: list[Value] | None = _optional("The categories seen in training; null where redacted.")
     range: list[float] | None = _optional("The lowest and highest value that the model knows; null where not known.")
+    usual: list[float] | None = _optional("Where no row is known: two deviations each way from a scaler's centre.")
     whole: bool | None = _optional("Whether all known values are whole numbers.")
 
 
@@ -70,6 +71,44 @@ class TargetStep:
 
 
 @dataclass(kw_only=True)
+class ColumnWeight:
+    """The coefficient of one column of model space."""
+
+    name: str = _about("The column's name. For a text, the word.")
+    feature: str | None = _about("The feature that it comes from; null if it mixes several.")
+    value: float = _about("The coefficient.")
+
+
+@dataclass(kw_only=True)
+class UnitWeight:
+    """What one unit of a number adds, or what a category adds over the feature's first."""
+
+    feature: str = _about("The feature's name.")
+    category: Value = _optional("The category.")
+    value: float = _about("What it adds to the sum.")
+
+
+@dataclass(kw_only=True)
+class OwnUnits:
+    """A sum in the user's own units, for instances without missing or unknown values."""
+
+    intercept: float = _about("The sum where every number is 0 and every category is the first.")
+    terms: list[UnitWeight] = _about("One for each number and for each category.")
+
+
+@dataclass(kw_only=True)
+class Coefficients:
+    """Those of one sum of a linear model."""
+
+    member: int | None = _optional("Which of the model's estimators this is, where it holds several.")
+    label: Label | None = _about("The class that a larger sum favours; null in regression.")
+    intercept: float = _about("The constant, in model space.")
+    complete: bool = _about("Whether `columns` has every column, in order. A large model lists its largest.")
+    columns: list[ColumnWeight] = _about("In model space. Those of redacted features are left out.")
+    units: OwnUnits | None = _optional("Where every step is affine, and nothing is redacted.")
+
+
+@dataclass(kw_only=True)
 class Counts:
     """A model's sizes. Those of several members are added up."""
 
@@ -89,7 +128,7 @@ class Card:
     name: str = _about("The model's name.")
     version: int = _about("The version described.")
     digest: str = _about("A hash of all files that decide the answers.")
-    kind: str = _about("knn or svm.")
+    kind: str = _about("The family of the model, such as svm, knn or linear.")
     task: Literal["classification", "regression", "novelty"] = _about("What it predicts.")
     description: str | None = _about("From the model's settings file.")
     classes: list[Label] | None = _optional("A classifier's classes, sorted.")
@@ -104,6 +143,8 @@ class Card:
     bandwidth: float | None = _optional("Smoother: h in exp(-|a - b|^2 / (2 h^2)), in model space.")
     local_linear: bool | None = _optional("Smoother: whether it fits a plane instead of a mean.")
     std: bool | None = _optional("Kernel regression: whether `include` can ask for std.")
+    link: str | None = _optional("Linear and additive: what turns a sum into a prediction or probabilities.")
+    coefficients: list[Coefficients] | None = _optional("Linear: one entry for each sum, if explanations are allowed.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")

@@ -87,7 +87,7 @@ export function openWorkspace(card, wish, outdated) {
 
   function showAnswer() {
     const { explanation, warnings, included } = view.answer;
-    const decisions = family.decisions?.(explanation);
+    const decisions = family.decisions?.(explanation, card);
     if (!decisions?.[view.decision]) view.decision = 0;
     const decision = decisions?.[view.decision];
     const working = included && family.working?.(view, decision);

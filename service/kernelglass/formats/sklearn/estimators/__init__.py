@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernelglass.formats.sklearn.estimators import kernel_regression, neighbors, smoother, svm
+from kernelglass.formats.sklearn.estimators import kernel_regression, linear, neighbors, smoother, svm
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model.estimator import Estimator
 
@@ -15,4 +15,6 @@ ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray | None]]] =
     kernel_regression.RIDGE: kernel_regression.map_ridge,
     kernel_regression.PROCESS: kernel_regression.map_process,
     smoother.SMOOTHER: smoother.map_smoother,
+    **dict.fromkeys(linear.CLASSIFIERS, linear.map_classifier),
+    **dict.fromkeys(linear.REGRESSORS, linear.map_regressor),
 }

@@ -2,15 +2,16 @@
 //   name, facts(card)            for "About this model"
 //   explainOptions(view)         added to the request
 //   gist(card, explanation)      the reason in everyday words
-//   decisions(explanation)       those to choose from, each with `negative`, `positive` and `attributions`
+//   decisions(explanation, card) those to choose from, each with `negative`, `positive` and `attributions`
 //   working(view, decision)      the panel of how the answer came about
 //   examples(view, decision)     for the table and the map: see knn.js
 //   mapOptions(card), legend(card), lead(explanation)   for the map; with `lead` it has margins
 import * as kernelRegression from "./kernel_regression.js";
 import * as knn from "./knn.js";
 import * as smoother from "./smoother.js";
+import * as linear from "./sums.js";
 import * as svm from "./svm.js";
 
-const FAMILIES = { knn, svm, kernel_regression: kernelRegression, smoother };
+const FAMILIES = { knn, svm, linear, kernel_regression: kernelRegression, smoother };
 
 export const familyOf = ({ kind }) => ({ name: kind, ...FAMILIES[kind] });

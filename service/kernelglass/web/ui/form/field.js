@@ -60,12 +60,12 @@ function typedControls(feature, change) {
     set(box.checked ? null : (remembered ?? (feature.type === "number" ? (feature.range?.[0] ?? 0) : "")));
   const box =
     feature.nullable && h("input", { type: "checkbox", "aria-label": `${feature.name} is missing`, onchange: toggle });
-  const slider = feature.range?.[0] < feature.range?.[1] && sliderFor(feature, set);
+  const [low, high] = feature.range ?? feature.usual ?? [];
+  const slider = low < high && sliderFor(feature, low, high, set);
   return { input, slider, box, show };
 }
 
-function sliderFor(feature, set) {
-  const [low, high] = feature.range;
+function sliderFor(feature, low, high, set) {
   const step = stepFor(feature, high - low);
   const limits = { min: snapped(low, step), max: snapped(high, step), step };
   const oninput = (event) => set(event.target.valueAsNumber);
@@ -88,6 +88,7 @@ export function createField(feature, position, change) {
     ),
     h("div", { class: "entry" }, input, slider),
     feature.range && hint(`Known from ${number(feature.range[0], 4)} to ${number(feature.range[1], 4)}`),
+    feature.usual && hint(`Usually from ${number(feature.usual[0])} to ${number(feature.usual[1])}`),
     feature.type === "category" && !feature.categories && hint("Its categories are hidden. Type one."),
     notes,
   );

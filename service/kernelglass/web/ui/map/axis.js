@@ -19,7 +19,7 @@ export function roundLevels(low, high) {
 }
 
 function numberAxis(feature, query, seen) {
-  const known = [...(feature.range ?? seen), query].filter(Number.isFinite);
+  const known = [...(feature.range ?? feature.usual ?? seen), query].filter(Number.isFinite);
   const [least, most] = known.length ? [Math.min(...known), Math.max(...known)] : [0, 0];
   const room = (most - least) * (feature.range ? 0.08 : 0.5) || Math.abs(most) / 2 || 1;
   // Some models refuse negative values, so the axis does not cross 0 without need.

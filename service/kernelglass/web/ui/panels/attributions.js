@@ -12,10 +12,13 @@ const SOURCES = { training: "training example", support_vectors: "support vector
 export const ranked = (attributions) =>
   Object.entries(attributions?.values ?? {}).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
 
+const origin = ({ source, rows }) =>
+  source === "zero" ? "the starting point" : `the average of ${count(rows, SOURCES[source])}`;
+
 function meaning({ baseline, exact, space }, sides) {
   return hint(
     baseline
-      ? `How far each value moves the result from ${number(baseline.value)}, the average of ${count(baseline.rows, SOURCES[baseline.source])}.`
+      ? `How far each value moves the result from ${number(baseline.value)}, ${origin(baseline)}.`
       : `How much nearer each value puts this case to the ${sides[1].text} examples than to the ${sides[0].text} ones.`,
     baseline && !exact && " These shares are approximate.",
     space === "model" && " Some names are words, or columns that the model derives.",

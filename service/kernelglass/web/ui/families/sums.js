@@ -1,0 +1,86 @@
+// Linear models: a sum as a waterfall, from the intercept through the contributions to the value.
+import { bars, directions } from "../display/bars.js";
+import { h, hint, menu } from "../display/dom.js";
+import { clipped, count, labelText, number, percent, signed, valueText } from "../display/format.js";
+import { sidesOf } from "../display/marks.js";
+
+const NAMED_EACH_SIDE = 7;
+
+export const name = "Linear model";
+
+export const facts = ({ link }) => ({ Link: link });
+
+export const explainOptions = () => ({ top: NAMED_EACH_SIDE });
+
+export const mapOptions = (card) => (card.classes?.length === 2 ? {} : { include: [] });
+
+/** With two classes the sum is for the later against the earlier, and else for one class against the rest. */
+export const decisions = ({ sums }, { classes }) =>
+  sums.map((own) => ({ ...own, positive: own.label, negative: classes?.length === 2 ? classes[0] : null }));
+
+const subject = ({ features, word, column }) => (word == null ? (column ?? features.join(" with ")) : `“${word}”`);
+
+export function gist(card, { prediction, decided_by: decidedBy, sums: [own] }) {
+  if (card.task === "regression") return "A starting point, moved up and down by this case's values.";
+  if (decidedBy === "probability") return "The most probable answer.";
+  const strongest = own.contributions.find(({ value }) => value > 0 === (own.label === prediction));
+  return strongest ? `What speaks most for it is ${subject(strongest)}.` : "The starting point decided this.";
+}
+
+function caption({ values }, contribution) {
+  const { features, word } = contribution;
+  if (word != null || !features.length) return subject(contribution);
+  return features.map((feature) => `${feature} = ${clipped(valueText(values.get(feature)), 30)}`).join(", ");
+}
+
+function steps(view, own) {
+  const { card } = view;
+  const sides = sidesOf(card, own);
+  const placeFor = (size) => sides[Number(size > 0)].place;
+  // A regression's intercept would dwarf its contributions, so there the scale need not reach 0.
+  const regresses = card.task === "regression";
+  const origin = (value) => (regresses ? value : 0);
+  let level = own.intercept;
+  const rows = [{ name: "Starting point", from: origin(level), to: level, amount: signed(level), place: -1 }];
+  const step = (name, size, kind) =>
+    rows.push({ name, from: level, to: (level += size), amount: signed(size), place: placeFor(size), kind });
+  for (const each of own.contributions) step(caption(view, each), each.value);
+  for (const side of [own.rest.positive, own.rest.negative])
+    if (side.count) step(count(side.count, "other"), side.sum, "rest");
+  const isPrediction = regresses && own.link === "identity" && !card.step_back;
+  const total = { name: isPrediction ? "Prediction" : "Result", place: regresses ? -1 : placeFor(own.value) };
+  const amount = regresses ? number(own.value, 4) : signed(own.value);
+  return [...rows, { ...total, amount, from: origin(own.value), to: own.value, kind: "total" }];
+}
+
+function chooser({ card, actions, answer, decision }) {
+  const { sums, decided_by: decidedBy } = answer.explanation;
+  if (sums.length < 2) return null;
+  const member = (own) => (decidedBy === "probability" && own.member != null ? ` (model ${own.member + 1})` : "");
+  const names = sums.map((own) => `for ${labelText(card, own.label)}${member(own)}`);
+  const choose = (at) => actions.show({ decision: at });
+  return h("div", { class: "choices" }, menu("Sum", names, decision, choose));
+}
+
+function reading(card, { decided_by: decidedBy, probabilities }, own) {
+  if (card.task === "regression")
+    return own.link !== "identity" && h("p", {}, `The ${own.link} link turns the result into the prediction.`);
+  if (decidedBy === "probability")
+    return h("p", {}, "The answer goes by calibrated probabilities, so one sum may disagree with it.");
+  const [other, label] = sidesOf(card, own).map(({ text }) => text);
+  const rule = card.classes.length > 2 ? "The largest result wins." : `Above 0 it is ${label}, and else ${other}.`;
+  const chance = probabilities && percent(probabilities[card.classes.indexOf(own.label)]);
+  return h("p", {}, rule, chance && ` The ${own.link} link makes that ${chance} for ${label}.`);
+}
+
+export function working(view, own) {
+  const { card } = view;
+  return [
+    h("h2", {}, "How it adds up"),
+    hint("From the starting point, each value of this case adds or takes away. That is the whole computation."),
+    chooser(view),
+    directions(sidesOf(card, own)),
+    bars(steps(view, own), { arrows: true, zero: card.task !== "regression" }),
+    reading(card, view.answer.explanation, own),
+  ];
+}
