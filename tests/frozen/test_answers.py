@@ -88,7 +88,7 @@ def test_examples_are_training_rows(name):
     """A value may be withheld, unless its feature is among `shown`. It may never be wrong."""
     answers = answers_of(name)
     examples = [example for explanation in explained(name) for example in examples_in(explanation)]
-    assert examples
+    assert examples or explained(name)[0].sums
     for example in examples:
         row = example.training_row
         if row is None and answers.get("resampled"):

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -25,6 +26,22 @@ def test_k_and_p_are_those_of_a_grid_search_over_the_whole_pipeline(train):
     expected = GridSearchCV(pipeline, grid, cv=folds, scoring="neg_mean_squared_error").fit(X, y)
     assert [report["parameters"][name] for name in "kp"] == list(expected.best_params_.values())
     assert report["search"]["score"] == pytest.approx(-expected.best_score_, rel=1e-9)
+
+
+def test_a_linear_models_penalty_is_that_of_a_grid_search(train):
+    tried, y = np.array([0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100, 1000]), ROWS.sum(axis=1)
+    trained = train(X.assign(y=y), "--kind linear --search --holdout 0")
+    pipeline, folds = make_pipeline(StandardScaler(), Ridge()), KFold(shuffle=True, random_state=0)
+    expected = GridSearchCV(pipeline, {"ridge__alpha": 1 / tried}, cv=folds, scoring="neg_mean_squared_error").fit(X, y)
+    assert trained.report["parameters"] == {"C": tried[expected.best_index_]}
+    assert trained.model.predict(X).predictions == pytest.approx(expected.predict(X))
+
+
+def test_classes_get_a_logistic_regression(train):
+    model = train(X[:70].assign(y=LABELS[:70]), "--kind linear --C 3 --class-weight balanced").model
+    expected = make_pipeline(StandardScaler(), LogisticRegression(C=3, class_weight="balanced"))
+    expected.fit(X[:70], LABELS[:70])
+    np.testing.assert_allclose(model.predict(X).probabilities, expected.predict_proba(X), atol=1e-6)
 
 
 def test_a_given_parameter_stays_fixed(train):
