@@ -82,6 +82,13 @@ def test_a_step_that_overwrites_what_another_reads_is_refused(load, estimator):
         load(estimator.fit(ROWS.copy(), LABELS))
 
 
+def test_a_step_that_overwrites_a_frames_columns_is_refused(load):
+    frame = pd.DataFrame(ROWS[:, :2], columns=["a", "b"], copy=True)
+    columns = make_column_transformer((StandardScaler(copy=False), ["a"]), (MinMaxScaler(), ["a", "b"]))
+    with pytest.raises(UnsupportedModelError, match="copy=False"):
+        load(make_pipeline(columns, SVC()).fit(frame, LABELS))
+
+
 def test_a_step_that_overwrites_what_no_other_reads_is_published(tmp_path):
     estimator = make_pipeline(MinMaxScaler(copy=False), make_union(PCA(2), StandardScaler(copy=False)), SVC())
     kernelglass.publish(estimator.fit(ROWS.copy(), LABELS), "m", models=tmp_path)

@@ -33,11 +33,12 @@ def _effects(parent: Fitted, name: Any, value: Any) -> tuple[Fitted | None, bool
 
 
 def readers_of_one_array(parent: Fitted) -> list[tuple[Any, Any]]:
-    """The branches that get the parent's own input. Choosing columns copies them, unless it is by a slice."""
+    """The branches that get the parent's own input. Choosing an array's columns copies them, unless it is by a slice."""
     if parent.title == "FeatureUnion":
         branches = parent["transformer_list"]
     else:
-        branches = [(name, inner) for name, inner, chosen in parent["transformers_"] if _is_slice(chosen)]
+        is_frame = parent.get("feature_names_in_") is not None  # pandas 3 may give a view for a list of columns too
+        branches = [(name, inner) for name, inner, chosen in parent["transformers_"] if is_frame or _is_slice(chosen)]
     return [(name, inner) for name, inner in branches if not (isinstance(inner, str) and inner == "drop")]
 
 
