@@ -12,6 +12,7 @@ from benchmarks import page
 SECTIONS = {
     "svc": "svc",
     "knn": "knn",
+    "kernel-regression": "kernel_regression",
     "linear": "linear",
     "http": "throughput",
     "start": "start",

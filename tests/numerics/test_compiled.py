@@ -21,7 +21,7 @@ def test_the_exponential_is_right_to_the_last_digits():
 def test_answers_with_and_without_numba(load, monkeypatch, estimator, classes):
     rows, labels, queries = blobs(classes)
     estimator.fit(rows, labels)
-    monkeypatch.setattr(machine, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(machine.acceleration, "WORTH_COMPILING", 0)
     for loops in (compiled, None):
         monkeypatch.setattr(acceleration, "loops", lambda loops=loops: loops)
         model = load(estimator)

@@ -53,6 +53,21 @@ def test_a_transformed_target_shows_the_step_back(page, fitted):
     expect(page.locator("#step-back li")).to_have_text([f"exp: {fitted['logged'].predict([[7.9]])[0]:.4g}"])
 
 
+def test_a_gaussian_process_shows_its_ledger_and_deviation(page, fitted):
+    visit(page, "process", named(FLOWER[:2]))
+    (mean,), (std,) = fitted["process"].predict([FLOWER[:2]], return_std=True)
+    *steps, result = amounts(page, "#why")
+    assert result == pytest.approx(mean, rel=1e-3)
+    assert sum(steps) == pytest.approx(result, abs=0.005 * sum(map(abs, steps)))
+    expect(page.locator("#answer .gist")).to_contain_text(f"Give or take {std:.3g}")
+
+
+def test_a_smoother_shows_weights_that_add_up(page):
+    visit(page, "smoother", named(FLOWER[:2]))
+    expect(page.locator("#why .rest")).to_contain_text("140 others")
+    assert sum(amounts(page, "#why")) == pytest.approx(100, abs=0.5)
+
+
 def test_regression_by_neighbours_of_one_feature(page, fitted):
     visit(page, "one-feature", {"x0": 7.65})
     settle_map(page)

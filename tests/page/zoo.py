@@ -11,6 +11,8 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
@@ -19,6 +21,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
 
 import kernelglass
+from kernelglass.training.kinds.smoother import KernelSmoother
 
 DEMOS = Path(__file__).parents[2] / "models"
 SIZE, KIND = "<i>size</i>", '"><u>kind</u>'
@@ -46,6 +49,9 @@ def build(folder: Path) -> dict:
     publish("ballots", OneVsRestClassifier(KNeighborsClassifier()), iris, species)
     logged = TransformedTargetRegressor(KNeighborsRegressor(), func=np.log, inverse_func=np.exp)
     publish("logged", logged, iris[:, :1], iris[:, 2])
+    process = GaussianProcessRegressor(2 * Matern() + WhiteKernel(0.1), optimizer=None, normalize_y=True)
+    publish("process", process, iris[:, :2], iris[:, 2])
+    publish("smoother", KernelSmoother(0.2, local_linear=True), iris[:, :2], iris[:, 2])
     publish("novelty", OneClassSVM(nu=0.1, gamma=1), iris[:, 2:])
     publish("radius", RadiusNeighborsClassifier(radius=0.8), iris[:, 2:], species)
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, all_finite, rowwise_product, squared_norms
-from kernelglass.numerics.distances import all_pairs, squared_gaps
+from kernelglass.numerics.distances import all_pairs
 from kernelglass.numerics.kernels import Kernel, Polynomial, chi_squared_gaps
 from kernelglass.parts import part, require
 
@@ -119,8 +119,9 @@ class Radial(Covariance):
         raise NotImplementedError
 
     def between(self, points: Matrix, vectors: Matrix) -> Dense:
-        scales = self.length_scales
-        return self.of_squares(all_pairs(squared_gaps, points / scales, vectors / scales, "sqeuclidean"))
+        from scipy.spatial.distance import cdist  # slow to import, and other models may never need it
+
+        return self.of_squares(cdist(points / self.length_scales, vectors / self.length_scales, "sqeuclidean"))
 
     def variances(self, points: Dense) -> Vector:
         return np.ones(len(points))

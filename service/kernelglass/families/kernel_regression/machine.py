@@ -90,7 +90,13 @@ class KernelRegression(Estimator[None]):
 
     @derived
     def _products(self) -> tuple[KernelProduct | None, ...]:
-        return tuple(product_for(addend, self.examples) for addend in self.addends)
+        """Of the examples in the order of `_ascending`."""
+        examples = self.examples[np.argsort(self.coefficients[0], kind="stable")]
+        return tuple(product_for(addend, examples) for addend in self.addends)
+
+    @derived
+    def _ascending(self) -> Vector:
+        return np.sort(self.coefficients[0])
 
     @derived
     def _normal(self) -> Vector | None:
@@ -123,7 +129,7 @@ class KernelRegression(Estimator[None]):
             if product is None:
                 values += weight * direct_sums(factors, points, self.examples, coefficients)
                 continue
-            sums, error = product_sums(factors[0], product, points, coefficients, self._exponential)
+            sums, error = product_sums(factors[0], product, points, self._ascending, self._exponential)
             values += weight * sums
             errors += abs(weight) * error
         sure = np.isfinite(errors) & (errors <= _TRUSTED_ERROR * np.maximum(np.abs(values), self._usual_size))

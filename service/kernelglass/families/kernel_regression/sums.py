@@ -4,10 +4,10 @@ from functools import reduce
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector, blocks
-from kernelglass.families.kernel_regression.kernels import Addend, Radial, SquaredExponential
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse
+from kernelglass.families.kernel_regression.kernels import Addend, Matern, Radial, RationalQuadratic
 from kernelglass.numerics.acceleration import Exponential
-from kernelglass.numerics.kernels import Gaussian, Kernel
+from kernelglass.numerics.kernels import Gaussian, Kernel, Laplacian
 from kernelglass.numerics.products import GaussianProduct, KernelProduct, kernel_product, product_strips
 
 _STRIP_VALUES = 2**16  # kernel values that stay in the processor's cache between the product and the sum
@@ -28,27 +28,56 @@ def direct_sums(factors: tuple[Kernel, ...], points: Matrix, examples: Matrix, c
         return np.full(points.shape[0], coefficients.sum())
     sums = np.empty(points.shape[0])
     for block in blocks(len(sums), len(coefficients), _STRIP_VALUES):
-        sums[block] = reduce(np.multiply, (each.between(points[block], examples) for each in factors)) @ coefficients
+        sums[block] = reduce(np.multiply, (_between(each, points[block], examples) for each in factors)) @ coefficients
     return sums
+
+
+def _between(kernel: Kernel, points: Matrix, examples: Matrix) -> Dense:
+    """`Laplacian.between` does without SciPy for a small model, and is then several times slower on a batch."""
+    if not isinstance(kernel, Laplacian) or is_sparse(examples):
+        return kernel.between(points, examples)
+    from scipy.spatial.distance import cdist
+
+    exponents = cdist(points, examples, "cityblock")
+    exponents *= -kernel.gamma
+    return np.exp(exponents, out=exponents)
 
 
 def product_sums(
     kernel: Kernel, product: KernelProduct, points: Matrix, coefficients: Vector, exponential: Exponential
 ) -> tuple[Vector, Vector]:
-    """The sums, and how much further from the truth each may be than a direct one."""
+    """The sums, and how much further from the truth each may be than a direct one. The coefficients ascend."""
     if isinstance(product, GaussianProduct):
         queries, error = product.for_exponents(points / kernel.length_scales if isinstance(kernel, Radial) else points)
     else:  # a dot product is computed no better directly
         queries, error = product.prepare(points)[0], np.zeros(points.shape[0])
-    both, sums = np.stack([coefficients, np.abs(coefficients)]), np.zeros((2, points.shape[0]))
-    edges = [*range(0, len(coefficients), max(_STRIP_VALUES // points.shape[0], 16)), len(coefficients)]
+    sums, sizes = np.zeros((2, points.shape[0]))
+    # No strip has coefficients of both signs, so the size of its sum is that of its terms together.
+    starts = range(0, len(coefficients), max(_STRIP_VALUES // points.shape[0], 16))
+    edges = sorted({*starts, int(coefficients.searchsorted(0)), len(coefficients)})
     for start, strip in zip(edges, product_strips(queries, product.factor, edges), strict=False):
-        if isinstance(kernel, Gaussian | SquaredExponential):
-            values = exponential(strip)
-        elif isinstance(kernel, Radial):
-            strip *= -2
-            values = kernel.of_squares(np.abs(strip, out=strip))  # rounding may take a square below 0
-        else:
-            values = product.finish(strip)
-        sums += both[:, start : start + len(values)] @ values
-    return sums[0], 3 * error * np.abs(sums[1])
+        is_gaussian = isinstance(product, GaussianProduct)
+        values = _of_exponents(kernel, strip, exponential) if is_gaussian else product.finish(strip)
+        own = coefficients[start : start + len(strip)] @ values
+        sums += own
+        sizes += np.abs(own)
+    return sums, 3 * error * sizes
+
+
+def _of_exponents(kernel: Kernel, strip: Dense, exponential: Exponential) -> Dense:
+    """K from a Gaussian's exponent, which is -d^2 / 2 for a radial kernel. In place, as copies would take as long."""
+    if isinstance(kernel, RationalQuadratic):
+        strip *= -1 / kernel.alpha
+        np.log1p(strip, out=strip)
+        strip *= -kernel.alpha
+    if not isinstance(kernel, Matern):
+        return exponential(strip)
+    strip *= 4 * kernel.nu
+    r = np.sqrt(np.abs(strip, out=strip), out=strip)  # rounding may take a square below 0
+    decay = exponential(-r)
+    if kernel.nu == 2.5:
+        r *= r + 3
+        r *= 1 / 3
+    r += 1
+    r *= decay
+    return r

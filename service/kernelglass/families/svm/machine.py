@@ -31,7 +31,6 @@ from kernelglass.parts import derived, part, require
 
 _BLOCK_ROWS = 1024
 _FEW_ROWS = 2  # up to here one compiled loop beats setting up matrix products
-_WORTH_COMPILING = 2**14  # stored values
 _LARGEST_COEFFICIENT = 1e100  # so that w, which the card shows, cannot overflow
 _STRIP_VALUES = 2**17  # kernel values that stay in the processor's cache between the product and the sum
 
@@ -113,7 +112,7 @@ class Svm(Estimator[Dense]):
         gains = isinstance(self.kernel, Gaussian) and not is_sparse(self.examples)
         arrays = self.examples, self.coefficients, self.intercepts
         fit = gains and all(array.flags.c_contiguous and array.dtype == np.float64 for array in arrays)
-        return acceleration.loops() if fit and self.examples.size >= _WORTH_COMPILING else None
+        return acceleration.loops() if fit and self.examples.size >= acceleration.WORTH_COMPILING else None
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
         """Its working is each point's decision values."""
