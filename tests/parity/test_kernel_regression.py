@@ -35,6 +35,7 @@ def process(kernel, **options):
 
 ESTIMATORS = {
     **{name: KernelRidge(kernel=name, gamma=0.2 if name == "chi2" else None) for name in kernel_metrics()},
+    **{f"degree-{d}": KernelRidge(kernel="poly", degree=d, gamma=0.03) for d in (0, 1, 2, 7)},
     "default": process(None, normalize_y=False),
     "tuned": process(1 * RBF([1, 1, 1], (0.1, 100)) + WhiteKernel(1, "fixed"), optimizer="fmin_l_bfgs_b"),
     **{f"matern-{nu}": process(3 * Matern([1, 2, 3], nu=nu)) for nu in (0.2, 0.5, 1.5, 2.5, 4, np.inf)},
@@ -91,6 +92,12 @@ def test_the_columns_of_one_feature_play_together(estimator, load):
     (explanation,) = load(pipeline).explain(rows[:1], baseline=rows[1:2]).explanations
     expected = shapley_values(pipeline.predict, rows[0], rows[1]).tolist()
     assert list(explanation.decisions[0].attributions.values.values()) == approximately(expected)
+
+
+def test_novelty_needs_no_attached_rows(load):
+    (explanation,) = load(KernelRidge().fit(ROWS, AMOUNTS)).explain(FRESH[:1], include=["novelty"]).explanations
+    nearest = np.sort(np.linalg.norm(ROWS - FRESH[0], axis=1))[:5]
+    assert explanation.novelty.distance == pytest.approx(nearest.mean())
 
 
 def test_sparse_rows(load):

@@ -45,9 +45,12 @@ class ReferenceRows:
         estimator = self.pipeline.members[0].estimator
         if not resampled and (search := estimator.search_of_all_rows()) is not None:
             return NoveltyScale.of(search)
-        if self.training is None:
+        if self.training is not None:
+            points = compact(self._training_points(self.training, slice(None))[0])
+        elif estimator.traits.examples == "all" and not resampled:
+            points = estimator.examples
+        else:
             return None
-        points = compact(self._training_points(self.training, slice(None))[0])
         if estimator.traits.takes_missing:
             points = points[complete_rows(points)]  # the others have no distance
             if points.shape[0] <= NEIGHBORS:

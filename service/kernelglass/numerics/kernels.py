@@ -81,13 +81,17 @@ class Polynomial(DotKernel):
 
     def of_dots(self, dots: Dense) -> Dense:
         # Repeated squaring is many times faster than pow().
-        base, result, remaining = self.gamma * dots + self.coef0, np.ones_like(dots), self.degree
-        while remaining:
+        base, result, remaining = self.gamma * dots, None, self.degree
+        base += self.coef0
+        while remaining > 1:
             if remaining & 1:
-                result *= base
-            if remaining := remaining >> 1:
+                result, base = (base if result is None else result * base), base * base
+            else:
                 base *= base
-        return result
+            remaining >>= 1
+        if result is not None:
+            base *= result
+        return base if remaining else np.ones_like(dots)
 
     def limits(self, largest_dot: Vector) -> tuple[Vector, Vector]:
         base = self.gamma * largest_dot + abs(self.coef0)

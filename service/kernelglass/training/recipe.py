@@ -127,7 +127,10 @@ class Recipe:
                 raise SettingsError(f"{_flag(name)} must be a finite number.{advice}")
         if self.task is not None and self.task not in KINDS[self.kind].tasks:
             able = " or ".join(kind.title for kind in KINDS.values() if self.task in kind.tasks)
-            raise SettingsError(f"--task {self.task} needs {able}. Leave --kind {self.kind} out.")
+            advice = f"Leave --kind {self.kind} out"
+            if KINDS[self.kind].tasks == ("regression",):
+                advice += ", or give --task regression if the target is an amount"
+            raise SettingsError(f"--task {self.task} needs {able}. {advice}.")
         foreign = [name for kind in KINDS.values() for name in kind.options if name not in KINDS[self.kind].options]
         for name in filter(self._given, foreign):
             raise SettingsError(f"{_flag(name)} does not apply to --kind {self.kind}. Leave it out, or change --kind.")
