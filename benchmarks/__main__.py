@@ -14,6 +14,7 @@ SECTIONS = {
     "knn": "knn",
     "kernel-regression": "kernel_regression",
     "linear": "linear",
+    "tree": "tree",
     "http": "throughput",
     "start": "start",
     "scaling": "scaling",

@@ -18,6 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
 
@@ -85,6 +86,12 @@ def fit_demos() -> dict[str, Demo]:
             mass_features,
             weighed["body_mass_g"],
             "The body mass of a Palmer penguin in grams, by support vector regression.",
+        ),
+        "penguins-tree": penguin_demo(
+            DecisionTreeClassifier(max_depth=4, min_samples_leaf=3, random_state=0),
+            features,
+            penguins["species"],
+            "The species of a Palmer penguin, by a decision tree.",
         ),
         "spirals": Demo(
             SVC(C=10, gamma=1).fit(points, arms),

@@ -63,7 +63,7 @@ def assert_same_answers(model, estimator, queries, instances=None, tolerance=1e-
     explanations = model.explain(queries if instances is None else instances).explanations
     assert [each.prediction for each in explanations] == result.predictions
     for explanation in explanations:
-        assert explanation.sums or explanation.decisions or explanation.neighbors is not None
+        assert explanation.sums or explanation.decisions or explanation.leaf or explanation.neighbors is not None
         for decision in explanation.decisions or ():
             assert ledger_sum(decision) == pytest.approx(decision.value, rel=1e-9, abs=1e-9)
         for own in explanation.sums or ():

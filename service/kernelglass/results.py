@@ -7,6 +7,7 @@ __all__ = [
     "Attributions",
     "Ballot",
     "Baseline",
+    "Branch",
     "Change",
     "Contribution",
     "Counterfactual",
@@ -15,21 +16,25 @@ __all__ = [
     "ExplainResult",
     "Explanation",
     "Label",
+    "Leaf",
     "Neighbor",
     "Notice",
     "Novelty",
     "Others",
+    "PathStep",
     "PredictResult",
     "Remainder",
     "Reply",
     "Rest",
     "Robustness",
     "SparseVector",
+    "Split",
     "StepBack",
     "StepValue",
     "Sum",
     "Term",
     "Tie",
+    "TreePath",
     "Value",
 ]
 
@@ -142,12 +147,13 @@ class Change:
 
 @dataclass(kw_only=True)
 class Counterfactual:
-    """A nearby instance that was verified to get another label. A nearer one may exist."""
+    """A nearby instance that was verified to get another label. Unless `exact`, a nearer one may exist."""
 
-    found: bool = _about("False does not mean that there is none.")
+    found: bool = _about("Unless `exact`, false does not mean that there is none.")
     prediction: Label | None = _about("Its label.")
     instance: dict[str, Value] | None = _about("The whole instance, ready to send.")
     changes: list[Change] = _about("Where it differs.")
+    exact: bool | None = _optional("True if every leaf of a tree was considered, so that none is nearer.")
 
 
 @dataclass(kw_only=True)
@@ -250,6 +256,69 @@ class Ballot:
 
 
 @dataclass(kw_only=True)
+class Branch:
+    """A node of a tree."""
+
+    node: int = _about("scikit-learn's number for it. The root is 0.")
+    rows: int = _about("How many training rows reached it.")
+    prediction: Label | None = _about("The answer if the tree ended here; null for the rest, in one-vs-rest.")
+    leaf: bool = _about("Whether the tree ends here.")
+    children: list[int] | None = _optional("On the card: its left and right child, if they are in the outline.")
+
+
+@dataclass(kw_only=True)
+class Split:
+    """A test as the tree makes it: a vector goes left if its value, rounded to float32, is at most the threshold."""
+
+    column: int = _about("The position in the vector.")
+    threshold: float = _about("In model space.")
+    missing_left: bool = _about("Whether a missing value goes left.")
+
+
+@dataclass(kw_only=True)
+class PathStep:
+    """A test that the instance passed on its way through a tree."""
+
+    feature: str = _about("What was tested: a feature, or a column that mixes several.")
+    column: str | None = _optional("If the test cannot be put in the user's units: the column that it is about.")
+    test: Literal["<=", ">", "in", "not in", "missing", "not missing"] = _about("It is true of `value`.")
+    threshold: float | None = _optional("For <= and >; null where redacted.")
+    categories: list[Value] | None = _optional("For in and not in; null where redacted.")
+    like: Literal["<=", ">", "in", "not in"] | None = _optional("For missing: the test of the values that go its way.")
+    value: Value = _about("The instance's own.")
+    rows: int = _about("How many training rows met this test, on either side.")
+    node: int = _about("scikit-learn's number for the split.")
+    left: bool = _about("Whether the instance went to the left child.")
+    other: Branch = _about("The child that it did not go to.")
+    split: Split | None = _optional("With vectors: the test in model space.")
+
+
+@dataclass(kw_only=True)
+class Leaf:
+    """Where a path ends."""
+
+    node: int = _about("scikit-learn's number for it.")
+    rows: int = _about("How many training rows reached it.")
+    shares: list[float] | None = _optional("Each class's share of those rows, by their weights.")
+    value: float | None = _optional("In regression: its answer.")
+    attached_rows: int | None = _optional("How many rows of the attached data reach it.")
+    examples: list[Example] | None = _optional("The first `top` of those.")
+
+
+@dataclass(kw_only=True)
+class TreePath:
+    """The working of one tree inside calibration or one-vs-rest."""
+
+    member: int = _about("Which of the model's members this is, from 0.")
+    classes: list[Label | None] = _about("Those of the leaf's shares; null for the rest, in one-vs-rest.")
+    positive: Label = _about("The class whose share the attributions explain.")
+    path: list[PathStep] = _about("From the root.")
+    leaf: Leaf = _about("Where it ends.")
+    attributions: Attributions | None = _optional("That share, split by feature.")
+    vector: list[float | None] | SparseVector | None = _optional("The instance, if the tree has its own model space.")
+
+
+@dataclass(kw_only=True)
 class StepValue:
     """One step on the way back from a transformed target."""
 
@@ -272,7 +341,7 @@ class Explanation:
     prediction: Label = _about("Always equal to /predict's.")
     summary: str = _about("A plain sentence made from the numbers.")
     probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
-    vector: list[float] | SparseVector | None = _optional("The instance in model space.")
+    vector: list[float | None] | SparseVector | None = _optional("The instance in model space; null where missing.")
     decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
     decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
@@ -281,7 +350,12 @@ class Explanation:
     others: Others | None = _optional("Smoother: the rows that `neighbors` leaves out.")
     ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")
-    attributions: Attributions | None = _optional("kNN: the features that set the rival class farther away.")
+    path: list[PathStep] | None = _optional("Tree: the tests that the instance passed, from the root.")
+    leaf: Leaf | None = _optional("Tree: where the path ends.")
+    trees: list[TreePath] | None = _optional("Trees inside calibration or one-vs-rest: each member's path.")
+    attributions: Attributions | None = _optional(
+        "kNN: the features that set the rival class farther away. Tree: the answer's probability or value, by feature."
+    )
     step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")
     counterfactual: Counterfactual | None = _optional("What would change the label.")
     robustness: Robustness | None = _optional("How far the instance can move without changing it.")

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusN
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.contract.centroids import ClassMeans
@@ -31,6 +32,8 @@ BARE = {
     "smoother": KernelSmoother(1.0, local_linear=True),
     "logistic": LogisticRegression(),
     "ridge": Ridge(),
+    "tree": DecisionTreeClassifier(min_samples_leaf=3, random_state=0),
+    "tree-mean": DecisionTreeRegressor(max_depth=4, random_state=0),
     "centroids": ClassMeans(),
 }
 

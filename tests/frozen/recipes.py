@@ -30,10 +30,11 @@ from sklearn.neighbors import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from kernelglass.training.kinds.smoother import KernelSmoother
-from tests.frozen.recording import from_libsvm, from_mlflow, from_sklearn
+from tests.frozen.recording import from_libsvm, from_mlflow, from_sklearn, with_skipped_rows
 
 random = np.random.RandomState(0)
 COUNT = 24
@@ -297,6 +298,10 @@ RECIPES = {
     "none_and_narrow_floats": from_sklearn(
         none_and_narrow_floats(), NARROW_TABLE, LABELS, NARROW_TABLE[:8].astype({"girth": float}), shown=[]
     ),
+    "tree_classes": from_sklearn(
+        DecisionTreeClassifier(max_depth=3, random_state=0), with_gaps(ROWS), LABELS, with_gaps(QUERIES), attach=True
+    ),
+    "tree_amounts": with_skipped_rows(DecisionTreeRegressor(max_depth=3, random_state=0), ROWS, AMOUNTS, QUERIES),
     "ties_to_last": saved_by("1.7.2", from_sklearn(OneVsRestClassifier(SVC()), ROWS, LABELS, QUERIES)),
     "kernel_ridge": from_sklearn(KernelRidge(kernel="additive_chi2", alpha=50), ROWS, AMOUNTS, QUERIES),
     "gaussian_process": from_sklearn(

@@ -15,6 +15,8 @@ import yaml
 from sklearn.pipeline import Pipeline
 
 import kernelglass
+from kernelglass.formats.live import model_of
+from kernelglass.publishing import TrainingData, publish
 from tests.oracles import libsvm
 
 
@@ -54,6 +56,18 @@ def from_sklearn(estimator, rows, targets, queries, *, attach=False, ids=None, s
         if targets is not None and (attach or "classes" in answers):
             answers["targets"] = np.asarray(targets).tolist()
         return answers | _example_rows(estimator, queries)
+
+    return recipe
+
+
+def with_skipped_rows(estimator, rows, targets, queries):
+    """Fitted on every second row, and published with all of them, as `train --skip-missing-target` does."""
+
+    def recipe(name, models):
+        answers = from_sklearn(estimator, rows[::2], targets[::2], queries)("bare", models)
+        data = TrainingData(rows, targets=targets, fitted_rows=np.arange(0, len(rows), 2))
+        publish(model_of(estimator), name, models, data, estimator)
+        return answers | {"training": _by_name(rows), "targets": targets.tolist()}
 
     return recipe
 

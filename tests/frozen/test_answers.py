@@ -25,6 +25,8 @@ def explained(name):
 
 
 def examples_in(explanation):
+    if explanation.leaf:
+        return explanation.leaf.examples
     return explanation.neighbors or [term for decision in explanation.decisions or () for term in decision.terms]
 
 

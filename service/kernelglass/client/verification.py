@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import ledger_checks, neighbor_checks, smoother_checks, sum_checks, target_checks
+from kernelglass.client import ledger_checks, neighbor_checks, smoother_checks, sum_checks, target_checks, tree_checks
 from kernelglass.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
@@ -15,6 +15,7 @@ CHECKS_BY_KIND = {
     "kernel_regression": ledger_checks.faults,
     "smoother": smoother_checks.faults,
     "linear": sum_checks.faults,
+    "tree": tree_checks.faults,
 }
 _MOST_FAULTS = 100
 

@@ -35,7 +35,7 @@ def work(family: Family, model: Model, options: ExplainOptions) -> int:
         rows = None if options.baseline is None else len(_baseline_instances(model, options))
         total += family.attribution_work(model, rows)
     if options.wants("counterfactual"):
-        total += counterfactual.work(model)
+        total += counterfactual.work(model) + family.exact_search_work(model)
     if options.wants("std"):
         total += model.members[0].estimator.std_work
     if options.wants("robustness"):
@@ -93,7 +93,7 @@ def _explain(family: Family, request: Request) -> list[Entry]:
     if request.wants("vectors") and not model.members[0].has_own_space:
         columns["vector"] = vectors_of(request, answer.spaces[0])
     if request.wants("counterfactual"):
-        columns["counterfactual"] = counterfactual.counterfactuals(request, answer)
+        columns["counterfactual"] = counterfactual.counterfactuals(request, answer, family.exact_search)
     if request.wants("robustness"):
         columns["robustness"] = robustness(family, request, answer)
     if request.wants("novelty"):

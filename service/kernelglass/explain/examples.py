@@ -68,6 +68,18 @@ def describe_examples(request: Request, member: Member, positions: Vector) -> di
     return dict(zip(positions.tolist(), zip(names, contents, strict=True), strict=True))
 
 
+def describe_rows(request: Request, rows: Vector) -> list[Entry]:
+    """Attached rows, for an estimator that keeps no examples of its own."""
+    model, member = request.model, request.model.members[0]
+    found = _names(request, member, rows, rows)
+    if model.training is not None and model.training.classes is not None:
+        labels = model.labels(model.training.classes[rows].astype(np.intp))
+        found = [entry | {"label": label} for entry, label in zip(found, labels, strict=True)]
+    if request.wants("features") and rows.size:
+        found = [entry | own for entry, own in zip(found, _features(request, member, rows, rows), strict=True)]
+    return found
+
+
 def _names(request: Request, member: Member, positions: Vector, rows: Vector) -> list[Entry]:
     model, training = request.model, request.model.training
     nothing: list[Any] = [None] * len(rows)

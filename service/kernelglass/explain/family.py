@@ -1,8 +1,10 @@
 """What a family of models adds to the explanation and the card that all models have."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
+from kernelglass.explain.counterfactual import ExactSearch
+from kernelglass.explain.counterfactual.rules import Rules
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
@@ -35,9 +37,17 @@ class Family:
         """Those that the summary speaks of."""
         return explanation.get("attributions")
 
-    def robustness(self, request: Request, answer: Answer) -> list[Entry] | None:
+    def robustness(self, request: Request, answer: Answer) -> Sequence[Entry | None] | None:
         """Entries made by `robustness.certified`. None where no radius is proven."""
         return None
+
+    def exact_search(self, model: Model, rules: Rules) -> ExactSearch | None:
+        """Its own way to the nearest counterfactual, where it has one. Else the shared search runs."""
+        return None
+
+    def exact_search_work(self, model: Model) -> int:
+        """The most multiply-adds that it takes for one instance."""
+        return 0
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         """Its entries on the card, which show no more of the training data than `card.describe` may."""

@@ -15,7 +15,7 @@ ALLOWANCE = 1e-8  # for rounding, relatively
 def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
     decides_alone = request.model.rule is None and request.model.task != "regression"
     if decides_alone and (entries := family.robustness(request, answer)) is not None:
-        return entries
+        return list(entries)
     proven = family.radius_proven_for
     reason = f"a radius is proven only for {proven}." if proven else "no radius is proven for this kind of model."
     request.unavailable(f"robustness: {reason}")

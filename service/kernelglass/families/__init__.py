@@ -6,6 +6,7 @@ from kernelglass.families.kernel_regression import KernelRegressionFamily
 from kernelglass.families.neighbors import NeighborsFamily
 from kernelglass.families.smoother import SmootherFamily
 from kernelglass.families.svm import SvmFamily
+from kernelglass.families.tree import TreeFamily
 
 FAMILIES: dict[str, Family] = {
     "svm": SvmFamily(),
@@ -13,4 +14,5 @@ FAMILIES: dict[str, Family] = {
     "kernel_regression": KernelRegressionFamily(),
     "smoother": SmootherFamily(),
     "linear": LinearFamily(),
+    "tree": TreeFamily(),
 }

@@ -8,7 +8,7 @@ from kernelglass.arrays import Dense, Vector
 from kernelglass.features.batch import Batch
 from kernelglass.features.schema import Feature
 from kernelglass.features.strings import Strings
-from kernelglass.parts import part, require
+from kernelglass.parts import later, part, require
 
 
 @part("training")
@@ -17,17 +17,24 @@ class Training:
     texts: Strings
     ids: Strings | Vector | None = None
     targets: Vector | None = None  # in regression
+    # Only for an estimator without examples, whose explanations may name any row:
+    classes: Vector | None = later(None)  # each row's position in the model's classes
+    skipped: Vector | None = later(None)  # the rows that the fit did not see
 
     def check_against(self, features: tuple[Feature, ...]) -> None:
         count = len(self.values)
         require(self.values.shape == (count, len(features)) and count > 0, "the training data does not fit")
         require(self.values.dtype == np.float64 and not np.isinf(self.values).any(), "a training value is not finite")
-        for column in (self.ids, self.targets):
+        for column in (self.ids, self.targets, self.classes):
             require(column is None or len(column) == count, "the ids or targets do not fit the training data")
             numbers = isinstance(column, np.ndarray)
             require(not numbers or (np.ndim(column) == 1 and np.isfinite(column).all()), "an id or target is no number")  # type: ignore[arg-type]
         positions = self.values[:, [feature.type == "text" for feature in features]]
         require(not ((positions < 0) | (positions >= len(self.texts))).any(), "a training text is not there")
+
+    @property
+    def fitted_rows(self) -> Vector:
+        return np.setdiff1d(np.arange(len(self.values)), () if self.skipped is None else self.skipped)
 
     def ids_of(self, rows: Vector) -> list[Any]:
         if isinstance(self.ids, Strings):

@@ -7,13 +7,18 @@ from pathlib import Path
 
 from kernelglass.errors import ModelFileError
 from kernelglass.formats.compression import open_decompressed
+from kernelglass.formats.sklearn.opaque import BOOSTED, NETWORK, why_opaque
 
 MODEL_ENDINGS = (".joblib", ".pkl", ".pickle", ".skops", ".libsvm", ".model")
 # Other programs use these too (.sav is SPSS's), so such a file must begin like a pickle, and gives way to the above.
 SHARED_ENDINGS = (".sav", ".p")
 ARRAY_ENDINGS = (".npy", ".npz")
 _COMPRESSION_ENDINGS = ("", ".gz", ".gzip", ".z", ".zlib", ".bz2", ".xz", ".lzma", ".lz4", ".zst")
-_FOREIGN_ENDINGS = (".onnx", ".pmml", ".h5", ".hdf5", ".keras", ".pt", ".pth", ".safetensors", ".rds", ".cbm", ".ubj")
+_FOREIGN_ENDINGS = (".onnx", ".pmml", ".rds")
+_OPAQUE_ENDINGS = {
+    **dict.fromkeys((".h5", ".hdf5", ".keras", ".pt", ".pth", ".safetensors"), NETWORK),
+    **dict.fromkeys((".cbm", ".ubj"), BOOSTED),
+}
 # Protocols 2 and later announce themselves. Before them, an object names a function, perhaps inside containers.
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|ccopy_?reg\n|\(+([dl]p\d+\n|ccopy_?reg\n)|[}\]]q[\x00\x01]")
 _SIDE_NOTE = re.compile(
@@ -71,6 +76,8 @@ def why_not_read(path: Path) -> str | None:
     name = path.name.lower()
     if model_name_of(path):
         return "the folder's model is complete without it. Give it a folder of its own, or use kernelglass import."
+    if kind := _OPAQUE_ENDINGS.get(path.suffix.lower()):
+        return f"its format is not supported, and usually holds {kind}. {why_opaque(kind)}"
     if is_pickle(path):
         return "it is a pickle, but its ending is not a model's. To serve it, rename it to end in .pkl."
     if _without(SHARED_ENDINGS, name):

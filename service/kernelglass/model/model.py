@@ -53,6 +53,8 @@ class Model:
             require(self.target.steps and self.task == "regression", "its target cannot be transformed")
         if self.training is not None:
             self.training.check_against(self.features)
+            own = self.training.classes
+            require(own is None or np.isin(own, range(len(self.classes))).all(), "a training row has an unknown class")
         for member in self.members:
             positions = member.class_positions
             known = all(REST <= position < len(self.classes) for position in positions)

@@ -30,7 +30,8 @@ def publish(
     """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing."""
     if data is not None:
         try:
-            model = attach(_renumbered(model, data.fitted_rows), data.instances, data.ids, data.targets)
+            model = _renumbered(model, data.fitted_rows)
+            model = attach(model, data.instances, data.ids, data.targets, data.fitted_rows)
         except InvalidInputError as error:
             raise InvalidInputError(data.locate(error.errors)) from None
     if estimator is not None:

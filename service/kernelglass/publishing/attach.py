@@ -22,8 +22,8 @@ _SINGLE = float(np.finfo(np.float32).eps)
 _MOST_SPARSE_CELLS = 2**27
 
 
-def attach(model: Model, data: Any, ids: Any = None, targets: Any = None) -> Model:
-    """`data` holds instances as in a request."""
+def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted_rows: Vector | None = None) -> Model:
+    """`data` holds instances as in a request. `fitted_rows` are those that the fit saw, if it skipped some."""
     if hasattr(data, "toarray") and data.shape[0] * data.shape[1] > _MOST_SPARSE_CELLS:
         raise InvalidInputError(
             "the sparse data is too large to attach, since attached rows are kept in full. "
@@ -38,6 +38,10 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None) -> Mod
         rows = [_rows_of(model, member, points, values, answers) for member, points in spaces]
     _refuse_unmatched(model, np.concatenate(rows), len(batch), answers is not None)
     training = Training(values, Strings.of(batch.texts), kept_ids, None if model.classes else answers)
+    if model.traits.examples == "none":
+        skipped = np.setdiff1d(np.arange(len(batch)), np.arange(len(batch)) if fitted_rows is None else fitted_rows)
+        classes = answers.astype(np.int64) if model.classes and answers is not None else None
+        training = replace(training, classes=classes, skipped=skipped if skipped.size else None)
     members = tuple(replace(member, training_rows=own) for member, own in zip(model.members, rows, strict=True))
     return replace(model, training=training, members=members)
 

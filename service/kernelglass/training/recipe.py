@@ -43,6 +43,12 @@ KINDS = {
     "knn": Kind("a kNN model", ("classification", "regression"), ("k", "p", "weights"), searched=("k", "p")),
     "smoother": Kind("a smoother", ("regression",), ("bandwidth", "local_linear"), searched=("bandwidth",)),
     "linear": Kind("a linear model", ("classification", "regression"), ("C", "class_weight"), searched=("C",)),
+    "tree": Kind(
+        "a tree",
+        ("classification", "regression"),
+        ("max_depth", "min_leaf", "class_weight"),
+        searched=("max_depth", "min_leaf"),
+    ),
 }
 
 _FOR_TASKS = {
@@ -96,6 +102,8 @@ class Recipe:
     weights: str | None = None
     bandwidth: float | None = None
     local_linear: bool = False
+    max_depth: int | None = None
+    min_leaf: int | None = None
     no_scale: bool = False
     search: bool = False
     holdout: float = 0.2

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import scipy
 import sklearn
+from sklearn.base import is_regressor
 from sklearn.compose import make_column_selector
 from sklearn.gaussian_process import kernels
 from sklearn.metrics.pairwise import laplacian_kernel
@@ -104,6 +105,9 @@ CASES = {
     "svc_on_sparse": ("sparse", lambda: sk.SVC(probability=True, random_state=0)),
     "svc_function": ("three", lambda: sk.SVC(kernel=partial(laplacian_kernel, gamma=0.3))),
     "nu_svc": ("three", lambda: sk.NuSVC(kernel="poly", coef0=1)),
+    "tree": ("three", lambda: sk.DecisionTreeClassifier(max_depth=3, class_weight={"low": 2.5, "mid": 1, "top": 1})),
+    "extra_tree": ("amounts", lambda: sk.ExtraTreeRegressor(max_depth=3, random_state=0)),
+    "tree_with_gaps": ("gaps", lambda: sk.DecisionTreeClassifier(max_depth=4, random_state=0)),
     "svr": ("amounts", lambda: sk.SVR()),
     "nu_svr": ("amounts", lambda: sk.NuSVR()),
     "one_class": ("three", lambda: sk.OneClassSVM()),
@@ -210,7 +214,7 @@ def answers(model, asked):
         "columns": list(asked.columns) if isinstance(asked, pd.DataFrame) and knows_names(model) else None,
         "rows": np.where(pd.isna(rows), None, rows).tolist(),
     }
-    if hasattr(model, "classes_"):
+    if hasattr(model, "classes_") and not is_regressor(model):
         recorded["classes"] = model.classes_.tolist()
     for method in ("predict", "decision_function", "predict_proba"):
         if hasattr(model, method):

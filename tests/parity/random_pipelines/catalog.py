@@ -15,7 +15,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 
 from tests.parity.random_pipelines.tables import pick
 
@@ -119,6 +119,8 @@ ESTIMATORS = [
     ("classification", row(LogisticRegression, C=[0.1, 1], fit_intercept=BOTH, max_iter=[30])),
     ("classification", row(RidgeClassifier, alpha=[0.1, 10])),
     ("regression", row(Ridge, alpha=[0.1, 10], fit_intercept=BOTH)),
+    ("classification", row(DecisionTreeClassifier, max_depth=[3, None], random_state=[0])),
+    ("regression", row(ExtraTreeRegressor, max_depth=[3, None], random_state=[0])),
     ("novelty", row(svm.OneClassSVM, nu=[0.3, 0.5], **KERNELS)),
 ]
 

@@ -14,7 +14,8 @@ def attributions(entry: Record, view: View) -> list[str]:
     if others := len(found["values"]) - len(leading):
         leading.append((f"{others:,} more", sum(found["values"].values()) - sum(value for _, value in leading)))
     if found["baseline"]:
-        leading += [("baseline", found["baseline"]["value"]), ("= value", entry["value"])]
+        value = entry.get("value", found["baseline"]["value"] + sum(found["values"].values()))
+        leading += [("baseline", found["baseline"]["value"]), ("= value", value)]
         method = "Shapley values" if found["exact"] else f"Approximate shares ({found['method'].replace('_', ' ')})"
         rows = "zeros in model space" if found["baseline"]["source"] == "zero" else found["baseline"]["rows"]
         title = f"{method}, against a baseline of {rows}:"
@@ -28,7 +29,8 @@ def attributions(entry: Record, view: View) -> list[str]:
 def counterfactual(record: Record, view: View) -> list[str]:
     found = record["counterfactual"]
     changes = "; ".join(f"{c['feature']} from {_exact(c['from'])} to {_exact(c['to'])}" for c in found["changes"])
-    text = f"It is {shown(found['prediction'])} with {changes or 'no change'}." if found["found"] else "None was found."
+    none = "There is none under these rules." if found.get("exact") else "None was found."
+    text = f"It is {shown(found['prediction'])} with {changes or 'no change'}." if found["found"] else none
     return ["", *paragraph(f"Counterfactual: {text}", view.width)]
 
 

@@ -1,5 +1,7 @@
 """What would change the answer: a nearby instance that is verified to get another label."""
 
+import sys
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -17,6 +19,9 @@ from kernelglass.features.schema import UNSEEN
 from kernelglass.features.wider import SURPLUS_COLUMN
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer, evaluate
+
+# For a batch of one row, the nearest row that the judge accepts. None means that there is no such row.
+ExactSearch = Callable[[Judge, Batch], Vector | None]
 
 _NEAR_ROWS = 128
 _SPREAD_ROWS = 1024
@@ -42,7 +47,9 @@ def work(model: Model) -> int:
     return 2 * (1 + model.knows_no_rows) * _budget(model) * _work_for_a_row(model) + model.members[0].scan_work
 
 
-def counterfactuals(request: Request, answer: Answer) -> list[Any]:
+def counterfactuals(
+    request: Request, answer: Answer, own_search: Callable[[Model, Rules], ExactSearch | None]
+) -> list[Any]:
     model, points, answers = request.model, answer.spaces[0], answer.outcome.answers
     # A changed value would come from a training row, so a redacted feature stays as it is.
     rules = read_rules(model, request.options.counterfactual, {*request.immutable, *request.hidden})
@@ -56,10 +63,13 @@ def counterfactuals(request: Request, answer: Answer) -> list[Any]:
     if reason:
         request.unavailable(f"counterfactual: {reason}")
         return [None] * len(answers)
-    return [_find(request, rules, row, points[row : row + 1], own) for row, own in enumerate(answers)]
+    exact = own_search(model, rules)
+    return [_find(request, rules, exact, row, points[row : row + 1], own) for row, own in enumerate(answers)]
 
 
-def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) -> Entry | None:
+def _find(
+    request: Request, rules: Rules, exact: ExactSearch | None, row: int, point: Matrix, answer: int
+) -> Entry | None:
     model, batch = request.model, request.batch
     if model.members[0].column_names[point.shape[1] - 1] == SURPLUS_COLUMN and point[0, -1]:
         request.unavailable_for(row, "counterfactual: it could not keep the values past the model's last feature.")
@@ -68,16 +78,13 @@ def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) 
     wanted = positions != answer if rules.target is None else positions == rules.target
     if model.knows_no_rows:
         batch.notes.add("no_training_rows", None, [batch.first_row + row], _MADE_UP)
-        size = min(_SPREAD_ROWS, _POOL_VALUES // 4 // len(model.features) + 8, _budget(model) // 2)
-        pools = made_up_pools(model, rules, original, size)
+    if exact is None:
+        found, proof = _walk(model, rules, batch[row : row + 1], point, wanted), {}
     else:
-        pools = [_pool(model, point, wanted)]
-    for takes_ties, pool in product((False, True), pools):
-        judge = Judge(model, batch.texts, wanted, _budget(model), takes_ties)
-        if (found := Walk(judge, rules, original).best(pool)) is not None:
-            break
+        judge = Judge(model, batch.texts, wanted, sys.maxsize, takes_ties=True)
+        found, proof = exact(judge, batch[row : row + 1]), {"exact": True}
     if found is None:
-        return {"found": False, "prediction": None, "instance": None, "changes": []}
+        return {"found": False, "prediction": None, "instance": None, "changes": [], **proof}
     before, after = (_instance(request, row, values) for values in (original, found))
     changed = (model.feature_names[column] for column in np.flatnonzero(rules.costs(found, original)))
     return {
@@ -85,7 +92,22 @@ def _find(request: Request, rules: Rules, row: int, point: Matrix, answer: int) 
         "prediction": model.labels(evaluate(model, Batch(found[None], batch.texts), details=False).answers)[0],
         "instance": after,
         "changes": [{"feature": name, "from": before[name], "to": after[name]} for name in changed],
+        **proof,
     }
+
+
+def _walk(model: Model, rules: Rules, row: Batch, point: Matrix, wanted: Vector) -> Vector | None:
+    original = row.values[0]
+    if model.knows_no_rows:
+        size = min(_SPREAD_ROWS, _POOL_VALUES // 4 // len(model.features) + 8, _budget(model) // 2)
+        pools = made_up_pools(model, rules, original, size)
+    else:
+        pools = [_pool(model, point, wanted)]
+    for takes_ties, pool in product((False, True), pools):
+        judge = Judge(model, row.texts, wanted, _budget(model), takes_ties)
+        if (found := Walk(judge, rules, original).best(pool)) is not None:
+            return found
+    return None
 
 
 def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:

@@ -16,6 +16,7 @@ from kernelglass.formats.pieces.suspects import attached_to
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import shown
+from kernelglass.formats.sklearn.opaque import refuse_opaque
 from kernelglass.model import Model
 
 __all__ = ["Choices", "Role", "join", "pieces_in"]
@@ -32,6 +33,10 @@ def join(path: Path, contents: dict[str, Any], choices: Choices, read: Callable[
     # The name of a lone file is no part of its digest, so nothing may depend on it.
     alone = len(contents) == 1
     pieces = [piece for name, value in contents.items() for piece in pieces_in(value, "" if alone else name)]
+    if not any(piece.role is Role.ESTIMATOR for piece in pieces):
+        for piece in pieces:
+            if piece.role is Role.UNKNOWN and isinstance(piece.value, Record):
+                refuse_opaque(piece.fitted)
     if alone:
         (content,) = contents.values()
         _refuse_lone_piece(content, pieces)

@@ -13,6 +13,7 @@ from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.estimators import ESTIMATORS, neighbors
 from kernelglass.formats.sklearn.estimators.kernel_regression import PROCESS_CLASSIFIER
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.opaque import refuse_opaque
 from kernelglass.formats.sklearn.steps.in_place import refuse_overwriting
 from kernelglass.formats.sklearn.steps.numeric import DISCRIMINANT
 from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
@@ -156,6 +157,7 @@ def _refuse_unknown_estimator(estimator: Fitted) -> None:
         )
         estimator.refuse("a Gaussian process classifier", advice)
     if estimator.class_name not in ESTIMATORS:
+        refuse_opaque(estimator)
         advice = "Use one of the estimators in docs/models.md."
         estimator.refuse(f"the class {shown(estimator.record)}", advice)
 

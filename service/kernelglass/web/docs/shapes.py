@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kernelglass.results import Label, Value, _about, _optional
+from kernelglass.results import Branch, Label, Value, _about, _optional
 
 
 @dataclass(kw_only=True)
@@ -118,6 +118,7 @@ class Counts:
     decisions: int | None = _optional("SVM: its decision functions, one for each pair of classes.")
     members: int | None = _optional("How many estimators it holds, if several.")
     training_rows: int | None = _optional("kNN, kernel regression and smoother: the rows that it keeps.")
+    leaves: int | None = _optional("Tree: its leaves.")
     attached_rows: int | None = _optional("The rows of attached training data.")
 
 
@@ -145,6 +146,8 @@ class Card:
     std: bool | None = _optional("Kernel regression: whether `include` can ask for std.")
     link: str | None = _optional("Linear and additive: what turns a sum into a prediction or probabilities.")
     coefficients: list[Coefficients] | None = _optional("Linear: one entry for each sum, if explanations are allowed.")
+    depth: int | None = _optional("Tree: the tests on its longest path.")
+    outline: list[Branch] | None = _optional("A single tree: its 31 busiest splits and their children.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")

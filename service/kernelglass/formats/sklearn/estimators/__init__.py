@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernelglass.formats.sklearn.estimators import kernel_regression, linear, neighbors, smoother, svm
+from kernelglass.formats.sklearn.estimators import kernel_regression, linear, neighbors, smoother, svm, tree
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model.estimator import Estimator
 
@@ -12,6 +12,7 @@ from kernelglass.model.estimator import Estimator
 ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray | None]]] = {
     **dict.fromkeys(svm.TASKS, svm.map_svm),
     **dict.fromkeys(neighbors.TASKS, neighbors.map_neighbors),
+    **dict.fromkeys(tree.TASKS, tree.map_tree),
     kernel_regression.RIDGE: kernel_regression.map_ridge,
     kernel_regression.PROCESS: kernel_regression.map_process,
     smoother.SMOOTHER: smoother.map_smoother,

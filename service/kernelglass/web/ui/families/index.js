@@ -11,7 +11,8 @@ import * as knn from "./knn.js";
 import * as smoother from "./smoother.js";
 import * as linear from "./sums.js";
 import * as svm from "./svm.js";
+import * as tree from "./tree.js";
 
-const FAMILIES = { knn, svm, linear, kernel_regression: kernelRegression, smoother };
+const FAMILIES = { knn, svm, linear, kernel_regression: kernelRegression, smoother, tree };
 
 export const familyOf = ({ kind }) => ({ name: kind, ...FAMILIES[kind] });

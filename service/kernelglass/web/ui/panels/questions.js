@@ -6,7 +6,8 @@ import { absence, isUnusual } from "./answer.js";
 
 const MOST_CHANGES = 6;
 
-function counterfactual({ found, prediction, instance, changes }, { card, actions }) {
+function counterfactual({ found, exact, prediction, instance, changes }, { card, actions }) {
+  if (!found && exact) return h("p", {}, "No change that is allowed gives another answer.");
   if (!found) return h("p", {}, "No change was found that gives another answer. One may still exist.");
   if (!changes.length) return h("p", {}, "Nothing: the answer is ", tag(card, prediction), " already.");
   const line = ({ feature, from, to }) =>

@@ -1,0 +1,69 @@
+"""A tree's path in a terminal, with the branches that it did not take."""
+
+from typing import Any
+
+from kernelglass.cli.render import questions
+from kernelglass.cli.render.examples import contents, example_names, label_column, own_vector
+from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
+from kernelglass.features.notes import listed
+
+_MOST_INDENTS = 12
+
+
+def working(record: Record, view: View) -> list[str]:
+    if "trees" not in record:
+        return _tree(record, view)
+    lines = []
+    for tree in record["trees"]:
+        lines += ["", *paragraph(f"Tree {tree['member']}", view.width), *_tree(tree, view)]
+        lines += questions.attributions(tree, view) if tree.get("attributions") else []
+        lines += own_vector(tree, view) if tree.get("vector") else []
+    return lines
+
+
+def _tree(tree: Record, view: View) -> list[str]:
+    path, leaf = tree["path"], tree["leaf"]
+    stations = [*path, leaf]
+    rows = [("all training rows", "", stations[0]["rows"], "")]
+    for depth, (step, onward) in enumerate(zip(path, stations[1:], strict=True)):
+        indent, other = "  " * min(depth, _MOST_INDENTS), step["other"]
+        rows.append(
+            (f"{indent}|- otherwise", "", other["rows"], _named(other["prediction"]) + " ..." * (not other["leaf"]))
+        )
+        rows.append((f"{indent}`- {_test(step)}", shown(step["value"]), onward["rows"], ""))
+    rows[-1] = (*rows[-1][:3], _outcome(leaf, tree.get("classes", ())))
+    tests, values, counts, answers = zip(*rows, strict=True)
+    lines = table(
+        [
+            Column("path", tests, widest=max(view.width - 48, 30)),
+            Column("this row", values, widest=14),
+            Column("rows", [f"{count:,}" for count in counts], right=True),
+            Column("answer", answers, widest=20),
+        ]
+    )
+    if examples := leaf.get("examples"):
+        lines += table([Column("in this leaf", example_names(examples)), *label_column(examples)])
+        lines += contents(examples, view)
+    return lines
+
+
+def _named(label: Any) -> str:
+    return "the rest" if label is None else shown(label)
+
+
+def _outcome(leaf: Record, classes: list[Any]) -> str:
+    if "shares" not in leaf:
+        return f"=> {shown(leaf['value'])}"
+    most = max(leaf["shares"])
+    return f"=> {_named(classes[leaf['shares'].index(most)])} {most:.0%}"
+
+
+def _test(step: Record) -> str:
+    subject, test = step["feature"], step["test"]
+    if "column" in step:
+        subject = f"[{step['column']}]"
+    if test.endswith("missing"):
+        return f"{subject} is {test}"
+    if step.get("categories") is not None:
+        return f"{subject} {test} {listed(step['categories'])}"
+    return f"{subject} {test} {'(redacted)' if step.get('threshold') is None else step['threshold']}"

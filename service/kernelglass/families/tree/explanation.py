@@ -1,0 +1,88 @@
+"""A tree's explanation: the path, the leaf and the rows in it."""
+
+from typing import Any
+
+import numpy as np
+
+from kernelglass.arrays import dense
+from kernelglass.explain.examples import Entry, attribution_values, describe_rows, values_each, vectors_of
+from kernelglass.explain.options import ExplainOptions, at_most
+from kernelglass.explain.request import Request
+from kernelglass.families.tree import path
+from kernelglass.families.tree.attributions import attributions
+from kernelglass.families.tree.nodes import Tree
+from kernelglass.families.tree.reading import Reading, readings_of
+from kernelglass.model import REST, Member, Model
+from kernelglass.model.answering import Answer
+
+_VALUES_FOR_A_STEP = 16
+
+
+def labels_at(model: Model, member: Member, tree: Tree, nodes: Any) -> list[Any]:
+    answers = tree.answers[np.array(nodes, dtype=np.intp)]
+    return model.labels(np.array(member.classes)[answers] if member.classes else answers)
+
+
+def explain(request: Request, answer: Answer) -> list[Entry]:
+    if request.model.rule is None:
+        return [_working(request, answer, 0, row) for row in range(len(request.batch))]
+    involved = enumerate(request.members_involved(answer))
+    return [{"trees": [_of_member(request, answer, number, row) for number in numbers]} for row, numbers in involved]
+
+
+def _of_member(request: Request, answer: Answer, number: int, row: int) -> Entry:
+    model, member = request.model, request.model.members[number]
+    classes, target = model.labels(np.array(member.class_positions)), _explained_class(member, answer, number, row)
+    entry = {
+        "member": number,
+        "classes": classes,
+        "positive": classes[target],
+        **_working(request, answer, number, row),
+    }
+    if request.wants("vectors") and member.has_own_space:
+        entry["vector"] = vectors_of(request, answer.spaces[number][row : row + 1])[0]
+    return entry
+
+
+def _explained_class(member: Member, answer: Answer, number: int, row: int) -> int:
+    """Among the member's own: its class in one-vs-rest, else the model's answer, or its own if it lacks that."""
+    positions, predicted = member.class_positions, answer.outcome.answers[row]
+    if REST in positions:
+        return 1
+    return positions.index(predicted) if predicted in positions else int(answer.traces[number].outcome.answers[row])
+
+
+def _working(request: Request, answer: Answer, number: int, row: int) -> Entry:
+    model, reading = request.model, readings_of(request.model)[number]
+    member, tree, point = reading.member, reading.tree, dense(answer.spaces[number][row : row + 1])[0].tolist()
+    entry: Entry = {
+        "path": path.steps(request, reading, row, point, lambda nodes: labels_at(model, member, tree, nodes)),
+        "leaf": _leaf(request, reading, int(answer.traces[number].working[row])),
+    }
+    if request.wants("attributions"):
+        values = tree.shares[:, _explained_class(member, answer, number, row)] if model.classes else tree.answers
+        entry["attributions"] = attributions(request, number, point, values)
+    return entry
+
+
+def _leaf(request: Request, reading: Reading, node: int) -> Entry:
+    tree, training = reading.tree, request.model.training
+    leaf: Entry = {"node": node, "rows": int(tree.rows[node])}
+    leaf |= {"shares": tree.shares[node].tolist()} if tree.shares.size else {"value": float(tree.answers[node])}
+    if training is not None:
+        rows = reading.rows_in(node, training)
+        leaf["attached_rows"] = len(rows)
+        leaf["examples"] = describe_rows(request, rows[: at_most(request.options.top, len(rows))])
+    return leaf
+
+
+def reply_values(model: Model, options: ExplainOptions) -> int:
+    categories = max(len(feature.categories) for feature in model.features)
+    examples = 0 if model.training is None else at_most(options.top, len(model.training.values))
+    return sum(
+        tree.depth * (_VALUES_FOR_A_STEP + categories)
+        + 2 * len(model.classes)
+        + (examples + 1) * values_each(model, member, options.include)
+        + attribution_values(member, options)
+        for member, tree in zip(model.members, model.estimators(Tree), strict=True)
+    )

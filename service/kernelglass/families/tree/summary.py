@@ -1,0 +1,65 @@
+"""A path as one rule, with the tests on each feature merged."""
+
+from typing import Any
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.summary import counted, number
+from kernelglass.features.notes import listed, quoted
+
+_MOST_CONDITIONS = 12
+
+
+def summarize(task: str, explanation: Entry) -> str:
+    prediction = explanation["prediction"]
+    answer = number(prediction) if task == "regression" else quoted(prediction)
+    if trees := explanation.get("trees"):
+        chance, first = max(explanation["probabilities"]), trees[0]
+        return (
+            f"Predicted {answer}, with a probability of {chance:.0%}. In tree {first['member']}, "
+            f"{_rule(first['path'])}, and {quoted(first['positive'])} has "
+            f"{first['leaf']['shares'][first['classes'].index(first['positive'])]:.0%} of that leaf."
+        )
+    leaf = explanation["leaf"]
+    share = f", and that class has {max(leaf['shares']):.0%} of it" if "shares" in leaf else ""
+    rows = counted(leaf["rows"], "training row")
+    return f"Predicted {answer} because {_rule(explanation['path'])}. That leaf holds {rows}{share}."
+
+
+def _rule(path: list[Entry]) -> str:
+    by_subject: dict[str, list[Entry]] = {}
+    for step in path:
+        subject, column = quoted(step["feature"]), step.get("column")
+        if column is not None:
+            subject = f"the column {quoted(column)}" + (f" of {subject}" if column != step["feature"] else "")
+        by_subject.setdefault(subject, []).append(step)
+    conditions = [_condition(subject, steps) for subject, steps in by_subject.items()]
+    if len(conditions) > _MOST_CONDITIONS:
+        conditions[_MOST_CONDITIONS - 1 :] = [f"{len(conditions) - _MOST_CONDITIONS + 1} more conditions hold"]
+    return " and ".join(conditions) or "the tree has no split"
+
+
+def _condition(subject: str, steps: list[Entry]) -> str:
+    def given(test: str, key: str) -> list[Any]:
+        return [step[key] for step in steps if step["test"] == test]
+
+    tests = {step["test"] for step in steps}
+    if "missing" in tests or tests == {"not missing"}:
+        return f"{subject} is {steps[0]['test']}"
+    above, at_most = given(">", "threshold"), given("<=", "threshold")
+    among, outside = given("in", "categories"), given("not in", "categories")
+    if None in (*above, *at_most, *among, *outside):
+        return f"{subject} passes a redacted test"
+    if above and at_most:
+        return f"{_exactly(max(above))} < {subject} <= {_exactly(min(at_most))}"
+    if above or at_most:
+        return f"{subject} > {_exactly(max(above))}" if above else f"{subject} <= {_exactly(min(at_most))}"
+    excluded = dict.fromkeys(category for categories in outside for category in categories)
+    if not among:
+        return f"{subject} is {'not' if len(excluded) == 1 else 'none of'} {listed(excluded)}"
+    common = set(among[0]).intersection(*among).difference(excluded)
+    return f"{subject} is {'one of ' * (len(common) > 1)}{listed(each for each in among[0] if each in common)}"
+
+
+def _exactly(threshold: float) -> str:
+    """Rounded, the rule could be false of the instance."""
+    return repr(threshold).removesuffix(".0")
