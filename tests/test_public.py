@@ -18,9 +18,9 @@ NAMES = {
     errors: """DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
-    results: """Attributions Ballot Baseline Change Contribution Counterfactual Decision Example ExplainResult
-        Explanation Label Neighbor Notice Novelty Others PredictResult Remainder Reply Rest Robustness SparseVector
-        StepBack StepValue Sum Term Tie Value""",
+    results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
+        ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep PredictResult Remainder Reply
+        Rest Robustness SparseVector Split StepBack StepValue Sum Term Tie TreePath Value""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]
 

@@ -48,6 +48,22 @@ def test_each_member_of_a_knn_ensemble_has_its_vote(page, fitted):
     assert sum(amounts(page, "#why")) == 100 * page.locator("#why h3").count()
 
 
+def test_a_path_is_drawn_in_a_bounded_part_of_its_tree(page, fitted):
+    tree, row = fitted["big-tree"], [0.1, 0.2, 0.3, 0.4]
+    visit(page, "big-tree", named(row))
+    passed = tree.decision_path([row]).nnz
+    expect(page.locator("#why .node.taken")).to_have_count(passed)
+    expect(page.locator("#why .tree li").last).to_contain_text(f"Leaf: {tree.predict([row])[0]}")
+    assert page.locator("#why .node").count() <= 63 + 2 * passed < tree.tree_.node_count
+
+
+def test_each_tree_of_an_ensemble_has_its_path(page):
+    visit(page, "trees", named(FLOWER))
+    page.get_by_label("Tree", exact=True).select_option(index=1)
+    expect(page.locator("#why .tree li").last).to_contain_text("Leaf: the rest")
+    expect(page.locator("#attributions .sides")).to_contain_text("the rest")
+
+
 def test_a_transformed_target_shows_the_step_back(page, fitted):
     visit(page, "logged", {"x0": 7.9})
     expect(page.locator("#step-back li")).to_have_text([f"exp: {fitted['logged'].predict([[7.9]])[0]:.4g}"])

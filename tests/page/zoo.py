@@ -19,6 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusN
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
+from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
 from kernelglass.training.kinds.smoother import KernelSmoother
@@ -39,7 +40,7 @@ def build(folder: Path) -> dict:
         if settings:
             (folder / f"{name}.toml").write_text(settings)
 
-    for demo in ("spirals", "penguins-svm", "penguins-knn", "penguins-mass"):
+    for demo in ("spirals", "penguins-svm", "penguins-knn", "penguins-mass", "penguins-tree"):
         shutil.copytree(DEMOS / demo, folder / demo)
         shutil.copy(DEMOS / f"{demo}.toml", folder)
     random = np.random.default_rng(0)
@@ -52,6 +53,9 @@ def build(folder: Path) -> dict:
     process = GaussianProcessRegressor(2 * Matern() + WhiteKernel(0.1), optimizer=None, normalize_y=True)
     publish("process", process, iris[:, :2], iris[:, 2])
     publish("smoother", KernelSmoother(0.2, local_linear=True), iris[:, :2], iris[:, 2])
+    noise = np.random.default_rng(1).normal(size=(2000, 4))
+    publish("big-tree", DecisionTreeClassifier(random_state=0), noise, np.arange(len(noise)) % 3)
+    publish("trees", OneVsRestClassifier(DecisionTreeClassifier(random_state=0)), iris, species, data=iris)
     publish("novelty", OneClassSVM(nu=0.1, gamma=1), iris[:, 2:])
     publish("radius", RadiusNeighborsClassifier(radius=0.8), iris[:, 2:], species)
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)
