@@ -71,6 +71,16 @@ def test_classifiers(served, estimator, labels):
     kernelglass.verify(model.explain(queries, include=["vectors"], rivals=1, top=1), model.card)
 
 
+def test_a_near_tie_gets_the_same_label_alone_and_in_a_batch(served):
+    random = np.random.default_rng(0)
+    estimator = LinearSVC(fit_intercept=False).fit(random.normal(size=(9, 40)), np.arange(9) % 3)
+    estimator.coef_[1], estimator.coef_[2] = estimator.coef_[0, ::-1], 0
+    rows = random.normal(size=(100, 40))
+    rows += rows[:, ::-1]  # the first two sums then differ only by rounding
+    model = served(estimator)
+    assert model.predict(rows).predictions == [model.predict(row).predictions[0] for row in rows]
+
+
 def test_sparse_coefficients(served):
     estimator = lm.SGDClassifier(penalty="l1", alpha=0.05, random_state=0).fit(ROWS, CODES).sparsify()
     assert_same_answers(served(estimator), estimator, QUERIES)

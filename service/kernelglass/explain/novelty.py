@@ -10,6 +10,9 @@ from kernelglass.model.novelty import NEIGHBORS
 
 def novelty(request: Request, answer: Answer) -> list[Any]:
     scale = request.model.novelty_scale
+    if request.model.knows_no_rows:
+        request.unavailable("novelty: the model keeps no training rows. Attach the training data.")
+        return [None] * len(request.batch)
     if scale is None:
         request.unavailable(
             f"novelty: it needs more than {NEIGHBORS} training rows, and support vectors or resampled rows are no "

@@ -65,7 +65,9 @@ class RowArranger:
         for position, instance in enumerate(instances):
             if isinstance(instance, _SEQUENCES) and len(instance) == width:
                 rows.append(instance)
-            elif isinstance(instance, Mapping) and instance.keys() == self._known:
+            elif width == 1 and type(instance) is str:  # before the test for a Mapping, which is slow
+                rows.append((instance,))
+            elif isinstance(instance, (dict, Mapping)) and instance.keys() == self._known:
                 rows.append(self._pick(instance))
             elif isinstance(instance, Mapping):
                 keys = tuple(instance)

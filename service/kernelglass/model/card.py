@@ -1,5 +1,6 @@
 """The model card: what a caller needs to know to use a model."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -62,6 +63,10 @@ def _training_value(model: Model, column: int) -> Any:
     feature = model.features[column]
     if feature.type == "text" and model.training is None:
         return _some_terms(model, column)
+    if feature.type == "number" and model.knows_no_rows:
+        # Off the centre, where every contribution would be 0, and as round as a typed value.
+        spread = abs(feature.spread or 2)
+        return round((feature.center or 0) + spread / 2, 1 - math.floor(math.log10(spread)))
     return model.decode(feature, float(model.profile.typical[column]))
 
 

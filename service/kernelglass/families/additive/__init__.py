@@ -14,7 +14,9 @@ class SumsFamily(Family):
     attribution_work = staticmethod(attributions.work)
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
-        return explanation["sums"][0].get("attributions")
+        found = explanation["sums"][0].get("attributions")
+        # Against zeros they are the contributions, which the summary has named.
+        return found if found and found["baseline"]["source"] != "zero" else None
 
 
 class LinearFamily(SumsFamily):

@@ -32,7 +32,7 @@ class SumOfTerms(Estimator[Dense]):
         return None
 
     def values(self, points: Matrix) -> Dense:
-        """[row, sum], with the intercepts. A row's values must not depend on the rows beside it."""
+        """[row, sum], with the intercepts. A row's label must not depend on the rows beside it."""
         raise NotImplementedError
 
     def terms(self, points: Matrix, which: int) -> Matrix:
@@ -60,7 +60,9 @@ class SumOfTerms(Estimator[Dense]):
         return Traits(width=self.width, class_count=count, scores=True, probabilities=self.link != "identity")
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
-        values = self.values(points)
+        return self.trace_of(self.values(points), details)
+
+    def trace_of(self, values: Dense, details: bool) -> Trace[Dense]:
         if self.task == "regression":
             answers = TO_PREDICTION[self.link](values[:, 0])
             checked = values if self.link == "identity" else values + 0 * answers[:, None]

@@ -4,8 +4,9 @@ import re
 import time
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -90,13 +91,20 @@ class CountTerms(Step):
             return "".join(filter(str.isascii, letters))
         return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
-    def _ngrams(self, text: str, deadline: float) -> Iterator[str]:
+    def _ngrams(self, text: str, deadline: float) -> Iterable[str]:
         sizes = range(self.shortest, self.longest + 1)
-        if self.analyzer == "word":
-            words = [word for word in self._find_words(text, deadline) if word not in self._stop_words]
-            for size in sizes:
-                yield from map(" ".join, zip(*(words[start:] for start in range(size)), strict=False))
-        elif self.analyzer == "char":
+        if self.analyzer != "word":
+            return self._character_ngrams(text, sizes)
+        words = self._find_words(text, deadline)
+        if stop_words := self._stop_words:
+            words = [word for word in words if word not in stop_words]
+        return chain.from_iterable(
+            words if size == 1 else map(" ".join, zip(*(words[start:] for start in range(size)), strict=False))
+            for size in sizes
+        )
+
+    def _character_ngrams(self, text: str, sizes: range) -> Iterator[str]:
+        if self.analyzer == "char":
             text = _SPACES.sub(" ", text)
             yield from (text[at : at + size] for size in sizes for at in range(len(text) - size + 1))
         else:

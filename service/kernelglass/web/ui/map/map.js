@@ -171,7 +171,8 @@ export function createMap(container, view) {
         caption,
         "Click, or use the arrow keys, to move this case.",
         examples?.all.length > 0 && " Shapes are training examples: the larger, the more they counted.",
-        held && " All other features are held at this case's values, so an example may lie on another colour.",
+        held && " All other features are held at this case's values",
+        held && (examples?.all.length > 0 ? ", so an example may lie on another colour." : "."),
         view.axes.some((name) => name !== null && view.values.get(name) === null) &&
           " This case has a missing value here, so it has no pin.",
       );
