@@ -3,6 +3,7 @@
 import os
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,15 @@ def blobs(classes=3, rows=150, width=5, seed=0):
 def approximately(answers):
     """Labels must be equal, and regression values nearly so."""
     return [pytest.approx(each, rel=1e-9, abs=1e-9) if isinstance(each, float) else each for each in answers]
+
+
+def shapley_values(predict, x, z):
+    """By definition: the mean over all orders of what each column adds."""
+    orders, values = list(permutations(range(len(x)))), np.zeros(len(x))
+    for order in orders:
+        steps = np.array([np.where(np.isin(range(len(x)), order[:size]), x, z) for size in range(len(x) + 1)])
+        values[list(order)] += np.diff(predict(steps)) / len(orders)
+    return values
 
 
 def warning_rows(result):

@@ -3,7 +3,6 @@
 import csv
 import io
 from dataclasses import asdict
-from itertools import permutations
 
 import joblib
 import numpy as np
@@ -21,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 import kernelglass
 from kernelglass.errors import ModelFileError, UnsupportedModelError, VerificationError
 from tests.frozen.surfaces import COMMAND_LINE
-from tests.oracles import approximately, assert_same_answers, blobs
+from tests.oracles import approximately, assert_same_answers, blobs, shapley_values
 
 ROWS, CLASSES, FRESH = blobs(rows=40, width=3)
 AMOUNTS = ROWS[:, 0] * ROWS[:, 1] + 10 * np.sin(ROWS[:, 2])
@@ -53,14 +52,6 @@ def load(tmp_path):
         return kernelglass.load(tmp_path / "model.joblib")
 
     return saved
-
-
-def shapley_values(predict, x, z):
-    orders, values = list(permutations(range(len(x)))), np.zeros(len(x))
-    for order in orders:
-        steps = np.array([np.where(np.isin(range(len(x)), order[:size]), x, z) for size in range(len(x) + 1)])
-        values[list(order)] += np.diff(predict(steps)) / len(orders)
-    return values
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)

@@ -13,7 +13,7 @@ import kernelglass
 from kernelglass.errors import InvalidInputError, VerificationError
 from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.frozen.surfaces import COMMAND_LINE
-from tests.oracles import approximately, blobs
+from tests.oracles import approximately, blobs, shapley_values
 
 ROWS, CLASSES, QUERIES = blobs(rows=60, width=2)
 AMOUNTS = np.sin(2 * ROWS[:, 0]) + ROWS[:, 1] ** 2 / 4 + np.random.default_rng(0).normal(0, 0.3, len(ROWS))
@@ -48,6 +48,15 @@ def test_answers_and_their_weights(tmp_path, bandwidth, local_linear):
     reply["explanations"][0]["neighbors"][1]["weight"] *= 0.999
     with pytest.raises(VerificationError, match="weights add up" if local_linear else "the bandwidth give"):
         kernelglass.verify(reply, model.card)
+
+
+@both
+def test_shapley_values(tmp_path, local_linear):
+    model, reference = served(tmp_path, ROWS, AMOUNTS, 0.7, local_linear), oracle(ROWS, 0.7, local_linear)
+    result = model.explain(QUERIES[:1], include=["vectors"], baseline=QUERIES[:3])
+    kernelglass.verify(result, model.card)
+    each = [shapley_values(lambda rows: reference.fit(rows)[0], QUERIES[0], row) for row in QUERIES[:3]]
+    assert list(result.explanations[0].attributions.values.values()) == approximately(np.mean(each, axis=0).tolist())
 
 
 def test_a_plane_through_columns_that_depend_on_each_other(tmp_path):

@@ -32,6 +32,10 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
     terms = [others.sum, *(neighbor.weight * neighbor.label for neighbor in neighbors)]  # type: ignore[operator]
     if not near(explanation.prediction, value := fsum(terms), fsum(map(abs, terms))):  # type: ignore[arg-type]
         yield f"prediction is {explanation.prediction!r}, but the weighted labels and the others add up to {value!r}."
+    if (parts := explanation.attributions) and parts.baseline:
+        values = [parts.baseline.value, *parts.values.values()]
+        if not near(value, fsum(values), 1000 * fsum(map(abs, values + terms))):
+            yield "attributions do not add up to the prediction less the baseline's."
 
 
 def _of_neighbor(neighbor: Neighbor, first: Neighbor, point: Any, card: Card) -> Iterator[str]:

@@ -203,6 +203,17 @@ def coalitions(count: int) -> tuple[Dense, Dense]:
     return members.astype(float), np.where(members, joining[sizes - 1], -joining[sizes]).T
 
 
+def over_coalitions(function: Callable[[Dense], Vector], x: Vector, z: Vector, players: Vector) -> Shares:
+    """The Shapley values of any function of points, from its value for every coalition of a few players."""
+    playing = np.unique(players[x != z])
+    if not playing.size:
+        return Shares(playing, np.zeros((1, 0)), exact=True)
+    members, weights = coalitions(len(playing))
+    places = np.minimum(playing.searchsorted(players), len(playing) - 1)  # any will do for a column where x is z
+    worths = [function(np.where(members[block][:, places], x, z)) for block in blocks(len(members), len(x))]
+    return Shares(playing, (weights @ np.concatenate(worths))[None], exact=True)
+
+
 def _enumerated_shares(kernel: Sigmoid | Cosine, own: Dense, constant: Vector, game: Game) -> Dense:
     at_x, at_z = (game.by_player(own * point[:, None]) for point in (game.x, game.z))
     members, weights = coalitions(len(at_x))

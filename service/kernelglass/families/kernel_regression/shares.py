@@ -3,9 +3,11 @@
 They are linear in the kernel, so each of its addends is solved alone: in closed form, or else over all coalitions.
 """
 
+from functools import partial
+
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, stored_like
+from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense
 from kernelglass.families.kernel_regression.kernels import (
     Addend,
     AdditiveChiSquared,
@@ -55,7 +57,7 @@ def shares(kernel: Kernel, vectors: Matrix, coefficients: Dense, x: Vector, z: V
             continue
         first = addend.factors[0]
         if _needs_coalitions(addend):
-            found = _over_coalitions(addend, vectors, coefficients[0], x, z, players, playing)
+            found = shapley.over_coalitions(partial(_sums, addend, vectors, coefficients[0]), x, z, players)
         elif isinstance(first, AdditiveChiSquared):
             found = _column_by_column(vectors, coefficients[0], x, z, players, playing)
         elif isinstance(first, Radial):
@@ -68,16 +70,8 @@ def shares(kernel: Kernel, vectors: Matrix, coefficients: Dense, x: Vector, z: V
     return total
 
 
-def _over_coalitions(
-    addend: Addend, vectors: Matrix, coefficients: Vector, x: Vector, z: Vector, players: Vector, playing: Vector
-) -> Shares:
-    members, weights = shapley.coalitions(len(playing))
-    places = np.minimum(playing.searchsorted(players), len(playing) - 1)  # any will do for a column where x is z
-    worths = np.empty(len(members))
-    for block in blocks(len(members), len(x)):
-        mixed = stored_like(np.where(members[block][:, places], x, z), vectors)
-        worths[block] = direct_sums(addend.factors, mixed, vectors, coefficients)
-    return Shares(playing, (weights @ worths)[None], exact=True)
+def _sums(addend: Addend, vectors: Matrix, coefficients: Vector, points: Dense) -> Vector:
+    return direct_sums(addend.factors, points, vectors, coefficients)
 
 
 def _column_by_column(

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Vector, blocks, stored_like
-from kernelglass.explain.examples import Entry, describe_examples, values_each
+from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
 from kernelglass.explain.summary import counted, example_name, number
+from kernelglass.families.smoother import attributions
 from kernelglass.families.smoother.weighting import Smoother
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
@@ -18,6 +19,8 @@ from kernelglass.numerics.distances import pairs, squared_gaps
 
 
 class SmootherFamily(Family):
+    attribution_work = staticmethod(attributions.work)
+
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         (smoother,) = request.model.estimators(Smoother)
         points = stored_like(answer.spaces[0], smoother.examples)
@@ -37,8 +40,8 @@ class SmootherFamily(Family):
             ]
             entries.append({"neighbors": neighbors, "others": others})
         if request.wants("attributions"):
-            request.unavailable("attributions: a smoother divides one sum by another, so they have no closed form.")
-            return [entry | {"attributions": None} for entry in entries]
+            for entry, found in zip(entries, attributions.attributions(request, points), strict=True):
+                entry["attributions"] = found
         return entries
 
     def summarize(self, task: str, explanation: Entry) -> str:
@@ -55,7 +58,8 @@ class SmootherFamily(Family):
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members
-        return (at_most(options.top, member.examples.shape[0]) + 2) * values_each(model, member, options.include)
+        rows = at_most(options.top, member.examples.shape[0]) + 2
+        return rows * values_each(model, member, options.include) + attribution_values(member, options)
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         (smoother,) = model.estimators(Smoother)

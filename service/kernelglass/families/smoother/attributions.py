@@ -1,0 +1,59 @@
+"""A smoother's Shapley values. It divides one sum by another, so there is no closed form for them."""
+
+import numpy as np
+
+from kernelglass.arrays import Matrix, dense
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.players import Players
+from kernelglass.explain.request import Request
+from kernelglass.model import Model
+from kernelglass.model.pipeline import OVERFLOW
+from kernelglass.model.reference import SAMPLE_ROWS
+from kernelglass.numerics.shapley import MOST_ENUMERATED, over_coalitions
+
+_DEFAULT_WORK = 4 * 10**9  # a costly model gets fewer baseline rows by default
+
+
+def _work_for_a_row(model: Model) -> int:
+    # Redaction joins a text's words into one player, so a model with many may still have few.
+    most, fewest = (Players(model, model.members[0], hidden).count for hidden in ((), model.feature_names))
+    each = model.members[0].estimator.work(explaining=False)
+    return 0 if fewest > MOST_ENUMERATED else 2 ** min(most, MOST_ENUMERATED) * each
+
+
+def _default_rows(model: Model) -> int:
+    return int(np.clip(_DEFAULT_WORK // max(_work_for_a_row(model), 1), 1, SAMPLE_ROWS))
+
+
+def work(model: Model, baseline_rows: int | None) -> int:
+    return _work_for_a_row(model) * (baseline_rows or _default_rows(model))
+
+
+def attributions(request: Request, points: Matrix) -> list[Entry | None]:
+    model, member = request.model, request.model.members[0]
+    players = Players(model, member, request.hidden)
+    if players.count > MOST_ENUMERATED:
+        request.unavailable(
+            f"attributions: a smoother's Shapley values have no closed form, so they are found for at most "
+            f"{MOST_ENUMERATED} features, and the model has {players.count}."
+        )
+        return [None] * points.shape[0]
+    given = request.baseline
+    rows = model.sample[0][: _default_rows(model)] if given is None else given[0]
+    count, start = rows.shape[0], float(member.estimator.evaluate(rows).answers.mean())
+    entries: list[Entry | None] = []
+    for point in range(points.shape[0]):
+        x, total = dense(points[point : point + 1])[0], np.zeros(players.count)
+        for row in range(count):
+            z = dense(rows[row : row + 1])[0]
+            found = over_coalitions(lambda mixed: member.estimator.evaluate(mixed).answers, x, z, players.of_column)
+            total[found.players] += found.values[0] / count
+        if not np.isfinite([start, *total]).all():
+            raise InvalidInputError([Fault(None, "attributions", OVERFLOW)])
+        baseline = {"source": "training" if given is None else "request", "rows": count, "value": start}
+        values = players.named(np.arange(players.count), total)
+        entries.append(
+            {"method": "shapley", "exact": True, "space": players.space, "baseline": baseline, "values": values}
+        )
+    return entries
