@@ -152,8 +152,11 @@ class Model:
         """Position -1, or one past the classes, is the outlier label; that is None for the rest in one-vs-rest."""
         if not self.classes:
             return answers.tolist()
-        labels = (*self.classes, self.outlier_label)
-        return [labels[position] for position in answers.tolist()]
+        return self._labels[answers].tolist()
+
+    @cached_property
+    def _labels(self) -> Vector:
+        return np.array((*self.classes, self.outlier_label), dtype=object)
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""
