@@ -3,6 +3,7 @@
 import pickle
 import sys
 import types
+import zipfile
 
 import joblib
 import numpy as np
@@ -157,3 +158,10 @@ def test_so_are_those_of_other_libraries(name, state, reason, tmp_path, monkeypa
         (tmp_path / "model.pkl").write_bytes(pickle.dumps(content))
         with pytest.raises(UnsupportedModelError, match=f"{title}.*{reason}"):
             kernelglass.load(tmp_path / "model.pkl")
+
+
+def test_so_is_an_archive_of_torch(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.pkl", "w") as archive:
+        archive.writestr("model/data.pkl", "")
+    with pytest.raises(UnsupportedModelError, match="layers of weights"):
+        kernelglass.load(tmp_path / "model.pkl")

@@ -42,7 +42,7 @@ def _tree(tree: Record, view: View) -> list[str]:
         ]
     )
     if examples := leaf.get("examples"):
-        lines += table([Column("in this leaf", example_names(examples)), *label_column(examples)])
+        lines += table([Column("example", example_names(examples)), *label_column(examples)])
         lines += contents(examples, view)
     return lines
 
@@ -62,6 +62,8 @@ def _test(step: Record) -> str:
     subject, test = step["feature"], step["test"]
     if "column" in step:
         subject = f"[{step['column']}]"
+    if "like" in step:
+        subject, test = f"{subject} is missing, so goes as", step["like"]
     if test.endswith("missing"):
         return f"{subject} is {test}"
     if step.get("categories") is not None:

@@ -20,7 +20,7 @@ def summarize(task: str, explanation: Entry) -> str:
             f"{first['leaf']['shares'][first['classes'].index(first['positive'])]:.0%} of that leaf."
         )
     leaf = explanation["leaf"]
-    share = f", and that class has {max(leaf['shares']):.0%} of it" if "shares" in leaf else ""
+    share = f", and that class has {100 * max(leaf['shares']):.3g}% of it" if "shares" in leaf else ""
     rows = counted(leaf["rows"], "training row")
     return f"Predicted {answer} because {_rule(explanation['path'])}. That leaf holds {rows}{share}."
 

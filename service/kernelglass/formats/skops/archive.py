@@ -10,7 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from kernelglass.errors import ModelFileError
+from kernelglass.errors import ModelFileError, UnsupportedModelError
+from kernelglass.formats.sklearn.opaque import NETWORK, why_opaque
 from kernelglass.formats import limits
 from kernelglass.formats.pickle import arrays
 from kernelglass.formats.pickle.fields import MOST_FIELDS, Layout, by_field, is_number
@@ -44,7 +45,9 @@ class Archive:
             )
 
     def schema(self) -> Any:
-        if SCHEMA not in self._zip.namelist():
+        if SCHEMA not in (names := self._zip.namelist()):
+            if any(name.endswith(("/data.pkl", ".weights.h5")) for name in names):  # from torch.save, or Keras
+                raise UnsupportedModelError(f"the file holds {NETWORK}, which is not supported. {why_opaque(NETWORK)}")
             raise ModelFileError(
                 f"the file is a zip archive with no {SCHEMA}, so skops did not write it. "
                 "Unpack it, or save the fitted model with joblib.dump(model, 'model.joblib')."

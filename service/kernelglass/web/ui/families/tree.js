@@ -37,11 +37,12 @@ export function examples({ card, answer }, decision) {
   };
 }
 
-function testText({ feature, column, test, threshold, categories }) {
+function testText({ feature, column, test, like, threshold, categories }) {
   const subject = column == null || column === feature ? feature : `“${column}” in ${feature}`;
-  if (!WORDS[test]) return `${subject} is ${test}`;
+  if (!WORDS[like ?? test]) return `${subject} is ${test}`;
+  const words = like ? `is missing, so goes as if it ${WORDS[like]}` : WORDS[test];
   // Never rounded: the test could then be false of the value.
-  return `${subject} ${WORDS[test]} ${categories?.map(valueText).join(" or ") ?? threshold ?? "(hidden)"}`;
+  return `${subject} ${words} ${categories?.map(valueText).join(" or ") ?? threshold ?? "(hidden)"}`;
 }
 
 /** The card's outline of the tree, with the path and the branches beside it added. */

@@ -33,7 +33,7 @@ function counterfactual({ found, exact, prediction, instance, changes }, { card,
       { class: "primary", "data-focus": "apply", onclick: () => actions.setValues(new Map(Object.entries(instance))) },
       changes.length === 1 ? "Apply this change" : "Apply these changes",
     ),
-    hint("The model confirmed this. A smaller change may exist."),
+    hint(`The model confirmed this. ${exact ? "No smaller change would do." : "A smaller change may exist."}`),
   ];
 }
 
