@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError
+from kernelglass.numerics import acceleration
 from tests.oracles import assert_same_answers, assert_same_predictions, blobs
 
 X, Y, QUERIES = blobs(rows=200)
@@ -56,7 +57,9 @@ def beside_every_threshold(tree):
 
 
 @pytest.mark.parametrize("tree", TREES, ids=str)
-def test_rows_on_and_beside_every_threshold(tree, load):
+@pytest.mark.parametrize("compiled", [False, True])
+def test_rows_on_and_beside_every_threshold(tree, compiled, load, monkeypatch):
+    monkeypatch.setattr(acceleration, "WORTH_COMPILING", 0 if compiled else np.inf)
     tree = clone(tree).fit(X, Y if is_classifier(tree) else X[:, 0] + Y)
     model, rows = load(tree), beside_every_threshold(tree)
     assert_same_predictions(model, tree, rows)

@@ -1,4 +1,4 @@
-"""Numba loops for the Gaussian kernel. The NumPy code is the definition, and these are tested against it.
+"""Numba loops for the Gaussian kernel and for trees. The NumPy code is the definition, and these are tested against it.
 
 Each has one signature and is compiled on import, so no call ever waits for the compiler. Import it through
 `acceleration`.
@@ -120,3 +120,19 @@ def tally(values: np.ndarray, votes: np.ndarray, scores: np.ndarray) -> None:
             start += count - 1 - earlier
         for own in range(count):
             confidence[own] = own_votes[own] + confidence[own] / (3 * (abs(confidence[own]) + 1))
+
+
+@_compiled(int64[::1](_MATRIX, _EDGES, _EDGES, _ROW))
+def leaves(points: np.ndarray, onward: np.ndarray, columns: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Of a tree, for points without gaps. Eight rows go down side by side, so that none waits for its memory."""
+    nodes = np.zeros(len(points), dtype=np.int64)
+    for start in range(0, len(points), 8):
+        moving = True
+        while moving:
+            moving = False
+            for row in range(np.uint64(start), np.uint64(min(start + 8, len(points)))):
+                node = np.uint64(nodes[row])  # an unsigned index is not checked for counting from the end
+                right = points[row, np.uint64(columns[node])] > cuts[node]
+                nodes[row] = onward[node + node + np.uint64(right)]
+                moving |= np.uint64(nodes[row]) != node
+    return nodes

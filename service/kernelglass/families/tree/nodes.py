@@ -1,6 +1,7 @@
 """A decision tree: its nodes, and the walk from the root to a leaf."""
 
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from kernelglass.arrays import (
     with_entries,
 )
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
+from kernelglass.numerics import acceleration
 from kernelglass.parts import derived, part, require
 
 LEAF = -1
@@ -107,6 +109,13 @@ class Tree(Estimator[Vector]):
         arrays = (self._onward, self.columns, self.cuts, self.missing_left)
         return tuple(np.require(array, requirements=["C", "A"]).data for array in arrays)
 
+    @cached_property
+    def _loops(self) -> ModuleType | None:
+        return acceleration.loops() if 8 * len(self.rows) >= acceleration.WORTH_COMPILING else None
+
+    def warm_up(self, point: Matrix) -> None:
+        _ = self._loops, self.evaluate(point)
+
     def split_at(self, node: int) -> tuple[int, int, int] | None:
         """Its column and its children. None for a leaf."""
         onward, columns = self._views[:2]
@@ -129,7 +138,7 @@ class Tree(Estimator[Vector]):
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Vector]:
         values, flags = entries(points), {}
-        size = np.abs(values).max(initial=0)
+        size = max(values.max(initial=0), -values.min(initial=0))
         if not size < _TOO_LARGE:  # so too if a value is missing
             refused = np.abs(values) >= _TOO_LARGE if self.takes_missing else ~(np.abs(values) < _TOO_LARGE)
             if refused.any():
@@ -147,6 +156,8 @@ class Tree(Estimator[Vector]):
             )
         if count <= _FEW_ROWS:
             return np.array([self.path(point.data)[-1] for point in points.astype(np.float64, copy=False)], np.intp)
+        if self._loops and not has_gaps and points.shape[1] == self.width:
+            return self._loops.leaves(np.ascontiguousarray(points, np.float64), self._onward, self.columns, self.cuts)
         cells, onward, columns, cuts = points.ravel(), self._onward, self.columns, self.cuts
         leaves, moving = np.zeros(count, dtype=np.intp), np.arange(count)
         nodes = leaves

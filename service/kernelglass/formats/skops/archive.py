@@ -11,13 +11,13 @@ from typing import IO, Any
 import numpy as np
 
 from kernelglass.errors import ModelFileError, UnsupportedModelError
-from kernelglass.formats.sklearn.opaque import NETWORK, why_opaque
 from kernelglass.formats import limits
 from kernelglass.formats.pickle import arrays
 from kernelglass.formats.pickle.fields import MOST_FIELDS, Layout, by_field, is_number
 from kernelglass.formats.pickle.source import MalformedError
 from kernelglass.formats.pickle.sparse import sparse_array
 from kernelglass.formats.records import Record
+from kernelglass.formats.sklearn.opaque import NETWORK, why_opaque
 
 SCHEMA = "schema.json"
 _CHUNK = 2**20
