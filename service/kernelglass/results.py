@@ -354,7 +354,7 @@ class Explanation:
     leaf: Leaf | None = _optional("Tree: where the path ends.")
     trees: list[TreePath] | None = _optional("Trees inside calibration or one-vs-rest: each member's path.")
     attributions: Attributions | None = _optional(
-        "kNN: the features that set the rival class farther away. Tree: the answer's probability or value, by feature."
+        "kNN: what sets the rival class farther away. Tree and smoother: the answer's probability or value, by feature."
     )
     step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")
     counterfactual: Counterfactual | None = _optional("What would change the label.")
