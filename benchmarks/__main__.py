@@ -15,6 +15,7 @@ SECTIONS = {
     "kernel-regression": "kernel_regression",
     "linear": "linear",
     "tree": "tree",
+    "additive": "additive",
     "http": "throughput",
     "start": "start",
     "scaling": "scaling",

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+QUICK_EBM = {"outer_bags": 1, "max_rounds": 8, "smoothing_rounds": 2, "interaction_smoothing_rounds": 2, "n_jobs": 1}
+
 
 def penguins():
     """All 344 rows, gaps included: the features, and the species."""

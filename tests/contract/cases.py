@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
@@ -18,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.contract.centroids import ClassMeans
-from tests.oracles import blobs
+from tests.oracles import QUICK_EBM, blobs
 
 BARE = {
     "svc": SVC(),
@@ -34,6 +35,7 @@ BARE = {
     "ridge": Ridge(),
     "tree": DecisionTreeClassifier(min_samples_leaf=3, random_state=0),
     "tree-mean": DecisionTreeRegressor(max_depth=4, random_state=0),
+    "ebm": ExplainableBoostingClassifier(interactions=[(0, 1)], **QUICK_EBM),
     "centroids": ClassMeans(),
 }
 

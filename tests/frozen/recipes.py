@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn import preprocessing as steps
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
@@ -34,7 +35,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from kernelglass.training.kinds.smoother import KernelSmoother
-from tests.frozen.recording import from_libsvm, from_mlflow, from_sklearn, with_skipped_rows
+from tests.frozen.recording import from_libsvm, from_mlflow, from_recorded_file, from_sklearn, with_skipped_rows
+from tests.oracles import QUICK_EBM
 
 random = np.random.RandomState(0)
 COUNT = 24
@@ -234,6 +236,16 @@ def local_linear(name, models):
     return answers | {"predictions": KernelReg(AMOUNTS, ROWS, "ccc", "ll", [1.5] * 3).fit(QUERIES)[0].tolist()}
 
 
+def splines():
+    kinds = [(steps.SplineTransformer(3, 2, extrapolation=kind), [j]) for j, kind in enumerate(("linear", "periodic"))]
+    limited = steps.SplineTransformer(knots=[[0], [2], [7]], extrapolation="error", include_bias=False)
+    return make_pipeline(make_column_transformer(*kinds, (limited, [2])), LogisticRegression())
+
+
+def binned_terms():
+    return ExplainableBoostingClassifier(interactions=[(0, 1)], max_bins=6, max_interaction_bins=4, **QUICK_EBM)
+
+
 RECIPES = {
     "numeric_steps": from_sklearn(numeric_steps(), ROWS, AMOUNTS, QUERIES, attach=True, ids=list(range(100, 124))),
     "invertible_steps": from_sklearn(invertible_steps(), ROWS, None, QUERIES),
@@ -318,6 +330,9 @@ RECIPES = {
     "linear_softmax": from_sklearn(LogisticRegression(), ROWS, LABELS, QUERIES, attach=True),
     "linear_logistic": from_sklearn(LogisticRegression(), ROWS, POSITIONS == 0, QUERIES),
     "linear_huber": from_sklearn(SGDClassifier("modified_huber", alpha=0.1, random_state=0), ROWS, LABELS, QUERIES),
+    "splines": from_sklearn(splines(), ROWS, POSITIONS == 0, QUERIES),
+    "binned_terms": from_sklearn(binned_terms(), TABLE[["girth", "soil"]], LABELS, TABLE_QUERIES[["girth", "soil"]]),
+    "piecewise_terms": from_recorded_file("additive/pygam-0.12.0/cyclic"),
     "linear_log": from_sklearn(PoissonRegressor(), ROWS, AMOUNTS**2, QUERIES),
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)

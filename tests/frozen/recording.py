@@ -7,6 +7,7 @@ import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -98,6 +99,19 @@ def from_mlflow(estimator, rows, targets, queries, names):
         command = [sys.executable, "-m", "kernelglass", "import", folder, "--name", name, "--models", models]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return answers | {"instances": _plain(pd.DataFrame(queries, columns=names).iloc[:, ::-1])}
+
+    return recipe
+
+
+def from_recorded_file(stem):
+    """A regression in tests/data whose library is not installed, with the answers that were recorded beside it."""
+
+    def recipe(name, models):
+        path = Path(__file__).parents[1] / "data" / f"{stem}.pkl"
+        command = [sys.executable, "-m", "kernelglass", "import", path, "--name", name, "--models", models]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        recorded = json.loads(path.with_suffix(".json").read_text())
+        return {"instances": recorded["rows"], "predictions": recorded["predict"], "training": [], "shown": []}
 
     return recipe
 

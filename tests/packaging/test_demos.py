@@ -24,7 +24,7 @@ def test_committed_demo_answers_like_a_fresh_fit(demos, name):
     table = two_spirals()[0] if name == "spirals" else load_penguins()
     rows = table[estimator.feature_names_in_]
     predictions = kernelglass.load(MODELS / name / "1").predict(rows).predictions
-    if name == "penguins-mass":
+    if name in ("penguins-mass", "penguins-additive"):
         # Another processor may round differently and stop the solver a step apart.
         np.testing.assert_allclose(predictions, estimator.predict(rows), rtol=1e-4)
     else:

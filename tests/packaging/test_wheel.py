@@ -10,7 +10,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-DEMOS = ["penguins-knn", "penguins-logistic", "penguins-mass", "penguins-svm", "penguins-tree", "spirals"]
+DEMOS = [
+    "penguins-additive",
+    "penguins-knn",
+    "penguins-logistic",
+    "penguins-mass",
+    "penguins-svm",
+    "penguins-tree",
+    "spirals",
+]
 DEMO_FILES = {"README.md", *(f"{name}.toml" for name in DEMOS)} | {
     f"{name}/1/{path.name}" for name in DEMOS for path in (ROOT / "models" / name / "1").iterdir()
 }

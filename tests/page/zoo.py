@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from interpret.glassbox import ExplainableBoostingRegressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_iris, make_blobs
@@ -23,6 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
 from kernelglass.training.kinds.smoother import KernelSmoother
+from tests.oracles import QUICK_EBM
 
 DEMOS = Path(__file__).parents[2] / "models"
 SIZE, KIND = "<i>size</i>", '"><u>kind</u>'
@@ -61,6 +63,8 @@ def build(folder: Path) -> dict:
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)
     publish("one-feature", KNeighborsRegressor(weights="distance"), iris[:, :1], iris[:, 2])
     publish("no-ranges", make_pipeline(PCA(2), SVC()), iris, species)
+    sizes = pd.DataFrame(iris[:, :2], columns=["length", "width"]).assign(kind=np.array(["a", "b", "c"])[species])
+    publish("boosted", ExplainableBoostingRegressor(interactions=[(0, 2)], **QUICK_EBM), sizes, iris[:, 2])
     publish("logistic", make_pipeline(StandardScaler(), LogisticRegression()), iris, species)
     publish("redacted", SVC(), iris, species, 'redact = "*"')
     publish("secret", SVC(), iris, species, "explain = false")

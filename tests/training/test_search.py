@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from kernelglass.training import search
@@ -71,3 +71,12 @@ def test_trials_travel_in_any_order_and_never_see_held_out_rows(train, monkeypat
 def test_the_smallest_classes_get_through(train, flags):
     model = train("a,y\n1,p\n2,p\n3,p\n4,p\n5,p\n6,p\n20,q\n21,q\n", f"--search {flags}").model
     assert model.predict([[3], [20.5]]).predictions == ["p", "q"]
+
+
+def test_a_gam_is_a_ridge_regression_on_splines(train):
+    y = np.sin(2 * ROWS).sum(axis=1)
+    trained = train(X.assign(y=y), "--kind gam --knots 5 --search --holdout 0")
+    expected = make_pipeline(SplineTransformer(5, knots="quantile"), Ridge(1 / trained.report["parameters"]["C"]))
+    assert trained.model.card["kind"] == "additive"
+    assert trained.report["parameters"]["C"] > 1  # there is no noise to smooth away
+    assert trained.model.predict(X).predictions == pytest.approx(expected.fit(X, y).predict(X))

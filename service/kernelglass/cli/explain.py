@@ -66,6 +66,7 @@ def explain(
     from kernelglass.cli.render.explanation import describe_row, features_to_show
     from kernelglass.cli.render.layout import View
     from kernelglass.cli.render.progress import file_progress
+    from kernelglass.inference import card
 
     model = served.model
     options = _options(top=_count(top), rivals=_count(rivals), include=_names(include))
@@ -75,7 +76,8 @@ def explain(
     if target is not None or immutable or bounds:
         rules = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
         options = replace(options, counterfactual=rules)
-    view = View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns)
+    terms = () if as_json else card(served).get("terms", ())
+    view = View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns, terms=terms)
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))

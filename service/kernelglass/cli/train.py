@@ -76,6 +76,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--local-linear", is_flag=True, help="Make a smoother fit a plane around each case, instead of a mean.")
 @click.option("--max-depth", type=click.IntRange(1, 1000), metavar="N", help="A tree's longest path. Default: 5.")
 @click.option("--min-leaf", type=click.IntRange(1, 10**9), metavar="N", help="The fewest rows in a leaf. Default: 1.")
+@click.option("--knots", type=click.IntRange(2, 100), metavar="N", help="For gam: the knots of each curve. Default: 6.")
 @click.option("--search", is_flag=True, help="Choose the parameters that no flag fixes, by cross-validation.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
 @scheduler_flag

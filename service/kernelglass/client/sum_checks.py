@@ -11,9 +11,20 @@ from kernelglass.results import Explanation, Sum
 
 Key = tuple[tuple[str, ...], str | None]  # a contribution's features, and its word or column
 
-_TO_PREDICTION: dict[str, Callable[[float], float]] = {"identity": lambda value: value, "log": math.exp}
+
+def _logistic(value: float) -> float:
+    return math.exp(min(value, 0)) / (1 + math.exp(-abs(value)))
+
+
+_TO_PREDICTION: dict[str, Callable[[float], float]] = {
+    "identity": lambda value: value,
+    "log": math.exp,
+    "logistic": _logistic,
+    "inverse": lambda value: 1 / value,
+    "inverse_squared": lambda value: 1 / math.sqrt(value),
+}
 _TO_CHANCE: dict[str, Callable[[float], float]] = {
-    "logistic": lambda value: math.exp(min(value, 0)) / (1 + math.exp(-abs(value))),
+    "logistic": _logistic,
     "modified_huber": lambda value: (min(max(value, -1), 1) + 1) / 2,
 }
 

@@ -16,6 +16,7 @@ CHECKS_BY_KIND = {
     "smoother": smoother_checks.faults,
     "linear": sum_checks.faults,
     "tree": tree_checks.faults,
+    "additive": sum_checks.faults,
 }
 _MOST_FAULTS = 100
 

@@ -1,7 +1,7 @@
 """One folder for each family of models. Importing this makes all their parts storable."""
 
 from kernelglass.explain.family import Family
-from kernelglass.families.additive import LinearFamily
+from kernelglass.families.additive import AdditiveFamily, LinearFamily
 from kernelglass.families.kernel_regression import KernelRegressionFamily
 from kernelglass.families.neighbors import NeighborsFamily
 from kernelglass.families.smoother import SmootherFamily
@@ -15,4 +15,5 @@ FAMILIES: dict[str, Family] = {
     "smoother": SmootherFamily(),
     "linear": LinearFamily(),
     "tree": TreeFamily(),
+    "additive": AdditiveFamily(),
 }

@@ -141,6 +141,8 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
         if numbers is None or not hasattr(estimator, method) or (method == "decision_function" and by_pair):
             continue
         theirs = _ask(estimator, method, model, rows)
+        if method == "predict_proba" and theirs.ndim == 1:  # pyGAM gives only the later class's
+            numbers = numbers[:, 1]
         if method == "predict" and model.classes:
             numbers = np.array(model.labels(numbers), dtype=object)
             differing = numbers != theirs.astype(object)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, SplineTransformer, StandardScaler
 
 from kernelglass.arrays import Matrix
 from kernelglass.errors import InvalidInputError
@@ -16,6 +17,7 @@ from kernelglass.training.recipe import Recipe
 
 MOST_DENSE_TERMS = 2_000
 _MOST_SPARSE_TERMS = 50_000
+KNOTS = 6
 
 
 def needs_dense(recipe: Recipe) -> bool:
@@ -30,8 +32,9 @@ def fit_preprocessing(recipe: Recipe, sample: Sample) -> tuple[ColumnTransformer
     )
     dense = needs_dense(recipe)
     terms = MOST_DENSE_TERMS if dense else _MOST_SPARSE_TERMS
+    shapers = [_splines(recipe, sample, numbers)] if recipe.kind == "gam" and numbers else _scalers(recipe)
     branches: list[tuple[str, Any, Any]] = [
-        ("numbers", make_pipeline(_imputer("median"), *_scalers(recipe)), numbers),
+        ("numbers", make_pipeline(_imputer("median"), *shapers), numbers),
         ("categories", make_pipeline(_imputer("most_frequent"), OneHotEncoder(handle_unknown="ignore")), categories),
     ]
     branches += [(f"text{n}", TfidfVectorizer(max_features=terms), name) for n, name in enumerate(texts)]
@@ -49,6 +52,17 @@ def fit_preprocessing(recipe: Recipe, sample: Sample) -> tuple[ColumnTransformer
 
 def _imputer(strategy: str) -> SimpleImputer:
     return SimpleImputer(strategy=strategy, keep_empty_features=True)  # a column may be empty within one fold
+
+
+def _splines(recipe: Recipe, sample: Sample, numbers: list[str]) -> SplineTransformer:
+    """Knots at the quantiles of the distinct values follow a skewed column, and never coincide."""
+    knots = []
+    for name in numbers:
+        distinct = sample.frame[name].dropna().unique()
+        if len(distinct) < 2 or np.ptp(distinct) < 1e-9 * np.abs(distinct).max():
+            distinct = np.array([0.0, 1.0])  # a constant column has no curve, so any knots will do
+        knots.append(np.quantile(distinct, np.linspace(0, 1, recipe.knots or KNOTS)))
+    return SplineTransformer(knots=np.column_stack(knots))
 
 
 def _scalers(recipe: Recipe) -> list[Any]:

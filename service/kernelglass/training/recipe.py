@@ -49,6 +49,7 @@ KINDS = {
         ("max_depth", "min_leaf", "class_weight"),
         searched=("max_depth", "min_leaf"),
     ),
+    "gam": Kind("an additive model", ("classification", "regression"), ("C", "knots", "class_weight"), ("C",)),
 }
 
 _FOR_TASKS = {
@@ -104,6 +105,7 @@ class Recipe:
     local_linear: bool = False
     max_depth: int | None = None
     min_leaf: int | None = None
+    knots: int | None = None
     no_scale: bool = False
     search: bool = False
     holdout: float = 0.2
@@ -151,6 +153,8 @@ class Recipe:
         for first, second in _EXCLUSIVE:
             if self._given(first) and self._given(second):
                 raise SettingsError(f"Give {_flag(first)} or {_flag(second)}, not both.")
+        if self.no_scale and self.kind == "gam":
+            raise SettingsError("--no-scale does not apply to --kind gam, which never scales. Leave it out.")
         if self.search and not self.open_parameters:
             raise SettingsError("--search has nothing to choose, since the other flags fix every parameter.")
 

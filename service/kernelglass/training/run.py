@@ -70,7 +70,7 @@ def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
         "rows": len(dataset.sample),
         "skipped_rows": len(dataset.file_rows) - len(dataset.sample),
         "seed": recipe.seed,
-        "scaled": not recipe.no_scale,
+        "scaled": not recipe.no_scale and recipe.kind != "gam",
         "parameters": parameters,
     }
 

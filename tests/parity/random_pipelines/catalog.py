@@ -46,6 +46,13 @@ NUMBER_STEPS = [
     row(steps.FunctionTransformer, func=CURVES, validate=BOTH),
     row(steps.FunctionTransformer, func=CURVES[:4]),
     row(steps.PolynomialFeatures, degree=[2, (2, 2)], interaction_only=BOTH, include_bias=BOTH),
+    row(
+        steps.SplineTransformer,
+        n_knots=[4],
+        degree=[2, 3],
+        extrapolation=["constant", "linear", "continue", "periodic"],
+        include_bias=BOTH,
+    ),
     row(decomposition.PCA, n_components=[None, 1, 2], whiten=BOTH, copy=MOSTLY),
     row(decomposition.TruncatedSVD, n_components=[1, 2], random_state=[0]),
     row(feature_selection.SelectKBest, score_func=[feature_selection.f_classif], k=[1, 2, "all"]),

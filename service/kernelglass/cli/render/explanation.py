@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from kernelglass.cli.render import ledger, neighbors, questions, smoother, sums, tree
+from kernelglass.cli.render import ledger, neighbors, questions, shapes, smoother, sums, tree
 from kernelglass.cli.render.examples import number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 from kernelglass.errors import InvalidInputError
@@ -22,6 +22,7 @@ WORKING_BY_KIND: dict[str, Section] = {
     "smoother": smoother.working,
     "linear": sums.working,
     "tree": tree.working,
+    "additive": shapes.working,
 }
 
 

@@ -30,6 +30,7 @@ class View:
     left_out: int  # features dropped for want of room
     width: int
     own: Record = field(default_factory=dict)  # the explained row's values
+    terms: Sequence[Record] = ()  # an additive model's, as on its card
 
 
 def number(value: float | None, sign: str = "") -> str:

@@ -2,7 +2,7 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
-from kernelglass.families.additive import attributions, card, robustness, summary, sums
+from kernelglass.families.additive import attributions, binned, card, piecewise, robustness, shapes, summary, sums  # noqa: F401 (their parts must be storable)
 
 
 class SumsFamily(Family):
@@ -23,3 +23,7 @@ class LinearFamily(SumsFamily):
     robustness = staticmethod(robustness.radii)
     describe = staticmethod(card.describe)
     radius_proven_for = "a single uncalibrated linear classifier"
+
+
+class AdditiveFamily(SumsFamily):
+    describe = staticmethod(shapes.describe)

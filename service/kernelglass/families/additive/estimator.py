@@ -1,6 +1,7 @@
 """Models that add up an intercept and some terms, and put the sum through a link."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class SumOfTerms(Estimator[Dense]):
     `work`, and `term_columns` unless each column of model space is one term.
     """
 
+    takes_missing: ClassVar[bool] = False
     link: str
     intercepts: Vector
 
@@ -43,6 +45,14 @@ class SumOfTerms(Estimator[Dense]):
         """One column of `terms`. Shapley values ask for it often where a term has several features."""
         return self.terms(points, which)[:, term]
 
+    def total_of(self, points: Dense, which: int, terms: list[int]) -> Vector:
+        """What some terms add up to."""
+        return np.sum([self.term(points, which, term) for term in terms], axis=0)
+
+    def landmarks(self, most: int) -> Dense:
+        """Points that lie closer together where the terms have more detail. NaN where a column has no more."""
+        return np.full((1, self.width), np.nan)
+
     def check(self) -> None:
         classifies = self.task == "classification"
         require(classifies or self.task == "regression", "its task is unknown")
@@ -55,9 +65,15 @@ class SumOfTerms(Estimator[Dense]):
     @cached_property
     def traits(self) -> Traits:
         if self.task == "regression":
-            return Traits(width=self.width)
+            return Traits(width=self.width, takes_missing=self.takes_missing)
         count = max(len(self.intercepts), 2)
-        return Traits(width=self.width, class_count=count, scores=True, probabilities=self.link != "identity")
+        return Traits(
+            width=self.width,
+            class_count=count,
+            scores=True,
+            probabilities=self.link != "identity",
+            takes_missing=self.takes_missing,
+        )
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
         return self.trace_of(self.values(points), details)

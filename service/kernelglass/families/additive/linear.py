@@ -84,3 +84,13 @@ class LinearModel(SumOfTerms):
 
     def work(self, explaining: bool) -> int:
         return self.coefficients.size
+
+
+@part("linear_model_of_splines")
+class LinearModelOfSplines(LinearModel):
+    """Behind splines, a feature's columns add up to a curve."""
+
+    kind = "additive"
+
+    def total_of(self, points: Dense, which: int, terms: list[int]) -> Vector:
+        return points[:, terms] @ self.coefficients[which, terms]

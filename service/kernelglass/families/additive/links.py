@@ -35,4 +35,10 @@ TO_PROBABILITIES: dict[str, Callable[[Dense], Dense]] = {
     "modified_huber": _each_alone(lambda values: (values.clip(-1, 1) + 1) / 2),
     "softmax": _softmax,
 }
-TO_PREDICTION: dict[str, Callable[[Vector], Vector]] = {"identity": lambda values: values, "log": np.exp}
+TO_PREDICTION: dict[str, Callable[[Vector], Vector]] = {
+    "identity": lambda values: values,
+    "log": np.exp,
+    "logistic": logistic,
+    "inverse": np.reciprocal,
+    "inverse_squared": lambda values: values**-0.5,
+}

@@ -15,6 +15,8 @@ from kernelglass.formats.sklearn.wrappers import layers
 from kernelglass.model import Model
 from kernelglass.model.ensembles import OneMember
 
+_LIBRARIES = {"interpret": "interpret", "pygam": "pyGAM"}
+
 
 def model_from_records(records: Any) -> Model:
     root = Fitted.root(records)
@@ -24,8 +26,11 @@ def model_from_records(records: Any) -> Model:
     map_predictor(root, tracer.inputs(), tracer)
     features = tracer.settle()
     mapped = map_predictor(root, tracer.inputs(), tracer)
-    provenance = {"library": "scikit-learn", "estimator": mapped.title}
-    if isinstance(version := root.get("_sklearn_version"), str):
+    provenance = {
+        "library": _LIBRARIES.get(root.class_name.partition(".")[0], "scikit-learn"),
+        "estimator": mapped.title,
+    }
+    if provenance["library"] == "scikit-learn" and isinstance(version := root.get("_sklearn_version"), str):
         provenance["library_version"] = version
     if (last := layers(root)[-1]).class_name in svm.TASKS and not mapped.resampled and svm.seems_to_skip_rows(last):
         provenance["training_rows"] = "in doubt"

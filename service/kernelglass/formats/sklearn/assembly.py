@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.families.additive.linear import LinearModel, LinearModelOfSplines
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.strings import Strings
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
-from kernelglass.formats.sklearn.estimators import ESTIMATORS, neighbors
+from kernelglass.formats.sklearn.estimators import ENTRY_STEPS, ESTIMATORS, IMPLIED_CLASSES, ebm, neighbors
 from kernelglass.formats.sklearn.estimators.kernel_regression import PROCESS_CLASSIFIER
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.opaque import refuse_opaque
@@ -64,13 +65,18 @@ def _without_rows(members: tuple[Member, ...]) -> tuple[Member, ...]:
 def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
     _refuse_unknown_estimator(fitted)
     estimator, training_rows = ESTIMATORS[fitted.class_name](fitted)
+    if tracer.has_splines and isinstance(estimator, LinearModel):
+        estimator = LinearModelOfSplines(estimator.task, estimator.link, estimator.intercepts, estimator.coefficients)
     tracer.sparsity.reached(fitted)
+    entry: Step = Chain()
+    if fitted.class_name in ENTRY_STEPS:
+        entry, columns = ENTRY_STEPS[fitted.class_name](fitted, columns, tracer)
     columns = tracer.as_numbers(columns) if estimator.traits.takes_missing else tracer.as_complete_numbers(columns)
     owners = np.array([column.owner for column in columns], dtype=np.int64)
     member = Member(estimator, owners, Strings.of(column.name for column in columns), training_rows)
-    classes = fitted.classes() if estimator.traits.class_count else ()
+    classes = (IMPLIED_CLASSES.get(fitted.class_name) or fitted.classes()) if estimator.traits.class_count else ()
     label = neighbors.outlier_label(fitted)
-    return Predictor(fitted.title, Chain(), (member,), OneMember(first_member), classes, outlier_label=label)
+    return Predictor(fitted.title, entry, (member,), OneMember(first_member), classes, outlier_label=label)
 
 
 def _map_each(
@@ -183,7 +189,7 @@ def input_names(root: Fitted) -> tuple[list[str], bool]:
     if first.class_name in TEXT_VECTORIZERS:
         return ["text"], False
     # An ensemble or a search may have passed an array on, and kept the names itself.
-    if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None:
+    if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None and not ebm.made_up(names):
         first.expect(all(isinstance(name, str) for name in names), "feature_names_in_")
         return list(names), True
     count = first.get("n_features_in_") or ESTIMATORS[estimator.class_name](estimator)[0].traits.width

@@ -67,6 +67,7 @@ class Tracer:
         self.uses = [Use() for _ in names]
         self.frozen = False  # the step at hand was fitted on other rows than the estimator
         self.sparsity = Sparsity()
+        self.has_splines = False
         self._settled = False
         self._work = 0
 

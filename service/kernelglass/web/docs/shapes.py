@@ -109,6 +109,24 @@ class Coefficients:
 
 
 @dataclass(kw_only=True)
+class Shape:
+    """What a term adds at some values of its features."""
+
+    at: list[list[Value]] = _about("For each feature, some values in the user's units; null is a missing value.")
+    values: list[float] = _about("One for each combination of those, with the last feature changing fastest.")
+
+
+@dataclass(kw_only=True)
+class AdditiveTerm:
+    """What one feature, or a combination of features, adds to one sum of an additive model."""
+
+    member: int | None = _optional("Which of the model's estimators this is, where it holds several.")
+    label: Label | None = _about("The class that a larger sum favours; null in regression.")
+    features: list[str] = _about("Those that it depends on.")
+    shape: Shape | None = _about("null for more than two features, a redacted one, or one without a known range.")
+
+
+@dataclass(kw_only=True)
 class Counts:
     """A model's sizes. Those of several members are added up."""
 
@@ -148,6 +166,7 @@ class Card:
     coefficients: list[Coefficients] | None = _optional("Linear: one entry for each sum, if explanations are allowed.")
     depth: int | None = _optional("Tree: the tests on its longest path.")
     outline: list[Branch] | None = _optional("A single tree: its 31 busiest splits and their children.")
+    terms: list[AdditiveTerm] | None = _optional("Additive: each term of each sum, if explanations are allowed.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")

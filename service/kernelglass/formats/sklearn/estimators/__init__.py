@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernelglass.formats.sklearn.estimators import kernel_regression, linear, neighbors, smoother, svm, tree
+from kernelglass.formats.sklearn.estimators import ebm, kernel_regression, linear, neighbors, pygam, smoother, svm, tree
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model.estimator import Estimator
 
@@ -18,4 +18,9 @@ ESTIMATORS: dict[str, Callable[[Fitted], tuple[Estimator, np.ndarray | None]]] =
     smoother.SMOOTHER: smoother.map_smoother,
     **dict.fromkeys(linear.CLASSIFIERS, linear.map_classifier),
     **dict.fromkeys(linear.REGRESSORS, linear.map_regressor),
+    **dict.fromkeys(ebm.TASKS, ebm.map_ebm),
+    **dict.fromkeys(pygam.MODELS, pygam.map_gam),
 }
+# Those that encode their own input have one more step before them.
+ENTRY_STEPS = {**dict.fromkeys(ebm.TASKS, ebm.entry_step), **dict.fromkeys(pygam.MODELS, pygam.entry_step)}
+IMPLIED_CLASSES = {pygam.CLASSIFIER: pygam.CLASSES}

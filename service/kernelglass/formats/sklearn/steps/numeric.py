@@ -92,7 +92,7 @@ def step_names(step: Fitted, stem: str, count: int) -> list[str]:
     return [f"{prefix}{stem}{i}" for i in range(count)]
 
 
-def _sources(columns: list[Column], tracer: Tracer) -> Sources:
+def sources_of(columns: list[Column], tracer: Tracer) -> Sources:
     return Sources(np.array([column.owner for column in columns], dtype=np.int64), Strings.of(tracer.names))
 
 
@@ -115,12 +115,12 @@ def function_transformer(step: Fitted, columns: list[Column], tracer: Tracer) ->
         return Chain(), as_numbers(columns) if step.get("validate") else columns
     if name in ("log", "log2", "log10"):
         tracer.note_statistics(columns, np.ones(len(columns)))  # otherwise the typical value is 0, which it refuses
-    return Function(name, _sources(columns, tracer)), as_numbers(columns)
+    return Function(name, sources_of(columns, tracer)), as_numbers(columns)
 
 
 def power_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     method, width = step.option("method", ("box-cox", "yeo-johnson")), len(columns)
-    power = Power(method, step.floats("lambdas_", width), _sources(columns, tracer))
+    power = Power(method, step.floats("lambdas_", width), sources_of(columns, tracer))
     if not step["standardize"]:
         tracer.note_statistics(columns, power.inverse(np.zeros(width)))
         return power, tracer.as_numbers(columns)

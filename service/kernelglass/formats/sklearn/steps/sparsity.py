@@ -22,7 +22,7 @@ class Sparsity:
     def passed(self, step: Fitted) -> None:
         if step.title in ("CountVectorizer", "TfidfVectorizer", "TfidfTransformer"):
             self.sparse = True
-        elif step.title == "OneHotEncoder":
+        elif step.title in ("OneHotEncoder", "SplineTransformer"):
             self.sparse = bool(step.get("sparse_output", step.get("sparse")))
         elif step.title == "KBinsDiscretizer":
             self.sparse = step.get("encode") == "onehot"

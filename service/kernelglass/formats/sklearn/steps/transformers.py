@@ -12,7 +12,7 @@ from kernelglass.features.steps.step import Step
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.formats.sklearn.steps import categorical, donors, numeric, ranges, selectors, text
+from kernelglass.formats.sklearn.steps import categorical, donors, numeric, ranges, selectors, splines, text
 from kernelglass.formats.sklearn.steps.in_place import refuse_overwritten_branches
 from kernelglass.formats.sklearn.steps.numeric import Mapped
 
@@ -155,6 +155,7 @@ TRANSFORMERS: dict[str, Callable[[Fitted, list[Column], Tracer], Mapped]] = {
     "sklearn.preprocessing._encoders.OrdinalEncoder": categorical.ordinal_encoder,
     "sklearn.preprocessing._function_transformer.FunctionTransformer": numeric.function_transformer,
     "sklearn.preprocessing._polynomial.PolynomialFeatures": numeric.polynomial_features,
+    "sklearn.preprocessing._polynomial.SplineTransformer": splines.spline_transformer,
     "sklearn.preprocessing._target_encoder.TargetEncoder": categorical.target_encoder,
 }
 

@@ -7,12 +7,13 @@
 //   examples(view, decision)     for the table and the map: see knn.js
 //   mapOptions(card), legend(card), lead(explanation)   for the map; with `lead` it has margins
 import * as kernelRegression from "./kernel_regression.js";
+import * as additive from "./additive.js";
 import * as knn from "./knn.js";
 import * as smoother from "./smoother.js";
 import * as linear from "./sums.js";
 import * as svm from "./svm.js";
 import * as tree from "./tree.js";
 
-const FAMILIES = { knn, svm, linear, kernel_regression: kernelRegression, smoother, tree };
+const FAMILIES = { additive, knn, svm, linear, kernel_regression: kernelRegression, smoother, tree };
 
 export const familyOf = ({ kind }) => ({ name: kind, ...FAMILIES[kind] });

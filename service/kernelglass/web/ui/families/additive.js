@@ -1,0 +1,35 @@
+// Additive models: the waterfall of a linear model, and under it each term's shape with this case marked on it.
+import { h, hint } from "../display/dom.js";
+import { shapeFigure } from "./shapes.js";
+import * as sums from "./sums.js";
+
+const MOST_SHAPES = 6;
+
+export * from "./sums.js";
+
+export const name = "Additive model";
+
+const sameFeatures = (one, other) => one.length === other.length && one.every((name, at) => name === other[at]);
+
+/** The largest contributions that have a shape, each with that shape. */
+function shaped({ terms = [] }, own) {
+  const ofSum = terms.filter(({ member, label, shape }) => shape && member === own.member && label === own.label);
+  return own.contributions
+    .map((each) => ({ ...each, shape: ofSum.find(({ features }) => sameFeatures(features, each.features))?.shape }))
+    .filter(({ shape }) => shape)
+    .slice(0, MOST_SHAPES);
+}
+
+export function working(view, own) {
+  const terms = shaped(view.card, own);
+  if (!terms.length) return sums.working(view, own);
+  // One scale for all, so that a steeper curve is a stronger effect.
+  const heights = terms.flatMap(({ shape, value }) => [...shape.values, value]);
+  const range = [Math.min(0, ...heights), Math.max(0, ...heights)];
+  return [
+    sums.working(view, own),
+    h("h2", {}, "What other values would add"),
+    hint("Each curve is what a feature adds, whatever the others are. The dot is this case. A pair has a grid."),
+    h("div", { class: "shapes" }, terms.map((term) => shapeFigure(view, own, term, range))),
+  ];
+}
