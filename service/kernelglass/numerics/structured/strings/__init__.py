@@ -1,0 +1,1 @@
+"""Kernels over strings. A letter is one Unicode code point, and case matters."""
