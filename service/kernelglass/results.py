@@ -63,11 +63,12 @@ class Notice:
 
 @dataclass(kw_only=True)
 class SparseVector:
-    """A vector of a very wide model, by its non-zero entries."""
+    """A vector that is very wide or has missing values, by its non-zero entries."""
 
     size: int = _about("The vector's full length.")
     indices: list[int] = _about("Positions of the non-zero entries, ascending.")
     values: list[float] = _about("Those entries.")
+    missing: list[int] | None = _optional("Positions of the missing values, for a model that takes them itself.")
 
 
 @dataclass(kw_only=True)
@@ -315,7 +316,7 @@ class TreePath:
     path: list[PathStep] = _about("From the root.")
     leaf: Leaf = _about("Where it ends.")
     attributions: Attributions | None = _optional("That share, split by feature.")
-    vector: list[float | None] | SparseVector | None = _optional("The instance, if the tree has its own model space.")
+    vector: list[float] | SparseVector | None = _optional("The instance, if the tree has its own model space.")
 
 
 @dataclass(kw_only=True)
@@ -341,7 +342,7 @@ class Explanation:
     prediction: Label = _about("Always equal to /predict's.")
     summary: str = _about("A plain sentence made from the numbers.")
     probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
-    vector: list[float | None] | SparseVector | None = _optional("The instance in model space; null where missing.")
+    vector: list[float] | SparseVector | None = _optional("The instance in model space.")
     decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
     decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")

@@ -24,7 +24,7 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
             probabilities=ballot.shares,
             neighbors=[each for each in explanation.neighbors or () if each.member == ballot.member],
             tie=ballot.tie,
-            vector=ballot.vector or explanation.vector,  # type: ignore[arg-type]
+            vector=ballot.vector or explanation.vector,
         )
         settings = card["members"][ballot.member] if "members" in card else card
         for fault in _of_one(own, {**settings, "task": card["task"], "classes": ballot.classes}):

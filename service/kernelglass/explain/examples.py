@@ -36,14 +36,22 @@ def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
     if request.hidden:
         request.unavailable("vectors: they would show redacted values.")
         return [None] * matrix.shape[0]
-    if not is_sparse(matrix) or matrix.shape[1] <= _WIDEST_LIST:
-        return list(map(_known, dense(matrix))) if np.isnan(entries(matrix)).any() else dense(matrix).tolist()
-    matrix = matrix.sorted_indices()
+    wide = is_sparse(matrix) and matrix.shape[1] > _WIDEST_LIST
+    if not wide and not np.isnan(entries(matrix)).any():
+        return dense(matrix).tolist()
+    matrix = csr_array(matrix).sorted_indices()
     indices, values = (np.split(array, matrix.indptr[1:-1]) for array in (matrix.indices, matrix.data))
     return [
-        {"size": matrix.shape[1], "indices": where.tolist(), "values": _known(what)}
-        for where, what in zip(indices, values, strict=True)
+        _by_entries(matrix.shape[1], where, what) if wide or np.isnan(what).any() else dense(matrix[[row]])[0].tolist()
+        for row, (where, what) in enumerate(zip(indices, values, strict=True))
     ]
+
+
+def _by_entries(size: int, indices: Vector, values: Vector) -> Entry:
+    """A vector's list holds only numbers, so one with gaps takes this form too."""
+    gaps = np.isnan(values)
+    vector = {"size": size, "indices": indices[~gaps].tolist(), "values": values[~gaps].tolist()}
+    return vector | {"missing": indices[gaps].tolist()} if gaps.any() else vector
 
 
 def describe_examples(request: Request, member: Member, positions: Vector) -> dict[int, tuple[Entry, Entry]]:

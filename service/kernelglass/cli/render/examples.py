@@ -66,13 +66,10 @@ def own_vector(entry: Record, view: View) -> list[str]:
     return ["", *paragraph(f"This row in model space: {_start_of(entry['vector'])}", view.width)]
 
 
-def _short(value: float | None) -> str:
-    return "?" if value is None else f"{value:.4g}"
-
-
 def _start_of(vector: Any) -> str:
     if isinstance(vector, dict):
-        entries = [f"{index}:{_short(value)}" for index, value in zip(vector["indices"], vector["values"], strict=True)]
+        entries = [f"{index}:{value:.4g}" for index, value in zip(vector["indices"], vector["values"], strict=True)]
+        entries = [f"{index}:?" for index in vector.get("missing", ())] + entries
     else:
-        entries = list(map(_short, vector))
+        entries = [f"{value:.4g}" for value in vector]
     return " ".join(entries[:_MOST_ENTRIES] + ["..."] * (len(entries) > _MOST_ENTRIES))
