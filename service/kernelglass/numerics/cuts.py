@@ -58,9 +58,13 @@ class Cuts:
         padded[np.arange(padded.shape[1]) < self.counts[:, None] + 2] = self.floors
         return padded
 
+    @cached_property
+    def _columns(self) -> Dense:
+        return np.arange(len(self.counts))[:, None]
+
     def ranges(self, numbers: Dense) -> Dense:
         """Both are [column, row]."""
-        columns = np.arange(len(numbers))[:, None]
+        columns = self._columns
         if numbers.size <= _FEW:
             wanted = np.empty(numbers.shape, dtype=complex)
             wanted.real, wanted.imag = columns, np.fmax(numbers, -np.inf)

@@ -1,6 +1,6 @@
 """Explainable boosting machines: each term has a score for each bin of its features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -64,7 +64,7 @@ class BinnedTerms(TabledTerms):
             points[: len(middles), column] = middles
         return points
 
-    def evaluate_runs(self, columns: Dense, runs: list[Run]) -> Iterator[Dense]:
+    def evaluate_runs(self, columns: Dense, runs: list[Run]) -> list[Dense]:
         table, shifts = self._coarser
         ranges = table.take(self.column_cuts.ranges(columns).take(self.axis_columns, axis=0) + shifts)
-        return (self.cells(ranges, run) for run in runs)
+        return [self.cells(ranges, run) for run in runs]

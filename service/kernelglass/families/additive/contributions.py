@@ -1,6 +1,7 @@
 """Whose a term is. The terms of the same features make one contribution."""
 
 from collections.abc import Collection
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,20 +16,25 @@ class Contributors:
     a mix of features; and after those, a combination of several."""
 
     def __init__(self, model: Model, member: Member, estimator: SumOfTerms, hidden: Collection[str]) -> None:
-        self._names, self._member, self._hidden = model.feature_names, member, hidden
+        self._names, self._hidden = model.feature_names, hidden
+        self._owners, self._column_names = member.owners, member.column_names
         # A redacted text counts as one, since its words would show which of them the training texts had.
         self._by_word = np.array([f.type == "text" and f.name not in hidden for f in model.features] + [True])
-        self._combinations: list[tuple[int, ...]] = []
+        self._combinations: list[tuple[str, ...]] = []
         self._of_term: Vector | None = None
         if estimator.term_columns is not None:
             of_column = self._of_columns(np.arange(len(member.owners))).tolist()
             each = [tuple(sorted({of_column[column] for column in own})) for own in estimator.term_columns]
-            self._combinations = list(dict.fromkeys(own for own in each if len(own) != 1))
-            places = {own: len(self._names) + len(of_column) + at for at, own in enumerate(self._combinations)}
+            several = list(dict.fromkeys(own for own in each if len(own) != 1))
+            self._combinations = [self._features_of(own) for own in several]
+            places = {own: len(self._names) + len(of_column) + at for at, own in enumerate(several)}
             self._of_term = np.array([places[own] if own in places else own[0] for own in each], dtype=np.intp)
 
+    def _features_of(self, contributors: tuple[int, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for each in contributors for name in self.describe(each)["features"]))
+
     def _of_columns(self, columns: Vector) -> Vector:
-        owners = self._member.owners[columns]
+        owners = self._owners[columns]
         return np.where(self._by_word[owners], len(self._names) + columns, owners)
 
     def totals(self, terms: Matrix) -> tuple[Vector, Vector]:
@@ -41,13 +47,23 @@ class Contributors:
         return contributors, np.bincount(places, values)
 
     def describe(self, contributor: int) -> Entry:
-        count, owners = len(self._names), self._member.owners
+        count, owners = len(self._names), self._owners
         if contributor < count:
             return {"features": [self._names[contributor]]}
         if (column := contributor - count) >= len(owners):
-            parts = [self.describe(each) for each in self._combinations[column - len(owners)]]
-            return {"features": list(dict.fromkeys(name for each in parts for name in each["features"]))}
+            return {"features": [*self._combinations[column - len(owners)]]}
         if owners[column] != MIXED:
-            return {"features": [self._names[owners[column]]], "word": self._member.column_names[column]}
+            return {"features": [self._names[owners[column]]], "word": self._column_names[column]}
         # A mixed column's own name may hold a category.
-        return {"features": [], "column": f"column {column}" if self._hidden else self._member.column_names[column]}
+        return {"features": [], "column": f"column {column}" if self._hidden else self._column_names[column]}
+
+
+_KEPT: WeakKeyDictionary[Model, dict[tuple[int, frozenset[str]], Contributors]] = WeakKeyDictionary()
+
+
+def contributors_of(model: Model, number: int, hidden: Collection[str]) -> Contributors:
+    """Kept as long as the model is, since with many terms they take longer to set up than a row takes to explain."""
+    kept, key = _KEPT.setdefault(model, {}), (number, frozenset(hidden))
+    if key not in kept:
+        kept[key] = Contributors(model, model.members[number], model.estimators(SumOfTerms)[number], hidden)
+    return kept[key]

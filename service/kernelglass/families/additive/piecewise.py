@@ -1,6 +1,6 @@
 """Generalised additive models: each term is a polynomial between its knots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -51,17 +51,19 @@ class PiecewiseTerms(TabledTerms):
     def _periodic(self) -> Vector:
         return np.flatnonzero(self.periods)
 
-    def evaluate_runs(self, columns: Dense, runs: list[Run]) -> Iterator[Dense]:
+    def evaluate_runs(self, columns: Dense, runs: list[Run]) -> list[Dense]:
         places = (columns.take(self.axis_columns, axis=0) - self.shifts[:, None]) / self.scales[:, None]
         if self._periodic.size:
             places[self._periodic] %= self.periods[self._periodic, None]
         ranges = self.cuts.ranges(places)
         places -= self._origins.take(ranges)
+        results = []
         for run in runs:
             values = self.cells(ranges, run).T  # [powers of the last axis, ..., of the first, row, term]
             for axes in run.axes[::-1]:
                 values = _polynomial(values, places.take(axes, axis=0).T)
-            yield values.T[:, :, None]
+            results.append(values.T[:, :, None])
+        return results
 
 
 def _polynomial(coefficients: Dense, places: Dense) -> Dense:

@@ -8,7 +8,7 @@ from kernelglass.explain.largest import split_by_size
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
 from kernelglass.families.additive.attributions import attributor
-from kernelglass.families.additive.contributions import Contributors
+from kernelglass.families.additive.contributions import contributors_of
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.model import Member, Model
 from kernelglass.model.answering import Answer
@@ -28,7 +28,7 @@ class Sums:
         self._request, self._number, self._member = request, number, member
         self._estimator, self._points, self._values = model.estimators(SumOfTerms)[number], points, values
         self._labels = labels_of(model, member)
-        self._contributors = Contributors(model, member, self._estimator, request.hidden)
+        self._contributors = contributors_of(model, number, request.hidden)
         self._vectors = vectors_of(request, points) if request.wants("vectors") and member.has_own_space else None
         self._attributor = attributor(request, number) if request.wants("attributions") else None
 

@@ -1,6 +1,6 @@
 """Terms that are looked up in tables, with an axis for each of their columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
 from math import prod
@@ -40,7 +40,7 @@ class TabledTerms(SumOfTerms):
         """The shape of what each cell of a term holds."""
         raise NotImplementedError
 
-    def evaluate_runs(self, columns: Dense, runs: list[Run]) -> Iterator[Dense]:
+    def evaluate_runs(self, columns: Dense, runs: list[Run]) -> list[Dense]:
         """From [column, row] to each run's [term, row, sum]."""
         raise NotImplementedError
 
@@ -92,29 +92,34 @@ class TabledTerms(SumOfTerms):
     def cells(ranges: Dense, run: Run) -> Dense:
         """From each axis's ranges to [term, row, what a cell holds]."""
         places = ranges.take(run.axes[-1], axis=0) + run.offsets
-        for axes, strides in zip(run.axes[:-1], run.strides, strict=False):
-            places += ranges.take(axes, axis=0) * strides
+        for place in range(len(run.axes) - 1):
+            places += ranges.take(run.axes[place], axis=0) * run.strides[place]
         return run.table.take(places, axis=0)
 
     @cached_property
     def _values_each(self) -> int:
         return len(self.axis_columns) + sum(len(run.offsets) * run.table[0].size for run in self._runs)
 
-    def _in_blocks(self, points: Matrix, runs: list[Run]) -> Iterator[Dense]:
-        """[term, row, sum]"""
-        for block in blocks(points.shape[0], self._values_each, _CACHED_VALUES):
-            yield np.concatenate(list(self.evaluate_runs(np.ascontiguousarray(dense(points[block]).T), runs)))
+    def _in_blocks(self, points: Matrix, runs: list[Run], keep: Callable[[Dense], Dense]) -> Dense:
+        """`keep` takes [term, row, sum] to what is wanted, by row."""
+        if (count := points.shape[0]) > 1 and count * self._values_each > _CACHED_VALUES:
+            pieces = blocks(count, self._values_each, _CACHED_VALUES)
+            return np.concatenate([self._in_blocks(points[block], runs, keep) for block in pieces])
+        return keep(np.concatenate(self.evaluate_runs(np.ascontiguousarray(dense(points).T), runs)))
 
     def values(self, points: Matrix) -> Dense:
-        # NumPy would add up a lone row's terms in another order than those of several rows.
-        totals = [t.sum(axis=0) if t[0].size > 1 else t.cumsum(axis=0)[-1] for t in self._in_blocks(points, self._runs)]
-        return np.concatenate(totals) + self.intercepts
+        return self._in_blocks(points, self._runs, _totals) + self.intercepts
 
     def terms(self, points: Matrix, which: int) -> Matrix:
-        return np.concatenate([each[:, :, which].T for each in self._in_blocks(points, self._runs)])
+        return self._in_blocks(points, self._runs, lambda terms: terms[:, :, which].T)
 
     def term(self, points: Dense, which: int, term: int) -> Vector:
-        return np.concatenate([each[0, :, which] for each in self._in_blocks(points, [self._lone_runs[term]])])
+        return self._in_blocks(points, [self._lone_runs[term]], lambda terms: terms[0, :, which])
 
     def work(self, explaining: bool) -> int:
         return 40 * self._values_each
+
+
+def _totals(terms: Dense) -> Dense:
+    """`sum` would add up a lone row's terms in another order than those of several rows."""
+    return terms.sum(axis=0) if terms.size > len(terms) else terms.cumsum(axis=0)[-1]

@@ -3,7 +3,7 @@ import { h, svg } from "../display/dom.js";
 import { clipped, number, signed, valueText } from "../display/format.js";
 import { colourOf, sidesOf } from "../display/marks.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [44, 232, 8, 112];
+const [LEFT, RIGHT, TOP, BOTTOM] = [52, 232, 8, 112];
 const MOST_NAMED = 5;
 
 const between = (start, end, share) => start + (end - start) * share;
