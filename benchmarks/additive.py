@@ -1,5 +1,7 @@
 """Additive models against the libraries that fitted them: interpret, pyGAM and scikit-learn."""
 
+from functools import partial
+
 import joblib
 import numpy as np
 from interpret.glassbox import ExplainableBoostingClassifier
@@ -65,7 +67,7 @@ def run(quick: bool) -> str:
             np.testing.assert_allclose(model.predict(batch).predictions, estimator.predict(batch), rtol=0, atol=1e-9)
         else:
             check_ours(name, model.predict(batch), estimator, batch)
-        predictors = {peer: estimator.predict, "Ours": model.predict}
+        predictors = {peer: estimator.predict, "Ours": partial(model.predict, include=())}
         targets.append(_target(f"{name}, one row", peer, race_row_by_row(predictors, batch[:30], rounds), goals[0]))
         targets.append(_target(f"{name}, 1,000 rows", peer, race(on_batch(predictors, batch), rounds), goals[1]))
         if peer == "interpret":

@@ -166,6 +166,7 @@ def test_a_file_gives_its_recorded_answers(path):
     recorded, model = json.loads(path.with_suffix(".json").read_text()), kernelglass.load(path)
     result = model.predict(recorded["rows"] * 10)
     assert result.predictions == approximately(recorded["predict"] * 10)
+    assert model.predict(np.array(recorded["rows"])).predictions == approximately(recorded["predict"])
     if "last_probability" in recorded:
         assert [each[-1] for each in result.probabilities] == approximately(recorded["last_probability"] * 10)
     reply = model.explain(recorded["rows"], include=["vectors", "attributions"], baseline=recorded["rows"][:2])
@@ -178,6 +179,6 @@ def test_a_factor_takes_only_what_pygam_takes():
     model = kernelglass.load(RECORDED / "pygam-0.12.0" / "every_term.pkl")
     assert model.card["features"][3]["categories"] == [1, 2, 3]
     with pytest.raises(InvalidInputError, match="never saw the category 4"):
-        model.predict([[1, 1, 1, 4, 0]])
+        model.predict(np.array([[1, 1, 1, 4, 0]]))
     with pytest.raises(InvalidInputError, match=r"x4.*outside the range"):
         model.predict([[1, 1, 1, 1, 5.6]])

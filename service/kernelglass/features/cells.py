@@ -3,6 +3,7 @@
 import math
 import re
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,21 @@ class Categories:
         self._by_spelling: dict[str, list[float]] = {}
         for category, code in self.codes.items():
             self._by_spelling.setdefault(loose(category), []).append(code)
+
+    @cached_property
+    def numbers(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The categories in rising order, and their codes, if all are numbers that a float holds exactly."""
+        known = self._feature.categories
+        if not known or not all(isinstance(each, int | float) and abs(each) < 2**53 for each in known):
+            return None
+        return np.unique(np.array(known, dtype=float), return_index=True)
+
+    def read_numbers(self, values: np.ndarray) -> np.ndarray | None:
+        """None if one of them needs `read`."""
+        assert self.numbers is not None
+        known, codes = self.numbers
+        places = known[:-1].searchsorted(values)
+        return codes[places] if np.array_equal(known[places], values) else None
 
     def read(self, value: Any, hidden: bool) -> tuple[float, Remark]:
         if not isinstance(value, str | int | float) or value in (math.inf, -math.inf):

@@ -31,6 +31,10 @@ class Checker:
         self._binary = (profile.binary | blurred | np.isnan(profile.low)).tolist()  # where no value is known, it may be
         self._categories = {j: Categories(f) for j, f in enumerate(features) if f.type == "category"}
         self._all_numbers = all(f.type in ("number", "unused") for f in features)
+        self._numbered = self._categories and all(
+            f.type in ("number", "unused") or (j in self._categories and self._categories[j].numbers is not None)
+            for j, f in enumerate(features)
+        )
         self._unused = np.flatnonzero([f.type == "unused" for f in features])
         self._markers = [(j, f.missing_code) for j, f in enumerate(features) if f.missing_code is not None]
         low, high = profile.usual_range(features)
@@ -44,6 +48,8 @@ class Checker:
             batch = WideBatch(_NO_VALUES, [], batch.notes, surplus=surplus)
         rows = self._arranger.arrange(instances, batch.notes, faults)
         values = self._plain_numbers(rows) if self._all_numbers and not faults else None
+        if self._numbered and isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu" and not faults:
+            values = self._numbered_categories(rows)
         batch.values = self._cell_by_cell(rows, batch, faults, hidden) if values is None else values
         if self._unused.size or self._markers:
             batch.values = batch.values.copy()  # it may be the caller's own array
@@ -73,6 +79,15 @@ class Checker:
         except (OverflowError, struct.error):
             return None
         return values.reshape(len(rows), -1)
+
+    def _numbered_categories(self, rows: np.ndarray) -> np.ndarray | None:
+        """None unless every category in the array is a known one."""
+        values = rows.astype(np.float64)
+        for column, categories in self._categories.items():
+            if (codes := categories.read_numbers(values[:, column])) is None:
+                return None
+            values[:, column] = codes
+        return values
 
     def _cell_by_cell(self, rows: Any, batch: Batch, faults: list[Fault], hidden: Collection[str]) -> np.ndarray:
         stand_in = self._profile.typical.tolist()  # for what has a fault already, so that it gets no second one
