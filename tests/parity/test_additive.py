@@ -16,6 +16,7 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError
+from kernelglass.numerics import acceleration
 from tests.oracles import QUICK_EBM, approximately, assert_same_answers, assert_same_predictions, warning_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:interpret")
@@ -72,6 +73,17 @@ def test_values_on_and_beside_every_cut(load, machines):
     queries = table(len(values), 2).assign(income=values)
     for rows in (queries, *(queries[start : start + 50] for start in range(0, len(values), 50))):
         assert_same_predictions(model, ebm, rows)
+
+
+def test_the_compiled_loop_gives_the_same_bits(load, machines, monkeypatch):
+    pytest.importorskip("numba")
+    ebm, cuts = machines["three"], np.concatenate(machines["three"].bins_[1])
+    queries = QUERIES.assign(income=np.resize([*cuts, np.nan, -1e150, 1e150], len(QUERIES)))
+    scores = []
+    for least in (0, np.inf):
+        monkeypatch.setattr(acceleration, "WORTH_COMPILING", least)
+        scores.append(assert_same_predictions(load(ebm), ebm, queries).scores)
+    assert scores[0] == scores[1]
 
 
 def test_contributions_are_interprets_own(load, machines):

@@ -136,3 +136,39 @@ def leaves(points: np.ndarray, onward: np.ndarray, columns: np.ndarray, cuts: np
                 nodes[row] = onward[node + node + np.uint64(right)]
                 moving |= np.uint64(nodes[row]) != node
     return nodes
+
+
+@_compiled(float64[:, ::1](_MATRIX, _ROW, *[_EDGES] * 7, _MATRIX))
+def binned_totals(
+    points: np.ndarray,
+    floors: np.ndarray,
+    firsts: np.ndarray,
+    coarser: np.ndarray,
+    slot_columns: np.ndarray,
+    slot_shifts: np.ndarray,
+    slot_strides: np.ndarray,
+    slot_edges: np.ndarray,
+    offsets: np.ndarray,
+    scores: np.ndarray,
+) -> np.ndarray:
+    """For each point, the total of each term's row of `scores`. A slot is one axis of one term."""
+    totals, ranges = np.zeros((len(points), scores.shape[1])), np.empty(points.shape[::-1], dtype=np.int64)
+    for column in range(len(ranges)):
+        places, left = ranges[column], firsts[column + 1] - firsts[column]
+        places[:] = firsts[column]
+        while left > 1:  # all points are bisected in step, so that none waits for memory alone
+            half = left // 2
+            for row in range(len(points)):
+                places[row] += half * (floors[np.uint64(places[row] + half)] <= points[row, column])
+            left -= half
+    cells = np.empty(len(points), dtype=np.int64)
+    for term in range(len(offsets)):
+        cells[:] = offsets[term]
+        for slot in range(slot_edges[term], slot_edges[term + 1]):
+            column, shift, stride = slot_columns[slot], slot_shifts[slot], slot_strides[slot]
+            for row in range(len(points)):
+                cells[row] += stride * coarser[np.uint64(ranges[column, row] + shift)]
+        for which in range(scores.shape[1]):
+            for row in range(len(points)):
+                totals[row, which] += scores[np.uint64(cells[row]), which]
+    return totals

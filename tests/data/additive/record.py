@@ -1,6 +1,6 @@
-"""Saves small models with the pyGAM or the interpret that this Python has, and what that library answers.
+"""Saves small models with the release of a library that this Python has, and what that release answers.
 
-pyGAM holds SciPy back, so the tests read these files and never import it. Run it as: record.py pygam|interpret-core
+pyGAM holds SciPy back, so the tests read these files and never import it. Its argument is a key of CASES.
 """
 
 import json
@@ -49,10 +49,23 @@ def interpret_cases():
     yield "three_classes", ExplainableBoostingClassifier(interactions=0, **small), HIGH + (AMOUNTS > 9)
 
 
+def spline_cases():
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline, make_union
+    from sklearn.preprocessing import SplineTransformer
+
+    kinds = ("constant", "linear", "continue", "periodic")
+    splines = [SplineTransformer(3, 2, extrapolation=kind, include_bias=kind != "linear") for kind in kinds]
+    yield "splines", make_pipeline(make_union(*splines), Ridge()), AMOUNTS
+
+
+CASES = {"pygam": pygam_cases, "interpret-core": interpret_cases, "scikit-learn": spline_cases}
+
+
 def main(library):
     folder = Path(__file__).parent / f"{library}-{version(library)}"
     folder.mkdir(exist_ok=True)
-    for name, model, targets in pygam_cases() if library == "pygam" else interpret_cases():
+    for name, model, targets in CASES[library]():
         model.fit(ROWS, targets)
         if library == "pygam":
             del model.statistics_["cov"]  # most of the file, and of no use to a prediction

@@ -1,12 +1,14 @@
 """Explainable boosting machines: each term has a score for each bin of its features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense
+from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, dense, is_sparse
 from kernelglass.families.additive.tables import Run, TabledTerms
+from kernelglass.numerics import acceleration
 from kernelglass.numerics.cuts import Cuts
 from kernelglass.parts import derived, part
 
@@ -63,6 +65,31 @@ class BinnedTerms(TabledTerms):
             middles = ((cuts[1:] + cuts[:-1]) / 2)[:: len(cuts) // most + 1]
             points[: len(middles), column] = middles
         return points
+
+    @cached_property
+    def _loop(self) -> Callable[[Dense], Dense] | None:
+        compiled = acceleration.loops() if self.entries.size >= acceleration.WORTH_COMPILING else None
+        if compiled is None:
+            return None
+        (coarser, shifts), slots = self._coarser, np.concatenate(self.term_axes)
+        starts = np.cumsum([0, *(len(run.table) for run in self._runs)])
+        integers = (
+            self.column_cuts.firsts,
+            coarser,
+            self.axis_columns[slots],
+            shifts[slots, 0],
+            np.concatenate([run.strides[:, :, 0].T.ravel() for run in self._runs]),
+            np.cumsum([0, *map(len, self.term_axes)]),
+            np.concatenate([run.offsets[:, 0] + start for run, start in zip(self._runs, starts, strict=False)]),
+        )
+        scores = self.entries.reshape(-1, len(self.intercepts))
+        arrays = self.column_cuts.floors, *(np.ascontiguousarray(each, np.int64) for each in integers), scores
+        return lambda points: compiled.binned_totals(np.ascontiguousarray(points, np.float64), *arrays)
+
+    def values(self, points: Matrix) -> Dense:
+        if self._loop is None or is_sparse(points) or points.size > BLOCK_VALUES:
+            return super().values(points)
+        return self._loop(points) + self.intercepts
 
     def evaluate_runs(self, columns: Dense, runs: list[Run]) -> list[Dense]:
         table, shifts = self._coarser
