@@ -19,9 +19,13 @@ def penguins():
     return table.drop(columns=["species", "year"]), table["species"]
 
 
+def compiled_peer(module):
+    """It may build from source, so a machine without a compiler goes without it. CI must have it."""
+    return (import_module if os.environ.get("CI") == "true" else pytest.importorskip)(module)
+
+
 def libsvm(module):
-    """LIBSVM builds from source, so a machine without a compiler goes without it. CI must have it."""
-    return (import_module if os.environ.get("CI") == "true" else pytest.importorskip)(f"libsvm.{module}")
+    return compiled_peer(f"libsvm.{module}")
 
 
 def blobs(classes=3, rows=150, width=5, seed=0):

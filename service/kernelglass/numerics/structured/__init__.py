@@ -7,10 +7,16 @@ from typing import Any
 import numpy as np
 
 from kernelglass.numerics.structured.kernel import KernelOptionError, StructuredKernel
+from kernelglass.numerics.structured.strings.mismatch import Mismatch
 from kernelglass.numerics.structured.strings.spectrum import Spectrum
+from kernelglass.numerics.structured.strings.subsequence import Subsequence
+from kernelglass.numerics.structured.strings.weighted_degree import WeightedDegree
 
 _CLASSES: list[type[StructuredKernel]] = [
     Spectrum,
+    Mismatch,
+    Subsequence,
+    WeightedDegree,
 ]
 KERNELS = {kernel.name: kernel for kernel in _CLASSES}
 

@@ -17,7 +17,7 @@ class StringKernel(StructuredKernel):
     longest: ClassVar[int] = 100_000
 
     def size_complaint(self, size: int) -> str | None:
-        """Why a string cannot have this many letters. The sizes that pass have no gaps between them."""
+        """Why a string cannot have this many letters."""
         if size > self.longest:
             return f"has {size:,} letters, but the kernel {self.name} takes at most {self.longest:,}"
         return None

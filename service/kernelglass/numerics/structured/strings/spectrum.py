@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Vector, blocks, squared_norms
+from kernelglass.arrays import Dense, Vector, squared_norms
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_whole, weightiest
 from kernelglass.numerics.structured.strings.letters import StringKernel, runs, sizes_of, spread, too_short
-from kernelglass.numerics.structured.strings.words import Vocabulary, Windows
+from kernelglass.numerics.structured.strings.words import Vocabulary, Windows, multiply_into, tally
 from kernelglass.parts import part
 
 
@@ -31,7 +31,7 @@ class Spectrum(StringKernel):
     def index(self, examples: Sequence[str]) -> "SpectrumIndex":
         windows = Windows(examples, self.length)
         words, numbers = Vocabulary.of(windows)
-        counts = windows.tally(numbers, words.size)
+        counts = tally(numbers, windows.counts, words.size)
         return SpectrumIndex(self, squared_norms(counts), words, csr_array(counts.T))
 
 
@@ -42,15 +42,16 @@ class SpectrumIndex(Index):
     words: Vocabulary
     counts: csr_array  # by word and example
 
+    def work(self, item: str) -> int:
+        return super().work(item) + min(len(item) * (1 + self.counts.nnz // self.words.size), self.counts.nnz)
+
     def raw_values(self, items: Sequence[str]) -> tuple[Dense, Vector]:
         values, own = np.empty((len(items), len(self.own))), np.empty(len(items))
         for run in runs(sizes_of(items)):
             windows = Windows(items[run], self.kernel.length)
             numbers = self.words.numbers(windows)
             own[run] = _own(windows, numbers, self.words.size)
-            counts = windows.tally(numbers, self.words.size)
-            for block in blocks(counts.shape[0], len(self.own)):
-                values[run][block] = (counts[block] @ self.counts).toarray()
+            multiply_into(values[run], tally(numbers, windows.counts, self.words.size), self.counts)
         return values, own
 
     def raw_table(self, weights: Dense) -> "SpectrumTable":

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Vector
+from kernelglass.arrays import Dense, Vector, blocks
 from kernelglass.numerics.structured.strings.letters import Alphabet, sizes_of
 from kernelglass.parts import part
 
@@ -62,12 +63,9 @@ class Windows:
         inside = keys[self._inside].astype(np.int64)
         return inside if before is None else before.astype(np.int64) * span + inside
 
-    def tally(self, numbers: Vector, size: int) -> csr_array:
-        """How often each string has each word."""
-        edges = np.append(self.firsts, len(numbers))
-        counts = csr_array((np.ones(len(numbers)), numbers.copy(), edges), shape=(len(self.counts), size))
-        counts.sum_duplicates()
-        return counts
+    def rows(self, digits: Vector) -> Dense:
+        """A row of digits for each window."""
+        return sliding_window_view(digits, self.length)[self._inside]
 
     def equal_pairs(self, numbers: Vector, size: int) -> Vector:
         """For each string, the ordered pairs of its windows that have the same number. Numbers are below `size`."""
@@ -115,3 +113,23 @@ class Vocabulary:
             numbers = stage.numbers(windows.keys(digits, self.alphabet.base, range(start, end), numbers))
         assert numbers is not None
         return numbers
+
+
+def tally(numbers: Vector, each: Vector, size: int) -> csr_array:
+    """How often each string has each number below `size`, when `each` says how many of `numbers` are each string's."""
+    strings = len(each)
+    if strings * size <= 4 * len(numbers):
+        counts = np.bincount(np.repeat(np.arange(strings) * size, each) + numbers, minlength=strings * size)
+        return csr_array(counts.reshape(strings, size), dtype=np.float64)
+    edges = np.append(0, np.cumsum(each))
+    found = csr_array((np.ones(len(numbers)), numbers.copy(), edges), shape=(strings, size))
+    found.sum_duplicates()
+    return found
+
+
+def multiply_into(values: Dense, counts: csr_array, examples: csr_array) -> None:
+    # With indices of two widths, SciPy would copy all those of the examples.
+    narrow = counts.data, counts.indices.astype(np.int32), counts.indptr.astype(np.int32)
+    counts = csr_array(narrow, shape=counts.shape)
+    for block in blocks(len(values), values.shape[1]):
+        values[block] = (counts[block] @ examples).toarray()
