@@ -14,12 +14,12 @@ from kernelglass import errors, results
 
 ROOT = Path(__file__).parents[1]
 NAMES = {
-    kernelglass: "Client KernelglassError LoadedModel Published load publish verify",
+    kernelglass: "Client KernelglassError LoadedModel Published gram load publish verify",
     errors: """DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
-        ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep PredictResult Remainder Reply
+        ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder Reply
         Rest Robustness SparseVector Split StepBack StepValue Sum Term Tie TreePath Value""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]

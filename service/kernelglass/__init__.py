@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from kernelglass.errors import KernelglassError
 
 if TYPE_CHECKING:
-    from kernelglass.api import LoadedModel, Published, load, publish
+    from kernelglass.api import LoadedModel, Published, gram, load, publish
     from kernelglass.client import Client, verify
 
 __version__ = "0.1.0"
-__all__ = ["Client", "KernelglassError", "LoadedModel", "Published", "load", "publish", "verify"]
+__all__ = ["Client", "KernelglassError", "LoadedModel", "Published", "gram", "load", "publish", "verify"]
 
 # Imported on first use, so that the command line can set BLAS's thread count before NumPy loads,
 # and a program that only calls a server never loads it.
@@ -22,6 +22,7 @@ _HOMES = {
     "Client": "client",
     "LoadedModel": "api",
     "Published": "api",
+    "gram": "api",
     "load": "api",
     "publish": "api",
     "verify": "client",

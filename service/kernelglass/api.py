@@ -1,20 +1,23 @@
 """The public Python face: the service's answers, in process."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 from kernelglass import inference, publishing
 from kernelglass.decoding import typed
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.live import model_of
 from kernelglass.publishing import Published, TrainingData, check_name
+from kernelglass.publishing.gram import kernel_matrix
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
 
-__all__ = ["LoadedModel", "Published", "load", "publish"]
+__all__ = ["LoadedModel", "Published", "gram", "load", "publish"]
 
 
 class LoadedModel:
@@ -59,6 +62,14 @@ def load(path: str | os.PathLike[str]) -> LoadedModel:
     return LoadedModel(open_path(Path(path)))
 
 
+def gram(kernel: Mapping[str, Any] | str, X: Any, Y: Any = None) -> np.ndarray:  # noqa: N803
+    """The kernel's value for each string, tree or graph in `X` and each in `Y`, or in `X` again.
+
+    `kernel` is a name with options, such as `{"name": "spectrum", "length": 4}`. `Y` is the training data.
+    """
+    return kernel_matrix(kernel, X, Y)
+
+
 def publish(
     estimator: Any,
     name: str,
@@ -66,14 +77,20 @@ def publish(
     data: Any = None,
     ids: Any = None,
     targets: Any = None,
+    kernel: Mapping[str, Any] | str | None = None,
 ) -> Published:
     """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
 
     `data` is what it was fitted on; explanations then show those rows' true values and their `ids`.
-    `targets` is the `y` of the fit. Nothing is written if a check fails.
+    `targets` is the `y` of the fit. `kernel` is the one given to `gram`, for an estimator that was fitted on its matrix.
+    Nothing is written if a check fails.
     """
     check_name(name)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
     training = None if data is None else TrainingData(data, ids, targets)
+    if kernel is not None:
+        if training is None:
+            raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
+        return publishing.publish_structured(estimator, kernel, name, Path(models), training)
     return publishing.publish(model_of(estimator), name, Path(models), training, estimator)

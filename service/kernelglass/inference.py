@@ -1,12 +1,12 @@
 """The use cases behind every route and command: resolve a model, hold a request to the limits, predict, explain."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 from kernelglass import explain as explaining
 from kernelglass.admission import Admission, Lane
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
-from kernelglass.explain.options import ExplainOptions, check_include
+from kernelglass.explain.options import ExplainOptions, at_most, check_include
 from kernelglass.families import FAMILIES
 from kernelglass.features.batch import Batch
 from kernelglass.features.notes import quoted
@@ -14,6 +14,7 @@ from kernelglass.features.rows import as_list
 from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate
+from kernelglass.model.structures import KernelSearch
 from kernelglass.registry import Registry, Served
 from kernelglass.settings import Settings
 
@@ -25,11 +26,11 @@ Reply = dict[str, Any]
 
 
 def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Reply:
+    """`instances` may be a batch that has been read."""
     model = served.model
     if include is not None:
         check_include(include, (*_DETAILS, "std"))
     wanted = _DETAILS if include is None else include
-    instances = as_list(instances, model.features)
     batch = _read(served, instances)
     outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
@@ -46,14 +47,15 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Re
 def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
     model, hidden = served.model, _hidden(served)
     _require_explanations(served)
-    instances = as_list(instances, model.features)
     batch = _read(served, instances)
     explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable)
     return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
 
 
 def _read(served: Served, instances: Any) -> Batch:
-    batch = served.model.checker.read(instances, _hidden(served))
+    if isinstance(instances, Batch):
+        return instances
+    batch = served.model.checker.read(as_list(instances, served.model.features), _hidden(served))
     if look := served.model.scaled_look:
         look.warn(batch)
     return batch
@@ -108,7 +110,31 @@ def _characters(instances: Any) -> int:
     rows = (
         row.values() if isinstance(row, dict) else row if isinstance(row, list | tuple) else (row,) for row in instances
     )
-    return sum(len(value) for row in rows for value in row if isinstance(value, str))
+    return sum(_size(value) for row in rows for value in row)
+
+
+def _size(value: Any) -> int:
+    """A text's characters, or a graph's nodes and edges."""
+    pieces = value.values() if isinstance(value, dict) else (value,)
+    return sum(len(piece) for piece in pieces if isinstance(piece, str | list))
+
+
+def _mean_work(model: Model, items: list[Any], explaining: bool, shared_decisions: int = 0) -> int:
+    estimators = [member.estimator for member in model.members]
+    return sum(each.work_on(item, explaining, shared_decisions) for each in estimators for item in items) // len(items)
+
+
+def _cost_of_structures(model: Model, items: list[Any], options: ExplainOptions) -> tuple[int, int]:
+    """For the mean item, the multiply-adds of its explanation and the number of its shares."""
+    kernel, scale = model.structured_kernel, model.novelty_scale if options.wants("novelty") else None
+    assert kernel is not None
+    decisions = options.wants("attributions") * at_most(options.rivals, max(len(model.classes) - 1, 1))
+    work = _mean_work(model, items, True, decisions)
+    if scale is not None:
+        work += sum(map(cast(KernelSearch, scale.search).work_on, items)) // len(items)
+    # No item has more letters or nodes than its text has characters.
+    parts = sum(len(kernel.text(item)) for item in items) // len(items) if decisions else 0
+    return work, len(model.members) * decisions * parts
 
 
 def _hold_to(limits: Settings, rows: int, most_rows: int, work_each: int, values_each: int) -> None:
@@ -150,7 +176,11 @@ class Inference:
         model = served.model
         instances = as_list(instances, model.features)
         values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
-        with self._turn(model, instances, self._settings.max_predict_rows, prediction_work(model, include), values):
+        most_rows, work = self._settings.max_predict_rows, prediction_work(model, include)
+        if model.structured_kernel is not None:
+            instances = self._read_ahead(served, instances, most_rows)
+            work = _mean_work(model, instances.texts, explaining=False)
+        with self._turn(model, instances, most_rows, work, values):
             return predict(served, instances, include)
 
     def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:
@@ -158,13 +188,24 @@ class Inference:
         model = served.model
         instances = as_list(instances, model.features)
         work, values = explanation_cost(model, options)
+        if model.structured_kernel is not None:
+            instances = self._read_ahead(served, instances, self._settings.max_explain_rows)
+            work, shares = _cost_of_structures(model, instances.texts, options)
+            values += shares
         with self._turn(model, instances, self._settings.max_explain_rows, work, values):
             return explain(served, instances, options)
+
+    def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
+        """What a string, tree or graph costs is known only once it has been read."""
+        with self._turn(served.model, instances, most_rows, 0, 1):
+            return _read(served, instances)
 
     def _turn(self, model: Model, instances: Any, most_rows: int, work_each: int, values_each: int) -> Lane:
         rows = len(instances)
         _hold_to(self._settings, rows, most_rows, work_each, values_each)
-        values = rows * (values_each + len(model.features)) + (_characters(instances) if model.takes_text else 0)
+        values = rows * (values_each + len(model.features))
+        if model.takes_text and not isinstance(instances, Batch):
+            values += _characters(instances)
         return self._admission.lane_for(rows * work_each, values)
 
     def card(self, served: Served) -> Reply:

@@ -22,6 +22,7 @@ __all__ = [
     "Novelty",
     "Others",
     "PathStep",
+    "Pattern",
     "PredictResult",
     "Remainder",
     "Reply",
@@ -79,7 +80,9 @@ class Example:
     id: Value = _about("Its id in the attached training data.")
     label: Label | None = _about("Its class, or its target in regression; null where not known.")
     target: float | None = _optional("With a transformed target: `label` is transformed, and this is not.")
-    features: dict[str, Value] | None = _optional("Its values in the user's own units; null where not known.")
+    features: dict[str, Value | dict[str, Any]] | None = _optional(
+        "Its values in the user's own units; null where not known. A graph may be an object."
+    )
     maybe_imputed: dict[str, Value] | None = _optional(
         "Features shown as null because an imputer or a clipping scaler may have put this value there."
     )
@@ -176,6 +179,14 @@ class Novelty:
 
 
 @dataclass(kw_only=True)
+class Pattern:
+    """A substring, a fragment of a tree, or a neighbourhood or path in a graph."""
+
+    pattern: str = _about("It in writing.")
+    value: float = _about("What all its occurrences in the instance add to the decision's value.")
+
+
+@dataclass(kw_only=True)
 class Decision:
     """One SVM's ledger: value = intercept + sum(terms) + rest.positive.sum + rest.negative.sum."""
 
@@ -190,6 +201,10 @@ class Decision:
     rest: Rest = _about("All other terms, summed by sign.")
     coverage: float = _about("The listed terms' share of the absolute sum.")
     attributions: Attributions | None = _optional("The value, split by feature.")
+    shares: list[float] | None = _optional(
+        "value - intercept, split among a string's letters, a tree's nodes in preorder, or a graph's nodes."
+    )
+    patterns: list[Pattern] | None = _optional("The weightiest patterns of a string, tree or graph.")
     vector: list[float] | SparseVector | None = _optional("The instance, where this SVM has a model space of its own.")
 
 

@@ -15,6 +15,7 @@ from kernelglass.model.reference import SAMPLE_ROWS
 
 _WIDEST_LIST = 4096  # a wider sparse vector is given by its non-zeros
 _TERMS = 10
+_BYTES_A_VALUE = 16
 
 Entry = dict[str, Any]  # an explanation or a piece of one, as in the JSON
 
@@ -23,7 +24,10 @@ def values_each(model: Model, member: Member, include: Any) -> int:
     """About how many values one example adds to a reply."""
     examples = member.examples
     vector = examples.shape[1] if examples.shape[1] <= _WIDEST_LIST else 2 * row_size(examples)
-    return 10 + ("features" in include) * len(model.features) + ("vectors" in include) * vector
+    features = len(model.features)
+    if (structures := member.estimator.traits.structures) is not None:
+        features += structures.texts.utf8.size // (_BYTES_A_VALUE * len(structures.texts))
+    return 10 + ("features" in include) * features + ("vectors" in include) * vector
 
 
 def attribution_values(member: Member, options: ExplainOptions) -> int:
@@ -33,6 +37,9 @@ def attribution_values(member: Member, options: ExplainOptions) -> int:
 
 
 def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
+    if request.model.structured_kernel is not None:
+        request.unavailable("vectors: the kernel compares strings, trees or graphs as they are, without one.")
+        return [None] * matrix.shape[0]
     if request.hidden:
         request.unavailable("vectors: they would show redacted values.")
         return [None] * matrix.shape[0]
@@ -141,7 +148,7 @@ def _decoded(request: Request, values: Dense) -> list[Entry]:
         values = np.where([name in request.hidden for name in model.feature_names], np.nan, values)
     rows = model.decoder.rows(values)
     for column, feature in enumerate(model.features if model.takes_text else ()):
-        for row in rows if feature.type == "text" else ():
+        for row in rows if feature.is_text else ():
             row[column] = None if row[column] is None else model.decode(feature, row[column])
     return [dict(zip(model.feature_names, row, strict=True)) for row in rows]
 

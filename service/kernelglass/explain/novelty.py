@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from kernelglass.arrays import complete_rows
 from kernelglass.explain.request import Request
 from kernelglass.model.answering import Answer
@@ -20,7 +22,7 @@ def novelty(request: Request, answer: Answer) -> list[Any]:
         )
         return [None] * len(request.batch)
     points = answer.spaces[0]
-    rows = complete_rows(points)
+    rows = complete_rows(points) if request.model.structured_kernel is None else np.arange(len(points))
     entries: list[Any] = [None] * len(request.batch)
     for row, p, distance in zip(rows, *scale.measure(points[rows]), strict=True) if rows.size else ():
         entries[row] = {"p_value": float(p), "distance": float(distance)}

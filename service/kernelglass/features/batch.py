@@ -14,7 +14,7 @@ MOST_FAULTS = 10_000
 @dataclass(slots=True)
 class Batch:
     values: np.ndarray  # a row of codes for each instance, as `schema` describes them
-    texts: list[str] = field(default_factory=list)
+    texts: list[Any] = field(default_factory=list)  # or strings, trees or graphs, as their kernel read them
     notes: Notes = field(default_factory=Notes)
     first_row: int = 0  # its place in the request
     unseen: dict[tuple[int, int], Any] = field(default_factory=dict)  # what was sent, by row and column

@@ -21,6 +21,10 @@ def is_frame(instances: Any) -> bool:
     return hasattr(instances, "columns") and hasattr(instances, "to_numpy")
 
 
+def is_bare_graph(instance: Any) -> bool:
+    return isinstance(instance, Mapping) and "nodes" in instance and not isinstance(instance["nodes"], str | Mapping)
+
+
 def as_list(instances: Any, features: Sequence[Feature]) -> Any:
     """Something with one item for each instance. One instance without the outer list is a batch of one."""
     if isinstance(instances, _SEQUENCES) and getattr(instances, "shape", None) != ():
@@ -48,7 +52,7 @@ class RowArranger:
     def __init__(self, features: Sequence[Feature], named: bool) -> None:
         self._features, self._named = features, named or bool(aliases_of(features))
         self._names = [feature.name for feature in features]
-        self._known = set(self._names)
+        self._known, self._takes_graphs = set(self._names), features[0].type == "graph"
         self._pick = itemgetter(*self._names) if len(features) > 1 else lambda row: (row[self._names[0]],)
         self._by_spelling, self._aliases_by_spelling = _by_spelling(self._names), _by_spelling(aliases_of(features))
 
@@ -66,6 +70,8 @@ class RowArranger:
             if isinstance(instance, _SEQUENCES) and len(instance) == width:
                 rows.append(instance)
             elif width == 1 and type(instance) is str:  # before the test for a Mapping, which is slow
+                rows.append((instance,))
+            elif self._takes_graphs and is_bare_graph(instance):
                 rows.append((instance,))
             elif isinstance(instance, (dict, Mapping)) and instance.keys() == self._known:
                 rows.append(self._pick(instance))

@@ -1,7 +1,7 @@
 """The user's own features.
 
 Inside, an instance is a row of floats whatever its features are: a number is itself, a category is its position
-in `categories`, and a text is its position in the batch's texts. NaN is missing.
+in `categories`, and a text, string, tree or graph is its position in the batch's texts. NaN is missing.
 """
 
 from itertools import chain
@@ -14,7 +14,8 @@ from kernelglass.parts import later, part, require
 Category = str | int | float | bool
 UNSEEN = -1.0  # the code of a category that the model does not know
 NONE = -2.0  # the code of Python's None, in a feature that tells it from NaN
-TYPES = ("number", "category", "text", "unused")
+STRUCTURES = ("string", "tree", "graph")
+TYPES = ("number", "category", "text", "unused", *STRUCTURES)
 
 
 @part("feature")
@@ -39,6 +40,11 @@ class Feature:
         require(self.alias is None or is_plain(self.alias), f"the alias of {self.name!r} cannot be put in JSON")
         hints = [hint for hint in (self.center, self.spread) if hint is not None]
         require(np.isfinite(hints).all(), f"the statistics of feature {self.name!r} are not finite")
+
+    @property
+    def is_text(self) -> bool:
+        """Whether its values are kept among the texts."""
+        return self.type == "text" or self.type in STRUCTURES
 
     def decode(self, code: float) -> Any:
         if self.type == "number":

@@ -29,7 +29,7 @@ class Training:
             require(column is None or len(column) == count, "the ids or targets do not fit the training data")
             numbers = isinstance(column, np.ndarray)
             require(not numbers or (np.ndim(column) == 1 and np.isfinite(column).all()), "an id or target is no number")  # type: ignore[arg-type]
-        positions = self.values[:, [feature.type == "text" for feature in features]]
+        positions = self.values[:, [feature.is_text for feature in features]]
         require(not ((positions < 0) | (positions >= len(self.texts))).any(), "a training text is not there")
 
     @property

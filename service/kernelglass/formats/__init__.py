@@ -25,7 +25,7 @@ _NO_CHOICES = Choices()
 
 def read_model(path: Path, scale: Path | None = None, choices: Choices = _NO_CHOICES) -> Model:
     """A model file or a version's folder. `scale` is a LIBSVM model's range file, in place of one beside it."""
-    with _as_file_errors():
+    with as_file_errors():
         files, ranges = files_read(path), []
         if is_mlflow(path):
             files = [mlflow.estimator_file(path)]
@@ -62,7 +62,7 @@ def files_read(path: Path) -> list[Path]:
 
 def holds_estimator(file: Path) -> bool:
     try:
-        with _as_file_errors():
+        with as_file_errors():
             return _is_libsvm(file) or any(piece.role is Role.ESTIMATOR for piece in pieces_in(_content(file)))
     except ModelFileError:
         return False
@@ -108,7 +108,7 @@ def _refuse_scale(scale: Path | None) -> None:
 
 
 @contextmanager
-def _as_file_errors() -> Iterator[None]:
+def as_file_errors() -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):
             yield

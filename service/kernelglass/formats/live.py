@@ -3,16 +3,37 @@
 import os
 import pickle
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.formats import read_model
+from kernelglass.formats import as_file_errors, read_model
+from kernelglass.formats.pickle import read_pickle
+from kernelglass.formats.sklearn import model_from_records
+from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model import Model
+from kernelglass.parts import verify
 
 
 def model_of(estimator: Any) -> Model:
     """By way of a pickle and our own reader, so that publishing and copying a file cannot differ."""
+    with _pickled(estimator) as path:
+        return read_model(path)
+
+
+def precomputed_model_of(estimator: Any) -> tuple[Model, list[Fitted]]:
+    """A model whose features are the columns of a kernel's matrix, and each member's estimator. It cannot be served."""
+    fits: list[Fitted] = []
+    with _pickled(estimator) as path, as_file_errors(), path.open("rb") as file:
+        model = model_from_records(read_pickle(file), fits)
+        verify(model)
+    return model, fits
+
+
+@contextmanager
+def _pickled(estimator: Any) -> Iterator[Path]:
     if isinstance(estimator, str | os.PathLike):
         raise InvalidInputError(
             "publish takes a fitted estimator. For a file, run: kernelglass import FILE --name NAME"
@@ -28,4 +49,4 @@ def model_of(estimator: Any) -> Model:
                 raise UnsupportedModelError(
                     f"the estimator holds code of your own ({error}). Use scikit-learn's steps (docs/models.md)."
                 ) from error
-        return read_model(path)
+        yield path

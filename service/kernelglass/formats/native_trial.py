@@ -20,9 +20,11 @@ def try_out(model: Model) -> None:
     """Raises now whatever a request would run into."""
     require(0 < model.precision < 1, "the precision makes no sense")
     _ = model.checker  # its profile undoes the steps for every example, as explanations do for some
-    values = _instances(model)
+    values, texts = _instances(model), ["text"]
+    if model.structured_kernel is not None and model.training is not None:
+        texts = model.structured_kernel.read_all(list(model.training.texts))
     with suppress(InvalidInputError):  # a refusal is a sound answer
-        without_refused(lambda rows: _predict(model, Batch(values[rows], ["text"])), len(values))
+        without_refused(lambda rows: _predict(model, Batch(values[rows], texts)), len(values))
     model.warm_up()
     json.dumps(FAMILIES[model.kind].describe(model, (), True), allow_nan=False)
 
@@ -30,7 +32,7 @@ def try_out(model: Model) -> None:
 def _instances(model: Model) -> np.ndarray:
     """A typical row, then rows with the codes at either end of what each feature takes."""
     features = model.features
-    typical = np.where([feature.type == "text" for feature in features], 0.0, model.profile.typical)
+    typical = np.where([feature.is_text for feature in features], 0.0, model.profile.typical)
     changes = [(j, np.nan) for j, feature in enumerate(features) if feature.nullable]
     for j, feature in enumerate(features):
         if feature.type == "category":

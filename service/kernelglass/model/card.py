@@ -8,6 +8,14 @@ import numpy as np
 
 from kernelglass.model.model import Model
 
+_PLAINEST = {
+    "number": 0,
+    "text": "",
+    "string": "",
+    "tree": "(S (A a))",
+    "graph": {"nodes": [{"id": 0, "label": "A"}, {"id": 1, "label": "B"}], "edges": [{"source": 0, "target": 1}]},
+}
+
 
 def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
     """`own` has the family's entries.
@@ -19,6 +27,9 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
         card["classes"] = list(model.classes)
     card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
     card |= own
+    if (kernel := model.structured_kernel) is not None:
+        # An alphabet is taken from the training data, as categories are.
+        card["kernel"] = {name: value for name, value in kernel.options().items() if name != "alphabet" or not hidden}
     if model.target is not None:
         card["step_back"] = model.target.describe(shows_targets=shows_rows and not hidden)
     card["counts"] = {"features": len(model.features), "dimensions": model.traits.width, **own.get("counts", {})}
@@ -56,7 +67,7 @@ def _made_up_value(entry: dict[str, Any]) -> Any:
         return round(middle) if entry["whole"] and abs(middle) < 2**53 else middle
     if entry.get("categories"):
         return entry["categories"][0]
-    return None if entry["nullable"] else {"number": 0, "text": ""}.get(entry["type"])
+    return None if entry["nullable"] else _PLAINEST.get(entry["type"])
 
 
 def _training_value(model: Model, column: int) -> Any:

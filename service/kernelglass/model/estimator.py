@@ -1,11 +1,12 @@
 """What the estimator of every family offers to a model."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks
+from kernelglass.model.structures import Structures
 from kernelglass.numerics.distances import EUCLIDEAN, Metric
 from kernelglass.numerics.search.nearest import Search
 
@@ -27,6 +28,7 @@ class Traits:
     metric: Metric = EUCLIDEAN  # what "near" means in its model space
     refuses_negatives: str | None = None  # what in it takes no negative value, in words
     takes_missing: bool = False  # NaN may reach it, and it has its own rule for that
+    structures: Structures | None = None  # its kernel and examples, if it takes strings, trees or graphs
 
 
 @dataclass(slots=True)
@@ -87,6 +89,10 @@ class Estimator(Generic[W]):
 
     def work(self, explaining: bool) -> int:
         """The most multiply-adds that a point should take."""
+        raise NotImplementedError
+
+    def work_on(self, item: Any, explaining: bool, shared_decisions: int = 0) -> int:
+        """`work` for one string, tree or graph, if its traits have `structures`, with shares for so many decisions."""
         raise NotImplementedError
 
     @property

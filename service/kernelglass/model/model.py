@@ -9,7 +9,7 @@ import numpy as np
 from kernelglass.arrays import Dense, Matrix, Vector
 from kernelglass.features.checking import Checker
 from kernelglass.features.profile import Profile
-from kernelglass.features.schema import Category, Decoder, Feature, is_plain
+from kernelglass.features.schema import STRUCTURES, Category, Decoder, Feature, is_plain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.training import Training
 from kernelglass.model.ensembles import Rule
@@ -18,8 +18,10 @@ from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
+from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
 from kernelglass.model.unscaled import ScaledLook
+from kernelglass.numerics.structured.kernel import StructuredKernel
 from kernelglass.parts import derived, later, part, require, walk
 
 E = TypeVar("E", bound=Estimator)
@@ -49,6 +51,7 @@ class Model:
         require(len(self.members) == 1 or self.rule is not None, "it holds several estimators but no rule for them")
         require(len({member.estimator.kind for member in self.members}) == 1, "its estimators are not of one kind")
         require(len(self.classes) == self.traits.class_count, "the classes do not fit the estimator")
+        self._check_structures()
         if self.target is not None:
             require(self.target.steps and self.task == "regression", "its target cannot be transformed")
         if self.training is not None:
@@ -65,6 +68,15 @@ class Model:
             require(
                 member.owners.min() >= MIXED and member.owners.max() < len(self.features), "a column has no feature"
             )
+
+    def _check_structures(self) -> None:
+        kernel, types = self.structured_kernel, [feature.type for feature in self.features]
+        each = [member.estimator.traits.structures for member in self.members]
+        if kernel is None:
+            require(not any(each) and set(types).isdisjoint(STRUCTURES), "a feature has no kernel")
+            return
+        require(types == [kernel.type] and self.training is not None, "the kernel does not fit the feature")
+        require(all(own and own.kernel.options() == kernel.options() for own in each), "its kernels differ")
 
     @property
     def kind(self) -> str:
@@ -94,14 +106,22 @@ class Model:
 
     @cached_property
     def takes_text(self) -> bool:
-        return any(feature.type == "text" for feature in self.features)
+        return any(feature.is_text for feature in self.features)
+
+    @cached_property
+    def structured_kernel(self) -> StructuredKernel | None:
+        """None unless the model takes strings, trees or graphs."""
+        structures = self.members[0].estimator.traits.structures
+        return None if structures is None else structures.kernel
 
     @cached_property
     def decoder(self) -> Decoder:
         return Decoder(self.features)
 
     @cached_property
-    def checker(self) -> Checker:
+    def checker(self) -> Checker | StructureChecker:
+        if self.structured_kernel is not None:
+            return StructureChecker(self.features[0], self.named, self.structured_kernel)
         return Checker(self.features, self.named, self.profile)
 
     @cached_property
@@ -144,8 +164,9 @@ class Model:
 
     def decode(self, feature: Feature, code: float) -> Any:
         """A training value as the user knows it."""
-        if feature.type == "text" and self.training is not None and code == code:
-            return self.training.texts[int(code)]
+        if feature.is_text and self.training is not None and code == code:
+            text, kernel = self.training.texts[int(code)], self.structured_kernel
+            return text if kernel is None else kernel.shown(kernel.read(text))
         return feature.decode(code)
 
     def labels(self, answers: Vector) -> list[Any]:

@@ -25,6 +25,7 @@ from kernelglass.features.schema import Feature
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
 from kernelglass.model.member import MIXED, Member
+from kernelglass.model.structures import as_points
 
 OVERFLOW = "a value is so large that the model's arithmetic overflows."
 
@@ -53,6 +54,9 @@ class Pipeline:
 
     def points(self, batch: Batch) -> list[Matrix]:
         """The batch in each member's model space."""
+        if self.members[0].estimator.traits.structures is not None:
+            items = [batch.texts[position] for position in batch.values[:, 0].astype(np.intp).tolist()]
+            return [as_points(items)] * len(self.members)
         shared = self.shared.apply(batch.values, batch)
         spaces = [member.preprocessing.apply(shared, batch) for member in self.members]
         for member, points in zip(self.members, spaces, strict=True):

@@ -10,6 +10,7 @@ from kernelglass.features.profile import Profile, profile_of
 from kernelglass.features.training import Training
 from kernelglass.model.novelty import NEIGHBORS, NoveltyScale
 from kernelglass.model.pipeline import Pipeline
+from kernelglass.model.structures import KernelDistance, KernelSearch, Structures
 from kernelglass.numerics.search.choice import choose_search
 
 SAMPLE_ROWS = 16
@@ -45,6 +46,8 @@ class ReferenceRows:
         estimator = self.pipeline.members[0].estimator
         if not resampled and (search := estimator.search_of_all_rows()) is not None:
             return NoveltyScale.of(search)
+        if self.training is not None and (own := estimator.traits.structures) is not None:
+            return NoveltyScale.of(KernelSearch(KernelDistance(Structures(own.kernel, self.training.texts))))
         if self.training is not None:
             points = compact(self._training_points(self.training, slice(None))[0])
         elif estimator.traits.examples == "all" and not resampled:
@@ -58,7 +61,7 @@ class ReferenceRows:
         return NoveltyScale.of(choose_search(estimator.traits.metric, points, NEIGHBORS))
 
     def sample(self) -> tuple[Matrix, ...]:
-        if self.training is not None:
+        if self.training is not None and self.pipeline.members[0].estimator.traits.structures is None:
             return tuple(self._training_points(self.training, _some_of(len(self.training.values))))
         return tuple(member.examples[_some_of(member.examples.shape[0])] for member in self.pipeline.members)
 

@@ -10,9 +10,10 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
 from kernelglass.publishing.live_check import check_against
+from kernelglass.publishing.structured import structured_model
 from kernelglass.publishing.versions import Published, check_name, write_version
 
-__all__ = ["Published", "TrainingData", "check_name", "publish"]
+__all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ def publish(
     if estimator is not None:
         check_against(estimator, model, None if data is None else data.instances)
     return write_version(model, name, models)
+
+
+def publish_structured(estimator: Any, kernel: Any, name: str, models: Path, data: TrainingData) -> Published:
+    """For a live estimator that was fitted on this kernel's matrix of all the rows in `data`."""
+    return write_version(structured_model(estimator, kernel, data.instances, data.ids, data.targets), name, models)
 
 
 def _renumbered(model: Model, fitted_rows: Vector | None) -> Model:

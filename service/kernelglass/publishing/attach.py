@@ -24,6 +24,8 @@ _MOST_SPARSE_CELLS = 2**27
 
 def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted_rows: Vector | None = None) -> Model:
     """`data` holds instances as in a request. `fitted_rows` are those that the fit saw, if it skipped some."""
+    if model.structured_kernel is not None:
+        raise InvalidInputError("a model of strings, trees or graphs already has its training data. Give none.")
     if hasattr(data, "toarray") and data.shape[0] * data.shape[1] > _MOST_SPARSE_CELLS:
         raise InvalidInputError(
             "the sparse data is too large to attach, since attached rows are kept in full. "
@@ -68,9 +70,9 @@ def _refuse_unmatched(model: Model, rows: Vector, count: int, with_targets: bool
 
 def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answers: Vector | None) -> Vector:
     examples, recorded = member.examples, member.training_rows
-    answers, blur = _as_fitted(model, answers)
+    answers, blur = as_fitted(model, answers)
     keeps_none = member.estimator.traits.examples == "none"
-    if keeps_none and (doubt := member.estimator.doubt_about(points, _own_answers(model, member, answers))):
+    if keeps_none and (doubt := member.estimator.doubt_about(points, own_answers(model, member, answers))):
         raise InvalidInputError(f"these rows cannot be taken for the model's training data: {doubt}.")
     everyone = np.arange(examples.shape[0])
     if not everyone.size:
@@ -97,7 +99,7 @@ def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answer
     )
 
 
-def _own_answers(model: Model, member: Member, answers: Vector | None) -> Vector | None:
+def own_answers(model: Model, member: Member, answers: Vector | None) -> Vector | None:
     """Classes as positions among the member's own, with -1 for one that it does not know."""
     if answers is None or not member.classes:
         return answers
@@ -106,7 +108,7 @@ def _own_answers(model: Model, member: Member, answers: Vector | None) -> Vector
     return np.array(places)[answers.astype(np.intp)]
 
 
-def _as_fitted(model: Model, answers: Vector | None) -> tuple[Vector | None, float]:
+def as_fitted(model: Model, answers: Vector | None) -> tuple[Vector | None, float]:
     """The answers as the estimator saw them, and how far a transform in float32 may have moved one."""
     if answers is None or model.target is None:
         return answers, 0

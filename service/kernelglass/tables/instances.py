@@ -170,7 +170,7 @@ def _cell_reader(feature: Feature, decimal: str | None) -> _CellReader:
     if feature.type == "category":
         return _category_reader(feature, decimal)
     # An empty cell is an empty text: no vectoriser takes a missing one.
-    return (lambda cell: cell) if feature.type == "text" else (lambda cell: None)
+    return (lambda cell: cell) if feature.is_text else (lambda cell: None)
 
 
 def _number_reader(decimal: str | None) -> _CellReader:

@@ -44,6 +44,8 @@ def _budget(model: Model) -> int:
 
 
 def work(model: Model) -> int:
+    if model.structured_kernel is not None:
+        return 0
     return 2 * (1 + model.knows_no_rows) * _budget(model) * _work_for_a_row(model) + model.members[0].scan_work
 
 
@@ -56,6 +58,8 @@ def counterfactuals(
     reason = None
     if len(model.classes) < 2:
         reason = "only a classifier has another label to reach."
+    elif model.structured_kernel is not None:
+        reason = "strings, trees and graphs are never changed."
     elif request.hides_all or all(feature.type in ("text", "unused") for feature in model.features):
         reason = "texts and redacted features are never changed, and there are no others."
     elif not model.knows_no_rows and np.isnan(model.profile.low).all():

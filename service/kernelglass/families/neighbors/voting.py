@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES, ROUNDOFF, Dense, Matrix, Vector, all_finite, squared_norms, stored_like
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
+from kernelglass.model.structures import KernelDistance, KernelSearch
 from kernelglass.numerics.distances import Metric
 from kernelglass.numerics.search.choice import choose_scan, choose_search
 from kernelglass.numerics.search.nearest import TIE, Search
@@ -46,11 +47,20 @@ class Neighbors(Estimator[Votes]):
             require(known, "a row has an unknown class")
         weights = getattr(self.metric, "weights", None)
         require(weights is None or weights.shape == (width,), "the feature weights do not fit the rows")
+        if self.traits.structures is not None:
+            self.traits.structures.check_examples(self.examples)
 
     @cached_property
     def traits(self) -> Traits:
         width, classes = self.examples.shape[1], self.classes
-        return Traits(width=width, class_count=classes, probabilities=classes > 0, examples="all", metric=self.metric)
+        return Traits(
+            width=width,
+            class_count=classes,
+            probabilities=classes > 0,
+            examples="all",
+            metric=self.metric,
+            structures=self.metric.structures if isinstance(self.metric, KernelDistance) else None,
+        )
 
     @property
     def search(self) -> Search:
@@ -112,6 +122,9 @@ class Neighbors(Estimator[Votes]):
     def work(self, explaining: bool) -> int:
         return self.search.work
 
+    def work_on(self, item: Any, explaining: bool, shared_decisions: int = 0) -> int:
+        return cast(KernelSearch, self.search).work_on(item)
+
     def describe(self) -> dict[str, Any]:
         counts = {"training_rows": self.examples.shape[0]}
         return {"metric": self.metric.describe(), "weights": self.weighting, "counts": counts}
@@ -135,6 +148,8 @@ class Knn(Neighbors):
 
     @derived
     def search(self) -> Search:
+        if isinstance(self.metric, KernelDistance):
+            return KernelSearch(self.metric)
         return choose_search(self.metric, self.examples, self.k)
 
     @property
@@ -178,7 +193,9 @@ class RadiusNeighbors(Neighbors):
         require(self.fallback is None or (self.classes and 0 <= self.fallback <= self.classes), "bad outlier label")
 
     @derived
-    def search(self) -> Scan:
+    def search(self) -> Scan | KernelSearch:
+        if isinstance(self.metric, KernelDistance):
+            return KernelSearch(self.metric)
         return choose_scan(self.metric, self.examples, k=1)
 
     @derived

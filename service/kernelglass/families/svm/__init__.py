@@ -17,7 +17,7 @@ class SvmFamily(Family):
     describe = staticmethod(card.describe)
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
-        return attributions.work(shapley, model, baseline_rows)
+        return 0 if model.structured_kernel else attributions.work(shapley, model, baseline_rows)
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         return explanation["decisions"][0].get("attributions")

@@ -9,6 +9,8 @@ from kernelglass.explain.ledger.terms import Terms, name_examples
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
 from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.shares import shares_of
+from kernelglass.families.svm.structured import StructuredSvm
 from kernelglass.model import REST, Model
 from kernelglass.model.answering import Answer
 from kernelglass.numerics import shapley
@@ -25,7 +27,8 @@ class Ledgers:
         self._labels = request.model.labels(np.array(member.class_positions, dtype=np.intp))
         self._vectors = vectors_of(request, points) if request.wants("vectors") and member.has_own_space else None
         self._points = points
-        self._attributor = Attributor(request, number, shapley) if request.wants("attributions") else None
+        by_feature = request.wants("attributions") and not isinstance(self.svm, StructuredSvm)
+        self._attributor = Attributor(request, number, shapley) if by_feature else None
         self._terms: dict[int, tuple[Vector, Vector]] = {}
         self._open: list[tuple[Entry, list[int]]] = []
 
@@ -36,6 +39,9 @@ class Ledgers:
         if self._attributor is not None:
             for ledger, found in zip(ledgers, self._attributor.of(self._points[row : row + 1], decisions), strict=True):
                 ledger["attributions"] = found
+        elif isinstance(self.svm, StructuredSvm) and self._request.wants("attributions"):
+            for ledger, decision in zip(ledgers, decisions, strict=True):
+                ledger |= shares_of(self._request, self.svm, self._points[row, 0], decision)
         return ledgers
 
     def _decisions_about(self, row: int, answer: int) -> list[int]:

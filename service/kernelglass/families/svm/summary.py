@@ -13,6 +13,12 @@ def _contest(decision: Entry) -> str:
 
 
 def summarize(task: str, explanation: Entry) -> str:
+    patterns = (explanation["decisions"][0].get("patterns") or [])[:3]
+    named = ", ".join(f"{quoted(each['pattern'])} ({number(each['value'], '+')})" for each in patterns)
+    return _of_ledger(task, explanation) + (f" The weightiest patterns are {named}." if named else "")
+
+
+def _of_ledger(task: str, explanation: Entry) -> str:
     prediction, decision, votes = explanation["prediction"], explanation["decisions"][0], explanation["votes"]
     if task == "regression":
         return f"Predicted {number(prediction)}: {sum_in_words(decision)}"

@@ -18,13 +18,16 @@ from kernelglass.model.ensembles import OneMember
 _LIBRARIES = {"interpret": "interpret", "pygam": "pyGAM"}
 
 
-def model_from_records(records: Any) -> Model:
+def model_from_records(records: Any, precomputed: list[Fitted] | None = None) -> Model:
+    """With `precomputed`, the features are the columns of a kernel's matrix, and it gains each member's estimator."""
     root = Fitted.root(records)
     names, named = input_names(root)
     tracer = Tracer(names)
+    tracer.precomputed = None if precomputed is None else []
     # What a feature is shows only in how the steps use it. The first pass finds that out, and the second relies on it.
     map_predictor(root, tracer.inputs(), tracer)
     features = tracer.settle()
+    tracer.precomputed = precomputed
     mapped = map_predictor(root, tracer.inputs(), tracer)
     provenance = {
         "library": _LIBRARIES.get(root.class_name.partition(".")[0], "scikit-learn"),

@@ -15,6 +15,7 @@ from kernelglass.formats.sklearn.estimators import ENTRY_STEPS, ESTIMATORS, IMPL
 from kernelglass.formats.sklearn.estimators.kernel_regression import PROCESS_CLASSIFIER
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.opaque import refuse_opaque
+from kernelglass.formats.sklearn.precomputed import refuse_precomputed, require_precomputed
 from kernelglass.formats.sklearn.steps.in_place import refuse_overwriting
 from kernelglass.formats.sklearn.steps.numeric import DISCRIMINANT
 from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
@@ -64,6 +65,11 @@ def _without_rows(members: tuple[Member, ...]) -> tuple[Member, ...]:
 
 def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member: int) -> Predictor:
     _refuse_unknown_estimator(fitted)
+    if tracer.precomputed is None:
+        refuse_precomputed(fitted)
+    else:
+        require_precomputed(fitted)
+        tracer.precomputed.append(fitted)
     estimator, training_rows = ESTIMATORS[fitted.class_name](fitted)
     if tracer.has_splines and isinstance(estimator, LinearModel):
         estimator = LinearModelOfSplines(estimator.task, estimator.link, estimator.intercepts, estimator.coefficients)

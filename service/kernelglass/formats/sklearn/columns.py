@@ -68,6 +68,7 @@ class Tracer:
         self.frozen = False  # the step at hand was fitted on other rows than the estimator
         self.sparsity = Sparsity()
         self.has_splines = False
+        self.precomputed: list[Fitted] | None = None  # collects the estimators, if they must take a precomputed matrix
         self._settled = False
         self._work = 0
 

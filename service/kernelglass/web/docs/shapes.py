@@ -11,7 +11,9 @@ class Feature:
     """One input of a model."""
 
     name: str = _about("Its key in an instance.")
-    type: Literal["number", "category", "text", "unused"] = _about("What to send. An unused one may be left out.")
+    type: Literal["number", "category", "text", "unused", "string", "tree", "graph"] = _about(
+        "What to send. An unused one may be left out."
+    )
     nullable: bool = _about("Whether the model can take null for it.")
     alias: str | None = _optional("Another key that an instance may use: its name in an MLflow signature.")
     categories: list[Value] | None = _optional("The categories seen in training; null where redacted.")
@@ -24,10 +26,16 @@ class Feature:
 class Kernel:
     """A kernel K(a, b), with the parameters that it has."""
 
-    name: str = _about("linear, poly, rbf, sigmoid, cosine, chi2, laplacian, or one of kernel regression.")
+    name: str = _about("linear, poly, rbf, sigmoid, cosine, chi2, laplacian, or one of kernel regression or of structures.")
     gamma: float | None = _optional("The factor of a.b or of the distance. Not for linear and cosine.")
     coef0: float | None = _optional("poly and sigmoid: what is added to gamma a.b. dot_product: to a.b.")
-    degree: int | None = _optional("poly: the power.")
+    degree: int | None = _optional("poly: the power. weighted_degree: the longest window.")
+    normalize: bool | None = _optional("Strings, trees and graphs: whether K is divided by sqrt(K(a, a) K(b, b)).")
+    length: int | None = _optional("spectrum, mismatch and subsequence: the letters in a pattern.")
+    mismatches: int | None = _optional("mismatch: how many letters may differ.")
+    alphabet: str | None = _optional("mismatch: the letters that it knows. Left out where redacted.")
+    decay: float | None = _optional("subsequence and trees: the factor for each letter spanned, or each production.")
+    rounds: int | None = _optional("weisfeiler_lehman: how many times the nodes are coloured anew.")
     kernels: list[dict[str, Any]] | None = _optional("sum and product: the kernels that it combines, each like this.")
     length_scales: list[float] | None = _optional(
         "Gaussian process: what the columns are divided by; one, or one each."
@@ -42,7 +50,7 @@ class Kernel:
 class Metric:
     """A kNN model's distance, with the parameters that it has."""
 
-    name: str = _about("minkowski, chebyshev, cosine or hamming.")
+    name: str = _about("minkowski, chebyshev, cosine, hamming, or kernel: the distance that the card's kernel gives.")
     p: float | None = _optional("minkowski: the power in (sum w |a - b|^p)^(1/p). 2 is Euclidean, 1 Manhattan.")
     weights: list[float] | None = _optional("minkowski: w for each column of the model space. Default: 1.")
 
@@ -172,7 +180,7 @@ class Card:
     probabilities: bool = _about("Whether replies have probabilities.")
     w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")
     margin_width: float | list[float | None] | None = _optional("Linear SVM: 2 / |w|, by decision.")
-    example: dict[str, Value] | None = _about("An instance that the model takes.")
+    example: dict[str, Value | dict[str, Any]] | None = _about("An instance that the model takes.")
     explain: bool = _about("Whether explanations are allowed.")
     redact: list[str] | Literal["*"] = _about("Features whose training values are kept out of replies.")
     immutable: list[str] = _about("Features that a counterfactual may not change.")

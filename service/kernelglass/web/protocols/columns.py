@@ -7,6 +7,7 @@ from typing import Any
 from kernelglass.errors import TooLargeError
 from kernelglass.features.aliases import aliases_of
 from kernelglass.features.notes import quoted
+from kernelglass.features.rows import is_bare_graph
 from kernelglass.model import Model
 from kernelglass.web.protocols.envelopes import refusal
 
@@ -38,6 +39,7 @@ def from_rows(names: Sequence[str], rows: list[Any], model: Model) -> list[Any]:
 
 def from_records(records: Any, model: Model) -> Any:
     """Objects by column name. Anything else is left for the model's own checks."""
+    records = with_graphs_named(records, model)
     if isinstance(records, list) and records and isinstance(records[0], dict):
         names = list(records[0])
         if _by_position(names, model) and all(isinstance(row, dict) and list(row) == names for row in records):
@@ -45,8 +47,19 @@ def from_records(records: Any, model: Model) -> Any:
     return records
 
 
+def with_graphs_named(sent: Any, model: Model) -> Any:
+    """A bare graph is an object of lists, which would be taken for columns."""
+    feature = model.features[0]
+    if feature.type != "graph":
+        return sent
+    if is_bare_graph(sent):
+        return [{feature.name: sent}]
+    return [{feature.name: row} if is_bare_graph(row) else row for row in sent] if isinstance(sent, list) else sent
+
+
 def from_tensors(sent: Any, model: Model, most_rows: int) -> Any:
     """TensorFlow Serving's `instances` and `inputs`, which KServe and MLflow took over: rows, or named columns."""
+    sent = with_graphs_named(sent, model)
     if isinstance(sent, dict) and sent and all(isinstance(column, list) for column in sent.values()):
         columns = list(sent.values())
         if len(columns) == 1 and _is_matrix(columns[0]):

@@ -19,8 +19,10 @@ _PLAIN_KEYS = {"model", "instances"}
 _DIGITS = re.compile(r"-?[0-9]{1,18}")
 # Other servers' names for the same thing.
 _SYNONYMS = {"inputs": "instances", "data": "instances", "rows": "instances", "features": "instances", "name": "model"}
-_VALUE = {"type": ["number", "string", "boolean", "null"]}
-_INSTANCE = {"anyOf": [{"type": "object", "additionalProperties": _VALUE}, {"type": "array", "items": _VALUE}]}
+_GRAPH = {"type": "object", "required": ["nodes"], "description": "A graph in node-link form."}
+_VALUE = {"anyOf": [{"type": ["number", "string", "boolean", "null"]}, _GRAPH]}
+_BARE = [{"type": "string"}, _GRAPH]  # for a model with one feature
+_INSTANCE = {"anyOf": [{"type": "object", "additionalProperties": _VALUE}, {"type": "array", "items": _VALUE}, *_BARE]}
 _INSTANCES = {"anyOf": [{"type": "array", "items": _INSTANCE}, _INSTANCE]}
 _ENDS = {"type": "array", "items": {"type": ["number", "null"]}, "minItems": 2, "maxItems": 2}
 _COUNTERFACTUAL = {

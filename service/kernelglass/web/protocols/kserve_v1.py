@@ -14,7 +14,7 @@ from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.problems import KServeError
-from kernelglass.web.protocols.columns import from_tensors, spread_out
+from kernelglass.web.protocols.columns import from_tensors, spread_out, with_graphs_named
 from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest
 from kernelglass.web.protocols.exchange import Exchange
 
@@ -69,7 +69,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         options = {key: body[key] for key in schema.fields if key in body}
         served = exchange.resolve(schema, options | {"model": name, "instances": sent})
         most_rows = exchange.most_rows(explaining=schema is explain_request)
-        return from_tensors(spread_out(sent, most_rows), served.model, most_rows)
+        return from_tensors(spread_out(with_graphs_named(sent, served.model), most_rows), served.model, most_rows)
 
     @blueprint.get("/v1/models")
     @Operation("List the models' names", ModelNames, error=KServeError)

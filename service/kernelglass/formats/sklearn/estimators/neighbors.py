@@ -48,6 +48,8 @@ def outlier_label(estimator: Fitted) -> Any:
 
 
 def _metric(knn: Fitted) -> Metric:
+    if isinstance(name := knn.get("metric"), str) and name == "precomputed":
+        return Metric()  # Only the kernel that is given with it can measure.
     fitted = _named_metric(knn, knn["effective_metric_"], knn["effective_metric_params_"])
     # Since 1.3, a brute-force classifier votes by the present parameters, and lists neighbours by the fitted ones.
     if knn.get("_fit_method") == "brute" and TASKS[knn.class_name] == "classification" and knn.release >= (1, 3):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kernelglass.arrays import Matrix
 from kernelglass.families.svm.machine import Svm
@@ -27,7 +28,7 @@ def map_svm(svm: Fitted) -> tuple[Svm, np.ndarray]:
     """The estimator, and the training row of each of its vectors."""
     task, rows = TASKS[svm.class_name], svm.integers("support_")
     kernel = _kernel(svm)
-    vectors = svm.matrix("support_vectors_") if isinstance(svm["kernel"], str) else _training_rows(svm)[rows]
+    vectors = _vectors(svm, rows)
     # The private attributes are LIBSVM's own. The public ones change sign when there are two classes.
     coefficients, intercepts = svm.floats("_dual_coef_", None, None), svm.floats("_intercept_", None)
     if not rows.size:
@@ -56,6 +57,14 @@ def seems_to_skip_rows(svm: Fitted) -> bool:
     return bool(np.prod(1 / (1 + ratio / np.arange(1, len(rows) + 1))) < _CHANCE)
 
 
+def _vectors(svm: Fitted, rows: np.ndarray) -> Matrix:
+    if not isinstance(svm["kernel"], str):
+        return _training_rows(svm)[rows]
+    if svm["kernel"] == "precomputed":  # It is linear in a row of the matrix, where each vector picks its own column.
+        return csr_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)), shape=(len(rows), svm["shape_fit_"][1]))
+    return svm.matrix("support_vectors_")
+
+
 def _training_rows(svm: Fitted) -> Matrix:
     """A callable kernel leaves `support_vectors_` empty, and keeps what `fit` was given."""
     given = svm["_BaseLibSVM__Xfit"]
@@ -71,7 +80,7 @@ def _kernel(svm: Fitted) -> Kernel:
     kernel = svm["kernel"]
     if not isinstance(kernel, str):
         return _kernel_function(svm, kernel)
-    if kernel == "linear":
+    if kernel in ("linear", "precomputed"):
         return Linear()
     if kernel == "rbf":
         return Gaussian(svm.number("_gamma"))

@@ -59,4 +59,4 @@ def _empty_as_missing(values: list[Any]) -> list[Any]:
 
 
 def _takes_empty(feature: Feature) -> bool:
-    return feature.type == "text" or "" in feature.categories
+    return feature.is_text or "" in feature.categories

@@ -36,7 +36,7 @@ def _scores_a_row(model: Model) -> int:
 def _feature_datatype(feature: Feature) -> str:
     if feature.type == "category":
         return datatype_of(feature.categories)
-    return "BYTES" if feature.type == "text" else "FP64"
+    return "BYTES" if feature.is_text else "FP64"
 
 
 def _tensor(name: str, datatype: str, width: int) -> dict[str, Any]:

@@ -1,0 +1,51 @@
+"""An SVM over strings, trees or graphs. Its support vectors collapse into a table of weights, which predicts."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kernelglass.arrays import DIRECT_COST, Dense, Matrix
+from kernelglass.families.svm.machine import Svm
+from kernelglass.model.estimator import Traits
+from kernelglass.model.structures import Structures
+from kernelglass.numerics.structured.kernel import Table
+from kernelglass.parts import derived, part
+
+_SHARES_COST = 4  # one decision's shares, in passes through the table
+
+
+@part("structured_svm")
+class StructuredSvm(Svm):
+    kernel: Structures
+
+    def check(self) -> None:
+        super().check()
+        self.kernel.check_examples(self.examples)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return replace(super().traits, structures=self.kernel)
+
+    @derived
+    def table(self) -> Table:
+        weights = np.zeros((len(self.examples), len(self.intercepts)))
+        for decision in range(len(self.intercepts)):
+            rivals, vectors = self.terms_of(decision)
+            weights[vectors, decision] = self.coefficients[rivals, vectors]
+        return self.kernel.index.table(weights)
+
+    @derived
+    def product(self) -> None:
+        """There is no matrix to multiply."""
+
+    def direct_values(self, points: Matrix) -> Dense:
+        return self.table.sums(self.kernel.items(points)) + self.intercepts
+
+    def work(self, explaining: bool) -> int:
+        return self.work_on(self.kernel.usual_item, explaining)
+
+    def work_on(self, item: Any, explaining: bool, shared_decisions: int = 0) -> int:
+        steps = self.table.work(item) * (1 + _SHARES_COST * shared_decisions) + len(self.intercepts)
+        return DIRECT_COST * (steps + (self.kernel.index.work(item) if explaining else 0))
