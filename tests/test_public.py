@@ -19,8 +19,8 @@ NAMES = {
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
-        ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder Reply
-        Rest Robustness SparseVector Split StepBack StepValue Sum Term Tie TreePath Value""",
+        ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
+        Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Tie TreePath Value""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]
 

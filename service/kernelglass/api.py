@@ -62,7 +62,7 @@ def load(path: str | os.PathLike[str]) -> LoadedModel:
     return LoadedModel(open_path(Path(path)))
 
 
-def gram(kernel: Mapping[str, Any] | str, X: Any, Y: Any = None) -> np.ndarray:  # noqa: N803
+def gram(kernel: Mapping[str, Any] | str, X: Any, Y: Any = None) -> np.ndarray:
     """The kernel's value for each string, tree or graph in `X` and each in `Y`, or in `X` again.
 
     `kernel` is a name with options, such as `{"name": "spectrum", "length": 4}`. `Y` is the training data.
@@ -82,7 +82,7 @@ def publish(
     """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
 
     `data` is what it was fitted on; explanations then show those rows' true values and their `ids`.
-    `targets` is the `y` of the fit. `kernel` is the one given to `gram`, for an estimator that was fitted on its matrix.
+    `targets` is the `y` of the fit. `kernel` is the one given to `gram`, if the fit was on its matrix.
     Nothing is written if a check fails.
     """
     check_name(name)

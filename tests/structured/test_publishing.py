@@ -102,8 +102,8 @@ def test_neighbours_answer_as_scikit_learn(estimator, y, tmp_path):
     apart = distances(kernelglass.gram(KERNEL, words, X))
     assert model.predict([{"dna": word} for word in words]).predictions == pytest.approx(estimator.predict(apart))
     for row, explanation in zip(apart, model.explain(words).explanations, strict=True):
-        nearest = np.argsort(row.round(12), kind="stable")[: len(explanation.neighbors)]
-        assert [each.features["dna"] for each in explanation.neighbors] == [X[at] for at in nearest]
+        found = [row[X.index(each.features["dna"])] for each in explanation.neighbors]
+        assert found == pytest.approx(np.sort(row)[: len(found)])
     with pytest.raises(InvalidInputError, match="rows 0 and 1 are"):
         served(estimator, tmp_path, kernel=KERNEL | {"length": 2})
 

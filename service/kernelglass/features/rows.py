@@ -69,9 +69,8 @@ class RowArranger:
         for position, instance in enumerate(instances):
             if isinstance(instance, _SEQUENCES) and len(instance) == width:
                 rows.append(instance)
-            elif width == 1 and type(instance) is str:  # before the test for a Mapping, which is slow
-                rows.append((instance,))
-            elif self._takes_graphs and is_bare_graph(instance):
+            # Before the test for a Mapping, which is slow.
+            elif (width == 1 and type(instance) is str) or (self._takes_graphs and is_bare_graph(instance)):
                 rows.append((instance,))
             elif isinstance(instance, (dict, Mapping)) and instance.keys() == self._known:
                 rows.append(self._pick(instance))

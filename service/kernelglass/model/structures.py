@@ -87,7 +87,7 @@ class KernelSearch(Search):
     metric: KernelDistance
 
     @cached_property
-    def examples(self) -> Dense:  # type: ignore[override]
+    def examples(self) -> Dense:
         return positions(len(self.metric.structures.texts))
 
     def work_on(self, item: Any) -> int:

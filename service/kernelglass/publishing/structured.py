@@ -65,7 +65,9 @@ def _check_shape(bare: Model, count: int) -> None:
                 "each fold of the calibration was fitted on rows that it does not name. Calibrate with ensemble=False."
             )
         if (width := member.examples.shape[1]) != count:
-            raise InvalidInputError(f"the estimator was fitted on {width:,} rows, and the data has {count:,}. {_ADVICE}")
+            raise InvalidInputError(
+                f"the estimator was fitted on {width:,} rows, and the data has {count:,}. {_ADVICE}"
+            )
 
 
 def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answers: Vector | None) -> StructuredSvm:
@@ -77,7 +79,7 @@ def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answer
     if bare.task == "regression" and answers is None:
         raise InvalidInputError("a regression can be checked against its kernel only with its y. Give targets= too.")
     structures = Structures(examples.kernel, Strings.of(texts[row] for row in rows.tolist()))
-    kept = {field.name: getattr(bare, field.name) for field in fields(bare)}  # type: ignore[arg-type]
+    kept: dict[str, Any] = {field.name: getattr(bare, field.name) for field in fields(bare)}
     svm = StructuredSvm(**kept | {"kernel": structures, "examples": positions(len(rows))})
     if reason := why_not_optimal(svm, rows, examples.items, answers, solver_settings(fit)):
         raise InvalidInputError(

@@ -26,7 +26,9 @@ class Feature:
 class Kernel:
     """A kernel K(a, b), with the parameters that it has."""
 
-    name: str = _about("linear, poly, rbf, sigmoid, cosine, chi2, laplacian, or one of kernel regression or of structures.")
+    name: str = _about(
+        "linear, poly, rbf, sigmoid, cosine, chi2, laplacian, or one of kernel regression or of structures."
+    )
     gamma: float | None = _optional("The factor of a.b or of the distance. Not for linear and cosine.")
     coef0: float | None = _optional("poly and sigmoid: what is added to gamma a.b. dot_product: to a.b.")
     degree: int | None = _optional("poly: the power. weighted_degree: the longest window.")
