@@ -1,0 +1,1 @@
+"""Kernels over undirected graphs whose nodes have labels."""
