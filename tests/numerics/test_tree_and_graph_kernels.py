@@ -148,7 +148,9 @@ def test_values_sums_shares_and_patterns_match_enumeration(options, normalize, t
     index, table = read_parts(stored, tmp_path, mapped=True)
     items = index.kernel.read_all([value for value, _, _ in queries])
     theirs = [features(found, normalize)[0] for _, _, found in examples]
-    for item, (_, size, found), values, sums in zip(items, queries, index.values(items), table.sums(items), strict=True):
+    for item, (_, size, found), values, sums in zip(
+        items, queries, index.values(items), table.sums(items), strict=True
+    ):
         phi, norm = features(found, normalize)
         expected = np.array([sum(phi[feature] * other[feature] for feature in phi) for other in theirs])
         assert values == pytest.approx(expected, rel=1e-12)

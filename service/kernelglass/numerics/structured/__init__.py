@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.numerics.structured.graphs.shortest_path import ShortestPath
+from kernelglass.numerics.structured.graphs.weisfeiler_lehman import WeisfeilerLehman
 from kernelglass.numerics.structured.kernel import KernelOptionError, StructuredKernel
 from kernelglass.numerics.structured.strings.mismatch import Mismatch
 from kernelglass.numerics.structured.strings.spectrum import Spectrum
 from kernelglass.numerics.structured.strings.subsequence import Subsequence
 from kernelglass.numerics.structured.strings.weighted_degree import WeightedDegree
+from kernelglass.numerics.structured.trees.subset_tree import SubsetTree
+from kernelglass.numerics.structured.trees.subtree import Subtree
 
 _CLASSES: list[type[StructuredKernel]] = [
     Spectrum,
     Mismatch,
     Subsequence,
     WeightedDegree,
+    SubsetTree,
+    Subtree,
+    WeisfeilerLehman,
+    ShortestPath,
 ]
 KERNELS = {kernel.name: kernel for kernel in _CLASSES}
 

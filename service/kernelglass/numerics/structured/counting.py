@@ -108,5 +108,5 @@ class CountingTable(Table):
         worth = self.worth[column].take(found.features, mode="clip")
         _, firsts, repeats = np.unique(found.features, return_index=True, return_counts=True)
         totals = worth[firsts] * repeats
-        patterns = [(found.pattern(firsts[i]), totals[i]) for i in weightiest(totals, count)]
+        patterns = [(found.pattern(int(firsts[i])), totals[i]) for i in weightiest(totals, count)]
         return Shares(found.spread(worth), patterns), self.kernel.tally([item], numberer).own()[0]

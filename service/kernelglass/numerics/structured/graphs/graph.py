@@ -24,7 +24,9 @@ class Graph:
 
     def node_link(self) -> dict[str, Any]:
         ids = self.ids if all(map(_is_plain, self.ids)) else range(len(self.labels))
-        edges = dict.fromkeys(zip(map(min, self.sources, self.targets), map(max, self.sources, self.targets), strict=True))
+        edges = dict.fromkeys(
+            zip(map(min, self.sources, self.targets), map(max, self.sources, self.targets), strict=True)
+        )
         return {
             **({"graph": {"smiles": self.smiles}} if self.smiles else {}),
             "nodes": [{"id": name, "label": label} for name, label in zip(ids, self.labels, strict=True)],

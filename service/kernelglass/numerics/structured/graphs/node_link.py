@@ -49,7 +49,11 @@ def _usual_graph(nodes: Sequence[Any], edges: Sequence[Any], smiles: str | None)
         "".join(labels).encode()
     except (LookupError, TypeError, UnicodeEncodeError):
         return None
-    if len(places) < len(nodes) or not {int, str}.issuperset(map(type, places)) or max(map(len, labels)) > LONGEST_LABEL:
+    if (
+        len(places) < len(nodes)
+        or not {int, str}.issuperset(map(type, places))
+        or max(map(len, labels)) > LONGEST_LABEL
+    ):
         return None
     return Graph(labels, sources, targets, list(places), smiles)
 
@@ -69,7 +73,9 @@ def _any_graph(nodes: Sequence[Any], edges: Sequence[Any], edges_key: str, smile
         for end, found in ends.items():
             name = _id(_field(edge, end, where), where)
             if name not in places:
-                raise UnfitValueError(f"has an edge to no node at {where}: its {end} {reprlib.repr(name)} is no node's id")
+                raise UnfitValueError(
+                    f"has an edge to no node at {where}: its {end} {reprlib.repr(name)} is no node's id"
+                )
             found.append(places[name])
     return Graph(labels, ends["source"], ends["target"], list(places), smiles)
 

@@ -57,4 +57,6 @@ def _reason(log: str, indent: int) -> str:
     """The cause and the place in RDKit's log, without its copy of the input."""
     cause = re.search(r"Parse Error: (.+?) (?:while parsing|for input)", log)
     place = re.search(r"around position (\d+)", log)
-    return (cause[1] if cause else "it does not parse") + (f", near character {indent + int(place[1])}" if place else "")
+    return (cause[1] if cause else "it does not parse") + (
+        f", near character {indent + int(place[1])}" if place else ""
+    )
