@@ -25,7 +25,7 @@ SVMS = {
     "three classes": (SVC(kernel="precomputed"), Y),
     "class weights": (SVC(kernel="precomputed", class_weight="balanced", C=3), Y == "a"),
     "hard margin": (SVC(kernel="precomputed", C=1e4), Y),
-    "none free": (SVC(kernel="precomputed", C=1e-3), np.arange(len(X)) % 2),
+    "none free": (SVC(kernel="precomputed", C=1e-3, tol=1e-6), np.arange(len(X)) % 2),
     "tiny C": (SVC(kernel="precomputed", C=1e-2), Y),
     "nu": (NuSVC(kernel="precomputed", nu=0.4), Y),
     "regression": (SVR(kernel="precomputed"), AMOUNTS),

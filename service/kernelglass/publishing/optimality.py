@@ -20,7 +20,6 @@ from kernelglass.model.structures import as_points
 _CACHE_ERROR = 1e-6  # LIBSVM holds kernel values in float32
 _LOOSEST = 0.25  # a classifier's margin is 1, so a larger tolerance proves nothing
 _TELLING_SPREAD = 20  # in tolerances; values that vary less lie on the margin under any kernel
-_CHANCE_ODDS = 1000  # against a row lying on the margin, to within rounding, by chance
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,9 @@ class _Problem:
         if free.sum() >= self.fewest_on_margin and self.spread > _TELLING_SPREAD * tolerance:
             return None
         groups = [self.signs > 0, self.signs < 0] if self.sides_apart else [self.signs != 0]
-        # With sample weights, a row near the margin may be at its bound, and then it did not count.
-        exact = free & (np.abs(self.gaps) <= self.rounding) & (self.spread > _CHANCE_ODDS * free.sum() * self.rounding)
-        if all(any(abs(self.offset(group, each)) <= self.rounding for each in (free, exact)) for group in groups):
+        # With sample weights, the rows near the margin may be at their bounds after all.
+        guesses = free, np.zeros_like(free)
+        if all(any(abs(self.offset(group, guess)) <= self.rounding for guess in guesses) for group in groups):
             return None
         return "the intercept is not where the support vectors put it"
 

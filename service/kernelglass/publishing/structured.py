@@ -84,7 +84,7 @@ def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answer
     if reason := why_not_optimal(svm, rows, examples.items, answers, solver_settings(fit)):
         raise InvalidInputError(
             f"the kernel does not reproduce the fit, so nothing was published: {reason}. {_ADVICE} If they are the "
-            "same, fit without max_iter, and drop rows of weight 0 first."
+            "same, fit with a smaller tol and without max_iter, and drop rows of weight 0 first."
         )
     return svm
 
