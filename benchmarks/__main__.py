@@ -16,6 +16,7 @@ SECTIONS = {
     "linear": "linear",
     "tree": "tree",
     "additive": "additive",
+    "strings": "strings",
     "http": "throughput",
     "start": "start",
     "scaling": "scaling",

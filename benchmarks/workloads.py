@@ -74,6 +74,13 @@ def shuttle() -> Split:
     return _split(_r_table("r-cran-mlbench", "Shuttle", "Class"), 43_500)
 
 
+def splice_junctions() -> Split:
+    """StatLog's DNA, as strings of 60 letters. The package has three indicators a letter, and none is set for T."""
+    indicators, labels = _r_table("r-cran-mlbench", "DNA", "Class")
+    letters = np.array(list("TACG"))[indicators.astype(int).reshape(len(labels), -1, 3) @ [1, 2, 3]]
+    return _split((np.array(["".join(row) for row in letters]), labels), 2_000)
+
+
 def fashion() -> Split:
     def read(name: str, header_bytes: int) -> np.ndarray:
         content = gzip.decompress(_debian_file("dataset-fashion-mnist", name).read_bytes())

@@ -100,7 +100,7 @@ def search_patterns(
 def _extensions(
     strings: Dense, weights: Vector, prefixes: list[tuple[int, ...]], letters: Vector, remaining: int, decay: float
 ) -> Dense:
-    """By prefix and next letter, the weighted sum of all subsequences that begin so and have `remaining` letters more."""
+    """By prefix and next letter, the weighted sum of the subsequences with that start and `remaining` more letters."""
     totals = np.zeros((len(prefixes), len(letters)))
     for group, longest in similar_sizes((strings != PADDING).sum(axis=0), lambda size: size):
         block = strings[:longest, group]
