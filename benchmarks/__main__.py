@@ -15,6 +15,7 @@ SECTIONS = {
     "kernel-regression": "kernel_regression",
     "linear": "linear",
     "tree": "tree",
+    "trees-and-graphs": "trees_and_graphs",
     "additive": "additive",
     "strings": "strings",
     "http": "throughput",
