@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import KernelOptionError, UnfitValueError
-from kernelglass.numerics.structured.strings import alignments, mismatch, subsequence, weighted_degree, words
+from kernelglass.numerics.structured.strings import alignments, mismatch, spectrum, subsequence, weighted_degree, words
 from kernelglass.parts.store import read_parts, write_parts
 from tests.oracles import compiled_peer
 
@@ -73,6 +73,7 @@ def model_size(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(words, "LARGEST_DIRECT", 0)
         monkeypatch.setattr(words, "LARGEST_KEY", 200)
+        monkeypatch.setattr(spectrum, "LARGEST_KEY", 200)
         monkeypatch.setattr(mismatch, "_BLOCK_OCCURRENCES", 100)
         monkeypatch.setattr(subsequence, "MOST_PREFIXES", 0)
         monkeypatch.setattr(alignments, "BLOCK_VALUES", 200)
@@ -160,6 +161,22 @@ def test_mismatch_with_more_words_than_memory_could_list():
     index = kernel_from({"name": "mismatch", "length": 30, "normalize": False}).index(examples)
     assert_array_equal(index.values(examples[:1]), [[91, 4, 2, 0]])
     assert_array_equal(index.table(np.eye(4)).sums(examples[:1]), [[91, 4, 2, 0]])
+
+
+def test_the_search_for_subsequences_of_a_large_alphabet_finds_a_planted_word_with_its_exact_value():
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    *examples, item = (f"{each[:6]}WORD{each[6:]}" for each in strings(7, letters, 9, 12, 12))
+    kernel = kernel_from({"name": "subsequence", "length": 4})
+    patterns = kernel.index(examples).table(np.ones((8, 1))).shares(item, 0).patterns
+    mine, *theirs = (features(kernel.options(), each)[0] for each in (item, *examples))
+    assert patterns[0][0] == "WORD"
+    assert dict(patterns) == pytest.approx({w: mine[w] * sum(z.get(w, 0) for z in theirs) for w, _ in patterns})
+
+
+def test_mismatch_refuses_examples_that_count_for_too_many_words(monkeypatch):
+    monkeypatch.setattr(mismatch, "LARGEST_INDEX", 20)
+    with pytest.raises(KernelOptionError, match="over 20 words"):
+        kernel_from("mismatch").index(["ACGT", "GGTA"])
 
 
 def test_strkernels_agrees():

@@ -91,7 +91,8 @@ class Mismatch(StringKernel):
         return item
 
     def read_all(self, values: Sequence[Any]) -> list[Any]:
-        return [self.read(value) for value in values]
+        items = super().read_all(values)
+        return [self.read(item) if self._foreign(item) else item for item in items]
 
     def _foreign(self, item: str) -> bool:
         return self.alphabet is not None and bool(item.strip(self.alphabet))

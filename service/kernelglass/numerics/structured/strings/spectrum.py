@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from kernelglass.arrays import Dense, Vector, squared_norms
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_whole, weightiest
-from kernelglass.numerics.structured.strings.letters import StringKernel, runs, sizes_of, spread, too_short
-from kernelglass.numerics.structured.strings.words import Vocabulary, Windows, multiply_into, tally
+from kernelglass.numerics.structured.strings.letters import Alphabet, StringKernel, runs, sizes_of, spread, too_short
+from kernelglass.numerics.structured.strings.words import LARGEST_KEY, Vocabulary, Windows, multiply_into, tally
 from kernelglass.parts import part
 
 
@@ -91,7 +91,12 @@ def window_shares(windows: Windows, worth: Vector, count: int) -> Shares:
 
 
 def _own(windows: Windows, numbers: Vector, size: int) -> Vector:
-    if not numbers.all():  # words that no example has count too, and must be told apart
-        words, numbers = Vocabulary.of(windows)
-        size = words.size
-    return windows.equal_pairs(numbers, size)
+    """Each string's K(x, x). Words that no example has count too, so then all words are numbered anew."""
+    if numbers.all():
+        return windows.equal_pairs(numbers, size)
+    alphabet = Alphabet.of(windows.text)
+    size = alphabet.base**windows.length
+    if size * len(windows.counts) <= LARGEST_KEY:
+        return windows.equal_pairs(windows.keys(alphabet.digits(windows.text), alphabet.base, range(windows.length)), size)
+    words, numbers = Vocabulary.of(windows)
+    return windows.equal_pairs(numbers, words.size)

@@ -25,7 +25,8 @@ class Numbering:
     def of(cls, keys: Vector, bound: int) -> "Numbering":
         """All keys that will ever be asked for are below `bound`."""
         if bound > LARGEST_DIRECT:
-            return cls(np.unique(keys).astype(np.int64), None)
+            ordered = np.sort(keys)  # many times quicker than `unique`, which hashes
+            return cls(ordered[np.append(True, ordered[1:] != ordered[:-1])].astype(np.int64), None)
         known = np.flatnonzero(np.bincount(keys))
         direct = np.zeros(bound, np.int32)
         direct[known] = np.arange(1, len(known) + 1)
@@ -38,7 +39,8 @@ class Numbering:
     def numbers(self, keys: Vector) -> Vector:
         if self.direct is not None:
             return self.direct.take(keys)
-        after = np.searchsorted(self.keys, keys, "right")
+        order, after = np.argsort(keys, axis=None), np.empty(keys.shape, np.intp)
+        after.put(order, np.searchsorted(self.keys, keys.take(order), "right"))  # in order, bisection stays in the cache
         return np.where(self.keys[after - 1] == keys, after, 0)
 
 
@@ -120,7 +122,9 @@ def tally(numbers: Vector, each: Vector, size: int) -> csr_array:
     strings = len(each)
     if strings * size <= 4 * len(numbers):
         counts = np.bincount(np.repeat(np.arange(strings) * size, each) + numbers, minlength=strings * size)
-        return csr_array(counts.reshape(strings, size), dtype=np.float64)
+        cells = np.flatnonzero(counts > 0)
+        edges = np.searchsorted(cells, np.arange(strings + 1) * size)
+        return csr_array((counts[cells].astype(np.float64), cells % size, edges), shape=(strings, size))
     edges = np.append(0, np.cumsum(each))
     found = csr_array((np.ones(len(numbers)), numbers.copy(), edges), shape=(strings, size))
     found.sum_duplicates()
