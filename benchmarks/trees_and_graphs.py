@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 import kernelglass
 from benchmarks.memory import peak_of
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
-from benchmarks.timing import on_batch, race
+from benchmarks.timing import race
 
 WEISFEILER_LEHMAN = {"name": "weisfeiler_lehman", "rounds": 5}
 SHORTEST_PATH = {"name": "shortest_path"}
@@ -111,7 +111,9 @@ def shared_fragments(a: Any, b: Any) -> float:
 
 def plain_kernel(x: dict[Any, list[Any]], z: dict[Any, list[Any]]) -> float:
     """Collins and Duffy's recursion, from only the pairs of nodes with equal productions."""
-    return sum(shared_fragments(a, b) for production in x.keys() & z.keys() for a in x[production] for b in z[production])
+    return sum(
+        shared_fragments(a, b) for production in x.keys() & z.keys() for a in x[production] for b in z[production]
+    )
 
 
 def against_the_recursion(folder: str, rounds: int) -> Target:
@@ -151,6 +153,8 @@ def run(quick: bool) -> str:
             *against_grakel("Shortest path", SHORTEST_PATH, by_paths, folder, rounds),
             against_the_recursion(folder, 1 if quick else rounds),
         ]
-        scaled = [at_ten_times(each, folder, rounds) for each in (SUBSET_TREE, SUBTREE, WEISFEILER_LEHMAN, SHORTEST_PATH)]
+        scaled = [
+            at_ten_times(each, folder, rounds) for each in (SUBSET_TREE, SUBTREE, WEISFEILER_LEHMAN, SHORTEST_PATH)
+        ]
     headings = ["Kernel", f"100 inputs of about {NODES} nodes", "Ten times the inputs", "Ten times the nodes"]
     return block(targets_table(targets), table(headings, scaled), conditions("grakel"))

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from kernelglass.errors import ModelFileError
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import KernelOptionError, UnfitValueError
 from kernelglass.numerics.structured.strings import alignments, mismatch, spectrum, subsequence, weighted_degree, words
@@ -223,6 +224,13 @@ def test_strings_whose_lengths_only_add_up_are_not_compared_by_position():
     table = kernel_from("weighted_degree").index(["ACGT"]).table(np.ones((1, 1)))
     with pytest.raises(UnfitValueError, match="length of 3"):
         table.sums(["ACG", "TACGT"])
+
+
+@pytest.mark.parametrize("name", ["mismatch", "weighted_degree"])
+def test_a_stored_kernel_must_hold_what_it_took_from_its_examples(name):
+    kernel_from(name).fitted_to(["ACGT"]).check()
+    with pytest.raises(ModelFileError, match="its kernel has no"):
+        kernel_from(name).check()
 
 
 def test_a_letter_outside_the_alphabet_gets_a_warning():

@@ -24,7 +24,7 @@ from kernelglass.numerics.structured.kernel import (
 from kernelglass.numerics.structured.strings.letters import Alphabet, StringKernel, runs, sizes_of, too_short
 from kernelglass.numerics.structured.strings.spectrum import window_shares
 from kernelglass.numerics.structured.strings.words import LARGEST_KEY, Numbering, Windows, multiply_into, tally
-from kernelglass.parts import part
+from kernelglass.parts import part, require
 
 LARGEST_NEIGHBOURHOOD = 20_000  # words for one window
 MOST_OCCURRENCES = 2**22  # for one string
@@ -59,6 +59,10 @@ class Mismatch(StringKernel):
             )
         if letters**self.length > LARGEST_KEY:
             raise KernelOptionError(f"{letters:,} letters spell too many words of length {self.length}. {_SIMPLER}")
+
+    def check(self) -> None:
+        super().check()
+        require(self.alphabet is not None, "its kernel has no alphabet")
 
     def fitted_to(self, items: Sequence[str]) -> Self:
         if self.alphabet is not None:

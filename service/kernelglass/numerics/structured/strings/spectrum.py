@@ -97,6 +97,8 @@ def _own(windows: Windows, numbers: Vector, size: int) -> Vector:
     alphabet = Alphabet.of(windows.text)
     size = alphabet.base**windows.length
     if size * len(windows.counts) <= LARGEST_KEY:
-        return windows.equal_pairs(windows.keys(alphabet.digits(windows.text), alphabet.base, range(windows.length)), size)
+        return windows.equal_pairs(
+            windows.keys(alphabet.digits(windows.text), alphabet.base, range(windows.length)), size
+        )
     words, numbers = Vocabulary.of(windows)
     return windows.equal_pairs(numbers, words.size)

@@ -11,7 +11,7 @@ from kernelglass.arrays import Dense, Vector, blocks
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_whole, weightiest
 from kernelglass.numerics.structured.strings.letters import BLOCK_LETTERS, Alphabet, StringKernel, spread, too_short
 from kernelglass.numerics.structured.strings.words import Numbering
-from kernelglass.parts import part
+from kernelglass.parts import part, require
 
 LARGEST_TABLE = 2**24  # values; a model that would need more compares each item with its examples
 
@@ -30,6 +30,10 @@ class WeightedDegree(StringKernel):
         check_whole(self, "degree", 1, 100)
         if self.length is not None:
             check_whole(self, "length", 1, self.longest)
+
+    def check(self) -> None:
+        super().check()
+        require(self.length is not None, "its kernel has no length")
 
     def fitted_to(self, items: Sequence[str]) -> Self:
         """Takes the commonest length, so that it is the odd strings that `read` then refuses."""

@@ -40,7 +40,9 @@ class Numbering:
         if self.direct is not None:
             return self.direct.take(keys)
         order, after = np.argsort(keys, axis=None), np.empty(keys.shape, np.intp)
-        after.put(order, np.searchsorted(self.keys, keys.take(order), "right"))  # in order, bisection stays in the cache
+        after.put(
+            order, np.searchsorted(self.keys, keys.take(order), "right")
+        )  # in order, bisection stays in the cache
         return np.where(self.keys[after - 1] == keys, after, 0)
 
 
