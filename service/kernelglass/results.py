@@ -358,6 +358,9 @@ class Explanation:
     summary: str = _about("A plain sentence made from the numbers.")
     probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
     vector: list[float] | SparseVector | None = _optional("The instance in model space.")
+    structure: str | dict[str, Any] | None = _optional(
+        "With features: the string, tree or graph as it was read. SMILES comes back as a node-link graph."
+    )
     decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
     decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")

@@ -4,12 +4,17 @@ from collections.abc import Iterator, Mapping
 from math import fsum
 from typing import Any
 
+from kernelglass.client import structures
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, kernel_value, near
 from kernelglass.results import Decision, Explanation, Term
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
-    if explanation.vector is None and not any(decision.vector for decision in explanation.decisions or ()):
+    structured = structures.is_structured(card)
+    if structured and explanation.structure is None:
+        yield structures.NO_VALUES
+        return
+    if not structured and explanation.vector is None and not any(each.vector for each in explanation.decisions or ()):
         yield NO_VECTORS
         return
     if not explanation.decisions:
@@ -18,9 +23,18 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
     for place, decision in enumerate(explanation.decisions):
         kernel = card["kernels"][decision.member] if "kernels" in card else card["kernel"]
         for line, term in enumerate(decision.terms):
-            for fault in _of_term(term, decision, kernel, decision.vector or explanation.vector):
+            if structured:
+                of_kernel = _of_structures(term, kernel, explanation.structure)
+            else:
+                of_kernel = _of_vectors(term, kernel, decision.vector or explanation.vector)
+            for fault in (*of_kernel, *_of_term(term, decision)):
                 yield f"decisions[{place}].terms[{line}].{fault}"
-        for fault in (*_of_sums(decision), *_of_rest(decision), *_of_sides(decision, card)):
+        for fault in (
+            *_of_sums(decision),
+            *_of_shares(decision, kernel, explanation.structure),
+            *_of_rest(decision),
+            *_of_sides(decision, card),
+        ):
             yield f"decisions[{place}].{fault}"
     if not _prediction_follows(explanation, explanation.decisions, card):
         yield f"prediction is {explanation.prediction!r}, which does not follow from the decisions."
@@ -34,11 +48,29 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
             yield "probabilities are not one for each class, adding up to 1."
 
 
-def _of_term(term: Term, decision: Decision, kernel: Mapping[str, Any], point: Any) -> Iterator[str]:
+def _of_structures(term: Term, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
+    if not near(term.kernel, computed := structures.kernel_value(kernel, own, structures.value_of(term))):
+        yield f"kernel is {term.kernel!r}, but the two values give {computed!r}."
+
+
+def _of_shares(decision: Decision, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
+    if (shares := decision.shares) is None:
+        return
+    if len(shares) != (count := structures.count_parts(kernel, own)):
+        yield f"shares has {len(shares)} numbers, for {count} letters or nodes."
+    sizes = [*shares, *(term.term for term in decision.terms), decision.rest.positive.sum, decision.rest.negative.sum]
+    if not near(decision.value, fsum([decision.intercept, *shares]), 2 * max(fsum(map(abs, sizes)), 1)):
+        yield "shares do not add up to the value less the intercept."
+
+
+def _of_vectors(term: Term, kernel: Mapping[str, Any], point: Any) -> Iterator[str]:
     if term.vector is None:
         yield "vector is missing."
     elif not near(term.kernel, *(computed := kernel_value(kernel, point, term.vector))):
         yield f"kernel is {term.kernel!r}, but the vectors give {computed[0]!r}."
+
+
+def _of_term(term: Term, decision: Decision) -> Iterator[str]:
     if not term.alpha > 0 or term.y not in (1, -1):
         yield "alpha must be above 0, and y +1 or -1."
     elif not near(term.term, product := term.alpha * term.y * term.kernel):

@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import fsum
 from typing import Any
 
+from kernelglass.client import structures
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
 from kernelglass.results import Explanation, Neighbor
 
@@ -27,7 +28,9 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
             vector=ballot.vector or explanation.vector,
         )
         settings = card["members"][ballot.member] if "members" in card else card
-        for fault in _of_one(own, {**settings, "task": card["task"], "classes": ballot.classes}):
+        for fault in _of_one(
+            own, {**settings, "kernel": card.get("kernel"), "task": card["task"], "classes": ballot.classes}
+        ):
             yield f"member {ballot.member}: {fault}"
     # One-vs-rest gives all zeros where each class's own share is 0.
     if len(chances) != len(card["classes"]) or not (near(fsum(chances), 1) or not any(chances)):
@@ -41,8 +44,10 @@ def _first_best(shares: list[float]) -> int:
 
 
 def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
-    if explanation.vector is None:
-        yield NO_VECTORS
+    structured = structures.is_structured(card)
+    point = explanation.structure if structured else explanation.vector
+    if point is None:
+        yield structures.NO_VALUES if structured else NO_VECTORS
         return
     neighbors = explanation.neighbors
     if neighbors is None or len(neighbors) != card.get("k", len(neighbors)):
@@ -52,7 +57,7 @@ def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
         return  # None is within the radius, and the answer is the model's label for outliers.
     weights = _weights([neighbor.distance for neighbor in neighbors], card["weights"])
     for place, (neighbor, weight) in enumerate(zip(neighbors, weights, strict=True)):
-        for fault in _of_neighbor(neighbor, weight, explanation.vector, card):
+        for fault in _of_neighbor(neighbor, weight, point, card):
             yield f"neighbors[{place}].{fault}"
     if any(first.distance > second.distance * (1 + TOLERANCE) for first, second in pairwise(neighbors)):
         yield "neighbors are not in the order of their distances."
@@ -70,7 +75,11 @@ def _weights(distances: list[float], weighting: str) -> list[float]:
 
 
 def _of_neighbor(neighbor: Neighbor, weight: float, point: Any, card: Card) -> Iterator[str]:
-    if neighbor.vector is None:
+    if structures.is_structured(card):
+        square, scale = structures.squared_distance(card["kernel"], point, structures.value_of(neighbor))
+        if not (neighbor.distance >= 0 and near(neighbor.distance**2, square, scale)):
+            yield f"distance is {neighbor.distance!r}, but the two values give {square**0.5!r}."
+    elif neighbor.vector is None:
         yield "vector is missing."
     elif not near(neighbor.distance, *(computed := distance(card["metric"], point, neighbor.vector))):
         yield f"distance is {neighbor.distance!r}, but the vectors give {computed[0]!r}."

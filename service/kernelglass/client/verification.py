@@ -25,7 +25,8 @@ def verify(result: ExplainResult | dict[str, Any], card: Mapping[str, Any]) -> N
     """Recompute explanations made with `include=["vectors"]`, and raise `VerificationError` unless they hold.
 
     `result` may also be the parsed JSON of a reply. `card` is that of the version that answered. This shows that the
-    numbers follow from the vectors, not that the vectors are the model's.
+    numbers follow from the vectors, not that the vectors are the model's. A model of strings, trees or graphs has no
+    vectors, and needs `include=["features"]` instead.
     """
     try:
         reply = typed(ExplainResult, result) if isinstance(result, dict) else result
