@@ -28,12 +28,15 @@ def rows_at_a_time(model: Model, options: inference.ExplainOptions) -> int:
 class Explainer(ChunkFunction):
     options: inference.ExplainOptions
     render: Callable[[Record, Record], str] | None  # from a row's record and its values; None for JSON Lines
+    with_ids: bool = False  # in each row's first cell
 
     def ask(self, instances: list[list[Any]]) -> inference.Reply:
         return inference.explain(self.served, instances, self.options)
 
     def text(self, rows: list[Row], answers: Answers) -> str:
         records = _records(answers) | {line: _refusal(line, faults) for line, faults in answers.faults.items()}
+        if self.with_ids:
+            records = {row.line: {"line": row.line, "id": row.cells[0]} | records[row.line] for row in rows}
         if self.render is None:
             # Escaped to ASCII, so no reader finds a line end, and no terminal a control character, inside a record.
             return "".join(json.dumps(records[row.line], separators=(",", ":")) + "\n" for row in rows)

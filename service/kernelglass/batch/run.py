@@ -26,6 +26,7 @@ def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]
             Path("/dev/stdin") if str(path) == "-" else path,
             expected=model.feature_names,
             aliases=aliases_of(model.features),
+            strings=model.features[0].type == "string",
         ) as table:
             yield table, InstanceReader(table, model.features, model.named)
     except InvalidInputError as error:

@@ -77,13 +77,15 @@ def explain(
         rules = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
         options = replace(options, counterfactual=rules)
     terms = () if as_json else card(served).get("terms", ())
-    view = View(*features_to_show(model, show), shutil.get_terminal_size((120, 0)).columns, terms=terms)
+    width = shutil.get_terminal_size((120, 0)).columns
+    view = View(*features_to_show(model, show), width, has_letters=model.features[0].type == "string", terms=terms)
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))
         run = Run(reader, keep_going)
         with open_output(output) as write, file_progress(table, output is not None) as progress:
-            explainer = Explainer(served, reader, options, None if as_json else partial(describe_row, view=view))
+            render = None if as_json else partial(describe_row, view=view)
+            explainer = Explainer(served, reader, options, render, with_ids=table.dialect.format == "fasta")
             run.write(map_on_cores(explainer, chunks, workers), write, progress)
     tell(*run.remarks())
     if unmet := selection.unmet():

@@ -1,4 +1,4 @@
-"""The one reader of users' data files: CSV as people save it, .xlsx and JSON Lines."""
+"""The one reader of users' data files: CSV as people save it, .xlsx, JSON Lines and FASTA."""
 
 from kernelglass.tables.records import FileFault, Row
 from kernelglass.tables.table import Dialect, Table, open_table

@@ -93,6 +93,8 @@ class InstanceReader(RowReader):
 
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
+        if table.dialect.format == "fasta":
+            return [header.index("sequence")]
         columns = [j for j in range(len(header)) if j not in self._ignore]
         if not table.has_header:
             return self._by_position(columns, named)

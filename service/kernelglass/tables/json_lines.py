@@ -47,9 +47,14 @@ def _parse(line: str) -> dict[str, str] | str:
         found = json.loads(line, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_object)
         if not isinstance(found, dict):
             return f"this is not an object. {_ADVICE}"
+        if graphs := [key for key, value in found.items() if isinstance(value, dict) and "nodes" in value]:
+            with_numbers = json.loads(line)  # in a graph, 6.0 is not the text "6.0"
+            found |= {key: with_numbers[key] for key in graphs}
         cells = {key: _cell(value) for key, value in found.items()}
     except json.JSONDecodeError as error:
         return f"this is not valid JSON at character {error.pos + 1}: {error.msg}. {_ADVICE}"
+    except ValueError:
+        return "a number has too many digits. Write it as text, in quotes."
     except KeyError as error:
         return f"the key {listed(error.args)} stands twice. Drop one."
     except RecursionError:

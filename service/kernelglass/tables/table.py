@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
-from kernelglass.tables import workbook
+from kernelglass.tables import fasta, workbook
 from kernelglass.tables.delimited import read_delimited
 from kernelglass.tables.header import commonest, counts_above_decimals, find_header, rises_evenly
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
@@ -26,25 +26,31 @@ _NUMBER_SAMPLE = 50_000  # cells
 
 @dataclass(frozen=True)
 class Dialect:
-    format: str  # "csv", "xlsx" or "jsonl"
+    format: str  # "csv", "xlsx", "jsonl" or "fasta"
     delimiter: str = ","
     decimal: str = "."
 
 
 @contextmanager
 def open_table(
-    source: Path | bytes, *, expected: Sequence[str] = (), aliases: Sequence[str] = (), numbered_header: bool = False
+    source: Path | bytes,
+    *,
+    expected: Sequence[str] = (),
+    aliases: Sequence[str] = (),
+    numbered_header: bool = False,
+    strings: bool = False,
 ) -> Iterator["Table"]:
     """`expected` and `aliases` are names that the header may hold. The content decides how the file is read.
 
-    `numbered_header` says that a header is customary, so that 1, 2, 3 above decimals is one.
+    `numbered_header` says that a header is customary, so that 1, 2, 3 above decimals is one. `strings` says that
+    the data is for a model of strings, so that it may be FASTA; elsewhere, a header such as ">50K" starts the same way.
     """
     with ExitStack() as stack:
         try:
             stream = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))
         except OSError as error:
             raise UnreadableInputError(f"Cannot read {source!s}: {error.strerror}.") from None
-        yield Table(PeekedStream(stream), expected, aliases, numbered_header, stack)
+        yield Table(PeekedStream(stream), expected, aliases, numbered_header, strings, stack)
 
 
 class Table:
@@ -62,6 +68,7 @@ class Table:
         expected: Sequence[str],
         aliases: Sequence[str],
         numbered_header: bool,
+        strings: bool,
         stack: ExitStack,
     ) -> None:
         self._source, self._numbered_header = source, numbered_header
@@ -73,6 +80,8 @@ class Table:
             first, lines = _first_filled(source.lines())
             if looks_like_json(first):
                 self._format, (keys, rows) = "jsonl", read_json_lines(lines)
+            elif strings and fasta.looks_like_fasta(first):
+                self._format, keys, rows = "fasta", list(fasta.COLUMNS), fasta.read_fasta(lines)
             else:
                 self._format, (delimiter, rows) = "csv", read_delimited(lines, names)
         sample = _sample(rows)
@@ -174,7 +183,7 @@ class Table:
         header = self.header if self.has_header and width > 1 else None
         for row in rows:
             cells = row.cells
-            if kind == "jsonl" or (len(cells) == width and cells[0].strip() and cells != header):
+            if kind in ("jsonl", "fasta") or (len(cells) == width and cells[0].strip() and cells != header):
                 yield row
             elif not (extent := row.extent):
                 if width == 1 and cells == [""]:  # written as "", to tell a missing value from an empty line

@@ -42,7 +42,8 @@ def features_to_show(model: Model, lists: Sequence[str]) -> tuple[list[str], int
 
 def describe_row(record: Record, own: Record, view: View) -> str:
     answer = shown(record["prediction"]) if "prediction" in record else "no answer"
-    title = paragraph(f"Line {record['line']}: {answer}", view.width, indent="")
+    name = f" ({record['id']})" if record.get("id") else ""
+    title = paragraph(f"Line {record['line']}{name}: {answer}", view.width, indent="")
     view = replace(view, own=own)
     parts = (line for key, draw in _SECTIONS.items() if record.get(key) for line in draw(record, view))
     return "\n".join([*title, *parts, "", ""])

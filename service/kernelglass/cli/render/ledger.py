@@ -3,6 +3,7 @@
 from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
 from kernelglass.cli.render.questions import attributions
+from kernelglass.cli.render.shares import shares
 
 
 def working(record: Record, view: View) -> list[str]:
@@ -11,6 +12,7 @@ def working(record: Record, view: View) -> list[str]:
         lines += ["", *paragraph(_contest(decision), view.width), *_ledger(decision)]
         lines += contents(decision["terms"], view)
         lines += attributions(decision, view) if decision.get("attributions") else []
+        lines += shares(decision, view) if decision.get("shares") else []
         lines += own_vector(decision, view) if decision.get("vector") else []
     return lines
 

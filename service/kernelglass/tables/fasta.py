@@ -1,0 +1,37 @@
+"""Sequences as biologists keep them: a line with > and an id, then the letters on any number of lines."""
+
+import re
+from collections.abc import Iterator
+
+from kernelglass.features.notes import quoted
+from kernelglass.tables.records import Row
+
+COLUMNS = ("id", "description", "sequence")
+_NO_LETTER = re.compile(r"[^A-Za-z*.\-\s]")  # * ends a protein, and - and . are the gaps of an alignment
+
+
+def looks_like_fasta(line: str) -> bool:
+    return line.lstrip().startswith(">")
+
+
+def read_fasta(lines: Iterator[str]) -> Iterator[Row]:
+    """A row for each record, on the line of its >. The first line that is not blank must be such a line."""
+    record: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, 1):
+        if record and looks_like_fasta(line):
+            yield _row(record)
+            record = []
+        if line.strip() and not line.startswith(";"):  # a comment
+            record.append((number, line))
+    yield _row(record)
+
+
+def _row(record: list[tuple[int, str]]) -> Row:
+    (start, title), *body = record
+    name, description = [*title.strip()[1:].split(maxsplit=1), "", ""][:2]
+    cells = [name, description, "".join(piece for _, line in body for piece in line.split())]
+    for number, line in body:
+        if odd := _NO_LETTER.search(line):
+            fault = f"{quoted(odd[0])} on line {number}, at character {odd.end()}, is no letter of a sequence."
+            return Row(start, cells, f"{fault} Remove it, or start a new line with > if a record begins there.")
+    return Row(start, cells, None if body else f"the record {quoted(name)} has no sequence. Add it on the next line.")
