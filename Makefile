@@ -19,7 +19,7 @@ lint: .venv/.has-dev ## Check style, formatting, types and the direction of impo
 	$(BIN)/lint-imports --no-cache --no-logo
 
 demos: .venv/.has-dev ## Rebuild the demo models
-	$(BIN)/python scripts/build_demos.py models
+	$(BIN)/python -m scripts.build_demos models
 
 bench: .venv-peers/.installed .venv-mlserver/.installed ## Measure, and write docs/performance.md; choose parts as ARGS="svc knn"
 	.venv-peers/bin/python -m benchmarks $(ARGS)

@@ -5,6 +5,7 @@ import json
 import shutil
 import tempfile
 from pathlib import Path
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
+from scripts.demo_structures import molecule, promoter, sentence
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 
@@ -31,6 +33,7 @@ class Demo(NamedTuple):
     data: pd.DataFrame
     targets: Any
     ids: list[str]
+    kernel: dict[str, Any] | None = None
 
 
 def fit_table(estimator: BaseEstimator, features: pd.DataFrame, target: pd.Series, shaper: Any = None) -> Pipeline:
@@ -52,6 +55,14 @@ def two_spirals(points_each: int = 200, turns: float = 2.5) -> tuple[pd.DataFram
     points = np.vstack([arm, -arm])
     points += np.random.default_rng(0).normal(scale=0.12, size=points.shape)
     return pd.DataFrame(points.round(2), columns=["x", "y"]), np.repeat(["blue", "orange"], points_each)
+
+
+def structured_demo(column: str, make: Any, classes: list[str], kernel: dict[str, Any], description: str) -> Demo:
+    random, labels = Random(0), classes * 60
+    data = pd.DataFrame({column: [make(random, label) for label in labels]})
+    estimator = SVC(C=10, kernel="precomputed").fit(kernelglass.gram(kernel, data), labels)
+    ids = [f"{column[0].upper()}-{number:03}" for number in range(1, len(labels) + 1)]
+    return Demo(estimator, description, data, labels, ids, kernel)
 
 
 def fit_demos() -> dict[str, Demo]:
@@ -100,6 +111,27 @@ def fit_demos() -> dict[str, Demo]:
             weighed["body_mass_g"],
             list(weighed.index),
         ),
+        "promoters": structured_demo(
+            "dna",
+            promoter,
+            ["promoter", "background"],
+            {"name": "spectrum", "length": 5},
+            "Whether generated DNA holds a TATA box, by an SVM that compares its windows of five letters.",
+        ),
+        "sentences": structured_demo(
+            "parse",
+            sentence,
+            ["passive", "active"],
+            {"name": "subset_tree", "decay": 0.4},
+            "The voice of a generated sentence, by an SVM that compares the fragments of its parse tree.",
+        ),
+        "small-molecules": structured_demo(
+            "molecule",
+            molecule,
+            ["acid", "not acid"],
+            {"name": "weisfeiler_lehman", "rounds": 2},
+            "Whether a generated molecule is an acid, by an SVM that compares the surroundings of its atoms.",
+        ),
         "spirals": Demo(
             SVC(C=10, gamma=1).fit(points, arms),
             "Two interleaved spirals that no straight line separates, told apart by an RBF kernel.",
@@ -115,7 +147,9 @@ def build_demos(folder: Path) -> None:
     for name, demo in fit_demos().items():
         first = folder / name / "1"
         with tempfile.TemporaryDirectory() as scratch:
-            published = kernelglass.publish(demo.estimator, name, scratch, demo.data, demo.ids, demo.targets)
+            published = kernelglass.publish(
+                demo.estimator, name, scratch, demo.data, demo.ids, demo.targets, demo.kernel
+            )
             shutil.rmtree(first, ignore_errors=True)
             shutil.copytree(published.path, first)
         (folder / f"{name}.toml").write_text(f"description = {json.dumps(demo.description)}\n", encoding="utf-8")

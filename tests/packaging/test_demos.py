@@ -20,15 +20,15 @@ def demos():
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in MODELS.glob("*.toml")))
 def test_committed_demo_answers_like_a_fresh_fit(demos, name):
-    estimator, description, *_ = demos[name]
+    estimator, description, data, *_, kernel = demos[name]
     table = two_spirals()[0] if name == "spirals" else load_penguins()
-    rows = table[estimator.feature_names_in_]
+    rows = data if kernel else table[estimator.feature_names_in_]
     predictions = kernelglass.load(MODELS / name / "1").predict(rows).predictions
     if name in ("penguins-mass", "penguins-additive"):
         # Another processor may round differently and stop the solver a step apart.
         np.testing.assert_allclose(predictions, estimator.predict(rows), rtol=1e-4)
     else:
-        assert predictions == estimator.predict(rows).tolist()
+        assert predictions == estimator.predict(kernelglass.gram(kernel, rows) if kernel else rows).tolist()
     assert tomllib.loads((MODELS / f"{name}.toml").read_text(encoding="utf-8")) == {"description": description}
 
 

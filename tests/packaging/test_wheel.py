@@ -17,6 +17,9 @@ DEMOS = [
     "penguins-mass",
     "penguins-svm",
     "penguins-tree",
+    "promoters",
+    "sentences",
+    "small-molecules",
     "spirals",
 ]
 DEMO_FILES = {"README.md", *(f"{name}.toml" for name in DEMOS)} | {
