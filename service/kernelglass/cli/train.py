@@ -1,7 +1,9 @@
 """`kernelglass train`."""
 
+import json
 import math
-from contextlib import nullcontext
+import re
+from contextlib import nullcontext, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +14,7 @@ import click
 from kernelglass.cli.flags import scheduler_flag
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
-from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, TASKS, Recipe, Roles
+from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 _TRIALS_AHEAD = 64  # trials are small to send and uneven in length, and a long one must not leave workers idle
@@ -20,9 +22,21 @@ _TRIALS_AHEAD = 64  # trials are small to send and uneven in length, and a long 
 
 def _types(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     pairs = [text.rpartition("=") for text in texts]
-    if not all(name and kind in FEATURE_TYPES for name, _, kind in pairs):
-        raise click.BadParameter("write COL=number, COL=category or COL=text.")
+    if not all(name and kind in (*FEATURE_TYPES, *STRUCTURED_KERNELS) for name, _, kind in pairs):
+        raise click.BadParameter("write COL=number, COL=category or COL=text; or COL=string, COL=tree or COL=graph.")
     return {name: kind for name, _, kind in pairs}
+
+
+def _kernel_options(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any] | None:
+    options: dict[str, Any] = {}
+    for name, equals, value in (text.partition("=") for text in texts):
+        if not (name and equals) or name == "name" or name in options:
+            raise click.BadParameter("write NAME=VALUE, such as length=4, once for each option.")
+        options[name] = value
+        if name != "alphabet":  # whose letters may be digits
+            with suppress(ValueError):
+                options[name] = json.loads(re.sub(r"^\.", "0.", value.lower()))
+    return options or None
 
 
 def _class_weights(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -43,12 +57,27 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--target", metavar="COL", help="The column to predict. Novelty detection needs none.")
 @click.option("--id-column", metavar="COL", help="The column that names each row in explanations.")
 @click.option("--task", type=click.Choice(TASKS), help="Default: worked out from the target.")
-@click.option("--type", "types", metavar="COL=TYPE", multiple=True, callback=_types, help="number, category or text.")
+@click.option(
+    "--type",
+    "types",
+    metavar="COL=TYPE",
+    multiple=True,
+    callback=_types,
+    help="number, category or text; or string, tree or graph.",
+)
 @click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. Like --type, it may be repeated.")
 @click.option("--skip-missing-target", is_flag=True, help="Train without the rows that have no target.")
 @click.option("--no-scale", is_flag=True, help="Leave numbers in their own units.")
 @click.option("--kind", type=click.Choice(list(KINDS)), default="svm", help="Default: svm.")
-@click.option("--kernel", type=click.Choice(KERNELS), help="Default: rbf.")
+@click.option("--kernel", type=click.Choice(sum(STRUCTURED_KERNELS.values(), KERNELS)), help="Default: rbf.")
+@click.option(
+    "--kernel-option",
+    "kernel_options",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_kernel_options,
+    help="Of a kernel over strings, trees or graphs. May be repeated.",
+)
 @click.option("--C", "C", type=_POSITIVE, metavar="C", help="The price of errors. Lower is smoother.")
 @click.option("--hard-margin", is_flag=True, help="Allow no slack. The classes must be separable.")
 @click.option("--gamma", type=_POSITIVE, metavar="G", help="Higher makes the kernel more local.")
@@ -88,6 +117,10 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models: str | None, **flags: Any) -> None:
     """Fit a model to a data file, and publish it with its rows."""
     roles = Roles(**{key: flags.pop(key) for key in ("target", "id_column", "types", "drop", "skip_missing_target")})
+    for structure in STRUCTURED_KERNELS.keys() & roles.types.values():
+        flags["kernel"] = flags["kernel"] or STRUCTURED_KERNELS[structure][0]
+        if flags["kernel"] not in (kernels := STRUCTURED_KERNELS[structure]):
+            raise click.UsageError(f"A column of {structure}s needs --kernel {' or '.join(kernels)}.")
     recipe = Recipe(**flags)
     if roles.target is None and recipe.task != "novelty":
         raise click.UsageError("Give --target, the column to predict, or --task novelty.")
@@ -104,21 +137,24 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from joblib import cpu_count
 
     from kernelglass.batch.cluster import open_cluster
-    from kernelglass.cli.render.progress import search_progress
+    from kernelglass.cli.render.progress import training_progress
     from kernelglass.cli.render.training import show_decisions, show_report
     from kernelglass.publishing import check_name, publish
     from kernelglass.training.dataset import read_dataset
     from kernelglass.training.run import train_model, training_data
+    from kernelglass.training.structured import kernel_of
 
     check_name(name)
+    if recipe.structure:
+        kernel_of(recipe)  # A wrong option is refused before the file is read.
     with naming_data_file(data):
-        dataset = read_dataset(data, roles, recipe.task)
+        dataset = read_dataset(data, roles, recipe.task, recipe.structure)
         show_decisions(dataset)
         connection = nullcontext() if scheduler is None else open_cluster(scheduler, "scikit-learn")
-        with connection as cluster, search_progress(recipe.search) as progress:
+        with connection as cluster, training_progress(recipe.search or bool(recipe.structure)) as progress:
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
             model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
         show_report(model.provenance["training"], recipe.kind, dataset.task)
-        published = publish(model, name, folder, training_data(dataset), pipeline)
+        published = publish(model, name, folder, None if recipe.structure else training_data(dataset), pipeline)
     rows = len(dataset.sample)
     click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))

@@ -13,7 +13,7 @@ from kernelglass.publishing.live_check import check_against
 from kernelglass.publishing.structured import structured_model
 from kernelglass.publishing.versions import Published, check_name, write_version
 
-__all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured"]
+__all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "renumbered"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def publish(
     """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing."""
     if data is not None:
         try:
-            model = _renumbered(model, data.fitted_rows)
+            model = renumbered(model, data.fitted_rows)
             model = attach(model, data.instances, data.ids, data.targets, data.fitted_rows)
         except InvalidInputError as error:
             raise InvalidInputError(data.locate(error.errors)) from None
@@ -45,7 +45,7 @@ def publish_structured(estimator: Any, kernel: Any, name: str, models: Path, dat
     return write_version(structured_model(estimator, kernel, data.instances, data.ids, data.targets), name, models)
 
 
-def _renumbered(model: Model, fitted_rows: Vector | None) -> Model:
+def renumbered(model: Model, fitted_rows: Vector | None) -> Model:
     """So that `training_row` counts all rows of the data, and not only those that the fit saw."""
     if fitted_rows is None:
         return model

@@ -59,13 +59,16 @@ def _check_classes(recipe: Recipe, dataset: Dataset) -> None:
 def fits_at_once(recipe: Recipe, sample: Sample) -> int:
     """How many fits the memory holds side by side. Not even one is an error."""
     rows, limit, needed = len(sample), memory_bytes(), 1
-    if recipe.kernel in KERNEL_FUNCTIONS:
-        needed += _COPIES * 8 * rows**2
+    if recipe.kernel in KERNEL_FUNCTIONS or recipe.structure:
+        # A search over structures also keeps the best matrix so far, and the last.
+        copies = _COPIES + 2 * bool(recipe.structure and recipe.search)
+        needed += copies * 8 * rows**2
         if needed > limit:
+            other = "" if recipe.structure else ", or --kernel rbf, which needs no such matrix"
             raise TooLargeError(
                 f"The {recipe.kernel} kernel needs the whole kernel matrix in memory: about {needed / 2**30:,.1f} GiB "
                 f"for {rows:,} rows, and there is {limit / 2**30:,.1f} GiB. Use at most "
-                f"{int((limit / _COPIES / 8) ** 0.5):,} rows, or --kernel rbf, which needs no such matrix."
+                f"{int((limit / copies / 8) ** 0.5):,} rows{other}."
             )
     if needs_dense(recipe):
         widths = {"number": 1, "text": MOST_DENSE_TERMS}

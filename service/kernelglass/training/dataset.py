@@ -2,7 +2,7 @@
 
 import shlex
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from kernelglass.features.notes import listed, quoted
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
 from kernelglass.tables.spelling import is_plain_whole
-from kernelglass.training.recipe import FEATURE_TYPES, Roles
+from kernelglass.training.recipe import FEATURE_TYPES, STRUCTURED_KERNELS, Roles
 
 _MOST_NUMBERED_CLASSES = 10
 _TARGET_TYPES = {"classification": "category", "regression": "number"}
@@ -59,11 +59,18 @@ class Dataset:
         return _named_lines([self.lines[row] for row in self.sample.frame.index[chosen]])
 
 
-def read_dataset(path: Path, roles: Roles, task: str | None) -> Dataset:
-    with open_table(path, expected=[name for name in (roles.target, roles.id_column) if name]) as table:
+def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | None = None) -> Dataset:
+    """`structure` is the type of the one feature, for a kernel over strings, trees or graphs."""
+    expected = [name for name in (roles.target, roles.id_column) if name]
+    with open_table(path, expected=expected, strings=structure == "string") as table:
+        if structure:
+            roles = _with_one_feature(table, roles, structure)
         flags = _flagged_columns(table, roles)
         # Read as text, no cell of a column that is not used can be an error.
         types = roles.types | dict.fromkeys(roles.drop, "text")
+        if structure:
+            others = [name for j, name in enumerate(table.header) if name and j not in flags]
+            types = dict.fromkeys([*types, *others], "text")
         if roles.id_column is not None:
             types[roles.id_column] = "id"
         if roles.target is not None and task is not None:
@@ -71,7 +78,14 @@ def read_dataset(path: Path, roles: Roles, task: str | None) -> Dataset:
         read = read_columns(table, types, lambda column, name: _remedy(flags.get(column), name))
     by_flag = {flag: read.columns[j] for j, flag in flags.items()}
     decisions = [_decide(column, flags.get(j), bool(table.header[j]), task) for j, column in enumerate(read.columns)]
-    features = [column for column, made in zip(read.columns, decisions, strict=True) if made.role in FEATURE_TYPES]
+    if structure:
+        for j, column in enumerate(read.columns):
+            if flags.get(j) == "--type":
+                decisions[j] = ColumnRole(column.name, structure, "the kernel compares its values")
+            elif j not in flags:
+                decisions[j] = ColumnRole(column.name, "left out", "this kernel takes one column")
+    used = (*FEATURE_TYPES, *STRUCTURED_KERNELS)
+    features = [column for column, made in zip(read.columns, decisions, strict=True) if made.role in used]
     if not features:
         reasons = "".join(f" {quoted(made.column)}: {made.reason}." for made in decisions[:12] if made.role != "target")
         raise InvalidInputError(f"no column is left to learn from.{reasons} To use one, give --type COL=TYPE.")
@@ -85,6 +99,26 @@ def read_dataset(path: Path, roles: Roles, task: str | None) -> Dataset:
     sample = Sample(frame.iloc[kept], targets, {column.name: column.type for column in features})
     ids = _ids(by_flag["--id-column"], kept, read.lines) if "--id-column" in by_flag else None
     return Dataset(sample, frame, read.lines, ids, target.name if target else None, task, reason, decisions)
+
+
+def _with_one_feature(table: Table, roles: Roles, structure: str) -> Roles:
+    """Afterwards `types` names the column that the kernel compares, and no other."""
+    if roles.types:
+        if list(roles.types.values()) != [structure]:
+            raise SettingsError(f"This kernel takes one column of {structure}s. Give only --type COL={structure}.")
+        return roles
+    flags = _flagged_columns(table, roles)
+    left = [name for j, name in enumerate(table.header) if name and j not in flags]
+    if table.dialect.format == "fasta":
+        return replace(
+            roles, types={"sequence": structure}, id_column=roles.id_column or ("id" if "id" in left else None)
+        )
+    if len(left) != 1 and table.has_header:
+        raise InvalidInputError(
+            f"this kernel takes one column, and {listed(left) + ' are' if left else 'none is'} left. "
+            f"Name it with --type COL={structure}."
+        )
+    return replace(roles, types=dict.fromkeys(left, structure))
 
 
 def _remedy(flag: str | None, name: str) -> str:

@@ -31,21 +31,36 @@ class Fit:
     @property
     def solver(self) -> Any:
         """The estimator, without any calibration around it."""
-        last = self.pipeline[-1]
-        return last.calibrated_classifiers_[0].estimator if self.recipe.probabilities else last
+        return solver_in(self.pipeline[-1], self.recipe)
+
+
+def solver_in(estimator: Any, recipe: Recipe) -> Any:
+    return estimator.calibrated_classifiers_[0].estimator if recipe.probabilities else estimator
 
 
 def fit_pipeline(recipe: Recipe, sample: Sample) -> Fit:
     steps, points = fit_preprocessing(recipe, sample)
     recipe = with_defaults(recipe, points, sample.targets)
-    estimator = trainer_of(recipe.kind).fit(recipe, points, sample.targets, trial=False)
+    return Fit(Pipeline([("columns", steps), ("model", fit_estimator(recipe, points, sample.targets))]), recipe, points)
+
+
+def fit_estimator(recipe: Recipe, points: Matrix, targets: Vector) -> Any:
+    estimator = trainer_of(recipe.kind).fit(recipe, points, targets, trial=False)
     if recipe.probabilities:
-        count = min(FOLDS, int(np.unique(sample.targets, return_counts=True)[1].min()))
+        count = min(FOLDS, int(np.unique(targets, return_counts=True)[1].min()))
         folds = StratifiedKFold(count, shuffle=True, random_state=recipe.seed)
         # Not an ensemble: one SVM on all the rows gives one ledger, and the folds only fit its sigmoids.
         estimator = CalibratedClassifierCV(estimator, cv=folds, ensemble=False)
-        estimator.fit(points, sample.targets, sample_weight=row_weights(recipe, sample.targets))
-    return Fit(Pipeline([("columns", steps), ("model", estimator)]), recipe, points)
+        estimator.fit(points, targets, sample_weight=row_weights(recipe, targets))
+    return estimator
+
+
+def answers_of(estimator: Any, recipe: Recipe, points: Matrix) -> Vector:
+    if recipe.structure and recipe.kind == "knn":
+        # Equal distances are common here. The served model takes the earliest rows, and scikit-learn any of them.
+        points = points.copy()
+        np.put_along_axis(points, np.argsort(points, axis=1, kind="stable")[:, recipe.k :], points.max() + 1, axis=1)
+    return estimator.predict(points)
 
 
 def with_defaults(recipe: Recipe, points: Matrix, targets: Vector) -> Recipe:

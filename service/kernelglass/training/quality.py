@@ -27,10 +27,14 @@ def hold_out(recipe: Recipe, sample: Sample) -> tuple[Sample, Sample]:
 
 def held_out_quality(fit: Fit, learned: Sample, held: Sample) -> dict[str, Any]:
     answers = np.concatenate([fit.pipeline.predict(held.frame[block]) for block in blocks(len(held), len(learned))])
-    if fit.recipe.task == "novelty":
-        expected = {"rule": "the share that nu aims at", "inliers": 1 - (fit.recipe.nu or 0)}
+    return quality_of(answers, fit.recipe, learned, held)
+
+
+def quality_of(answers: Vector, recipe: Recipe, learned: Sample, held: Sample) -> dict[str, Any]:
+    if recipe.task == "novelty":
+        expected = {"rule": "the share that nu aims at", "inliers": 1 - (recipe.nu or 0)}
         return {"rows": len(held), "inliers": float(np.mean(answers == 1)), "baseline": expected}
-    regression = fit.recipe.task == "regression"
+    regression = recipe.task == "regression"
     measure, dummy = (_errors, DummyRegressor()) if regression else (_accuracies, DummyClassifier())
     guesses = dummy.fit(learned.frame, learned.targets).predict(held.frame)
     baseline = {"rule": "always the mean" if regression else "always the commonest class"}

@@ -9,6 +9,12 @@ from kernelglass.errors import SettingsError
 TASKS = ("classification", "regression", "novelty")
 KERNELS = ("rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "cosine")
 FEATURE_TYPES = ("number", "category", "text")
+# The first of each is the default. They are named here too, so that `--help` need not load NumPy.
+STRUCTURED_KERNELS = {
+    "string": ("spectrum", "mismatch", "subsequence", "weighted_degree"),
+    "tree": ("subset_tree", "subtree"),
+    "graph": ("weisfeiler_lehman", "shortest_path"),
+}
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ _FOR_KERNELS = {
     "degree": ("poly",),
     "coef0": ("poly", "sigmoid"),
 }
+_FOR_VECTORS = ("p", "no_scale", *_FOR_KERNELS)
 _EXCLUSIVE = (("gamma", "sigma"), ("hard_margin", "C"), ("hard_margin", "class_weight"))
 
 
@@ -88,6 +95,7 @@ class Recipe:
     kind: str = "svm"
     task: str | None = None
     kernel: str | None = None
+    kernel_options: dict[str, Any] | None = None  # of a kernel over strings, trees or graphs
     C: float | None = None
     gamma: float | None = None
     sigma: float | None = None
@@ -112,6 +120,11 @@ class Recipe:
     seed: int = 0
 
     @property
+    def structure(self) -> str | None:
+        """The type of the one feature, if the kernel compares strings, trees or graphs."""
+        return next((kind for kind, kernels in STRUCTURED_KERNELS.items() if self.kernel in kernels), None)
+
+    @property
     def kernel_name(self) -> str | None:
         return (self.kernel or "rbf") if "kernel" in KINDS[self.kind].options else None
 
@@ -127,6 +140,8 @@ class Recipe:
         return [name for name in KINDS[self.kind].searched if name not in fixed and self.kernel_takes(name)]
 
     def kernel_takes(self, name: str) -> bool:
+        if self.structure and name in _FOR_VECTORS:
+            return False
         return name not in _FOR_KERNELS or self.kernel_name in _FOR_KERNELS[name]
 
     def check(self) -> None:
@@ -142,7 +157,8 @@ class Recipe:
                 advice += ", or give --task regression if the target is an amount"
             raise SettingsError(f"--task {self.task} needs {able}. {advice}.")
         foreign = [name for kind in KINDS.values() for name in kind.options if name not in KINDS[self.kind].options]
-        for name in filter(self._given, foreign):
+        self._check_structure()
+        for name in filter(self._given, [name for name in foreign if name != "kernel" or not self.structure]):
             raise SettingsError(f"{_flag(name)} does not apply to --kind {self.kind}. Leave it out, or change --kind.")
         for table, what, actual in ((_FOR_TASKS, "task", self.task), (_FOR_KERNELS, "kernel", self.kernel_name)):
             for name in filter(self._given, table):
@@ -155,8 +171,21 @@ class Recipe:
                 raise SettingsError(f"Give {_flag(first)} or {_flag(second)}, not both.")
         if self.no_scale and self.kind == "gam":
             raise SettingsError("--no-scale does not apply to --kind gam, which never scales. Leave it out.")
-        if self.search and not self.open_parameters:
+        if self.search and not self.open_parameters and not self.structure:
             raise SettingsError("--search has nothing to choose, since the other flags fix every parameter.")
+
+    def _check_structure(self) -> None:
+        if not self.structure:
+            if self.kernel_options:
+                raise SettingsError("--kernel-option is for a kernel over strings, trees or graphs. Add its --kernel.")
+        elif self.kind not in ("svm", "knn"):
+            raise SettingsError(f"--kernel {self.kernel} needs --kind svm or --kind knn.")
+        else:
+            for name in filter(self._given, _FOR_VECTORS):
+                raise SettingsError(
+                    f"{_flag(name)} does not apply to --kernel {self.kernel}, whose options are set with "
+                    "--kernel-option NAME=VALUE."
+                )
 
     def _given(self, name: str) -> bool:
         value = getattr(self, name)

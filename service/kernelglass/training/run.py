@@ -13,12 +13,13 @@ from kernelglass.formats.live import model_of
 from kernelglass.model import Model
 from kernelglass.publishing import TrainingData
 from kernelglass.training.checks import check_data, fits_at_once
-from kernelglass.training.dataset import Dataset
-from kernelglass.training.fitting import fit_pipeline
+from kernelglass.training.dataset import Dataset, Sample
+from kernelglass.training.fitting import answers_of, fit_estimator, fit_pipeline, solver_in, with_defaults
 from kernelglass.training.kinds import trainer_of
-from kernelglass.training.quality import held_out_quality, hold_out
+from kernelglass.training.quality import held_out_quality, hold_out, quality_of
 from kernelglass.training.recipe import Recipe
 from kernelglass.training.search import Mapper, Progress, on_threads, search
+from kernelglass.training.structured import compare, joined, kernel_of, rows_of, search_kernels
 
 # Warnings of scikit-learn that we turn into errors of our own, or that need no action.
 _EXPECTED_WARNINGS = (
@@ -31,10 +32,11 @@ _EXPECTED_WARNINGS = (
 
 def train_model(
     recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress, elsewhere: Mapper | None = None
-) -> tuple[Model, Pipeline]:
+) -> tuple[Model, Pipeline | None]:
     """The model, with its report in `provenance["training"]`, and the pipeline that it was read from.
 
-    A search runs its trials on `jobs` threads, or `elsewhere`.
+    A model of strings, trees or graphs has no pipeline: it is already checked, and holds its rows. A search runs
+    its trials on `jobs` threads, or `elsewhere`.
     """
     recipe, sample = replace(recipe, task=dataset.task), dataset.sample
     recipe.check()
@@ -48,15 +50,43 @@ def train_model(
     with warnings.catch_warnings():
         for start in _EXPECTED_WARNINGS:
             warnings.filterwarnings("ignore", start)
-        account = None
+        account, mapper = None, elsewhere or on_threads(jobs)
+        if recipe.structure:
+            return _structured(recipe, dataset, learned, held, mapper, progress), None
         if recipe.search:
-            recipe, account = search(recipe, learned, elsewhere or on_threads(jobs), progress)
+            recipe, account = search(recipe, learned, mapper, progress)
         fit = fit_pipeline(recipe, sample)
         quality = held_out_quality(fit_pipeline(recipe, learned), learned, held) if len(held) else None
         report = _describe(fit.recipe, dataset) | {"search": account, "held_out": quality}
         report |= trainer_of(recipe.kind).report(fit.solver, recipe, fit.points, sample.targets)
     model = model_of(fit.pipeline)
     return replace(model, provenance=model.provenance | {"training": report}), fit.pipeline
+
+
+def _structured(
+    recipe: Recipe, dataset: Dataset, learned: Sample, held: Sample, mapper: Mapper, progress: Progress
+) -> Model:
+    sample, account, quality = dataset.sample, None, None
+    if recipe.search:
+        recipe, compared, account = search_kernels(recipe, dataset, learned, mapper, progress)
+    else:
+        compared = compare(recipe, kernel_of(recipe), dataset, progress)
+    if len(held):
+        rows = rows_of(learned, sample)
+        points = compared.between(rows, rows)
+        trial = with_defaults(recipe, points, learned.targets)
+        estimator = fit_estimator(trial, points, learned.targets)
+        answers = answers_of(estimator, trial, compared.between(rows_of(held, sample), rows))
+        quality = quality_of(answers, trial, learned, held)
+    recipe = with_defaults(recipe, compared.matrix, sample.targets)
+    estimator = fit_estimator(recipe, compared.matrix, sample.targets)
+    report: dict[str, Any] = _describe(recipe, dataset) | {"search": account, "held_out": quality}
+    # An alphabet is made of training values.
+    options = {name: value for name, value in compared.kernel.options().items() if name not in ("name", "alphabet")}
+    report["parameters"] = {"kernel": recipe.kernel} | options | report["parameters"]
+    report |= trainer_of(recipe.kind).report(solver_in(estimator, recipe), recipe, compared.matrix, sample.targets)
+    model = joined(estimator, compared.kernel, dataset)
+    return replace(model, provenance=model.provenance | {"training": report})
 
 
 def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
@@ -70,7 +100,7 @@ def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
         "rows": len(dataset.sample),
         "skipped_rows": len(dataset.file_rows) - len(dataset.sample),
         "seed": recipe.seed,
-        "scaled": not recipe.no_scale and recipe.kind != "gam",
+        "scaled": not recipe.no_scale and recipe.kind != "gam" and not recipe.structure,
         "parameters": parameters,
     }
 

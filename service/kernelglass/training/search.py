@@ -3,7 +3,7 @@
 The trials share nothing but the folds, and each says which it is, so they may run anywhere and in any order.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -17,12 +17,12 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from kernelglass.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.training.dataset import Sample
-from kernelglass.training.fitting import FOLDS, NoSolutionError, with_defaults
+from kernelglass.training.fitting import FOLDS, NoSolutionError, answers_of, with_defaults
 from kernelglass.training.kinds import trainer_of
 from kernelglass.training.preprocessing import fit_preprocessing
 from kernelglass.training.recipe import Recipe
 
-Progress = Callable[[int, int], None]  # trials done, and in all
+Progress = Callable[[str, int, int], None]  # the stage, and its steps done and in all
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like `map`, in any order
 
 
@@ -44,14 +44,21 @@ def on_threads(jobs: int) -> Mapper:
 
 def search(recipe: Recipe, sample: Sample, mapper: Mapper, progress: Progress) -> tuple[Recipe, dict[str, Any]]:
     """The best recipe, and an account of the search."""
-    folds = _folds(recipe, sample)
-    candidates = _candidates(recipe, sample, min(len(fold.targets) for fold in folds))
+    center = with_defaults(recipe, fit_preprocessing(recipe, sample)[1], sample.targets)
+    return best_on(_folds(recipe, sample), recipe, center, mapper, progress)
+
+
+def best_on(
+    folds: Sequence[Any], recipe: Recipe, center: Recipe, mapper: Mapper, progress: Progress
+) -> tuple[Recipe, dict[str, Any]]:
+    """The folds have the attributes of a `SearchFold`, and `center` is the recipe with its defaults."""
+    candidates = _candidates(recipe, center, min(len(fold.targets) for fold in folds))
     scores = np.empty((len(candidates), len(folds)))
     trials = ((place, candidates[place[0]]) for place in np.ndindex(scores.shape))
-    progress(0, scores.size)
+    progress("Searching", 0, scores.size)
     for done, (place, score) in enumerate(mapper(partial(_trial, folds), trials), 1):
         scores[place] = score
-        progress(done, scores.size)
+        progress("Searching" if done < scores.size else "Fitting", done, scores.size)
     means = scores.mean(axis=1)
     if not np.isfinite(means).any():
         cause = "the classes are not separable" if recipe.hard_margin else "the solver found no solution"
@@ -69,22 +76,26 @@ def search(recipe: Recipe, sample: Sample, mapper: Mapper, progress: Progress) -
     return candidates[best], account
 
 
-def _folds(recipe: Recipe, sample: Sample) -> list[SearchFold]:
+def splits(recipe: Recipe, sample: Sample) -> list[tuple[Vector, Vector]]:
+    """For each fold, the rows to fit on and those to test on."""
     kind, most = KFold, len(sample)
     if recipe.task == "classification":
         kind, most = StratifiedKFold, int(np.unique(sample.targets, return_counts=True)[1].max())
-    splitter, folds = kind(min(FOLDS, most), shuffle=True, random_state=recipe.seed), []
-    for training_rows, test_rows in splitter.split(sample.frame, sample.targets):
+    return list(kind(min(FOLDS, most), shuffle=True, random_state=recipe.seed).split(sample.frame, sample.targets))
+
+
+def _folds(recipe: Recipe, sample: Sample) -> list[SearchFold]:
+    folds = []
+    for training_rows, test_rows in splits(recipe, sample):
         training, test = sample.take(training_rows), sample.take(test_rows)
         steps, points = fit_preprocessing(recipe, training)
         folds.append(SearchFold(points, training.targets, steps.transform(test.frame), test.targets))
     return folds
 
 
-def _candidates(recipe: Recipe, sample: Sample, fold_rows: int) -> list[Recipe]:
+def _candidates(recipe: Recipe, center: Recipe, fold_rows: int) -> list[Recipe]:
     if recipe.k is not None and recipe.k > fold_rows:
         raise InvalidInputError(f"--k {recipe.k} is above the {fold_rows:,} rows of a fold of the search. Lower it.")
-    center = with_defaults(recipe, fit_preprocessing(recipe, sample)[1], sample.targets)
     axes: dict[str, Any] = trainer_of(recipe.kind).grid(center, fold_rows)
     names = recipe.open_parameters
     return [replace(center, **dict(zip(names, values, strict=True))) for values in product(*(axes[n] for n in names))]
@@ -96,15 +107,15 @@ def _measure(recipe: Recipe) -> str:
     return "balanced accuracy" if recipe.class_weight == "balanced" else "accuracy"
 
 
-def _trial(folds: list[SearchFold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
+def _trial(folds: Sequence[SearchFold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
     """A candidate's score on one fold, with its place in the table of scores. Higher is better."""
     place, recipe = trial
     fold = folds[place[1]]
     try:
-        answers = trainer_of(recipe.kind).fit(recipe, fold.points, fold.targets, trial=True).predict(fold.test_points)
+        estimator = trainer_of(recipe.kind).fit(recipe, fold.points, fold.targets, trial=True)
     except NoSolutionError:
         return place, -np.inf
-    truth = fold.test_targets
+    truth, answers = fold.test_targets, answers_of(estimator, recipe, fold.test_points)
     if recipe.task == "regression":
         return place, -mean_squared_error(truth, answers)
     if recipe.class_weight == "balanced":

@@ -25,13 +25,9 @@ def file_progress(table: Table, to_file: bool) -> Iterator[Callable[[int], None]
 
 
 @contextmanager
-def search_progress(wanted: bool) -> Iterator[Callable[[int, int], None]]:
-    """Call it with the number of trials done, and in all."""
+def training_progress(wanted: bool) -> Iterator[Callable[[str, int, int], None]]:
+    """Call it with the stage, and its steps done and in all."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not (wanted and console.is_terminal)) as bar:
-        task = bar.add_task("Searching", total=None)
-
-        def advance(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total, description="Searching" if done < total else "Fitting")
-
-        yield advance
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, completed=done, total=total, description=stage)

@@ -10,12 +10,13 @@ from kernelglass.training.recipe import Recipe
 
 
 def defaults(recipe: Recipe, points: Matrix, targets: Vector) -> dict[str, Any]:
-    return {"k": min(5, len(targets)), "p": 2.0, "weights": "uniform"}
+    return {"k": min(5, len(targets)), "p": None if recipe.structure else 2.0, "weights": "uniform"}
 
 
 def fit(recipe: Recipe, points: Matrix, targets: Vector, trial: bool) -> Any:
     estimator = KNeighborsClassifier if recipe.task == "classification" else KNeighborsRegressor
-    return estimator(recipe.k, weights=recipe.weights, p=recipe.p).fit(points, targets)
+    metric = {"metric": "precomputed"} if recipe.structure else {"p": recipe.p}
+    return estimator(recipe.k, weights=recipe.weights, **metric).fit(points, targets)
 
 
 def grid(recipe: Recipe, rows: int) -> dict[str, Sequence[float]]:

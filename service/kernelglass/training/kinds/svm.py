@@ -94,7 +94,10 @@ def report_lines(report: dict[str, Any], task: str) -> list[str]:
 def _svm(recipe: Recipe, targets: Vector) -> Any:
     shape = {name: value for name in ("gamma", "degree", "coef0") if (value := getattr(recipe, name)) is not None}
     function = KERNEL_FUNCTIONS.get(recipe.kernel or "")
+    kernel: dict[str, Any]
     kernel = {"kernel": recipe.kernel, **shape} if function is None else {"kernel": partial(function, **shape)}
+    if recipe.structure:
+        kernel = {"kernel": "precomputed"}
     if recipe.task == "regression":
         return SVR(C=recipe.C, epsilon=recipe.epsilon, tol=_TOLERANCE * _spread(targets), **kernel)
     if recipe.task == "novelty":
