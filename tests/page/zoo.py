@@ -42,7 +42,16 @@ def build(folder: Path) -> dict:
         if settings:
             (folder / f"{name}.toml").write_text(settings)
 
-    for demo in ("spirals", "penguins-svm", "penguins-knn", "penguins-mass", "penguins-tree"):
+    for demo in (
+        "promoters",
+        "sentences",
+        "small-molecules",
+        "spirals",
+        "penguins-svm",
+        "penguins-knn",
+        "penguins-mass",
+        "penguins-tree",
+    ):
         shutil.copytree(DEMOS / demo, folder / demo)
         shutil.copy(DEMOS / f"{demo}.toml", folder)
     random = np.random.default_rng(0)

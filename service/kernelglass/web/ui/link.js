@@ -1,6 +1,7 @@
 // The view as a link. It is all in the fragment, which a browser sends to no server.
 
-const isValue = (value) => value === null || ["string", "number", "boolean"].includes(typeof value);
+const isValue = (value) =>
+  value === null || ["string", "number", "boolean"].includes(typeof value) || Array.isArray(value.nodes);
 
 function parsed(text) {
   try {

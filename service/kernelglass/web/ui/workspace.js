@@ -14,8 +14,10 @@ import { attributionsPanel } from "./panels/attributions.js";
 import { examplesPanel } from "./panels/examples.js";
 import { questionsPanel } from "./panels/questions.js";
 import { stepBackPanel } from "./panels/step_back.js";
+import { galleryPanel, sharesPanel } from "./panels/structures.js";
+import { structureOf } from "./structures/index.js";
 
-const REASONS = ["why", "attributions", "questions", "examples"];
+const REASONS = ["why", "attributions", "shares", "questions", "examples"];
 const asking = newestOnly();
 
 export const closeWorkspace = () => asking(null);
@@ -59,13 +61,15 @@ export function openWorkspace(card, wish, outdated) {
   const typed = (name, value) => edit(new Map([[name, value]]));
   view.form = createForm(byId("case"), card, typed, () => view.actions.setValues(exampleValues(card)));
   view.form.show(values);
-  const map = createMap(byId("map"), view);
+  const structured = Boolean(structureOf(card));
+  const map = structured ? null : createMap(byId("map"), view);
+  if (structured) fill(byId("map"));
   const remember = () => history.replaceState(null, "", linkTo(view));
 
   function edit(changes) {
     changes.forEach((value, name) => values.set(name, value));
     view.notice = null;
-    map.follow();
+    map?.follow();
     refresh(120);
   }
 
@@ -99,10 +103,11 @@ export function openWorkspace(card, wish, outdated) {
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), answerPanel(view));
     fill(byId("why"), working, stepBackPanel(view));
-    fill(byId("attributions"), working && attributionsPanel(view, decision));
+    fill(byId("attributions"), working && !structured && attributionsPanel(view, decision));
+    fill(byId("shares"), working && structured && sharesPanel(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
-    fill(byId("examples"), examples && examplesPanel(view, decision, examples));
-    if (card.explain) map.update(decision, examples);
+    fill(byId("examples"), examples && (structured ? galleryPanel : examplesPanel)(view, decision, examples));
+    if (card.explain) map?.update(decision, examples);
     else byId("map").hidden = true;
     byId("spoken").textContent = `The answer is ${labelText(card, explanation.prediction)}.`;
     remember();
@@ -117,7 +122,7 @@ export function openWorkspace(card, wish, outdated) {
       problemPanel(view, problem, () => refresh(0)),
     );
     for (const id of REASONS) fill(byId(id));
-    map.withoutAnswer();
+    map?.withoutAnswer();
     byId("spoken").textContent = `No answer: ${problem.message}`;
     remember();
   }

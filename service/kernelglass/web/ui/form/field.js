@@ -1,8 +1,14 @@
 // One feature's controls in the form.
 import { fill, h, hint } from "../display/dom.js";
 import { number, sentence, valueText } from "../display/format.js";
+import { asText, isStructure } from "../structures/index.js";
 
 const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const HOW_TO_WRITE = {
+  string: "Line ends are ignored.",
+  tree: "In brackets, such as (NP (D the) (N dog)).",
+  graph: "Node-link JSON with a label on each node, or SMILES if the server reads it.",
+};
 
 /** Doubtful text is sent as typed, so that the server says what is wrong with it. */
 function readNumber(text) {
@@ -65,6 +71,23 @@ function typedControls(feature, change) {
   return { input, slider, box, show };
 }
 
+/** Unfinished JSON, like SMILES, is sent as typed. */
+function readGraph(text) {
+  try {
+    return text.trimStart().startsWith("{") ? JSON.parse(text) : text.trim();
+  } catch {
+    return text;
+  }
+}
+
+function structureControls({ type }, change) {
+  // A pasted sequence is often wrapped, and a line end is no letter of it.
+  const read = { string: (text) => text.replaceAll("\n", ""), tree: (text) => text, graph: readGraph }[type];
+  const oninput = () => change(read(input.value));
+  const input = h("textarea", { class: "structure", rows: 10, spellcheck: "false", autocapitalize: "off", oninput });
+  return { input, show: (value) => (input.value = asText(value) ?? "") };
+}
+
 function sliderFor(feature, low, high, set) {
   const step = stepFor(feature, high - low);
   const limits = { min: snapped(low, step), max: snapped(high, step), step };
@@ -73,7 +96,8 @@ function sliderFor(feature, low, high, set) {
 }
 
 export function createField(feature, position, change) {
-  const { input, slider, box, show } = (feature.categories ? categoryControls : typedControls)(feature, change);
+  const controls = isStructure(feature) ? structureControls : feature.categories ? categoryControls : typedControls;
+  const { input, slider, box, show } = controls(feature, change);
   const notes = h("div", { id: `notes-${position}`, hidden: true });
   input.id = `field-${position}`;
   input.setAttribute("aria-describedby", notes.id);
@@ -90,6 +114,7 @@ export function createField(feature, position, change) {
     feature.range && hint(`Known from ${number(feature.range[0], 4)} to ${number(feature.range[1], 4)}`),
     feature.usual && hint(`Usually from ${number(feature.usual[0])} to ${number(feature.usual[1])}`),
     feature.type === "category" && !feature.categories && hint("Its categories are hidden. Type one."),
+    HOW_TO_WRITE[feature.type] && hint(HOW_TO_WRITE[feature.type]),
     notes,
   );
   const annotate = (errors, warnings) => {

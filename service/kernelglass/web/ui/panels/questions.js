@@ -2,6 +2,7 @@
 import { h, hint, menu } from "../display/dom.js";
 import { count, labelText, number, percent, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
+import { structureOf } from "../structures/index.js";
 import { absence, isUnusual } from "./answer.js";
 
 const MOST_CHANGES = 6;
@@ -76,7 +77,7 @@ export function questionsPanel(view) {
     return h("div", { class: "part", id: name }, h("div", { class: "spread" }, h("h2", {}, heading), control), body);
   };
   return [
-    view.card.task === "classification" && [
+    view.card.task === "classification" && !structureOf(view.card) && [
       part("counterfactual", "What would change it", counterfactual, targetMenu(view)),
       part("robustness", "How firm it is", robustness),
     ],

@@ -1,0 +1,19 @@
+// Each type of structure has a module that exports these.
+//   noun, most       what a part is called, and how many can be drawn
+//   read(value)      its parts' `labels`, in the order of the shares, and any `edges`
+//   draw(it, shade)  `shade` gives a part's colour and its share in words
+import * as graph from "./graph.js";
+import * as string from "./letters.js";
+import * as tree from "./tree.js";
+
+const TYPES = { string, tree, graph };
+
+export const isStructure = ({ type }) => Object.hasOwn(TYPES, type);
+
+/** For a model of strings, trees or graphs: its module, and the `name` of its one feature. */
+export function structureOf(card) {
+  const feature = card.features.find(isStructure);
+  return feature && { ...TYPES[feature.type], name: feature.name };
+}
+
+export const asText = (value) => (value !== null && typeof value === "object" ? JSON.stringify(value) : value);

@@ -1,0 +1,15 @@
+// A string, letter by letter.
+import { h } from "../display/dom.js";
+
+export const noun = "letter";
+export const most = 3000;
+
+export const read = (text) => ({ labels: [...text] });
+
+export function draw({ labels }, shade, first = 0) {
+  const letter = (label, at) => {
+    const { colour, words } = shade(first + at);
+    return colour ? h("span", { "--shade": colour, title: `Letter ${first + at + 1}: ${words}` }, label) : label;
+  };
+  return h("p", { class: "letters" }, labels.map(letter));
+}
