@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from kernelglass.numerics.structured import counting, kernel_from
+from kernelglass.numerics.structured.graphs import reading
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.trees import fragments
 from kernelglass.parts.store import read_parts, write_parts
@@ -210,6 +211,19 @@ def test_graph_kernels_match_grakel(normalize):
         index, _ = indexed(options | {"normalize": normalize}, [graph(*each) for each in graphs[:12]])
         ours = index.values([index.kernel.read(graph(*each)) for each in graphs[12:]])
         np.testing.assert_allclose(ours, peer.fit(theirs[:12]).transform(theirs[12:]), rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["weisfeiler_lehman", "shortest_path"])
+def test_the_compiled_loops_give_the_sums_of_the_kernel_values(name, monkeypatch, tmp_path):
+    monkeypatch.setattr(reading, "WORTH_COMPILING", 0)
+    rng = random.Random(5)
+    star = graph(rng.choices(["1", "11", "111"], k=60), [(0, node) for node in range(1, 60)])
+    index, items = indexed(name, [star, *(graph(*random_graph(rng)) for _ in range(60))])
+    unseen = [graph(["x", "y", *labels[2:]], edges) for labels, edges in (random_graph(rng) for _ in range(20))]
+    items += index.kernel.read_all([*unseen, *(graph(*random_graph(rng)) for _ in range(100))])
+    weights = np.random.default_rng(0).normal(size=(61, 3))
+    table = read_parts(write_parts(index.table(weights), tmp_path, with_derived=True), tmp_path, mapped=True)
+    np.testing.assert_allclose(table.sums(items), index.values(items) @ weights, rtol=1e-10, atol=1e-13)
 
 
 def test_the_trees_with_most_fragments_do_not_overflow():

@@ -20,7 +20,7 @@ _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the lowest b
 _LOWEST = -708.0  # below this the result is no normal float, and is taken as 0
 
 
-def _compiled(signature: Any, *liberties: str) -> Callable[[Callable[..., Any]], Any]:
+def compiled_now(signature: Any, *liberties: str) -> Callable[[Callable[..., Any]], Any]:
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", *liberties}}
 
     def compile_now(function: Callable[..., Any]) -> Any:
@@ -32,7 +32,7 @@ def _compiled(signature: Any, *liberties: str) -> Callable[[Callable[..., Any]],
     return compile_now
 
 
-@_compiled(void(float64[::1]))
+@compiled_now(void(float64[::1]))
 def _exponentiate(values: np.ndarray) -> None:
     """exp in place, for values up to 709: 2^n exp(r) with |r| <= ln(2)/2. Unlike the C library's, it vectorises."""
     for i in range(len(values)):
@@ -53,7 +53,7 @@ def exponential(block: np.ndarray) -> np.ndarray:
     return block
 
 
-@_compiled(void(_ROW, _MATRIX, float64, float64[::1]), "reassoc")
+@compiled_now(void(_ROW, _MATRIX, float64, float64[::1]), "reassoc")
 def _exponents(point: np.ndarray, vectors: np.ndarray, gamma: float, result: np.ndarray) -> None:
     for i in range(len(vectors)):
         total = 0.0
@@ -63,7 +63,7 @@ def _exponents(point: np.ndarray, vectors: np.ndarray, gamma: float, result: np.
         result[i] = -gamma * total
 
 
-@_compiled(float64(_ROW, _ROW), "reassoc")
+@compiled_now(float64(_ROW, _ROW), "reassoc")
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -71,7 +71,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@_compiled(float64[:, ::1](_MATRIX, _MATRIX, float64, _MATRIX, _EDGES, _ROW))
+@compiled_now(float64[:, ::1](_MATRIX, _MATRIX, float64, _MATRIX, _EDGES, _ROW))
 def gaussian_values(
     points: np.ndarray,
     vectors: np.ndarray,
@@ -100,7 +100,7 @@ def gaussian_values(
     return values
 
 
-@_compiled(void(_MATRIX, float64[:, ::1], float64[:, ::1]))
+@compiled_now(void(_MATRIX, float64[:, ::1], float64[:, ::1]))
 def tally(values: np.ndarray, votes: np.ndarray, scores: np.ndarray) -> None:
     """Adds up `ClassPairs.votes` and `ClassPairs.scores` in arrays of zeros, for values none of which is 0."""
     count = votes.shape[1]
@@ -122,7 +122,7 @@ def tally(values: np.ndarray, votes: np.ndarray, scores: np.ndarray) -> None:
             confidence[own] = own_votes[own] + confidence[own] / (3 * (abs(confidence[own]) + 1))
 
 
-@_compiled(int64[::1](_MATRIX, _EDGES, _EDGES, _ROW))
+@compiled_now(int64[::1](_MATRIX, _EDGES, _EDGES, _ROW))
 def leaves(points: np.ndarray, onward: np.ndarray, columns: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     """Of a tree, for points without gaps. Eight rows go down side by side, so that none waits for its memory."""
     nodes = np.zeros(len(points), dtype=np.int64)
@@ -138,7 +138,7 @@ def leaves(points: np.ndarray, onward: np.ndarray, columns: np.ndarray, cuts: np
     return nodes
 
 
-@_compiled(float64[:, ::1](_MATRIX, _ROW, *[_EDGES] * 7, _MATRIX))
+@compiled_now(float64[:, ::1](_MATRIX, _ROW, *[_EDGES] * 7, _MATRIX))
 def binned_totals(
     points: np.ndarray,
     floors: np.ndarray,
