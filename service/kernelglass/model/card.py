@@ -11,7 +11,6 @@ from kernelglass.model.model import Model
 _PLAINEST = {
     "number": 0,
     "text": "",
-    "string": "",
     "tree": "(S (A a))",
     "graph": {"nodes": [{"id": 0, "label": "A"}, {"id": 1, "label": "B"}], "edges": [{"source": 0, "target": 1}]},
 }
@@ -38,7 +37,7 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
     if len(model.members) > 1:
         card["counts"]["members"] = len(model.members)
     example = {
-        name: _training_value(model, column) if shows_rows and name not in hidden else _made_up_value(entry)
+        name: _training_value(model, column) if shows_rows and name not in hidden else _made_up_value(entry, card)
         for column, (name, entry) in enumerate(zip(model.feature_names, card["features"], strict=True))
     }
     return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": model.provenance}
@@ -60,11 +59,13 @@ def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, An
     return entry
 
 
-def _made_up_value(entry: dict[str, Any]) -> Any:
+def _made_up_value(entry: dict[str, Any], card: dict[str, Any]) -> Any:
     """From nothing but what the card says of the feature."""
     if entry.get("range"):
         middle = sum(entry["range"]) / 2
         return round(middle) if entry["whole"] and abs(middle) < 2**53 else middle
+    if entry["type"] == "string":
+        return "A" * card["kernel"]["length"]
     if entry.get("categories"):
         return entry["categories"][0]
     return None if entry["nullable"] else _PLAINEST.get(entry["type"])

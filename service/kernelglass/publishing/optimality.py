@@ -44,7 +44,7 @@ class _Problem:
             worst = int(misses.argmax())
             article, side = ("a", "beyond") if used[worst] else ("no", "inside")
             return f"row {self.rows[worst]} is {article} support vector, but lies {misses[worst]:.3g} {side} the margin"
-        free = used & (np.abs(self.gaps) <= tolerance) & ~np.isclose(self.alphas, self.bounds, rtol=1e-12, atol=0)
+        free = used & (np.abs(self.gaps) <= tolerance) & (self.alphas != self.bounds)  # as exactly as LIBSVM tests it
         if free.sum() >= self.fewest_on_margin and self.spread > _TELLING_SPREAD * tolerance:
             return None
         groups = [self.signs > 0, self.signs < 0] if self.sides_apart else [self.signs != 0]
