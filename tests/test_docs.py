@@ -74,7 +74,7 @@ def test_curl_examples(run, page):
     assert all(run(code) for code in curls(page))
 
 
-@pytest.mark.parametrize("name", ["python.md", "client.md"])
+@pytest.mark.parametrize("name", ["python.md", "client.md", "structured.md"])
 def test_python_examples(run, name):
     assert run("\n".join(blocks(ROOT / "docs" / name, "python")), "python")
 

@@ -35,7 +35,14 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from kernelglass.training.kinds.smoother import KernelSmoother
-from tests.frozen.recording import from_libsvm, from_mlflow, from_recorded_file, from_sklearn, with_skipped_rows
+from tests.frozen.recording import (
+    from_libsvm,
+    from_mlflow,
+    from_recorded_file,
+    from_sklearn,
+    from_structures,
+    with_skipped_rows,
+)
 from tests.oracles import QUICK_EBM
 
 random = np.random.RandomState(0)
@@ -342,4 +349,14 @@ RECIPES = {
     "libsvm_two_classes": from_libsvm("-s 0 -t 0 -b 1", ROWS, np.where(POSITIONS, 0, 7), QUERIES),
     "libsvm_novelty": from_libsvm("-s 2 -b 1", ROWS[:, :2], np.ones(COUNT), QUERIES * [0.8, 0.8, 0.1]),
     "libsvm_scaled": from_libsvm("-s 3 -t 1 -d 2 -r 1", ROWS, AMOUNTS, QUERIES, scaled=True),
+    "spectrum": from_structures(
+        SVC(kernel="precomputed", probability=True, break_ties=True, random_state=0), "spectrum", "string"
+    ),
+    "mismatch": from_structures(SVC(kernel="precomputed"), "mismatch", "string"),
+    "subsequence": from_structures(KNeighborsClassifier(3, metric="precomputed"), "subsequence", "string"),
+    "weighted_degree": from_structures(SVC(kernel="precomputed"), "weighted_degree", "string"),
+    "subset_tree": from_structures(SVC(kernel="precomputed"), "subset_tree", "tree"),
+    "subtree": from_structures(SVC(kernel="precomputed"), {"name": "subtree", "normalize": False}, "tree"),
+    "weisfeiler_lehman": from_structures(SVC(kernel="precomputed"), "weisfeiler_lehman", "graph"),
+    "shortest_path": from_structures(SVC(kernel="precomputed"), "shortest_path", "graph"),
 }

@@ -19,6 +19,7 @@ import kernelglass
 from kernelglass.formats.live import model_of
 from kernelglass.publishing import TrainingData, publish
 from tests.oracles import libsvm
+from tests.structured.samples import samples
 
 
 def _plain(rows):
@@ -69,6 +70,25 @@ def with_skipped_rows(estimator, rows, targets, queries):
         data = TrainingData(rows, targets=targets, fitted_rows=np.arange(0, len(rows), 2))
         publish(model_of(estimator), name, models, data, estimator)
         return answers | {"training": _by_name(rows), "targets": targets.tolist()}
+
+    return recipe
+
+
+def from_structures(estimator, kernel, kind):
+    """Fitted on the kernel's matrix of a few strings, trees or graphs, or on the distances that it gives."""
+
+    def recipe(name, models):
+        (rows, targets), queries = samples(kind, 9), samples(kind, 3, seed=1)[0]
+        known, asked = (kernelglass.gram(kernel, each, rows) for each in (rows, queries))
+        if hasattr(estimator, "kneighbors"):
+            known, asked = (np.sqrt(np.maximum(2 - 2 * values, 0)) for values in (known, asked))
+        kernelglass.publish(estimator.fit(known, targets), name, models, rows, kernel=kernel)
+        answers = {"instances": queries, "predictions": estimator.predict(asked).tolist()}
+        for key, method in ("scores", "decision_function"), ("probabilities", "predict_proba"):
+            if hasattr(estimator, method):
+                answers[key] = getattr(estimator, method)(asked).tolist()
+        training = {"training": [{kind: row} for row in rows], "shown": [kind], "targets": targets.tolist()}
+        return answers | training | _example_rows(estimator, asked)
 
     return recipe
 

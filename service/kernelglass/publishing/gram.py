@@ -1,6 +1,7 @@
 """Training strings, trees or graphs as a kernel reads them, and their matrix of kernel values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from kernelglass.features.rows import as_list, is_bare_graph, is_frame
 from kernelglass.features.schema import Feature
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.numerics.structured import kernel_from
-from kernelglass.numerics.structured.kernel import KernelOptionError, StructuredKernel, UnfitValueError
+from kernelglass.numerics.structured.kernel import KernelOptionError, StructuredKernel
 
 
 class Examples(NamedTuple):
@@ -22,16 +23,24 @@ class Examples(NamedTuple):
     items: list[Any]
 
 
-def read_examples(options: Any, data: Any) -> Examples:
+@contextmanager
+def blaming_the_kernel() -> Iterator[None]:
+    """An option may turn out to be too large only when the examples are indexed."""
     try:
-        kernel = kernel_from(options)
-        feature, named = _feature_of(kernel, data)
-        fitted = kernel.fitted_to(_items(kernel, data))
-    except (KernelOptionError, UnfitValueError) as error:
+        yield
+    except KernelOptionError as error:
         raise InvalidInputError([Fault(None, "kernel", str(error))]) from None
-    return Examples(fitted, feature, named, _items(fitted, data))
 
 
+@blaming_the_kernel()
+def read_examples(options: Any, data: Any) -> Examples:
+    kernel = kernel_from(options)
+    items = _items(kernel, data)
+    fitted = kernel.fitted_to(items)
+    return Examples(fitted, *_feature_of(kernel, data), items if fitted is kernel else _items(fitted, data))
+
+
+@blaming_the_kernel()
 def kernel_matrix(options: Any, rows: Any, columns: Any = None) -> Dense:
     kernel, _, _, examples = read_examples(options, rows if columns is None else columns)
     items = examples if columns is None else _items(kernel, rows)

@@ -20,13 +20,14 @@ from kernelglass.model import Member, Model
 from kernelglass.model.structures import KernelDistance, Structures, positions
 from kernelglass.publishing.attach import as_fitted, own_answers
 from kernelglass.publishing.attach_columns import read_ids, read_targets
-from kernelglass.publishing.gram import Examples, read_examples
+from kernelglass.publishing.gram import Examples, blaming_the_kernel, read_examples
 from kernelglass.publishing.optimality import why_not_optimal
 
 _DISTANCE_ERROR = 1e-6  # in a squared distance, against K(x, x) + K(z, z); enough for a matrix in float32
 _ADVICE = "Give the kernel that made the matrix, with the same options, and the same rows in the same order."
 
 
+@blaming_the_kernel()
 def structured_model(estimator: Any, kernel: Any, data: Any, ids: Any = None, targets: Any = None) -> Model:
     """Refuses unless the kernel, on these rows, reproduces the fit."""
     bare, fits = precomputed_model_of(estimator)
@@ -79,7 +80,7 @@ def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answer
     if bare.task == "regression" and answers is None:
         raise InvalidInputError("a regression can be checked against its kernel only with its y. Give targets= too.")
     structures = Structures(examples.kernel, Strings.of(texts[row] for row in rows.tolist()))
-    kept: dict[str, Any] = {field.name: getattr(bare, field.name) for field in fields(bare)}
+    kept: dict[str, Any] = {field.name: getattr(bare, field.name) for field in fields(StructuredSvm)}
     svm = StructuredSvm(**kept | {"kernel": structures, "examples": positions(len(rows))})
     if reason := why_not_optimal(svm, rows, examples.items, answers, solver_settings(fit)):
         raise InvalidInputError(

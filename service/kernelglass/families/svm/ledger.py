@@ -41,7 +41,7 @@ class Ledgers:
                 ledger["attributions"] = found
         elif isinstance(self.svm, StructuredSvm) and self._request.wants("attributions"):
             for ledger, decision in zip(ledgers, decisions, strict=True):
-                ledger |= shares_of(self._request, self.svm, self._points[row, 0], decision)
+                ledger |= shares_of(self._request, self.svm, row, self._points[row, 0], decision)
         return ledgers
 
     def _decisions_about(self, row: int, answer: int) -> list[int]:

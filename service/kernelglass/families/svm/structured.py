@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,9 @@ _SHARES_COST = 4  # one decision's shares, in passes through the table
 @part("structured_svm")
 class StructuredSvm(Svm):
     kernel: Structures
+    # Only a LIBSVM file has these, so they are not stored.
+    precedence: ClassVar[tuple[int, ...]] = ()  # type: ignore[misc]
+    density: ClassVar[None] = None  # type: ignore[misc]
 
     def check(self) -> None:
         super().check()
