@@ -19,7 +19,7 @@ import kernelglass
 from kernelglass.formats.live import model_of
 from kernelglass.publishing import TrainingData, publish
 from tests.oracles import libsvm
-from tests.structured.samples import samples
+from tests.structured.samples import as_text, samples
 
 
 def _plain(rows):
@@ -87,7 +87,7 @@ def from_structures(estimator, kernel, kind):
         for key, method in ("scores", "decision_function"), ("probabilities", "predict_proba"):
             if hasattr(estimator, method):
                 answers[key] = getattr(estimator, method)(asked).tolist()
-        training = {"training": [{kind: row} for row in rows], "shown": [kind], "targets": targets.tolist()}
+        training = {"training": [{kind: as_text(row)} for row in rows], "shown": [kind], "targets": targets.tolist()}
         return answers | training | _example_rows(estimator, asked)
 
     return recipe

@@ -1,5 +1,7 @@
 """A few seeded strings, trees and graphs of two or three classes."""
 
+import json
+
 import numpy as np
 
 
@@ -19,6 +21,10 @@ def _graph(random, label):
     labels = random.choice(["C", "O", "NOS"[label]], random.integers(2, 7)).tolist()
     edges = [{"source": int(random.integers(node)), "target": node} for node in range(1, len(labels))]
     return {"nodes": [{"id": node, "label": each} for node, each in enumerate(labels)], "edges": edges}
+
+
+def as_text(value):
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
 def samples(kind, count, seed=0):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
@@ -20,7 +19,7 @@ from kernelglass.registry import Registry, compiler
 from kernelglass.settings import Settings
 from kernelglass.web.app import create_app
 from tests.registry.conftest import InProcessChild
-from tests.structured.samples import samples
+from tests.structured.samples import as_text, samples
 
 KINDS = {
     "spectrum": "string",
@@ -89,7 +88,7 @@ def test_the_ledger_and_the_shares_add_up_to_the_prediction(service, kernel):
 @pytest.mark.parametrize("kernel", ONE_OF_EACH)
 def test_every_protocol_gives_the_same_labels(service, kernel):
     case, kind, http = service.cases[kernel], KINDS[kernel], service.http
-    texts = [value if isinstance(value, str) else json.dumps(value) for value in case.new]
+    texts = list(map(as_text, case.new))
     csv.writer(table := io.StringIO()).writerows([[kind], *zip(texts)])
     for route in "/predict", "/invocations":
         reply = http.post(f"{route}?model={kernel}", data=table.getvalue(), content_type="text/csv")
@@ -121,10 +120,11 @@ def test_each_question_is_answered_or_unavailable(service, kernel, family):
 @pytest.mark.parametrize("kernel", ONE_OF_EACH)
 def test_a_private_model_shows_nothing_of_its_examples(service, kernel):
     http, case = service.http, service.cases[kernel]
-    assert http.get(f"/models/{kernel}").json["example"][KINDS[kernel]] == samples(KINDS[kernel], 1)[0][0]
+    rows = [as_text(row) for row in samples(KINDS[kernel], 18)[0]]
+    assert http.get(f"/models/{kernel}").json["example"][KINDS[kernel]] == rows[0]
     for name in f"{kernel}-redacted", f"{kernel}-closed":
         example = http.get(f"/models/{name}").json["example"]
-        assert example[KINDS[kernel]] not in samples(KINDS[kernel], 18)[0]
+        assert example[KINDS[kernel]] not in rows
         assert ask(http, "/predict", name, example).status_code == 200
     assert "alphabet" not in http.get(f"/models/{kernel}-redacted").json["kernel"]
     assert ask(http, "/explain", f"{kernel}-closed", case.new).status_code == 403

@@ -165,8 +165,7 @@ class Model:
     def decode(self, feature: Feature, code: float) -> Any:
         """A training value as the user knows it."""
         if feature.is_text and self.training is not None and code == code:
-            text, kernel = self.training.texts[int(code)], self.structured_kernel
-            return text if kernel is None else kernel.shown(kernel.read(text))
+            return self.training.texts[int(code)]
         return feature.decode(code)
 
     def labels(self, answers: Vector) -> list[Any]:

@@ -182,7 +182,7 @@ class Card:
     probabilities: bool = _about("Whether replies have probabilities.")
     w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")
     margin_width: float | list[float | None] | None = _optional("Linear SVM: 2 / |w|, by decision.")
-    example: dict[str, Value | dict[str, Any]] | None = _about("An instance that the model takes.")
+    example: dict[str, Value] | None = _about("An instance that the model takes.")
     explain: bool = _about("Whether explanations are allowed.")
     redact: list[str] | Literal["*"] = _about("Features whose training values are kept out of replies.")
     immutable: list[str] = _about("Features that a counterfactual may not change.")

@@ -9,7 +9,8 @@ const GAP = 18;
 export const noun = "node";
 export const most = 150;
 
-export function read({ nodes, edges, links }) {
+export function read(value) {
+  const { nodes, edges, links } = typeof value === "string" ? JSON.parse(value) : value;
   const places = new Map(nodes.map(({ id }, at) => [JSON.stringify(id), at]));
   const place = (id) => places.get(JSON.stringify(id));
   return {
