@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from kernelglass.client.structures import count_parts, kernel_value
+from kernelglass.client.structures import kernel_value, labels_of
 
 DOG = "(S (NP (D the) (N dog)) (V runs))"
 
@@ -31,7 +31,7 @@ def path(labels):
 def test_worked_examples(kernel, a, b, value, parts):
     assert kernel_value(kernel | {"normalize": False}, a, b) == pytest.approx(value)
     assert kernel_value(kernel | {"normalize": True}, a, a) == pytest.approx(1)
-    assert count_parts(kernel, a) == parts
+    assert len(labels_of(a, is_tree="tree" in kernel["name"])) == parts
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 4])

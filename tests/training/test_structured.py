@@ -133,6 +133,11 @@ def test_refusals(refusal, data, flags, message):
     assert message in refusal(data, flags)
 
 
+def test_spaces_at_the_ends_of_a_string_are_letters_as_in_predict(train):
+    model = train("x,y\n ab,p\n ac,p\nab ,q\nac ,q\n", "--kernel weighted_degree --kernel-option degree=1").model
+    assert model.predict([" ab", "ab "]).predictions == ["p", "q"]
+
+
 def test_a_matrix_that_will_not_fit_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(checks, "memory_bytes", lambda: 3 * 8 * 10**2)
     assert "Use at most 10 rows." in refusal(frame("string"), "--kernel spectrum")

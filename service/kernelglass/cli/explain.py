@@ -78,7 +78,7 @@ def explain(
         options = replace(options, counterfactual=rules)
     terms = () if as_json else card(served).get("terms", ())
     width = shutil.get_terminal_size((120, 0)).columns
-    view = View(*features_to_show(model, show), width, has_letters=model.features[0].type == "string", terms=terms)
+    view = View(*features_to_show(model, show), width, first_type=model.features[0].type, terms=terms)
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))

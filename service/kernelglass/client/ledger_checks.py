@@ -56,7 +56,7 @@ def _of_structures(term: Term, kernel: Mapping[str, Any], own: Any) -> Iterator[
 def _of_shares(decision: Decision, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
     if (shares := decision.shares) is None:
         return
-    if len(shares) != (count := structures.count_parts(kernel, own)):
+    if len(shares) != (count := len(structures.labels_of(own, kernel["name"] in ("subset_tree", "subtree")))):
         yield f"shares has {len(shares)} numbers, for {count} letters or nodes."
     sizes = [*shares, *(term.term for term in decision.terms), decision.rest.positive.sum, decision.rest.negative.sum]
     if not near(decision.value, fsum([decision.intercept, *shares]), 2 * max(fsum(map(abs, sizes)), 1)):

@@ -39,11 +39,11 @@ def value_of(example: Example) -> Any:
     return value
 
 
-def count_parts(kernel: Options, value: Any) -> int:
-    """How many letters or nodes it has."""
-    if kernel["name"] in ("subset_tree", "subtree"):
-        return len(_tree(value))
-    return len(value if isinstance(value, str) else value["nodes"])
+def labels_of(value: Any, is_tree: bool) -> list[str]:
+    """Its letters, or its nodes' labels, in the order of the shares."""
+    if isinstance(value, str) and not is_tree:
+        return list(value)
+    return [label for label, _ in (_tree if is_tree else _graph)(value)]
 
 
 def _dot(first: Counts, second: Counts) -> float:

@@ -54,11 +54,13 @@ def read_columns(
     lines, columns = [row.line for row in rows], []
     for j, heading in enumerate(table.header):
         name, cells = heading or f"Unnamed: {j}", [row.cells[j].strip() for row in rows]
+        if chosen.get(j) == "string":  # whose spaces are letters
+            cells = [row.cells[j] for row in rows]
         counts = Counter(cells)
         markers = _markers(counts, chosen.get(j))
         present = Counter({cell: count for cell, count in counts.items() if cell not in markers})
         kind, reason = (chosen[j], "as you asked") if j in chosen else _decide(heading, present)
-        if kind == "text":
+        if kind in ("text", "string"):
             markers = {""}
         convert, meanings, refusals = _converter(kind, present, _decimal(table, j, present)), {}, {}
         for cell in counts:

@@ -70,7 +70,7 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
         types = roles.types | dict.fromkeys(roles.drop, "text")
         if structure:
             others = [name for j, name in enumerate(table.header) if name and j not in flags]
-            types = dict.fromkeys([*types, *others], "text")
+            types = dict.fromkeys([*types, *others], "text") | dict.fromkeys(roles.types, "string")
         if roles.id_column is not None:
             types[roles.id_column] = "id"
         if roles.target is not None and task is not None:
@@ -174,7 +174,7 @@ def _note_on_spellings(column: Column) -> str:
 
 
 def _series(column: Column) -> pd.Series:
-    gap = "" if column.type == "text" else np.nan  # an imputer would take None for a category
+    gap = "" if column.type in ("text", "string") else np.nan  # an imputer would take None for a category
     values = [gap if value is None else value for value in column.values]
     return pd.Series(values, dtype=float if column.type == "number" else object)
 

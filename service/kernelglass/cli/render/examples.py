@@ -51,7 +51,10 @@ def _value(example: Record, name: str) -> str:
         return f"terms: {', '.join(terms)}"
     if name in example.get("maybe_imputed", {}):
         return f"{shown(example['maybe_imputed'][name])}?"
-    return shown((example.get("features") or {}).get(name))
+    value = (example.get("features") or {}).get(name)
+    if isinstance(value, dict):
+        return value.get("graph", {}).get("smiles") or f"{len(value['nodes']):,} nodes, {len(value['edges']):,} edges"
+    return shown(value)
 
 
 def _example_vectors(examples: list[Record], view: View) -> list[str]:

@@ -30,7 +30,7 @@ class View:
     left_out: int  # features dropped for want of room
     width: int
     own: Record = field(default_factory=dict)  # the explained row's values
-    has_letters: bool = False  # the model's one feature is a string
+    first_type: str = ""  # of the model's features, which tells a string from a tree
     terms: Sequence[Record] = ()  # an additive model's, as on its card
 
 

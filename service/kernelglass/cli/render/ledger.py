@@ -12,7 +12,7 @@ def working(record: Record, view: View) -> list[str]:
         lines += ["", *paragraph(_contest(decision), view.width), *_ledger(decision)]
         lines += contents(decision["terms"], view)
         lines += attributions(decision, view) if decision.get("attributions") else []
-        lines += shares(decision, view) if decision.get("shares") else []
+        lines += shares(decision, record.get("structure"), view) if decision.get("shares") else []
         lines += own_vector(decision, view) if decision.get("vector") else []
     return lines
 

@@ -1,20 +1,26 @@
 """The shares of a string's letters, or of a tree's or graph's nodes, and the weightiest patterns."""
 
 import heapq
+from typing import Any
 
 from rich.cells import cell_len
 
 from kernelglass.cli.render.layout import INDENT, Column, Record, View, number, paragraph, table
 from kernelglass.cli.render.text import printable
+from kernelglass.client.structures import labels_of
 
 _SHADES = " ░▒▓█"  # characters rather than colours, so that they survive a pipe and a file
 _MOST_LETTERS = 600
 _MOST_NODES = 10
 
 
-def shares(decision: Record, view: View) -> list[str]:
+def shares(decision: Record, structure: Any, view: View) -> list[str]:
+    """`structure` is the instance as it was read, if the reply has it."""
     parts, (value,) = decision["shares"], view.own.values()
-    lines = _letters(value, parts, view) if view.has_letters else _nodes(parts)
+    if view.first_type == "string":
+        lines = _letters(value, parts, view)
+    else:
+        lines = _nodes(parts, labels_of(structure, view.first_type == "tree") if structure else None)
     if patterns := decision.get("patterns"):
         names = Column("pattern", [each["pattern"] for each in patterns], widest=max(view.width - 16, 20))
         lines += table([names, Column("value", [number(each["value"], "+") for each in patterns], right=True)])
@@ -47,7 +53,8 @@ def _shade(strength: float) -> str:
     return _SHADES[round(max(strength, 0) * (len(_SHADES) - 1))]
 
 
-def _nodes(parts: list[float]) -> list[str]:
+def _nodes(parts: list[float], labels: list[str] | None) -> list[str]:
     places = heapq.nlargest(_MOST_NODES, filter(parts.__getitem__, range(len(parts))), key=lambda at: abs(parts[at]))
     names = Column("node", [f"{at + 1} of {len(parts)}" for at in places])
-    return table([names, Column("share", [number(parts[at], "+") for at in places], right=True)])
+    labelled = [Column("label", [labels[at] for at in places])] if labels else []
+    return table([names, *labelled, Column("share", [number(parts[at], "+") for at in places], right=True)])
