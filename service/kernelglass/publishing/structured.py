@@ -81,7 +81,8 @@ def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answer
         raise InvalidInputError("a regression can be checked against its kernel only with its y. Give targets= too.")
     structures = Structures(examples.kernel, Strings.of(texts[row] for row in rows.tolist()))
     kept: dict[str, Any] = {field.name: getattr(bare, field.name) for field in fields(StructuredSvm)}
-    svm = StructuredSvm(**kept | {"kernel": structures, "examples": positions(len(rows))})
+    kept.update(kernel=structures, examples=positions(len(rows)))
+    svm = StructuredSvm(**kept)
     if reason := why_not_optimal(svm, rows, examples.items, answers, solver_settings(fit)):
         raise InvalidInputError(
             f"the kernel does not reproduce the fit, so nothing was published: {reason}. {_ADVICE} If they are the "
