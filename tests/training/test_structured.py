@@ -86,6 +86,8 @@ def test_knn_from_json_lines_verifies(train, normalize):
     nearest, second, _ = result.explanations[0].neighbors
     assert (nearest.id, nearest.distance) == ("m4", 0)
     kernelglass.verify(result, model.card)
+    shown = CliRunner().invoke(main, ["explain", "m", "data.csv", "--lines", "5", "--workers", "1"]).stdout
+    assert f"{len(values[4]['nodes'])} nodes, {len(values[4]['edges'])} edges" in shown
     second.distance *= 0.999
     with pytest.raises(VerificationError, match=r"neighbors\[1\].distance"):
         kernelglass.verify(result, model.card)

@@ -1,5 +1,6 @@
 """Training examples in a terminal: their names, labels, features and vectors."""
 
+import json
 from typing import Any
 
 from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table, tables
@@ -37,7 +38,7 @@ def _features(examples: list[Record], view: View) -> list[str]:
     key = Column("features", ["this row", *example_names(examples)])
     widest = max(view.width - key.width - 4, 20)
     columns = [
-        Column(name, [shown(view.own[name]), *(_value(example, name) for example in examples)], widest=widest)
+        Column(name, [shown(view.own[name]), *(_value(example, name, view) for example in examples)], widest=widest)
         for name in view.features
     ]
     notes = [f"{view.left_out:,} more features are not shown. Choose with --show."] if view.left_out else []
@@ -46,14 +47,15 @@ def _features(examples: list[Record], view: View) -> list[str]:
     return tables(key, columns, view.width) + paragraph(" ".join(notes), view.width)
 
 
-def _value(example: Record, name: str) -> str:
+def _value(example: Record, name: str, view: View) -> str:
     if terms := example.get("heaviest_terms", {}).get(name):
         return f"terms: {', '.join(terms)}"
     if name in example.get("maybe_imputed", {}):
         return f"{shown(example['maybe_imputed'][name])}?"
     value = (example.get("features") or {}).get(name)
-    if isinstance(value, dict):
-        return value.get("graph", {}).get("smiles") or f"{len(value['nodes']):,} nodes, {len(value['edges']):,} edges"
+    if value and view.first_type == "graph":
+        graph = json.loads(value)
+        return graph.get("graph", {}).get("smiles") or f"{len(graph['nodes']):,} nodes, {len(graph['edges']):,} edges"
     return shown(value)
 
 
