@@ -63,6 +63,8 @@ def cannot_have_made(step: Fitted, rows: Dense) -> bool:
         low, high = step["feature_range"]
         return bool((np.abs(rows - (low + high) / 2) > 0.75 * (high - low)).mean() > 0.2)
     is_standard = step.title == "StandardScaler" and step.get("with_mean") and step.get("with_std")
+    if is_standard:
+        step.floats("scale_", None)  # says so if it is not fitted
     if is_standard or (step.title == "PowerTransformer" and step.get("standardize")):
         # Centred columns have values below 0, and most of them are small.
         return bool((rows.shape[1] > 1 and rows.min() >= 0) or np.median(np.abs(rows)) > 10)

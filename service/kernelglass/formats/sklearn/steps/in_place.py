@@ -33,7 +33,7 @@ def _effects(parent: Fitted, name: Any, value: Any) -> tuple[Fitted | None, bool
 
 
 def readers_of_one_array(parent: Fitted) -> list[tuple[Any, Any]]:
-    """The branches that get the parent's own input. Choosing an array's columns copies them, unless it is by a slice."""
+    """The branches that get the parent's own input. Choosing an array's columns copies them, except by a slice."""
     if parent.title == "FeatureUnion":
         branches = parent["transformer_list"]
     else:
