@@ -13,7 +13,7 @@ from sklearn.gaussian_process.kernels import RBF, Matern, RationalQuadratic, Whi
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 
@@ -99,7 +99,7 @@ ENCODERS = [
         encoded_missing_value=[-1, -2],
         **RARE,
     ),
-    row(steps.TargetEncoder, smooth=["auto", 2.0]),
+    row(steps.TargetEncoder, smooth=["auto", 2.0], cv=[KFold(5, shuffle=True, random_state=0)]),
 ]
 
 KERNELS = {"kernel": ["rbf", "rbf", "linear", "poly", "sigmoid"], "gamma": ["scale"], "max_iter": [3000]}

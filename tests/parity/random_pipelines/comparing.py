@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
+from sklearn.impute import KNNImputer
 from sklearn.preprocessing import QuantileTransformer
 
 import kernelglass
@@ -93,7 +94,7 @@ def is_noise(case, method, query, answer, tolerance):
         shaken[name] = np.where(values == 99, 99, values * (1 + 1e-14 * random.normal(size=20)))  # 99 marks a gap
     # Values that earlier steps made up, such as flags and fills, are shaken where their last digits can count.
     fitted_in = 2e-7 if "float32" in repr(case.training.dtypes) else 1e-14
-    with shaking(PCA, 1e-15, random), shaking(QuantileTransformer, fitted_in, random):
+    with shaking(PCA, 1e-15, random), shaking(QuantileTransformer, fitted_in, random), donating_markers():
         answers = getattr(case.estimator, method)(case.as_fitted(shaken))
     if answers.dtype.kind != "f":
         return (answers != answer).any()
@@ -108,6 +109,17 @@ def shaking(step, size, random):
         return transform(self, rows * (1 + size * random.normal(size=rows.shape)) if is_floats else rows)
 
     return patch.object(step, "transform", shaken)
+
+
+def donating_markers():
+    """A weighted mean of donors that all hold 99 may round beside it, and a later imputer then sees no gap."""
+    transform = KNNImputer.transform
+
+    def snapped(self, rows):
+        filled = transform(self, rows)
+        return np.where(np.abs(filled - 99) < 1e-12, 99, filled)
+
+    return patch.object(KNNImputer, "transform", snapped)
 
 
 def assert_true_examples(case, model, queries):
