@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 import kernelglass
 from kernelglass.errors import ModelFileError, UnsupportedModelError, VerificationError
 from tests.frozen.surfaces import COMMAND_LINE
-from tests.oracles import approximately, assert_same_answers, blobs, shapley_values
+from tests.oracles import approximately, assert_same_answers, blobs, shapley_values, warning_rows
 
 ROWS, CLASSES, FRESH = blobs(rows=40, width=3)
 AMOUNTS = ROWS[:, 0] * ROWS[:, 1] + 10 * np.sin(ROWS[:, 2])
@@ -171,3 +171,27 @@ def test_a_damaged_process_is_refused(damage, cause, load):
     damage(estimator)
     with pytest.raises((ModelFileError, UnsupportedModelError), match=cause):
         load(estimator)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "shift"),
+    [
+        (process(DotProduct(), alpha=1e-10), 0),
+        (process(RBF(300), alpha=1e-10), 0),
+        (KernelRidge(kernel="poly", degree=2, alpha=1e-9), 0),
+        (KernelRidge(), 1e5),
+    ],
+)
+def test_terms_that_cancel_get_a_warning(load, estimator, shift):
+    model, queries = load(estimator.fit(ROWS + shift, AMOUNTS)), FRESH[:6] + shift
+    result = model.predict(queries)
+    assert result.predictions == pytest.approx(estimator.predict(queries), abs=0.1)
+    for reply in (result, model.explain(queries)):
+        assert warning_rows(reply)["imprecise", None] == list(range(6))
+
+
+def test_only_rows_near_the_terms_that_cancel_get_the_warning(load):
+    rows = np.array([[0], [1e-5], [50], [60]])
+    estimator = process(RBF(1), alpha=1e-12).fit(rows, [0, 1, 2, 3])
+    assert warning_rows(load(estimator).predict([[0], [50.5]]))["imprecise", None] == [0]
+    assert not load(estimator.set_params(alpha=1e-3).fit(rows, [0, 1, 2, 3])).predict([[0], [50.5]]).warnings

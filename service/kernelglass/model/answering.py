@@ -15,7 +15,11 @@ from kernelglass.model.target import TargetTransform
 _CLOSE = 1e-7  # a lead below this could be rounding
 # By an outcome's flags. The flag "tied" is neither refused nor warned of; counterfactuals avoid such rows.
 _REFUSALS = {"overflow": OVERFLOW, "alone": "no training row is within the model's radius, so it has no answer."}
-_WARNINGS = {"no_neighbors": "No training row is within the model's radius, so the answer is its outlier label."}
+_WARNINGS = {
+    "no_neighbors": "No training row is within the model's radius, so the answer is its outlier label.",
+    "imprecise": "The model's terms are huge and cancel, so rounding shows in the answer, here as in the library that "
+    "fitted it. Scale the features, or fit it with a larger alpha or a WhiteKernel.",
+}
 _NO_WAY_BACK = "the model's result is beyond what its target's transform gives, so it cannot be taken back."
 _DISAGREES = "Another class is more probable than the prediction, which the decision values chose."
 

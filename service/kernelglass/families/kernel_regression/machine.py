@@ -28,7 +28,8 @@ from kernelglass.parts import derived, part, require, walk
 
 MOST_ADDENDS = 64
 _BLOCK_ROWS = 512
-_TRUSTED_ERROR = 5e-10  # half of the 1e-9 that answers are promised to keep
+_PROMISED_ERROR = 1e-9
+_TRUSTED_ERROR = _PROMISED_ERROR / 2
 _BESSEL_COST = 30  # in other kernel values
 
 
@@ -112,8 +113,29 @@ class KernelRegression(Estimator[None]):
         return max(min(_BLOCK_ROWS, BLOCK_VALUES // self.examples.shape[0 if is_sparse(self.examples) else 1]), 1)
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[None]:
-        values = self.values(points)
-        return Trace(Outcome(values[:, 0]).noting_overflow(values), None)
+        if self._cancels:
+            sums, rough = self._sums_and_roughness(points)
+            outcome = Outcome(sums + self.intercepts[0], flags={"imprecise": rough})
+        else:
+            outcome = Outcome(self.values(points)[:, 0])
+        return Trace(outcome.noting_overflow(outcome.answers[:, None]), None)
+
+    def _sums_and_roughness(self, points: Matrix, margin: float = 1) -> tuple[Vector, Vector]:
+        """Direct sums, and a mask of those whose terms are so much larger that their rounding breaks the promise."""
+        coefficients = self.coefficients[0]
+        sums, sizes = np.empty((2, points.shape[0]))
+        for block in blocks(len(sums), max(len(coefficients), row_size(self.examples))):
+            kernels = self.kernel_values(points[block])
+            sums[block], sizes[block] = kernels @ coefficients, np.abs(kernels) @ np.abs(coefficients)
+        scale = np.maximum(np.abs(sums), self._usual_size) + abs(self.intercepts[0])
+        return sums, margin * 2 * ROUNDOFF * sizes > _PROMISED_ERROR * scale
+
+    @derived
+    def _cancels(self) -> bool:
+        """Whether some answers may be rough, going by the rows of the largest coefficients and a few others."""
+        order = np.argsort(-np.abs(self.coefficients[0]), kind="stable")
+        some = np.union1d(order[:8], order[:: len(order) // 24 + 1])
+        return bool(self._sums_and_roughness(self.examples[some], margin=10)[1].any())
 
     def values(self, points: Matrix) -> Dense:
         pieces = blocks(points.shape[0], 1, self.block_rows)
@@ -174,7 +196,8 @@ class KernelRegression(Estimator[None]):
             self.std(point)
 
     def work(self, explaining: bool) -> int:
-        direct = explaining or any(p is None and a.factors for a, p in zip(self.addends, self._products, strict=True))
+        no_product = any(p is None and a.factors for a, p in zip(self.addends, self._products, strict=True))
+        direct = explaining or self._cancels or no_product
         return pass_work(self.kernel, self.examples) * (DIRECT_COST if direct else 1)
 
     @property
