@@ -83,6 +83,13 @@ def test_a_worked_example_with_its_merged_rule(served):
     kernelglass.verify(result, model.card)
 
 
+def test_the_rule_says_which_values_a_missing_one_goes_with(served):
+    table = pd.DataFrame({"size": [1.0, 2.0, 3.0, 4.0]})
+    model = served(make_pipeline(SimpleImputer(), DecisionTreeClassifier()).fit(table, list("abba")))
+    (each,) = model.explain({"size": None}).explanations
+    assert each.summary.startswith('Predicted "b" because "size" is missing (taken as 1.5 < "size" <= 3.5). That leaf')
+
+
 def test_missing_and_unseen_values_are_stated_as_they_were_sent(served):
     model = served(fitted(SimpleImputer(add_indicator=True), table=TABLE.assign(age=TABLE.age.mask(LABELS == "top"))))
     rows = [{"age": None, "debt": 3, "job": "cook"}, *({"age": age, "debt": 5, "job": "poet"} for age in range(1, 13))]

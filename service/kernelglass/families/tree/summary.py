@@ -43,6 +43,10 @@ def _condition(subject: str, steps: list[Entry]) -> str:
         return [step[key] for step in steps if step["test"] == test]
 
     tests = {step["test"] for step in steps}
+    if all(step.get("like") and (step.get("threshold") is not None or step.get("categories")) for step in steps):
+        # The leaf's rows are then mostly those that have such values, and not those that lack one.
+        alike = _condition(subject, [step | {"test": step["like"], "like": None} for step in steps])
+        return f"{subject} is missing (taken as {alike})"
     if "missing" in tests or tests == {"not missing"}:
         return f"{subject} is {steps[0]['test']}"
     above, at_most = given(">", "threshold"), given("<=", "threshold")
