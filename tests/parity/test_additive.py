@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 import kernelglass
-from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError
+from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError, VerificationError
 from kernelglass.numerics import acceleration
 from tests.oracles import QUICK_EBM, approximately, assert_same_answers, assert_same_predictions, warning_rows
 
@@ -92,6 +92,16 @@ def test_contributions_are_interprets_own(load, machines):
     for explanation, scores in zip(explanations, ebm.eval_terms(QUERIES[:5]), strict=True):
         expected = {frozenset(name.split(" & ")): s for name, s in zip(ebm.term_names_, scores, strict=True) if s}
         assert {frozenset(each.features): each.value for each in explanation.sums[0].contributions} == expected
+
+
+def test_verify_holds_a_machine_to_the_cards_link(load, machines):
+    model = load(machines["log"])
+    result = model.explain(QUERIES[:1], include=["vectors"])
+    kernelglass.verify(result, model.card)
+    (each,) = result.explanations
+    each.sums[0].link, each.prediction = "identity", each.sums[0].value
+    with pytest.raises(VerificationError, match="link is not the card's"):
+        kernelglass.verify(result, model.card)
 
 
 def test_a_machine_behind_steps_sees_the_same_categories(load):

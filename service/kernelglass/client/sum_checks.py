@@ -62,13 +62,15 @@ def _of_total(own: Sum) -> Iterator[str]:
 
 
 def _of_coefficients(own: Sum, vector: Any, card: Card) -> Iterator[str]:
+    if own.link != card["link"]:
+        yield "link is not the card's."
     if "coefficients" not in card:
         return
     (stated,) = (
         each for each in card["coefficients"] if (each.get("member"), each["label"]) == (own.member, own.label)
     )
-    if (own.intercept, own.link) != (stated["intercept"], card["link"]):
-        yield "intercept or link is not the card's."
+    if own.intercept != stated["intercept"]:
+        yield "intercept is not the card's."
     if not stated["complete"]:
         return
     texts = {feature["name"] for feature in card["features"] if feature["type"] == "text"}
