@@ -12,6 +12,7 @@ from sklearn.preprocessing import SplineTransformer
 
 import kernelglass
 from benchmarks.agreement import check_ours
+from benchmarks.memory import batch_peak, peaks_table
 from benchmarks.report import Target, block, conditions, duration, targets_table
 from benchmarks.timing import on_batch, race, race_row_by_row
 from benchmarks.workloads import kept
@@ -56,6 +57,7 @@ def _explanations(
 
 def run(quick: bool) -> str:
     targets, rounds, rows = [], 1 if quick else 15, generated(1000, 1)[0]
+    peaks = {}
     for name, peer, fit, batch, goals in (
         ("EBM of 20 features and 60 pairs", "interpret", fit_ebm, rows, (15, 3)),
         ("GAM of five terms", "pyGAM", fit_gam, np.ascontiguousarray(rows[:, -5:]), (15, 3)),
@@ -70,6 +72,7 @@ def run(quick: bool) -> str:
         predictors = {peer: estimator.predict, "Ours": partial(model.predict, include=())}
         targets.append(_target(f"{name}, one row", peer, race_row_by_row(predictors, batch[:30], rounds), goals[0]))
         targets.append(_target(f"{name}, 1,000 rows", peer, race(on_batch(predictors, batch), rounds), goals[1]))
+        peaks[name] = batch_peak(model, batch)
         if peer == "interpret":
             targets.append(_explanations(estimator, model, batch[:10], rounds))
-    return block(targets_table(targets), conditions("interpret-core", "pygam"))
+    return block(targets_table(targets), peaks_table(peaks), conditions("interpret-core", "pygam"))

@@ -15,6 +15,7 @@ from sklearn.kernel_ridge import KernelRidge
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 import kernelglass
+from benchmarks.memory import batch_peak, peaks_table
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.timing import on_batch, race
 from kernelglass.training.kinds.smoother import KernelSmoother
@@ -36,6 +37,7 @@ ESTIMATORS = {
     "Smoother, mean": KernelSmoother(BANDWIDTH),
     "Smoother, local linear": KernelSmoother(BANDWIDTH, local_linear=True),
 }
+WEIGHED = ("Kernel ridge, RBF", "Gaussian process, RBF", "Smoother, local linear")  # a large batch takes seconds
 
 
 def onnx_runtime(estimator: GaussianProcessRegressor, batch: np.ndarray) -> Callable:
@@ -61,7 +63,7 @@ def peers(estimator: BaseEstimator, rows: np.ndarray, targets: np.ndarray) -> di
 def run(quick: bool) -> str:
     points, amounts = make_friedman1(TRAINING + 1000, noise=1, random_state=0)
     rows, targets, batch = points[:TRAINING], amounts[:TRAINING], points[TRAINING:]
-    goals, beside = [], []
+    goals, beside, peaks = [], [], {}
     for name, estimator in ESTIMATORS.items():
         with tempfile.TemporaryDirectory() as folder:
             model = kernelglass.load(kernelglass.publish(estimator.fit(rows, targets), "model", folder).path)
@@ -72,6 +74,8 @@ def run(quick: bool) -> str:
                 del others["ONNX Runtime"]
                 beside.append([name, "other answers than scikit-learn's", ""])
             seconds = race(on_batch(others | {"Ours": model.predict}, batch), 1 if quick else 9)
+            if name in WEIGHED:
+                peaks[name] = batch_peak(model, batch)
         own = seconds["Ours"]
         goal = 10 if peer == "statsmodels" else 3
         goals.append(Target(name, peer, duration(seconds[peer]), duration(own), seconds[peer] / own, goal))
@@ -80,5 +84,6 @@ def run(quick: bool) -> str:
     return block(
         targets_table(goals),
         table(["Work", "ONNX Runtime", "Ours"], beside),
+        peaks_table(peaks),
         conditions("onnxruntime", "skl2onnx", "statsmodels"),
     )

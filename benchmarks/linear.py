@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import kernelglass
+from benchmarks.memory import batch_peak, peaks_table
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.timing import on_batch, race, race_row_by_row
 
@@ -35,7 +36,9 @@ def onnx_runtime(estimator: Any, example: np.ndarray) -> Callable:
     return lambda rows: session.run(answers, {"X": rows.astype(np.float32)})[0].ravel()
 
 
-def compare(name: str, folder: str, rounds: int) -> Iterator[tuple[str, dict[str, float], float]]:
+def compare(
+    name: str, folder: str, rounds: int, peaks: dict[str, float]
+) -> Iterator[tuple[str, dict[str, float], float]]:
     estimator, load = CASES[name]
     rows, targets = load(return_X_y=True)
     batch = rows[np.arange(1000) % len(rows)]
@@ -48,13 +51,15 @@ def compare(name: str, folder: str, rounds: int) -> Iterator[tuple[str, dict[str
     expected = estimator.predict(batch)
     np.testing.assert_allclose(predictors["ours"](batch).predictions, expected, rtol=1e-9, err_msg=name)
     np.testing.assert_allclose(predictors["ONNX Runtime"](batch), expected, rtol=1e-4, err_msg=name)
+    peaks[name] = batch_peak(model, batch)
     yield f"{name}, one row", race_row_by_row(predictors, batch[:100], rounds), 3
     yield f"{name}, 1,000 rows", race(on_batch(predictors, batch), 10 * rounds), 1
 
 
 def run(quick: bool) -> str:
+    peaks: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as folder:
-        results = [each for name in CASES for each in compare(name, folder, rounds=3 if quick else 21)]
+        results = [each for name in CASES for each in compare(name, folder, 3 if quick else 21, peaks)]
     targets = [
         Target(
             work, "scikit-learn", duration(theirs := s["scikit-learn"]), duration(s["ours"]), theirs / s["ours"], goal
@@ -62,4 +67,9 @@ def run(quick: bool) -> str:
         for work, s, goal in results
     ]
     beside = [(work, duration(s["ONNX Runtime"]), duration(s["ours"])) for work, s, _ in results]
-    return block(targets_table(targets), table(["Work", "ONNX Runtime", "Ours"], beside), conditions("onnxruntime"))
+    return block(
+        targets_table(targets),
+        table(["Work", "ONNX Runtime", "Ours"], beside),
+        peaks_table(peaks),
+        conditions("onnxruntime"),
+    )

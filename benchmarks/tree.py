@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 import kernelglass
 from benchmarks.agreement import check_peer
 from benchmarks.linear import onnx_runtime
+from benchmarks.memory import batch_peak, peaks_table
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.timing import on_batch, race, race_row_by_row
 from benchmarks.workloads import Workload, letter
@@ -36,4 +37,5 @@ def run(quick: bool) -> str:
         work = f"{LETTER.name}, {size}"
         targets.append(Target(work, "scikit-learn", duration(theirs), duration(ours), theirs / ours, goal))
     times = table(["Labels for", *predictors], ([size, *map(duration, each.values())] for size, each, _ in timed))
-    return block(targets_table(targets), times, conditions("onnxruntime"))
+    peaks = peaks_table({LETTER.name: batch_peak(model, batch)})
+    return block(targets_table(targets), times, peaks, conditions("onnxruntime"))
