@@ -8,9 +8,9 @@ from tests.pieces.ways import all_ways
 WAYS = all_ways()
 
 
-def test_at_least_thirty_of_forty_need_nothing_more():
+def test_at_least_thirty_two_of_forty_need_nothing_more():
     assert len(WAYS) == 40
-    assert sum(way.refusal is None for way in WAYS.values()) >= 30
+    assert sum(way.refusal is None for way in WAYS.values()) >= 32
 
 
 @pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)

@@ -1,4 +1,4 @@
-"""Forty ways in which public projects save an SVM or a kNN model, rebuilt on made-up data.
+"""Forty ways in which public projects save a model, rebuilt on made-up data.
 
 Each gives the files, raw rows, and what the project's own code would answer for them. A way that cannot be served as
 it is also has the words that its refusal must hold.
@@ -19,6 +19,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -93,7 +94,8 @@ def all_ways():
     ways["a search and a scaler"] = Way(folder(grid=search, scaler=scaler), FRAME, answers)
 
     scaler, svm, answers = fit(FRAME, StandardScaler(), SVC())
-    ways["a scaler beside it"] = Way(folder(model=svm, scaler=scaler), FRAME, answers)
+    *_, logistic, labels = fit(FRAME, StandardScaler(), LogisticRegression())
+    ways["a scaler beside a logistic regression"] = Way(folder(model=logistic, scaler=scaler), FRAME, labels)
     ways["two .sav files"] = Way({"m/svm.sav": pickled(svm), "m/sc.sav": pickled(scaler)}, FRAME, answers)
     ways["scaler.bin"] = Way({"m/svm.joblib": dumped(svm), "m/std_scaler.bin": dumped(scaler, True)}, FRAME, answers)
     ways["both loose in the registry"] = Way(

@@ -32,4 +32,4 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="kernelglass")
 def main() -> None:
-    """Serve kNN and kernel SVM models, with exact explanations."""
+    """Serve SVM, kNN, linear, additive, tree and kernel regression models, with exact explanations."""

@@ -23,7 +23,8 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 _JSON = "application/json"
 _PATH_PART = re.compile(r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>")
-_ABOUT = """Predictions from kNN and kernel SVM models, with the exact arithmetic behind each.
+_ABOUT = """Predictions from SVM, kNN, linear, additive, tree and kernel regression models, with the exact arithmetic
+behind each.
 
 The examples come from the demo models, which `kernelglass serve --demo` serves. To try a model of your own, take its
 name from `GET /models` and an instance from the `example` of `GET /models/{name}`.
