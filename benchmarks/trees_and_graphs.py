@@ -151,7 +151,7 @@ def run(quick: bool) -> str:
         targets = [
             *against_grakel("Weisfeiler-Lehman 5", WEISFEILER_LEHMAN, by_colours, folder, rounds),
             *against_grakel("Shortest path", SHORTEST_PATH, by_paths, folder, rounds),
-            against_the_recursion(folder, 1 if quick else rounds),
+            against_the_recursion(folder, rounds),
         ]
         scaled = [
             at_ten_times(each, folder, rounds) for each in (SUBSET_TREE, SUBTREE, WEISFEILER_LEHMAN, SHORTEST_PATH)

@@ -74,14 +74,25 @@ class Forest:
 
     def shared(self, tree: Tree, decay: float) -> Iterator[tuple[slice, Vector]]:
         """For each node, a span of subtrees and the weight of the fragments that begin both at it and at each."""
-        groups = self.matches(tree)
-        # 1 + the weight, between two 1s that stand for the subtrees of every other production.
-        factors: dict[int, Vector] = {}
-        for node, group in groups.items():
-            weights = np.full(group.size, decay)
-            for slot, child in enumerate(tree.children[node]):
-                if child in groups:
-                    weights *= factors.pop(child).take(group.below[slot] - (groups[child].span.start - 1), mode="clip")
-            yield group.span, weights
-            factors[node] = np.ones(group.size + 2)
-            factors[node][1:-1] += weights
+        known, lone = self.productions.numbers, np.array([decay])
+        lone_factors = np.array([1, 1 + decay, 1])
+        # The subtree before a node's span, and 1 + its weights between two 1s that stand for all other subtrees.
+        factors: dict[int, tuple[int, Vector]] = {}
+        for node, production in tree.productions.items():
+            if (number := known.get(production)) is None:
+                continue
+            start, stop, first, _ = self.bounds[number].tolist()
+            size, weights = stop - start, lone
+            for child in tree.children[node]:
+                if child in factors:
+                    before, factor = factors.pop(child)
+                    weights = weights * factor.take(self.below[first : first + size] - before, mode="clip")
+                first += size
+            if weights is lone and size == 1:  # as for every word's tag, which is half of a sentence's nodes
+                factors[node] = start - 1, lone_factors
+            else:
+                weights, factor = lone.repeat(size) if weights is lone else weights, np.empty(size + 2)
+                factor[0] = factor[-1] = 1
+                np.add(weights, 1.0, factor[1:-1])
+                factors[node] = start - 1, factor
+            yield slice(start, stop), weights
