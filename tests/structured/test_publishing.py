@@ -108,6 +108,15 @@ def test_neighbours_answer_as_scikit_learn(estimator, y, tmp_path):
         served(estimator, tmp_path, kernel=KERNEL | {"length": 2})
 
 
+def test_one_huge_example_does_not_blunt_the_check():
+    plain, words = KERNEL | {"normalize": False}, ["A" * 3000, *X[1:]]
+    svm = SVC(kernel="precomputed").fit(kernelglass.gram(plain, words), Y)
+    structured_model(svm, plain, words)
+    regression = SVR(kernel="precomputed").fit(kernelglass.gram(plain, words), AMOUNTS)
+    with pytest.raises(InvalidInputError, match="does not reproduce the fit"):
+        structured_model(regression, plain, words, targets=AMOUNTS[::-1])
+
+
 def test_tied_neighbours_go_to_the_earlier_row(tmp_path):
     words = ["CCCC", "AAAT", "TAAA", "AAAG"]
     knn = KNeighborsClassifier(2, metric="precomputed").fit(distances(kernelglass.gram(KERNEL, words)), [0, 1, 1, 0])

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.arrays import Dense, Vector, blocks
 from kernelglass.families.svm.structured import StructuredSvm
 from kernelglass.formats.sklearn.precomputed import SolverSettings
 from kernelglass.model.structures import as_points
@@ -76,13 +76,11 @@ def why_not_optimal(
             answers[rows] = own
         elif (other := rows[answers[rows] != own]).size:
             return f"the target of row {other[0]} is not the one that the estimator was fitted on"
-    largest = 1.0 if svm.kernel.kernel.normalize else float(svm.kernel.index.own.max())
-    for decision in range(len(svm.intercepts)):
+    roundings = _CACHE_ERROR * _sizes_of_terms(svm, items) + 1e-12 * np.abs(svm.intercepts)
+    for decision, rounding in enumerate(roundings.tolist()):
         rivals, vectors = svm.terms_of(decision)
         coefficients = np.zeros(len(items))
         coefficients[rows[vectors]] = svm.coefficients[rivals, vectors]
-        rounding = _CACHE_ERROR * largest * float(np.linalg.norm(coefficients))
-        rounding += 1e-12 * abs(svm.intercepts[decision])
         problem = _problem(svm, decision, values, coefficients, answers, settings, rounding)
         if svm.class_count and problem.tolerance + rounding > _LOOSEST:
             return "the fit is too rough to be checked, and needs a smaller tol or C, or a larger nu"
@@ -90,6 +88,15 @@ def why_not_optimal(
         if all(faults):
             return faults[0]
     return None
+
+
+def _sizes_of_terms(svm: StructuredSvm, items: list[Any]) -> Vector:
+    """For each decision, a bound on the root of any row's summed squared terms."""
+    squares = svm.weights() ** 2
+    if svm.kernel.kernel.normalize:
+        return np.sqrt(squares.sum(axis=0))
+    pieces = (svm.kernel.index.values(items[block]) ** 2 @ squares for block in blocks(len(items), len(squares)))
+    return np.sqrt(np.max([piece.max(axis=0) for piece in pieces], axis=0))
 
 
 def _problem(

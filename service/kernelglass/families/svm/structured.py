@@ -31,13 +31,17 @@ class StructuredSvm(Svm):
     def traits(self) -> Traits:
         return replace(super().traits, structures=self.kernel)
 
-    @derived
-    def table(self) -> Table:
+    def weights(self) -> Dense:
+        """alpha * y for each support vector and decision."""
         weights = np.zeros((len(self.examples), len(self.intercepts)))
         for decision in range(len(self.intercepts)):
             rivals, vectors = self.terms_of(decision)
             weights[vectors, decision] = self.coefficients[rivals, vectors]
-        return self.kernel.index.table(weights)
+        return weights
+
+    @derived
+    def table(self) -> Table:
+        return self.kernel.index.table(self.weights())
 
     @derived
     def product(self) -> None:
