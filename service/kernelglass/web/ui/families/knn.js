@@ -9,8 +9,8 @@ const MOST_ROWS = 25;
 
 export const name = "Nearest neighbours";
 
-export const facts = ({ metric, k, radius, weights }) => ({
-  Distance: withParameters(metric),
+export const facts = ({ metric, kernel, k, radius, weights }) => ({
+  Distance: withParameters(kernel ?? metric),
   Neighbours: k ?? `All within ${number(radius)}`,
   "Vote weights": weights,
 });

@@ -85,7 +85,8 @@ export function galleryPanel({ card }, _, { all, listed, measures }) {
       Object.entries(measures).map(([name, measure]) => h("span", { class: "soft" }, `${name} ${measure(example)}`)),
     );
     const absent = hint(card.redact.length ? "Hidden by the model's owner." : "Not shown.");
-    return h("figure", {}, caption, value === null ? absent : picture(structure, value, { mostLetters: MOST_EXAMPLE_LETTERS }));
+    const body = value === null ? absent : picture(structure, value, { mostLetters: MOST_EXAMPLE_LETTERS });
+    return h("figure", {}, caption, body);
   };
   return [
     h("h2", {}, "The examples that mattered"),

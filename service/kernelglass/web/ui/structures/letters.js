@@ -8,8 +8,9 @@ export const read = (text) => ({ labels: [...text] });
 
 export function draw({ labels }, shade, first = 0) {
   const letter = (label, at) => {
-    const { colour, words } = shade(first + at);
-    return colour ? h("span", { "--shade": colour, title: `Letter ${first + at + 1}: ${words}` }, label) : label;
+    const { colour, kind, words } = shade(first + at);
+    const title = `Letter ${first + at + 1}: ${words}`;
+    return colour ? h("span", { class: kind, "--shade": colour, title }, label) : label;
   };
   return h("p", { class: "letters" }, labels.map(letter));
 }

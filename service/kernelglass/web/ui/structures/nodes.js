@@ -15,11 +15,11 @@ export function drawNodes({ labels, edges }, points, shade, name) {
   const top = Math.min(...points.map(([, y]) => y)) - HEIGHT / 2 - 2;
   const height = Math.max(...points.map(([, y]) => y)) + HEIGHT / 2 + 2 - top;
   const node = (label, at) => {
-    const { colour, words } = shade(at);
+    const { colour, kind, words } = shade(at);
     const size = widthOf(label);
     return svg(
       "g",
-      { transform: `translate(${points[at]})`, "--shade": colour },
+      { class: kind, transform: `translate(${points[at]})`, "--shade": colour },
       svg("title", {}, words ? `${label}: ${words}` : label),
       svg("rect", { x: -size / 2, y: -HEIGHT / 2, width: size, height: HEIGHT, rx: HEIGHT / 2 }),
       svg("text", {}, clipped(label, LONGEST_LABEL)),

@@ -9,12 +9,14 @@ const largest = (shares) => shares.reduce((most, share) => Math.max(most, Math.a
 
 const mixed = (side, strength) => `color-mix(in srgb, ${colourOf(side.place)} ${strength}%, var(--panel))`;
 
-/** For each part its `--shade` and its share in words. Without shares, nothing is shaded. */
+/** For each part its colour, its CSS class and its share in words. Without shares, nothing is shaded. */
 export function shading(shares, sides) {
   if (!shares) return () => ({});
   const most = largest(shares) || 1;
   return (at) => ({
     colour: mixed(sides[Number(shares[at] > 0)], Math.round((STRONGEST * Math.abs(shares[at])) / most)),
+    // Two of many classes may have like colours, so one side has a line too.
+    kind: shares[at] < -most / 10 && "dashed",
     words: signed(shares[at]),
   });
 }
@@ -23,7 +25,7 @@ export const legend = (shares, [left, right]) =>
   h(
     "p",
     { class: "legend" },
-    h("span", {}, mark(left.place), `${left.text} ${signed(-largest(shares))}`),
+    h("span", {}, mark(left.place), h("span", { class: "dashed" }, `${left.text} ${signed(-largest(shares))}`)),
     h("span", { class: "shades", "--left": mixed(left, STRONGEST), "--right": mixed(right, STRONGEST) }),
     h("span", {}, mark(right.place), `${right.text} ${signed(largest(shares))}`),
   );
