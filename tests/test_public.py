@@ -42,7 +42,8 @@ def test_the_names_are_pinned_and_in_the_manual(module):
 
 @pytest.mark.parametrize("module", [errors, results], ids=lambda module: module.__name__)
 def test_nothing_defined_there_is_public_by_accident(module):
-    own = {name for name in members(module) if getattr(getattr(module, name), "__module__", "") == module.__name__}
+    homes = {name: getattr(getattr(module, name), "__module__", "") for name in members(module)}
+    own = {name for name, home in homes.items() if home.startswith(module.__name__)}
     assert own <= set(module.__all__)
 
 

@@ -9,7 +9,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
-from kernelglass.results import _about
+from kernelglass.results.fields import _about
 from kernelglass.web.bodies import json_reply
 
 MEDIA_TYPE = "application/problem+json"

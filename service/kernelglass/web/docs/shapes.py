@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kernelglass.results import Branch, Label, Value, _about, _optional
+from kernelglass.results import Branch, Label, Value
+from kernelglass.results.fields import _about, _optional
 
 
 @dataclass(kw_only=True)

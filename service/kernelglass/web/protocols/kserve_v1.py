@@ -9,7 +9,8 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from kernelglass.errors import InvalidInputError
 from kernelglass.inference import Inference
-from kernelglass.results import ExplainResult, Label, Notice, _about, _optional
+from kernelglass.results import ExplainResult, Label, Notice
+from kernelglass.results.fields import _about, _optional
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.openapi import Operation

@@ -9,7 +9,8 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed
 from kernelglass.inference import Inference
 from kernelglass.model import Model
-from kernelglass.results import Value, _about, _optional
+from kernelglass.results import Value
+from kernelglass.results.fields import _about, _optional
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import read_json
 from kernelglass.web.docs.openapi import Operation

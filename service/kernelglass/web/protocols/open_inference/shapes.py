@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from kernelglass.results import Label, _about, _optional
+from kernelglass.results import Label
+from kernelglass.results.fields import _about, _optional
 
 _SHAPE = "Rows, then columns."
 _DATATYPE = "BOOL, UINT8 to UINT64, INT8 to INT64, FP16, BF16, FP32, FP64 or BYTES."

@@ -1,0 +1,33 @@
+"""Training examples, and vectors in model space."""
+
+from dataclasses import dataclass
+
+from kernelglass.results.fields import Label, Value, _about, _optional
+
+
+@dataclass(kw_only=True)
+class SparseVector:
+    """A vector that is very wide or has missing values, by its non-zero entries."""
+
+    size: int = _about("The vector's full length.")
+    indices: list[int] = _about("Positions of the non-zero entries, ascending.")
+    values: list[float] = _about("Those entries.")
+    missing: list[int] | None = _optional("Positions of the missing values, for a model that takes them itself.")
+
+
+@dataclass(kw_only=True)
+class Example:
+    """A training example that took part in a decision."""
+
+    training_row: int | None = _about("Its row in the training data, from 0; null where the file cannot say.")
+    id: Value = _about("Its id in the attached training data.")
+    label: Label | None = _about("Its class, or its target in regression; null where not known.")
+    target: float | None = _optional("With a transformed target: `label` is transformed, and this is not.")
+    features: dict[str, Value] | None = _optional(
+        "Its values in the user's own units; null where not known. A graph is its node-link JSON as text."
+    )
+    maybe_imputed: dict[str, Value] | None = _optional(
+        "Features shown as null because an imputer or a clipping scaler may have put this value there."
+    )
+    heaviest_terms: dict[str, list[str]] | None = _optional("For each text that is not known, its weightiest terms.")
+    vector: list[float] | SparseVector | None = _optional("The example in model space.")

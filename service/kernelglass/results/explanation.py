@@ -1,0 +1,97 @@
+"""One instance's explanation, and the parts that any family may have."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from kernelglass.results.attributions import Attributions
+from kernelglass.results.examples import SparseVector
+from kernelglass.results.fields import Label, Value, _about, _optional
+from kernelglass.results.neighbors import Ballot, Neighbor, Others, Tie
+from kernelglass.results.sums import Decision, Sum
+from kernelglass.results.trees import Leaf, PathStep, TreePath
+
+
+@dataclass(kw_only=True)
+class Change:
+    """One feature that a counterfactual changes. In Python, `from` is spelled `from_`."""
+
+    feature: str = _about("Its name.")
+    from_: Value = _about("The instance's value.")
+    to: Value = _about("The counterfactual's value.")
+
+
+@dataclass(kw_only=True)
+class Counterfactual:
+    """A nearby instance that was verified to get another label. Unless `exact`, a nearer one may exist."""
+
+    found: bool = _about("Unless `exact`, false does not mean that there is none.")
+    prediction: Label | None = _about("Its label.")
+    instance: dict[str, Value] | None = _about("The whole instance, ready to send.")
+    changes: list[Change] = _about("Where it differs.")
+    exact: bool | None = _optional("True if every leaf of a tree was considered, so that none is nearer.")
+
+
+@dataclass(kw_only=True)
+class Robustness:
+    """No point nearer than the radius, in model space, gets another label."""
+
+    radius: float | None = _about("The proven distance; null if unbounded.")
+    unbounded: bool = _about("No point at all gets another label.")
+    norm: str = _about("The norm that the radius is measured in, such as l2.")
+    method: str = _about("The bound that proves it.")
+
+
+@dataclass(kw_only=True)
+class Novelty:
+    """How unlike the training data the instance is."""
+
+    p_value: float = _about("The share of training rows that lie at least as far from the others.")
+    distance: float = _about("The mean distance to the five nearest training rows, in model space.")
+
+
+@dataclass(kw_only=True)
+class StepValue:
+    """One step on the way back from a transformed target."""
+
+    name: str = _about("As in the card's `step_back`, which has its parameters.")
+    value: float = _about("The number after this step.")
+
+
+@dataclass(kw_only=True)
+class StepBack:
+    """From the transformed units, which the working is in, to the prediction."""
+
+    value: float = _about("What the working comes to.")
+    steps: list[StepValue] = _about("In order. The last one's value is the prediction.")
+
+
+@dataclass(kw_only=True)
+class Explanation:
+    """How one instance got its answer."""
+
+    prediction: Label = _about("Always equal to /predict's.")
+    summary: str = _about("A plain sentence made from the numbers.")
+    probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
+    vector: list[float] | SparseVector | None = _optional("The instance in model space.")
+    structure: str | dict[str, Any] | None = _optional(
+        "With features: the string, tree or graph as it was read. SMILES comes back as a node-link graph."
+    )
+    decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
+    votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
+    decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
+    sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")
+    neighbors: list[Neighbor] | None = _optional("kNN: nearest first. Smoother: by the size of their weights.")
+    others: Others | None = _optional("Smoother: the rows that `neighbors` leaves out.")
+    ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
+    tie: Tie | None = _optional("kNN: the ties that were broken.")
+    path: list[PathStep] | None = _optional("Tree: the tests that the instance passed, from the root.")
+    leaf: Leaf | None = _optional("Tree: where the path ends.")
+    trees: list[TreePath] | None = _optional("Trees inside calibration or one-vs-rest: each member's path.")
+    attributions: Attributions | None = _optional(
+        "kNN: what sets the rival class farther away. Tree and smoother: the answer's probability or value, by feature."
+    )
+    step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")
+    counterfactual: Counterfactual | None = _optional("What would change the label.")
+    robustness: Robustness | None = _optional("How far the instance can move without changing it.")
+    std: float | None = _optional("Gaussian process: the standard deviation of the prediction.")
+    novelty: Novelty | None = _optional("How familiar the instance is.")

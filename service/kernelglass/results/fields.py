@@ -1,0 +1,16 @@
+"""What the fields of all replies are declared with."""
+
+from dataclasses import field
+from typing import Any
+
+Label = str | int | float | bool
+Value = str | int | float | bool | None
+
+
+def _about(description: str, **options: Any) -> Any:
+    """A field with the text that the OpenAPI document shows for it."""
+    return field(metadata={"description": description}, **options)
+
+
+def _optional(description: str) -> Any:
+    return _about(description, default=None)

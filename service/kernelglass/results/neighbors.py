@@ -1,0 +1,44 @@
+"""The working of nearest neighbours and smoothers."""
+
+from dataclasses import dataclass
+
+from kernelglass.results.examples import Example, SparseVector
+from kernelglass.results.fields import Label, _about, _optional
+
+
+@dataclass(kw_only=True)
+class Neighbor(Example):
+    """A training example that voted."""
+
+    member: int | None = _optional("Inside calibration or one-vs-rest: the ballot that it voted in.")
+    distance: float = _about("Its distance from the instance, in model space.")
+    weight: float = _about("Its share of the vote. Each member's sum to 1. A local linear one may be negative.")
+    distance_by_feature: dict[str, float] | None = _optional("With attributions: the parts of distance^p.")
+
+
+@dataclass(kw_only=True)
+class Others:
+    """A smoother's rows that are not listed: prediction = sum(weight * label) + others.sum."""
+
+    count: int = _about("How many there are.")
+    weight: float = _about("What their weights add up to.")
+    sum: float = _about("What their weights times their labels add up to.")
+
+
+@dataclass(kw_only=True)
+class Tie:
+    """Whether a tie had to be broken."""
+
+    distance: bool = _about("Another row was as near as the last neighbour; the lowest training row was taken.")
+    vote: bool = _about("Classes had equal votes; the first in `classes` was taken.")
+
+
+@dataclass(kw_only=True)
+class Ballot:
+    """The vote of one kNN model inside calibration or one-vs-rest."""
+
+    member: int = _about("Which of the model's members this is, from 0.")
+    classes: list[Label | None] = _about("Those that it chooses from; null for the rest, in one-vs-rest.")
+    shares: list[float] = _about("Its neighbours' weights, added up for each of these classes.")
+    tie: Tie = _about("The ties in this vote.")
+    vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")

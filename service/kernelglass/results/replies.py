@@ -1,0 +1,45 @@
+"""Whole replies."""
+
+from dataclasses import dataclass
+
+from kernelglass.results.explanation import (
+    Explanation,
+)
+from kernelglass.results.fields import Label, _about, _optional
+
+
+@dataclass(kw_only=True)
+class Notice:
+    """Something the caller should know about an answer that was still given."""
+
+    code: str = _about("A stable name, such as imputed, unknown_category or out_of_range.")
+    message: str = _about("The same in words.")
+    feature: str | None = _optional("The feature or key concerned.")
+    rows: list[int] = _about("Positions in the request, from 0.")
+
+
+@dataclass(kw_only=True)
+class Reply:
+    model: str = _about("The model's name.")
+    version: int = _about("The version that answered.")
+    digest: str = _about("A hash of all files that decide the answers.")
+    warnings: list[Notice] = _about("One entry for each code and feature.")
+    classes: list[Label] | None = _optional("A classifier's classes, sorted.")
+
+
+@dataclass(kw_only=True)
+class PredictResult(Reply):
+    """The reply of /predict."""
+
+    predictions: list[Label] = _about("One for each instance. Novelty labels are 1 (inlier) and -1.")
+    scores: list[float] | list[list[float]] | None = _optional("As scikit-learn's default decision_function.")
+    probabilities: list[list[float]] | None = _optional("In the order of `classes`.")
+    std: list[float] | None = _optional("Gaussian process, if `include` asks: each prediction's standard deviation.")
+
+
+@dataclass(kw_only=True)
+class ExplainResult(Reply):
+    """The reply of /explain."""
+
+    kind: str = _about("The family of the model, such as svm, knn or linear.")
+    explanations: list[Explanation] = _about("One for each instance.")

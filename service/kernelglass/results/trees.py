@@ -1,0 +1,71 @@
+"""The working of a decision tree."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from kernelglass.results.attributions import Attributions
+from kernelglass.results.examples import Example, SparseVector
+from kernelglass.results.fields import Label, Value, _about, _optional
+
+
+@dataclass(kw_only=True)
+class Branch:
+    """A node of a tree."""
+
+    node: int = _about("scikit-learn's number for it. The root is 0.")
+    rows: int = _about("How many training rows reached it.")
+    prediction: Label | None = _about("The answer if the tree ended here; null for the rest, in one-vs-rest.")
+    leaf: bool = _about("Whether the tree ends here.")
+    children: list[int] | None = _optional("On the card: its left and right child, if they are in the outline.")
+
+
+@dataclass(kw_only=True)
+class Split:
+    """A test as the tree makes it: a vector goes left if its value, rounded to float32, is at most the threshold."""
+
+    column: int = _about("The position in the vector.")
+    threshold: float = _about("In model space.")
+    missing_left: bool = _about("Whether a missing value goes left.")
+
+
+@dataclass(kw_only=True)
+class PathStep:
+    """A test that the instance passed on its way through a tree."""
+
+    feature: str = _about("What was tested: a feature, or a column that mixes several.")
+    column: str | None = _optional("If the test cannot be put in the user's units: the column that it is about.")
+    test: Literal["<=", ">", "in", "not in", "missing", "not missing"] = _about("It is true of `value`.")
+    threshold: float | None = _optional("For <= and >; null where redacted.")
+    categories: list[Value] | None = _optional("For in and not in; null where redacted.")
+    like: Literal["<=", ">", "in", "not in"] | None = _optional("For missing: the test of the values that go its way.")
+    value: Value = _about("The instance's own.")
+    rows: int = _about("How many training rows met this test, on either side.")
+    node: int = _about("scikit-learn's number for the split.")
+    left: bool = _about("Whether the instance went to the left child.")
+    other: Branch = _about("The child that it did not go to.")
+    split: Split | None = _optional("With vectors: the test in model space.")
+
+
+@dataclass(kw_only=True)
+class Leaf:
+    """Where a path ends."""
+
+    node: int = _about("scikit-learn's number for it.")
+    rows: int = _about("How many training rows reached it.")
+    shares: list[float] | None = _optional("Each class's share of those rows, by their weights.")
+    value: float | None = _optional("In regression: its answer.")
+    attached_rows: int | None = _optional("How many rows of the attached data reach it.")
+    examples: list[Example] | None = _optional("The first `top` of those.")
+
+
+@dataclass(kw_only=True)
+class TreePath:
+    """The working of one tree inside calibration or one-vs-rest."""
+
+    member: int = _about("Which of the model's members this is, from 0.")
+    classes: list[Label | None] = _about("Those of the leaf's shares; null for the rest, in one-vs-rest.")
+    positive: Label = _about("The class whose share the attributions explain.")
+    path: list[PathStep] = _about("From the root.")
+    leaf: Leaf = _about("Where it ends.")
+    attributions: Attributions | None = _optional("That share, split by feature.")
+    vector: list[float] | SparseVector | None = _optional("The instance, if the tree has its own model space.")
