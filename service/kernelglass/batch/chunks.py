@@ -1,8 +1,8 @@
 """A file's rows in chunks, and what a model makes of one chunk. Nothing here touches a file or the registry."""
 
-import marshal
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -25,26 +25,47 @@ def chunk_size(work_each: int, values_each: int) -> int:
     return min(_MOST_ROWS, max(_WORK // max(work_each, 1), _FEWEST_ROWS), max(_MOST_VALUES // values_each, 1))
 
 
-class _Chunk(list[Row]):
-    """Pickled as columns. Row by row, sending a chunk to a worker takes about as long as answering it."""
+@dataclass
+class Chunk:
+    """Rows with all their cells in one list, which is quick to cut into columns and to send to a worker."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpacked, (marshal.dumps(list(zip(*self, strict=True))),)
+    width: int
+    lines: list[int] = field(default_factory=list)
+    cells: list[str] = field(default_factory=list)  # row after row, without the ragged ones
+    ragged: dict[int, Row] = field(default_factory=dict)  # by line, those with a fault or of another width
+
+    def __iter__(self) -> Iterator[Row]:
+        starts = count(0, self.width)
+        for line in self.lines:
+            yield self.ragged.get(line) or Row(line, self.cells[(start := next(starts)) : start + self.width])
+
+    def columns(self) -> list[list[str]]:
+        return [self.cells[column :: self.width] for column in range(self.width)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """One long text pickles many times as fast as its pieces."""
+        text = "\0".join(self.cells)
+        return {**vars(self), "cells": text if text.count("\0") + 1 == len(self.cells) else self.cells}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        cells = state["cells"]
+        vars(self).update(state, cells=cells.split("\0") if isinstance(cells, str) else cells)
 
 
-def _unpacked(columns: bytes) -> list[Row]:
-    return list(map(Row, *marshal.loads(columns)))
-
-
-def chunked(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
-    chunk, characters = _Chunk(), 0
-    for row in rows:
-        chunk.append(row)
-        characters += len(",".join(row.cells))
-        if len(chunk) == size or characters > _MOST_CHARACTERS:
-            yield chunk
-            chunk, characters = _Chunk(), 0
-    if chunk:
+def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
+    remaining = iter(rows)
+    for first in remaining:
+        chunk, characters = Chunk(len(first.cells)), 0
+        for row in chain([first], islice(remaining, size - 1)):
+            line, cells, fault = row
+            chunk.lines.append(line)
+            if fault or len(cells) != chunk.width:
+                chunk.ragged[line] = row
+            else:
+                chunk.cells += cells
+            characters += len(",".join(cells))
+            if characters > _MOST_CHARACTERS:
+                break
         yield chunk
 
 
@@ -70,20 +91,20 @@ class ChunkFunction:
     served: Served
     reader: RowReader
 
-    def ask(self, instances: list[list[Any]]) -> Reply:
+    def ask(self, instances: list[Sequence[Any]]) -> Reply:
         raise NotImplementedError
 
-    def text(self, rows: list[Row], answers: Answers) -> str:
+    def text(self, chunk: Chunk, answers: Answers) -> str:
         raise NotImplementedError
 
-    def __call__(self, rows: list[Row]) -> Output:
-        answers = _answer(rows, self.reader, self.ask)
+    def __call__(self, chunk: Chunk) -> Output:
+        answers = _answer(chunk, self.reader, self.ask)
         warnings = [
             {**warning, "rows": [answers.lines[row] for row in warning["rows"]]}
             for warning in answers.reply.get("warnings", ())
         ]
         faults = [answers.faults[line] for line in sorted(answers.faults)]
-        return Output(self.text(rows, answers), len(rows), faults, warnings)
+        return Output(self.text(chunk, answers), len(chunk.lines), faults, warnings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "served": replace(self.served, model=_without_caches(self.served.model))}
@@ -95,18 +116,25 @@ def _without_caches(value: Any) -> Any:
         return tuple(map(_without_caches, value))
     if type(value) not in TAG_OF:
         return value
-    return replace(value, **{field.name: _without_caches(getattr(value, field.name)) for field in fields(value)})
+    return replace(value, **{each.name: _without_caches(getattr(value, each.name)) for each in fields(value)})
 
 
-def _answer(rows: list[Row], reader: RowReader, ask: Callable[[list[list[Any]]], Reply]) -> Answers:
-    instances: dict[int, list[Any]] = {}
+def _read(chunk: Chunk, reader: RowReader) -> tuple[list[int], list[Sequence[Any]], dict[int, list[Fault]]]:
+    """The lines that can be read, their instances, and the other lines' faults."""
+    if not chunk.ragged and (whole := reader.instances(chunk.columns())) is not None:
+        return chunk.lines, whole, {}
+    instances: dict[int, Sequence[Any]] = {}
     faults: dict[int, list[Fault]] = {}
-    for row in rows:
+    for row in chunk:
         try:
             instances[row.line] = reader.instance(row)
         except InvalidInputError as error:
             faults[row.line] = error.errors
-    lines, readable = list(instances), list(instances.values())
+    return list(instances), list(instances.values()), faults
+
+
+def _answer(chunk: Chunk, reader: RowReader, ask: Callable[[list[Sequence[Any]]], Reply]) -> Answers:
+    lines, readable, faults = _read(chunk, reader)
     reply, answered, refusals = without_refused(lambda kept: ask([readable[row] for row in kept]), len(lines))
     for fault in reader.locate(refusals, lines):
         faults.setdefault(lines[fault.row or 0], []).append(fault)

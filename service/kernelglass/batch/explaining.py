@@ -1,12 +1,12 @@
 """A chunk of rows as explanations: JSON Lines, or text for a terminal."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kernelglass import inference
-from kernelglass.batch.chunks import Answers, ChunkFunction, chunk_size
+from kernelglass.batch.chunks import Answers, Chunk, ChunkFunction, chunk_size
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Row
@@ -30,18 +30,18 @@ class Explainer(ChunkFunction):
     render: Callable[[Record, Record], str] | None  # from a row's record and its values; None for JSON Lines
     with_ids: bool = False  # in each row's first cell
 
-    def ask(self, instances: list[list[Any]]) -> inference.Reply:
+    def ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
         return inference.explain(self.served, instances, self.options)
 
-    def text(self, rows: list[Row], answers: Answers) -> str:
+    def text(self, chunk: Chunk, answers: Answers) -> str:
         records = _records(answers) | {line: _refusal(line, faults) for line, faults in answers.faults.items()}
         if self.with_ids:
-            records = {row.line: {"line": row.line, "id": row.cells[0]} | records[row.line] for row in rows}
+            records = {row.line: {"line": row.line, "id": row.cells[0]} | records[row.line] for row in chunk}
         if self.render is None:
             # Escaped to ASCII, so no reader finds a line end, and no terminal a control character, inside a record.
-            return "".join(json.dumps(records[row.line], separators=(",", ":")) + "\n" for row in rows)
+            return "".join(json.dumps(records[row.line], separators=(",", ":")) + "\n" for row in chunk)
         return "".join(
-            self.render(records[row.line], {} if row.line in answers.faults else self._values(row)) for row in rows
+            self.render(records[row.line], {} if row.line in answers.faults else self._values(row)) for row in chunk
         )
 
     def _values(self, row: Row) -> Record:

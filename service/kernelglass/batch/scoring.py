@@ -1,16 +1,17 @@
 """A chunk of rows as CSV, with the model's answers in further columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any, NamedTuple
 
 from kernelglass import inference
-from kernelglass.batch.chunks import Answers, ChunkFunction
+from kernelglass.batch.chunks import Answers, Chunk, ChunkFunction
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Dialect, Row
 from kernelglass.tables.spelling import loose_name
-from kernelglass.tables.writer import as_text, csv_text, guarded, spelled
+from kernelglass.tables.writer import as_text, csv_of_columns, csv_text, guarded, spelled
 
 
 class AnswerColumn(NamedTuple):
@@ -57,19 +58,21 @@ class Scorer(ChunkFunction):
     answer_columns: list[AnswerColumn]
     error_column: bool
 
-    def ask(self, instances: list[list[Any]]) -> inference.Reply:
+    def ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
         with_std = any(column.field == "std" for column in self.answer_columns)
         return inference.predict(self.served, instances, ["std"] if with_std else None)
 
-    def text(self, rows: list[Row], answers: Answers) -> str:
+    def text(self, chunk: Chunk, answers: Answers) -> str:
         columns = [spelled(column.cells(answers.reply), self.dialect) for column in self.answer_columns]
         if self.error_column:
             columns.append([""] * len(answers.lines))
+        if not answers.faults and not chunk.ragged:
+            return csv_of_columns([*map(guarded, chunk.columns()), *columns], self.dialect)
         answered, faults = zip(*columns, strict=True), answers.faults
         return csv_text(
             (
                 self._marked(row, faults[row.line]) if row.line in faults else [*guarded(row.cells), *next(answered)]
-                for row in rows
+                for row in chunk
             ),
             self.dialect,
         )

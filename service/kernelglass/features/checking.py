@@ -18,6 +18,7 @@ from kernelglass.features.schema import NONE, UNSEEN, Feature
 from kernelglass.features.wider import WideBatch, split_off_surplus, warn_of_first_index
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
+_FEWEST_FOR_COLUMNS = 16  # fewer rows are quicker cell by cell
 _NO_VALUES = np.empty((0, 0))
 
 
@@ -50,6 +51,8 @@ class Checker:
         values = self._plain_numbers(rows) if self._all_numbers and not faults else None
         if self._numbered and isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu" and not faults:
             values = self._numbered_categories(rows)
+        if values is None and isinstance(rows, list) and len(rows) >= _FEWEST_FOR_COLUMNS and not faults:
+            values = self._plain_columns(rows)
         batch.values = self._cell_by_cell(rows, batch, faults, hidden) if values is None else values
         if self._unused.size or self._markers:
             batch.values = batch.values.copy()  # it may be the caller's own array
@@ -87,6 +90,23 @@ class Checker:
             if (codes := categories.read_numbers(values[:, column])) is None:
                 return None
             values[:, column] = codes
+        return values
+
+    def _plain_columns(self, rows: list[Any]) -> np.ndarray | None:
+        """None unless every cell is a float where a number belongs, a known category, or missing."""
+        values = np.zeros((len(rows), len(self._features)))
+        for column, (feature, cells) in enumerate(zip(self._features, zip(*rows, strict=True), strict=True)):
+            types = set(map(type, cells)) - {type(None)}
+            if feature.type == "number" and types <= {float} and not feature.keeps_none:
+                values[:, column] = cells
+            elif feature.type == "category" and types <= {str, int}:
+                codes = self._categories[column].codes | {None: NONE if feature.keeps_none else math.nan}
+                try:
+                    values[:, column] = [codes[cell] for cell in cells]
+                except KeyError:
+                    return None
+            elif feature.type != "unused":
+                return None
         return values
 
     def _cell_by_cell(self, rows: Any, batch: Batch, faults: list[Fault], hidden: Collection[str]) -> np.ndarray:

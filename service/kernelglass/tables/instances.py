@@ -1,6 +1,7 @@
 """From a table's rows to a model's instances, and from the model's faults back to lines and columns."""
 
 import difflib
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -56,6 +57,17 @@ class RowReader:
             return [read(cells[column]) for column, read in self._plan]
         except CellError:
             raise InvalidInputError(list(self._faults(row))) from None
+
+    def instances(self, columns: Sequence[list[str]]) -> list[Sequence[Any]] | None:
+        """Many rows at once, from the table's columns. None if a cell is bad: `instance` then says which."""
+        values = []
+        try:
+            for feature, (column, read) in zip(self._features, self._plan, strict=True):
+                cells, plain = columns[column], feature.type == "number" and self._decimals[column] == "."
+                values.append((plain and _plain_numbers(cells)) or _each_spelling_once(cells, read))
+        except CellError:
+            return None
+        return list(zip(*values, strict=True))
 
     def locate(self, faults: Iterable[Fault], lines: Sequence[int]) -> list[Fault]:
         """The faults of a batch, each printing as "line N, column X: ...". `lines` has the line of each instance."""
@@ -164,6 +176,21 @@ class InstanceReader(RowReader):
 
     def _refusal(self, message: str) -> InvalidInputError:
         return InvalidInputError([FileFault(None, None, message, self._table.header_line)])
+
+
+def _plain_numbers(cells: list[str]) -> list[float | None] | None:
+    """None unless each cell is empty or a finite number with a decimal point."""
+    try:
+        numbers = [float(cell) if cell else None for cell in cells]
+    except ValueError:
+        return None
+    # float() also takes "nan", "inf" and "1_0".
+    return numbers if math.isfinite(sum(filter(None, numbers))) and "_" not in "".join(cells) else None
+
+
+def _each_spelling_once(cells: list[str], read: _CellReader) -> list[Any]:
+    meanings = {cell: read(cell) for cell in set(cells)}
+    return [meanings[cell] for cell in cells]
 
 
 def _cell_reader(feature: Feature, decimal: str | None) -> _CellReader:
