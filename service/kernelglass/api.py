@@ -38,8 +38,9 @@ class LoadedModel:
         """What the model is, and the features that it takes. The caller may change this copy."""
         return deepcopy(inference.card(self._served))
 
-    def predict(self, instances: Any, *, include: Sequence[str] | None = None) -> PredictResult:
-        return typed(PredictResult, inference.predict(self._served, instances, include))
+    def predict(self, instances: Any, *, include: Sequence[str] | None = None, k: int | None = None) -> PredictResult:
+        """`k` is the number of neighbours that a search finds."""
+        return typed(PredictResult, inference.predict(self._served, instances, include, k))
 
     def explain(
         self,
@@ -50,9 +51,10 @@ class LoadedModel:
         rivals: int | Literal["all"] = 3,
         baseline: Any = None,
         counterfactual: dict[str, Any] | None = None,
+        k: int | None = None,
     ) -> ExplainResult:
         options = inference.ExplainOptions(
-            include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual
+            include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual, k=k
         )
         return typed(ExplainResult, inference.explain(self._served, instances, options))
 

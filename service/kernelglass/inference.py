@@ -14,6 +14,7 @@ from kernelglass.features.rows import as_list
 from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate
+from kernelglass.model.lookup import chosen_k, work_of_k
 from kernelglass.model.structures import KernelSearch
 from kernelglass.registry import Registry, Served
 from kernelglass.settings import Settings
@@ -25,15 +26,18 @@ _DETAILS = ("scores", "probabilities")
 Reply = dict[str, Any]
 
 
-def predict(served: Served, instances: Any, include: Sequence[str] | None) -> Reply:
+def predict(served: Served, instances: Any, include: Sequence[str] | None, k: int | None = None) -> Reply:
     """`instances` may be a batch that has been read."""
     model = served.model
     if include is not None:
         check_include(include, (*_DETAILS, "std"))
     wanted = _DETAILS if include is None else include
+    k = chosen_k(model, k)
     batch = _read(served, instances)
-    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted)
+    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted, k=k)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
+    if outcome.neighbors is not None and outcome.distances is not None:
+        answers |= {"neighbors": list(map(model.labels, outcome.neighbors)), "distances": outcome.distances.tolist()}
     for name in wanted:
         if (numbers := getattr(outcome, name)) is not None:
             answers[name] = numbers.tolist()
@@ -172,7 +176,9 @@ class Inference:
             )
         return served
 
-    def predict(self, served: Served, instances: Any, include: Sequence[str] | None = None) -> Reply:
+    def predict(
+        self, served: Served, instances: Any, include: Sequence[str] | None = None, k: int | None = None
+    ) -> Reply:
         model = served.model
         instances = as_list(instances, model.features)
         values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
@@ -180,8 +186,10 @@ class Inference:
         if model.structured_kernel is not None:
             instances = self._read_ahead(served, instances, most_rows)
             work = _mean_work(model, instances.texts, explaining=False)
+        if k := chosen_k(model, k):
+            work, values = work + work_of_k(model, k), values + 2 * k
         with self._turn(model, instances, most_rows, work, values):
-            return predict(served, instances, include)
+            return predict(served, instances, include, k)
 
     def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:
         _require_explanations(served)

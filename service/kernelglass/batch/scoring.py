@@ -26,7 +26,7 @@ class AnswerColumn(NamedTuple):
         return values if self.position is None else [row[self.position] for row in values]
 
 
-def answer_columns(model: Model, with_std: bool = False) -> list[AnswerColumn]:
+def answer_columns(model: Model, with_std: bool = False, k: int | None = None) -> list[AnswerColumn]:
     """They follow from what the model says that it gives, whatever its kind."""
     labels = list(enumerate(model.classes or (-1, 1)))  # novelty detection has no classes
     columns = [AnswerColumn("prediction", "predictions")]
@@ -36,6 +36,9 @@ def answer_columns(model: Model, with_std: bool = False) -> list[AnswerColumn]:
         columns.append(AnswerColumn("score", "scores"))
     if model.traits.probabilities:
         columns += [AnswerColumn(f"probability_{label}", "probabilities", position) for position, label in labels]
+    for place in range(k or 0):
+        columns.append(AnswerColumn(f"neighbor_{place + 1}", "neighbors", place))
+        columns.append(AnswerColumn(f"distance_{place + 1}", "distances", place))
     if with_std:
         columns.append(AnswerColumn("std", "std"))
     return columns
@@ -60,7 +63,8 @@ class Scorer(ChunkFunction):
 
     def ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
         with_std = any(column.field == "std" for column in self.answer_columns)
-        return inference.predict(self.served, instances, ["std"] if with_std else None)
+        k = sum(column.field == "neighbors" for column in self.answer_columns)
+        return inference.predict(self.served, instances, ["std"] if with_std else None, k or None)
 
     def text(self, chunk: Chunk, answers: Answers) -> str:
         columns = [spelled(column.cells(answers.reply), self.dialect) for column in self.answer_columns]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--where", metavar="COL=VALUE", multiple=True, help="Only the rows with this value. May be repeated.")
 @click.option("--top", metavar="N|all", help="SVM: the terms to list on each side. Default: 5.")
 @click.option("--rivals", metavar="N|all", help="SVM: the other classes to compare with. Default: 3.")
+@click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
 @click.option("--include", metavar="NAMES", multiple=True, help="Parts to add, or none. Default: features.")
 @click.option("--baseline", type=click.Path(dir_okay=False, path_type=Path), help="Attributions: rows to compare with.")
 @click.option("--target", metavar="CLASS", help="Counterfactual: the class to reach. Default: any other.")
@@ -42,6 +43,7 @@ def explain(
     where: tuple[str, ...],
     top: str | None,
     rivals: str | None,
+    k: int | None,
     include: tuple[str, ...],
     baseline: Path | None,
     target: str | None,
@@ -69,7 +71,7 @@ def explain(
     from kernelglass.inference import card
 
     model = served.model
-    options = _options(top=_count(top), rivals=_count(rivals), include=_names(include))
+    options = _options(top=_count(top), rivals=_count(rivals), include=_names(include), k=k)
     if baseline is not None:
         with open_data(baseline, model) as (table, reader):
             options = replace(options, baseline=[reader.instance(row) for row in table])

@@ -13,6 +13,7 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".g
 
 @click.command()
 @click.option("--include", type=click.Choice(["std"]), help="Add a Gaussian process's standard deviation.")
+@click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
 @file_flags
 @scheduler_flag
 def predict(
@@ -24,11 +25,13 @@ def predict(
     demo: bool,
     scheduler: str | None,
     include: str | None,
+    k: int | None,
     **flags: str | None,
 ) -> None:
     """Score a data file with a model, without a server.
 
-    Writes CSV: the columns of DATA, then "prediction" and any scores and probabilities. DATA may be - for a pipe.
+    Writes CSV: the columns of DATA, then "prediction" and any scores, probabilities or neighbours.
+    DATA may be - for a pipe.
     """
     if output is not None and output.suffix.lower() in _OTHER_FORMATS:
         raise click.UsageError(f"The output is CSV, not {output.suffix}. Give -o a name that ends in .csv.")
@@ -45,6 +48,7 @@ def predict(
     from kernelglass.features.notes import quoted
     from kernelglass.inference import prediction_work
     from kernelglass.model.answering import why_no_std
+    from kernelglass.model.lookup import chosen_k
     from kernelglass.tables.writer import csv_text, guarded
 
     if include and (reason := why_no_std(served.model)):
@@ -53,7 +57,7 @@ def predict(
     with open_data(data, served.model) as (table, reader), connection as cluster:
         if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
             raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
-        answers = answer_columns(served.model, with_std=bool(include))
+        answers = answer_columns(served.model, with_std=bool(include), k=chosen_k(served.model, k))
         wanted = [column.heading for column in answers] + ["error"] * keep_going
         added = free_names(wanted, table.header)
         scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)

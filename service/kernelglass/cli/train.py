@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from kernelglass.cli.flags import scheduler_flag
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
-from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
+from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 _TRIALS_AHEAD = 64  # trials are small to send and uneven in length, and a long one must not leave workers idle
@@ -54,7 +55,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.command()
 @click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--name", required=True, help="The model's name in the registry.")
-@click.option("--target", metavar="COL", help="The column to predict. Novelty detection needs none.")
+@click.option("--target", metavar="COL", help="The column to predict. Novelty detection and search need none.")
 @click.option("--id-column", metavar="COL", help="The column that names each row in explanations.")
 @click.option("--task", type=click.Choice(TASKS), help="Default: worked out from the target.")
 @click.option(
@@ -68,7 +69,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. Like --type, it may be repeated.")
 @click.option("--skip-missing-target", is_flag=True, help="Train without the rows that have no target.")
 @click.option("--no-scale", is_flag=True, help="Leave numbers in their own units.")
-@click.option("--kind", type=click.Choice(list(KINDS)), default="svm", help="Default: svm.")
+@click.option("--kind", type=click.Choice(list(KINDS)), default="svm", help="Default: svm, or knn for a search.")
 @click.option("--kernel", type=click.Choice(sum(STRUCTURED_KERNELS.values(), KERNELS)), help="Default: rbf.")
 @click.option(
     "--kernel-option",
@@ -94,6 +95,9 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--class-weight", metavar="CLASS=W", multiple=True, callback=_class_weights, help='Or "balanced".')
 @click.option("--probabilities", is_flag=True, help="Calibrate an SVM, so that it gives probabilities.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="The number of neighbours. Default: 5.")
+@click.option(
+    "--metric", type=click.Choice(METRICS), help="Of kNN. cosine leaves numbers unscaled. Default: minkowski."
+)
 @click.option("--p", type=_POSITIVE, metavar="P", help="Minkowski's p, or inf. Default: 2.")
 @click.option("--weights", type=click.Choice(["uniform", "distance"]), help="Of the neighbours. Default: uniform.")
 @click.option(
@@ -121,9 +125,14 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         flags["kernel"] = flags["kernel"] or STRUCTURED_KERNELS[structure][0]
         if flags["kernel"] not in (kernels := STRUCTURED_KERNELS[structure]):
             raise click.UsageError(f"A column of {structure}s needs --kernel {' or '.join(kernels)}.")
+    if flags["task"] == "search":
+        if roles.target is not None:
+            raise click.UsageError("A search has no target. Give --id-column to name the rows, or --drop for it.")
+        if click.get_current_context().get_parameter_source("kind") is ParameterSource.DEFAULT:
+            flags["kind"] = "knn"
     recipe = Recipe(**flags)
-    if roles.target is None and recipe.task != "novelty":
-        raise click.UsageError("Give --target, the column to predict, or --task novelty.")
+    if roles.target is None and recipe.task not in ("novelty", "search"):
+        raise click.UsageError("Give --target, the column to predict, or --task novelty, or --task search.")
     if scheduler is not None and not recipe.search:
         raise click.UsageError("--scheduler spreads the fits of a search. Add --search, or leave it out.")
     if scheduler is not None and jobs is not None:

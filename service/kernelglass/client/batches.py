@@ -11,7 +11,7 @@ from kernelglass.errors import Fault, InvalidInputError, TooLargeError
 Reply = dict[str, Any]
 
 _MOST_BYTES = 8 * 2**20
-_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "explanations")
+_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
 _ROWS_THAT_FIT = re.compile(r"these options (\d+) fit")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 

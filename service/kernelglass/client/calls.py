@@ -56,9 +56,10 @@ class Client:
         include: Sequence[str] | None = None,
         version: int | None = None,
         digest: str | None = None,
+        k: int | None = None,
     ) -> PredictResult:
         """`version` and `digest`, as in an earlier result, ask for the very model that gave it."""
-        options = {"include": include, "version": version, "digest": digest}
+        options = {"include": include, "k": k, "version": version, "digest": digest}
         return typed(PredictResult, self._answer("/predict", model, instances, options))
 
     def explain(
@@ -73,10 +74,11 @@ class Client:
         counterfactual: dict[str, Any] | None = None,
         version: int | None = None,
         digest: str | None = None,
+        k: int | None = None,
     ) -> ExplainResult:
         """`version` and `digest`, as in an earlier result, ask for the very model that gave it."""
         options = {"include": include, "top": top, "rivals": rivals, "counterfactual": counterfactual}
-        options |= {"version": version, "digest": digest}
+        options |= {"k": k, "version": version, "digest": digest}
         return typed(ExplainResult, self._answer("/explain", model, instances, options, baseline))
 
     def _answer(

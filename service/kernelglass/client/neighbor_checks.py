@@ -50,7 +50,8 @@ def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
         yield structures.NO_VALUES if structured else NO_VECTORS
         return
     neighbors = explanation.neighbors
-    if neighbors is None or len(neighbors) != card.get("k", len(neighbors)):
+    # A search has the k of its request.
+    if neighbors is None or (len(neighbors) != card.get("k", len(neighbors)) and not (neighbors and _searches(card))):
         yield f"it has {len(neighbors or ())} neighbors, but the card's k is {card.get('k')}."
         return
     if not neighbors:
@@ -61,7 +62,20 @@ def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
             yield f"neighbors[{place}].{fault}"
     if any(first.distance > second.distance * (1 + TOLERANCE) for first, second in pairwise(neighbors)):
         yield "neighbors are not in the order of their distances."
-    yield from (_of_mean if card["task"] == "regression" else _of_vote)(explanation, neighbors, card)
+    check = {"regression": _of_mean, "search": _of_search}.get(card["task"], _of_vote)
+    yield from check(explanation, neighbors, card)
+
+
+def _searches(card: Card) -> bool:
+    return bool(card["task"] == "search")
+
+
+def _of_search(explanation: Explanation, neighbors: list[Any], card: Card) -> Iterator[str]:
+    nearest = neighbors[0].training_row if neighbors[0].id is None else neighbors[0].id
+    if explanation.prediction != nearest:
+        yield f"prediction is {explanation.prediction!r}, but the nearest neighbor is {nearest!r}."
+    if len({neighbor.training_row for neighbor in neighbors}) < len(neighbors):
+        yield "a training row is among the neighbors twice."
 
 
 def _weights(distances: list[float], weighting: str) -> list[float]:

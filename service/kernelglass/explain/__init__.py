@@ -19,6 +19,7 @@ from kernelglass.explain.step_back import add_steps_back
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model, answering
+from kernelglass.model.lookup import chosen_k, work_of_k
 
 
 def reply_values(family: Family, model: Model, options: ExplainOptions) -> int:
@@ -30,7 +31,7 @@ def reply_values(family: Family, model: Model, options: ExplainOptions) -> int:
 
 def work(family: Family, model: Model, options: ExplainOptions) -> int:
     """The most multiply-adds that one instance takes."""
-    total = model.work(explaining=True)
+    total = model.work(explaining=True) + work_of_k(model, chosen_k(model, options.k))
     if options.wants("attributions"):
         rows = None if options.baseline is None else len(_baseline_instances(model, options))
         total += family.attribution_work(model, rows)
@@ -86,7 +87,7 @@ def _baseline(model: Model, batch: Batch, options: ExplainOptions, hidden: Colle
 
 def _explain(family: Family, request: Request) -> list[Entry]:
     model = request.model
-    answer = answering.answer(model, request.batch)
+    answer = answering.answer(model, request.batch, k=chosen_k(model, request.options.k))
     outcome, bodies = answer.outcome, family.explain(request, answer)
     columns: dict[str, list[Any]] = {}
     # Where members have a model space of their own, the family shows the instance's vector with each one's working.

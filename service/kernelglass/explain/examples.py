@@ -106,8 +106,9 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
         given = np.where(rows < 0, np.nan, training.targets[rows])
         if answers is None:
             labels = _known(given if model.target is None else model.target.forward(given))
-    # An id may say as much as all the features together.
-    ids = nothing if training is None or request.hides_all else training.ids_of(np.maximum(rows, 0))
+    # An id may say as much as all the features together. But in a search it is the answer, as a class is.
+    withheld = request.hides_all and model.task != "search"
+    ids = nothing if training is None or withheld else training.ids_of(np.maximum(rows, 0))
     names = [
         {"training_row": None if row < 0 else row, "id": None if row < 0 else id_, "label": label}
         for row, id_, label in zip(rows.tolist(), ids, labels, strict=True)

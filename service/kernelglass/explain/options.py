@@ -6,6 +6,7 @@ from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
+from kernelglass.model.lookup import K_OPTION
 
 INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std")
 
@@ -35,6 +36,7 @@ class ExplainOptions:
     rivals: int | str = _option(3, 'For how many other classes to show the working, or "all". Default: 3.')
     baseline: Any = _option(None, "Attributions: the instances to compare with.")
     counterfactual: Any = _option(None, "What a counterfactual must reach, and what it may change.")
+    k: int | None = _option(None, K_OPTION)
 
     def wants(self, name: str) -> bool:
         """Giving an addition's own option asks for it."""

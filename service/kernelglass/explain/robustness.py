@@ -13,7 +13,7 @@ ALLOWANCE = 1e-8  # for rounding, relatively
 
 
 def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
-    decides_alone = request.model.rule is None and request.model.task != "regression"
+    decides_alone = request.model.rule is None and request.model.task not in ("regression", "search")
     if decides_alone and (entries := family.robustness(request, answer)) is not None:
         return list(entries)
     proven = family.radius_proven_for

@@ -36,17 +36,17 @@ class Answer(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def evaluate(model: Model, batch: Batch, details: bool = True, with_std: bool = False) -> Outcome:
+def evaluate(model: Model, batch: Batch, details: bool = True, with_std: bool = False, k: int | None = None) -> Outcome:
     """In bounded memory, for a batch of any size. Without `details`, scores and probabilities may be left out."""
-    values_each = model.pipeline.values_each
+    values_each = model.pipeline.values_each + (k or 0)
     if len(batch) * values_each <= BLOCK_VALUES:
-        return _final(model, batch, details, with_std)
+        return _final(model, batch, details, with_std, k)
     pieces = blocks(len(batch), values_each)
-    return Outcome.joined([_final(model, batch[block], details, with_std) for block in pieces])
+    return Outcome.joined([_final(model, batch[block], details, with_std, k) for block in pieces])
 
 
-def _final(model: Model, batch: Batch, details: bool, with_std: bool) -> Outcome:
-    outcome, spaces, _ = answer(model, batch, details, with_working=False)
+def _final(model: Model, batch: Batch, details: bool, with_std: bool, k: int | None) -> Outcome:
+    outcome, spaces, _ = answer(model, batch, details, with_working=False, k=k)
     if with_std:
         outcome.std = deviations(model, batch, spaces)
     if model.target is not None:
@@ -79,11 +79,14 @@ def way_back(target: TargetTransform, batch: Batch, values: Vector) -> list[Vect
     return stages
 
 
-def answer(model: Model, batch: Batch, details: bool = True, with_working: bool = True) -> Answer:
+def answer(model: Model, batch: Batch, details: bool = True, with_working: bool = True, k: int | None = None) -> Answer:
     """Rows without an answer are refused, and answers that may surprise get a warning in the batch's notes."""
     spaces = model.pipeline.points(batch)
     if model.rule is not None:
         outcome, traces = _together(model, model.rule, spaces)
+    elif k is not None:
+        traces = [model.members[0].estimator.look_up(spaces[0], k)]
+        outcome = traces[0].outcome
     else:
         estimator, points = model.members[0].estimator, spaces[0]
         trace = estimator.trace(points, details) if with_working else Trace(estimator.evaluate(points, details), None)

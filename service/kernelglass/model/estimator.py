@@ -10,7 +10,7 @@ from kernelglass.model.structures import Structures
 from kernelglass.numerics.distances import EUCLIDEAN, Metric
 from kernelglass.numerics.search.nearest import Search
 
-TASKS = ("classification", "regression", "novelty")
+TASKS = ("classification", "regression", "novelty", "search")
 
 W = TypeVar("W")
 
@@ -35,10 +35,12 @@ class Traits:
 class Outcome:
     """What an estimator or an ensemble decides for some points, before it is put in the user's terms."""
 
-    answers: Vector  # positions in the classes, regression values, or 1 and -1 for novelty
+    answers: Vector  # positions in the classes, regression values, 1 and -1 for novelty, or the nearest example
     scores: Vector | Dense | None = None
     probabilities: Dense | None = None
     std: Vector | None = None  # only if it was asked for
+    neighbors: Dense | None = None  # in a search: the positions of the examples found, nearest first
+    distances: Dense | None = None
     # Masks of the rows where something unusual happened, by the names in `answering`.
     flags: dict[str, Vector] = field(default_factory=dict)
 
@@ -47,7 +49,7 @@ class Outcome:
         if len(pieces) == 1:
             return pieces[0]
         whole = Outcome(np.concatenate([piece.answers for piece in pieces]))
-        for name in ("scores", "probabilities", "std"):
+        for name in ("scores", "probabilities", "std", "neighbors", "distances"):
             if getattr(pieces[0], name) is not None:
                 setattr(whole, name, np.concatenate([getattr(piece, name) for piece in pieces]))
         for flag in {flag for piece in pieces for flag in piece.flags}:
@@ -105,6 +107,15 @@ class Estimator(Generic[W]):
             return self.trace(points, details).outcome
         pieces = blocks(points.shape[0], 1, self.block_rows)
         return Outcome.joined([self.trace(points[block], details).outcome for block in pieces])
+
+    def look_up(self, points: Matrix, k: int) -> Trace[W]:
+        """`trace` with the caller's own k, if its task is search."""
+        raise NotImplementedError
+
+    @property
+    def usual_count(self) -> int:
+        """How many neighbours a point can be expected to have at most."""
+        return 0
 
     def std(self, points: Matrix) -> Vector:
         """The standard deviation of each answer, if its traits have `std`."""

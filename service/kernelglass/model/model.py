@@ -54,6 +54,9 @@ class Model:
         self._check_structures()
         if self.target is not None:
             require(self.target.steps and self.task == "regression", "its target cannot be transformed")
+        if self.task == "search":
+            rows = self.members[0].training_rows
+            require(self.rule is None and rows is not None and rows.min() >= 0, "a search cannot name its rows")
         if self.training is not None:
             self.training.check_against(self.features)
             own = self.training.classes
@@ -170,9 +173,14 @@ class Model:
 
     def labels(self, answers: Vector) -> list[Any]:
         """Position -1, or one past the classes, is the outlier label; that is None for the rest in one-vs-rest."""
-        if not self.classes:
-            return answers.tolist()
-        return self._labels[answers].tolist()
+        if self.classes:
+            return self._labels[answers].tolist()
+        return self._found(answers) if self.task == "search" else answers.tolist()
+
+    def _found(self, positions: Vector) -> list[Any]:
+        """A search answers with its examples' ids, or else with their training rows."""
+        rows = cast(Vector, self.members[0].training_rows)[positions]
+        return rows.tolist() if self.training is None or self.training.ids is None else self.training.ids_of(rows)
 
     @cached_property
     def _labels(self) -> Vector:

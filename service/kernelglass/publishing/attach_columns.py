@@ -29,8 +29,8 @@ def read_ids(ids: Any, count: int) -> Strings | Vector:
 
 def read_targets(model: Model, targets: Any, count: int) -> Vector:
     """Positions in the classes, or the values of a regression."""
-    if model.task == "novelty":
-        raise InvalidInputError([Fault(None, TARGETS, "a novelty model has none. Leave them out.")])
+    if model.task in ("novelty", "search"):
+        raise InvalidInputError([Fault(None, TARGETS, f"a {model.task} model has none. Leave them out.")])
     if not model.classes:
         return np.array(_read_each(targets, TARGETS, count, _finite_number))
     classes = Categories(Feature("target", "category", categories=model.classes))

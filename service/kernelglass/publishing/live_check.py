@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES
+from kernelglass.arrays import BLOCK_VALUES, Dense, squared_norms
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.features.batch import Batch
 from kernelglass.features.cells import plain
@@ -60,7 +60,8 @@ def _try_odd_value(estimator: Any, model: Model, ordinary: list[list[Any]], colu
 
 def _finest_answers(estimator: Any, model: Model, rows: list[list[Any]]) -> np.ndarray | None:
     """None if the estimator does not take these rows."""
-    method = next(name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))
+    methods = (name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))
+    method = "kneighbors" if model.task == "search" else next(methods)
     try:
         return _ask(estimator, method, model, rows)
     except UnsupportedModelError:
@@ -136,6 +137,9 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
     ours = evaluate(model, batch)
     tolerance = 1e-4 if model.precision > 1e-10 else 1e-6
     wanted = {"predict": ours.answers, "decision_function": ours.scores, "predict_proba": ours.probabilities}
+    if model.task == "search":
+        _compare_distances(estimator, model, rows, np.asarray(ours.distances), tolerance)
+        return
     by_pair = len(model.classes) > 2 and model.rule is None and _scores_by_pair(estimator)
     for method, numbers in wanted.items():
         if numbers is None or not hasattr(estimator, method) or (method == "decision_function" and by_pair):
@@ -151,11 +155,35 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
             differing = ~(gaps.max(axis=1) <= tolerance * max(np.abs(numbers).max(), 1))
         for row in np.flatnonzero(differing).tolist():
             if not is_close_call(model, batch[row : row + 1], tolerance):
-                raise UnsupportedModelError(
-                    f"kernelglass does not answer as this estimator does, so nothing was published: for the instance "
-                    f"{rows[row]!s:.200}, {method} gives {theirs[row]!s:.100} and we get {numbers[row]!s:.100}. "
-                    "If nothing changed the estimator's behaviour after it was fitted, please report this as a bug."
-                )
+                raise _disagreement(rows[row], method, theirs[row], numbers[row])
+
+
+def _compare_distances(estimator: Any, model: Model, rows: list[list[Any]], ours: Dense, tolerance: float) -> None:
+    """Not the rows, since any of several equally near ones is right. scikit-learn rounds as |a|^2 - 2ab + |b|^2."""
+    theirs, member = _ask(estimator, "kneighbors", model, rows), model.members[0]
+    blur = 32 * model.precision * max(float(squared_norms(member.examples).max()), 1)
+    agree = np.abs(ours**2 - theirs**2) <= tolerance * ours**2 + blur
+    for row in np.flatnonzero(~agree.all(axis=1)).tolist():
+        model.pipeline.points(one := model.checker.read([rows[row]]))  # the steps mark a close call of their own
+        if not one.close_call:
+            raise _disagreement(rows[row], "kneighbors", theirs[row], ours[row])
+
+
+def _disagreement(instance: Any, method: str, theirs: Any, ours: Any) -> UnsupportedModelError:
+    return UnsupportedModelError(
+        f"kernelglass does not answer as this estimator does, so nothing was published: for the instance "
+        f"{instance!s:.200}, {method} gives {theirs!s:.100} and we get {ours!s:.100}. "
+        "If nothing changed the estimator's behaviour after it was fitted, please report this as a bug."
+    )
+
+
+def _nearest_distances(estimator: Any, instances: Any, k: int) -> Any:
+    """A pipeline does not hand `kneighbors` on."""
+    while hasattr(estimator, "steps"):
+        for _, step in estimator.steps[:-1]:
+            instances = instances if step in (None, "passthrough") else step.transform(instances)
+        estimator = estimator.steps[-1][1]
+    return estimator.kneighbors(instances, k)[0]
 
 
 def is_close_call(model: Model, one: Batch, tolerance: float) -> bool:
@@ -178,6 +206,8 @@ def _ask(estimator: Any, method: str, model: Model, rows: list[list[Any]]) -> np
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they would be about our instances, and not the user's
+            if method == "kneighbors":
+                return _nearest_distances(estimator, _as_fitted(model, rows), model.members[0].estimator.usual_count)
             return np.asarray(getattr(estimator, method)(_as_fitted(model, rows)))  # anew: a step may overwrite them
     except Exception as error:
         raise UnsupportedModelError(

@@ -8,7 +8,7 @@ from kernelglass.results.fields import Label, _about, _optional
 
 @dataclass(kw_only=True)
 class Neighbor(Example):
-    """A training example that voted."""
+    """A training example that voted, or that a search found."""
 
     member: int | None = _optional("Inside calibration or one-vs-rest: the ballot that it voted in.")
     distance: float = _about("Its distance from the instance, in model space.")

@@ -31,10 +31,14 @@ class Reply:
 class PredictResult(Reply):
     """The reply of /predict."""
 
-    predictions: list[Label] = _about("One for each instance. Novelty labels are 1 (inlier) and -1.")
+    predictions: list[Label] = _about(
+        "One for each instance. Novelty labels are 1 (inlier) and -1. Search: the nearest."
+    )
     scores: list[float] | list[list[float]] | None = _optional("As scikit-learn's default decision_function.")
     probabilities: list[list[float]] | None = _optional("In the order of `classes`.")
     std: list[float] | None = _optional("Gaussian process, if `include` asks: each prediction's standard deviation.")
+    neighbors: list[list[Label]] | None = _optional("Search: k ids, or training rows if there are none; nearest first.")
+    distances: list[list[float]] | None = _optional("Search: those of `neighbors`, in model space.")
 
 
 @dataclass(kw_only=True)

@@ -26,7 +26,7 @@ class Sample:
     """Some rows to fit on, or to test on."""
 
     frame: pd.DataFrame
-    targets: Vector  # zeros in novelty detection
+    targets: Vector  # zeros in novelty detection and search
     types: dict[str, str]
 
     def __len__(self) -> int:
@@ -90,7 +90,7 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
         reasons = "".join(f" {quoted(made.column)}: {made.reason}." for made in decisions[:12] if made.role != "target")
         raise InvalidInputError(f"no column is left to learn from.{reasons} To use one, give --type COL=TYPE.")
     frame = pd.DataFrame({column.name: _series(column) for column in features})
-    target = None if task == "novelty" else by_flag["--target"]
+    target = None if task in ("novelty", "search") else by_flag["--target"]
     kept = _rows_with_target(target, read.lines, roles.skip_missing_target)
     reason = "as you asked"
     if task is None:

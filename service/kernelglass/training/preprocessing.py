@@ -66,7 +66,7 @@ def _splines(recipe: Recipe, sample: Sample, numbers: list[str]) -> SplineTransf
 
 
 def _scalers(recipe: Recipe) -> list[Any]:
-    if recipe.no_scale:
+    if not recipe.scales:
         return []
     if recipe.kernel == "chi2":  # it takes no negative value, and a later instance may lie below every training row
         return [MinMaxScaler(clip=True)]

@@ -14,6 +14,8 @@ from kernelglass.training.recipe import Recipe
 
 def hold_out(recipe: Recipe, sample: Sample) -> tuple[Sample, Sample]:
     """The rows to learn from, and those to test on. Each class gives its share, but keeps two rows."""
+    if recipe.task == "search":  # it has no right answers to be tested on
+        return sample, sample.take(np.arange(0))
     by_class = recipe.task == "classification"
     groups = np.unique(sample.targets, return_inverse=True)[1] if by_class else np.zeros(len(sample), dtype=int)
     random, held = np.random.default_rng(recipe.seed), np.zeros(len(sample), dtype=bool)

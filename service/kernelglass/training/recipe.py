@@ -6,7 +6,8 @@ from typing import Any
 
 from kernelglass.errors import SettingsError
 
-TASKS = ("classification", "regression", "novelty")
+TASKS = ("classification", "regression", "novelty", "search")
+METRICS = ("minkowski", "cosine")
 KERNELS = ("rbf", "linear", "poly", "sigmoid", "laplacian", "chi2", "cosine")
 FEATURE_TYPES = ("number", "category", "text")
 # The first of each is the default. They are named here too, so that `--help` need not load NumPy.
@@ -30,7 +31,7 @@ class Kind:
 KINDS = {
     "svm": Kind(
         "an SVM",
-        TASKS,
+        ("classification", "regression", "novelty"),
         (
             "kernel",
             "C",
@@ -46,7 +47,9 @@ KINDS = {
         ),
         searched=("C", "gamma"),
     ),
-    "knn": Kind("a kNN model", ("classification", "regression"), ("k", "p", "weights"), searched=("k", "p")),
+    "knn": Kind(
+        "a kNN model", ("classification", "regression", "search"), ("k", "metric", "p", "weights"), searched=("k", "p")
+    ),
     "smoother": Kind("a smoother", ("regression",), ("bandwidth", "local_linear"), searched=("bandwidth",)),
     "linear": Kind("a linear model", ("classification", "regression"), ("C", "class_weight"), searched=("C",)),
     "tree": Kind(
@@ -61,6 +64,7 @@ KINDS = {
 _FOR_TASKS = {
     "C": ("classification", "regression"),
     "search": ("classification", "regression"),
+    "weights": ("classification", "regression"),
     "hard_margin": ("classification",),
     "class_weight": ("classification",),
     "probabilities": ("classification",),
@@ -73,7 +77,7 @@ _FOR_KERNELS = {
     "degree": ("poly",),
     "coef0": ("poly", "sigmoid"),
 }
-_FOR_VECTORS = ("p", "no_scale", *_FOR_KERNELS)
+_FOR_VECTORS = ("metric", "p", "no_scale", *_FOR_KERNELS)
 _EXCLUSIVE = (("gamma", "sigma"), ("hard_margin", "C"), ("hard_margin", "class_weight"))
 
 
@@ -107,6 +111,7 @@ class Recipe:
     class_weight: str | dict[str, float] | None = None  # "balanced", or by class
     probabilities: bool = False
     k: int | None = None
+    metric: str | None = None
     p: float | None = None
     weights: str | None = None
     bandwidth: float | None = None
@@ -129,6 +134,11 @@ class Recipe:
         return (self.kernel or "rbf") if "kernel" in KINDS[self.kind].options else None
 
     @property
+    def scales(self) -> bool:
+        """Cosine distance is for embeddings, whose angles a scaler would change."""
+        return not (self.no_scale or self.metric == "cosine" or self.kind == "gam" or self.structure)
+
+    @property
     def parameters(self) -> dict[str, Any]:
         """The kind's options that are set."""
         return {name: getattr(self, name) for name in KINDS[self.kind].options if self._given(name)}
@@ -140,7 +150,7 @@ class Recipe:
         return [name for name in KINDS[self.kind].searched if name not in fixed and self.kernel_takes(name)]
 
     def kernel_takes(self, name: str) -> bool:
-        if self.structure and name in _FOR_VECTORS:
+        if (self.structure and name in _FOR_VECTORS) or (name == "p" and self.metric == "cosine"):
             return False
         return name not in _FOR_KERNELS or self.kernel_name in _FOR_KERNELS[name]
 
@@ -169,6 +179,8 @@ class Recipe:
         for first, second in _EXCLUSIVE:
             if self._given(first) and self._given(second):
                 raise SettingsError(f"Give {_flag(first)} or {_flag(second)}, not both.")
+        if self.metric == "cosine" and self.p is not None:
+            raise SettingsError("--p is for --metric minkowski, and the metric is cosine. Leave it out.")
         if self.no_scale and self.kind == "gam":
             raise SettingsError("--no-scale does not apply to --kind gam, which never scales. Leave it out.")
         if self.search and not self.open_parameters and not self.structure:

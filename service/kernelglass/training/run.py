@@ -100,7 +100,7 @@ def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
         "rows": len(dataset.sample),
         "skipped_rows": len(dataset.file_rows) - len(dataset.sample),
         "seed": recipe.seed,
-        "scaled": not recipe.no_scale and recipe.kind != "gam" and not recipe.structure,
+        "scaled": recipe.scales,
         "parameters": parameters,
     }
 

@@ -26,9 +26,10 @@ def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[str]:
 def _neighbors(rows: list[Record], view: View) -> list[str]:
     if not rows:
         return []
+    voted = any(row["label"] is not None for row in rows)  # in a search, none has a label
     columns = [
         Column("neighbour", example_names(rows)),
         *label_column(rows),
-        *number_columns(rows, "distance", "weight"),
+        *number_columns(rows, "distance", *["weight"] * voted),
     ]
     return table(columns) + contents(rows, view)

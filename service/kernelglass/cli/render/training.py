@@ -47,7 +47,7 @@ def show_report(report: dict[str, Any], kind: str, task: str) -> None:
     click.echo(printable(f"Parameters: {', '.join(settings)}"))
     if report["held_out"]:
         _show_quality(report["held_out"])
-    else:
+    elif task != "search":
         click.echo("No rows were held out, so the model's quality is unknown.")
     for line in trainer_of(kind).report_lines(report, task):
         click.echo(printable(line))

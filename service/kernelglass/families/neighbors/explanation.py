@@ -11,9 +11,13 @@ from kernelglass.families.neighbors.contrast import add_contrasts
 from kernelglass.families.neighbors.voting import Neighbors, Votes
 from kernelglass.model import Member, Model
 from kernelglass.model.answering import Answer
+from kernelglass.model.lookup import chosen_k
 
 
 def explain(request: Request, answer: Answer) -> list[Entry]:
+    if request.options.top != ExplainOptions.top:  # clients send the default unasked
+        advice = "Give k to choose how many." if request.model.task == "search" else "All that vote are listed."
+        request.warn("ignored_option", "top", f"It has no effect on a model of nearest neighbours. {advice}")
     if request.model.rule is not None:
         return _of_members(request, answer)
     entries = _votes(request, request.model.members[0], answer.traces[0].working)
@@ -67,8 +71,10 @@ def _votes(request: Request, member: Member, votes: Votes) -> list[Entry]:
 
 
 def reply_values(model: Model, options: ExplainOptions) -> int:
+    k = chosen_k(model, options.k)
     return sum(
-        (knn.usual_count + 1) * (values_each(model, member, options.include) + attribution_values(member, options))
+        ((k or knn.usual_count) + 1)
+        * (values_each(model, member, options.include) + attribution_values(member, options))
         + 2 * len(member.classes)
         for member, knn in zip(model.members, model.estimators(Neighbors), strict=True)
     )

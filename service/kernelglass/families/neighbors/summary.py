@@ -19,8 +19,20 @@ def _of_members(explanation: Entry) -> str:
     )
 
 
+def _of_search(explanation: Entry) -> str:
+    first, *others = explanation["neighbors"]
+    text = f"The nearest is {example_name(first)}, at distance {number(first['distance'])}."
+    if others:
+        text += f" The next is {example_name(others[0])}, at {number(others[0]['distance'])}."
+    if len(others) > 1:
+        text += f" All {len(others) + 1} are within {number(others[-1]['distance'])}."
+    return text + " A later row was as near as the last, and was left out." * explanation["tie"]["distance"]
+
+
 def summarize(task: str, explanation: Entry) -> str:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
+    if task == "search":
+        return _of_search(explanation)
     if "ballots" in explanation:
         return _of_members(explanation)
     if not neighbors:

@@ -31,14 +31,15 @@ class Votes:
 class Neighbors(Estimator[Votes]):
     kind = "knn"
     metric: Metric
-    targets: Vector  # class positions, or values in regression
+    targets: Vector  # class positions, values in regression, or zeros in a search
     classes: int
     weighting: str
 
     def check(self) -> None:
         require(self.examples.ndim == 2 and self.examples.dtype == np.float64, "the rows are no float64 matrix")
         count, width = self.examples.shape
-        require(self.task == ("classification" if self.classes > 0 else "regression"), "wrong number of classes")
+        tasks = ("classification",) if self.classes > 0 else ("regression", "search")
+        require(self.task in tasks, "wrong number of classes")
         require(self.weighting in ("uniform", "distance"), "unknown weighting")
         require(self.targets.shape == (count,) and count > 0, "the targets do not fit the rows")
         require(all_finite(self.examples) and all_finite(self.targets), "a training value is not finite")
@@ -64,11 +65,6 @@ class Neighbors(Estimator[Votes]):
 
     @property
     def search(self) -> Search:
-        raise NotImplementedError
-
-    @property
-    def usual_count(self) -> int:
-        """How many neighbours a point can be expected to have at most."""
         raise NotImplementedError
 
     @cached_property
@@ -116,8 +112,8 @@ class Neighbors(Estimator[Votes]):
     def distances_to_all(self, point: Matrix) -> Vector:
         return self.metric.between(stored_like(point, self.examples), self.examples)[0]
 
-    def example_answers(self, positions: Vector) -> Vector:
-        return self.targets[positions]
+    def example_answers(self, positions: Vector) -> Vector | None:
+        return None if self.task == "search" else self.targets[positions]
 
     def work(self, explaining: bool) -> int:
         return self.search.work
@@ -132,7 +128,7 @@ class Neighbors(Estimator[Votes]):
 
 @part("knn")
 class Knn(Neighbors):
-    """The k nearest rows decide."""
+    """The k nearest rows decide. In a search, they are the answer themselves."""
 
     task: str
     metric: Metric
@@ -157,10 +153,16 @@ class Knn(Neighbors):
         return self.k
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Votes]:
-        found = self.search.nearest(points, self.k)
-        return self._count_votes(
-            np.full(len(found.rows), self.k), found.rows.ravel(), found.distances.ravel(), found.tied
+        return self.look_up(points, self.k)
+
+    def look_up(self, points: Matrix, k: int) -> Trace[Votes]:
+        found = self.search.nearest(points, k)
+        outcome, votes = self._count_votes(
+            np.full(len(found.rows), k), found.rows.ravel(), found.distances.ravel(), found.tied
         )
+        if self.task == "search":
+            outcome.answers, outcome.neighbors, outcome.distances = found.rows[:, 0], found.rows, found.distances
+        return Trace(outcome, votes)
 
     @property
     def _rows_that_matter(self) -> int:
@@ -189,6 +191,7 @@ class RadiusNeighbors(Neighbors):
 
     def check(self) -> None:
         super().check()
+        require(self.task != "search", "a search takes a k, and no radius")
         require(0 <= self.radius < np.inf, "the radius is no finite distance")
         require(self.fallback is None or (self.classes and 0 <= self.fallback <= self.classes), "bad outlier label")
 

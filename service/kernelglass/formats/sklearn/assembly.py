@@ -55,6 +55,8 @@ def map_predictor(predictor: Fitted, columns: list[Column], tracer: Tracer, firs
     mapper = {CALIBRATED: _calibrated, _ONE_VS_REST: _one_vs_rest}.get(estimator.class_name, _single)
     mapped = mapper(estimator, columns, tracer, first_member)
     if any(layer.class_name in PIPELINES and has_sampler(layer) for layer in layers(predictor)):
+        if mapped.members[0].estimator.task == "search":
+            estimator.refuse("a sampler before a search", "Its answers could be made-up rows. Fit it without.")
         mapped = replace(mapped, members=_without_rows(mapped.members), resampled=True)
     return replace(mapped, preprocessing=chained(step, mapped.preprocessing))
 

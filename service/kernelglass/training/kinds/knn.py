@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
 from kernelglass.arrays import Matrix, Vector
 from kernelglass.training.recipe import Recipe
 
 
 def defaults(recipe: Recipe, points: Matrix, targets: Vector) -> dict[str, Any]:
-    return {"k": min(5, len(targets)), "p": None if recipe.structure else 2.0, "weights": "uniform"}
+    weights = None if recipe.task == "search" else "uniform"
+    return {"k": min(5, len(targets)), "p": 2.0 if recipe.kernel_takes("p") else None, "weights": weights}
 
 
 def fit(recipe: Recipe, points: Matrix, targets: Vector, trial: bool) -> Any:
     estimator = KNeighborsClassifier if recipe.task == "classification" else KNeighborsRegressor
-    metric = {"metric": "precomputed"} if recipe.structure else {"p": recipe.p}
+    name = "precomputed" if recipe.structure else recipe.metric or "minkowski"
+    metric = {"p": recipe.p} if name == "minkowski" else {"metric": name}
+    if recipe.task == "search":
+        return NearestNeighbors(n_neighbors=recipe.k, **metric).fit(points)
     return estimator(recipe.k, weights=recipe.weights, **metric).fit(points, targets)
 
 

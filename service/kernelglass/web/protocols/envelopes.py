@@ -14,6 +14,7 @@ from werkzeug.datastructures import MultiDict
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.features.notes import clipped
+from kernelglass.model.lookup import K_OPTION
 
 _PLAIN_KEYS = {"model", "instances"}
 _DIGITS = re.compile(r"-?[0-9]{1,18}")
@@ -56,6 +57,13 @@ class _Count(fields.Raw):
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         return _whole(value)
+
+
+class _K(_Count):
+    """The model checks it, since it must not be above its rows."""
+
+    def __init__(self) -> None:
+        super().__init__(metadata={"description": K_OPTION, "type": "integer", "minimum": 1})
 
 
 class _Structure(fields.Raw):
@@ -105,11 +113,14 @@ class _ModelRequest(CardQuery):
 
 class PredictRequest(_ModelRequest):
     include = _Names("Any of scores, probabilities and std. Default: the first two, if it has them. []: labels alone.")
+    k = _K()
 
 
 def _field_for(option: dataclasses.Field[Any]) -> fields.Field:
     if option.type == Sequence[str]:
         return _Names(option.metadata["description"])
+    if option.name == "k":
+        return _K()
     if option.type == int | str:
         return _Count(metadata=option.metadata | {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "all"}]})
     return _Structure(metadata=option.metadata | _STRUCTURES[option.name])

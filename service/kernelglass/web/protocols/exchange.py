@@ -49,7 +49,7 @@ class Exchange:
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
         assert self.served
-        return self._inference.predict(self.served, instances, include)
+        return self._inference.predict(self.served, instances, include, self._options.get("k"))
 
     def explain(self, instances: Any) -> Reply:
         assert self.served

@@ -40,6 +40,8 @@ class Predictions:
     scores: list[float] | list[list[float]] | None = _optional("If `include` asks for them.")
     probabilities: list[list[float]] | None = _optional("If `include` asks for them.")
     std: list[float] | None = _optional("A Gaussian process's standard deviations, if `include` asks for them.")
+    neighbors: list[list[Label]] | None = _optional("Search: k ids or training rows for each instance, nearest first.")
+    distances: list[list[float]] | None = _optional("Search: their distances.")
 
 
 @dataclass(kw_only=True)

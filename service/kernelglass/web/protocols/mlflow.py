@@ -42,7 +42,7 @@ class Invocation:
     dataframe_records: list[dict[str, Value]] | None = _optional("Objects by feature name.")
     instances: list[Any] | dict[str, Any] | None = _optional("Rows, or an object of columns.")
     inputs: list[Any] | dict[str, Any] | None = _optional("The same as instances.")
-    params: dict[str, Any] | None = _optional("Any of model, version, digest and include; or use the query string.")
+    params: dict[str, Any] | None = _optional("Any of model, version, digest, include and k; or use the query string.")
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:

@@ -13,7 +13,9 @@ TASKS = {
     "sklearn.neighbors._regression.KNeighborsRegressor": "regression",
     "sklearn.neighbors._classification.RadiusNeighborsClassifier": "classification",
     "sklearn.neighbors._regression.RadiusNeighborsRegressor": "regression",
+    "sklearn.neighbors._unsupervised.NearestNeighbors": "search",
 }
+_USUAL_K = 5
 _POWERS = {
     **dict.fromkeys(("manhattan", "cityblock", "l1"), 1.0),
     **dict.fromkeys(("euclidean", "l2"), 2.0),
@@ -23,6 +25,11 @@ _POWERS = {
 
 def map_neighbors(knn: Fitted) -> tuple[Neighbors, np.ndarray]:
     task, metric, rows = TASKS[knn.class_name], _metric(knn), knn.matrix("_fit_X")
+    if task == "search":
+        # Here n_neighbors is only a default, which callers who always name their own k may have left too high or None.
+        count = rows.shape[0]
+        k = _USUAL_K if knn.get("n_neighbors") is None else int(knn.number("n_neighbors"))
+        return Knn(task, metric, rows, np.zeros(count), 0, min(k, count), "uniform"), np.arange(count)
     weighting = knn.option("weights", ("uniform", "distance", None)) or "uniform"
     targets = np.asarray(knn["_y"])
     if targets.ndim == 2 and targets.shape[1] > 1:

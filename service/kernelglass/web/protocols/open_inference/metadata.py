@@ -18,6 +18,8 @@ def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
         outputs.append(_tensor("predict_proba", "FP64", len(model.classes)))
     if scores := _scores_a_row(model):
         outputs.append(_tensor("decision_function", "FP64", scores))
+    if model.task == "search":  # as wide as the request's k
+        outputs += [_tensor("neighbors", label_datatype(model), -1), _tensor("distances", "FP64", -1)]
     if served.settings.explain:
         outputs.append(_tensor("explanation", "BYTES", 1))
     return {

@@ -8,6 +8,7 @@ from typing import Any
 from flask import Response
 
 from kernelglass.features.notes import Notes, listed, quoted
+from kernelglass.features.strings import Strings
 from kernelglass.inference import Reply
 from kernelglass.model import Model
 from kernelglass.web.bodies import json_bytes, json_reply
@@ -20,13 +21,17 @@ _KEYS = {
     "predict": "predictions",
     "predict_proba": "probabilities",
     "decision_function": "scores",
+    "neighbors": "neighbors",
+    "distances": "distances",
     "explanation": "explanations",
 }
+_OF_SEARCH = ("neighbors", "distances")
 
 
-def wanted_outputs(body: dict[str, Any]) -> dict[str, bool]:
+def wanted_outputs(body: dict[str, Any], model: Model) -> dict[str, bool]:
     """Whether each is to be sent as binary data."""
-    outputs = body.get("outputs") or [{"name": "predict"}]
+    usual = ("predict", *_OF_SEARCH) if model.task == "search" else ("predict",)
+    outputs = body.get("outputs") or [{"name": name} for name in usual]
     if not is_named_list(outputs):
         raise refusal("outputs", 'expected a list such as [{"name": "predict"}].')
     wanted, by_default = {}, parameters_of(body).get("binary_data_output")
@@ -34,11 +39,17 @@ def wanted_outputs(body: dict[str, Any]) -> dict[str, bool]:
         name, parameters = output["name"], parameters_of(output)
         if name not in _KEYS:
             raise refusal("outputs", f"{quoted(name)} is unknown. Choose from {listed(_KEYS)}.")
+        if name in _OF_SEARCH and name not in usual:
+            raise _lacking(name)
         for unsupported in ("classification", "shared_memory_region"):
             if parameters.get(unsupported):
                 raise refusal(name, f"the parameter {unsupported} is not supported. Leave it out.")
         wanted[name] = parameters.get("binary_data", by_default) is True
     return wanted
+
+
+def _lacking(name: str) -> Exception:
+    return refusal("outputs", f"this model has no {quoted(name)}. Its metadata lists what it has.")
 
 
 def answer(exchange: Exchange, instances: Any, wanted: Collection[str]) -> Reply:
@@ -49,7 +60,7 @@ def answer(exchange: Exchange, instances: Any, wanted: Collection[str]) -> Reply
     predicted = exchange.predict_with(instances, [_KEYS[name] for name in details])
     for name in details:
         if predicted[_KEYS[name]] is None:
-            raise refusal("outputs", f"this model has no {quoted(name)}. Its metadata lists what it has.")
+            raise _lacking(name)
     if not explained:
         return predicted
     notes = Notes()
@@ -62,7 +73,8 @@ def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, request
     outputs, blocks = [], []
     for name, as_binary in wanted.items():
         rows = answered[_KEYS[name]]
-        datatype = {"predict": label_datatype(model), "explanation": "BYTES"}.get(name, "FP64")
+        labels = label_datatype(model)
+        datatype = {"predict": labels, "neighbors": labels, "explanation": "BYTES"}.get(name, "FP64")
         values = list(chain.from_iterable(rows)) if isinstance(rows[0], list) else rows
         if datatype == "BYTES":
             values = [value if isinstance(value, str) else json_bytes(value).decode() for value in values]
@@ -90,6 +102,8 @@ def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, request
 
 
 def label_datatype(model: Model) -> str:
+    if model.task == "search" and model.training is not None and isinstance(model.training.ids, Strings):
+        return "BYTES"
     if not model.classes:
         return "FP64" if model.task == "regression" else "INT64"
     return datatype_of([*model.classes, *([] if model.outlier_label is None else [model.outlier_label])])

@@ -39,7 +39,7 @@ class OutputTensor(TensorMetadata):
 class WantedOutput:
     """An output to send."""
 
-    name: str = _about("predict, predict_proba, decision_function or explanation.")
+    name: str = _about("predict, predict_proba, decision_function, neighbors, distances or explanation.")
     parameters: dict[str, Any] | None = _optional("binary_data: whether to send it as binary data.")
 
 

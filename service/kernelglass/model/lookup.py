@@ -1,0 +1,31 @@
+"""The task `search`: how many neighbours a request gets, and what they cost."""
+
+from typing import Any
+
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.cells import plain
+from kernelglass.features.notes import quoted
+from kernelglass.model.model import Model
+
+K_OPTION = "Search: how many neighbours to find. Default: the card's k."
+
+
+def chosen_k(model: Model, k: Any) -> int | None:
+    """The caller's k, checked, or else the model's own. None unless the model is a search."""
+    if model.task != "search":
+        if k is not None:
+            message = f"applies only to the task search, and this model's task is {model.task}. Leave it out."
+            raise InvalidInputError([Fault(None, "k", message)])
+        return None
+    member = model.members[0]
+    if k is None:
+        return member.estimator.usual_count
+    if type(count := plain(k)) is not int or not 1 <= count <= member.examples.shape[0]:
+        message = f"expected a whole number from 1 to {member.examples.shape[0]}, the model's rows, got {quoted(k)}."
+        raise InvalidInputError([Fault(None, "k", message)])
+    return count
+
+
+def work_of_k(model: Model, k: int | None) -> int:
+    """The multiply-adds of measuring each neighbour directly, which no index saves."""
+    return 0 if k is None else k * model.members[0].scan_work // model.members[0].examples.shape[0]
