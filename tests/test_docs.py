@@ -79,6 +79,12 @@ def test_python_examples(run, name):
     assert run("\n".join(blocks(ROOT / "docs" / name, "python")), "python")
 
 
+def test_the_guide_to_search(run):
+    page = ROOT / "docs" / "search.md"
+    assert "article-7" in run("\n".join(blocks(page, "python")), "python")
+    assert ",article-7,article-7,article-7," in run(blocks(page, "sh")[0] + "cat similar.csv")
+
+
 @pytest.mark.parametrize(("name", "expected"), [("train.md", "penguins"), ("scoring.md", "Line 2")])
 def test_the_first_command_line_example(run, name, expected):
     page = ROOT / "docs" / name

@@ -43,10 +43,11 @@ def assert_found(reply, k, names=IDS):
 def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("search")
     models = folder / "models"
-    for name in ("docs", "hidden", "silent"):
+    for name in ("docs", "hidden", "silent", "secret"):
         kernelglass.publish(COSINE, name, models, data=ROWS, ids=IDS)
     (models / "hidden.toml").write_text('redact = "*"')
     (models / "silent.toml").write_text("explain = false")
+    (models / "secret.toml").write_text('explain = false\nredact = ["x0"]')
     joblib.dump(COSINE, models / "bare.joblib")
     joblib.dump(KNeighborsClassifier().fit(ROWS, ROWS[:, 0] > 0), models / "vote.joblib")
     pd.DataFrame(ROWS, columns=COLUMNS).assign(id=IDS, sign=ROWS[:, 0] > 0).to_csv(folder / "rows.csv", index=False)
@@ -148,6 +149,21 @@ def test_the_ids_are_the_answer_whatever_is_hidden(service):
     nearest = COSINE.kneighbors(QUERIES)[1][0, 0]
     assert [repr(float(ROWS[nearest, 0])) in reply.text for reply in shown] == [True, False]
     assert shown[1].json["explanations"][0]["neighbors"][0]["id"] == IDS[nearest]
+
+
+def test_a_secret_search_gives_no_distance_anywhere(service):
+    expected = IDS[COSINE.kneighbors(QUERIES)[1]].tolist()
+    for path in ("/predict", "/v1/models/secret:predict", "/invocations"):
+        reply = service.post(path, "secret").json
+        assert (reply["neighbors"], reply["distances"]) == (expected, None)
+        assert "unavailable" in [each["code"] for each in reply["warnings"]]
+    body = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": QUERIES.shape, "data": QUERIES.tolist()}]}
+    for reply in (service.http.get("/v2/models/secret"), service.http.post("/v2/models/secret/infer", json=body)):
+        assert [each["name"] for each in reply.json["outputs"]] == ["predict", "neighbors"]
+    refused = service.http.post("/v2/models/secret/infer", json=body | {"outputs": [{"name": "distances"}]})
+    assert "this model has no" in refused.json["error"]
+    scored = service.run("predict", "secret", service.folder / "queries.csv").stdout
+    assert scored.splitlines()[0].endswith("prediction,neighbor_1,neighbor_2,neighbor_3")
 
 
 @pytest.mark.parametrize("model", ["docs", "vote"])

@@ -37,7 +37,12 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None, k: in
     outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted, k=k)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
     if outcome.neighbors is not None and outcome.distances is not None:
-        answers |= {"neighbors": list(map(model.labels, outcome.neighbors)), "distances": outcome.distances.tolist()}
+        answers["neighbors"] = list(map(model.labels, outcome.neighbors))
+        answers["distances"] = outcome.distances.tolist() if gives_distances(served) else None
+        if answers["distances"] is None:
+            batch.notes.add_reason(
+                "unavailable", None, range(len(batch)), "distances: they would show redacted values."
+            )
     for name in wanted:
         if (numbers := getattr(outcome, name)) is not None:
             answers[name] = numbers.tolist()
@@ -89,6 +94,11 @@ def card(served: Served) -> Reply:
         "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
         "immutable": list(settings.immutable),
     }
+
+
+def gives_distances(served: Served) -> bool:
+    """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
+    return served.model.task == "search" and (served.settings.explain or not served.settings.redact)
 
 
 def _require_explanations(served: Served) -> None:

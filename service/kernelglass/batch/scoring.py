@@ -26,7 +26,9 @@ class AnswerColumn(NamedTuple):
         return values if self.position is None else [row[self.position] for row in values]
 
 
-def answer_columns(model: Model, with_std: bool = False, k: int | None = None) -> list[AnswerColumn]:
+def answer_columns(
+    model: Model, with_std: bool = False, k: int | None = None, with_distances: bool = True
+) -> list[AnswerColumn]:
     """They follow from what the model says that it gives, whatever its kind."""
     labels = list(enumerate(model.classes or (-1, 1)))  # novelty detection has no classes
     columns = [AnswerColumn("prediction", "predictions")]
@@ -38,7 +40,8 @@ def answer_columns(model: Model, with_std: bool = False, k: int | None = None) -
         columns += [AnswerColumn(f"probability_{label}", "probabilities", position) for position, label in labels]
     for place in range(k or 0):
         columns.append(AnswerColumn(f"neighbor_{place + 1}", "neighbors", place))
-        columns.append(AnswerColumn(f"distance_{place + 1}", "distances", place))
+        if with_distances:
+            columns.append(AnswerColumn(f"distance_{place + 1}", "distances", place))
     if with_std:
         columns.append(AnswerColumn("std", "std"))
     return columns

@@ -46,7 +46,7 @@ def predict(
     from kernelglass.batch.scoring import Scorer, answer_columns, free_names
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
-    from kernelglass.inference import prediction_work
+    from kernelglass.inference import gives_distances, prediction_work
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
     from kernelglass.tables.writer import csv_text, guarded
@@ -57,7 +57,7 @@ def predict(
     with open_data(data, served.model) as (table, reader), connection as cluster:
         if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
             raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
-        answers = answer_columns(served.model, with_std=bool(include), k=chosen_k(served.model, k))
+        answers = answer_columns(served.model, bool(include), chosen_k(served.model, k), gives_distances(served))
         wanted = [column.heading for column in answers] + ["error"] * keep_going
         added = free_names(wanted, table.header)
         scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)

@@ -79,8 +79,8 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         # Clients disagree on the Content-Type, so the length header alone says whether binary data follows.
         body, binary = split_body(read_inflated(sent, limit), sent.headers.get(JSON_LENGTH))
         named: dict[str, Any] = {"model": name, "version": _number(version), "instances": []}
-        model = exchange.resolve(envelope, _options(parameters_of(body), envelope) | named).model
-        request_id, wanted = _request_id(body), outputs.wanted_outputs(body, model)
+        served = exchange.resolve(envelope, _options(parameters_of(body), envelope) | named)
+        model, request_id, wanted = served.model, _request_id(body), outputs.wanted_outputs(body, served)
         most_rows = exchange.most_rows(explaining="explanation" in wanted)
         instances = instances_of(read_tensors(body.get("inputs"), binary), model, most_rows, limit)
         answer = outputs.answer(exchange, instances, wanted)

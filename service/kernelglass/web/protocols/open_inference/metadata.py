@@ -3,6 +3,7 @@
 from typing import Any
 
 from kernelglass.features.schema import Feature
+from kernelglass.inference import gives_distances
 from kernelglass.model import Model
 from kernelglass.registry import Served
 from kernelglass.web.protocols.open_inference.outputs import datatype_of, label_datatype
@@ -19,7 +20,9 @@ def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
     if scores := _scores_a_row(model):
         outputs.append(_tensor("decision_function", "FP64", scores))
     if model.task == "search":  # as wide as the request's k
-        outputs += [_tensor("neighbors", label_datatype(model), -1), _tensor("distances", "FP64", -1)]
+        outputs.append(_tensor("neighbors", label_datatype(model), -1))
+    if gives_distances(served):
+        outputs.append(_tensor("distances", "FP64", -1))
     if served.settings.explain:
         outputs.append(_tensor("explanation", "BYTES", 1))
     return {

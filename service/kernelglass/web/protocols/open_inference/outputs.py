@@ -9,8 +9,9 @@ from flask import Response
 
 from kernelglass.features.notes import Notes, listed, quoted
 from kernelglass.features.strings import Strings
-from kernelglass.inference import Reply
+from kernelglass.inference import Reply, gives_distances
 from kernelglass.model import Model
+from kernelglass.registry import Served
 from kernelglass.web.bodies import json_bytes, json_reply
 from kernelglass.web.protocols.envelopes import refusal
 from kernelglass.web.protocols.exchange import Exchange
@@ -28,9 +29,9 @@ _KEYS = {
 _OF_SEARCH = ("neighbors", "distances")
 
 
-def wanted_outputs(body: dict[str, Any], model: Model) -> dict[str, bool]:
+def wanted_outputs(body: dict[str, Any], served: Served) -> dict[str, bool]:
     """Whether each is to be sent as binary data."""
-    usual = ("predict", *_OF_SEARCH) if model.task == "search" else ("predict",)
+    usual = ["predict"] + ["neighbors"] * (served.model.task == "search") + ["distances"] * gives_distances(served)
     outputs = body.get("outputs") or [{"name": name} for name in usual]
     if not is_named_list(outputs):
         raise refusal("outputs", 'expected a list such as [{"name": "predict"}].')
