@@ -33,12 +33,14 @@ $(BIN)/pip:
 EXTRAS_serve := train,fast
 EXTRAS_dev := $(EXTRAS_serve),dev
 COMPILED_serve := parser
-COMPILED_dev := parser,oracle
+COMPILED_dev := parser oracle kernel-oracles
 
 .venv/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS_$*)]"
-	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$(COMPILED_$*)]" 2>/dev/null \
-		|| echo "Going on without the optional extras $(COMPILED_$*), which need a C and C++ compiler."
+	@for extra in $(COMPILED_$*); do \
+		$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$$extra]" 2>/dev/null \
+		|| echo "Going on without the optional extra $$extra, which needs a C and C++ compiler."; \
+	done
 	@touch $@
 
 # The benchmark's peers stay out of .venv. Those that are timed in our process need kernelglass beside them.

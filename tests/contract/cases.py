@@ -1,5 +1,7 @@
 """The models that the contract is run on. A new family adds its estimators to `BARE`."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 from interpret.glassbox import ExplainableBoostingClassifier
@@ -17,9 +19,11 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC, SVR, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import kernelglass
 from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.contract.centroids import ClassMeans
 from tests.oracles import QUICK_EBM, blobs
+from tests.structured.samples import samples
 
 BARE = {
     "svc": SVC(),
@@ -69,8 +73,37 @@ def _variants(name, estimator):
 CASES = {variant: case for name, estimator in BARE.items() for variant, case in _variants(name, estimator)}
 
 
+STRUCTURED = {
+    "string": ("spectrum", SVC(kernel="precomputed")),
+    "tree": ("subset_tree", SVR(kernel="precomputed")),
+    "graph": ("weisfeiler_lehman", RadiusNeighborsClassifier(1.3, metric="precomputed", weights="distance")),
+}
+NAMES = [*CASES, *(f"of-{kind}s" for kind in STRUCTURED)]
+
+
 def fit(name):
-    """The pipeline, and the targets that it was fitted on."""
+    """The `pipeline` takes the `queries`. The `estimator` is what is published, with the `options`."""
+    if name not in CASES:
+        return _fit_structures(name.removeprefix("of-").removesuffix("s"))
     estimator, targets = CASES[name]
     steps = make_column_transformer((StandardScaler(), ["a", "b", "c"]), (OneHotEncoder(), ["colour"]))
-    return make_pipeline(steps, clone(estimator)).fit(TABLE, targets), targets
+    pipeline = make_pipeline(steps, clone(estimator)).fit(TABLE, targets)
+    noise = TABLE.assign(**{name: np.random.default_rng(0).uniform(0, 1000, len(TABLE)) for name in "abc"})
+    options = {"data": TABLE, "targets": targets}
+    return SimpleNamespace(pipeline=pipeline, estimator=pipeline, options=options, queries=QUERIES, noise=noise)
+
+
+def _fit_structures(kind):
+    (kernel, estimator), labels = STRUCTURED[kind], samples(kind, 18)[1]
+    rows, queries, noise = (
+        pd.DataFrame({"value": samples(kind, count, seed)[0]}) for seed, count in enumerate((18, 4, 18))
+    )
+
+    def matrix(values):
+        found = kernelglass.gram(kernel, values, rows)
+        return np.sqrt(np.maximum(2 - 2 * found, 0)) if hasattr(estimator, "metric") else found
+
+    targets = np.arange(18) % 3 * 1.5 if is_regressor(estimator) else labels
+    pipeline = make_pipeline(FunctionTransformer(matrix), clone(estimator)).fit(rows, targets)
+    options = {"data": rows, "targets": targets, "kernel": kernel}
+    return SimpleNamespace(pipeline=pipeline, estimator=pipeline[-1], options=options, queries=queries, noise=noise)

@@ -2,6 +2,7 @@
 
 import math
 import random
+import sys
 from collections import Counter, defaultdict
 from itertools import product
 
@@ -13,6 +14,7 @@ from kernelglass.numerics.structured.graphs import reading
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.trees import fragments
 from kernelglass.parts.store import read_parts, write_parts
+from tests.oracles import compiled_peer
 
 DOG, CAT = "(S (NP (D the) (N dog)) (V runs))", "(S (NP (D the) (N cat)) (V runs))"
 
@@ -195,8 +197,9 @@ def test_renumbering_nodes_changes_nothing_but_the_order_of_the_shares(name):
 
 
 @pytest.mark.parametrize("normalize", [True, False])
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="GraKeL has no wheel for this Python")
 def test_graph_kernels_match_grakel(normalize):
-    grakel = pytest.importorskip("grakel")
+    grakel = compiled_peer("grakel")
     rng = random.Random(4)
     graphs, theirs = [random_graph(rng, loops=False) for _ in range(20)], []
     for labels, edges in graphs:

@@ -108,6 +108,20 @@ def test_neighbours_answer_as_scikit_learn(estimator, y, tmp_path):
         served(estimator, tmp_path, kernel=KERNEL | {"length": 2})
 
 
+@pytest.mark.parametrize(
+    ("estimator", "matrix"),
+    [
+        (SVC(kernel="precomputed"), GRAM),
+        (KNeighborsClassifier(3, metric="precomputed", weights="distance"), distances(GRAM)),
+    ],
+)
+def test_an_estimator_that_answers_otherwise_is_refused(estimator, matrix, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(estimator), "predict", lambda _, rows: np.full(len(rows), "a"))
+    with pytest.raises(UnsupportedModelError, match="does not answer as this estimator does"):
+        served(estimator.fit(matrix, Y), tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
 def test_one_huge_example_does_not_blunt_the_check():
     plain, words = KERNEL | {"normalize": False}, ["A" * 3000, *X[1:]]
     svm = SVC(kernel="precomputed").fit(kernelglass.gram(plain, words), Y)

@@ -1,4 +1,4 @@
-"""The contract for models of strings, trees and graphs, over HTTP."""
+"""What models of strings, trees and graphs do over HTTP, beyond the contract of all models."""
 
 import csv
 import io
@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 import kernelglass
 from kernelglass.explain.options import INCLUDES
 from kernelglass.inference import Inference
+from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import Index, Table
 from kernelglass.registry import Registry, compiler
 from kernelglass.settings import Settings
@@ -120,7 +121,7 @@ def test_each_question_is_answered_or_unavailable(service, kernel, family):
 @pytest.mark.parametrize("kernel", ONE_OF_EACH)
 def test_a_private_model_shows_nothing_of_its_examples(service, kernel):
     http, case = service.http, service.cases[kernel]
-    rows = [as_text(row) for row in samples(KINDS[kernel], 18)[0]]
+    rows = samples(KINDS[kernel], 18)[0]
     assert http.get(f"/models/{kernel}").json["example"][KINDS[kernel]] == rows[0]
     for name in f"{kernel}-redacted", f"{kernel}-closed":
         example = http.get(f"/models/{name}").json["example"]
@@ -168,6 +169,19 @@ def test_the_budget_counts_the_size_before_any_kernel(service, model, route, mon
     monkeypatch.setattr(Table, "sums", None)
     monkeypatch.setattr(Index, "distances", None)
     assert ask(http, route, model, ["ACGT" * 10_000] * 2).status_code == 413
+
+
+def test_the_budget_counts_the_quadrature_of_a_deep_tree():
+    kernel = kernel_from("subset_tree")
+    chain = kernel.read("(A " * 300 + "a" + ")" * 300)
+    table = kernel.index([chain]).table(np.ones((1, 1)))
+    assert table.shares_work(chain) >= 4 * table.work(chain) + 299 * 299 * 150  # the pairs, at each point
+
+
+def test_the_intercepts_warning_names_its_pair(service):
+    reply = ask(service.http, "/explain", "spectrum", "NNNNNN", rivals=1).json
+    (decision,), (warning,) = reply["explanations"][0]["decisions"], reply["warnings"]
+    assert f'"{decision["negative"]}" against "{decision["positive"]}"' in warning["message"]
 
 
 def test_shares_count_towards_the_size_of_the_reply(service):

@@ -1,6 +1,5 @@
 """Kernels over strings, trees and graphs from their definitions. They share no code with the engine, on purpose."""
 
-import json
 import math
 import re
 from collections import Counter
@@ -137,8 +136,7 @@ def _fragments(kernel: Options, a: str, b: str) -> float:
     return math.fsum(shared.values())
 
 
-def _graph(given: Mapping[str, Any] | str) -> list[Node]:
-    value = json.loads(given) if isinstance(given, str) else given
+def _graph(value: Mapping[str, Any]) -> list[Node]:
     places = {repr(node["id"]): at for at, node in enumerate(value["nodes"])}
     neighbors: list[set[int]] = [set() for _ in places]
     for edge in value.get("edges", value.get("links", ())):

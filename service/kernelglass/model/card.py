@@ -12,7 +12,7 @@ _PLAINEST = {
     "number": 0,
     "text": "",
     "tree": "(S (A a))",
-    "graph": '{"nodes":[{"id":0,"label":"A"},{"id":1,"label":"B"}],"edges":[{"source":0,"target":1}]}',
+    "graph": {"nodes": [{"id": 0, "label": "A"}, {"id": 1, "label": "B"}], "edges": [{"source": 0, "target": 1}]},
 }
 
 

@@ -1,5 +1,6 @@
 """A model as it is stored: the user's features, the steps into model space, and the estimators that decide there."""
 
+import json
 from dataclasses import field
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -168,7 +169,8 @@ class Model:
     def decode(self, feature: Feature, code: float) -> Any:
         """A training value as the user knows it."""
         if feature.is_text and self.training is not None and code == code:
-            return self.training.texts[int(code)]
+            text = self.training.texts[int(code)]
+            return json.loads(text) if feature.type == "graph" else text
         return feature.decode(code)
 
     def labels(self, answers: Vector) -> list[Any]:

@@ -9,7 +9,7 @@ from kernelglass.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
-from kernelglass.publishing.live_check import check_against
+from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
 from kernelglass.publishing.versions import Published, check_name, write_version
 
@@ -42,7 +42,9 @@ def publish(
 
 def publish_structured(estimator: Any, kernel: Any, name: str, models: Path, data: TrainingData) -> Published:
     """For a live estimator that was fitted on this kernel's matrix of all the rows in `data`."""
-    return write_version(structured_model(estimator, kernel, data.instances, data.ids, data.targets), name, models)
+    model = structured_model(estimator, kernel, data.instances, data.ids, data.targets)
+    check_on_matrix(estimator, model)
+    return write_version(model, name, models)
 
 
 def renumbered(model: Model, fitted_rows: Vector | None) -> Model:

@@ -18,10 +18,12 @@ from kernelglass.features.rows import RowArranger, as_list
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome
+from kernelglass.model.structures import Structures
 from kernelglass.publishing.odd_values import markers_of, odd_values, unknown_category
 
 _DATA_ROWS = 500
 _MADE_UP_ROWS = 100
+_MATRIX_ROWS = 50
 _ODD_ROWS = 20  # for each odd value of each feature
 _MOST_ODD_VALUES = 60
 
@@ -41,6 +43,14 @@ def check_against(estimator: Any, model: Model, data: Any = None) -> None:
     trials = [(j, value) for j, feature in enumerate(model.features) for value in odd_values(feature, markers)]
     for trial in random.permutation(len(trials))[:_MOST_ODD_VALUES].tolist():
         _try_odd_value(estimator, model, answered[0][:_ODD_ROWS], *trials[trial])
+
+
+def check_on_matrix(estimator: Any, model: Model) -> None:
+    """For a model of strings, trees or graphs, on some of its training rows."""
+    assert model.training is not None
+    texts = model.training.texts
+    chosen = np.random.default_rng(0).permutation(len(texts))[:_MATRIX_ROWS].tolist()
+    _compare(estimator, model, [[texts[row]] for row in chosen])
 
 
 def _try_odd_value(estimator: Any, model: Model, ordinary: list[list[Any]], column: int, value: Any) -> None:
@@ -114,6 +124,8 @@ def _answerable(model: Model, rows: list[list[Any]]) -> list[list[Any]]:
 
 def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
     """The rows in the container that the estimator expects, with floats as the float64 that the service computes in."""
+    if model.structured_kernel is not None:
+        return _matrix_rows(model, model.checker.read(rows).texts)
     cells = [[float(cell) if isinstance(cell, np.floating) else cell for cell in row] for row in rows]
     types = [feature.type for feature in model.features]
     if model.named:  # it was fitted on a data frame, so its owner has a library for them
@@ -130,6 +142,14 @@ def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
         return [text for (text,) in cells]
     has_text = any(isinstance(cell, str) for row in (*cells, *(f.categories for f in model.features)) for cell in row)
     return np.array(cells, dtype=object if has_text else np.float64)
+
+
+def _matrix_rows(model: Model, items: list[Any]) -> np.ndarray:
+    """Their kernel values with all the training rows, or their distances from them."""
+    assert model.training is not None
+    assert model.structured_kernel is not None
+    index = Structures(model.structured_kernel, model.training.texts).index
+    return index.values(items) if model.kind == "svm" else index.distances(items)
 
 
 def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:

@@ -78,7 +78,10 @@ def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answer
     if not rows.size:
         raise UnsupportedModelError("the SVM has no support vector, so it ignores its input. Lower its epsilon.")
     if bare.task == "regression" and answers is None:
-        raise InvalidInputError("a regression can be checked against its kernel only with its y. Give targets= too.")
+        raise InvalidInputError(
+            "a regression SVM does not keep the targets that it was fitted on, and without them a wrong kernel cannot "
+            "be told from the right one. Give targets=y too."
+        )
     structures = Structures(examples.kernel, Strings.of(texts[row] for row in rows.tolist()))
     kept: dict[str, Any] = {field.name: getattr(bare, field.name) for field in fields(StructuredSvm)}
     kept.update(kernel=structures, examples=positions(len(rows)))

@@ -1,6 +1,7 @@
 """Training examples, and vectors in model space."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from kernelglass.results.fields import Label, Value, _about, _optional
 
@@ -23,8 +24,8 @@ class Example:
     id: Value = _about("Its id in the attached training data.")
     label: Label | None = _about("Its class, or its target in regression; null where not known.")
     target: float | None = _optional("With a transformed target: `label` is transformed, and this is not.")
-    features: dict[str, Value] | None = _optional(
-        "Its values in the user's own units; null where not known. A graph is its node-link JSON as text."
+    features: dict[str, Value | dict[str, Any]] | None = _optional(
+        "Its values in the user's own units; null where not known. Only a graph is an object, in node-link form."
     )
     maybe_imputed: dict[str, Value] | None = _optional(
         "Features shown as null because an imputer or a clipping scaler may have put this value there."

@@ -1,6 +1,5 @@
 """Training examples in a terminal: their names, labels, features and vectors."""
 
-import json
 from typing import Any
 
 from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table, tables
@@ -38,7 +37,7 @@ def _features(examples: list[Record], view: View) -> list[str]:
     key = Column("features", ["this row", *example_names(examples)])
     widest = max(view.width - key.width - 4, 20)
     columns = [
-        Column(name, [shown(view.own[name]), *(_value(example, name, view) for example in examples)], widest=widest)
+        Column(name, [_brief(view.own[name]), *(_value(example, name, view) for example in examples)], widest=widest)
         for name in view.features
     ]
     notes = [f"{view.left_out:,} more features are not shown. Choose with --show."] if view.left_out else []
@@ -52,11 +51,16 @@ def _value(example: Record, name: str, view: View) -> str:
         return f"terms: {', '.join(terms)}"
     if name in example.get("maybe_imputed", {}):
         return f"{shown(example['maybe_imputed'][name])}?"
-    value = (example.get("features") or {}).get(name)
-    if value and view.first_type == "graph":
-        graph = json.loads(value)
-        return graph.get("graph", {}).get("smiles") or f"{len(graph['nodes']):,} nodes, {len(graph['edges']):,} edges"
-    return shown(value)
+    return _brief((example.get("features") or {}).get(name))
+
+
+def _brief(value: Any) -> str:
+    """A node-link graph goes by its SMILES or its size."""
+    if not isinstance(value, dict):
+        return shown(value)
+    about, edges = value.get("graph"), value.get("edges") or value.get("links") or ()
+    smiles = about.get("smiles") if isinstance(about, dict) else None
+    return shown(smiles or f"{len(value['nodes']):,} nodes, {len(edges):,} edges")
 
 
 def _example_vectors(examples: list[Record], view: View) -> list[str]:

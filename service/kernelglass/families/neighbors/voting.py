@@ -94,8 +94,10 @@ class Neighbors(Estimator[Votes]):
 
     def close_calls(self, points: Matrix, tolerance: float) -> Vector:
         distances = self.search.nearest(points, self._rows_that_matter).distances
-        # How far off a distance can be that was computed as |a|^2 - 2ab + |b|^2.
-        blur = np.sqrt(distances**2 + 32 * ROUNDOFF * squared_norms(points)[:, None]) - distances + 32 * ROUNDOFF
+        blur = np.zeros_like(distances)  # a kernel's distances reach the estimator as they are
+        if self.traits.structures is None:
+            # How far off a distance can be that was computed as |a|^2 - 2ab + |b|^2.
+            blur = np.sqrt(distances**2 + 32 * ROUNDOFF * squared_norms(points)[:, None]) - distances + 32 * ROUNDOFF
         close = np.count_nonzero(self._on_the_edge(distances, blur, tolerance), axis=1) > 0
         if self.weighting == "distance":
             close |= (blur[:, 0] > tolerance * distances[:, 0]) | self.trace(points).working.vote_tied

@@ -11,6 +11,7 @@ from kernelglass.explain.request import Request
 from kernelglass.families.svm.machine import Svm
 from kernelglass.families.svm.shares import shares_of
 from kernelglass.families.svm.structured import StructuredSvm
+from kernelglass.features.notes import quoted
 from kernelglass.model import REST, Model
 from kernelglass.model.answering import Answer
 from kernelglass.numerics import shapley
@@ -78,6 +79,11 @@ class Ledgers:
         concerned = REST not in self._member.classes or value > 0 or len(self._request.model.classes) == 2
         if svm.class_count and concerned and terms.total < abs(svm.intercepts[decision]):
             message = "All terms together are smaller than the intercept, so the training examples did not decide."
+            if len(svm.intercepts) > 1:
+                message += (
+                    " This concerns one pair of classes, which may not be the closest: for the first of these rows, "
+                    f"{quoted(ledger['negative'])} against {quoted(ledger['positive'])}."
+                )
             self._request.batch.notes.add("intercept_decides", None, [self._request.batch.first_row + row], message)
         self._open.append((ledger, vectors[listed].tolist()))
         return ledger

@@ -13,8 +13,6 @@ from kernelglass.model.structures import Structures
 from kernelglass.numerics.structured.kernel import Table
 from kernelglass.parts import derived, part
 
-_SHARES_COST = 4  # one decision's shares, in passes through the table
-
 
 @part("structured_svm")
 class StructuredSvm(Svm):
@@ -54,5 +52,7 @@ class StructuredSvm(Svm):
         return self.work_on(self.kernel.usual_item, explaining)
 
     def work_on(self, item: Any, explaining: bool, shared_decisions: int = 0) -> int:
-        steps = self.table.work(item) * (1 + _SHARES_COST * shared_decisions) + len(self.intercepts)
+        steps = self.table.work(item) + len(self.intercepts)
+        if shared_decisions:
+            steps += shared_decisions * self.table.shares_work(item)
         return DIRECT_COST * (steps + (self.kernel.index.work(item) if explaining else 0))

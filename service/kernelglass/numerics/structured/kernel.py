@@ -13,6 +13,7 @@ from kernelglass.arrays import Dense, Vector
 from kernelglass.parts import require
 
 PATTERNS_LISTED = 10
+_SHARES_COST = 4  # one sum's shares, in passes through the table
 
 
 class UnfitValueError(ValueError):
@@ -144,6 +145,10 @@ class Table:
     def work(self, item: Any) -> int:
         """About how many direct steps `sums` takes for the item."""
         return self.kernel.work(item)
+
+    def shares_work(self, item: Any) -> int:
+        """Likewise for `shares`."""
+        return _SHARES_COST * self.work(item)
 
     def sums(self, items: Sequence[Any]) -> Dense:
         """`index.values(items) @ weights`"""

@@ -142,7 +142,7 @@ class Counts:
     """A model's sizes. Those of several members are added up."""
 
     features: int = _about("The features of an instance.")
-    dimensions: int = _about("The columns of the model space, after preprocessing.")
+    dimensions: int = _about("The columns of the model space, after preprocessing; 1 for a string, tree or graph.")
     support_vectors: int | None = _optional("SVM: the training examples that it keeps.")
     decisions: int | None = _optional("SVM: its decision functions, one for each pair of classes.")
     members: int | None = _optional("How many estimators it holds, if several.")
@@ -183,7 +183,7 @@ class Card:
     probabilities: bool = _about("Whether replies have probabilities.")
     w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")
     margin_width: float | list[float | None] | None = _optional("Linear SVM: 2 / |w|, by decision.")
-    example: dict[str, Value] | None = _about("An instance that the model takes.")
+    example: dict[str, Value | dict[str, Any]] | None = _about("An instance that the model takes.")
     explain: bool = _about("Whether explanations are allowed.")
     redact: list[str] | Literal["*"] = _about("Features whose training values are kept out of replies.")
     immutable: list[str] = _about("Features that a counterfactual may not change.")

@@ -2,6 +2,7 @@
 import { h, hint, menu } from "./display/dom.js";
 import { number, sentence } from "./display/format.js";
 import { tag } from "./display/marks.js";
+import { structureOf } from "./structures/index.js";
 
 /** The version that would answer: the one named, else the default, else the newest. */
 export const versionOf = (model, version) =>
@@ -63,7 +64,9 @@ export function cardPanel({ card, family }) {
       fact("Job", TASKS[card.task]),
       fact("Version", card.version),
       Object.entries(family.facts?.(card) ?? {}).map((pair) => fact(...pair)),
-      Object.entries(card.counts).map(([name, size]) => fact(sentence(name.replaceAll("_", " ")), number(size))),
+      Object.entries(card.counts)
+        .filter(([name]) => name !== "dimensions" || !structureOf(card))
+        .map(([name, size]) => fact(sentence(name.replaceAll("_", " ")), number(size))),
       fact("Made with", [library, release, estimator].filter(Boolean).join(" ") || null),
       fact("Hidden training values", names(card.redact)),
       fact("Never suggested to change", names(card.immutable)),

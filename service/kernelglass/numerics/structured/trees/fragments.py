@@ -17,6 +17,7 @@ MOST_PAIRS = 10**7  # of a node and a subtree with its production; bounds the me
 MOST_STEPS = 2 * 10**8
 SEARCH_STEPS = 10**7
 _STEPS_A_FRAGMENT = 2_000
+_STEPS_A_POINT = 20  # for one pair at one point of the quadrature
 
 
 def node_shares(tree: Tree, groups: dict[int, Group], worth: Vector, decay: float) -> Vector:
@@ -47,6 +48,12 @@ def node_shares(tree: Tree, groups: dict[int, Group], worth: Vector, decay: floa
                 np.add.at(holding[child], child_rows, holding[node][rows] * (reached / (1 + reached)))
             shares[node] += holding[node].sum(axis=0) @ (point_weights[block] / (2 * t))
     return shares
+
+
+def quadrature_work(groups: dict[int, Group]) -> int:
+    """The most direct steps that `node_shares` takes, since no fragment is larger than all the matching nodes."""
+    pairs = sum(group.size for group in groups.values())
+    return _STEPS_A_POINT * min(pairs * ((len(groups) + 1) // 2), MOST_STEPS)
 
 
 def _check_size(size: int, limit: int) -> None:

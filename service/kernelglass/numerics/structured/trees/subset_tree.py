@@ -12,7 +12,7 @@ from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_d
 from kernelglass.numerics.structured.labels import Lexicon, Numberer
 from kernelglass.numerics.structured.trees.brackets import Tree, TreeKernel
 from kernelglass.numerics.structured.trees.forest import LEAF, Forest, Subtrees, number_subtrees
-from kernelglass.numerics.structured.trees.fragments import node_shares, weightiest_fragments
+from kernelglass.numerics.structured.trees.fragments import node_shares, quadrature_work, weightiest_fragments
 from kernelglass.parts import part
 
 
@@ -99,6 +99,9 @@ class SubsetTreeTable(Table):
 
     def work(self, item: Tree) -> int:
         return self.kernel.work(item) + _forest_work(self.forest, item) * (1 + self.worth.shape[1] // 8)
+
+    def shares_work(self, item: Tree) -> int:
+        return super().shares_work(item) + quadrature_work(self.forest.matches(item))
 
     def raw_sums(self, items: Sequence[Tree]) -> tuple[Dense, Vector]:
         sums = np.zeros((len(items), self.worth.shape[1]))

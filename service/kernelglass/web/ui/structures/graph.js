@@ -9,8 +9,7 @@ const GAP = 18;
 export const noun = "node";
 export const most = 150;
 
-export function read(value) {
-  const { nodes, edges, links } = typeof value === "string" ? JSON.parse(value) : value;
+export function read({ nodes, edges, links }) {
   const places = new Map(nodes.map(({ id }, at) => [JSON.stringify(id), at]));
   const place = (id) => places.get(JSON.stringify(id));
   return {
