@@ -1,6 +1,7 @@
 """Requests a second and p99 latency over HTTP, against MLServer, with wrk on loopback."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -19,6 +20,8 @@ from benchmarks.processes import wait_until_idle
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.workloads import SVC_SPAMBASE, mixed_pipeline
 from tests.servers import Server, serving
+
+_TAIL_CASE = "Spambase, one row"  # whose p99 has a target too
 
 
 class Call(NamedTuple):
@@ -51,6 +54,12 @@ def our_request(name: str, rows: np.ndarray | pd.DataFrame, path: str = "/predic
     }
 
 
+def without_c_parser(folder: Path) -> dict[str, str]:
+    """Variables under which a server cannot import the extra `parser`, which the image does not have."""
+    (folder / "gunicorn_h1c.py").write_text("raise ImportError")
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
+
+
 def under_load(call: Call, seconds: int) -> Load:
     with tempfile.NamedTemporaryFile("w") as body:
         json.dump(call.body, body, separators=(",", ":"))
@@ -80,9 +89,9 @@ def run(quick: bool) -> str:
     spambase, (pipeline, mixed_rows) = SVC_SPAMBASE, mixed_pipeline()
     estimators = {"spambase": joblib.load(spambase.model_file()), "mixed": pipeline}
     cases = [  # the model, the rows, and a target for each of our routes
-        ("Spambase, one row", "spambase", spambase.batch()[:1], {"/predict": 1.3}),
-        ("Spambase, 256 rows", "spambase", spambase.batch()[:256], {"/predict": 3}),
-        ("pipeline, one row", "mixed", mixed_rows[:1], {"/predict": 6, "/explain": 3}),
+        (_TAIL_CASE, "spambase", spambase.batch()[:1], {"/predict": 2.5}),
+        ("Spambase, 256 rows", "spambase", spambase.batch()[:256], {"/predict": 4}),
+        ("pipeline, one row", "mixed", mixed_rows[:1], {"/predict": 6, "/explain": 10}),
     ]
     targets, details = [], []
     with ExitStack() as stack:
@@ -91,7 +100,8 @@ def run(quick: bool) -> str:
         for name, estimator in estimators.items():
             joblib.dump(estimator, our_models / f"{name}.joblib")
         peer = stack.enter_context(mlserver_peer.serving(their_models))
-        servers = {workers: stack.enter_context(serving(our_models, workers=workers)) for workers in (1, 2)}
+        environment = without_c_parser(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        servers = {n: stack.enter_context(serving(our_models, workers=n, environment=environment)) for n in (1, 2)}
         for case, name, rows, goals in cases:
             calls = {"MLServer": Call(peer, *mlserver_peer.request(name, rows))} | {
                 f"{path} with {workers}": Call(server, *our_request(name, rows, path))
@@ -104,6 +114,9 @@ def run(quick: bool) -> str:
                 one, two = (loads[f"{path} with {workers}"] for workers in servers)
                 rates = [f"{load.rate:,.0f}/s" for load in (theirs, one, two)]
                 targets.append(Target(work, "MLServer", *rates[:2], one.rate / theirs.rate, goal))
+                if case == _TAIL_CASE:
+                    tails = duration(theirs.p99), duration(one.p99)
+                    targets.append(Target(f"{work}, p99", "MLServer", *tails, theirs.p99 / one.p99, 1))
                 latencies = (duration(load.p99) for load in (theirs, one, two))
                 details.append([work, *latencies, rates[2], f"{two.rate / one.rate:.2f}x"])
     headings = ["Work", "p99, MLServer", "p99, one worker", "p99, two workers", "Two workers", "Two against one"]

@@ -2,11 +2,12 @@
 
 import ipaddress
 import re
+from collections.abc import Callable
 from hashlib import sha256
 from hmac import compare_digest
 from pathlib import Path
 
-from flask import Flask, Request, request
+from flask import Request
 
 from kernelglass.errors import SettingsError, UnauthorizedError
 from kernelglass.settings import Settings, variable_of
@@ -21,24 +22,24 @@ OPEN_ROUTES = frozenset(
 _LARGEST_FILE_BYTES = 2**20
 
 
-def require_keys(app: Flask, settings: Settings) -> None:
-    """Call it before adding any other hook. Views read the body, so a refused one is never parsed or held."""
+def key_check(settings: Settings) -> Callable[[Request], None]:
+    """What to call first on each request. Views read the body, so a refused one is never parsed or held."""
     # Digests are all of one length, so comparing them tells nothing of a key's length either.
     digests = [sha256(key.encode()).digest() for key in _read_keys(settings)]
-    if not digests:
-        return
 
-    @app.before_request
-    def check_key() -> None:
-        current: Request = request._get_current_object()  # type: ignore[attr-defined]  # Each use of the proxy costs.
-        scheme, _, key = current.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    def check_key(request: Request) -> None:
+        if not digests:
+            return
+        scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         sent = sha256(key.strip().encode(errors="backslashreplace")).digest()
         is_bearer = scheme.lower() == "bearer"
         if is_bearer and sum([compare_digest(sent, digest) for digest in digests]):
             return
-        if current.url_rule is None or current.url_rule.rule not in OPEN_ROUTES:
+        if request.url_rule is None or request.url_rule.rule not in OPEN_ROUTES:
             cause = "The API key was not accepted" if is_bearer else "This server needs an API key"
             raise UnauthorizedError(f'{cause}. Send one of its keys in the header "Authorization: Bearer KEY".')
+
+    return check_key
 
 
 def exposure_warning(address: str, settings: Settings) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from typing import Any, Literal
 
-from flask import Response, request
+from flask import Request, Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
@@ -58,8 +58,8 @@ def protocol_of(path: str) -> Literal["native", "v1", "v2", "mlflow"]:
     return "mlflow" if first in ("invocations", "ping") or path == "/health" else "native"
 
 
-def problem_reply(error: Exception) -> Response:
-    problem, protocol = problem_of(error), protocol_of(request.path)
+def problem_reply(request: Request, error: Exception) -> Response:
+    problem, protocol = problem_of(request, error), protocol_of(request.path)
     status = problem["status"]
     if protocol == "native":
         reply = json_reply(problem, status, MEDIA_TYPE)
@@ -77,7 +77,7 @@ def problem_reply(error: Exception) -> Response:
     return reply
 
 
-def problem_of(error: Exception) -> dict[str, Any]:
+def problem_of(request: Request, error: Exception) -> dict[str, Any]:
     status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
     if status and isinstance(error, errors.KernelglassError):
         problem = _problem(status, error.code, str(error))

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import Request, Response, request
+from flask import Response
 from marshmallow import Schema
 
 from kernelglass.inference import ExplainOptions, Inference, Reply
 from kernelglass.registry import Served
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply
+from kernelglass.web.posts import POSTED
 from kernelglass.web.protocols.csv_bodies import answer_csv
 from kernelglass.web.protocols.envelopes import read_envelope
 
@@ -25,7 +26,7 @@ class Exchange:
     warnings: tuple[Reply, ...] = ()
 
     def __init__(self, inference: Inference, settings: Settings) -> None:
-        self.request: Request = request._get_current_object()  # type: ignore[attr-defined]  # Each use of the proxy costs.
+        self.request = POSTED.get()
         self._inference, self._settings = inference, settings
         self._options: dict[str, Any] = {}
         self.request.environ[EXCHANGE_KEY] = self

@@ -11,6 +11,7 @@ from typing import Any
 
 from gunicorn.http.errors import LimitRequestHeaders
 
+from kernelglass.admission import STEP_ASIDE
 from kernelglass.errors import OverloadedError
 
 _PATIENCE_SECONDS = 10.0
@@ -143,6 +144,7 @@ class Connection(socket.socket):
         if self._patience <= 0 or (self._waited > _PATIENCE_IN_SHORTAGE and start - lacked_at < _SHORTAGE_SECONDS):
             self._patience = 0
             raise OSError(errno.ECONNRESET, "The client is too slow")  # which gunicorn does not log as a fault
+        STEP_ASIDE.get()()
         waiting = select.poll()
         waiting.register(self, event)
         waiting.poll(_POLL_MILLISECONDS)

@@ -27,7 +27,8 @@ class IdleTrimmer:
             threading.Thread(target=self._watch, name="kernelglass-trimmer", daemon=True).start()
 
     def note_work(self) -> None:
-        self._busy.set()
+        if not self._busy.is_set():
+            self._busy.set()
 
     def _watch(self) -> None:
         while self._trim and self._busy.wait():

@@ -6,9 +6,7 @@ gunicorn documents none of what is overridden or read here. tests/web/test_gunic
 import errno
 import math
 import resource
-import select
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -17,8 +15,8 @@ from gunicorn.workers.gthread import ThreadWorker
 
 from kernelglass.web.bodies import RESERVE_KEY
 from kernelglass.web.server.connection import Capacity, Connection
+from kernelglass.web.server.rota import Rota
 
-_NEXT_REQUEST_MILLISECONDS = 200
 _MOST_CONNECTIONS = 1000
 _DESCRIPTORS = 16_384
 
@@ -51,7 +49,7 @@ class _Body:
 
 
 class ConnectionWorker(ThreadWorker):
-    """Every connection in use has a thread, so a slow client holds up no other. Idle ones wait in gunicorn's poller."""
+    """Busy connections are in a `Rota`, where a slow client holds up no other. Idle ones are in gunicorn's poller."""
 
     def init_process(self) -> None:
         self._capacity: Capacity = self.app.capacity
@@ -59,8 +57,8 @@ class ConnectionWorker(ThreadWorker):
         self.max_keepalived = self.worker_connections * 9 // 10
         super().init_process()
 
-    def get_thread_pool(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(self.worker_connections)
+    def get_thread_pool(self) -> Rota:
+        return Rota(self.worker_connections)
 
     def load_wsgi(self) -> None:
         application = self.app.wsgi()
@@ -93,16 +91,16 @@ class ConnectionWorker(ThreadWorker):
             self._free_connections()
         super().murder_keepalived(force)
 
-    def handle(self, conn: Any) -> bool:
-        """Answer requests until the client pauses. True hands the connection to the poller, False closes it."""
+    def enqueue_req(self, conn: Any) -> None:
         if not conn.initialized:
             conn.sock = Connection(conn.sock, self._capacity)
             conn.init()
-        connection, waiting = conn.sock, select.poll()
-        waiting.register(connection, select.POLLIN)
-        # Going through the poller after every request would make a small one a third slower.
-        # A pipelined request may be in the parser's buffer already, where no poll sees it.
-        while conn.parser.unreader.buf.getvalue() or waiting.poll(_NEXT_REQUEST_MILLISECONDS):
+        super().enqueue_req(conn)
+
+    def handle(self, conn: Any) -> bool:
+        """Answer the request that has begun to arrive. False closes the connection."""
+        connection = conn.sock
+        while True:
             kept_alive = super().handle(conn)
             if not (connection.flush() and kept_alive):
                 conn.parser = None  # frees what it has buffered
@@ -110,9 +108,9 @@ class ConnectionWorker(ThreadWorker):
                 connection.drain_and_close()
                 return False
             connection.reset()
-            if not self.alive:
-                break
-        return True
+            # A pipelined request may be in the parser's buffer already, where no poll sees it.
+            if not conn.parser.unreader.buf.getvalue():
+                return True
 
     def _free_connections(self) -> None:
         """Have the slow connections cut off, and the longest idle tenth closed if idle for a second or more."""
