@@ -12,6 +12,7 @@ from benchmarks import page
 SECTIONS = {
     "svc": "svc",
     "knn": "knn",
+    "hashing": "hashing",
     "kernel-regression": "kernel_regression",
     "linear": "linear",
     "tree": "tree",

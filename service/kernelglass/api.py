@@ -80,19 +80,26 @@ def publish(
     ids: Any = None,
     targets: Any = None,
     kernel: Mapping[str, Any] | str | None = None,
+    *,
+    index: Literal["lsh"] | None = None,
+    recall: float | None = None,
 ) -> Published:
     """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
 
     `data` is what it was fitted on; explanations then show those rows' true values and their `ids`.
     `targets` is the `y` of the fit. `kernel` is the one given to `gram`, if the fit was on its matrix.
+    `index="lsh"` gives a nearest-neighbour model a hashed index, which finds the share `recall` of the neighbours.
     Nothing is written if a check fails.
     """
     check_name(name)
+    recall = publishing.recall_asked(index, recall)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
     training = None if data is None else TrainingData(data, ids, targets)
     if kernel is not None:
+        if recall is not None:
+            raise InvalidInputError("a model of strings, trees or graphs cannot have a hashed index. Leave index= out.")
         if training is None:
             raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
         return publishing.publish_structured(estimator, kernel, name, Path(models), training)
-    return publishing.publish(model_of(estimator), name, Path(models), training, estimator)
+    return publishing.publish(model_of(estimator), name, Path(models), training, estimator, recall)

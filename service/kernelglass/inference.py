@@ -116,6 +116,8 @@ def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
     reply: Reply = {"model": served.name, "version": served.version, "digest": served.digest}
     if served.model.classes:
         reply["classes"] = list(served.model.classes)
+    if not served.model.exact:
+        reply["exact"] = False
     return {**reply, **answers, "warnings": batch.notes.as_reply()}
 
 

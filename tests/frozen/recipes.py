@@ -35,6 +35,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from kernelglass.training.kinds.smoother import KernelSmoother
+from tests.frozen.hashed import hashed
 from tests.frozen.recording import (
     from_libsvm,
     from_mlflow,
@@ -307,6 +308,8 @@ RECIPES = {
     "temperature_calibration": from_sklearn(
         calibrated(partial(chi2_kernel, gamma=0.6), "temperature", ensemble=False), ROWS, POSITIONS, QUERIES
     ),
+    "hashed_euclidean": hashed("euclidean", ROWS, AMOUNTS, MANY_QUERIES),
+    "hashed_cosine": hashed("cosine", ROWS, AMOUNTS, MANY_QUERIES),
     "radius_classes": from_sklearn(
         RadiusNeighborsClassifier(0.4, metric="hamming", outlier_label="yew"), ROWS.round(), LABELS, QUERIES.round()
     ),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from kernelglass.cli.flags import index_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
@@ -24,6 +25,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--pick", metavar="KEY", help="Which estimator to take, where there are several.")
 @click.option("--dummies", metavar="COLUMN", multiple=True, help="A column that went through pandas.get_dummies.")
 @click.option("--first-index", type=click.IntRange(0, 1), help="The first feature's index in a LIBSVM model's data.")
+@index_flags
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def import_model(
     file: Path,
@@ -38,6 +40,8 @@ def import_model(
     pick: str | None,
     dummies: tuple[str, ...],
     first_index: int | None,
+    index: str | None,
+    recall: float | None,
     models: str | None,
 ) -> None:
     """Add a model file or folder as the next version of a model."""
@@ -52,10 +56,11 @@ def import_model(
     from kernelglass.formats import read_model
     from kernelglass.formats.libsvm.first_index import with_first_index
     from kernelglass.formats.pieces import Choices
-    from kernelglass.publishing import check_name, publish
+    from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import read_training_file
 
     check_name(name)
+    recall = recall_asked(index, recall)
     try:
         model = read_model(file, scale, Choices(before, labels, target_scaler, pick, dummies))
         if first_index is not None:
@@ -64,7 +69,7 @@ def import_model(
         raise click.ClickException(printable(f"{file}: {error}")) from None
     with naming_data_file(data):
         training = None if data is None else read_training_file(model, data, id_column, target)
-        published = publish(model, name, folder, training)
+        published = publish(model, name, folder, training, recall=recall, report=click.echo)
     rows = training.instances if training else model.training.values if model.training else ()
     attached = f", with {len(rows):,} training rows" if len(rows) else ""
     if left := model.provenance.get("passed_over"):

@@ -70,6 +70,8 @@ def predict(
     for usual, given in zip(wanted, added, strict=True):
         if usual != given:
             tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")
+    if not served.model.exact:
+        tell("Note: this version finds neighbours by hashing, so its answers are not exact.")
     tell(*run.remarks())
     if output is not None:
         tell(f"Wrote {counted(run.rows)} to {output}, with version {served.version} of {served.name}.")

@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from kernelglass.cli.flags import scheduler_flag
+from kernelglass.cli.flags import index_flags, scheduler_flag
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
@@ -100,6 +100,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 )
 @click.option("--p", type=_POSITIVE, metavar="P", help="Minkowski's p, or inf. Default: 2.")
 @click.option("--weights", type=click.Choice(["uniform", "distance"]), help="Of the neighbours. Default: uniform.")
+@index_flags
 @click.option(
     "--bandwidth",
     type=click.FloatRange(1e-100, 1e100),
@@ -130,7 +131,12 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
             raise click.UsageError("A search has no target. Give --id-column to name the rows, or --drop for it.")
         if click.get_current_context().get_parameter_source("kind") is ParameterSource.DEFAULT:
             flags["kind"] = "knn"
+    index, recall = flags.pop("index"), flags.pop("recall")
+    if index is not None and flags["search"] and flags["metric"] != "cosine":
+        flags["p"] = flags["p"] or 2.0  # the search must not choose a distance that cannot be hashed
     recipe = Recipe(**flags)
+    if index is not None and (recipe.kind != "knn" or recipe.structure or recipe.p not in (None, 2)):
+        raise click.UsageError("--index is for --kind knn on a table, with Euclidean or cosine distance.")
     if roles.target is None and recipe.task not in ("novelty", "search"):
         raise click.UsageError("Give --target, the column to predict, or --task novelty, or --task search.")
     if scheduler is not None and not recipe.search:
@@ -148,12 +154,13 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from kernelglass.batch.cluster import open_cluster
     from kernelglass.cli.render.progress import training_progress
     from kernelglass.cli.render.training import show_decisions, show_report
-    from kernelglass.publishing import check_name, publish
+    from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.training.dataset import read_dataset
     from kernelglass.training.run import train_model, training_data
     from kernelglass.training.structured import kernel_of
 
     check_name(name)
+    recall = recall_asked(index, recall)
     if recipe.structure:
         kernel_of(recipe)  # A wrong option is refused before the file is read.
     with naming_data_file(data):
@@ -164,6 +171,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
             model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
         show_report(model.provenance["training"], recipe.kind, dataset.task)
-        published = publish(model, name, folder, None if recipe.structure else training_data(dataset), pipeline)
+        training = None if recipe.structure else training_data(dataset)
+        published = publish(model, name, folder, training, pipeline, recall, click.echo)
     rows = len(dataset.sample)
     click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))

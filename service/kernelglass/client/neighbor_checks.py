@@ -12,6 +12,7 @@ from kernelglass.results import Explanation, Neighbor
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+    yield from _of_hashing(explanation, card)
     if explanation.ballots is None:
         yield from _of_one(explanation, card)
         return
@@ -37,6 +38,17 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
         yield "probabilities are not one for each class, adding up to 1."
     elif chances[card["classes"].index(explanation.prediction)] < max(chances):
         yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
+
+
+def _of_hashing(explanation: Explanation, card: Card) -> Iterator[str]:
+    expected = None
+    if "index" in card:
+        in_proportion = card["index"]["looked_at"] * max(len(explanation.neighbors or ()), card["k"]) // card["k"]
+        expected = min(in_proportion, card["counts"]["training_rows"])
+        if explanation.robustness is not None:
+            yield "it has a certified radius, which a hashed search cannot prove."
+    if explanation.looked_at != expected:
+        yield f"looked_at is {explanation.looked_at}, but the card gives {expected}."
 
 
 def _first_best(shares: list[float]) -> int:

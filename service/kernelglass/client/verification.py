@@ -51,6 +51,8 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
         )
     elif (reply.kind, reply.classes) != (card["kind"], card.get("classes")):
         yield "the kind or the classes are not those of the card."
+    elif reply.exact is not (False if "index" in card else None):
+        yield "exact must be false if the card has a hashed index, and absent if it has none."
     elif card["redact"]:
         yield "this model's training values are redacted, so it gives no vectors to recompute from."
     elif reply.kind not in CHECKS_BY_KIND:

@@ -28,4 +28,5 @@ def chosen_k(model: Model, k: Any) -> int | None:
 
 def work_of_k(model: Model, k: int | None) -> int:
     """The multiply-adds of measuring each neighbour directly, which no index saves."""
-    return 0 if k is None else k * model.members[0].scan_work // model.members[0].examples.shape[0]
+    member = model.members[0]
+    return 0 if k is None else member.estimator.rows_measured(k) * member.scan_work // member.examples.shape[0]

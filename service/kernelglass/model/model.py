@@ -100,6 +100,10 @@ class Model:
         each = [member.estimator.traits for member in self.members]
         return each[0] if self.rule is None else self.rule.traits(each)
 
+    @cached_property
+    def exact(self) -> bool:
+        return all(member.estimator.traits.exact for member in self.members)
+
     @property
     def knows_no_rows(self) -> bool:
         return self.training is None and self.traits.examples == "none"

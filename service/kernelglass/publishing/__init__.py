@@ -9,11 +9,12 @@ from kernelglass.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
+from kernelglass.publishing.hashed import index_report, recall_asked, with_index
 from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
 from kernelglass.publishing.versions import Published, check_name, write_version
 
-__all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "renumbered"]
+__all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "recall_asked", "renumbered"]
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,18 @@ class TrainingData:
 
 
 def publish(
-    model: Model, name: str, models: Path, data: TrainingData | None = None, estimator: Any = None
+    model: Model,
+    name: str,
+    models: Path,
+    data: TrainingData | None = None,
+    estimator: Any = None,
+    recall: float | None = None,
+    report: Callable[[str], None] | None = None,
 ) -> Published:
-    """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing."""
+    """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing.
+
+    With a `recall` the version gets a hashed index, and `report` is told what that reached.
+    """
     if data is not None:
         try:
             model = renumbered(model, data.fitted_rows)
@@ -37,6 +47,10 @@ def publish(
             raise InvalidInputError(data.locate(error.errors)) from None
     if estimator is not None:
         check_against(estimator, model, None if data is None else data.instances)
+    if recall is not None:
+        model = with_index(model, recall)
+        if report is not None:
+            report(index_report(model))
     return write_version(model, name, models)
 
 

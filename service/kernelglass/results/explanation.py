@@ -81,6 +81,7 @@ class Explanation:
     decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
     sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")
     neighbors: list[Neighbor] | None = _optional("kNN: nearest first. Smoother: by the size of their weights.")
+    looked_at: int | None = _optional("With a hashed index: how many rows were measured to find the neighbours.")
     others: Others | None = _optional("Smoother: the rows that `neighbors` leaves out.")
     ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = _optional("kNN: the ties that were broken.")

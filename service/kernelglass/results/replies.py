@@ -25,6 +25,7 @@ class Reply:
     digest: str = _about("A hash of all files that decide the answers.")
     warnings: list[Notice] = _about("One entry for each code and feature.")
     classes: list[Label] | None = _optional("A classifier's classes, sorted.")
+    exact: bool | None = _optional("Only with a hashed index, and then false: a nearer row may have been missed.")
 
 
 @dataclass(kw_only=True)

@@ -21,8 +21,12 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
     if request.model.rule is not None:
         return _of_members(request, answer)
     entries = _votes(request, request.model.members[0], answer.traces[0].working)
+    (knn,) = request.model.estimators(Neighbors)
+    if knn.index is not None:
+        for entry in entries:
+            entry["looked_at"] = knn.index.looked_at(len(entry["neighbors"]))
     if request.wants("attributions"):
-        add_contrasts(request, request.model.estimators(Neighbors)[0], answer.spaces[0], answer.traces[0], entries)
+        add_contrasts(request, knn, answer.spaces[0], answer.traces[0], entries)
     return entries
 
 

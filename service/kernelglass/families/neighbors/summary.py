@@ -30,6 +30,13 @@ def _of_search(explanation: Entry) -> str:
 
 
 def summarize(task: str, explanation: Entry) -> str:
+    text = _of_neighbors(task, explanation)
+    if "looked_at" in explanation:
+        text += f" Hashing looked at {counted(explanation['looked_at'], 'row')}, and may have missed a nearer one."
+    return text
+
+
+def _of_neighbors(task: str, explanation: Entry) -> str:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
     if task == "search":
         return _of_search(explanation)

@@ -10,10 +10,12 @@ from kernelglass.arrays import BLOCK_VALUES, ROUNDOFF, Dense, Matrix, Vector, al
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.model.structures import KernelDistance, KernelSearch
 from kernelglass.numerics.distances import Metric
+from kernelglass.numerics.hashing.index import HashIndex
+from kernelglass.numerics.hashing.search import HashedSearch
 from kernelglass.numerics.search.choice import choose_scan, choose_search
 from kernelglass.numerics.search.nearest import TIE, Search
 from kernelglass.numerics.search.scan import Scan
-from kernelglass.parts import derived, part, require
+from kernelglass.parts import derived, later, part, require
 
 
 @dataclass(slots=True)
@@ -34,6 +36,7 @@ class Neighbors(Estimator[Votes]):
     targets: Vector  # class positions, values in regression, or zeros in a search
     classes: int
     weighting: str
+    index: HashIndex | None = None
 
     def check(self) -> None:
         require(self.examples.ndim == 2 and self.examples.dtype == np.float64, "the rows are no float64 matrix")
@@ -60,6 +63,7 @@ class Neighbors(Estimator[Votes]):
             probabilities=classes > 0,
             examples="all",
             metric=self.metric,
+            exact=self.index is None,
             structures=self.metric.structures if isinstance(self.metric, KernelDistance) else None,
         )
 
@@ -139,16 +143,30 @@ class Knn(Neighbors):
     classes: int
     k: int
     weighting: str
+    index: HashIndex | None = later(None)
 
     def check(self) -> None:
         super().check()
         require(1 <= self.k <= len(self.targets), f"it asks for k={self.k} neighbours of {len(self.targets)} rows")
+        if self.index is not None:
+            self.index.check_against(self.metric, self.examples)
 
     @derived
     def search(self) -> Search:
         if isinstance(self.metric, KernelDistance):
             return KernelSearch(self.metric)
         return choose_search(self.metric, self.examples, self.k)
+
+    @cached_property
+    def answering_search(self) -> Search:
+        """The one that finds the neighbours. `search` is always exact, and novelty goes by that."""
+        return self.search if self.index is None else HashedSearch(self.metric, self.examples, self.index)
+
+    def work(self, explaining: bool) -> int:
+        return self.answering_search.work
+
+    def rows_measured(self, k: int) -> int:
+        return k if self.index is None else self.index.looked_at(k)
 
     @property
     def usual_count(self) -> int:
@@ -158,7 +176,7 @@ class Knn(Neighbors):
         return self.look_up(points, self.k)
 
     def look_up(self, points: Matrix, k: int) -> Trace[Votes]:
-        found = self.search.nearest(points, k)
+        found = self.answering_search.nearest(points, k)
         outcome, votes = self._count_votes(
             np.full(len(found.rows), k), found.rows.ravel(), found.distances.ravel(), found.tied
         )
@@ -174,7 +192,7 @@ class Knn(Neighbors):
         return (np.diff(distances) <= 2 * blur[:, 1:] + tolerance * distances[:, 1:])[:, self.k - 1 :]
 
     def describe(self) -> dict[str, Any]:
-        return {**super().describe(), "k": self.k}
+        return {**super().describe(), "k": self.k, **({"index": self.index.describe()} if self.index else {})}
 
 
 @part("radius_neighbors")

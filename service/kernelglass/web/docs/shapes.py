@@ -59,6 +59,17 @@ class Metric:
 
 
 @dataclass(kw_only=True)
+class HashedIndex:
+    """An index that finds most of the true neighbours, for less work."""
+
+    method: Literal["lsh"] = _about("Locality-sensitive hashing.")
+    recall: float = _about("The share of the true k nearest that it found for left-out rows.")
+    tested_rows: int = _about("How many those were.")
+    bits: int = _about("The length of a row's code.")
+    looked_at: int = _about("How many rows a search for the card's k measures.")
+
+
+@dataclass(kw_only=True)
 class Voter:
     """One of several kNN models that decide together."""
 
@@ -167,6 +178,7 @@ class Card:
     kernels: list[Kernel] | None = _optional("Several SVMs: each member's kernel. `kernel` is the first.")
     metric: Metric | None = _optional("kNN: its distance.")
     k: int | None = _optional("kNN: how many neighbours vote. Search: how many it finds, unless a request says.")
+    index: HashedIndex | None = _optional("kNN: its hashed index. Without one the search is exact.")
     radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = _optional("kNN: uniform or distance.")
     members: list[Voter] | None = _optional("Several kNN models: each one. The fields above are the first's.")

@@ -36,6 +36,7 @@ class Predictions:
 
     predictions: list[Label] = _about("A label or a number for each instance.")
     warnings: list[Notice] | None = _optional("Only if there are any.")
+    exact: bool | None = _optional("Only with a hashed index, and then false.")
     classes: list[Label] | None = _optional("With scores or probabilities: their order.")
     scores: list[float] | list[list[float]] | None = _optional("If `include` asks for them.")
     probabilities: list[list[float]] | None = _optional("If `include` asks for them.")

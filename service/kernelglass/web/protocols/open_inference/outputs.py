@@ -87,6 +87,8 @@ def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, request
         )
     # A parameter's value can only be a string, a number or a boolean.
     parameters = {key: json.dumps(answered[key]) for key in ("classes", "warnings") if answered.get(key)}
+    if "exact" in answered:
+        parameters["exact"] = json.dumps(answered["exact"])
     content = {
         "model_name": answered["model"],
         "model_version": str(answered["version"]),

@@ -60,7 +60,7 @@ class InferReply:
     model_name: str = _about("The model that answered.")
     model_version: str = _about("The version that answered.")
     id: str = _about("The request's, or a new one.")
-    parameters: dict[str, str] = _about("digest; and as JSON text, classes and warnings where there are any.")
+    parameters: dict[str, str] = _about("digest; and as JSON text, classes, warnings and exact where there are any.")
     outputs: list[OutputTensor] = _about("In the order asked for.")
 
 

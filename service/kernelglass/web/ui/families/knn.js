@@ -9,10 +9,11 @@ const MOST_ROWS = 25;
 
 export const name = "Nearest neighbours";
 
-export const facts = ({ metric, kernel, k, radius, weights }) => ({
+export const facts = ({ metric, kernel, k, radius, weights, index }) => ({
   Distance: withParameters(kernel ?? metric),
   Neighbours: k ?? `All within ${number(radius)}`,
   "Vote weights": weights,
+  Search: index && `Hashed: finds ${percent(index.recall)} of the true neighbours`,
 });
 
 export const mapOptions = (card) => ({ include: card.probabilities ? ["probabilities"] : [] });
@@ -61,7 +62,7 @@ function ballotParts(card, { ballots, neighbors }) {
 }
 
 export function working({ card, answer }) {
-  const { neighbors, probabilities, tie, ballots } = answer.explanation;
+  const { neighbors, probabilities, tie, ballots, looked_at: lookedAt } = answer.explanation;
   const heading = h("h2", {}, "How the neighbours voted");
   if (ballots) return [heading, ballotParts(card, answer.explanation)];
   if (!neighbors.length) return [heading, h("p", {}, "No training example is near enough to vote.")];
@@ -75,6 +76,7 @@ export function working({ card, answer }) {
     ),
     h("div", { class: "part" }, h("h3", {}, "Each vote, nearest first"), voters(card, neighbors)),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),
+    lookedAt && hint(`Hashing looked at ${count(lookedAt, "example")}, and may have missed a nearer one.`),
     tie.vote && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),
     tie.distance && hint("Another example was just as near as the last one. The earlier row was taken."),
   ];

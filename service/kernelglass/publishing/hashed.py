@@ -1,0 +1,86 @@
+"""Giving a nearest-neighbour model a hashed index, or saying why it gets none."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+from kernelglass.arrays import is_sparse
+from kernelglass.errors import InvalidInputError, UnsupportedModelError
+from kernelglass.families.neighbors.voting import Knn
+from kernelglass.features.notes import quoted
+from kernelglass.model import Model
+from kernelglass.numerics.hashing.index import can_hash
+from kernelglass.numerics.hashing.planes import WIDEST
+from kernelglass.numerics.hashing.tuning import FEWEST_ROWS, build_index, is_gain
+from kernelglass.numerics.search.kd_tree import TreeSearch
+
+_USUAL_RECALL = 0.95
+_EXACT_INSTEAD = "Nothing was published. Leave the index out, and the search is exact."
+
+
+def recall_asked(index: Any, recall: Any) -> float | None:
+    """From a user's two options. None if there is to be no index."""
+    if index is None:
+        if recall is not None:
+            raise InvalidInputError('a recall belongs to a hashed index. Ask for the index "lsh" too.')
+        return None
+    if index != "lsh":
+        raise InvalidInputError(f'there is no index {quoted(index)}. The only one is "lsh".')
+    if recall is None:
+        return _USUAL_RECALL
+    if not isinstance(recall, Real) or not 0 < float(recall) < 1:
+        raise InvalidInputError(
+            f"the recall is {quoted(recall)}, and must be a number above 0 and below 1, such as {_USUAL_RECALL}. "
+            "To find every neighbour, leave the index out."
+        )
+    return float(recall)
+
+
+def with_index(model: Model, recall: float) -> Model:
+    member = model.members[0]
+    knn = member.estimator
+    if not isinstance(knn, Knn) or model.rule is not None:
+        raise UnsupportedModelError(
+            "a hashed index is for one model of the k nearest neighbours, without a radius, calibration or "
+            f"one-vs-rest. {_EXACT_INSTEAD}"
+        )
+    if reason := _why_not(knn):
+        raise UnsupportedModelError(f"this model cannot have a hashed index: {reason}. {_EXACT_INSTEAD}")
+    index, count = build_index(knn.search, knn.k, recall), len(knn.examples)
+    if not is_gain(index, knn.search):
+        raise UnsupportedModelError(
+            f"hashing gains nothing here: for a recall of {recall:g} it would look at {index.candidates:,} of the "
+            f"{count:,} rows, and the exact search is about as quick or quicker. Nothing was published. Ask for a "
+            "lower recall, or leave the index out."
+        )
+    if index.recall < recall:
+        raise UnsupportedModelError(
+            f"hashing reached a recall of {index.recall:.4f} on left-out rows, and not {recall:g}. Nothing was "
+            "published. Ask for a lower recall, or leave the index out."
+        )
+    return replace(model, members=(replace(member, estimator=replace(knn, index=index)),))
+
+
+def _why_not(knn: Knn) -> str | None:
+    count, width = knn.examples.shape
+    if not can_hash(knn.metric):
+        return "its distance is neither plain Euclidean nor cosine"
+    if is_sparse(knn.examples):
+        return "its rows are sparse, and the exact search already skips their zeros"
+    if width > WIDEST:
+        return f"its rows have {width:,} columns, and the most is {WIDEST:,}"
+    if count < (fewest := max(FEWEST_ROWS, 10 * knn.k)):
+        return f"it has {count:,} rows, and measuring a recall for {knn.k} neighbours takes {fewest:,}"
+    if isinstance(knn.search, TreeSearch):
+        return f"with only {width} columns, a tree finds the exact neighbours with less work"
+    return None
+
+
+def index_report(model: Model) -> str:
+    """For a model that has an index."""
+    (knn,) = model.estimators(Knn)
+    assert knn.index is not None
+    return (
+        f"Hashed: a search looks at {knn.index.candidates:,} of the {len(knn.examples):,} rows. It found "
+        f"{knn.index.recall:.1%} of the true neighbours of {knn.index.tested_rows:,} left-out rows."
+    )
