@@ -23,6 +23,7 @@ SECTIONS = {
     "start": "start",
     "scaling": "scaling",
     "attributions": "attributions",
+    "explanations": "explanations",
     "registry-start": "registry_start",
     "registry-memory": "registry_memory",
     "text": "text_memory",

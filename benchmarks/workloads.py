@@ -74,6 +74,10 @@ def shuttle() -> Split:
     return _split(_r_table("r-cran-mlbench", "Shuttle", "Class"), 43_500)
 
 
+def satellite() -> Split:
+    return _split(_r_table("r-cran-mlbench", "Satellite", "classes"), 4_435)
+
+
 def splice_junctions() -> Split:
     """StatLog's DNA, as strings of 60 letters. The package has three indicators a letter, and none is set for T."""
     indicators, labels = _r_table("r-cran-mlbench", "DNA", "Class")
@@ -153,6 +157,7 @@ class Workload:
 
 
 SVC_SPAMBASE = Workload("SVC Spambase", spambase, SVC(C=10), batch_rows=1_000)
+SVC_SATELLITE = Workload("SVC Satellite", satellite, SVC(C=10), batch_rows=256)
 SVC_LETTER = Workload("SVC Letter", letter, SVC(C=10), batch_rows=1_000)
 SVC_FASHION = Workload("SVC Fashion", fashion, SVC(C=10), batch_rows=200, training_rows=10_000)
 KNN_SHUTTLE = Workload("kNN Shuttle", shuttle, KNeighborsClassifier(5), batch_rows=1_000)

@@ -2,23 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import is_dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
-_Converter = Callable[[Any], Any]
+_Converter = Callable[[list[Any]], list[Any]]  # it takes many values at once, which saves a call for each
+_NOTHING: tuple[Any, ...] = (None, [])
 
 
 def typed(cls: type[T], reply: dict[str, Any]) -> T:
     """Fields that `cls` does not know are passed over, so an older client reads a newer server."""
-    converters = _converters(cls)  # type: ignore[arg-type]
-    values = {}
-    for key, value in reply.items():
-        if key in converters:
-            name, convert = converters[key]
-            values[name] = value if value is None or convert is None else convert(value)
-    return cls(**values)
+    return _objects(cls, [reply])[0]
 
 
 def json_name(field_name: str) -> str:
@@ -26,16 +22,43 @@ def json_name(field_name: str) -> str:
     return field_name.removesuffix("_")
 
 
+def _objects(cls: Any, values: list[Any]) -> list[Any]:
+    """A value that is no JSON object stays as it is."""
+    try:
+        made = objects = [cls(**value) for value in values]
+    except TypeError:
+        made = [_from_known_fields(cls, value) if isinstance(value, dict) else value for value in values]
+        objects = [each for each in made if isinstance(each, cls)]
+    present = set().union(*values) if made is objects else _hints(cls)
+    for name, convert in _nested_fields(cls):
+        if name in present and (owners := [each for each in objects if getattr(each, name) not in _NOTHING]):
+            for owner, value in zip(owners, convert([getattr(each, name) for each in owners]), strict=True):
+                setattr(owner, name, value)
+    return made
+
+
+def _from_known_fields(cls: Any, value: dict[str, Any]) -> Any:
+    return cls(**{name: value[json_name(name)] for name in _hints(cls) if json_name(name) in value})
+
+
+def _lists(convert: _Converter, lists: list[Any]) -> list[Any]:
+    items = iter(convert([item for each in lists for item in each]))
+    return [list(islice(items, len(each))) for each in lists]
+
+
+_hints = cache(get_type_hints)
+
+
 @cache
-def _converters(cls: type) -> dict[str, tuple[str, _Converter | None]]:
-    return {json_name(name): (name, _converter(hint)) for name, hint in get_type_hints(cls).items()}
+def _nested_fields(cls: Any) -> list[tuple[str, _Converter]]:
+    return [(name, convert) for name, hint in _hints(cls).items() if (convert := _converter(hint))]
 
 
 def _converter(hint: Any) -> _Converter | None:
     """None where the JSON value serves as it is."""
     if isinstance(hint, type) and is_dataclass(hint):
-        return lambda value: typed(hint, value) if isinstance(value, dict) else value
+        return partial(_objects, hint)
     inner = next(filter(None, map(_converter, get_args(hint))), None)
     if inner is None or get_origin(hint) in (Union, UnionType):
         return inner
-    return lambda values: [inner(value) for value in values]
+    return partial(_lists, inner)

@@ -20,14 +20,15 @@ class Contributors:
         self._owners, self._column_names = member.owners, member.column_names
         # A redacted text counts as one, since its words would show which of them the training texts had.
         self._by_word = np.array([f.type == "text" and f.name not in hidden for f in model.features] + [True])
-        self._combinations: list[tuple[str, ...]] = []
+        # The features of each contributor that is no column of its own.
+        self._plain: dict[int, tuple[str, ...]] = dict(enumerate(zip(self._names)))
         self._of_term: Vector | None = None
         if estimator.term_columns is not None:
             of_column = self._of_columns(np.arange(len(member.owners))).tolist()
             each = [tuple(sorted({of_column[column] for column in own})) for own in estimator.term_columns]
             several = list(dict.fromkeys(own for own in each if len(own) != 1))
-            self._combinations = [self._features_of(own) for own in several]
             places = {own: len(self._names) + len(of_column) + at for at, own in enumerate(several)}
+            self._plain |= {place: self._features_of(own) for own, place in places.items()}
             self._of_term = np.array([places[own] if own in places else own[0] for own in each], dtype=np.intp)
 
     def _features_of(self, contributors: tuple[int, ...]) -> tuple[str, ...]:
@@ -46,12 +47,18 @@ class Contributors:
         contributors, places = np.unique(each, return_inverse=True)
         return contributors, np.bincount(places, values)
 
+    def entries(self, contributors: Vector, amounts: Vector) -> list[Entry]:
+        """As a reply lists them."""
+        plain = self._plain
+        return [
+            {"features": [*plain[each]], "value": amount} if each in plain else {**self.describe(each), "value": amount}
+            for each, amount in zip(contributors.tolist(), amounts.tolist(), strict=True)
+        ]
+
     def describe(self, contributor: int) -> Entry:
-        count, owners = len(self._names), self._owners
-        if contributor < count:
-            return {"features": [self._names[contributor]]}
-        if (column := contributor - count) >= len(owners):
-            return {"features": [*self._combinations[column - len(owners)]]}
+        if contributor in self._plain:
+            return {"features": [*self._plain[contributor]]}
+        column, owners = contributor - len(self._names), self._owners
         if owners[column] != MIXED:
             return {"features": [self._names[owners[column]]], "word": self._column_names[column]}
         # A mixed column's own name may hold a category.

@@ -15,13 +15,14 @@ def _name(contribution: Entry) -> str:
 
 def _sum_in_words(own: Entry) -> str:
     listed, rest = own["contributions"], own["rest"].values()
+    values = [each["value"] for each in listed]
     count = len(listed) + sum(side["count"] for side in rest)
-    pull = sum(each["value"] for each in listed) + sum(side["sum"] for side in rest)
+    pull = sum(values) + sum(side["sum"] for side in rest)
     intercept = number(own["intercept"], "+")
     words = f"{intercept} from the intercept and {number(pull, '+')} from {counted(count, 'contribution')}."
     # With a smaller `top`, the largest of all may be unlisted from the second place on.
-    signs = [each["value"] > 0 for each in listed]
-    cut = [signs.count(name == "positive") for name, side in own["rest"].items() if side["count"]]
+    sides = [name == "positive" for name, side in own["rest"].items() if side["count"]]
+    cut = [sum((value > 0) == positive for value in values) for positive in sides]
     leading = [f"{_name(each)} ({number(each['value'], '+')})" for each in listed[: min([_NAMED, *cut])]]
     return f"{words} The largest {'are' if len(leading) > 1 else 'is'} {', '.join(leading)}." if leading else words
 

@@ -53,10 +53,7 @@ class Sums:
             "value": float(self._values[row, which]),
             "intercept": float(estimator.intercepts[which]),
             "link": estimator.link,
-            "contributions": [
-                {**self._contributors.describe(contributor), "value": amount}
-                for contributor, amount in zip(contributors[listed].tolist(), amounts[listed].tolist(), strict=True)
-            ],
+            "contributions": self._contributors.entries(contributors[listed], amounts[listed]),
             "rest": rest,
         }
         if self._attributor is not None:

@@ -7,7 +7,7 @@ from kernelglass.explain.examples import Entry, attribution_values, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.ledger import attributions
 from kernelglass.explain.ledger.summary import sum_in_words
-from kernelglass.explain.ledger.terms import Terms, name_examples
+from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
@@ -23,19 +23,22 @@ class KernelRegressionFamily(Family):
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         (machine,), (points,) = request.model.estimators(KernelRegression), answer.spaces
         used = machine.terms_of(0)[1]
-        coefficients, intercept = machine.coefficients[0, used], float(machine.intercepts[0])
-        ledgers = []
-        for row, value in enumerate(answer.outcome.answers.tolist()):
-            terms = Terms(coefficients, machine.kernel_values(points[row : row + 1])[0, used], request.options.top)
-            sides = dict.fromkeys(("negative", "positive", "winner"))
-            ledger: Entry = {**sides, "value": value, "intercept": intercept, **terms.fields()}
-            ledgers.append((ledger, used[terms.listed].tolist()))
-        name_examples(request, request.model.members[0], ledgers)
+        summands, intercept = Summands(used, machine.coefficients[0, used]), float(machine.intercepts[0])
+        sums = [
+            Terms(summands, machine.kernel_values(points[row : row + 1])[0, used], request.options.top)
+            for row in range(points.shape[0])
+        ]
+        write_lines(request, request.model.members[0], sums)
+        sides = dict.fromkeys(("negative", "positive", "winner"))
+        ledgers: list[Entry] = [
+            {**sides, "value": value, "intercept": intercept, **terms.fields()}
+            for value, terms in zip(answer.outcome.answers.tolist(), sums, strict=True)
+        ]
         if request.wants("attributions"):
             attributor = _attributor(request, machine)
-            for row, (ledger, _) in enumerate(ledgers):
+            for row, ledger in enumerate(ledgers):
                 ledger["attributions"] = attributor and attributor.of(points[row : row + 1], [0])[0]
-        return [{"decisions": [ledger]} for ledger, _ in ledgers]
+        return [{"decisions": [ledger]} for ledger in ledgers]
 
     def summarize(self, task: str, explanation: Entry) -> str:
         std = explanation.get("std")

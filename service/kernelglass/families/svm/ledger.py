@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector
+from kernelglass.arrays import Dense, Matrix
 from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
 from kernelglass.explain.ledger.attributions import Attributor
-from kernelglass.explain.ledger.terms import Terms, name_examples
+from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
 from kernelglass.families.svm.machine import Svm
@@ -30,8 +30,9 @@ class Ledgers:
         self._points = points
         by_feature = request.wants("attributions") and not isinstance(self.svm, StructuredSvm)
         self._attributor = Attributor(request, number, shapley) if by_feature else None
-        self._terms: dict[int, tuple[Vector, Vector]] = {}
-        self._open: list[tuple[Entry, list[int]]] = []
+        self._tightest: dict[int, Dense] = {}  # for a class, each row's decisions about it
+        self._summands: dict[int, Summands] = {}
+        self._sums: list[Terms] = []
 
     def about(self, row: int, answer: int) -> list[Entry]:
         """The ledgers of the decisions that involve this class of the model, tightest first."""
@@ -51,33 +52,40 @@ class Ledgers:
         if answer not in self._member.class_positions:
             return []
         own_class = self._member.class_positions.index(answer)
-        own = self.svm.pairs.of_class[own_class]
-        in_favour = np.where(self.svm.pairs.is_later[own_class], 1, -1) * self.values[row, own]
-        tightest = np.argsort(in_favour, kind="stable")[: at_most(self._request.options.rivals, len(own))]
-        return own[tightest].tolist()
+        if own_class not in self._tightest:
+            own = self.svm.pairs.of_class[own_class]
+            in_favour = np.where(self.svm.pairs.is_later[own_class], 1, -1) * self.values[:, own]
+            order = np.argsort(in_favour, kind="stable")[:, : at_most(self._request.options.rivals, len(own))]
+            self._tightest[own_class] = own[order]
+        return self._tightest[own_class][row].tolist()
+
+    def _summands_of(self, decision: int) -> Summands:
+        if decision not in self._summands:
+            svm, places = self.svm, self.svm.terms_of(decision)
+            coefficients = svm.coefficients[places]
+            slacks = np.maximum(0, 1 - np.sign(coefficients) * svm.own_values[places]) if svm.class_count else None
+            self._summands[decision] = Summands(places[1], coefficients, slacks)
+        return self._summands[decision]
 
     def _ledger(self, row: int, decision: int) -> Entry:
-        """Its terms lack their examples until `name_examples` is called."""
-        svm = self.svm
-        if decision not in self._terms:
-            self._terms[decision] = svm.terms_of(decision)
-        rivals, vectors = self._terms[decision]
-        terms = Terms(svm.coefficients[rivals, vectors], self._kernel_values[row, vectors], self._request.options.top)
-        listed, value = terms.listed, float(self.values[row, decision])
-        slacks = np.maximum(0, 1 - terms.signs * svm.own_values[rivals[listed], vectors[listed]])
+        """It lacks its terms until `write_lines` is called."""
+        svm, summands = self.svm, self._summands_of(decision)
+        terms = Terms(summands, self._kernel_values[row].take(summands.positions), self._request.options.top)
+        value, intercept = self.values.item(row, decision), svm.intercepts.item(decision)
+        length = svm.normal_lengths.item(decision)
         ledger = {
             **({"member": self._number} if len(self._request.model.members) > 1 else {}),
             **self._sides(decision, value),
             "value": value,
-            "intercept": float(svm.intercepts[decision]),
-            **self._margin(decision, value),
-            **terms.fields(slacks if svm.class_count else None),
+            "intercept": intercept,
+            "geometric_margin": value / length if length > 0 else None,
+            **terms.fields(),
         }
         if self._vectors is not None:
             ledger["vector"] = self._vectors[row]
         # In an ensemble the intercept of a rival's SVM often outweighs its terms, and rightly so.
         concerned = REST not in self._member.classes or value > 0 or len(self._request.model.classes) == 2
-        if svm.class_count and concerned and terms.total < abs(svm.intercepts[decision]):
+        if svm.class_count and concerned and terms.total < abs(intercept):
             message = "All terms together are smaller than the intercept, so the training examples did not decide."
             if len(svm.intercepts) > 1:
                 message += (
@@ -85,22 +93,18 @@ class Ledgers:
                     f"{quoted(ledger['negative'])} against {quoted(ledger['positive'])}."
                 )
             self._request.batch.notes.add("intercept_decides", None, [self._request.batch.first_row + row], message)
-        self._open.append((ledger, vectors[listed].tolist()))
+        self._sums.append(terms)
         return ledger
 
     def _sides(self, decision: int, value: float) -> Entry:
         if not self.svm.class_count:
             return {"negative": None, "positive": None, "winner": None}
         classes, pairs = self._labels, self.svm.pairs
-        negative, positive = classes[pairs.earlier[decision]], classes[pairs.later[decision]]
+        negative, positive = classes[pairs.earlier.item(decision)], classes[pairs.later.item(decision)]
         return {"negative": negative, "positive": positive, "winner": classes[pairs.winner(decision, value)]}
 
-    def _margin(self, decision: int, value: float) -> Entry:
-        length = float(self.svm.normal_lengths[decision])
-        return {"geometric_margin": value / length if length > 0 else None}
-
-    def name_examples(self) -> None:
-        name_examples(self._request, self._member, self._open)
+    def write_lines(self) -> None:
+        write_lines(self._request, self._member, self._sums)
 
 
 def explain(request: Request, answer: Answer) -> list[Entry]:
@@ -121,7 +125,7 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
         for row, own in enumerate(answer.outcome.answers.tolist())
     ]
     for each in ledgers:
-        each.name_examples()
+        each.write_lines()
     return entries
 
 
