@@ -59,9 +59,18 @@ def ledger_sum(decision):
     return decision.intercept + sum(term.term for term in decision.terms) + rest
 
 
+def predictions_of(estimator, queries):
+    """A search has no `predict`, and answers with its nearest row."""
+    if hasattr(estimator, "predict"):
+        return estimator.predict(queries)
+    if hasattr(estimator, "steps"):
+        estimator, queries = estimator[-1], estimator[:-1].transform(queries)
+    return estimator.kneighbors(queries)[1][:, 0]
+
+
 def assert_same_predictions(model, estimator, queries, instances=None, tolerance=1e-9):
     """Labels, scores and probabilities equal the estimator's, and we lack none that it has."""
-    result, expected = model.predict(queries if instances is None else instances), estimator.predict(queries)
+    result, expected = model.predict(queries if instances is None else instances), predictions_of(estimator, queries)
     if model.card["task"] == "regression":
         np.testing.assert_allclose(result.predictions, expected, rtol=tolerance, atol=tolerance)
     else:

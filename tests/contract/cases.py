@@ -13,7 +13,7 @@ from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
@@ -32,6 +32,7 @@ BARE = {
     "knn": KNeighborsClassifier(),
     "knn-mean": KNeighborsRegressor(weights="distance"),
     "radius": RadiusNeighborsClassifier(4.0),
+    "search": NearestNeighbors(),
     "kernel-ridge": KernelRidge(kernel="rbf"),
     "process": GaussianProcessRegressor(2 * Matern() + WhiteKernel(0.1), optimizer=None, normalize_y=True),
     "smoother": KernelSmoother(1.0, local_linear=True),

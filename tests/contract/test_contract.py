@@ -25,7 +25,7 @@ from kernelglass.registry import compiler
 from tests.contract import centroids
 from tests.contract.cases import CASES, NAMES, fit
 from tests.frozen.surfaces import COMMAND_LINE, http_client
-from tests.oracles import approximately, assert_same_predictions
+from tests.oracles import approximately, assert_same_predictions, predictions_of
 from tests.registry.conftest import InProcessChild
 from tests.structured.samples import as_text
 
@@ -91,7 +91,7 @@ def test_http_answers_as_python(case, service):
         assert service.http.get(f"/models/{case.name}?version={version}").json == model.card
         body = {"model": case.name, "version": version, "instances": case.instances}
         predicted, explained = (service.http.post(route, json=body).json for route in ("/predict", "/explain"))
-        assert predicted["predictions"] == approximately(case.pipeline.predict(case.queries).tolist())
+        assert predicted["predictions"] == approximately(predictions_of(case.pipeline, case.queries).tolist())
         summaries = [each.summary for each in model.explain(case.instances).explanations]
         assert [each["summary"] for each in explained["explanations"]] == summaries
 
@@ -111,7 +111,12 @@ def test_the_card_is_true(case):
 def test_v2_gives_what_its_metadata_promises(case, service):
     metadata = service.http.get(f"/v2/models/{case.name}").json
     offered = {output["name"] for output in metadata["outputs"]}
-    assert offered == {"predict", "explanation", *(m for m in DETAILS.values() if hasattr(case.pipeline, m))}
+    expected = {m: getattr(case.pipeline, m)(case.queries) for m in DETAILS.values() if hasattr(case.pipeline, m)}
+    expected["predict"] = predictions_of(case.pipeline, case.queries)
+    if case.name == "search":
+        points = case.pipeline[0].transform(case.queries)
+        expected["distances"], expected["neighbors"] = case.pipeline[1].kneighbors(points)
+    assert offered == {"explanation", *expected}
     inputs = [
         each | {"shape": [len(case.queries), 1], "data": case.cells[each["name"]].tolist()}
         for each in metadata["inputs"]
@@ -119,9 +124,10 @@ def test_v2_gives_what_its_metadata_promises(case, service):
     body = {"inputs": inputs, "outputs": [{"name": output["name"]} for output in metadata["outputs"]]}
     reply = service.http.post(f"/v2/models/{case.name}/infer", json=body).json
     for promised, given in zip(metadata["outputs"], reply["outputs"], strict=True):
-        assert (given["datatype"], given["shape"]) == (promised["datatype"], [len(case.queries), promised["shape"][1]])
+        width = case.pipeline[1].n_neighbors if promised["shape"][1] == -1 else promised["shape"][1]
+        assert (given["datatype"], given["shape"]) == (promised["datatype"], [len(case.queries), width])
         if given["name"] != "explanation":
-            assert given["data"] == approximately(getattr(case.pipeline, given["name"])(case.queries).ravel().tolist())
+            assert given["data"] == approximately(expected[given["name"]].ravel().tolist())
 
 
 def test_csv_headings_fit_the_cells(case, service):

@@ -26,6 +26,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
     KNeighborsClassifier,
     KNeighborsRegressor,
+    NearestNeighbors,
     RadiusNeighborsClassifier,
     RadiusNeighborsRegressor,
 )
@@ -40,6 +41,7 @@ from tests.frozen.recording import (
     from_libsvm,
     from_mlflow,
     from_recorded_file,
+    from_search,
     from_sklearn,
     from_structures,
     with_skipped_rows,
@@ -316,6 +318,7 @@ RECIPES = {
     "radius_amounts": from_sklearn(
         RadiusNeighborsRegressor(1.505, weights="distance", metric="chebyshev"), ROWS, AMOUNTS, QUERIES[:6]
     ),
+    "search": from_search(NearestNeighbors(n_neighbors=3, metric="cosine"), ROWS[:12], QUERIES[:4]),
     "transformed_target": from_sklearn(transformed_target(), ROWS, AMOUNTS, QUERIES),
     "none_and_narrow_floats": from_sklearn(
         none_and_narrow_floats(), NARROW_TABLE, LABELS, NARROW_TABLE[:8].astype({"girth": float}), shown=[]

@@ -62,6 +62,17 @@ def from_sklearn(estimator, rows, targets, queries, *, attach=False, ids=None, s
     return recipe
 
 
+def from_search(estimator, rows, queries):
+    def recipe(name, models):
+        ids = [f"item-{row}" for row in range(len(rows))]
+        kernelglass.publish(estimator.fit(rows), name, models, rows, ids)
+        answers, training = _example_rows(estimator, queries), _by_name(rows)
+        answers |= {"instances": _plain(queries), "predictions": [ids[found[0]] for found in answers["neighbor_rows"]]}
+        return answers | {"training": training, "shown": list(training[0]), "ids": ids}
+
+    return recipe
+
+
 def with_skipped_rows(estimator, rows, targets, queries):
     """Fitted on every second row, and published with all of them, as `train --skip-missing-target` does."""
 

@@ -56,6 +56,17 @@ def test_each_member_of_a_knn_ensemble_has_its_vote(page, fitted):
     assert sum(amounts(page, "#why")) == 100 * page.locator("#why h3").count()
 
 
+def test_a_search_lists_as_many_rows_as_are_chosen(page, fitted):
+    row = [0.1, 0.2, 0.3, 0.4]
+    (distances,), (rows,) = fitted["search"].kneighbors([row], 10)
+    visit(page, "search", named(row))
+    expect(page.locator("#prediction")).to_have_text(f"<s>{rows[0]}</s>")
+    assert sum(amounts(page, "#gaps")) == pytest.approx(distances[0] ** 2, rel=0.005)
+    page.get_by_label("How many").select_option(label="10")
+    expect(page.locator("#found .amount")).to_have_count(10)
+    assert amounts(page, "#found") == pytest.approx(distances, rel=0.005)
+
+
 def test_a_path_is_drawn_in_a_bounded_part_of_its_tree(page, fitted):
     tree, row = fitted["big-tree"], [0.1, 0.2, 0.3, 0.4]
     visit(page, "big-tree", named(row))

@@ -16,7 +16,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
@@ -67,6 +67,7 @@ def build(folder: Path) -> dict:
     noise = np.random.default_rng(1).normal(size=(2000, 4))
     publish("big-tree", DecisionTreeClassifier(random_state=0), noise, np.arange(len(noise)) % 3)
     publish("trees", OneVsRestClassifier(DecisionTreeClassifier(random_state=0)), iris, species, data=iris)
+    publish("search", NearestNeighbors(), noise[:50], data=noise[:50], ids=[f"<s>{row}</s>" for row in range(50)])
     publish("novelty", OneClassSVM(nu=0.1, gamma=1), iris[:, 2:])
     publish("radius", RadiusNeighborsClassifier(radius=0.8), iris[:, 2:], species)
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)

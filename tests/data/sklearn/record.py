@@ -115,6 +115,7 @@ CASES = {
     "knn_cosine": ("three", lambda: sk.KNeighborsClassifier(metric="cosine", weights="distance")),
     "knn_weighted": ("three", lambda: sk.KNeighborsClassifier(p=3, metric_params={"w": np.arange(1.0, 5)})),
     "knn_regressor": ("amounts", lambda: sk.KNeighborsRegressor(p=3, algorithm="ball_tree")),
+    "search": ("three", lambda: sk.NearestNeighbors(n_neighbors=3, metric="cosine")),
     "radius": ("three", lambda: sk.RadiusNeighborsClassifier(1.2, outlier_label="most_frequent")),
     "radius_regressor": ("amounts", lambda: sk.RadiusNeighborsRegressor(5, weights="distance")),
     "grid": ("three", lambda: sk.GridSearchCV(svc(sk.StandardScaler()), {"svc__C": [1, 3]}, cv=2)),
@@ -219,6 +220,9 @@ def answers(model, asked):
     for method in ("predict", "decision_function", "predict_proba"):
         if hasattr(model, method):
             recorded[method] = getattr(model, method)(asked).tolist()
+    if isinstance(model, sk.NearestNeighbors):
+        distances, found = model.kneighbors(asked)
+        recorded.update(predict=found[:, 0].tolist(), neighbor_distances=distances.tolist())
     if hasattr(model, "L_"):
         recorded["std"] = model.predict(asked, return_std=True)[1].tolist()
     return recorded

@@ -32,6 +32,7 @@ export async function ask(view, signal) {
       const explanation = reply.explanations?.[0] ?? {
         prediction: reply.predictions[0],
         probabilities: reply.probabilities?.[0],
+        found: reply.neighbors?.[0],
       };
       return { explanation, warnings: reply.warnings, digest: reply.digest, included: body.include ?? null };
     } catch (error) {

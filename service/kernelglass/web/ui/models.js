@@ -48,7 +48,12 @@ export function title(card, model, open) {
   ];
 }
 
-const TASKS = { classification: "Chooses a class", regression: "Predicts a number", novelty: "Spots outliers" };
+const TASKS = {
+  classification: "Chooses a class",
+  regression: "Predicts a number",
+  novelty: "Spots outliers",
+  search: "Finds similar rows",
+};
 
 export function cardPanel({ card, family }) {
   const fact = (name, value, long) =>

@@ -62,8 +62,8 @@ export function openWorkspace(card, wish, outdated) {
   view.form = createForm(byId("case"), card, typed, () => view.actions.setValues(exampleValues(card)));
   view.form.show(values);
   const structured = Boolean(structureOf(card));
-  const map = structured ? null : createMap(byId("map"), view);
-  if (structured) fill(byId("map"));
+  const map = structured || family.findsRows ? null : createMap(byId("map"), view);
+  if (!map) fill(byId("map"));
   const remember = () => history.replaceState(null, "", linkTo(view));
 
   function edit(changes) {
@@ -103,7 +103,7 @@ export function openWorkspace(card, wish, outdated) {
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), answerPanel(view));
     fill(byId("why"), working, stepBackPanel(view));
-    fill(byId("attributions"), working && !structured && attributionsPanel(view, decision));
+    fill(byId("attributions"), working && !structured && !family.findsRows && attributionsPanel(view, decision));
     fill(byId("shares"), working && structured && sharesPanel(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
     fill(byId("examples"), examples && (structured ? galleryPanel : examplesPanel)(view, decision, examples));

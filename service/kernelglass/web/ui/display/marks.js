@@ -33,7 +33,7 @@ export const mark = (place) =>
   );
 
 export const tag = (card, label) =>
-  h("span", { class: "tag" }, card.task !== "regression" && mark(placeOf(card, label)), labelText(card, label));
+  h("span", { class: "tag" }, classesOf(card).length > 0 && mark(placeOf(card, label)), labelText(card, label));
 
 /** What a decision's values below and above 0 stand for. */
 export function sidesOf(card, decision) {

@@ -6,9 +6,11 @@
 //   working(view, decision)      the panel of how the answer came about
 //   examples(view, decision)     for the table and the map: see knn.js
 //   mapOptions(card), legend(card), lead(explanation)   for the map; with `lead` it has margins
+//   findsRows                    its answers are stored rows, so it has no map and no attributions
 import * as kernelRegression from "./kernel_regression.js";
 import * as additive from "./additive.js";
 import * as knn from "./knn.js";
+import * as search from "./search.js";
 import * as smoother from "./smoother.js";
 import * as linear from "./sums.js";
 import * as svm from "./svm.js";
@@ -16,4 +18,4 @@ import * as tree from "./tree.js";
 
 const FAMILIES = { additive, knn, svm, linear, kernel_regression: kernelRegression, smoother, tree };
 
-export const familyOf = ({ kind }) => ({ name: kind, ...FAMILIES[kind] });
+export const familyOf = ({ kind, task }) => ({ name: kind, ...(task === "search" ? search : FAMILIES[kind]) });

@@ -23,7 +23,7 @@ function noteLines(notes, kind, form) {
 }
 
 export function answerPanel({ card, family, form, answer, notice }) {
-  const { prediction, summary, probabilities, novelty } = answer.explanation;
+  const { prediction, summary, probabilities, novelty, found } = answer.explanation;
   const gist = summary && family.gist?.(card, answer.explanation);
   const caution = isUnusual(novelty) && " Take care: the model has seen little like this case.";
   const alone = card.explain
@@ -45,6 +45,7 @@ export function answerPanel({ card, family, form, answer, notice }) {
         { class: "summary" },
         gist && h("p", { class: "gist" }, gist, caution),
         h("p", { class: "soft" }, summary ?? alone),
+        found?.length > 1 && h("p", {}, `Nearest first: ${found.join(", ")}.`),
       ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
     ),

@@ -63,12 +63,13 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
   const { explanation } = view.answer;
   if (!examples.length) return null;
   const { columns, note } = columnsFor(view, examples, (decision ?? explanation).attributions);
-  const headings = ["Example", "Answer", ...Object.keys(measures), ...columns.map(({ name }) => name)];
+  const labelled = !view.family.findsRows;
+  const headings = ["Example", ...(labelled ? ["Answer"] : []), ...Object.keys(measures), ...columns.map(({ name }) => name)];
   const query = h(
     "tr",
     { class: "query" },
     h("th", { scope: "row" }, "This case"),
-    h("td", {}, tag(card, explanation.prediction)),
+    labelled && h("td", {}, tag(card, explanation.prediction)),
     Object.keys(measures).map(() => h("td")),
     columns.map(({ name, type }) =>
       h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240)),
@@ -79,7 +80,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
       "tr",
       {},
       h("th", { scope: "row" }, clipped(exampleName(example, all.indexOf(example)), 40)),
-      h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label)),
+      labelled && h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label)),
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
     );
