@@ -32,7 +32,9 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         request.unavailable("attributions: this distance is no sum over the features.")
     elif request.hidden:
         request.unavailable("attributions: a neighbour's distance by feature would show redacted values.")
-    if knn.classes < 2:
+    if knn.task == "search":
+        request.unavailable("attributions: a search has only each neighbour's distance_by_feature.")
+    elif knn.classes < 2:
         request.unavailable("attributions: without a second class there is nothing to contrast.")
     if request.baseline is not None:
         request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
