@@ -1,5 +1,6 @@
 """Each frozen artifact still gives what scikit-learn or LIBSVM gave for the model that it was made from."""
 
+import json
 from functools import cache
 
 import numpy as np
@@ -31,6 +32,8 @@ def examples_in(explanation):
 
 
 def is_same(shown, true):
+    if isinstance(shown, dict):  # a graph, which the recipe gave as JSON text
+        return shown == json.loads(true)
     return shown == (pytest.approx(true, abs=1e-6) if isinstance(true, float) else true)
 
 

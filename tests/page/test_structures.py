@@ -14,6 +14,8 @@ def test_the_letters_of_a_planted_box_have_the_largest_shares(page):
     assert 10 <= shares.index(max(shares)) < 18
     expect(page.locator("#map")).to_be_hidden()
     expect(page.locator("#examples figure")).to_have_count(10)
+    expect(page.locator(".facts dt", has_text="Support vectors").first).to_be_attached()
+    expect(page.locator(".facts dt", has_text="Dimensions")).to_have_count(0)
 
 
 def test_a_tree_is_drawn_in_preorder_with_its_words_as_text(page, refusals):

@@ -131,6 +131,14 @@ def test_one_huge_example_does_not_blunt_the_check():
         structured_model(regression, plain, words, targets=AMOUNTS[::-1])
 
 
+def test_a_fit_with_no_margin_is_not_blamed_on_the_kernel():
+    words, labels = [*X, *X[:12]], [*(Y == "a"), *(Y[:12] != "a")]
+    matrix = kernelglass.gram(KERNEL, words)
+    with pytest.raises(InvalidInputError, match=r"^the fit is too rough.*a larger nu"):
+        structured_model(NuSVC(kernel="precomputed", nu=0.39).fit(matrix, labels), KERNEL, words)
+    structured_model(NuSVC(kernel="precomputed", nu=0.6).fit(matrix, labels), KERNEL, words)
+
+
 def test_tied_neighbours_go_to_the_earlier_row(tmp_path):
     words = ["CCCC", "AAAT", "TAAA", "AAAG"]
     knn = KNeighborsClassifier(2, metric="precomputed").fit(distances(kernelglass.gram(KERNEL, words)), [0, 1, 1, 0])

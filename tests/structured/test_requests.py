@@ -47,6 +47,7 @@ def service(tmp_path_factory):
         if kernel in ONE_OF_EACH:
             knn = KNeighborsClassifier(3, metric="precomputed").fit(np.sqrt(np.maximum(2 - 2 * known, 0)), labels)
             kernelglass.publish(knn, f"{kernel}-knn", models, data=rows, kernel=kernel)
+        if kernel in (*ONE_OF_EACH, "spectrum"):
             for name, setting in ("redacted", 'redact = "*"'), ("closed", "explain = false"):
                 shutil.copytree(models / kernel, models / f"{kernel}-{name}")
                 (models / f"{kernel}-{name}.toml").write_text(setting)
@@ -156,9 +157,12 @@ def test_a_bad_value_is_refused_with_its_place(service, kernel, value, words):
     assert words in fault["message"]
 
 
-def test_an_unknown_letter_gets_a_warning(service):
-    (warning,) = ask(service.http, "/predict", "mismatch", ["ACGTAC", "ACNTAC"]).json["warnings"]
-    assert (warning["code"], warning["rows"]) == ("unknown_letter", [1])
+@pytest.mark.parametrize("kernel", [kernel for kernel, kind in KINDS.items() if kind == "string"])
+def test_an_unknown_letter_gets_a_warning(service, kernel):
+    strings = ["ACGTACGTACGT", "ACgTACGTACGT", "ACGTACGTACG "]
+    (warning,) = ask(service.http, "/predict", kernel, strings).json["warnings"]
+    assert (warning["code"], warning["rows"]) == ("unknown_letter", [1, 2])
+    assert "position 3" in warning["message"]
 
 
 @pytest.mark.parametrize("route", ["/predict", "/explain"])
@@ -178,9 +182,14 @@ def test_the_budget_counts_the_quadrature_of_a_deep_tree():
     assert table.shares_work(chain) >= 4 * table.work(chain) + 299 * 299 * 150  # the pairs, at each point
 
 
+def test_a_redacted_model_does_not_tell_which_letters_it_has_seen(service):
+    assert ask(service.http, "/predict", "spectrum-redacted", ["ACgTAC"]).json["warnings"] == []
+
+
 def test_the_intercepts_warning_names_its_pair(service):
     reply = ask(service.http, "/explain", "spectrum", "NNNNNN", rivals=1).json
-    (decision,), (warning,) = reply["explanations"][0]["decisions"], reply["warnings"]
+    (decision,) = reply["explanations"][0]["decisions"]
+    (warning,) = (each for each in reply["warnings"] if each["code"] == "intercept_decides")
     assert f'"{decision["negative"]}" against "{decision["positive"]}"' in warning["message"]
 
 

@@ -123,6 +123,12 @@ def test_skipped_rows_keep_their_places_with_probabilities(train):
     [
         ("x,y\n(A b),p\n(A b,p\n(A c),q\n(A c),q", "--kernel subtree", 'line 3, column "x"'),
         ("x,y\nACGT,p\nACGT,p\nACG,q\nACGT,q", "--kernel weighted_degree", 'line 4, column "x"'),
+        pytest.param(
+            "x,y\n" + "".join(f"(S{' (A b)' * 200}),{label}\n" for label in "ppqq"),
+            "--kernel subset_tree --kernel-option decay=1 --kernel-option normalize=false",
+            "reach 1.61e+60, which is too large",  # 2 to the power of 200
+            id="overflow",
+        ),
         ("x,z,y\nA,B,p", "--kernel spectrum", "--type COL=string"),
         ("x,y\nA,p", "--kernel spectrum --kernel-option size=2", "no option 'size'"),
         ("x,y\nA,p", "--kernel weighted_degree --degree 2", "--kernel-option"),

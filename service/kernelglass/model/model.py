@@ -129,7 +129,8 @@ class Model:
     @cached_property
     def checker(self) -> Checker | StructureChecker:
         if self.structured_kernel is not None:
-            return StructureChecker(self.features[0], self.named, self.structured_kernel)
+            known = () if self.training is None else self.training.texts
+            return StructureChecker(self.features[0], self.named, self.structured_kernel, known)
         return Checker(self.features, self.named, self.profile)
 
     @cached_property

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector, blocks
+from kernelglass.errors import InvalidInputError
 from kernelglass.families.svm.structured import StructuredSvm
 from kernelglass.formats.sklearn.precomputed import SolverSettings
 from kernelglass.model.structures import as_points
@@ -20,6 +21,11 @@ from kernelglass.model.structures import as_points
 _CACHE_ERROR = 1e-6  # LIBSVM holds kernel values in float32
 _LOOSEST = 0.25  # a classifier's margin is 1, so a larger tolerance proves nothing
 _TELLING_SPREAD = 20  # in tolerances; values that vary less lie on the margin under any kernel
+_TOO_ROUGH = (
+    "the fit is too rough to be checked against any kernel, so nothing was published: the solver's error may be over a "
+    "quarter of the margin. Fit with a smaller tol or C, or a larger nu. A small nu leaves almost no margin where rows "
+    "that the kernel cannot tell apart have different classes."
+)
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ def why_not_optimal(
         coefficients[rows[vectors]] = svm.coefficients[rivals, vectors]
         problem = _problem(svm, decision, values, coefficients, answers, settings, rounding)
         if svm.class_count and problem.tolerance + rounding > _LOOSEST:
-            return "the fit is too rough to be checked, and needs a smaller tol or C, or a larger nu"
+            raise InvalidInputError(_TOO_ROUGH)
         faults = [each.fault() for each in (_tubes(problem) if settings.nu and not svm.class_count else [problem])]
         if all(faults):
             return faults[0]

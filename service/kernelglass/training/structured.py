@@ -73,6 +73,10 @@ def compare(recipe: Recipe, kernel: StructuredKernel, dataset: Dataset, progress
         progress("Computing the kernel matrix", start, len(items))
         some = items[start : start + step]
         matrix[start : start + step] = index.distances(some) if recipe.kind == "knn" else index.values(some)
+    if recipe.kind == "svm" and (largest := matrix.max()) > np.finfo(np.float32).max:  # as LIBSVM holds them
+        raise InvalidInputError(
+            f"the kernel's values reach {largest:.3g}, which is too large for the solver. Leave normalize on."
+        )
     progress("Fitting", len(items), len(items))
     return Compared(kernel, matrix)
 

@@ -33,7 +33,7 @@ class ShortestPath(GraphKernel):
 
     def work(self, item: Graph) -> int:
         size = len(item.labels)
-        return size**3 // 8 + 10 * size**2 + 10 * len(item.sources)
+        return size**3 // 4 + 60 * size**2 + 10 * len(item.sources)
 
     def tally(self, items: Sequence[Graph], numberer: Numberer) -> Tally:
         paths = _Paths(items, numberer)
