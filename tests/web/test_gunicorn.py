@@ -3,12 +3,14 @@
 import ast
 import inspect
 import socket
+import time
 import tomllib
 from pathlib import Path
 from textwrap import dedent
 
 import gunicorn
 import pytest
+from gunicorn import util
 from gunicorn.config import Config
 from gunicorn.http import wsgi
 from gunicorn.http.errors import LimitRequestHeaders, ParseException
@@ -17,12 +19,13 @@ from gunicorn.workers.gthread import TConn, ThreadWorker
 from packaging.requirements import Requirement
 
 from kernelglass.web.server.connection import Capacity, Connection
+from kernelglass.web.server.shortcuts import RememberingRequest, take_shortcuts
 from kernelglass.web.server.worker import ConnectionWorker
 
 ADDRESS = ("127.0.0.1", 1)
 GET = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
 CLASSES = {"Worker": Worker, "ThreadWorker": ThreadWorker, "TConn": TConn}
-OVERRIDDEN = [name for name in vars(ConnectionWorker) if not name.startswith("_")]
+OVERRIDDEN = [name for name in vars(ConnectionWorker) if not name.startswith(("__", "_free_"))]
 # A function of gunicorn's, an expression that it must hold, and what we need that for.
 RELIED_ON = [
     ("Worker.init_process", "self.load_wsgi()", "to wrap the application"),
@@ -129,3 +132,24 @@ def test_a_reply_is_written_through_our_sendall_and_can_be_made_the_last(ends, b
     headers, _, received = client.recv(2**16).partition(b"\r\n\r\n")
     assert b"Connection: close" in headers, "force_close no longer closes the connection"
     assert received == body
+
+
+@pytest.mark.parametrize(("client_address", "scheme"), [("127.0.0.1", "https"), ("192.0.2.1", "http")])
+def test_whether_the_client_is_a_proxy_is_remembered(ends, client_address, scheme):
+    client, conn = ends
+    conn.parser.mesg_class, conn.parser.source_addr = RememberingRequest, (client_address, 1)
+    client.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-Proto: https\r\n\r\n" * 2)
+    assert [next(conn.parser).scheme for _ in range(2)] == [scheme] * 2
+    assert conn.sock.from_proxy == (scheme == "https"), "gunicorn no longer calls _peer_is_trusted_proxy"
+
+
+def test_the_remembered_date_moves_on(ends, monkeypatch):
+    client, conn = ends
+    monkeypatch.setattr(util, "http_date", util.http_date)  # so that it is put back
+    take_shortcuts(conn.cfg)
+    for now, date in [(59.9, "00:00:59"), (60.1, "00:01:00")]:
+        monkeypatch.setattr(time, "time", lambda now=now: now)
+        client.sendall(GET)
+        reply, _ = exchange(conn)
+        reply.start_response("204 No Content", [])
+        assert f"Date: Thu, 01 Jan 1970 {date} GMT\r\n" in reply.default_headers()

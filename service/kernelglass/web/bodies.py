@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 from flask import Request, Response
 from werkzeug.exceptions import UnsupportedMediaType
+from werkzeug.wsgi import get_content_length
 
 from kernelglass.errors import TooLargeError, UnreadableInputError
 
@@ -60,7 +61,7 @@ def read_inflated(request: Request, limit: int) -> bytes:
 
 def _read_as_sent(request: Request, limit: int) -> bytes:
     environ = request.environ
-    length = request.content_length
+    length = get_content_length(environ)
     if length is None and "wsgi.input_terminated" not in environ:
         return b""
     if length is not None and length > limit:

@@ -53,6 +53,7 @@ class Connection(socket.socket):
         super().__init__(accepted.family, accepted.type, accepted.proto, accepted.detach())
         super().setblocking(False)
         self._capacity, self._held = capacity, 0
+        self.from_proxy: bool | None = None  # not known until the first request
         self.reset()
 
     def reset(self) -> None:

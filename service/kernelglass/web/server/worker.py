@@ -16,6 +16,7 @@ from gunicorn.workers.gthread import ThreadWorker
 from kernelglass.web.bodies import RESERVE_KEY
 from kernelglass.web.server.connection import Capacity, Connection
 from kernelglass.web.server.rota import Rota
+from kernelglass.web.server.shortcuts import RememberingRequest, take_shortcuts
 
 _MOST_CONNECTIONS = 1000
 _DESCRIPTORS = 16_384
@@ -61,6 +62,7 @@ class ConnectionWorker(ThreadWorker):
         return Rota(self.worker_connections)
 
     def load_wsgi(self) -> None:
+        take_shortcuts(self.cfg)
         application = self.app.wsgi()
 
         def answer(environ: dict[str, Any], start_response: Any) -> Any:
@@ -95,6 +97,7 @@ class ConnectionWorker(ThreadWorker):
         if not conn.initialized:
             conn.sock = Connection(conn.sock, self._capacity)
             conn.init()
+            conn.parser.mesg_class = RememberingRequest
         super().enqueue_req(conn)
 
     def handle(self, conn: Any) -> bool:
@@ -111,6 +114,9 @@ class ConnectionWorker(ThreadWorker):
             # A pipelined request may be in the parser's buffer already, where no poll sees it.
             if not conn.parser.unreader.buf.getvalue():
                 return True
+
+    def _keepalive_after(self, conn: Any, keepalive: bool) -> bool:
+        return keepalive  # gunicorn would look for the rest of the body, but a request that leaves any is the last.
 
     def _free_connections(self) -> None:
         """Have the slow connections cut off, and the longest idle tenth closed if idle for a second or more."""
