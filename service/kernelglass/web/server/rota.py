@@ -35,7 +35,7 @@ class Rota:
     """Stands in for gunicorn's pool of threads. The thread whose turn it is to answer is the leader."""
 
     def __init__(self, most_connections: int) -> None:
-        self._threads = ThreadPoolExecutor(most_connections + 1)
+        self._threads = ThreadPoolExecutor(most_connections + 2)
         self._arrivals: list[_Seat] = []
         self._arriving = threading.Lock()
         self._led = threading.Event()
@@ -45,6 +45,7 @@ class Rota:
         self._turn = threading.Lock()
         self._turn.acquire()
         self._line: deque[_Seat] = deque()
+        self._round_ends = 0.0
         self._quiet: dict[int, _Seat] = {}  # by descriptor, the longest quiet first
         self._poll = select.poll()
         self._poll.register(self._bell, select.POLLIN)
@@ -75,20 +76,19 @@ class Rota:
 
     def _lead(self) -> None:
         while self._line or self._form_line():
-            ends = time.monotonic() + _ROUND_SECONDS
-            while self._line:
-                seat = self._line.popleft()
-                turn = self._turn = threading.Lock()
-                STEP_ASIDE.set(partial(self._replace_leader, turn))
-                stays = _answer(seat)
-                if not turn.acquire(blocking=False):
-                    if stays:
-                        self._arrive(seat)
-                    return
+            if time.monotonic() > self._round_ends:
+                self._disperse()
+                continue
+            seat = self._line.popleft()
+            turn = self._turn = threading.Lock()
+            STEP_ASIDE.set(partial(self._replace_leader, turn))
+            stays = _answer(seat)
+            if not turn.acquire(blocking=False):
                 if stays:
-                    self._seat(seat)
-                if time.monotonic() > ends:
-                    self._disperse()
+                    self._arrive(seat)
+                return
+            if stays:
+                self._seat(seat)
 
     def _form_line(self) -> bool:
         """Wait until some connections have a request. False if none is left, which ends the leader's work."""
@@ -100,7 +100,7 @@ class Rota:
                     return False
             for seat in arrivals:
                 self._seat(seat)
-            for descriptor, _ in self._poll.poll(0 if self._line else _QUIET_SECONDS * 1000):
+            for descriptor, _ in self._poll.poll(_QUIET_SECONDS * 1000):
                 if descriptor == self._bell:
                     os.read(self._bell, 4096)
                 else:
@@ -108,6 +108,7 @@ class Rota:
             long_ago = time.monotonic() - _QUIET_SECONDS
             while self._quiet and self._quiet[first := next(iter(self._quiet))].quiet_since <= long_ago:
                 self._unseat(first).outcome.set_result(True)
+        self._round_ends = time.monotonic() + _ROUND_SECONDS
         return True
 
     def _seat(self, seat: _Seat) -> None:
@@ -123,12 +124,18 @@ class Rota:
         """Does nothing if that turn has ended, or if its leader has been replaced already."""
         if turn.acquire(blocking=False):
             if overdue:  # The next may be as slow, and the last in line must not wait for each to be found out.
-                self._disperse()
+                self._round_ends = 0.0
             self._start(self._lead)
 
     def _disperse(self) -> None:
-        while self._line:
-            self._start(partial(self._answer_apart, self._line.popleft()))
+        """Starting many threads takes a while, so the leader has it done and goes on to those who come next."""
+        line, self._line = self._line, deque()
+        if line:
+            self._start(partial(self._start_each, line))
+
+    def _start_each(self, line: deque[_Seat]) -> None:
+        for seat in line:
+            self._start(partial(self._answer_apart, seat))
 
     def _answer_apart(self, seat: _Seat) -> None:
         if _answer(seat):
