@@ -11,11 +11,12 @@ import kernelglass
 from benchmarks.agreement import check_ours, check_peer
 from benchmarks.report import Target, block, conditions, duration, targets_table
 from benchmarks.timing import on_batch, race, race_row_by_row
-from benchmarks.workloads import KNN_FASHION, KNN_LETTER, KNN_MANHATTAN, KNN_RANDOM, KNN_SHUTTLE, Workload
+from benchmarks.workloads import KNN_COSINE, KNN_FASHION, KNN_LETTER, KNN_MANHATTAN, KNN_RANDOM, KNN_SHUTTLE, Workload
 
 # The workload, the peer, and the targets for a batch and for one row.
 CASES = [
-    (KNN_FASHION, "FAISS", 2, 5),
+    (KNN_FASHION, "FAISS", 3, 5),
+    (KNN_COSINE, "FAISS", 1.5, 1.5),
     (KNN_SHUTTLE, "scikit-learn", 8, None),
     (KNN_LETTER, "scikit-learn", 1.5, None),
     (KNN_MANHATTAN, "scikit-learn", 3, None),
@@ -25,8 +26,11 @@ CASES = [
 
 def faiss_flat(estimator: KNeighborsClassifier) -> Callable:
     faiss.omp_set_num_threads(1)
-    index = faiss.IndexFlatL2(estimator.n_features_in_)
-    index.add(estimator._fit_X.astype(np.float32))
+    stored, cosine = estimator._fit_X.astype(np.float32), estimator.metric == "cosine"
+    if cosine:
+        faiss.normalize_L2(stored)  # a query's own length does not change the order
+    index = (faiss.IndexFlatIP if cosine else faiss.IndexFlatL2)(estimator.n_features_in_)
+    index.add(stored)
     votes = np.eye(len(estimator.classes_))[estimator._y]
 
     def predict(rows: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ import kernelglass
 from benchmarks.agreement import check_ours, check_peer
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.timing import on_batch, race, race_row_by_row
-from benchmarks.workloads import SVC_FASHION, SVC_LETTER, SVC_SPAMBASE, Workload, kept
+from benchmarks.workloads import SVC_FASHION, SVC_LETTER, SVC_MUSK, SVC_POLY, SVC_SIGMOID, SVC_SPAMBASE, Workload, kept
 
 PEERS = ("ONNX Runtime", "oneDAL")
 SQUARE = np.random.default_rng(0).normal(size=(1024, 1024))
@@ -47,6 +47,16 @@ def one_dal(workload: Workload) -> Callable:
     if not hasattr(estimator, "_onedal_estimator"):
         raise SystemExit(f"{workload.name}: scikit-learn-intelex fell back to scikit-learn.")
     return estimator.predict
+
+
+def other_shape(workload: Workload, rounds: int) -> Target:
+    """A batch against scikit-learn alone."""
+    path, batch = workload.model_file(), workload.batch()
+    estimator, model = joblib.load(path), kernelglass.load(path)
+    check_ours(workload.name, model.predict(batch), estimator, batch)
+    theirs, ours = race(on_batch({"scikit-learn": estimator.predict, "Ours": model.predict}, batch), rounds).values()
+    work = f"{workload.name}, {len(batch):,} rows"
+    return Target(work, "scikit-learn", duration(theirs), duration(ours), theirs / ours, 10)
 
 
 def run(quick: bool) -> str:
@@ -82,6 +92,7 @@ def run(quick: bool) -> str:
         least = 2 * len(batch) * vectors * features / rate
         limit = f"{duration(least)} at {rate / 1e9:.0f} GFLOP/s", f"{least / together['Ours']:.0%}"
         limits.append([name, f"{vectors:,} x {features}", *limit, *(f"{share:.1%}" for share in shares)])
+    targets += [other_shape(workload, rounds) for workload in (SVC_POLY, SVC_SIGMOID, SVC_MUSK)]
     return block(
         targets_table(targets),
         table(["Work", *predictors], times),

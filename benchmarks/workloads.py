@@ -78,6 +78,14 @@ def satellite() -> Split:
     return _split(_r_table("r-cran-mlbench", "Satellite", "classes"), 4_435)
 
 
+def musk() -> Split:
+    """Few rows of many features, which give a few wide support vectors. The held-out rows are repeated."""
+    features, labels = _r_table("r-cran-kernlab", "musk", "Class")
+    order = np.random.default_rng(0).permutation(len(labels))
+    order = np.concatenate([order[:350], np.resize(order[350:], 1_000)])
+    return _split((features[order], labels[order]), 350)
+
+
 def splice_junctions() -> Split:
     """StatLog's DNA, as strings of 60 letters. The package has three indicators a letter, and none is set for T."""
     indicators, labels = _r_table("r-cran-mlbench", "DNA", "Class")
@@ -101,6 +109,14 @@ def noise(rows: int, features: int) -> Split:
     """Independent Gaussian features and random labels: no structure for a search to use."""
     random = np.random.default_rng(0)
     return _split((random.normal(size=(rows + 10_000, features)), random.integers(10, size=rows + 10_000)), rows)
+
+
+def embeddings() -> Split:
+    """Made-up unit vectors of 384 numbers around 1,000 topics, in ten classes."""
+    random = np.random.default_rng(0)
+    topics = random.integers(1_000, size=51_000)
+    vectors = random.normal(size=(1_000, 384))[topics] + random.normal(size=(len(topics), 384))
+    return _split((vectors / np.linalg.norm(vectors, axis=1, keepdims=True), topics % 10), 50_000)
 
 
 def mixed_pipeline() -> tuple[Pipeline, pd.DataFrame]:
@@ -160,10 +176,14 @@ SVC_SPAMBASE = Workload("SVC Spambase", spambase, SVC(C=10), batch_rows=1_000)
 SVC_SATELLITE = Workload("SVC Satellite", satellite, SVC(C=10), batch_rows=256)
 SVC_LETTER = Workload("SVC Letter", letter, SVC(C=10), batch_rows=1_000)
 SVC_FASHION = Workload("SVC Fashion", fashion, SVC(C=10), batch_rows=200, training_rows=10_000)
+SVC_POLY = Workload("SVC Satellite poly", satellite, SVC(kernel="poly"), batch_rows=1_000)
+SVC_SIGMOID = Workload("SVC Satellite sigmoid", satellite, SVC(kernel="sigmoid"), batch_rows=1_000)
+SVC_MUSK = Workload("SVC Musk", musk, SVC(C=10), batch_rows=1_000)
 KNN_SHUTTLE = Workload("kNN Shuttle", shuttle, KNeighborsClassifier(5), batch_rows=1_000)
 KNN_LETTER = Workload("kNN Letter", letter, KNeighborsClassifier(5), batch_rows=1_000)
 KNN_FASHION = Workload("kNN Fashion", fashion, KNeighborsClassifier(5), batch_rows=256)
 KNN_MANHATTAN = Workload("kNN Fashion Manhattan", fashion, KNeighborsClassifier(5, metric="manhattan"), batch_rows=64)
+KNN_COSINE = Workload("kNN embeddings cosine", embeddings, KNeighborsClassifier(5, metric="cosine"), batch_rows=256)
 KNN_RANDOM = {
     width: Workload(f"kNN random {width}-D", partial(noise, 20_000, width), KNeighborsClassifier(5), batch_rows=500)
     for width in (10, 32, 512)

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from kernelglass.families.svm import machine
 from kernelglass.numerics import acceleration, compiled
+from kernelglass.numerics.kernels import Polynomial
+from kernelglass.numerics.products import kernel_product
 from tests.oracles import assert_same_answers, blobs
 
 
@@ -15,8 +18,43 @@ def test_the_exponential_is_right_to_the_last_digits():
     np.testing.assert_array_equal(compiled.exponential(np.array([-750, -1e300, -np.inf, np.nan])), [0, 0, 0, np.nan])
 
 
+def test_the_sigmoid_is_right_to_the_last_digits():
+    sizes = np.concatenate([np.geomspace(1e-300, 1e300, 5_000), np.linspace(0, 25, 20_000), [np.inf, np.nan]])
+    dots = np.concatenate([sizes, -sizes])
+    expected = np.tanh(dots)
+    compiled.sigmoid(dots, 1.0, 0.0)
+    np.testing.assert_allclose(dots, expected, rtol=2e-15)
+
+
+@pytest.mark.parametrize("degree", range(10))
+def test_the_polynomial_of_any_degree(degree):
+    dots = np.array([[-3.5, -1, 0, 0.25, 1e9]])
+    found = kernel_product(Polynomial(0.5, 0.5, degree), dots).finish(dots.copy(), compiled)
+    np.testing.assert_allclose(found, (0.5 * dots + 0.5) ** degree, rtol=1e-14)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid", "laplacian"])
+def test_kernel_ridge_with_numba(load, monkeypatch, kernel):
+    rows, labels, queries = blobs(3)
+    estimator = KernelRidge(kernel=kernel, gamma=0.01).fit(rows, labels)
+    monkeypatch.setattr(acceleration, "WORTH_COMPILING", 0)
+    model = load(estimator)
+    assert model._served.model.members[0].estimator._loops is compiled
+    for batch in (queries, queries[:1]):
+        np.testing.assert_allclose(model.predict(batch).predictions, estimator.predict(batch), rtol=0, atol=1e-10)
+
+
 @pytest.mark.parametrize(
-    ("estimator", "classes"), [(SVC(), 2), (SVC(), 7), (SVC(break_ties=True), 7), (SVR(), 3), (OneClassSVM(), 2)]
+    ("estimator", "classes"),
+    [
+        (SVC(), 2),
+        (SVC(), 7),
+        (SVC(break_ties=True), 7),
+        (SVR(), 3),
+        (OneClassSVM(), 2),
+        (SVC(kernel="poly", coef0=1), 4),
+        (SVC(kernel="sigmoid"), 4),
+    ],
 )
 def test_answers_with_and_without_numba(load, monkeypatch, estimator, classes):
     rows, labels, queries = blobs(classes)

@@ -51,13 +51,14 @@ class ScaledLook:
         return cls(columns[standard], np.minimum(low, -3)[standard], np.maximum(high, 3)[standard])
 
     def warn(self, batch: Batch) -> None:
-        values = batch.values[:, self.columns]
+        values = batch.values.take(self.columns, axis=1)
         beyond = (values < self.low) | (values > self.high)
         if beyond.any():
             # One wild value is an outlier. A missing scaler shows in several.
             several = beyond.sum(axis=1) >= max(min(len(self.columns), 2), len(self.columns) / 5)
-            far = (np.abs(values) > 1.5 * self.high).any(axis=1)
-            batch.warn("unscaled_input", None, several & far, _MESSAGE)
+            if several.any():
+                far = (np.abs(values) > 1.5 * self.high).any(axis=1)
+                batch.warn("unscaled_input", None, several & far, _MESSAGE)
 
 
 def _untouched(pipeline: Pipeline, member: Member, rows: Vector) -> tuple[Vector, Dense]:

@@ -22,7 +22,12 @@ def loops() -> ModuleType | None:
     return compiled
 
 
+def loops_for(examples: Matrix) -> ModuleType | None:
+    """None unless a model of these examples is worth them."""
+    return loops() if not is_sparse(examples) and examples.size >= WORTH_COMPILING else None
+
+
 def exponential_for(examples: Matrix) -> Exponential:
     """The quickest that a model of these examples is worth. Unless they are sparse, it takes contiguous blocks."""
-    compiled = loops() if not is_sparse(examples) and examples.size >= WORTH_COMPILING else None
+    compiled = loops_for(examples)
     return compiled.exponential if compiled else lambda block: np.exp(block, out=block)

@@ -1,4 +1,4 @@
-"""Numba loops for the Gaussian kernel and for trees. The NumPy code is the definition, and these are tested against it.
+"""Numba loops for kernels, sketches and trees. The NumPy code is the definition, and these are tested against it.
 
 Each has one signature and is compiled on import, so no call ever waits for the compiler. Import it through
 `acceleration`.
@@ -9,14 +9,15 @@ from math import factorial
 from typing import Any
 
 import numpy as np
-from numba import float64, int64, njit, types, void
+from numba import float32, float64, int8, int64, njit, types, void
 
 _ROW, _MATRIX, _EDGES = (
     types.Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
 )
-_SERIES = tuple(1 / factorial(power) for power in range(12, -1, -1))
+_SERIES = tuple((1 / factorial(power), 1 / factorial(power - 1)) for power in range(12, 0, -2))
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first times a small integer is exact
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the lowest bits
+_FLAT = 20.0  # from here on tanh rounds to 1
 _LOWEST = -708.0  # below this the result is no normal float, and is taken as 0
 
 
@@ -32,19 +33,71 @@ def compiled_now(signature: Any, *liberties: str) -> Callable[[Callable[..., Any
     return compile_now
 
 
+@njit(inline="always")
+def _reduced(x: float) -> tuple[float, float, float]:
+    """2^n, r and s, where exp(x) = 2^n (1 + r s) and |r| <= ln(2)/2. Unlike the C library's exp, it vectorises."""
+    shifted = x * 1.4426950408889634 + _ROUNDER
+    n = shifted - _ROUNDER
+    r = (x - n * _LN2_HIGH) - n * _LN2_LOW
+    square, odd, even = r * r, _SERIES[0][0], _SERIES[0][1]
+    for of_odd, of_even in _SERIES[1:]:  # two short chains, since each step waits for the one before
+        odd, even = odd * square + of_odd, even * square + of_even
+    return np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64), r, odd * r + even
+
+
 @compiled_now(void(float64[::1]))
 def _exponentiate(values: np.ndarray) -> None:
-    """exp in place, for values up to 709: 2^n exp(r) with |r| <= ln(2)/2. Unlike the C library's, it vectorises."""
+    """In place, for values up to 709."""
     for i in range(len(values)):
-        x = values[i]
-        shifted = x * 1.4426950408889634 + _ROUNDER
-        n = shifted - _ROUNDER
-        r = (x - n * _LN2_HIGH) - n * _LN2_LOW
-        series = 0.0
-        for coefficient in _SERIES:
-            series = series * r + coefficient
-        power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
-        values[i] = 0.0 if x < _LOWEST else series * power
+        power, r, series = _reduced(values[i])
+        values[i] = 0.0 if values[i] < _LOWEST else (series * r + 1) * power
+
+
+@compiled_now(void(float64[::1], float64, float64))
+def sigmoid(dots: np.ndarray, gamma: float, coef0: float) -> None:
+    """`Sigmoid.of_dots` in place. It goes through exp(2x) - 1, which keeps its digits near 0."""
+    for i in range(len(dots)):
+        x = gamma * dots[i] + coef0
+        power, r, series = _reduced(2 * (_FLAT if x > _FLAT else -_FLAT if x < -_FLAT else x))
+        grown = power * (r * series) + (power - 1)
+        dots[i] = grown / (grown + 2)
+
+
+@compiled_now(void(float64[::1], float64, float64, int64))
+def polynomial(dots: np.ndarray, gamma: float, coef0: float, degree: int) -> None:
+    """`Polynomial.of_dots` in place, for degrees below 8."""
+    for i in range(len(dots)):
+        base = gamma * dots[i] + coef0
+        square = base * base
+        dots[i] = (base if degree & 1 else 1.0) * (square if degree & 2 else 1.0) * (square**2 if degree & 4 else 1.0)
+
+
+@compiled_now(float64[:, ::1](_MATRIX, _MATRIX, float64))
+def laplacian(points: np.ndarray, columns: np.ndarray, gamma: float) -> np.ndarray:
+    """`Laplacian.between`, for vectors that are given column by column."""
+    values = np.zeros((len(points), columns.shape[1]))
+    for row in range(len(points)):
+        own = values[row]
+        for j in range(len(columns)):
+            column, x = columns[j], points[row, j]
+            for i in range(len(own)):
+                own[i] += abs(column[i] - x)
+        for i in range(len(own)):
+            own[i] *= -gamma
+        _exponentiate(own)
+    return values
+
+
+@compiled_now(float32[::1](float32[:, ::1], types.Array(int8, 2, "C", readonly=True), _EDGES, _EDGES), "reassoc")
+def byte_dots(points: np.ndarray, rows: np.ndarray, which_points: np.ndarray, which_rows: np.ndarray) -> np.ndarray:
+    """For each listed pair, without the two copies of its row that NumPy makes."""
+    dots = np.empty(len(which_rows), dtype=np.float32)
+    for pair in range(len(dots)):
+        point, row, total = np.uint64(which_points[pair]), np.uint64(which_rows[pair]), np.float32(0)
+        for j in range(rows.shape[1]):
+            total += points[point, j] * np.float32(rows[row, j])
+        dots[pair] = total
+    return dots
 
 
 def exponential(block: np.ndarray) -> np.ndarray:

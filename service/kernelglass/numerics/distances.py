@@ -42,7 +42,7 @@ def runs_of_pairs(measure: Paired, points: Dense, examples: Dense, which_points:
     """`pairs` for those that come point by point. A long run needs no copy of its point for each of its rows."""
     if is_sparse(examples) or len(rows) * examples.shape[1] < _LONG_RUN * len(points):
         return pairs(measure, points, examples, which_points, rows)
-    result, step = np.empty(len(rows), examples.dtype), max(_CACHE_SIZED * 8 // examples[0].nbytes, 1)
+    result, step = np.empty(len(rows), points.dtype), max(_CACHE_SIZED * 8 // points[0].nbytes, 1)
     runs = which_points.searchsorted(np.arange(len(points) + 1)).tolist()
     for first, last in pairwise(runs):
         for start in range(first, last, step):
@@ -157,8 +157,9 @@ class CosineDistance(Metric):
 
     def paired(self, a: Matrix, b: Matrix) -> Vector:
         # Half the squared gap of the unit vectors is the same number, but keeps its digits near 0.
-        distances = squared_gaps(unit_rows(a), unit_rows(b)) / 2
-        return np.where((squared_norms(a) == 0) | (squared_norms(b) == 0), 1.0, distances)
+        of_a, of_b = np.sqrt(squared_norms(a)), np.sqrt(squared_norms(b))
+        distances = squared_gaps(divide_rows(a, of_a), divide_rows(b, of_b)) / 2
+        return np.where((of_a == 0) | (of_b == 0), 1.0, distances)
 
     def by_column(self, a: Matrix, b: Matrix) -> Matrix:
         halved = (squared_norms(a) > 0) & (squared_norms(b) > 0)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from types import ModuleType
 
 import numpy as np
 from scipy import sparse
 
 from kernelglass.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
-from kernelglass.numerics.kernels import DotKernel, Gaussian, Kernel
+from kernelglass.numerics.kernels import DotKernel, Gaussian, Kernel, Polynomial, Sigmoid
 from kernelglass.parts import part
 
 # Half of the 1e-9 that scores are promised to keep.
@@ -49,7 +50,7 @@ def product_strips(queries: Matrix, factor: Matrix, edges: Sequence[int]) -> Ite
     if is_sparse(factor):
         whole = (queries @ factor).toarray().T
         return (whole[start:stop] for start, stop in pairwise(edges))
-    columns = np.ascontiguousarray(queries.T)
+    columns = np.ascontiguousarray(queries.T) if len(edges) > 4 else queries.T  # the copy pays over many strips
     return (factor[start:stop] @ columns for start, stop in pairwise(edges))
 
 
@@ -60,7 +61,8 @@ class KernelProduct:
         """The left-hand side, and for each point a bound on the error of its kernel values. Infinite: go direct."""
         raise NotImplementedError
 
-    def finish(self, products: Dense) -> Dense:
+    def finish(self, products: Dense, loops: ModuleType | None = None) -> Dense:
+        """The kernel values. It may overwrite the products, which must be contiguous for the compiled `loops`."""
         raise NotImplementedError
 
 
@@ -87,8 +89,8 @@ class GaussianProduct(KernelProduct):
         error[~(error < _TRUSTED_ERROR)] = np.inf
         return appended(points, norms, 1.0), error
 
-    def finish(self, products: Dense) -> Dense:
-        return np.exp(products, out=products)
+    def finish(self, products: Dense, loops: ModuleType | None = None) -> Dense:
+        return loops.exponential(products) if loops else np.exp(products, out=products)
 
 
 @part("dot_product")
@@ -103,8 +105,15 @@ class DotProduct(KernelProduct):
         height, slope = self.kernel.limits(largest_dot)
         return points, 4 * ROUNDOFF * (sum(self.factor.shape) + 8) * (slope * largest_dot + height)
 
-    def finish(self, products: Dense) -> Dense:
-        return self.kernel.of_dots(products)
+    def finish(self, products: Dense, loops: ModuleType | None = None) -> Dense:
+        kernel = self.kernel
+        if loops and isinstance(kernel, Sigmoid):
+            loops.sigmoid(products.ravel(), kernel.gamma, kernel.coef0)
+        elif loops and isinstance(kernel, Polynomial) and kernel.degree < 8:
+            loops.polynomial(products.ravel(), kernel.gamma, kernel.coef0, kernel.degree)
+        else:
+            return kernel.of_dots(products)
+        return products
 
 
 def kernel_product(kernel: Kernel, vectors: Matrix) -> KernelProduct | None:

@@ -1,6 +1,7 @@
 """Kernel ridge regression and Gaussian processes: f(x) = sum alpha K(s, x) + b over all training rows."""
 
 from functools import cached_property
+from types import ModuleType
 
 import numpy as np
 
@@ -19,10 +20,10 @@ from kernelglass.arrays import (
     stored_like,
 )
 from kernelglass.families.kernel_regression.kernels import Addend, Covariance, Matern, Radial, addend_count, addends_of
-from kernelglass.families.kernel_regression.sums import direct_sums, product_for, product_sums
+from kernelglass.families.kernel_regression.sums import direct_sums, laplacian_sums, product_for, product_sums
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
-from kernelglass.numerics.acceleration import Exponential, exponential_for
-from kernelglass.numerics.kernels import Kernel, Linear
+from kernelglass.numerics.acceleration import loops_for
+from kernelglass.numerics.kernels import Kernel, Laplacian, Linear
 from kernelglass.numerics.products import KernelProduct
 from kernelglass.parts import derived, part, require, walk
 
@@ -105,8 +106,14 @@ class KernelRegression(Estimator[None]):
         return self.coefficients[0] @ self.examples if isinstance(self.kernel, Linear) else None
 
     @cached_property
-    def _exponential(self) -> Exponential:
-        return exponential_for(self.examples)
+    def _loops(self) -> ModuleType | None:
+        return loops_for(self.examples) if self._columns is not None or any(self._products) else None
+
+    @derived
+    def _columns(self) -> Dense | None:
+        """Of the examples, for the Laplacian kernel's compiled loop."""
+        fit = isinstance(self.kernel, Laplacian) and not is_sparse(self.examples)
+        return np.ascontiguousarray(self.examples.T) if fit else None
 
     @cached_property
     def block_rows(self) -> int:
@@ -146,12 +153,16 @@ class KernelRegression(Estimator[None]):
         if self._normal is not None:
             return points @ self._normal + self.intercepts[0]
         coefficients = self.coefficients[0]
+        if isinstance(self.kernel, Laplacian) and self._columns is not None and self._loops:
+            return (
+                laplacian_sums(self._loops, self.kernel.gamma, points, self._columns, coefficients) + self.intercepts[0]
+            )
         values, errors = np.full(points.shape[0], self.intercepts[0]), np.zeros(points.shape[0])
         for (weight, factors), product in zip(self.addends, self._products, strict=True):
             if product is None:
                 values += weight * direct_sums(factors, points, self.examples, coefficients)
                 continue
-            sums, error = product_sums(factors[0], product, points, self._ascending, self._exponential)
+            sums, error = product_sums(factors[0], product, points, self._ascending, self._loops)
             values += weight * sums
             errors += abs(weight) * error
         sure = np.isfinite(errors) & (errors <= _TRUSTED_ERROR * np.maximum(np.abs(values), self._usual_size))

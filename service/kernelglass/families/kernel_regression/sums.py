@@ -1,6 +1,7 @@
 """Fast sums of alpha K over all examples, one addend of the kernel at a time, each with a bound on its error."""
 
-from functools import reduce
+from functools import partial, reduce
+from types import ModuleType
 
 import numpy as np
 
@@ -32,6 +33,12 @@ def direct_sums(factors: tuple[Kernel, ...], points: Matrix, examples: Matrix, c
     return sums
 
 
+def laplacian_sums(loops: ModuleType, gamma: float, points: Dense, columns: Dense, coefficients: Vector) -> Vector:
+    """`direct_sums` in a compiled loop, which takes the examples column by column."""
+    pieces = (np.ascontiguousarray(points[block]) for block in blocks(len(points), len(coefficients), _STRIP_VALUES))
+    return np.concatenate([loops.laplacian(some, columns, gamma) @ coefficients for some in pieces])
+
+
 def _between(kernel: Kernel, points: Matrix, examples: Matrix) -> Dense:
     """`Laplacian.between` does without SciPy for a small model, and is then several times slower on a batch."""
     if not isinstance(kernel, Laplacian) or is_sparse(examples):
@@ -44,7 +51,7 @@ def _between(kernel: Kernel, points: Matrix, examples: Matrix) -> Dense:
 
 
 def product_sums(
-    kernel: Kernel, product: KernelProduct, points: Matrix, coefficients: Vector, exponential: Exponential
+    kernel: Kernel, product: KernelProduct, points: Matrix, coefficients: Vector, loops: ModuleType | None
 ) -> tuple[Vector, Vector]:
     """The sums, and how much further from the truth each may be than a direct one. The coefficients ascend."""
     if isinstance(product, GaussianProduct):
@@ -52,12 +59,13 @@ def product_sums(
     else:  # a dot product is computed no better directly
         queries, error = product.prepare(points)[0], np.zeros(points.shape[0])
     sums, sizes = np.zeros((2, points.shape[0]))
+    finish = partial(product.finish, loops=loops)
     # No strip has coefficients of both signs, so the size of its sum is that of its terms together.
     starts = range(0, len(coefficients), max(_STRIP_VALUES // points.shape[0], 16))
     edges = sorted({*starts, int(coefficients.searchsorted(0)), len(coefficients)})
     for start, strip in zip(edges, product_strips(queries, product.factor, edges), strict=False):
         is_gaussian = isinstance(product, GaussianProduct)
-        values = _of_exponents(kernel, strip, exponential) if is_gaussian else product.finish(strip)
+        values = _of_exponents(kernel, strip, finish) if is_gaussian else finish(strip)
         own = coefficients[start : start + len(strip)] @ values
         sums += own
         sizes += np.abs(own)

@@ -25,7 +25,7 @@ from kernelglass.families.svm.pairs import ClassPairs
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
 from kernelglass.model.estimator import TASKS, Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
-from kernelglass.numerics.kernels import Gaussian, Kernel, Linear
+from kernelglass.numerics.kernels import Gaussian, Kernel, Linear, Polynomial, Sigmoid
 from kernelglass.numerics.products import KernelProduct, kernel_product, product_strips
 from kernelglass.parts import derived, part, require
 
@@ -109,10 +109,10 @@ class Svm(Estimator[Dense]):
 
     @cached_property
     def _loops(self) -> ModuleType | None:
-        gains = isinstance(self.kernel, Gaussian) and not is_sparse(self.examples)
+        gains = isinstance(self.kernel, Gaussian | Polynomial | Sigmoid) and not is_sparse(self.examples)
         arrays = self.examples, self.coefficients, self.intercepts
         fit = gains and all(array.flags.c_contiguous and array.dtype == np.float64 for array in arrays)
-        return acceleration.loops() if fit and self.examples.size >= acceleration.WORTH_COMPILING else None
+        return acceleration.loops_for(self.examples) if fit else None
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
         """Its working is each point's decision values."""
@@ -210,7 +210,7 @@ class Svm(Estimator[Dense]):
         strips = [(run, start) for run, (first, stop) in runs for start in range(first, stop, step)]
         edges = [*(start for _, start in strips), self._edges[-1]]
         for (run, start), products in zip(strips, product_strips(queries, self.product.factor, edges), strict=True):
-            kernel_values = self._loops.exponential(products) if self._loops else self.product.finish(products)
+            kernel_values = self.product.finish(products, self._loops)
             sums[run] += self.coefficients[:, start : start + len(products)] @ kernel_values
         return self._add_up(sums), error * self._total_weight
 

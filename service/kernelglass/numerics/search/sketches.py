@@ -22,7 +22,7 @@ from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, ab
 from kernelglass.numerics.products import appended, as_factor, center_of, centered, longest_sum
 from kernelglass.parts import part
 
-_FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
+FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
 
 
 @dataclass(slots=True)
@@ -121,21 +121,21 @@ class ProductSketch(Sketch):
         terms = longest_sum(examples)
         if is_sparse(examples):
             rows, norms = form.apply(examples)
-            return cls(form, None, as_factor(appended(rows * -2.0, 0.0, norms * (1 - _allowance(terms, 0)))), terms)
+            return cls(form, None, as_factor(appended(rows * -2.0, 0.0, norms * (1 - allowance_for(terms, 0)))), terms)
         width = (examples.shape[1] if axes is None else len(axes)) + 2
         stored: Dense = np.empty((len(examples), width), dtype=kind)
-        allowance = _allowance(terms, width if kind is np.float32 else 0)
+        allowance = allowance_for(terms, width if kind is np.float32 else 0)
         for block in blocks(*examples.shape):
-            rows, rests, norms = _shortened(*form.apply(examples[block]), axes)
+            rows, rests, norms = shortened(*form.apply(examples[block]), axes)
             stored[block] = appended(rows * -2.0, rests * -2.0, norms * (1 - allowance))
         return cls(form, axes, stored, terms)
 
     def prepare(self, points: Matrix) -> Queries:
-        rows, rests, norms = _shortened(*self.form.apply(points), self.axes)
+        rows, rests, norms = shortened(*self.form.apply(points), self.axes)
         single = self.rows.dtype == np.float32
-        allowance = _allowance(self.terms + longest_sum(points), self.rows.shape[1] if single else 0)
+        allowance = allowance_for(self.terms + longest_sum(points), self.rows.shape[1] if single else 0)
         # A query so far out that the product could overflow rules nothing out.
-        offsets = np.where(norms < _FARTHEST, norms * (1 - allowance) - 1e-30, -np.inf)
+        offsets = np.where(norms < FARTHEST, norms * (1 - allowance) - 1e-30, -np.inf)
         return Queries(appended(rows, rests, 1.0).astype(self.rows.dtype, copy=False), offsets)
 
     def bounds(self, queries: Queries, tile: slice) -> Dense:
@@ -160,17 +160,17 @@ class ProductSketch(Sketch):
         return (self.rows.shape[1] + 16) * self.rows.itemsize / 8
 
 
-def _allowance(double_terms: int, single_terms: int) -> float:
+def allowance_for(double_terms: int, single_terms: int) -> float:
     """The most that rounding can add to a bound, relative to the two squared norms."""
     return 4 * (double_terms + 8) * ROUNDOFF + (4 * (single_terms + 8) * 2.0**-24 if single_terms else 0)
 
 
-def _shortened(rows: Matrix, norms: Vector, axes: Dense | None) -> tuple[Matrix, Vector | float, Vector]:
+def shortened(rows: Matrix, norms: Vector, axes: Dense | None) -> tuple[Matrix, Vector | float, Vector]:
     if axes is None:
         return rows, 0.0, norms
     projected = rows @ axes.T
     # Rounded up, since a longer rest only lowers the bound.
-    rests = np.maximum(norms - squared_norms(projected), 0) + norms * _allowance(rows.shape[1] * len(axes), 0)
+    rests = np.maximum(norms - squared_norms(projected), 0) + norms * allowance_for(rows.shape[1] * len(axes), 0)
     return projected, np.sqrt(rests), norms
 
 
@@ -194,7 +194,7 @@ class BlockSums(Sketch):
 
     def prepare(self, points: Dense) -> Queries:
         sums, norms = _sums(points - self.center, self.order, self.starts)
-        return Queries(sums, -_allowance(len(self.order), 0) * (norms + self.longest))
+        return Queries(sums, -allowance_for(len(self.order), 0) * (norms + self.longest))
 
     def bounds(self, queries: Queries, tile: slice) -> Dense:
         return all_pairs(absolute_gaps, queries.rows, self.rows[tile], "cityblock")
