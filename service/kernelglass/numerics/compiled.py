@@ -75,15 +75,18 @@ def polynomial(dots: np.ndarray, gamma: float, coef0: float, degree: int) -> Non
 @compiled_now(float64[:, ::1](_MATRIX, _MATRIX, float64))
 def laplacian(points: np.ndarray, columns: np.ndarray, gamma: float) -> np.ndarray:
     """`Laplacian.between`, for vectors that are given column by column."""
-    values = np.zeros((len(points), columns.shape[1]))
+    values, in_fours = np.zeros((len(points), columns.shape[1])), len(columns) // 4 * 4
     for row in range(len(points)):
         own = values[row]
-        for j in range(len(columns)):
-            column, x = columns[j], points[row, j]
+        for first in range(0, in_fours, 4):  # so that each value is stored a quarter as often
             for i in range(len(own)):
-                own[i] += abs(column[i] - x)
-        for i in range(len(own)):
-            own[i] *= -gamma
+                total = 0.0
+                for j in range(4):
+                    total += abs(columns[first + j, i] - points[row, first + j])
+                own[i] -= gamma * total
+        for j in range(in_fours, len(columns)):
+            for i in range(len(own)):
+                own[i] -= gamma * abs(columns[j, i] - points[row, j])
         _exponentiate(own)
     return values
 

@@ -39,6 +39,9 @@ class Scan(Search):
             return self
         return replace(self, coarse=self.lone[0], finer=self.lone[1:], lone=())
 
+    def warm_up(self) -> None:
+        _ = [sketch.loops for sketch in (*self.finer, *self.lone) if isinstance(sketch, ByteSketch)]
+
     def nearest(self, points: Matrix, k: int) -> Nearest:
         points, (total, width) = stored_like(points, self.examples), self.examples.shape
         if points.shape[0] == 1:
