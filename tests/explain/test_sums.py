@@ -31,7 +31,7 @@ def saved(folder, estimator, settings=""):
 
 @pytest.fixture(scope="module")
 def pipeline():
-    return fit("logistic")[0]
+    return fit("logistic").pipeline
 
 
 @pytest.fixture(scope="module")
