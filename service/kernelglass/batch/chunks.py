@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from itertools import chain, count, islice
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -10,7 +11,7 @@ from kernelglass.features.refusals import without_refused
 from kernelglass.inference import Reply
 from kernelglass.parts import TAG_OF
 from kernelglass.registry import Served
-from kernelglass.tables import Row
+from kernelglass.tables import Row, Table
 from kernelglass.tables.instances import RowReader
 
 _MOST_ROWS = 2048
@@ -27,46 +28,47 @@ def chunk_size(work_each: int, values_each: int) -> int:
 
 @dataclass
 class Chunk:
-    """Rows with all their cells in one list, which is quick to cut into columns and to send to a worker."""
+    """Rows with their cells in one text, which is quick to send to a worker and to cut into columns."""
 
     width: int
-    lines: list[int] = field(default_factory=list)
-    cells: list[str] = field(default_factory=list)  # row after row, without the ragged ones
-    ragged: dict[int, Row] = field(default_factory=dict)  # by line, those with a fault or of another width
+    lines: Sequence[int]
+    text: str  # row after row, with a NUL between each two cells
+    odd: dict[int, Row] = field(default_factory=dict)  # by line, the rows that are not in the text
 
     def __iter__(self) -> Iterator[Row]:
-        starts = count(0, self.width)
-        for line in self.lines:
-            yield self.ragged.get(line) or Row(line, self.cells[(start := next(starts)) : start + self.width])
+        rows = zip(*self.columns, strict=True)
+        return (self.odd.get(line) or Row(line, list(next(rows))) for line in self.lines)
 
+    @cached_property
     def columns(self) -> list[list[str]]:
-        return [self.cells[column :: self.width] for column in range(self.width)]
-
-    def __getstate__(self) -> dict[str, Any]:
-        """One long text pickles many times as fast as its pieces."""
-        text = "\0".join(self.cells)
-        return {**vars(self), "cells": text if text.count("\0") + 1 == len(self.cells) else self.cells}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        cells = state["cells"]
-        vars(self).update(state, cells=cells.split("\0") if isinstance(cells, str) else cells)
+        cells = self.text.split("\0") if len(self.odd) < len(self.lines) else []
+        return [cells[column :: self.width] for column in range(self.width)]
 
 
 def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
     remaining = iter(rows)
-    for first in remaining:
-        chunk, characters = Chunk(len(first.cells)), 0
-        for row in chain([first], islice(remaining, size - 1)):
-            line, cells, fault = row
-            chunk.lines.append(line)
-            if fault or len(cells) != chunk.width:
-                chunk.ragged[line] = row
-            else:
-                chunk.cells += cells
-            characters += len(",".join(cells))
-            if characters > _MOST_CHARACTERS:
-                break
-        yield chunk
+    while True:
+        if isinstance(rows, Table) and (plain := rows.plain_rows(size, _MOST_CHARACTERS)):
+            yield Chunk(len(rows.header), *plain)
+        elif (chunk := _row_by_row(islice(remaining, size))).lines:
+            yield chunk
+        else:
+            return
+
+
+def _row_by_row(rows: Iterable[Row]) -> Chunk:
+    width, lines, texts, odd, characters = 0, [], [], {}, 0
+    for row in rows:
+        line, cells, fault = row
+        width, text = width or len(cells), "\0".join(cells)
+        lines.append(line)
+        if fault or len(cells) != width or text.count("\0") >= width:
+            odd[line] = row
+        else:
+            texts.append(text)
+        if (characters := characters + len(text)) > _MOST_CHARACTERS:
+            break
+    return Chunk(width, lines, "\0".join(texts), odd)
 
 
 class Answers(NamedTuple):
@@ -121,8 +123,8 @@ def _without_caches(value: Any) -> Any:
 
 def _read(chunk: Chunk, reader: RowReader) -> tuple[list[int], list[Sequence[Any]], dict[int, list[Fault]]]:
     """The lines that can be read, their instances, and the other lines' faults."""
-    if not chunk.ragged and (whole := reader.instances(chunk.columns())) is not None:
-        return chunk.lines, whole, {}
+    if not chunk.odd and (whole := reader.instances(chunk.columns)) is not None:
+        return list(chunk.lines), whole, {}
     instances: dict[int, Sequence[Any]] = {}
     faults: dict[int, list[Fault]] = {}
     for row in chunk:

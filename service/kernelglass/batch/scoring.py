@@ -73,8 +73,8 @@ class Scorer(ChunkFunction):
         columns = [spelled(column.cells(answers.reply), self.dialect) for column in self.answer_columns]
         if self.error_column:
             columns.append([""] * len(answers.lines))
-        if not answers.faults and not chunk.ragged:
-            return csv_of_columns([*map(guarded, chunk.columns()), *columns], self.dialect)
+        if not answers.faults and not chunk.odd:
+            return csv_of_columns([*map(guarded, chunk.columns), *columns], self.dialect)
         answered, faults = zip(*columns, strict=True), answers.faults
         return csv_text(
             (

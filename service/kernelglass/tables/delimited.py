@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from collections import deque
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
 
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.header import MOST_TITLE_ROWS, commonest, names_in
-from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_CHARACTERS, Row
+from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_CHARACTERS, PlainRows, Row
 from kernelglass.tables.spelling import is_missing, is_number
 
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also stands in numbers and in prose
@@ -16,8 +17,8 @@ _SAMPLE_LINES = 200
 _LONGEST_CELL = 1 << 24
 
 
-def read_delimited(lines: Iterator[str], names: Collection[str]) -> tuple[str, Iterator[Row]]:
-    """The delimiter, and every row. `names` are loose names that the header may hold."""
+def read_delimited(lines: Iterator[str], names: Collection[str]) -> "DelimitedRows":
+    """`names` are loose names that the header may hold."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     start, size = [], 0
     for line in lines:
@@ -30,7 +31,7 @@ def read_delimited(lines: Iterator[str], names: Collection[str]) -> tuple[str, I
     else:
         delimiter = _find_delimiter([line[:SAMPLE_CHARACTERS] for line in start if line.strip()], names)
     padded = any(f'{delimiter} "' in line.replace(f'{delimiter} "{delimiter}', "") for line in start)
-    return delimiter, _rows(chain(start, lines), delimiter, padded)
+    return DelimitedRows(chain(start, lines), delimiter, padded)
 
 
 def _find_delimiter(lines: list[str], names: Collection[str]) -> str:
@@ -51,19 +52,66 @@ def _find_delimiter(lines: list[str], names: Collection[str]) -> str:
     return "," if fits[best] == fits[","] and not fits[best][1] else best
 
 
-def _rows(lines: Iterable[str], delimiter: str, padded: bool) -> Iterator[Row]:
-    # Strict, because otherwise a stray quote swallows the rows after it without a word.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if len(cells) > MOST_COLUMNS:
-                raise UnreadableInputError(f"line {line}: there are more than {MOST_COLUMNS:,} columns.")
-            if cells:
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error:
-        raise UnreadableInputError(
-            f"line {line}: a cell opens with a quote and does not end with one (read up to line {reader.line_num}). "
-            'Close it, and write a quote inside a quoted cell twice ("").'
-        ) from None
+class DelimitedRows:
+    """Iterate it once. Between two rows, `plain` may take the next many at once."""
+
+    def __init__(self, lines: Iterator[str], delimiter: str, padded: bool) -> None:
+        self._lines, self.delimiter, self._padded = lines, delimiter, padded
+        self._ahead: deque[str] = deque()  # read by `plain`, and not taken
+        self._failure: UnreadableInputError | None = None  # what came after those
+        self._taken = 0  # lines that went past the reader
+        # Strict, because otherwise a stray quote swallows the rows after it without a word.
+        self._reader = csv.reader(self._remaining(), delimiter=delimiter, skipinitialspace=padded, strict=True)
+
+    def _remaining(self) -> Iterator[str]:
+        for line in self._lines:
+            yield line
+            while self._ahead:
+                yield self._ahead.popleft()
+        if self._failure:
+            raise self._failure
+
+    def __iter__(self) -> Iterator[Row]:
+        reader, line = self._reader, 1
+        try:
+            for cells in reader:
+                if len(cells) > MOST_COLUMNS:
+                    raise UnreadableInputError(f"line {line}: there are more than {MOST_COLUMNS:,} columns.")
+                if cells:
+                    yield Row(line, cells)
+                line = self._taken + reader.line_num + 1
+        except csv.Error:
+            raise UnreadableInputError(
+                f"line {line}: a cell opens with a quote and does not end with one "
+                f"(read up to line {self._taken + reader.line_num}). "
+                'Close it, and write a quote inside a quoted cell twice ("").'
+            ) from None
+
+    def plain(self, header: list[str], count: int, characters: int) -> PlainRows | None:
+        """The next `count` rows, or up to the one that passes `characters`. None if a line needs a closer look."""
+        if self._padded or self._ahead:
+            return None
+        lines, delimiter = self._look_ahead(count, characters), self.delimiter
+        if self._failure or {line.count(delimiter) for line in lines} != {len(header) - 1}:
+            return None
+        text = "\n".join(["", *lines, ""])
+        blank, repeated = f"\n[\\s{re.escape(delimiter)}]*?\n", f"\n{delimiter.join(header)}\n"
+        if '"' in text or len(text) > _LONGEST_CELL or repeated in text or re.search(blank, text):
+            return None
+        first = self._taken + self._reader.line_num + 1
+        self._taken += len(lines)
+        self._ahead.clear()
+        return PlainRows(range(first, first + len(lines)), text[1:-1].replace("\n", "\0").replace(delimiter, "\0"))
+
+    def _look_ahead(self, count: int, characters: int) -> list[str]:
+        """Without their ends."""
+        lines = []
+        try:
+            for line in islice(self._lines, count):
+                self._ahead.append(line)
+                lines.append(bare := line.rstrip("\r\n"))
+                if (characters := characters - len(bare)) < 0:
+                    break
+        except UnreadableInputError as failure:  # it waits its turn, since an earlier line may have a fault too
+            self._failure = failure
+        return lines

@@ -22,6 +22,13 @@ class Row(NamedTuple):
         return next((end for end in range(len(self.cells), 0, -1) if self.cells[end - 1].strip()), 0)
 
 
+class PlainRows(NamedTuple):
+    """Rows on successive lines, each with a cell for each heading and no fault."""
+
+    lines: range
+    text: str  # all their cells, with a NUL between each two
+
+
 @dataclass(frozen=True)
 class FileFault(Fault):
     """`line` and `column` count from 1, as an editor or a spreadsheet does."""

@@ -8,16 +8,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from operator import length_hint
 from pathlib import Path
 from typing import BinaryIO
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.tables import fasta, workbook
-from kernelglass.tables.delimited import read_delimited
+from kernelglass.tables.delimited import DelimitedRows, read_delimited
 from kernelglass.tables.header import commonest, counts_above_decimals, find_header, rises_evenly
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
-from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, Row
+from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
 from kernelglass.tables.spelling import decimal_marks, loose_name
 from kernelglass.tables.stream import PeekedStream
 
@@ -74,6 +75,7 @@ class Table:
         self._source, self._numbered_header = source, numbered_header
         names = set(map(loose_name, (*expected, *aliases))) - {""}
         keys, delimiter = None, ","
+        self._delimited: DelimitedRows | None = None
         if source.start.startswith(workbook.SIGNATURE):
             self._format, rows = "xlsx", workbook.read_workbook(_seekable(source, stack), names)
         else:
@@ -83,7 +85,8 @@ class Table:
             elif strings and fasta.looks_like_fasta(first):
                 self._format, keys, rows = "fasta", list(fasta.COLUMNS), fasta.read_fasta(lines)
             else:
-                self._format, (delimiter, rows) = "csv", read_delimited(lines, names)
+                self._delimited = read_delimited(lines, names)
+                self._format, delimiter, rows = "csv", self._delimited.delimiter, iter(self._delimited)
         sample = _sample(rows)
         if keys is None:
             sample = self._take_header(sample, names, expected)
@@ -91,10 +94,17 @@ class Table:
             self.header, self.header_line = keys, sample[0].line
         self._refuse_repeats()
         self._find_decimals(sample, delimiter)
-        self._rows = self._fitted(chain(sample, rows))
+        self._sampled = iter(sample)
+        self._rows = self._fitted(chain(self._sampled, rows))
 
     def __iter__(self) -> Iterator[Row]:
         return self._rows
+
+    def plain_rows(self, count: int, characters: int) -> PlainRows | None:
+        """A quick way to take the next rows, as in `DelimitedRows.plain`. After None, iterating gives them."""
+        if self._delimited is None or length_hint(self._sampled):
+            return None
+        return self._delimited.plain(self.header, count, characters)
 
     @property
     def has_header(self) -> bool:
