@@ -1,5 +1,6 @@
 """One run over a data file: opening it, writing each chunk's output, and counting its faults and warnings."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -37,6 +38,16 @@ def _listing(faults: list[Fault]) -> list[str]:
     return [*map(str, faults[:_MOST_FAULTS])] + ["There are more."] * (len(faults) > _MOST_FAULTS)
 
 
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """The modules and the model outlive the run. Searching them for garbage would take a tenth of its time."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
 def counted(count: int, noun: str = "row") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -55,7 +66,7 @@ class Run:
         self, outputs: Generator[Output, None, None], write: Write, progress: Callable[[int], None], header: str = ""
     ) -> None:
         """The header waits for the first chunk, so that a short file with a bad row prints nothing."""
-        with closing(outputs):
+        with closing(outputs), _sparing_the_collector():
             for output in outputs:
                 self._count(output)
                 write(header + output.text)
