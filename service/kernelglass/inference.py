@@ -54,7 +54,7 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None, k: in
 
 
 def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
-    model, hidden = served.model, _hidden(served)
+    model, hidden = served.model, hidden_features(served)
     _require_explanations(served)
     batch = _read(served, instances)
     explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable)
@@ -64,7 +64,7 @@ def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
 def _read(served: Served, instances: Any) -> Batch:
     if isinstance(instances, Batch):
         return instances
-    batch = served.model.checker.read(as_list(instances, served.model.features), _hidden(served))
+    batch = served.model.checker.read(as_list(instances, served.model.features), hidden_features(served))
     if look := served.model.scaled_look:
         look.warn(batch)
     return batch
@@ -82,7 +82,7 @@ def explanation_cost(model: Model, options: ExplainOptions) -> tuple[int, int]:
 
 
 def card(served: Served) -> Reply:
-    model, settings, hidden = served.model, served.settings, _hidden(served)
+    model, settings, hidden = served.model, served.settings, hidden_features(served)
     own = FAMILIES[model.kind].describe(model, hidden, settings.explain)
     return {
         "name": served.name,
@@ -106,7 +106,7 @@ def _require_explanations(served: Served) -> None:
         raise ExplanationsOffError(f"explanations are turned off for {quoted(served.name)}. Predictions still work.")
 
 
-def _hidden(served: Served) -> Collection[str]:
+def hidden_features(served: Served) -> Collection[str]:
     redact = served.settings.redact
     return frozenset(served.model.feature_names if redact == "*" else redact)
 

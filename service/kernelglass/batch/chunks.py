@@ -86,6 +86,14 @@ class Output(NamedTuple):
     warnings: list[dict[str, Any]]  # as in a reply, but `rows` are lines of the file
 
 
+def output_of(chunk: Chunk, answers: Answers, text: str = "") -> Output:
+    warnings = [
+        {**warning, "rows": [answers.lines[row] for row in warning["rows"]]}
+        for warning in answers.reply.get("warnings", ())
+    ]
+    return Output(text, len(chunk.lines), [answers.faults[line] for line in sorted(answers.faults)], warnings)
+
+
 @dataclass(frozen=True)
 class ChunkFunction:
     """From a chunk of rows to its output. It pickles with its model, so a worker needs nothing else."""
@@ -100,13 +108,8 @@ class ChunkFunction:
         raise NotImplementedError
 
     def __call__(self, chunk: Chunk) -> Output:
-        answers = _answer(chunk, self.reader, self.ask)
-        warnings = [
-            {**warning, "rows": [answers.lines[row] for row in warning["rows"]]}
-            for warning in answers.reply.get("warnings", ())
-        ]
-        faults = [answers.faults[line] for line in sorted(answers.faults)]
-        return Output(self.text(chunk, answers), len(chunk.lines), faults, warnings)
+        answers = answer_chunk(chunk, self.reader, self.ask)
+        return output_of(chunk, answers, self.text(chunk, answers))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "served": replace(self.served, model=_without_caches(self.served.model))}
@@ -135,7 +138,7 @@ def _read(chunk: Chunk, reader: RowReader) -> tuple[list[int], list[Sequence[Any
     return list(instances), list(instances.values()), faults
 
 
-def _answer(chunk: Chunk, reader: RowReader, ask: Callable[[list[Sequence[Any]]], Reply]) -> Answers:
+def answer_chunk(chunk: Chunk, reader: RowReader, ask: Callable[[list[Sequence[Any]]], Reply]) -> Answers:
     lines, readable, faults = _read(chunk, reader)
     reply, answered, refusals = without_refused(lambda kept: ask([readable[row] for row in kept]), len(lines))
     for fault in reader.locate(refusals, lines):

@@ -22,6 +22,12 @@ _MOST_WARNINGS = 20
 
 @contextmanager
 def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]]:
+    with open_rows(path, model) as table:
+        yield table, InstanceReader(table, model.features, model.named)
+
+
+@contextmanager
+def open_rows(path: Path, model: Model) -> Iterator[Table]:
     try:
         with open_table(
             Path("/dev/stdin") if str(path) == "-" else path,
@@ -29,7 +35,7 @@ def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]
             aliases=aliases_of(model.features),
             strings=model.features[0].type == "string",
         ) as table:
-            yield table, InstanceReader(table, model.features, model.named)
+            yield table
     except InvalidInputError as error:
         raise BatchError(*_listing(error.errors)) from None
 
@@ -68,13 +74,13 @@ class Run:
         """The header waits for the first chunk, so that a short file with a bad row prints nothing."""
         with closing(outputs), _sparing_the_collector():
             for output in outputs:
-                self._count(output)
+                self.count(output)
                 write(header + output.text)
                 header = ""
                 progress(self.rows)
         write(header)
 
-    def _count(self, output: Output) -> None:
+    def count(self, output: Output) -> None:
         if output.faults and not self._keep_going:
             listing = _listing([fault for faults in output.faults for fault in faults])
             raise BatchError(*listing, "Correct the file, or mark such rows with --keep-going.")
