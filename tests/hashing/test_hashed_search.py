@@ -30,6 +30,8 @@ def test_the_largest_sums_are_exact():
     levels = random.integers(LEVELS - 9, LEVELS + 9, WIDEST)
     expected = normals.astype(np.int64) @ (axes.astype(np.int64) @ np.minimum(levels, LEVELS))
     assert planes.heights(levels[None] * 1.0)[0].tolist() == expected.tolist()
+    by_loops = compiled.product(normals, compiled.product(axes, planes.grid.levels(levels[None] * 1.0)[0]))
+    assert by_loops.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -43,7 +45,7 @@ def test_a_code_does_not_depend_on_the_order_of_summing(metric):
 
 
 @pytest.mark.parametrize("pick", [most_alike, compiled.most_alike])
-@pytest.mark.parametrize(("words", "highest"), [(1, 1), (1, 8), (3, 2**64)])
+@pytest.mark.parametrize(("words", "highest"), [(1, 1), (2, 8), (3, 2**64)])
 def test_the_most_alike_codes_are_picked_and_ties_go_to_the_earlier_row(pick, words, highest):
     codes = np.random.default_rng(2).integers(highest, size=(words, 2100), dtype=np.uint64)
     code = codes[:, 7].copy()

@@ -1,45 +1,79 @@
-"""Numba loops for a hashed search. They change no answer."""
+"""Numba loops for one point of a hashed search. They change no answer."""
 
 from typing import Any
 
 import numpy as np
-from numba import boolean, float64, int64, types, uint64
+from numba import boolean, float64, int8, int16, int64, types, uint64, void
 from numba.extending import intrinsic
 
 from kernelglass.numerics.compiled import compiled_now
 
-_CODES, _CODE = (types.Array(uint64, ndim, "C", readonly=True) for ndim in (2, 1))
-_ROWS, _POINT = (types.Array(float64, ndim, "C", readonly=True) for ndim in (2, 1))
-_STRIP = 1024  # rows whose counts stay in the nearest cache
+_CODES, _CODE, _ROWS, _POINT, _FACTORS = (
+    types.Array(kind, ndim, "C", readonly=True)
+    for kind, ndim in ((uint64, 2), (uint64, 1), (float64, 2), (float64, 1), (int8, 2))
+)
+_STRIP = 2048  # rows whose counts stay in the nearest cache
+_ROUGHNESS = 1e-9  # far past a tie, and past the rounding of a sum over the widest row
+_SHORTEST, _LONGEST = 1e-140, 1e140  # squared lengths whose products are normal floats
 
 
-@intrinsic
-def _bit_count(_context: Any, word: Any) -> Any:
+def _emit_bit_count(_context: Any, word: Any) -> Any:
     return int64(uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+_bit_count: Any = intrinsic(_emit_bit_count)
+
+
+@compiled_now(float64[::1](_FACTORS, _POINT), "reassoc")
+def product(factors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Exact for whole numbers. It reads an eighth of the bytes that BLAS would."""
+    result = np.empty(len(factors))
+    for i in range(len(factors)):
+        total = 0.0
+        for j in range(len(levels)):
+            total += factors[i, j] * levels[j]
+        result[i] = total
+    return result
+
+
+@compiled_now(void(_CODES, _CODE, int64, int16[::1]))
+def _count_differences(codes: np.ndarray, code: np.ndarray, start: int, strip: np.ndarray) -> None:
+    strip[:] = 0
+    for word in range(0, len(code) - 1, 2):
+        first, second, own, next_own = codes[word, start:], codes[word + 1, start:], code[word], code[word + 1]
+        for i in range(len(strip)):
+            strip[i] += _bit_count(first[i] ^ own) + _bit_count(second[i] ^ next_own)
+    if len(code) % 2:
+        last, own = codes[-1, start:], code[-1]
+        for i in range(len(strip)):
+            strip[i] += _bit_count(last[i] ^ own)
 
 
 @compiled_now(int64[::1](_CODES, _CODE, int64))
 def most_alike(codes: np.ndarray, code: np.ndarray, count: int) -> np.ndarray:
     """The very same rows as `index.most_alike` gives."""
-    total, limit = codes.shape[1], 64 * len(code) + 1
-    strip, tally = np.empty(_STRIP, np.int64), np.zeros(limit + 1, np.int64)
+    total, limit, one = codes.shape[1], 64 * len(code) + 1, np.uint64(1)
+    strip, tally = np.empty(_STRIP, np.int16), np.zeros(limit + 1, np.int64)
     seen, seen_bits = np.empty(total, np.int64), np.empty(total, np.int16)
     kept = below = 0  # `below` of the rows kept differ in fewer bits than `limit`
     for start in range(0, total, _STRIP):
-        size = min(_STRIP, total - start)
-        strip[:] = 0
-        for word in range(len(code)):
-            words, own = codes[word, start : start + size], code[word]
-            for i in range(size):
-                strip[i] += _bit_count(words[i] ^ own)  # type: ignore[call-arg]  # Numba gives the context
-        for i in range(size):
-            if strip[i] < limit:
-                seen[kept], seen_bits[kept] = start + i, strip[i]
-                tally[strip[i]] += 1
-                kept, below = kept + 1, below + 1
-                while below >= count:
-                    limit -= 1
-                    below -= tally[limit]
+        strip[total - start :] = limit
+        _count_differences(codes, code, start, strip[: total - start])
+        for first in range(0, _STRIP, 64):
+            # Few rows pass, so 64 are tested at once, into a bit each.
+            group, passing = strip[first : first + 64], np.uint64(0)
+            for i in range(64):
+                passing |= np.uint64(group[i] < limit) << np.uint64(i)
+            while passing:
+                i = _bit_count((passing - one) & ~passing)
+                passing &= passing - one
+                if group[i] < limit:
+                    seen[kept], seen_bits[kept] = start + first + i, group[i]
+                    tally[group[i]] += 1
+                    kept, below = kept + 1, below + 1
+                    while below >= count:
+                        limit -= 1
+                        below -= tally[limit]
     rows, found, spare = np.empty(count, np.int64), 0, count - below
     for i in range(kept):
         if seen_bits[i] < limit or (seen_bits[i] == limit and spare > 0):
@@ -49,22 +83,27 @@ def most_alike(codes: np.ndarray, code: np.ndarray, count: int) -> np.ndarray:
     return rows
 
 
-@compiled_now(float64[::1](_ROWS, int64[::1], _POINT, boolean), "reassoc")
-def rough_distances(examples: np.ndarray, rows: np.ndarray, point: np.ndarray, cosine: bool) -> np.ndarray:
-    """Squared if Euclidean, in one pass over each row. NaN where a length is too extreme to divide by."""
-    result, own = np.empty(len(rows)), 0.0
+@compiled_now(float64[:, ::1](_ROWS, int64[::1], _POINT, boolean), "reassoc")
+def distance_bounds(examples: np.ndarray, rows: np.ndarray, point: np.ndarray, cosine: bool) -> np.ndarray:
+    """A row of lower bounds and one of upper bounds, on the cosine or the squared Euclidean distances."""
+    bounds, own, last = np.empty((2, len(rows))), 0.0, len(rows) - 1
     for j in range(len(point)):
         own += point[j] * point[j]
-    for i in range(len(rows)):
-        row, total, product = examples[rows[i]], 0.0, 0.0
-        if cosine:
-            for j in range(len(point)):
-                total += row[j] * row[j]
-                product += row[j] * point[j]
-            usable = 1e-140 < total < 1e140 and 1e-140 < own < 1e140
-            result[i] = 1 - product / np.sqrt(total * own) if usable else np.nan
-        else:
-            for j in range(len(point)):
-                total += (row[j] - point[j]) * (row[j] - point[j])
-            result[i] = total
-    return result
+    for first in range(0, len(rows), 4):  # four rows are read side by side, so that none waits for memory alone
+        places = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        a, b = examples[rows[places[0]]], examples[rows[places[1]]]
+        c, d = examples[rows[places[2]]], examples[rows[places[3]]]
+        aa = bb = cc = dd = ap = bp = cp = dp = 0.0
+        for j in range(len(point)):
+            aa, bb, cc, dd = aa + a[j] * a[j], bb + b[j] * b[j], cc + c[j] * c[j], dd + d[j] * d[j]
+            ap, bp, cp, dp = ap + a[j] * point[j], bp + b[j] * point[j], cp + c[j] * point[j], dp + d[j] * point[j]
+        for i in range(4):
+            square, dot = (aa, bb, cc, dd)[i], (ap, bp, cp, dp)[i]
+            if not (_SHORTEST < square < _LONGEST and _SHORTEST < own < _LONGEST):
+                rough, slack = 0.0, np.inf
+            elif cosine:
+                rough, slack = 1 - dot / np.sqrt(square * own), _ROUGHNESS
+            else:
+                rough, slack = square + own - 2 * dot, _ROUGHNESS * (square + own)
+            bounds[0, places[i]], bounds[1, places[i]] = rough - slack, rough + slack
+    return bounds

@@ -52,6 +52,7 @@ class Planes:
     def check(self) -> None:
         axes, normals = self.axes, self.normals
         require(axes.dtype == normals.dtype == np.int8 and axes.ndim == normals.ndim == 2, "the planes are not int8")
+        require(axes.flags.c_contiguous and normals.flags.c_contiguous, "the planes are not stored by row")
         require(axes.shape == (normals.shape[1], len(self.grid.center)), "the planes do not fit the grid")
         require(len(axes) <= MOST_AXES and len(normals) in range(WORD, MOST_BITS + 1, WORD), "wrong number of planes")
         require(self.offsets.shape == (len(normals),) and self.offsets.dtype == np.float64, "the planes lack offsets")
@@ -67,5 +68,8 @@ class Planes:
         """A row of 64-bit words for each point."""
         codes = np.empty((len(points), len(self.offsets) // WORD), np.uint64)
         for block in blocks(len(points), max(points.shape[1], len(self.offsets))):
-            codes[block] = np.packbits(self.heights(points[block]) > self.offsets, axis=1).view("<u8")
+            codes[block] = self.code_at(self.heights(points[block]))
         return codes
+
+    def code_at(self, heights: np.ndarray) -> np.ndarray:
+        return np.packbits(heights > self.offsets, axis=-1).view("<u8")

@@ -13,7 +13,6 @@ from kernelglass.numerics.hashing.index import HashIndex, most_alike
 from kernelglass.numerics.search.nearest import Candidates, Nearest, Search
 
 _WORTH_COMPILING = 2**14  # words of all codes
-_ROUGHNESS = 1e-9  # far past a tie, and past the rounding of a sum over the widest row
 
 
 @dataclass(frozen=True)
@@ -35,21 +34,27 @@ class HashedSearch(Search):
         return Nearest.joined([self._nearest(np.ascontiguousarray(dense(points[block]), float), k) for block in pieces])
 
     def _nearest(self, points: Dense, k: int) -> Nearest:
-        found = [
-            self._rows(point, code, k) for point, code in zip(points, self.index.planes.codes(points), strict=True)
-        ]
+        index = self.index
+        if self._compiled is None:
+            found = [most_alike(index.codes, code, index.looked_at(k)) for code in index.planes.codes(points)]
+        else:
+            found = [self._narrowed(self._compiled, point, k) for point in points]
+        if len(found) == 1 and len(rows := found[0]) > k:  # the same rule in far fewer calls
+            pieces = blocks(len(rows), points.shape[1])
+            distances = np.concatenate([self.metric.paired(points, self.examples[rows[block]]) for block in pieces])
+            order = distances.argsort(kind="stable")[None]
+            return Nearest.of_sorted(rows[order], distances[order], k)
         which, rows = np.arange(len(points)).repeat(list(map(len, found))), np.concatenate(found)
         return Candidates(which, rows, runs_of_pairs(self.metric.paired, points, self.examples, which, rows)).nearest(k)
 
-    def _rows(self, point: Vector, code: Vector, k: int) -> Vector:
-        """Those that the code picks, less any that are surely not among their k nearest."""
-        if self._compiled is None:
-            return most_alike(self.index.codes, code, self.index.looked_at(k))
-        rows = self._compiled.most_alike(self.index.codes, code, self.index.looked_at(k))
-        cosine = self.index.planes.grid.by_direction
-        rough = self._compiled.rough_distances(self.examples, rows, point, cosine)
-        reach = np.partition(rough, k - 1)[k - 1] * (1 + _ROUGHNESS) + (_ROUGHNESS if cosine else 1e-300)
-        return rows[~(rough > reach)]  # negated, so that NaN rules nothing out
+    def _narrowed(self, compiled: ModuleType, point: Vector, k: int) -> Vector:
+        """The rows that the point's code picks, less any that are surely not among their k + 1 nearest."""
+        planes = self.index.planes
+        heights = compiled.product(planes.normals, compiled.product(planes.axes, planes.grid.levels(point[None])[0]))
+        rows = compiled.most_alike(self.index.codes, planes.code_at(heights), self.index.looked_at(k))
+        lower, upper = compiled.distance_bounds(self.examples, rows, point, planes.grid.by_direction)
+        upper.partition(last := min(k, len(rows) - 1))
+        return rows[lower <= upper[last]]
 
     @property
     def work(self) -> int:
