@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 
 import faiss
+import joblib
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import kernelglass
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.timing import race_row_by_row
-from benchmarks.workloads import KNN_FASHION
+from benchmarks.workloads import KNN_FASHION, kept
 
 K, RECALL, QUERIES, GOAL = 10, 0.95, 500, 15
 FLAT, OURS = "FAISS flat", "Ours, hashed"
@@ -41,13 +42,20 @@ def searching(index: faiss.Index) -> Callable[[np.ndarray], np.ndarray]:
     return lambda rows: index.search(rows.astype(np.float32), K)[1]
 
 
+def graph_of(rows: np.ndarray) -> np.ndarray:
+    graph = faiss.IndexHNSWFlat(rows.shape[1], 16)
+    graph.add(rows)
+    return faiss.serialize_index(graph)
+
+
 def peers(rows: np.ndarray, queries: np.ndarray, truth: np.ndarray) -> dict[str, Callable]:
     """Each with the least effort that reaches the recall on the very queries, which favours it."""
     rows, width = rows.astype(np.float32), rows.shape[1]
-    lsh, graph = faiss.IndexRefineFlat(faiss.IndexLSH(width, 512, True, True)), faiss.IndexHNSWFlat(width, 16)
+    lsh = faiss.IndexRefineFlat(faiss.IndexLSH(width, 512, True, True))
     lsh.train(rows[:10_000])
+    lsh.add(rows)
+    graph = faiss.deserialize_index(joblib.load(kept(f"fashion-hnsw-{faiss.__version__}", lambda: graph_of(rows))))
     for index, owner, effort in ((lsh, lsh, "k_factor"), (graph, graph.hnsw, "efSearch")):
-        index.add(rows)
         for amount in np.geomspace(4, 512, 29).round():
             setattr(owner, effort, int(amount))
             if recall_of(searching(index)(queries), truth) >= RECALL:
@@ -72,7 +80,7 @@ def run(quick: bool) -> str:
             recalls[OURS] = recall_of(neighbors_of(model, queries), truth)
             if recalls[OURS] < RECALL:
                 raise SystemExit(f"The card gives a recall of {index['recall']}, and new rows {recalls[OURS]}.")
-            seconds[count] = own = race_row_by_row(searches | {OURS: model.predict}, queries[:100], 1 if quick else 5)
+            seconds[count] = own = race_row_by_row(searches | {OURS: model.predict}, queries[:100], 1 if quick else 3)
         notes = {OURS: f"{index['bits']} bits, {index['looked_at']} rows looked at, ready in {duration(publishing)}"}
         lines += [
             [

@@ -3,6 +3,7 @@ import { bars, shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { count, exampleName, labelText, number, percent, sum, withParameters } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
+import { hashingFacts, hashingHint } from "./hashing.js";
 
 const MOST_LISTED = 10;
 const MOST_ROWS = 25;
@@ -13,7 +14,7 @@ export const facts = ({ metric, kernel, k, radius, weights, index }) => ({
   Distance: withParameters(kernel ?? metric),
   Neighbours: k ?? `All within ${number(radius)}`,
   "Vote weights": weights,
-  Search: index && `Hashed: finds ${percent(index.recall)} of the true neighbours`,
+  ...hashingFacts(index),
 });
 
 export const mapOptions = (card) => ({ include: card.probabilities ? ["probabilities"] : [] });
@@ -62,7 +63,7 @@ function ballotParts(card, { ballots, neighbors }) {
 }
 
 export function working({ card, answer }) {
-  const { neighbors, probabilities, tie, ballots, looked_at: lookedAt } = answer.explanation;
+  const { neighbors, probabilities, tie, ballots } = answer.explanation;
   const heading = h("h2", {}, "How the neighbours voted");
   if (ballots) return [heading, ballotParts(card, answer.explanation)];
   if (!neighbors.length) return [heading, h("p", {}, "No training example is near enough to vote.")];
@@ -76,7 +77,7 @@ export function working({ card, answer }) {
     ),
     h("div", { class: "part" }, h("h3", {}, "Each vote, nearest first"), voters(card, neighbors)),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),
-    lookedAt && hint(`Hashing looked at ${count(lookedAt, "example")}, and may have missed a nearer one.`),
+    hashingHint(answer.explanation),
     tie.vote && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),
     tie.distance && hint("Another example was just as near as the last one. The earlier row was taken."),
   ];

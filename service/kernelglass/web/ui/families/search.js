@@ -2,6 +2,7 @@
 import { bars } from "../display/bars.js";
 import { h, hint, menu } from "../display/dom.js";
 import { clipped, count, exampleName, number, sum, withParameters } from "../display/format.js";
+import { hashingFacts, hashingHint } from "./hashing.js";
 
 const SIZES = [1, 3, 5, 10, 25];
 const MOST_ROWS = 25;
@@ -11,7 +12,11 @@ export const name = "Nearest neighbours";
 
 export const findsRows = true;
 
-export const facts = ({ metric, kernel, k }) => ({ Distance: withParameters(kernel ?? metric), Neighbours: k });
+export const facts = ({ metric, kernel, k, index }) => ({
+  Distance: withParameters(kernel ?? metric),
+  Neighbours: k,
+  ...hashingFacts(index),
+});
 
 export const explainOptions = ({ k }) => k && { k };
 
@@ -55,6 +60,7 @@ export function working({ card, answer, actions }) {
     h("div", { class: "spread" }, h("h2", {}, "The nearest rows"), chooser),
     hint("Each bar is a distance. The shorter it is, the more that row is like this case."),
     h("div", { class: "part", id: "found" }, bars(rows)),
+    hashingHint(answer.explanation),
     tie.distance && hint("Another row was just as near as the last one. The earlier row was taken."),
     gaps(card, neighbors[0]),
   ];
