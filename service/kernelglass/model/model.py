@@ -200,8 +200,6 @@ class Model:
             examples = member.examples
             with np.errstate(all="ignore"):
                 member.estimator.warm_up(examples[:1] if examples.shape[0] else np.zeros((1, examples.shape[1])))
-        if self.novelty_scale is not None:
-            self.novelty_scale.search.warm_up()
 
     def work(self, explaining: bool) -> int:
         return self._works[explaining]

@@ -133,8 +133,9 @@ class Svm(Estimator[Dense]):
     @cached_property
     def block_rows(self) -> int:
         stored = self.examples.shape[0] if is_sparse(self.examples) else self.examples.shape[1]
-        # The sums of many classes should stay in the processor's cache.
-        return max(min(_BLOCK_ROWS, BLOCK_VALUES // stored, 2**18 // self.coefficients.shape[0] ** 2), 1)
+        # The sums of many classes should stay in the processor's cache, and so should the points if the vectors do.
+        values = BLOCK_VALUES if is_sparse(self.examples) else min(max(self.examples.size, 2**16), BLOCK_VALUES)
+        return max(min(_BLOCK_ROWS, values // stored, 2**18 // self.coefficients.shape[0] ** 2), 1)
 
     def _safe_values(self, points: Matrix) -> Dense:
         """Fast values, and direct ones wherever rounding could matter."""
