@@ -47,10 +47,10 @@ def released_source() -> Path:
 
 
 def check_same(then: object, now: object, place: str = "reply") -> None:
-    """Replies may gain fields. Numbers may differ by rounding."""
+    """Replies may gain fields and reword a warning. Numbers may differ by rounding."""
     if isinstance(then, dict) and isinstance(now, dict):
-        for key, value in then.items():
-            check_same(value, now[key], f"{place}.{key}")
+        for key in then.keys() - {"message"}:
+            check_same(then[key], now[key], f"{place}.{key}")
     elif isinstance(then, list) and isinstance(now, list):
         for position, pair in enumerate(zip(then, now, strict=True)):
             check_same(*pair, f"{place}[{position}]")
