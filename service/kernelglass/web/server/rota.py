@@ -1,7 +1,7 @@
 """One thread answers the busy connections in turn, and is replaced as soon as a request would hold up the others.
 
 A thread for each connection would be simpler, but threads pass the GIL around at every read and write, in no order.
-That costs a small request a third more time, and leaves some waiting ten times as long as the rest.
+That makes small requests slower, and leaves some waiting several times as long as the rest.
 """
 
 import os
@@ -18,7 +18,7 @@ from typing import Any
 
 from kernelglass.admission import STEP_ASIDE
 
-_TURN_SECONDS = 0.005  # a request that takes between one and two of these is left to finish on its own
+_TURN_SECONDS = 0.01  # a request that takes between one and two of these is left to finish on its own
 _ROUND_SECONDS = 0.05  # after which those still in line get a thread each, and queue in the lanes of `Admission`
 _QUIET_SECONDS = 0.2
 
