@@ -83,12 +83,15 @@ def publish(
     *,
     index: Literal["lsh"] | None = None,
     recall: float | None = None,
+    threshold: float | None = None,
+    positive: Any = None,
 ) -> Published:
     """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
 
     `data` is what it was fitted on; explanations then show those rows' true values and their `ids`.
     `targets` is the `y` of the fit. `kernel` is the one given to `gram`, if the fit was on its matrix.
     `index="lsh"` gives a nearest-neighbour model a hashed index, which finds the share `recall` of the neighbours.
+    With a `threshold`, the answer is the class `positive` where its probability, or else its score, is at least that.
     Nothing is written if a check fails.
     """
     check_name(name)
@@ -101,5 +104,7 @@ def publish(
             raise InvalidInputError("a model of strings, trees or graphs cannot have a hashed index. Leave index= out.")
         if training is None:
             raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
-        return publishing.publish_structured(estimator, kernel, name, Path(models), training)
-    return publishing.publish(model_of(estimator), name, Path(models), training, estimator, recall)
+        return publishing.publish_structured(estimator, kernel, name, Path(models), training, threshold, positive)
+    return publishing.publish(
+        model_of(estimator), name, Path(models), training, estimator, recall, threshold=threshold, positive=positive
+    )

@@ -22,6 +22,7 @@ from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, SGDClassifier
 from sklearn.metrics.pairwise import chi2_kernel, cosine_similarity, laplacian_kernel
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
     KNeighborsClassifier,
@@ -342,6 +343,9 @@ RECIPES = {
     "local_linear": local_linear,
     "linear_softmax": from_sklearn(LogisticRegression(), ROWS, LABELS, QUERIES, attach=True),
     "linear_logistic": from_sklearn(LogisticRegression(), ROWS, POSITIONS == 0, QUERIES),
+    "threshold": from_sklearn(
+        FixedThresholdClassifier(LogisticRegression(), threshold=0.7, pos_label=False), ROWS, POSITIONS == 0, QUERIES
+    ),
     "linear_huber": from_sklearn(SGDClassifier("modified_huber", alpha=0.1, random_state=0), ROWS, LABELS, QUERIES),
     "splines": from_sklearn(splines(), ROWS, POSITIONS == 0, QUERIES),
     "binned_terms": from_sklearn(binned_terms(), TABLE[["girth", "soil"]], LABELS, TABLE_QUERIES[["girth", "soil"]]),

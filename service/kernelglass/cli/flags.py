@@ -33,6 +33,12 @@ def index_flags(command: Command) -> Command:
     return click.option("--index", type=click.Choice(["lsh"]), help=about)(command)
 
 
+def threshold_flags(command: Command) -> Command:
+    command = click.option("--positive", metavar="CLASS", help="The class that the threshold is about.")(command)
+    about = "With two classes: answer --positive where its probability, or else its score, is at least T."
+    return click.option("--threshold", type=float, metavar="T", help=about)(command)
+
+
 def setting_flags(*names: str) -> Callable[[Command], Command]:
     """Give a command `--demo` and a flag for each named setting. Values stay text until `settings_from`."""
 

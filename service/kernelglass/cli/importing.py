@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import index_flags
+from kernelglass.cli.flags import index_flags, threshold_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
@@ -26,6 +26,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--dummies", metavar="COLUMN", multiple=True, help="A column that went through pandas.get_dummies.")
 @click.option("--first-index", type=click.IntRange(0, 1), help="The first feature's index in a LIBSVM model's data.")
 @index_flags
+@threshold_flags
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def import_model(
     file: Path,
@@ -42,6 +43,8 @@ def import_model(
     first_index: int | None,
     index: str | None,
     recall: float | None,
+    threshold: float | None,
+    positive: str | None,
     models: str | None,
 ) -> None:
     """Add a model file or folder as the next version of a model."""
@@ -62,14 +65,16 @@ def import_model(
     check_name(name)
     recall = recall_asked(index, recall)
     try:
-        model = read_model(file, scale, Choices(before, labels, target_scaler, pick, dummies))
+        model = read_model(file, scale, Choices(before, labels, target_scaler, pick, dummies, threshold, positive))
         if first_index is not None:
             model = with_first_index(model, first_index)
     except ModelFileError as error:
         raise click.ClickException(printable(f"{file}: {error}")) from None
     with naming_data_file(data):
         training = None if data is None else read_training_file(model, data, id_column, target)
-        published = publish(model, name, folder, training, recall=recall, report=click.echo)
+        published = publish(
+            model, name, folder, training, recall=recall, report=click.echo, threshold=threshold, positive=positive
+        )
     rows = training.instances if training else model.training.values if model.training else ()
     attached = f", with {len(rows):,} training rows" if len(rows) else ""
     if left := model.provenance.get("passed_over"):

@@ -112,6 +112,8 @@ def _explain(family: Family, request: Request) -> list[Entry]:
         if model.rule is not None:
             explanation["decided_by"] = model.rule.decided_by if model.traits.scores else "probability"
         explanation |= body | {name: entries[row] for name, entries in columns.items()}
+        if model.threshold is not None:
+            explanation |= {"decided_by": "threshold", "threshold": model.describe_threshold()}
         leading = summary.of_attributions(family.leading_attributions(explanation))
         explanation["summary"] = family.summarize(model.task, explanation) + leading
         explanations.append(explanation)

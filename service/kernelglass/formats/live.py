@@ -11,6 +11,7 @@ from typing import Any
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.formats import as_file_errors, read_model
 from kernelglass.formats.pickle import read_pickle
+from kernelglass.formats.pieces import Choices
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model import Model
@@ -20,7 +21,7 @@ from kernelglass.parts import verify
 def model_of(estimator: Any) -> Model:
     """By way of a pickle and our own reader, so that publishing and copying a file cannot differ."""
     with _pickled(estimator) as path:
-        return read_model(path)
+        return read_model(path, choices=Choices(checked=True))
 
 
 def precomputed_model_of(estimator: Any) -> tuple[Model, list[Fitted]]:

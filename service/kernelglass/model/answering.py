@@ -6,7 +6,6 @@ import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES, Matrix, Vector, blocks
 from kernelglass.features.batch import Batch
-from kernelglass.model.ensembles import Rule
 from kernelglass.model.estimator import Outcome, Trace
 from kernelglass.model.model import Model
 from kernelglass.model.pipeline import OVERFLOW
@@ -82,8 +81,8 @@ def way_back(target: TargetTransform, batch: Batch, values: Vector) -> list[Vect
 def answer(model: Model, batch: Batch, details: bool = True, with_working: bool = True, k: int | None = None) -> Answer:
     """Rows without an answer are refused, and answers that may surprise get a warning in the batch's notes."""
     spaces = model.pipeline.points(batch)
-    if model.rule is not None:
-        outcome, traces = _together(model, model.rule, spaces)
+    if model.rule is not None or model.threshold is not None:
+        outcome, traces = _together(model, spaces)
     elif k is not None:
         traces = [model.members[0].estimator.look_up(spaces[0], k)]
         outcome = traces[0].outcome
@@ -95,14 +94,20 @@ def answer(model: Model, batch: Batch, details: bool = True, with_working: bool 
     return Answer(outcome, spaces, traces)
 
 
-def _together(model: Model, rule: Rule, spaces: list[Matrix]) -> tuple[Outcome, list[Trace]]:
+def decide(model: Model, outcomes: list[Outcome]) -> Outcome:
+    """From the members' outcomes to the model's: its rule, then its threshold."""
+    outcome = outcomes[0] if model.rule is None else model.rule.combine(outcomes)
+    return outcome if model.threshold is None else model.threshold.applied(outcome)
+
+
+def _together(model: Model, spaces: list[Matrix]) -> tuple[Outcome, list[Trace]]:
     members = [(member.estimator, points) for member, points in zip(model.members, spaces, strict=True)]
     traces = [estimator.trace(points) for estimator, points in members]
-    outcome = rule.combine([trace.outcome for trace in traces])
+    outcome = decide(model, [trace.outcome for trace in traces])
     second, best = np.sort(outcome.ranking())[:, -2:].T
     if (close := np.flatnonzero(best - second < _CLOSE)).size:
         traces = [estimator.settled(points, t, close) for (estimator, points), t in zip(members, traces, strict=True)]
-        outcome = rule.combine([trace.outcome for trace in traces])
+        outcome = decide(model, [trace.outcome for trace in traces])
     for flag, rows in [each for trace in traces for each in trace.outcome.flags.items()]:
         outcome.flags[flag] = outcome.flags.get(flag, False) | rows
     return outcome, traces
@@ -114,6 +119,7 @@ def _review(outcome: Outcome, batch: Batch) -> None:
             batch.refuse(None, rows, _REFUSALS[flag])
         if flag in _WARNINGS:
             batch.warn(flag, None, rows, _WARNINGS[flag])
-    if outcome.probabilities is not None and outcome.scores is not None:
+    # A threshold is meant to overrule the more probable class.
+    if outcome.lead is None and outcome.probabilities is not None and outcome.scores is not None:
         of_label = outcome.probabilities[np.arange(len(batch)), np.maximum(outcome.answers, 0)]  # an outlier is -1
         batch.warn("probability_disagrees", None, outcome.probabilities.max(axis=1) > of_label + 1e-9, _DISAGREES)

@@ -42,6 +42,7 @@ class Outcome:
     std: Vector | None = None  # only if it was asked for
     neighbors: Dense | None = None  # in a search: the positions of the examples found, nearest first
     distances: Dense | None = None
+    lead: Vector | None = None  # under a threshold: how far past it the later class is, in the threshold's measure
     # Masks of the rows where something unusual happened, by the names in `answering`.
     flags: dict[str, Vector] = field(default_factory=dict)
 
@@ -50,7 +51,7 @@ class Outcome:
         if len(pieces) == 1:
             return pieces[0]
         whole = Outcome(np.concatenate([piece.answers for piece in pieces]))
-        for name in ("scores", "probabilities", "std", "neighbors", "distances"):
+        for name in ("scores", "probabilities", "std", "neighbors", "distances", "lead"):
             if getattr(pieces[0], name) is not None:
                 setattr(whole, name, np.concatenate([getattr(piece, name) for piece in pieces]))
         for flag in {flag for piece in pieces for flag in piece.flags}:
@@ -58,8 +59,8 @@ class Outcome:
         return whole
 
     def ranking(self) -> Dense:
-        """A classifier's scores, or else its probabilities, with a column for each class."""
-        numbers = np.asarray(self.probabilities if self.scores is None else self.scores)
+        """A classifier's lead, or else its scores, or else its probabilities, with a column for each class."""
+        numbers = next(each for each in (self.lead, self.scores, self.probabilities) if each is not None)
         return numbers if numbers.ndim == 2 else np.stack([np.zeros_like(numbers), numbers], axis=1)
 
     def noting_overflow(self, numbers: Dense) -> "Outcome":

@@ -21,6 +21,7 @@ from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
+from kernelglass.model.threshold import Threshold
 from kernelglass.model.unscaled import ScaledLook
 from kernelglass.numerics.structured.kernel import StructuredKernel
 from kernelglass.parts import derived, later, part, require, walk
@@ -44,6 +45,7 @@ class Model:
     rule: Rule | None = None  # how several members decide together
     outlier_label: Category | None = None
     target: TargetTransform | None = later(None)  # what was done to a regression's targets before the fit
+    threshold: Threshold | None = later(None)
 
     def check(self) -> None:
         require(len(set(self.feature_names)) == len(self.features) > 0, "two features have one name")
@@ -55,6 +57,9 @@ class Model:
         self._check_structures()
         if self.target is not None:
             require(self.target.steps and self.task == "regression", "its target cannot be transformed")
+        if self.threshold is not None:
+            has_measure = self.traits.scores if self.threshold.on == "score" else self.traits.probabilities
+            require(has_measure and not self.why_no_threshold(), "its threshold does not fit it")
         if self.task == "search":
             rows = self.members[0].training_rows
             require(self.rule is None and rows is not None and rows.min() >= 0, "a search cannot name its rows")
@@ -72,6 +77,17 @@ class Model:
             require(
                 member.owners.min() >= MIXED and member.owners.max() < len(self.features), "a column has no feature"
             )
+
+    def why_no_threshold(self) -> str | None:
+        if self.task != "classification":
+            return f"a threshold chooses between two classes, and this model's task is {self.task}"
+        if len(self.classes) != 2:
+            return f"a threshold chooses between two classes, and this model has {len(self.classes)}"
+        return None if self.outlier_label is None else "a threshold would overrule this model's outlier label"
+
+    def describe_threshold(self) -> dict[str, Any] | None:
+        cut = self.threshold
+        return None if cut is None else {"value": cut.value, "positive": self.classes[cut.positive], "on": cut.on}
 
     def _check_structures(self) -> None:
         kernel, types = self.structured_kernel, [feature.type for feature in self.features]

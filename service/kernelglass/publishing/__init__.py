@@ -12,6 +12,7 @@ from kernelglass.publishing.attach import attach
 from kernelglass.publishing.hashed import index_report, recall_asked, with_index
 from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
+from kernelglass.publishing.thresholds import with_threshold
 from kernelglass.publishing.versions import Published, check_name, write_version
 
 __all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "recall_asked", "renumbered"]
@@ -34,6 +35,8 @@ def publish(
     estimator: Any = None,
     recall: float | None = None,
     report: Callable[[str], None] | None = None,
+    threshold: float | None = None,
+    positive: Any = None,
 ) -> Published:
     """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing.
 
@@ -47,6 +50,7 @@ def publish(
             raise InvalidInputError(data.locate(error.errors)) from None
     if estimator is not None:
         check_against(estimator, model, None if data is None else data.instances)
+    model = with_threshold(model, threshold, positive)
     if recall is not None:
         model = with_index(model, recall)
         if report is not None:
@@ -54,11 +58,19 @@ def publish(
     return write_version(model, name, models)
 
 
-def publish_structured(estimator: Any, kernel: Any, name: str, models: Path, data: TrainingData) -> Published:
+def publish_structured(
+    estimator: Any,
+    kernel: Any,
+    name: str,
+    models: Path,
+    data: TrainingData,
+    threshold: float | None = None,
+    positive: Any = None,
+) -> Published:
     """For a live estimator that was fitted on this kernel's matrix of all the rows in `data`."""
     model = structured_model(estimator, kernel, data.instances, data.ids, data.targets)
     check_on_matrix(estimator, model)
-    return write_version(model, name, models)
+    return write_version(with_threshold(model, threshold, positive), name, models)
 
 
 def renumbered(model: Model, fitted_rows: Vector | None) -> Model:

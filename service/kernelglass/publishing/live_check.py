@@ -209,6 +209,9 @@ def _nearest_distances(estimator: Any, instances: Any, k: int) -> Any:
 def is_close_call(model: Model, one: Batch, tolerance: float) -> bool:
     """Whether a tie or rounding may give scikit-learn another answer for this instance."""
     spaces = zip(model.members, model.pipeline.points(one), strict=True)
+    # Exactly on a threshold, as a share of votes often is, there is no rounding to excuse.
+    if model.threshold is not None and 0 < np.abs(evaluate(model, one).ranking()).max() <= tolerance:
+        return True
     return one.close_call or any(member.estimator.close_calls(points, tolerance)[0] for member, points in spaces)
 
 

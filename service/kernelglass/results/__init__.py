@@ -10,6 +10,7 @@ from kernelglass.results.explanation import (
     Robustness,
     StepBack,
     StepValue,
+    Threshold,
 )
 from kernelglass.results.fields import Label, Value
 from kernelglass.results.neighbors import Ballot, Neighbor, Others, Tie
@@ -48,6 +49,7 @@ __all__ = [
     "StepValue",
     "Sum",
     "Term",
+    "Threshold",
     "Tie",
     "TreePath",
     "Value",

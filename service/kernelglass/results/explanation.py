@@ -66,6 +66,15 @@ class StepBack:
 
 
 @dataclass(kw_only=True)
+class Threshold:
+    """The answer is the positive class where its probability or score is at least the value, and else the other."""
+
+    value: float = _about("The least that gives the positive class.")
+    positive: Label = _about("The class that it is about.")
+    on: Literal["probability", "score"] = _about("The score of the earlier class is the negated `scores`.")
+
+
+@dataclass(kw_only=True)
 class Explanation:
     """How one instance got its answer."""
 
@@ -76,7 +85,10 @@ class Explanation:
     structure: str | dict[str, Any] | None = _optional(
         "With features: the string, tree or graph as it was read. SMILES comes back as a node-link graph."
     )
-    decided_by: Literal["votes", "score", "probability"] | None = _optional("SVMs and ensembles: what chose it.")
+    decided_by: Literal["votes", "score", "probability", "threshold"] | None = _optional(
+        "SVMs, ensembles and models with a threshold: what chose it."
+    )
+    threshold: Threshold | None = _optional("The version's threshold, if it has one.")
     votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
     decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
     sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")

@@ -13,6 +13,7 @@ from kernelglass.formats.pieces.choices import Choices, DoubtError
 from kernelglass.formats.pieces.joining import Joiner, also_predicts
 from kernelglass.formats.pieces.piece import Piece, Role, pieces_in
 from kernelglass.formats.pieces.suspects import attached_to
+from kernelglass.formats.pieces.thresholds import refuse_unsettled
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import shown
@@ -41,11 +42,13 @@ def join(path: Path, contents: dict[str, Any], choices: Choices, read: Callable[
         (content,) = contents.values()
         _refuse_lone_piece(content, pieces)
         _refuse_own_class(pieces)
-        if isinstance(content, Record) and choices == Choices() and not attached_to(pieces[0]):
-            return model_from_records(content)
-        if isinstance(content, Record) and not attached_to(pieces[0]):
-            pieces = [Piece(path.name, (), content)]
     try:
+        if alone and isinstance(content, Record) and not attached_to(pieces[0]):
+            pieces = [Piece(path.name, (), content)]
+            if choices == Choices():
+                model = model_from_records(content)
+                refuse_unsettled(model, pieces[0], [], choices)
+                return model
         return Joiner(pieces, choices, read_file).join()
     except DoubtError as doubt:
         raise doubt.refusal(path, choices) from None

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,20 @@ class Choices:
     target_scaler: str | None = None
     pick: str | None = None
     dummies: tuple[str, ...] = ()
+    # These settle doubts, and change nothing in how the pieces are joined.
+    threshold: float | None = field(default=None, compare=False)
+    positive: Any = field(default=None, compare=False)
+    checked: bool = field(default=False, compare=False)  # the answers will be compared with the live estimator's
 
     def flags(self) -> list[str]:
-        pairs = [("--pick", self.pick), *(("--before", each) for each in self.before), ("--labels", self.labels)]
+        pairs: list[tuple[str, Any]] = [
+            ("--pick", self.pick),
+            *(("--before", each) for each in self.before),
+            ("--labels", self.labels),
+        ]
         pairs += [("--target-scaler", self.target_scaler), *(("--dummies", each) for each in self.dummies)]
-        return [word for flag, value in pairs if value is not None for word in (flag, value)]
+        pairs += [("--threshold", self.threshold), ("--positive", self.positive)]
+        return [str(word) for flag, value in pairs if value is not None for word in (flag, value)]
 
 
 class DoubtError(Exception):

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from kernelglass.features.notes import quoted
-from kernelglass.formats.pieces import columns, labels, order, suspects
+from kernelglass.formats.pieces import columns, labels, order, suspects, thresholds
 from kernelglass.formats.pieces.choices import Choices, DoubtError, named
 from kernelglass.formats.pieces.order import Link
 from kernelglass.formats.pieces.piece import Piece, Role, has_class, holds
@@ -38,6 +38,8 @@ class Joiner:
         class_names = None if choices.labels is None else self._chosen(choices.labels, Role.CODES, Role.NAMES)
         target = None if choices.target_scaler is None else self._chosen(choices.target_scaler, Role.TRANSFORMER)
         links = [Link.of(self._chosen(label, Role.TRANSFORMER)) for label in choices.before]
+        cuts = [] if bare.why_no_threshold() else [piece for piece in self._free if piece.is_threshold]
+        self._free = {piece: None for piece in self._free if piece not in cuts}
         self._refuse_loose_pieces(estimator, attached, bare)
         spare = self._spare_transformers(estimator)
         if target is None and (target := _target_scaler(spare, links, bare)):
@@ -60,6 +62,8 @@ class Joiner:
         if class_names := class_names or labels.class_labels(self._with_role(Role.CODES, Role.NAMES), model):
             model = labels.relabelled(model, class_names)
             self._roles[class_names] = "labels"
+        thresholds.refuse_unsettled(model, estimator, cuts, choices)
+        self._roles |= {piece: "threshold" for piece in cuts if piece.value == choices.threshold}
         return replace(model, provenance=model.provenance | bare.provenance | self._account())
 
     def _with_role(self, *roles: Role) -> list[Piece]:

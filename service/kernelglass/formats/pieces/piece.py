@@ -116,6 +116,10 @@ class Piece:
         return Role.NUMBERS if issparse(value) or isinstance(value, np.ndarray | list | tuple) else Role.NOTE
 
     @property
+    def is_threshold(self) -> bool:
+        return self.role is Role.NUMBERS and isinstance(self.value, int | float) and self._says(_THRESHOLD)
+
+    @property
     def is_report(self) -> bool:
         return self._says(_REPORT)
 

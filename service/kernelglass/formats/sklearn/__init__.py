@@ -1,5 +1,6 @@
 """From the inert records of a fitted scikit-learn estimator to a model. Classes are known by their full names."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.estimators import svm
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.targets import target_transform
+from kernelglass.formats.sklearn.thresholds import threshold_of
 from kernelglass.formats.sklearn.wrapped_integers import refuse_wrapped_integers
 from kernelglass.formats.sklearn.wrappers import layers
 from kernelglass.model import Model
@@ -52,6 +54,8 @@ def model_from_records(records: Any, precomputed: list[Fitted] | None = None) ->
         outlier_label=mapped.outlier_label,
         target=target_transform(root, mapped.members[0].estimator.task),
     )
+    if (threshold := threshold_of(root, model)) is not None:
+        model = replace(model, threshold=threshold)
     refuse_wrapped_integers(model)
     return model
 

@@ -1,10 +1,12 @@
-"""Estimators that only hand on to others: pipelines, searches, frozen ones and those that transform the target."""
+"""Estimators that only hand on to others: pipelines, searches, frozen ones, thresholds and transformed targets."""
 
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, pipeline_steps
 
 FROZEN = "sklearn.frozen._frozen.FrozenEstimator"
 TRANSFORMED_TARGET = "sklearn.compose._target.TransformedTargetRegressor"
+FIXED_THRESHOLD = "sklearn.model_selection._classification_threshold.FixedThresholdClassifier"
+TUNED_THRESHOLD = "sklearn.model_selection._classification_threshold.TunedThresholdClassifierCV"
 SEARCHES = (
     "sklearn.model_selection._search.GridSearchCV",
     "sklearn.model_selection._search.RandomizedSearchCV",
@@ -46,7 +48,9 @@ def _inner(wrapper: Fitted) -> Fitted | None:
         if wrapper.get("refit") is False:
             wrapper.refuse("refit=False", "It keeps no model: search with refit=True, or fit the best parameters.")
         return wrapper.child("best_estimator_", wrapper["best_estimator_"])
-    if wrapper.class_name in _ELIMINATIONS:
+    if wrapper.class_name == FIXED_THRESHOLD:  # around a fitted estimator it needs no fit of its own
+        return wrapper.child("estimator", wrapper.get("estimator_") or wrapper["estimator"])
+    if wrapper.class_name in (*_ELIMINATIONS, TUNED_THRESHOLD):
         return wrapper.child("estimator", wrapper["estimator_"])
     if wrapper.class_name == TRANSFORMED_TARGET:
         return wrapper.child("regressor", wrapper["regressor_"])

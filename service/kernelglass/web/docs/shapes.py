@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from kernelglass.results import Branch, Label, Value
+from kernelglass.results.explanation import Threshold
 from kernelglass.results.fields import _about, _optional
 
 
@@ -191,6 +192,7 @@ class Card:
     outline: list[Branch] | None = _optional("A single tree: its 31 busiest splits and their children.")
     terms: list[AdditiveTerm] | None = _optional("Additive: each term of each sum, if explanations are allowed.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
+    threshold: Threshold | None = _optional("The cut that chooses between its two classes, if it was given one.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")
     w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")

@@ -1,0 +1,44 @@
+"""Gives a model the threshold that its publisher asks for."""
+
+import math
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+from kernelglass.errors import InvalidInputError
+from kernelglass.features.notes import listed, quoted
+from kernelglass.model import Model
+from kernelglass.model.threshold import Threshold
+
+
+def with_threshold(model: Model, value: Any, positive: Any) -> Model:
+    """It replaces any threshold that the model has, on the same measure. With neither argument, nothing changes."""
+    if value is None and positive is None:
+        return model
+    if reason := model.why_no_threshold():
+        raise InvalidInputError(f"{reason}. Leave the threshold out.")
+    if value is None:
+        raise InvalidInputError("the positive class belongs to a threshold. Give the threshold too.")
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InvalidInputError(f"the threshold must be a finite number, and is {value!r:.50}.")
+    on = model.threshold.on if model.threshold else "probability" if model.traits.probabilities else "score"
+    if on == "probability" and not 0 < float(value) <= 1:
+        raise InvalidInputError(
+            f"this model's threshold is on a probability, so it must be above 0 and at most 1, and is {value}."
+        )
+    return replace(model, threshold=Threshold(float(value), class_position(model.classes, positive), on))
+
+
+def class_position(classes: tuple[Any, ...], label: Any) -> int:
+    """A command line gives every class as text."""
+    if label is None:
+        raise InvalidInputError(f"a threshold needs its positive class. Give one of {listed(classes)} as positive.")
+    for position, own in enumerate(classes):
+        if own == label or (isinstance(label, str) and not isinstance(own, str) and label.lower() in _spellings(own)):
+            return position
+    raise InvalidInputError(f"{quoted(str(label))} is not a class of the model. Give one of {listed(classes)}.")
+
+
+def _spellings(label: float) -> set[str]:
+    plain = str(label).lower()
+    return {plain, f"+{plain}", plain.removesuffix(".0")}
