@@ -23,6 +23,7 @@ SECTIONS = {
     "start": "start",
     "scaling": "scaling",
     "attributions": "attributions",
+    "baselines": "baselines",
     "explanations": "explanations",
     "registry-start": "registry_start",
     "registry-memory": "registry_memory",

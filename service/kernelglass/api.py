@@ -13,6 +13,7 @@ from kernelglass.decoding import typed
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.live import model_of
 from kernelglass.publishing import Published, TrainingData, check_name
+from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.publishing.gram import kernel_matrix
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
@@ -85,6 +86,7 @@ def publish(
     recall: float | None = None,
     threshold: float | None = None,
     positive: Any = None,
+    baseline: Any = None,
 ) -> Published:
     """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
 
@@ -92,6 +94,7 @@ def publish(
     `targets` is the `y` of the fit. `kernel` is the one given to `gram`, if the fit was on its matrix.
     `index="lsh"` gives a nearest-neighbour model a hashed index, which finds the share `recall` of the neighbours.
     With a `threshold`, the answer is the class `positive` where its probability, or else its score, is at least that.
+    `baseline` has the instances that attributions compare with by default.
     Nothing is written if a check fails.
     """
     check_name(name)
@@ -102,9 +105,12 @@ def publish(
     if kernel is not None:
         if recall is not None:
             raise InvalidInputError("a model of strings, trees or graphs cannot have a hashed index. Leave index= out.")
+        if baseline is not None:
+            raise InvalidInputError("a model of strings, trees or graphs uses no baseline. Leave baseline= out.")
         if training is None:
             raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
         return publishing.publish_structured(estimator, kernel, name, Path(models), training, threshold, positive)
+    model = model_of(estimator) if baseline is None else with_own_baseline(model_of(estimator), baseline)
     return publishing.publish(
-        model_of(estimator), name, Path(models), training, estimator, recall, threshold=threshold, positive=positive
+        model, name, Path(models), training, estimator, recall, threshold=threshold, positive=positive
     )

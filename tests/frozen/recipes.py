@@ -341,6 +341,8 @@ RECIPES = {
         QUERIES,
     ),
     "local_linear": local_linear,
+    "mean_baseline": from_sklearn(LogisticRegression(), ROWS, POSITIONS == 0, QUERIES, attach=True),
+    "own_baseline": from_sklearn(SVR(), ROWS, AMOUNTS, QUERIES, baseline=ROWS[:3]),
     "linear_softmax": from_sklearn(LogisticRegression(), ROWS, LABELS, QUERIES, attach=True),
     "linear_logistic": from_sklearn(LogisticRegression(), ROWS, POSITIONS == 0, QUERIES),
     "threshold": from_sklearn(

@@ -32,12 +32,12 @@ def _by_name(rows):
     return _plain(rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows).add_prefix("x"))
 
 
-def from_sklearn(estimator, rows, targets, queries, *, attach=False, ids=None, shown=None, refused=None):
+def from_sklearn(estimator, rows, targets, queries, *, attach=False, ids=None, shown=None, refused=None, **more):
     """`shown` names the features that examples must show, if not all. scikit-learn must raise for each of `refused`."""
 
     def recipe(name, models):
         estimator.fit(rows, targets)
-        kernelglass.publish(estimator, name, models, *((rows, ids, targets) if attach else ()))
+        kernelglass.publish(estimator, name, models, *((rows, ids, targets) if attach else ()), **more)
         answers = {"instances": _plain(queries), "predictions": estimator.predict(queries).tolist()}
         for key, method in ("scores", "decision_function"), ("probabilities", "predict_proba"):
             if hasattr(estimator, method):

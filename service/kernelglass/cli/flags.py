@@ -23,6 +23,11 @@ _PLACEHOLDERS = {bool: "true|false", int: "N", str: "TEXT", Path: "DIR"}
 scheduler_flag = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster there, such as tcp://HOST:8786."
 )
+baseline_flag = click.option(
+    "--baseline",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The rows that attributions compare with. Default: some that stand for the training data.",
+)
 
 
 def index_flags(command: Command) -> Command:

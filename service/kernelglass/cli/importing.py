@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import index_flags, threshold_flags
+from kernelglass.cli.flags import baseline_flag, index_flags, threshold_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
@@ -27,6 +27,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--first-index", type=click.IntRange(0, 1), help="The first feature's index in a LIBSVM model's data.")
 @index_flags
 @threshold_flags
+@baseline_flag
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def import_model(
     file: Path,
@@ -45,6 +46,7 @@ def import_model(
     recall: float | None,
     threshold: float | None,
     positive: str | None,
+    baseline: Path | None,
     models: str | None,
 ) -> None:
     """Add a model file or folder as the next version of a model."""
@@ -60,7 +62,7 @@ def import_model(
     from kernelglass.formats.libsvm.first_index import with_first_index
     from kernelglass.formats.pieces import Choices
     from kernelglass.publishing import check_name, publish, recall_asked
-    from kernelglass.publishing.data_file import read_training_file
+    from kernelglass.publishing.data_file import read_training_file, with_baseline_file
 
     check_name(name)
     recall = recall_asked(index, recall)
@@ -70,6 +72,9 @@ def import_model(
             model = with_first_index(model, first_index)
     except ModelFileError as error:
         raise click.ClickException(printable(f"{file}: {error}")) from None
+    if baseline is not None:
+        with naming_data_file(baseline):
+            model = with_baseline_file(model, baseline, id_column, target)
     with naming_data_file(data):
         training = None if data is None else read_training_file(model, data, id_column, target)
         published = publish(

@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from kernelglass.cli.flags import index_flags, scheduler_flag
+from kernelglass.cli.flags import baseline_flag, index_flags, scheduler_flag
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
@@ -111,6 +111,7 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 @click.option("--max-depth", type=click.IntRange(1, 1000), metavar="N", help="A tree's longest path. Default: 5.")
 @click.option("--min-leaf", type=click.IntRange(1, 10**9), metavar="N", help="The fewest rows in a leaf. Default: 1.")
 @click.option("--knots", type=click.IntRange(2, 100), metavar="N", help="For gam: the knots of each curve. Default: 6.")
+@baseline_flag
 @click.option("--search", is_flag=True, help="Choose the parameters that no flag fixes, by cross-validation.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
 @scheduler_flag
@@ -134,7 +135,10 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     index, recall = flags.pop("index"), flags.pop("recall")
     if index is not None and flags["search"] and flags["metric"] != "cosine":
         flags["p"] = flags["p"] or 2.0  # the search must not choose a distance that cannot be hashed
+    baseline = flags.pop("baseline")
     recipe = Recipe(**flags)
+    if baseline is not None and (recipe.kind == "knn" or recipe.structure):
+        raise click.UsageError("--baseline is not for --kind knn, nor for strings, trees or graphs. They use none.")
     if index is not None and (recipe.kind != "knn" or recipe.structure or recipe.p not in (None, 2)):
         raise click.UsageError("--index is for --kind knn on a table, with Euclidean or cosine distance.")
     if roles.target is None and recipe.task not in ("novelty", "search"):
@@ -155,6 +159,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from kernelglass.cli.render.progress import training_progress
     from kernelglass.cli.render.training import show_decisions, show_report
     from kernelglass.publishing import check_name, publish, recall_asked
+    from kernelglass.publishing.data_file import with_baseline_file
     from kernelglass.training.dataset import read_dataset
     from kernelglass.training.run import train_model, training_data
     from kernelglass.training.structured import kernel_of
@@ -171,6 +176,9 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
             model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
         show_report(model.provenance["training"], recipe.kind, dataset.task)
+        if baseline is not None:
+            with naming_data_file(baseline):
+                model = with_baseline_file(model, baseline, roles.id_column, roles.target)
         training = None if recipe.structure else training_data(dataset)
         published = publish(model, name, folder, training, pipeline, recall, click.echo)
     rows = len(dataset.sample)

@@ -30,10 +30,10 @@ def values_each(model: Model, member: Member, include: Any) -> int:
     return 10 + ("features" in include) * features + ("vectors" in include) * vector
 
 
-def attribution_values(member: Member, options: ExplainOptions) -> int:
+def attribution_values(model: Model, member: Member, options: ExplainOptions) -> int:
     """About how many values one set of attributions adds to a reply."""
-    examples = member.examples
-    return options.wants("attributions") * min(examples.shape[1], (SAMPLE_ROWS + 1) * row_size(examples))
+    examples, rows = member.examples, SAMPLE_ROWS if model.baseline is None else model.baseline.count
+    return options.wants("attributions") * min(examples.shape[1], (rows + 1) * row_size(examples))
 
 
 def vectors_of(request: Request, matrix: Matrix) -> list[Any]:

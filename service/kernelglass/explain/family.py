@@ -16,6 +16,7 @@ class Family:
     """It holds no state. Lists have an entry for each row of the request."""
 
     radius_proven_for = ""  # which of its models `robustness` answers for, in words
+    takes_baseline = True  # whether its attributions compare with one
 
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         """The family's own fields, made from the working in `answer.traces`. `attributions` belong here too."""

@@ -13,6 +13,7 @@ from kernelglass.features.profile import Profile
 from kernelglass.features.schema import STRUCTURES, Category, Decoder, Feature, is_plain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.training import Training
+from kernelglass.model.baseline import StoredBaseline
 from kernelglass.model.ensembles import Rule
 from kernelglass.model.estimator import Estimator, Traits
 from kernelglass.model.member import MIXED, REST, Member
@@ -46,6 +47,7 @@ class Model:
     outlier_label: Category | None = None
     target: TargetTransform | None = later(None)  # what was done to a regression's targets before the fit
     threshold: Threshold | None = later(None)
+    baseline: StoredBaseline | None = later(None)  # without one, attributions compare with `sample`
 
     def check(self) -> None:
         require(len(set(self.feature_names)) == len(self.features) > 0, "two features have one name")
@@ -67,6 +69,8 @@ class Model:
             self.training.check_against(self.features)
             own = self.training.classes
             require(own is None or np.isin(own, range(len(self.classes))).all(), "a training row has an unknown class")
+        if self.baseline is not None:
+            self.baseline.check_against(self.members)
         for member in self.members:
             positions = member.class_positions
             known = all(REST <= position < len(self.classes) for position in positions)

@@ -9,6 +9,7 @@ from kernelglass.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
+from kernelglass.publishing.baseline import with_default_baseline
 from kernelglass.publishing.hashed import index_report, recall_asked, with_index
 from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
@@ -55,7 +56,7 @@ def publish(
         model = with_index(model, recall)
         if report is not None:
             report(index_report(model))
-    return write_version(model, name, models)
+    return write_version(with_default_baseline(model), name, models)
 
 
 def publish_structured(

@@ -31,7 +31,7 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted
             "the sparse data is too large to attach, since attached rows are kept in full. "
             "Put the step that made it in the pipeline and attach that step's input, or publish without data."
         )
-    batch = _read_rows(model, as_list(data, model.features))
+    batch = read_rows(model, as_list(data, model.features))
     values = np.array(batch.values, dtype=np.float64)
     kept_ids = None if ids is None else read_ids(ids, len(batch))
     answers = None if targets is None else read_targets(model, targets, len(batch))
@@ -48,7 +48,7 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted
     return replace(model, training=training, members=members)
 
 
-def _read_rows(model: Model, instances: Any) -> Batch:
+def read_rows(model: Model, instances: Any) -> Batch:
     try:
         return model.checker.read(instances)
     except InvalidInputError:

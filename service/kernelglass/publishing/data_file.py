@@ -9,6 +9,7 @@ from kernelglass.features.cells import CellError
 from kernelglass.model import Model
 from kernelglass.publishing import TrainingData
 from kernelglass.publishing.attach_columns import IDS, TARGETS
+from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.tables import FileFault, Row, Table, open_table
 from kernelglass.tables.instances import InstanceReader
 from kernelglass.tables.spelling import is_plain_whole, read_number
@@ -17,6 +18,13 @@ from kernelglass.tables.spelling import is_plain_whole, read_number
 def read_training_file(model: Model, path: Path, id_column: str | None, target: str | None) -> TrainingData:
     with open_table(path, expected=model.feature_names, aliases=aliases_of(model.features)) as table:
         return _read(model, table, id_column, target)
+
+
+def with_baseline_file(model: Model, path: Path, id_column: str | None, target: str | None) -> Model:
+    """The file may have the training data's id and target columns, or not."""
+    with open_table(path, expected=model.feature_names, aliases=aliases_of(model.features)) as table:
+        rows = _read(model, table, *(name if name in table.header else None for name in (id_column, target)))
+    return with_own_baseline(model, rows.instances, rows.locate)
 
 
 def _read(model: Model, table: Table, id_column: str | None, target: str | None) -> TrainingData:

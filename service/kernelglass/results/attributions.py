@@ -10,8 +10,8 @@ from kernelglass.results.fields import Label, _about, _optional
 class Baseline:
     """What an absent feature's value is taken from."""
 
-    source: Literal["request", "training", "support_vectors", "zero"] = _about(
-        "Where its rows come from. zero is the origin of model space."
+    source: Literal["request", "stored", "training", "support_vectors", "zero"] = _about(
+        "Where its rows come from. stored are the publisher's own, and zero is the origin of model space."
     )
     rows: int = _about("How many rows it has.")
     value: float = _about("The decision's mean value over them.")

@@ -6,12 +6,12 @@ import numpy as np
 
 from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.model import Model
 from kernelglass.model.pipeline import OVERFLOW
-from kernelglass.model.reference import SAMPLE_ROWS
 from kernelglass.numerics.shapley import Shares, afforded_nodes
 
 _DEFAULT_STEPS = 10**8  # a costly model gets fewer baseline rows by default
@@ -59,13 +59,14 @@ def _steps_for_a_row(solver: Solver, model: Model, number: int, at_worst: bool =
     return steps + at_worst * (_STEPS_FOR_A_PASS + 20 * width)
 
 
-def _default_rows(solver: Solver, model: Model, number: int) -> int:
-    return int(np.clip(_DEFAULT_STEPS // _steps_for_a_row(solver, model, number), 1, SAMPLE_ROWS))
+def _afforded_rows(solver: Solver, model: Model, number: int) -> int:
+    return _DEFAULT_STEPS // _steps_for_a_row(solver, model, number)
 
 
 def work(solver: Solver, model: Model, baseline_rows: int | None) -> int:
     return DIRECT_COST * sum(
-        _steps_for_a_row(solver, model, number, at_worst=True) * (baseline_rows or _default_rows(solver, model, number))
+        _steps_for_a_row(solver, model, number, at_worst=True)
+        * (baseline_rows or default_rows(model, _afforded_rows(solver, model, number)))
         for number in range(len(model.members))
     )
 
@@ -77,14 +78,9 @@ class Attributor:
         model, machine, self._solver = request.model, _machine(request.model, number), solver
         self._machine, self._players = machine, Players(model, model.members[number], request.hidden)
         self._last_terms: tuple[list[int], Matrix, Dense] | None = None
-        if request.baseline is not None:
-            self._source, self._baseline = "request", request.baseline[number]
-        else:
-            is_training = model.training is not None or model.members[number].estimator.traits.examples == "all"
-            self._source = "training" if is_training else "support_vectors"
-            self._baseline = model.sample[number][: _default_rows(solver, model, number)]
-        if self._baseline.shape[0]:
-            self._baseline_values = machine.values(self._baseline).mean(axis=0)
+        self._baseline = baseline_of(request, number, _afforded_rows(solver, model, number))
+        if self._baseline.points.shape[0]:
+            self._baseline_values = machine.values(self._baseline.points).mean(axis=0)
         else:
             self._baseline_values = machine.intercepts  # without support vectors f is constant
         self._baseline_is_finite = np.isfinite(self._baseline_values).all()
@@ -101,14 +97,14 @@ class Attributor:
 
     def of(self, point: Matrix, decisions: list[int]) -> list[Entry]:
         """All the decisions share one pass over their support vectors."""
-        machine, players, rows = self._machine, self._players, self._baseline.shape[0]
+        machine, players, rows = self._machine, self._players, self._baseline.points.shape[0]
         if self._last_terms is None or self._last_terms[0] != decisions:
             self._last_terms = decisions, *self._terms_of(decisions)
         _, vectors, coefficients = self._last_terms
         total, exact, x = np.zeros((len(decisions), players.count)), True, _row(point, 0)
         for row in range(rows):
             found = self._solver.shares(
-                machine.kernel, vectors, coefficients, x, _row(self._baseline, row), players.of_column
+                machine.kernel, vectors, coefficients, x, _row(self._baseline.points, row), players.of_column
             )
             total[:, found.players] += found.values / rows
             exact &= found.exact
@@ -120,7 +116,7 @@ class Attributor:
                 "method": self._solver.method_name(machine.kernel, players.count),
                 "exact": exact,
                 "space": players.space,
-                "baseline": {"source": self._source, "rows": rows, "value": float(self._baseline_values[decision])},
+                "baseline": self._baseline.entry(self._baseline_values[decision]),
                 "values": players.named(playing, values[playing]),
             }
             for decision, values in zip(decisions, total, strict=True)

@@ -4,13 +4,13 @@ import numpy as np
 
 from kernelglass.arrays import DIRECT_COST, Matrix, Vector, blocks, dense
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.baseline import Baseline, baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.model import Model
 from kernelglass.model.pipeline import OVERFLOW
-from kernelglass.model.reference import SAMPLE_ROWS
 from kernelglass.numerics.shapley import MOST_ENUMERATED, coalitions
 
 
@@ -19,7 +19,7 @@ def work(model: Model, baseline_rows: int | None) -> int:
     for estimator in model.estimators(SumOfTerms):
         games = sum(2 ** min(len(own), MOST_ENUMERATED) for own in estimator.term_columns or () if len(own) > 1)
         total += estimator.work(explaining=True) + games * estimator.width * len(estimator.intercepts)
-    return DIRECT_COST * total * (baseline_rows or SAMPLE_ROWS)
+    return DIRECT_COST * total * (baseline_rows or default_rows(model))
 
 
 def attributor(request: Request, number: int) -> "Attributor | None":
@@ -28,12 +28,10 @@ def attributor(request: Request, number: int) -> "Attributor | None":
     if any(len(own) > MOST_ENUMERATED for own in estimator.term_columns or ()):
         request.unavailable(f"attributions: a term of this model depends on more than {MOST_ENUMERATED} columns.")
         return None
-    if request.baseline is not None:
-        return Attributor(request, number, "request", request.baseline[number])
-    if model.training is not None:
-        return Attributor(request, number, "training", model.sample[number])
+    if (baseline := baseline_of(request, number)).points.shape[0]:
+        return Attributor(request, number, baseline)
     if estimator.kind == "linear":
-        return Attributor(request, number, "zero", np.zeros((1, estimator.width)))
+        return Attributor(request, number, Baseline("zero", np.zeros((1, estimator.width))))
     request.unavailable("attributions: there is nothing to compare with. Send a baseline, or attach the training data.")
     return None
 
@@ -41,12 +39,12 @@ def attributor(request: Request, number: int) -> "Attributor | None":
 class Attributor:
     """For one estimator of the model."""
 
-    def __init__(self, request: Request, number: int, source: str, baseline: Matrix) -> None:
+    def __init__(self, request: Request, number: int, baseline: Baseline) -> None:
         model = request.model
         self._estimator = estimator = model.estimators(SumOfTerms)[number]
         self._players = players = Players(model, model.members[number], request.hidden)
-        self._source, self._baseline = source, baseline
-        self._baseline_values = estimator.values(baseline).mean(axis=0)
+        self._baseline = baseline
+        self._baseline_values = estimator.values(baseline.points).mean(axis=0)
         self._mean_terms: dict[int, Vector] = {}
         self._of_term = players.of_column
         self._shared: dict[int, Vector] = {}  # the players of each term that has several
@@ -56,9 +54,9 @@ class Attributor:
             self._shared = {term: own for term, own in enumerate(each) if len(own) > 1}
 
     def of(self, point: Matrix, which: int) -> Entry:
-        estimator, players, rows = self._estimator, self._players, self._baseline.shape[0]
+        estimator, players, rows = self._estimator, self._players, self._baseline.points.shape[0]
         if which not in self._mean_terms:
-            self._mean_terms[which] = estimator.terms(self._baseline, which).sum(axis=0) / rows
+            self._mean_terms[which] = estimator.terms(self._baseline.points, which).sum(axis=0) / rows
         changes = dense(estimator.terms(point, which))[0] - self._mean_terms[which]
         changes[list(self._shared)] = 0
         values = np.bincount(self._of_term, changes, players.count)
@@ -71,15 +69,15 @@ class Attributor:
             "method": "shapley",
             "exact": True,
             "space": players.space,
-            "baseline": {"source": self._source, "rows": rows, "value": float(self._baseline_values[which])},
+            "baseline": self._baseline.entry(self._baseline_values[which]),
             "values": players.named(playing, values[playing]),
         }
 
     def _shares(self, x: Vector, which: int, term: int, own: Vector) -> Vector:
         members, weights = coalitions(len(own))
         present = members @ (own[:, None] == self._players.of_column) > 0  # [coalition, column]
-        worths, rows = np.zeros(len(members)), self._baseline.shape[0]
+        worths, rows = np.zeros(len(members)), self._baseline.points.shape[0]
         for block in blocks(rows, present.size):
-            mixed = np.where(present, x, dense(self._baseline[block])[:, None]).reshape(-1, len(x))
+            mixed = np.where(present, x, dense(self._baseline.points[block])[:, None]).reshape(-1, len(x))
             worths += self._estimator.term(mixed, which, term).reshape(-1, len(members)).sum(axis=0)
         return weights @ worths / rows

@@ -80,5 +80,7 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
         listed = min(2 * at_most(options.top, terms), terms)
         vector = values_each(model, member, {"vectors"} & {*options.include})
         sums = 1 + at_most(options.rivals, len(estimator.intercepts) - 1)
-        total += vector + sums * (3 * listed + 10 + member.has_own_space * vector + attribution_values(member, options))
+        total += vector + sums * (
+            3 * listed + 10 + member.has_own_space * vector + attribution_values(model, member, options)
+        )
     return total

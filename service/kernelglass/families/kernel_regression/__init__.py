@@ -50,7 +50,7 @@ class KernelRegressionFamily(Family):
         (member,) = model.members
         count = member.examples.shape[0]
         terms = min(2 * at_most(options.top, count), count)
-        return (terms + 3) * values_each(model, member, options.include) + attribution_values(member, options)
+        return (terms + 3) * values_each(model, member, options.include) + attribution_values(model, member, options)
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
         # Redaction only joins players, so what cannot be solved with everything redacted is never tried.

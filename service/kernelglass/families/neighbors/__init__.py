@@ -15,6 +15,7 @@ class NeighborsFamily(Family):
     reply_values = staticmethod(explanation.reply_values)
     robustness = staticmethod(robustness.radii)
     radius_proven_for = "a single kNN classifier with uniform weights and a Minkowski distance with p >= 1"
+    takes_baseline = False
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
         return model.members[0].scan_work

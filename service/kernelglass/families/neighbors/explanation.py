@@ -78,7 +78,7 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
     k = chosen_k(model, options.k)
     return sum(
         ((k or knn.usual_count) + 1)
-        * (values_each(model, member, options.include) + attribution_values(member, options))
+        * (values_each(model, member, options.include) + attribution_values(model, member, options))
         + 2 * len(member.classes)
         for member, knn in zip(model.members, model.estimators(Neighbors), strict=True)
     )

@@ -59,7 +59,7 @@ class SmootherFamily(Family):
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members
         rows = at_most(options.top, member.examples.shape[0]) + 2
-        return rows * values_each(model, member, options.include) + attribution_values(member, options)
+        return rows * values_each(model, member, options.include) + attribution_values(model, member, options)
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         (smoother,) = model.estimators(Smoother)

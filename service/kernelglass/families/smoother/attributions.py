@@ -4,12 +4,12 @@ import numpy as np
 
 from kernelglass.arrays import Matrix, dense
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.model import Model
 from kernelglass.model.pipeline import OVERFLOW
-from kernelglass.model.reference import SAMPLE_ROWS
 from kernelglass.numerics.shapley import MOST_ENUMERATED, over_coalitions
 
 _DEFAULT_WORK = 4 * 10**9  # a costly model gets fewer baseline rows by default
@@ -22,12 +22,12 @@ def _work_for_a_row(model: Model) -> int:
     return 0 if fewest > MOST_ENUMERATED else 2 ** min(most, MOST_ENUMERATED) * each
 
 
-def _default_rows(model: Model) -> int:
-    return int(np.clip(_DEFAULT_WORK // max(_work_for_a_row(model), 1), 1, SAMPLE_ROWS))
+def _afforded_rows(model: Model) -> int:
+    return _DEFAULT_WORK // max(_work_for_a_row(model), 1)
 
 
 def work(model: Model, baseline_rows: int | None) -> int:
-    return _work_for_a_row(model) * (baseline_rows or _default_rows(model))
+    return _work_for_a_row(model) * (baseline_rows or default_rows(model, _afforded_rows(model)))
 
 
 def attributions(request: Request, points: Matrix) -> list[Entry | None]:
@@ -39,8 +39,8 @@ def attributions(request: Request, points: Matrix) -> list[Entry | None]:
             f"{MOST_ENUMERATED} features, and the model has {players.count}."
         )
         return [None] * points.shape[0]
-    given = request.baseline
-    rows = model.sample[0][: _default_rows(model)] if given is None else given[0]
+    baseline = baseline_of(request, 0, _afforded_rows(model))
+    rows = baseline.points
     count, start = rows.shape[0], float(member.estimator.evaluate(rows).answers.mean())
     entries: list[Entry | None] = []
     for point in range(points.shape[0]):
@@ -51,9 +51,14 @@ def attributions(request: Request, points: Matrix) -> list[Entry | None]:
             total[found.players] += found.values[0] / count
         if not np.isfinite([start, *total]).all():
             raise InvalidInputError([Fault(None, "attributions", OVERFLOW)])
-        baseline = {"source": "training" if given is None else "request", "rows": count, "value": start}
         values = players.named(np.arange(players.count), total)
         entries.append(
-            {"method": "shapley", "exact": True, "space": players.space, "baseline": baseline, "values": values}
+            {
+                "method": "shapley",
+                "exact": True,
+                "space": players.space,
+                "baseline": baseline.entry(start),
+                "values": values,
+            }
         )
     return entries

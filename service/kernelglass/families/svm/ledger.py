@@ -137,5 +137,5 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
         terms = min(2 * at_most(options.top, in_a_pair), in_a_pair)
         decisions = at_most(options.rivals, max(svm.class_count - 1, 1))
         total += (decisions * (terms + 2) + 1) * values_each(model, member, options.include)
-        total += decisions * attribution_values(member, options)
+        total += decisions * attribution_values(model, member, options)
     return total

@@ -7,12 +7,12 @@ from math import comb
 import numpy as np
 
 from kernelglass.arrays import Vector, dense
+from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.families.tree.nodes import Tree
 from kernelglass.model import Model
-from kernelglass.model.reference import SAMPLE_ROWS
 
 WORK_FOR_A_NODE = 20_000  # a visit in Python takes as long as this many multiply-adds
 
@@ -20,20 +20,19 @@ WORK_FOR_A_NODE = 20_000  # a visit in Python takes as long as this many multipl
 def work(model: Model, baseline_rows: int | None) -> int:
     # The walk forks at most once for each column.
     visits = (min(len(tree.rows), (tree.depth + 1) << min(tree.width, 40)) for tree in model.estimators(Tree))
-    return WORK_FOR_A_NODE * sum(visits) * (baseline_rows or SAMPLE_ROWS)
+    return WORK_FOR_A_NODE * sum(visits) * (baseline_rows or default_rows(model))
 
 
 def attributions(request: Request, number: int, point: list[float], values: Vector) -> Entry | None:
     """`values` has what is explained, for each node."""
-    model, given = request.model, request.baseline
-    baseline = model.sample[number] if given is None else given[number]
-    if not (count := baseline.shape[0]):
+    model, baseline = request.model, baseline_of(request, number)
+    if not (count := baseline.points.shape[0]):
         request.unavailable('attributions: a tree keeps no rows to compare with. Give "baseline", or attach data.')
         return None
     tree, players = model.estimators(Tree)[number], Players(model, model.members[number], request.hidden)
     player_of, totals, start = players.of_column.tolist(), defaultdict[int, float](float), 0.0
     for row in range(count):
-        other = dense(baseline[row : row + 1])[0].tolist()
+        other = dense(baseline.points[row : row + 1])[0].tolist()
         for leaf, present, absent in _reachable(tree, point, other, player_of):
             value = float(values[leaf]) / count
             start += 0 if present else value
@@ -47,7 +46,7 @@ def attributions(request: Request, number: int, point: list[float], values: Vect
         "method": "shapley",
         "exact": True,
         "space": players.space,
-        "baseline": {"source": "training" if given is None else "request", "rows": count, "value": start},
+        "baseline": baseline.entry(start),
         "values": players.named(np.array(list(totals), dtype=np.intp), np.array(list(totals.values()))),
     }
 

@@ -83,6 +83,6 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
         tree.depth * (_VALUES_FOR_A_STEP + categories)
         + 2 * len(model.classes)
         + (examples + 1) * values_each(model, member, options.include)
-        + attribution_values(member, options)
+        + attribution_values(model, member, options)
         for member, tree in zip(model.members, model.estimators(Tree), strict=True)
     )

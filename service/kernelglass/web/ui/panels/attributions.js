@@ -6,7 +6,12 @@ import { sidesOf } from "../display/marks.js";
 import { absence } from "./answer.js";
 
 const MOST_LISTED = 10;
-const SOURCES = { training: "training example", support_vectors: "support vector", request: "given example" };
+const SOURCES = {
+  training: "training example",
+  support_vectors: "support vector",
+  request: "given example",
+  stored: "reference example",
+};
 
 /** [name, value] pairs, largest first. */
 export const ranked = (attributions) =>

@@ -1,0 +1,38 @@
+"""Which rows attributions compare with: the request's, else the version's, else a sample of the model's."""
+
+from typing import NamedTuple
+
+from kernelglass.arrays import Matrix
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.request import Request
+from kernelglass.model import Model
+from kernelglass.model.reference import SAMPLE_ROWS
+
+
+class Baseline(NamedTuple):
+    source: str
+    points: Matrix  # in one member's model space
+    mean_of: int = 0  # the rows behind a lone point that is their mean
+
+    def entry(self, value: float) -> Entry:
+        return {"source": self.source, "rows": self.mean_of or self.points.shape[0], "value": float(value)}
+
+
+def default_rows(model: Model, afforded: int | None = None) -> int:
+    """The most rows when a request gives none. A costly model `afforded` fewer, but a publisher's own all count."""
+    most = SAMPLE_ROWS if model.baseline is None else model.baseline.count
+    if afforded is None or (model.baseline is not None and model.baseline.source == "stored"):
+        return most
+    return max(min(afforded, most), 1)
+
+
+def baseline_of(request: Request, number: int, afforded: int | None = None) -> Baseline:
+    """For one member. It has no points if the model knows no rows."""
+    model = request.model
+    if request.baseline is not None:
+        return Baseline("request", request.baseline[number])
+    rows = default_rows(model, afforded)
+    if (stored := model.baseline) is not None:
+        return Baseline(stored.source, stored.points[number][:rows], stored.mean_of)
+    is_training = model.training is not None or model.members[number].estimator.traits.examples == "all"
+    return Baseline("training" if is_training else "support_vectors", model.sample[number][:rows])
