@@ -1,3 +1,4 @@
+import hashlib
 import io
 import os
 import pickle
@@ -196,3 +197,11 @@ def test_a_stopped_run_leaves_nothing(registry, tmp_path):
         process.terminate()
         assert process.wait(PATIENCE_SECONDS) != 0
     assert os.listdir(tmp_path) == []
+
+
+def test_the_version_and_digest_are_reported_and_can_be_columns(run, registry):
+    digest = hashlib.sha256(Path(registry[1], "two/2/model.joblib").read_bytes()).hexdigest()
+    result = run("two", CLEAN + "Dream,x\n", "--with-version", "--keep-going")
+    assert f"version 2 of two. Its digest is {digest}." in result.stderr
+    scored = pd.read_csv(io.StringIO(result.stdout), dtype=str, keep_default_na=False)
+    assert scored[["model_version", "model_digest"]].to_numpy().tolist() == [["2", digest]] * 344 + [["", ""]]

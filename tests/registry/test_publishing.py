@@ -1,6 +1,7 @@
 """Publishing: the check against the live estimator, numbering, and real processes that race or are killed."""
 
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -99,6 +100,20 @@ def test_the_version_follows_whatever_is_there(tmp_path, file, expected):
     published = kernelglass.publish(SVM, "m", tmp_path)
     assert (published.name, published.version, published.path) == ("m", expected, tmp_path / "m" / str(expected))
     assert_same_answers(kernelglass.load(tmp_path / "m"), SVM, QUERIES)
+
+
+@pytest.mark.parametrize("deleted", ["m/2", "m"])
+def test_a_deleted_versions_number_is_not_given_again(tmp_path, deleted):
+    for _ in range(2):
+        kernelglass.publish(SVM, "m", tmp_path)
+    shutil.rmtree(tmp_path / deleted)
+    assert [kernelglass.publish(SVM, name, tmp_path).version for name in ("m", "other")] == [3, 1]
+
+
+def test_a_number_that_cannot_be_noted_is_still_published(tmp_path):
+    (tmp_path / ".versions").touch()
+    with pytest.warns(UserWarning, match="may be given again"):
+        assert kernelglass.publish(SVM, "m", tmp_path).path.is_dir()
 
 
 def test_another_user_can_read_it_whatever_the_umask(tmp_path):

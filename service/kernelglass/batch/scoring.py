@@ -23,6 +23,8 @@ class AnswerColumn(NamedTuple):
 
     def cells(self, reply: inference.Reply) -> list[Any]:
         values = reply[self.field] if reply else []
+        if not isinstance(values, list):  # it is the same for all rows
+            return [values] * len(reply["predictions"])
         return values if self.position is None else [row[self.position] for row in values]
 
 
@@ -45,6 +47,9 @@ def answer_columns(
     if with_std:
         columns.append(AnswerColumn("std", "std"))
     return columns
+
+
+VERSION_COLUMNS = [AnswerColumn("model_version", "version"), AnswerColumn("model_digest", "digest")]
 
 
 def free_names(wanted: list[str], header: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".g
 
 @click.command()
 @click.option("--include", type=click.Choice(["std"]), help="Add a Gaussian process's standard deviation.")
+@click.option("--with-version", is_flag=True, help="Add the model's version and digest as columns.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
 @file_flags
 @scheduler_flag
@@ -25,6 +26,7 @@ def predict(
     demo: bool,
     scheduler: str | None,
     include: str | None,
+    with_version: bool,
     k: int | None,
     **flags: str | None,
 ) -> None:
@@ -43,7 +45,7 @@ def predict(
     from kernelglass.batch.in_order import map_on_cores
     from kernelglass.batch.output_file import open_output
     from kernelglass.batch.run import Run, counted, open_data
-    from kernelglass.batch.scoring import Scorer, answer_columns, free_names
+    from kernelglass.batch.scoring import VERSION_COLUMNS, Scorer, answer_columns, free_names
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
     from kernelglass.inference import gives_distances, prediction_work
@@ -58,6 +60,7 @@ def predict(
         if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
             raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
         answers = answer_columns(served.model, bool(include), chosen_k(served.model, k), gives_distances(served))
+        answers += VERSION_COLUMNS * with_version
         wanted = [column.heading for column in answers] + ["error"] * keep_going
         added = free_names(wanted, table.header)
         scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)
@@ -73,5 +76,5 @@ def predict(
     if not served.model.exact:
         tell("Note: this version finds neighbours by hashing, so its answers are not exact.")
     tell(*run.remarks())
-    if output is not None:
-        tell(f"Wrote {counted(run.rows)} to {output}, with version {served.version} of {served.name}.")
+    done = f"Scored {counted(run.rows)}" if output is None else f"Wrote {counted(run.rows)} to {output}"
+    tell(f"{done}, with version {served.version} of {served.name}. Its digest is {served.digest}.")

@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import time
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,10 +17,11 @@ from kernelglass.features.notes import quoted
 from kernelglass.formats.file_names import model_name, model_name_of
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.model import Model
-from kernelglass.registry.scan import versions_in
+from kernelglass.registry.scan import is_version, versions_in
 
 _NAME = re.compile(r"[^\W_]([\w.-]{0,58}\w)?")
 _DRAFT = ".publishing-"
+_GIVEN = ".versions"  # holds an empty file NAME/NUMBER for each version published, which outlives the version
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -58,6 +60,7 @@ def write_version(model: Model, name: str, models: Path) -> Published:
             version = _rename_to_next_version(draft, folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+        _remember(folder, version)
         _flush(folder)
     except OSError as error:
         reason = error.strerror or "the disk may be full"
@@ -83,6 +86,8 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 def _rename_to_next_version(draft: Path, folder: Path) -> int:
     taken = [version for version, _ in versions_in(folder)]
+    with suppress(FileNotFoundError, NotADirectoryError):
+        taken += [int(number) for number in os.listdir(folder.parent / _GIVEN / folder.name) if is_version(number)]
     if any(model_name_of(path) == folder.name and not path.is_dir() for path in folder.parent.iterdir()):
         taken.append(1)
     version = max(taken, default=0) + 1
@@ -95,6 +100,26 @@ def _rename_to_next_version(draft: Path, folder: Path) -> int:
             if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
                 raise
             version += 1
+
+
+def _remember(folder: Path, version: int) -> None:
+    """The version is already in place, so a failure here must not look like a failure to publish."""
+    given = folder.parent / _GIVEN / folder.name
+    try:
+        for each in (given.parent, given):
+            with suppress(FileExistsError):
+                each.mkdir()
+                each.chmod(folder.parent.stat().st_mode | 0o755)  # whoever may add a model may add to these
+        (given / str(version)).touch()
+        (given / str(version)).chmod(0o644)
+        for each in (given, given.parent, folder.parent):
+            _flush(each)
+    except OSError as error:
+        warnings.warn(
+            f'Version {version} is published, but cannot be noted in "{given}": {error.strerror}. '
+            "If it is deleted, its number may be given again. Make that folder writable.",
+            stacklevel=1,
+        )
 
 
 def _flush(path: Path) -> None:
