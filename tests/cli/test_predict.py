@@ -200,7 +200,7 @@ def test_a_stopped_run_leaves_nothing(registry, tmp_path):
 
 
 def test_the_version_and_digest_are_reported_and_can_be_columns(run, registry):
-    digest = hashlib.sha256(Path(registry[1], "two/2/model.joblib").read_bytes()).hexdigest()
+    digest = "sha256:" + hashlib.sha256(Path(registry[1], "two/2/model.joblib").read_bytes()).hexdigest()
     result = run("two", CLEAN + "Dream,x\n", "--with-version", "--keep-going")
     assert f"version 2 of two. Its digest is {digest}." in result.stderr
     scored = pd.read_csv(io.StringIO(result.stdout), dtype=str, keep_default_na=False)
