@@ -85,7 +85,9 @@ def test_the_guide_to_search(run):
     assert ",article-7,article-7,article-7," in run(blocks(page, "sh")[0] + "cat similar.csv")
 
 
-@pytest.mark.parametrize(("name", "expected"), [("train.md", "penguins"), ("scoring.md", "Line 2")])
+@pytest.mark.parametrize(
+    ("name", "expected"), [("train.md", "penguins"), ("scoring.md", "Line 2"), ("evaluate.md", "accuracy")]
+)
 def test_the_first_command_line_example(run, name, expected):
     page = ROOT / "docs" / name
     first = next(code for code in blocks(page, "") + blocks(page, "sh") if code.startswith("kernelglass "))

@@ -123,6 +123,12 @@ def test_the_default_regression_suits_any_unit(train):
     assert small["r2"] > 0.3 > 0 >= small["baseline"]["r2"]
 
 
+def test_a_model_that_is_no_better_than_the_baseline_is_warned_of(train):
+    table = pd.DataFrame({"a": np.arange(100) % 2, "y": ["common"] * 80 + ["rare"] * 20})
+    assert "Warning: the model does no better than the baseline" in train(table, "--kind tree").output
+    assert "no better" not in train(table.assign(a=np.arange(100) // 80), "--kind tree").output
+
+
 def test_quality_is_measured_on_unseen_rows(train):
     """One neighbour is always right about its own rows, but these labels are noise."""
     random = np.random.default_rng(0)

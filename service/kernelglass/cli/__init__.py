@@ -6,6 +6,7 @@ import click
 
 from kernelglass import __version__
 from kernelglass.batch import BatchError
+from kernelglass.cli.evaluate import evaluate
 from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.models import models
@@ -27,7 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, import_model, train, predict, explain, models],
+    commands=[serve, import_model, train, predict, explain, evaluate, models],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kernelglass")

@@ -156,7 +156,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from joblib import cpu_count
 
     from kernelglass.batch.cluster import open_cluster
-    from kernelglass.cli.render.progress import training_progress
+    from kernelglass.cli.render.progress import staged_progress
     from kernelglass.cli.render.training import show_decisions, show_report
     from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import with_baseline_file
@@ -172,7 +172,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         dataset = read_dataset(data, roles, recipe.task, recipe.structure)
         show_decisions(dataset)
         connection = nullcontext() if scheduler is None else open_cluster(scheduler, "scikit-learn")
-        with connection as cluster, training_progress(recipe.search or bool(recipe.structure)) as progress:
+        with connection as cluster, staged_progress(recipe.search or bool(recipe.structure)) as progress:
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
             model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
         show_report(model.provenance["training"], recipe.kind, dataset.task)

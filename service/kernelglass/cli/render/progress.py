@@ -25,7 +25,7 @@ def file_progress(table: Table, to_file: bool) -> Iterator[Callable[[int], None]
 
 
 @contextmanager
-def training_progress(wanted: bool) -> Iterator[Callable[[str, int, int], None]]:
+def staged_progress(wanted: bool) -> Iterator[Callable[[str, int, int | None], None]]:
     """Call it with the stage, and its steps done and in all."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not (wanted and console.is_terminal)) as bar:

@@ -18,6 +18,7 @@ _MEASURES = {
     "mae": ("mean absolute error", ".5g"),
     "inliers": ("taken as normal", ".1%"),
 }
+_ADVICE = "Try --search, another kind or kernel, or other columns, before you serve it."
 _MOST_CLASSES_SHOWN = 15
 _WIDEST_CELL = 10_000  # so that no reason is cut short
 
@@ -63,7 +64,12 @@ def _show_quality(quality: dict[str, Any]) -> None:
     ]
     _show_table([("", "model", baseline["rule"]), *rows])
     if any(key in quality and quality[key] <= baseline[key] for key in ("balanced_accuracy", "r2")):
-        click.echo("The model does no better than the baseline. Try --search, another kernel or other columns.")
+        click.echo(f"Warning: the model does no better than the baseline, {baseline['rule']}. {_ADVICE}")
+    elif "accuracy" in quality and quality["accuracy"] <= baseline["accuracy"]:
+        click.echo(
+            f"Warning: in accuracy the model does no better than the baseline, {baseline['rule']}. "
+            "That is fine only if finding the rarer classes matters more."
+        )
     if confusion := quality.get("confusion"):
         names = [clipped(str(label), 20) for label in confusion["classes"]]
         if len(names) > _MOST_CLASSES_SHOWN:

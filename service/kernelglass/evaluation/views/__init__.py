@@ -1,0 +1,1 @@
+"""The report for people: its sections, their plots, and the HTML page."""
