@@ -14,6 +14,7 @@ from kernelglass.features.rows import as_list
 from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate
+from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k
 from kernelglass.model.structures import KernelSearch
 from kernelglass.registry import Registry, Served
@@ -26,8 +27,14 @@ _DETAILS = ("scores", "probabilities")
 Reply = dict[str, Any]
 
 
-def predict(served: Served, instances: Any, include: Sequence[str] | None, k: int | None = None) -> Reply:
-    """`instances` may be a batch that has been read."""
+def predict(
+    served: Served,
+    instances: Any,
+    include: Sequence[str] | None,
+    k: int | None = None,
+    seen: list[Outcome] | None = None,
+) -> Reply:
+    """`instances` may be a batch that has been read. The outcome is added to `seen`, for monitoring."""
     model = served.model
     if include is not None:
         check_include(include, (*_DETAILS, "std"))
@@ -35,6 +42,8 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None, k: in
     k = chosen_k(model, k)
     batch = _read(served, instances)
     outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted, k=k)
+    if seen is not None:
+        seen.append(outcome)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
     if outcome.neighbors is not None and outcome.distances is not None:
         answers["neighbors"] = list(map(model.labels, outcome.neighbors))
@@ -53,11 +62,13 @@ def predict(served: Served, instances: Any, include: Sequence[str] | None, k: in
     return _reply(served, batch, answers)
 
 
-def explain(served: Served, instances: Any, options: ExplainOptions) -> Reply:
+def explain(served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None) -> Reply:
     model, hidden = served.model, hidden_features(served)
     _require_explanations(served)
     batch = _read(served, instances)
-    explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable)
+    explanations = explaining.explain(
+        FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable, seen
+    )
     return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
 
 
@@ -189,7 +200,12 @@ class Inference:
         return served
 
     def predict(
-        self, served: Served, instances: Any, include: Sequence[str] | None = None, k: int | None = None
+        self,
+        served: Served,
+        instances: Any,
+        include: Sequence[str] | None = None,
+        k: int | None = None,
+        seen: list[Outcome] | None = None,
     ) -> Reply:
         model = served.model
         instances = as_list(instances, model.features)
@@ -201,9 +217,11 @@ class Inference:
         if k := chosen_k(model, k):
             work, values = work + work_of_k(model, k), values + 2 * k
         with self._turn(model, instances, most_rows, work, values):
-            return predict(served, instances, include, k)
+            return predict(served, instances, include, k, seen)
 
-    def explain(self, served: Served, instances: Any, options: ExplainOptions) -> Reply:
+    def explain(
+        self, served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None
+    ) -> Reply:
         _require_explanations(served)
         model = served.model
         instances = as_list(instances, model.features)
@@ -213,7 +231,7 @@ class Inference:
             work, shares = _cost_of_structures(model, instances.texts, options)
             values += shares
         with self._turn(model, instances, self._settings.max_explain_rows, work, values):
-            return explain(served, instances, options)
+            return explain(served, instances, options, seen)
 
     def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
         """What a string, tree or graph costs is known only once it has been read."""

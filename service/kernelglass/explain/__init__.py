@@ -19,6 +19,7 @@ from kernelglass.explain.step_back import add_steps_back
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model, answering
+from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k
 
 
@@ -54,12 +55,14 @@ def explain(
     options: ExplainOptions,
     hidden: Collection[str],
     immutable: Collection[str],
+    seen: list[Outcome] | None = None,
 ) -> list[Entry]:
+    """The outcomes are added to `seen`, in the user's units."""
     baseline = None if options.baseline is None else _baseline(model, batch, options, hidden)
     stored = sum(member.examples.shape[0] for member in model.members)
     pieces = blocks(len(batch), min(stored or model.pipeline.values_each, 2**16), 2**22)
     requests = (Request(model, batch[block], options, hidden, immutable, baseline) for block in pieces)
-    return [entry for request in requests for entry in _explain(family, request)]
+    return [entry for request in requests for entry in _explain(family, request, seen)]
 
 
 @contextmanager
@@ -85,7 +88,7 @@ def _baseline(model: Model, batch: Batch, options: ExplainOptions, hidden: Colle
     return spaces
 
 
-def _explain(family: Family, request: Request) -> list[Entry]:
+def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> list[Entry]:
     model = request.model
     answer = answering.answer(model, request.batch, k=chosen_k(model, request.options.k))
     outcome, bodies = answer.outcome, family.explain(request, answer)
@@ -119,4 +122,6 @@ def _explain(family: Family, request: Request) -> list[Entry]:
         explanations.append(explanation)
     if model.target is not None:
         add_steps_back(model.target, request.batch, outcome.answers, explanations)
+    if seen is not None:
+        seen.append(outcome if model.target is None else Outcome(model.target.way_back(outcome.answers)[-1]))
     return explanations

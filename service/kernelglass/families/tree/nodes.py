@@ -144,7 +144,8 @@ class Tree(Estimator[Vector]):
             if refused.any():
                 flags["overflow"] = largest_magnitudes(with_entries(points, refused)) > 0
         leaves = self._leaves(points, has_gaps=size != size)
-        shares = self.shares.take(leaves, axis=0) if details and self.shares.size else None
+        wanted = details or self.shares.shape[-1] == 2  # two cost next to nothing, and monitoring counts them
+        shares = self.shares.take(leaves, axis=0) if wanted and self.shares.size else None
         return Trace(Outcome(self.answers.take(leaves), probabilities=shares, flags=flags), leaves)
 
     def _leaves(self, points: Matrix, has_gaps: bool) -> Vector:

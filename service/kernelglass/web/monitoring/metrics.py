@@ -13,8 +13,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from kernelglass.inference import Inference
+from kernelglass.model.estimator import Outcome
+from kernelglass.registry import Served
 from kernelglass.settings import Settings
 from kernelglass.web.docs.openapi import Operation
+from kernelglass.web.monitoring.answers import Histograms, class_counts
 from kernelglass.web.monitoring.record import Record, as_utf8
 from kernelglass.web.monitoring.record_queue import PAUSE_SECONDS, RecordQueue
 from kernelglass.web.monitoring.totals import Key, Series, SharedTotals
@@ -23,6 +26,7 @@ _BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0,
 _COUNTERS = {
     "requests": ("Requests that were answered or refused.", ("model", "version", "route", "method", "status")),
     "rows": ("Instances that were answered.", ("model", "version", "route")),
+    "answers": ("Instances that were answered with this class.", ("model", "version", "class")),
     "warnings": ("Instances that were answered with a warning.", ("model", "version", "code")),
     "load_failures": ("Times that a version's file or settings failed to load.", ("model",)),
 }
@@ -36,7 +40,7 @@ class Metrics(RecordQueue, Collector):
     def __init__(self, inference: Inference, settings: Settings) -> None:
         super().__init__(self._count)
         self._inference, self._alone = inference, settings.workers == 1
-        self._totals = SharedTotals()
+        self._totals, self._histograms = SharedTotals(), Histograms()
 
     def routes(self) -> Blueprint:
         blueprint = Blueprint("monitoring", __name__)
@@ -61,6 +65,7 @@ class Metrics(RecordQueue, Collector):
             "Time until the reply is ready to send.",
             labels=("model", "version", "route"),
         )
+        values = Metric("kernelglass_answer_value", "The number behind each answer.", "histogram")
         with self._totals.editing() as totals:
             ordered = sorted(totals.items())
         for (name, *labels), series in ordered:
@@ -70,6 +75,8 @@ class Metrics(RecordQueue, Collector):
                 *counts, seconds = series.sums
                 buckets = zip([*map(str, _BOUNDS), "+Inf"], accumulate(counts), strict=True)
                 latency.add_metric(labels, list(buckets), seconds)
+            elif name == "values":
+                _add_values(values, labels, series.sums)
         ready = GaugeMetricFamily("kernelglass_version_ready", "1 if it serves.", labels=("model", "version"))
         broken = GaugeMetricFamily(
             "kernelglass_version_broken", "1 while its file or settings fail to load.", labels=("model", "version")
@@ -77,14 +84,14 @@ class Metrics(RecordQueue, Collector):
         for key, version in self._versions().items():
             ready.add_metric(key, version["state"] == "ready")
             broken.add_metric(key, "error" in version)
-        yield from (*counters.values(), latency, ready, broken)
+        yield from (*counters.values(), latency, values, ready, broken)
 
     def _versions(self) -> Versions:
         models = self._inference.listing()["models"]
         return {(as_utf8(model["name"]), str(each["version"])): each for model in models for each in model["versions"]}
 
     def _count(self, records: list[Record]) -> None:
-        added, versions = _sums_of(records), self._versions()
+        added, versions = _sums_of(records) | self._sums_of_answers(records), self._versions()
         with self._totals.editing() as totals:
             now = monotonic()
             for (model, number), version in versions.items():
@@ -95,6 +102,9 @@ class Metrics(RecordQueue, Collector):
                     failures[0] += mark not in totals
                     added[mark] = []
             for key, sums in added.items():
+                if key[0] == "values" and key not in totals:  # a changed file or setting may bring other buckets
+                    for outdated in [other for other in totals if other[:3] == key[:3]]:
+                        del totals[outdated]
                 before = totals[key].sums if key in totals else []
                 totals[key] = Series(now, [old + new for old, new in zip_longest(before, sums, fillvalue=0)])
             for key, series in list(totals.items()):
@@ -102,6 +112,37 @@ class Metrics(RecordQueue, Collector):
                     series.touched = now
                 elif now - series.touched > (_DISAGREEMENT_SECONDS if key[0] == "failure" else _KEEP_SECONDS):
                     del totals[key]
+
+    def _sums_of_answers(self, records: list[Record]) -> dict[Key, list[float]]:
+        alike: dict[int, tuple[Served, list[Outcome]]] = {}
+        for record in records:
+            if record.answers is not None:
+                # Taken out, since a stalled log may keep the record for long.
+                (served, outcomes), record.answers = record.answers, None
+                alike.setdefault(id(served), (served, []))[1].extend(outcomes)
+        sums: dict[Key, list[float]] = {}
+        for served, outcomes in alike.values():
+            version = as_utf8(served.name), str(served.version)
+            for label, count in class_counts(served.model, outcomes):
+                _add(sums, ("answers", *version, label), [count])
+            if found := self._histograms.of(served, outcomes):
+                quantity, bounds, counts = found
+                _add(sums, ("values", *version, quantity, " ".join(map(repr, bounds))), counts)
+        return sums
+
+
+def _add(sums: dict[Key, list[float]], key: Key, more: list[float]) -> None:
+    sums[key] = [old + new for old, new in zip_longest(sums.get(key, ()), more, fillvalue=0)]
+
+
+def _add_values(histogram: Metric, key: list[str], sums: list[float]) -> None:
+    """By hand, since HistogramMetricFamily leaves out the count and the sum where a bound is negative."""
+    (model, version, quantity, bounds), (*counts, total) = key, sums
+    labels = {"model": model, "version": version, "quantity": quantity}
+    for bound, count in zip([*bounds.split(), "+Inf"], accumulate(counts), strict=True):
+        histogram.add_sample(f"{histogram.name}_bucket", labels | {"le": bound}, count)
+    histogram.add_sample(f"{histogram.name}_count", labels, sum(counts))
+    histogram.add_sample(f"{histogram.name}_sum", labels, total)
 
 
 def _sums_of(records: list[Record]) -> dict[Key, list[float]]:

@@ -47,6 +47,8 @@ def _record_of(environ: WSGIEnvironment, request_id: str, status: int, seconds: 
     if exchange and (served := exchange.served):
         record.model, record.version, record.digest = served.name, served.version, served.digest
         record.rows = exchange.rows
+        if exchange.rows:
+            record.answers = served, exchange.outcomes
         if exchange.warnings:
             record.warnings = _rows_by_code(exchange.warnings)
     return record

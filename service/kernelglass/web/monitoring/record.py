@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from kernelglass.model.estimator import Outcome
+from kernelglass.registry import Served
+
 
 @dataclass(slots=True)
 class Record:
@@ -19,6 +22,7 @@ class Record:
     digest: str | None = None
     rows: int = 0
     warnings: dict[str, int] | None = None  # for each code, how many rows got it
+    answers: tuple[Served, list[Outcome]] | None = None  # until they have been counted
 
 
 def as_utf8(name: str) -> str:

@@ -7,6 +7,7 @@ from flask import Response
 from marshmallow import Schema
 
 from kernelglass.inference import ExplainOptions, Inference, Reply
+from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply
@@ -29,6 +30,7 @@ class Exchange:
         self.request = POSTED.get()
         self._inference, self._settings = inference, settings
         self._options: dict[str, Any] = {}
+        self.outcomes: list[Outcome] = []  # of its last question, since a protocol may ask two about the same rows
         self.request.environ[EXCHANGE_KEY] = self
 
     def resolve(self, schema: Schema, envelope: Any) -> Served:
@@ -50,11 +52,13 @@ class Exchange:
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
         assert self.served
-        return self._inference.predict(self.served, instances, include, self._options.get("k"))
+        self.outcomes.clear()
+        return self._inference.predict(self.served, instances, include, self._options.get("k"), self.outcomes)
 
     def explain(self, instances: Any) -> Reply:
         assert self.served
-        return self._inference.explain(self.served, instances, ExplainOptions(**self._options))
+        self.outcomes.clear()
+        return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self.outcomes)
 
     def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, header_is_usual: bool = False) -> Reply:
         """Read the body's rows and answer them with `ask`, which is `predict`, `predict_labels` or `explain`."""
