@@ -41,6 +41,17 @@ def test_a_linear_model_without_rows_has_its_waterfall_sliders_and_map(page, fit
     settle_map(page)
 
 
+def test_a_threshold_is_shown_with_the_value_at_which_the_label_turns(page, fitted):
+    flower = [6.1, 2.9, 5.1, 1.8]
+    assert fitted["threshold"].decision_function([flower]) > 0
+    visit(page, "threshold", named(flower))
+    expect(page.locator("#prediction")).to_have_text(str(fitted["threshold"].predict([flower])[0]).lower())
+    expect(page.locator(".gist")).to_contain_text("reaches this model's threshold of 10%")
+    expect(page.locator("#why")).to_contain_text("turns at +2.2: true above that")  # log(0.9 / 0.1)
+    settle_map(page)
+    expect(page.locator(".plot .boundary")).to_have_count(0)  # the line of score 0
+
+
 def test_a_calibrated_model_shows_probabilities_and_members(page, fitted):
     visit(page, "calibrated", named(FLOWER))
     expected = sorted(100 * fitted["calibrated"].predict_proba([FLOWER])[0], reverse=True)

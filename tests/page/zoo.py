@@ -15,6 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -57,6 +58,8 @@ def build(folder: Path) -> dict:
     random = np.random.default_rng(0)
     iris, species = load_iris(return_X_y=True)
     publish("calibrated", CalibratedClassifierCV(SVC(), cv=2), iris, species)
+    cut = FixedThresholdClassifier(LogisticRegression(), threshold=0.1, pos_label=False)
+    publish("threshold", cut, iris, species == 2, data=iris)
     publish("one-vs-rest", OneVsRestClassifier(SVC()), iris, species)
     publish("ballots", OneVsRestClassifier(KNeighborsClassifier()), iris, species)
     logged = TransformedTargetRegressor(KNeighborsRegressor(), func=np.log, inverse_func=np.exp)

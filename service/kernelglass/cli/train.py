@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from kernelglass.cli.flags import baseline_flag, index_flags, scheduler_flag
+from kernelglass.cli.flags import baseline_flag, index_flags, scheduler_flag, threshold_flags
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
@@ -43,13 +43,21 @@ def _kernel_options(_context: click.Context, _option: click.Parameter, texts: tu
 def _class_weights(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
     if texts in ((), ("balanced",)):
         return texts[0] if texts else None
+    return _by_class(texts, 'write "balanced" alone, or CLASS=WEIGHT with a weight above 0.')
+
+
+def _costs(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    return _by_class(texts, "write CLASS=COST with a cost above 0, such as bad=5.") or None
+
+
+def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
     try:
         weights = {name: float(number) for name, _, number in (text.rpartition("=") for text in texts)}
         if all(name and 0 < weight < math.inf for name, weight in weights.items()):
             return weights
     except ValueError:
         pass
-    raise click.BadParameter('write "balanced" alone, or CLASS=WEIGHT with a weight above 0.')
+    raise click.BadParameter(advice)
 
 
 @click.command()
@@ -94,6 +102,14 @@ def _class_weights(_context: click.Context, _option: click.Parameter, texts: tup
 )
 @click.option("--class-weight", metavar="CLASS=W", multiple=True, callback=_class_weights, help='Or "balanced".')
 @click.option("--probabilities", is_flag=True, help="Calibrate an SVM, so that it gives probabilities.")
+@threshold_flags
+@click.option(
+    "--cost",
+    metavar="CLASS=COST",
+    multiple=True,
+    callback=_costs,
+    help="Choose the threshold, given what a wrong answer costs for a row of CLASS. The other class costs 1.",
+)
 @click.option("--k", type=click.IntRange(1), metavar="K", help="The number of neighbours. Default: 5.")
 @click.option(
     "--metric", type=click.Choice(METRICS), help="Of kNN. cosine leaves numbers unscaled. Default: minkowski."
@@ -180,6 +196,17 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
             with naming_data_file(baseline):
                 model = with_baseline_file(model, baseline, roles.id_column, roles.target)
         training = None if recipe.structure else training_data(dataset)
-        published = publish(model, name, folder, training, pipeline, recall, click.echo)
+        cut = model.provenance["training"].get("threshold", {})
+        published = publish(
+            model,
+            name,
+            folder,
+            training,
+            pipeline,
+            recall,
+            click.echo,
+            threshold=cut.get("value"),
+            positive=cut.get("positive"),
+        )
     rows = len(dataset.sample)
     click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))

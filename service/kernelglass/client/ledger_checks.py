@@ -125,6 +125,8 @@ def _prediction_follows(explanation: Explanation, decisions: list[Decision], car
     classes = card["classes"]
     if prediction not in classes:
         return False
+    if "threshold" in card:
+        return True  # `verdict_checks` applies it
     if explanation.decided_by == "probability":
         return card["probabilities"] and _leads(explanation.probabilities, classes.index(prediction))
     if explanation.votes is not None:

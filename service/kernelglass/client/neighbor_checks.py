@@ -30,13 +30,20 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
         )
         settings = card["members"][ballot.member] if "members" in card else card
         for fault in _of_one(
-            own, {**settings, "kernel": card.get("kernel"), "task": card["task"], "classes": ballot.classes}
+            own,
+            {
+                **settings,
+                "kernel": card.get("kernel"),
+                "task": card["task"],
+                "classes": ballot.classes,
+                "threshold": None,
+            },
         ):
             yield f"member {ballot.member}: {fault}"
     # One-vs-rest gives all zeros where each class's own share is 0.
     if len(chances) != len(card["classes"]) or not (near(fsum(chances), 1) or not any(chances)):
         yield "probabilities are not one for each class, adding up to 1."
-    elif chances[card["classes"].index(explanation.prediction)] < max(chances):
+    elif "threshold" not in card and chances[card["classes"].index(explanation.prediction)] < max(chances):
         yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
 
 
@@ -136,7 +143,7 @@ def _of_vote(explanation: Explanation, neighbors: list[Neighbor], card: Card) ->
     # A tied vote goes to the first class. Between a tie and a clear lead, rounding may decide either way.
     tied = [label for label, share in zip(classes, shares, strict=True) if share >= most * (1 - 1e-13)]
     close = [label for label, share in zip(classes, shares, strict=True) if near(share, most)]
-    if explanation.prediction not in close[: close.index(tied[0]) + 1]:
+    if card.get("threshold") is None and explanation.prediction not in close[: close.index(tied[0]) + 1]:
         yield f"prediction is {explanation.prediction!r}, but the vote goes to {tied[0]!r}."
     if explanation.tie is None or explanation.tie.vote not in (len(tied) > 1, len(close) > 1):
         yield "tie.vote does not fit the weights."

@@ -12,21 +12,25 @@ from kernelglass.results import Explanation, Sum
 Key = tuple[tuple[str, ...], str | None]  # a contribution's features, and its word or column
 
 
-def _logistic(value: float) -> float:
+def logistic(value: float) -> float:
     return math.exp(min(value, 0)) / (1 + math.exp(-abs(value)))
 
 
 _TO_PREDICTION: dict[str, Callable[[float], float]] = {
     "identity": lambda value: value,
     "log": math.exp,
-    "logistic": _logistic,
+    "logistic": logistic,
     "inverse": lambda value: 1 / value,
     "inverse_squared": lambda value: 1 / math.sqrt(value),
 }
 _TO_CHANCE: dict[str, Callable[[float], float]] = {
-    "logistic": _logistic,
+    "logistic": logistic,
     "modified_huber": lambda value: (min(max(value, -1), 1) + 1) / 2,
 }
+
+
+def chance_of_later(link: str, value: float) -> float:
+    return logistic(2 * value) if link == "softmax" else _TO_CHANCE[link](value)
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
@@ -98,6 +102,8 @@ def _prediction_follows(explanation: Explanation, sums: list[Sum], card: Card) -
     classes, chances = card["classes"], explanation.probabilities or []
     if prediction not in classes:
         return False
+    if "threshold" in card:
+        return True  # `verdict_checks` applies it
     if explanation.decided_by == "probability":
         return chances[classes.index(prediction)] == max(chances)
     if len(classes) == 2:
@@ -110,14 +116,12 @@ def _probabilities_follow(explanation: Explanation, sums: list[Sum], card: Card)
     # One-vs-rest gives all zeros where each class's own probability is 0.
     if len(chances) != len(classes) or min(chances) < 0 or not (near(fsum(chances), 1) or not any(chances)):
         return False
-    if explanation.decided_by == "probability" or link == "identity":
-        return True  # a calibrator made them, and it is not on the card
+    if explanation.decided_by == "probability" or "calibration" in card or link == "identity":
+        return True  # a calibrator made them, and not the link
     if link == "softmax" and len(classes) > 2 and explanation.decided_by is None:
         weights = [math.exp(own.value - sums[0].value) for own in sums]
     else:
-        weights = [
-            _TO_CHANCE["logistic"](2 * s.value) if link == "softmax" else _TO_CHANCE[link](s.value) for s in sums
-        ]
+        weights = [chance_of_later(link, own.value) for own in sums]
     if len(classes) == 2:
         return near(chances[1], weights[0], 1)
     # Only some classes' sums may be shown, so their shares among themselves are compared.

@@ -18,7 +18,7 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
                 yield f"member {tree.member}: {fault}"
         if not explanation.trees or len(chances) != len(card["classes"]):
             yield "it has no trees, or not one probability for each class."
-        elif not near(chances[card["classes"].index(explanation.prediction)], max(chances)):
+        elif "threshold" not in card and not near(chances[card["classes"].index(explanation.prediction)], max(chances)):
             yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
         return
     leaf: Any = explanation.leaf
@@ -27,11 +27,11 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
         if explanation.prediction != leaf.value:
             yield f"prediction is {explanation.prediction!r}, but the leaf's value is {leaf.value!r}."
         return
-    yield from _of_tree(explanation, explanation.vector, max(leaf.shares))
     place = card["classes"].index(explanation.prediction)
+    yield from _of_tree(explanation, explanation.vector, leaf.shares[place])
     if chances != leaf.shares or len(chances) != len(card["classes"]):
         yield f"probabilities are {chances}, but the leaf's shares are {leaf.shares}."
-    if leaf.shares[place] < max(leaf.shares):
+    if "threshold" not in card and leaf.shares[place] < max(leaf.shares):
         yield f"prediction is {explanation.prediction!r}, which is not the leaf's largest class."
 
 

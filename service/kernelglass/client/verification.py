@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import ledger_checks, neighbor_checks, smoother_checks, sum_checks, target_checks, tree_checks
+from kernelglass.client import (
+    ledger_checks,
+    neighbor_checks,
+    smoother_checks,
+    sum_checks,
+    target_checks,
+    tree_checks,
+    verdict_checks,
+)
 from kernelglass.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
@@ -66,6 +74,7 @@ def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
         if explanation.step_back is not None:
             explanation = replace(explanation, prediction=explanation.step_back.value)
         yield from CHECKS_BY_KIND[card["kind"]](explanation, card)
+        yield from verdict_checks.faults(explanation, card)
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.
         yield f"it cannot be recomputed: {error}."

@@ -16,6 +16,7 @@ from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import robustness
 from kernelglass.explain.step_back import add_steps_back
+from kernelglass.explain.verdict import add_verdict
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model, answering
@@ -116,9 +117,12 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
             explanation["decided_by"] = model.rule.decided_by if model.traits.scores else "probability"
         explanation |= body | {name: entries[row] for name, entries in columns.items()}
         if model.threshold is not None:
-            explanation |= {"decided_by": "threshold", "threshold": model.describe_threshold()}
-        leading = summary.of_attributions(family.leading_attributions(explanation))
-        explanation["summary"] = family.summarize(model.task, explanation) + leading
+            explanation["decided_by"] = "threshold"
+        if explanation.get("decided_by") in ("threshold", "probability"):
+            add_verdict(family, model, outcome, row, explanation)
+        else:
+            explanation["summary"] = family.summarize(model.task, explanation)
+        explanation["summary"] += summary.of_attributions(family.leading_attributions(explanation))
         explanations.append(explanation)
     if model.target is not None:
         add_steps_back(model.target, request.batch, outcome.answers, explanations)

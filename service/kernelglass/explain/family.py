@@ -26,6 +26,14 @@ class Family:
         """A plain sentence or two, made from the explanation's own numbers. A regression's starts with `Predicted`."""
         raise NotImplementedError
 
+    def summarize_working(self, explanation: Entry) -> str:
+        """For where a threshold or a probability chooses the label. It gives the working, and names no winner."""
+        return ""
+
+    def first_sum(self, explanation: Entry) -> Entry | None:
+        """The first decision or sum, if it has such."""
+        return None
+
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         """The most values that `explain` gives for one instance."""
         raise NotImplementedError

@@ -16,7 +16,7 @@ def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
     if not request.model.exact:
         request.unavailable("robustness: no radius is proven with a hashed index, which may miss a neighbour.")
         return [None] * len(request.batch)
-    decides_alone = request.model.rule is request.model.threshold is None and request.model.task not in (
+    decides_alone = request.model.rule is None and request.model.task not in (
         "regression",
         "search",
     )

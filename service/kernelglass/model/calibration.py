@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from kernelglass.parts import part, require
 
 
 class Calibrator:
+    method: ClassVar[str]
+
     def probabilities(self, scores: Dense) -> Dense:
         """From a column of scores for each class, or one for two classes, to a column for each of those."""
         raise NotImplementedError
@@ -24,6 +27,7 @@ class Calibrator:
 
 @part("sigmoid_calibrator")
 class SigmoidCalibrator(Calibrator):
+    method = "sigmoid"
     slopes: Vector
     offsets: Vector
 
@@ -38,6 +42,7 @@ class SigmoidCalibrator(Calibrator):
 class IsotonicCalibrator(Calibrator):
     """For each column, straight lines between knots, and flat beyond them."""
 
+    method = "isotonic"
     knots: tuple[Vector, ...]
     levels: tuple[Vector, ...]
 
@@ -54,6 +59,7 @@ class IsotonicCalibrator(Calibrator):
 class TemperatureCalibrator(Calibrator):
     """softmax(beta * scores), where a single score s stands for (-s, s)."""
 
+    method = "temperature"
     beta: float
 
     def check(self) -> None:
@@ -91,6 +97,13 @@ class Calibrated(Rule):
         ranked = all(each.scores or each.probabilities for each in inner)
         require(self.class_count > 1 and ranked, "a fold has nothing to calibrate")
         return replace(inner[0], class_count=self.class_count, scores=False, probabilities=True)
+
+    def calibration(self, one_value: bool) -> dict[str, Any]:
+        first = self.folds[0].calibrator
+        entry: dict[str, Any] = {"method": first.method, "folds": len(self.folds)}
+        if one_value and isinstance(first, SigmoidCalibrator):
+            entry |= {"slope": first.slopes.item(0), "offset": first.offsets.item(0)}
+        return entry
 
     def combine(self, outcomes: Sequence[Outcome]) -> Outcome:
         mean = np.sum([self._probabilities(fold, outcomes) for fold in self.folds], axis=0) / len(self.folds)

@@ -31,6 +31,8 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
         card["kernel"] = {name: value for name, value in kernel.options().items() if name != "alphabet" or not hidden}
     if model.target is not None:
         card["step_back"] = model.target.describe(shows_targets=shows_rows and not hidden)
+    if model.calibration is not None:
+        card["calibration"] = model.calibration
     if model.threshold is not None:
         card["threshold"] = model.describe_threshold()
     card["counts"] = {"features": len(model.features), "dimensions": model.traits.width, **own.get("counts", {})}

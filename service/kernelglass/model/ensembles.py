@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Rule:
     def involved(self, outcomes: Sequence[Outcome], answers: Vector, rivals: int) -> list[list[int]]:
         """For each row, the members that explain why it got this class."""
         raise NotImplementedError
+
+    def calibration(self, one_value: bool) -> dict[str, Any] | None:
+        """For the card. With `one_value`, the model has one member, which gives one score."""
+        return None
 
 
 @part("one_member")
@@ -49,6 +54,9 @@ class OneVsRest(Rule):
     @property
     def decided_by(self) -> str:  # type: ignore[override]
         return self.rules[0].decided_by
+
+    def calibration(self, one_value: bool) -> dict[str, Any] | None:
+        return self.rules[0].calibration(one_value)
 
     def traits(self, members: Sequence[Traits]) -> Traits:
         inner = [rule.traits(members) for rule in self.rules]

@@ -110,6 +110,10 @@ class Estimator(Generic[W]):
         pieces = blocks(points.shape[0], 1, self.block_rows)
         return Outcome.joined([self.trace(points[block], details).outcome for block in pieces])
 
+    def outcome_at(self, values: Vector) -> Outcome:
+        """What it decides for these scores, if it has scores and two classes."""
+        raise NotImplementedError
+
     def look_up(self, points: Matrix, k: int) -> Trace[W]:
         """`trace` with the caller's own k, if its task is search."""
         raise NotImplementedError

@@ -120,6 +120,15 @@ class Model:
         each = [member.estimator.traits for member in self.members]
         return each[0] if self.rule is None else self.rule.traits(each)
 
+    @property
+    def has_one_value(self) -> bool:
+        """Whether all comes down to one decision or sum, between two classes."""
+        return len(self.classes) == 2 and len(self.members) == 1 and self.members[0].estimator.traits.scores
+
+    @cached_property
+    def calibration(self) -> dict[str, Any] | None:
+        return None if self.rule is None else self.rule.calibration(self.has_one_value)
+
     @cached_property
     def exact(self) -> bool:
         return all(member.estimator.traits.exact for member in self.members)

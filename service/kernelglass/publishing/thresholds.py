@@ -22,11 +22,16 @@ def with_threshold(model: Model, value: Any, positive: Any) -> Model:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InvalidInputError(f"the threshold must be a finite number, and is {value!r:.50}.")
     on = model.threshold.on if model.threshold else "probability" if model.traits.probabilities else "score"
-    if on == "probability" and not 0 < float(value) <= 1:
-        raise InvalidInputError(
-            f"this model's threshold is on a probability, so it must be above 0 and at most 1, and is {value}."
-        )
+    if on == "probability":
+        check_probability(float(value))
     return replace(model, threshold=Threshold(float(value), class_position(model.classes, positive), on))
+
+
+def check_probability(threshold: float) -> None:
+    if not 0 < threshold <= 1:
+        raise InvalidInputError(
+            f"this model's threshold is on a probability, so it must be above 0 and at most 1, and is {threshold:g}."
+        )
 
 
 def class_position(classes: tuple[Any, ...], label: Any) -> int:

@@ -55,12 +55,12 @@ def fit_estimator(recipe: Recipe, points: Matrix, targets: Vector) -> Any:
     return estimator
 
 
-def answers_of(estimator: Any, recipe: Recipe, points: Matrix) -> Vector:
+def answers_of(estimator: Any, recipe: Recipe, points: Matrix, method: str = "predict") -> Vector:
     if recipe.structure and recipe.kind == "knn":
         # Equal distances are common here. The served model takes the earliest rows, and scikit-learn any of them.
         points = points.copy()
         np.put_along_axis(points, np.argsort(points, axis=1, kind="stable")[:, recipe.k :], points.max() + 1, axis=1)
-    return estimator.predict(points)
+    return getattr(estimator, method)(points)
 
 
 def with_defaults(recipe: Recipe, points: Matrix, targets: Vector) -> Recipe:

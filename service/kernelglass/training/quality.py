@@ -28,8 +28,13 @@ def hold_out(recipe: Recipe, sample: Sample) -> tuple[Sample, Sample]:
 
 
 def held_out_quality(fit: Fit, learned: Sample, held: Sample) -> dict[str, Any]:
-    answers = np.concatenate([fit.pipeline.predict(held.frame[block]) for block in blocks(len(held), len(learned))])
-    return quality_of(answers, fit.recipe, learned, held)
+    return quality_of(asked(fit, held, "predict"), fit.recipe, learned, held)
+
+
+def asked(fit: Fit, rows: Sample, method: str) -> Any:
+    """What one of the pipeline's methods gives, in bounded memory."""
+    pieces = blocks(len(rows), fit.points.shape[0])
+    return np.concatenate([getattr(fit.pipeline, method)(rows.frame[block]) for block in pieces])
 
 
 def quality_of(answers: Vector, recipe: Recipe, learned: Sample, held: Sample) -> dict[str, Any]:

@@ -68,6 +68,8 @@ _FOR_TASKS = {
     "hard_margin": ("classification",),
     "class_weight": ("classification",),
     "probabilities": ("classification",),
+    "threshold": ("classification",),
+    "cost": ("classification",),
     "epsilon": ("regression",),
     "nu": ("novelty",),
 }
@@ -78,7 +80,7 @@ _FOR_KERNELS = {
     "coef0": ("poly", "sigmoid"),
 }
 _FOR_VECTORS = ("metric", "p", "no_scale", *_FOR_KERNELS)
-_EXCLUSIVE = (("gamma", "sigma"), ("hard_margin", "C"), ("hard_margin", "class_weight"))
+_EXCLUSIVE = (("gamma", "sigma"), ("hard_margin", "C"), ("hard_margin", "class_weight"), ("threshold", "cost"))
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,9 @@ class Recipe:
     max_depth: int | None = None
     min_leaf: int | None = None
     knots: int | None = None
+    threshold: float | None = None
+    positive: str | None = None
+    cost: dict[str, float] | None = None  # of a wrong answer for a row of each class
     no_scale: bool = False
     search: bool = False
     holdout: float = 0.2
@@ -132,6 +137,10 @@ class Recipe:
     @property
     def kernel_name(self) -> str | None:
         return (self.kernel or "rbf") if "kernel" in KINDS[self.kind].options else None
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.threshold is not None or self.cost is not None
 
     @property
     def scales(self) -> bool:
@@ -179,6 +188,8 @@ class Recipe:
         for first, second in _EXCLUSIVE:
             if self._given(first) and self._given(second):
                 raise SettingsError(f"Give {_flag(first)} or {_flag(second)}, not both.")
+        if self.positive is not None and not self.has_threshold:
+            raise SettingsError("--positive names the class of a threshold. Give --threshold or --cost too.")
         if self.metric == "cosine" and self.p is not None:
             raise SettingsError("--p is for --metric minkowski, and the metric is cosine. Leave it out.")
         if self.no_scale and self.kind == "gam":

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,11 @@ from kernelglass.training.checks import check_data, fits_at_once
 from kernelglass.training.dataset import Dataset, Sample
 from kernelglass.training.fitting import answers_of, fit_estimator, fit_pipeline, solver_in, with_defaults
 from kernelglass.training.kinds import trainer_of
-from kernelglass.training.quality import held_out_quality, hold_out, quality_of
+from kernelglass.training.quality import asked, held_out_quality, hold_out, quality_of
 from kernelglass.training.recipe import Recipe
 from kernelglass.training.search import Mapper, Progress, on_threads, search
-from kernelglass.training.structured import compare, joined, kernel_of, rows_of, search_kernels
+from kernelglass.training.structured import Compared, compare, joined, kernel_of, rows_of, search_kernels
+from kernelglass.training.thresholds import Trial, check_threshold, choose_threshold, trial_of
 
 # Warnings of scikit-learn that we turn into errors of our own, or that need no action.
 _EXPECTED_WARNINGS = (
@@ -47,6 +49,8 @@ def train_model(
         raise InvalidInputError(
             f"--k {recipe.k} is above the {len(learned):,} rows left once some are held out. Lower it or --holdout."
         )
+    if recipe.has_threshold:
+        check_threshold(recipe, learned)
     with warnings.catch_warnings():
         for start in _EXPECTED_WARNINGS:
             warnings.filterwarnings("ignore", start)
@@ -56,31 +60,52 @@ def train_model(
         if recipe.search:
             recipe, account = search(recipe, learned, mapper, progress)
         fit = fit_pipeline(recipe, sample)
-        quality = held_out_quality(fit_pipeline(recipe, learned), learned, held) if len(held) else None
-        report = _describe(fit.recipe, dataset) | {"search": account, "held_out": quality}
+        report = _describe(fit.recipe, dataset) | {"search": account, "held_out": None}
+        if recipe.has_threshold:
+            report |= choose_threshold(recipe, learned, held, partial(_trial, recipe))
+        elif len(held):
+            report["held_out"] = held_out_quality(fit_pipeline(recipe, learned), learned, held)
         report |= trainer_of(recipe.kind).report(fit.solver, recipe, fit.points, sample.targets)
     model = model_of(fit.pipeline)
     return replace(model, provenance=model.provenance | {"training": report}), fit.pipeline
 
 
+def _trial(recipe: Recipe, learned: Sample, held: Sample) -> Trial:
+    fit = fit_pipeline(recipe, learned)
+    return trial_of(fit.pipeline, partial(asked, fit, held))
+
+
+def _structured_trial(recipe: Recipe, compared: Compared, sample: Sample, learned: Sample, held: Sample) -> Trial:
+    estimator, recipe, points = _structured_fit(recipe, compared, sample, learned, held)
+    return trial_of(estimator, partial(answers_of, estimator, recipe, points))
+
+
+def _structured_fit(
+    recipe: Recipe, compared: Compared, sample: Sample, learned: Sample, held: Sample
+) -> tuple[Any, Recipe, Any]:
+    """An estimator of the learned rows, its recipe, and the held rows as it takes them."""
+    rows = rows_of(learned, sample)
+    points = compared.between(rows, rows)
+    recipe = with_defaults(recipe, points, learned.targets)
+    return fit_estimator(recipe, points, learned.targets), recipe, compared.between(rows_of(held, sample), rows)
+
+
 def _structured(
     recipe: Recipe, dataset: Dataset, learned: Sample, held: Sample, mapper: Mapper, progress: Progress
 ) -> Model:
-    sample, account, quality = dataset.sample, None, None
+    sample, account, tested = dataset.sample, None, dict[str, Any](held_out=None)
     if recipe.search:
         recipe, compared, account = search_kernels(recipe, dataset, learned, mapper, progress)
     else:
         compared = compare(recipe, kernel_of(recipe), dataset, progress)
-    if len(held):
-        rows = rows_of(learned, sample)
-        points = compared.between(rows, rows)
-        trial = with_defaults(recipe, points, learned.targets)
-        estimator = fit_estimator(trial, points, learned.targets)
-        answers = answers_of(estimator, trial, compared.between(rows_of(held, sample), rows))
-        quality = quality_of(answers, trial, learned, held)
+    if recipe.has_threshold:
+        tested = choose_threshold(recipe, learned, held, partial(_structured_trial, recipe, compared, sample))
+    elif len(held):
+        estimator, trial, points = _structured_fit(recipe, compared, sample, learned, held)
+        tested["held_out"] = quality_of(answers_of(estimator, trial, points), trial, learned, held)
     recipe = with_defaults(recipe, compared.matrix, sample.targets)
     estimator = fit_estimator(recipe, compared.matrix, sample.targets)
-    report: dict[str, Any] = _describe(recipe, dataset) | {"search": account, "held_out": quality}
+    report: dict[str, Any] = _describe(recipe, dataset) | {"search": account} | tested
     # An alphabet is made of training values.
     options = {name: value for name, value in compared.kernel.options().items() if name not in ("name", "alphabet")}
     report["parameters"] = {"kernel": recipe.kernel} | options | report["parameters"]

@@ -9,7 +9,7 @@ from kernelglass.cli.render.shares import shares
 def working(record: Record, view: View) -> list[str]:
     lines = []
     for decision in record["decisions"]:
-        lines += ["", *paragraph(_contest(decision), view.width), *_ledger(decision)]
+        lines += ["", *paragraph(_contest(decision, record.get("decided_by")), view.width), *_ledger(decision)]
         lines += contents(decision["terms"], view)
         lines += attributions(decision, view) if decision.get("attributions") else []
         lines += shares(decision, record.get("structure"), view) if decision.get("shares") else []
@@ -17,7 +17,7 @@ def working(record: Record, view: View) -> list[str]:
     return lines
 
 
-def _contest(decision: Record) -> str:
+def _contest(decision: Record, decided_by: str | None) -> str:
     member = f"SVM {decision['member']}: " if "member" in decision else ""
     listed = f"The listed terms carry {decision['coverage']:.0%} of the weight."
     if decision["positive"] is None and decision["negative"] is None:
@@ -25,13 +25,15 @@ def _contest(decision: Record) -> str:
     positive, negative, winner = (
         "the rest" if decision[side] is None else shown(decision[side]) for side in ("positive", "negative", "winner")
     )
-    return f"{member}{positive} (+) against {negative} (-): {winner} wins. {listed}"
+    wins = "" if decided_by in ("threshold", "probability") else f": {winner} wins"
+    return f"{member}{positive} (+) against {negative} (-){wins}. {listed}"
 
 
 def _ledger(decision: Record) -> list[str]:
     terms, rest = decision["terms"], decision["rest"]
     sums = [(f"{side['count']:,} more {name}", side["sum"]) for name, side in rest.items() if side["count"]]
     sums += [("intercept", decision["intercept"]), ("= value", decision["value"])]
+    sums += [("the label turns at", decision["turns_at"])] if "turns_at" in decision else []
     amounts = [term["term"] for term in terms] + [amount for _, amount in sums]
     return table(
         [

@@ -37,10 +37,13 @@ def _waterfall(own: Record, view: View) -> list[str]:
     steps = [(_name(each, view), each["value"]) for each in own["contributions"]]
     steps += [(f"{side['count']:,} more {name}", side["sum"]) for name, side in own["rest"].items() if side["count"]]
     names, amounts = zip(("intercept", own["intercept"]), *steps, ("= value", own["value"]), strict=True)
+    turn = [own["turns_at"]] if "turns_at" in own else []
     return table(
         [
-            Column("contribution", names, widest=max(view.width - _TRACK - 20, 20)),
-            Column("value", [number(amount, "+") for amount in amounts], right=True),
+            Column(
+                "contribution", [*names, *["the label turns at"] * len(turn)], widest=max(view.width - _TRACK - 20, 20)
+            ),
+            Column("value", [number(amount, "+") for amount in (*amounts, *turn)], right=True),
             Column("", _bars(list(accumulate(amounts[:-1])))),
         ]
     )

@@ -7,7 +7,7 @@ import click
 
 from kernelglass.cli.render.layout import Column, table
 from kernelglass.cli.render.text import printable
-from kernelglass.features.notes import clipped
+from kernelglass.features.notes import clipped, quoted
 from kernelglass.training.dataset import Dataset
 from kernelglass.training.kinds import trainer_of
 
@@ -46,12 +46,26 @@ def show_report(report: dict[str, Any], kind: str, task: str) -> None:
         for name, value in report["parameters"].items()
     )
     click.echo(printable(f"Parameters: {', '.join(settings)}"))
+    if "threshold" in report:
+        _show_threshold(report["threshold"])
     if report["held_out"]:
         _show_quality(report["held_out"])
     elif task != "search":
         click.echo("No rows were held out, so the model's quality is unknown.")
     for line in trainer_of(kind).report_lines(report, task):
         click.echo(printable(line))
+
+
+def _show_threshold(threshold: dict[str, Any]) -> None:
+    rule = f"answer {quoted(threshold['positive'])} where its {threshold['on']} is at least {threshold['value']:g}"
+    click.echo(printable(f"Threshold: {rule}"))
+    rows = [
+        (f"{cost['rows']:,} {title} rows", f"{cost['before']:,.10g}", f"{cost['after']:,.10g}")
+        for key, title in (("out_of_fold", "out-of-fold"), ("held_out", "held-out"))
+        if (cost := threshold.get(key))
+    ]
+    if rows:
+        _show_table([("cost of the mistakes", "before", "after"), *rows])
 
 
 def _show_quality(quality: dict[str, Any]) -> None:

@@ -10,8 +10,13 @@ class SumsFamily(Family):
 
     explain = staticmethod(sums.explain)
     summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
     reply_values = staticmethod(sums.reply_values)
     attribution_work = staticmethod(attributions.work)
+
+    def first_sum(self, explanation: Entry) -> Entry | None:
+        first: Entry = explanation["sums"][0]
+        return first
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         found = explanation["sums"][0].get("attributions")

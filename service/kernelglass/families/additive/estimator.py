@@ -78,6 +78,9 @@ class SumOfTerms(Estimator[Dense]):
     def trace(self, points: Matrix, details: bool = True) -> Trace[Dense]:
         return self.trace_of(self.values(points), details)
 
+    def outcome_at(self, values: Vector) -> Outcome:
+        return self.trace_of(values[:, None], details=True).outcome
+
     def trace_of(self, values: Dense, details: bool) -> Trace[Dense]:
         if self.task == "regression":
             answers = TO_PREDICTION[self.link](values[:, 0])

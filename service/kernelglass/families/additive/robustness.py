@@ -8,13 +8,17 @@ from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
 from kernelglass.families.additive.linear import LinearModel
 from kernelglass.model.answering import Answer
+from kernelglass.model.turns import turns_of
 
 
 def radii(request: Request, answer: Answer) -> list[Entry] | None:
     (linear,) = request.model.estimators(LinearModel)
     answers = answer.outcome.answers.tolist()
     lengths = {own: _lengths(linear.coefficients, own) for own in set(answers)}
-    rows = zip(answer.traces[0].working, answers, strict=True)
+    values = answer.traces[0].working
+    if (turns := turns_of(request.model)) is not None:
+        values = turns.distances(values[:, 0])[:, None]
+    rows = zip(values, answers, strict=True)
     return [certified(_radius(values, own, lengths[own]), "l2", "linear_margin") for values, own in rows]
 
 

@@ -32,8 +32,10 @@ def summarize(task: str, explanation: Entry) -> str:
     if task == "regression":
         through = "" if own["link"] == "identity" else f", by the {own['link']} link from {number(own['value'], '+')}"
         return f"Predicted {number(prediction)}{through}: {_sum_in_words(own)}"
-    opening = f"Predicted {quoted(prediction)}"
-    if explanation.get("decided_by") == "probability":
-        opening += f" with a calibrated probability of {max(explanation['probabilities']):.0%}"
-    which = "The first sum" if explanation.get("decided_by") == "probability" and "member" in own else "The sum"
-    return f"{opening}. {which} for {quoted(own['label'])} is {number(own['value'], '+')}: {_sum_in_words(own)}"
+    return f"Predicted {quoted(prediction)}. {summarize_working(explanation)}"
+
+
+def summarize_working(explanation: Entry) -> str:
+    own = explanation["sums"][0]
+    which = "The first sum" if "member" in own and explanation["decided_by"] != "score" else "The sum"
+    return f"{which} for {quoted(own['label'])} is {number(own['value'], '+')}: {_sum_in_words(own)}"

@@ -12,6 +12,7 @@ from kernelglass.model import Model
 class NeighborsFamily(Family):
     explain = staticmethod(explanation.explain)
     summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
     reply_values = staticmethod(explanation.reply_values)
     robustness = staticmethod(robustness.radii)
     radius_proven_for = "a single kNN classifier with uniform weights and a Minkowski distance with p >= 1"

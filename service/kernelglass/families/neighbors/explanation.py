@@ -26,7 +26,7 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
         for entry in entries:
             entry["looked_at"] = knn.index.looked_at(len(entry["neighbors"]))
     if request.wants("attributions"):
-        add_contrasts(request, knn, answer.spaces[0], answer.traces[0], entries)
+        add_contrasts(request, knn, answer.spaces[0], answer.traces[0]._replace(outcome=answer.outcome), entries)
     return entries
 
 

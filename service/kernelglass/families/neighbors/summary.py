@@ -5,17 +5,20 @@ from kernelglass.explain.summary import counted, example_name, number
 from kernelglass.features.notes import quoted
 
 
-def _of_members(explanation: Entry) -> str:
-    prediction, (first, *others) = explanation["prediction"], explanation["ballots"]
-    voters = [neighbor for neighbor in explanation["neighbors"] if neighbor["member"] == first["member"]]
-    weights = [neighbor["weight"] for neighbor in voters if neighbor["label"] == prediction]
-    if prediction not in first["classes"] and len(explanation["probabilities"]) == 2:  # it is "the rest" there
-        weights = [neighbor["weight"] for neighbor in voters if neighbor["label"] is None]
+def summarize_working(explanation: Entry) -> str:
+    label = explanation["threshold"]["positive"] if "threshold" in explanation else explanation["prediction"]
+    voters, own, where = explanation["neighbors"], label, "its vote"
+    if "ballots" in explanation:
+        first, *others = explanation["ballots"]
+        voters = [neighbor for neighbor in voters if neighbor["member"] == first["member"]]
+        where = "the first of its votes" if others else where
+        if label not in first["classes"] and len(explanation["probabilities"]) == 2:  # it is "the rest" there
+            own = None
+    weights = [neighbor["weight"] for neighbor in voters if neighbor["label"] == own]
     return (
-        f"Predicted {quoted(prediction)} with a probability of {max(explanation['probabilities']):.0%}. "
-        f"In {'the first of its votes' if others else 'its vote'}, {len(weights)} of the "
-        f"{counted(len(voters), 'nearest neighbour')} voted for it, with {sum(weights):.0%} of the weight. "
-        f"The nearest is {example_name(voters[0])}, at distance {number(voters[0]['distance'])}."
+        f"In {where}, {len(weights)} of the {counted(len(voters), 'nearest neighbour')} voted for {quoted(label)}, "
+        f"with {sum(weights):.0%} of the weight. The nearest is {example_name(voters[0])}, at distance "
+        f"{number(voters[0]['distance'])}.{_of_hashing(explanation)}"
     )
 
 
@@ -30,18 +33,19 @@ def _of_search(explanation: Entry) -> str:
 
 
 def summarize(task: str, explanation: Entry) -> str:
-    text = _of_neighbors(task, explanation)
-    if "looked_at" in explanation:
-        text += f" Hashing looked at {counted(explanation['looked_at'], 'row')}, and may have missed a nearer one."
-    return text
+    return _of_neighbors(task, explanation) + _of_hashing(explanation)
+
+
+def _of_hashing(explanation: Entry) -> str:
+    if "looked_at" not in explanation:
+        return ""
+    return f" Hashing looked at {counted(explanation['looked_at'], 'row')}, and may have missed a nearer one."
 
 
 def _of_neighbors(task: str, explanation: Entry) -> str:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
     if task == "search":
         return _of_search(explanation)
-    if "ballots" in explanation:
-        return _of_members(explanation)
     if not neighbors:
         return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
     among = f"the {counted(len(neighbors), 'nearest neighbour')}"

@@ -11,13 +11,18 @@ from kernelglass.numerics import shapley
 class SvmFamily(Family):
     explain = staticmethod(ledger.explain)
     summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
     reply_values = staticmethod(ledger.reply_values)
     robustness = staticmethod(robustness.radii)
-    radius_proven_for = "a single uncalibrated linear or RBF SVM that decides by sign or votes"
+    radius_proven_for = "a single uncalibrated linear or RBF SVM that decides by sign, votes or a threshold"
     describe = staticmethod(card.describe)
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
         return 0 if model.structured_kernel else attributions.work(shapley, model, baseline_rows)
+
+    def first_sum(self, explanation: Entry) -> Entry | None:
+        first: Entry = explanation["decisions"][0]
+        return first
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         return explanation["decisions"][0].get("attributions")

@@ -122,6 +122,9 @@ class Svm(Estimator[Dense]):
         trace.working[rows] = self.direct_values(points[rows])
         return self._traced(trace.working, details=True)
 
+    def outcome_at(self, values: Vector) -> Outcome:
+        return self._decide(values[:, None], details=True)
+
     def _traced(self, values: Dense, details: bool) -> Trace[Dense]:
         return Trace(self._decide(values, details).noting_overflow(values), values)
 

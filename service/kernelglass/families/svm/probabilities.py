@@ -7,6 +7,7 @@ from kernelglass.numerics.links import logistic
 from kernelglass.parts import part, require
 
 _LEAST = 1e-7
+_COUPLING_ERROR = 0.0051  # for two classes, above the most that `couple` can stop short of the plain sigmoid
 
 
 @part("pair_sigmoids")
@@ -32,6 +33,12 @@ class PairSigmoids:
             return couple(beats)
         # The coupling stops early, so its answer depends on the order in which it visits the classes.
         return couple(beats.take(precedence, axis=1).take(precedence, axis=2)).take(np.argsort(precedence), axis=1)
+
+    def clearance(self, values: Dense, chance: float) -> Dense:
+        """For two classes: how far each value is from all those where the earlier's probability may pass `chance`."""
+        edges = np.clip([chance - _COUPLING_ERROR, chance + _COUPLING_ERROR], 0, 1)
+        low, high = np.sort((np.log(edges) - np.log1p(-edges) - self.offsets) / self.slopes)
+        return np.fmax(np.fmax(low - values, values - high), 0)
 
 
 @part("density_marks")

@@ -8,6 +8,7 @@ from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
 from kernelglass.families.svm.machine import Svm
 from kernelglass.model.answering import Answer
+from kernelglass.model.turns import turns_of
 from kernelglass.numerics.kernels import Gaussian, Linear
 
 
@@ -15,7 +16,12 @@ def radii(request: Request, answer: Answer) -> list[Entry] | None:
     (svm,) = request.model.estimators(Svm)
     if not isinstance(svm.kernel, Linear | Gaussian) or (svm.break_ties and svm.class_count > 2):
         return None
-    rows = zip(answer.traces[0].working, answer.outcome.answers, strict=True)
+    values, threshold = answer.traces[0].working, request.model.threshold
+    if threshold and threshold.on == "probability" and svm.sigmoids and svm.sigmoids.couples_two:
+        values = svm.sigmoids.clearance(values, 1 - threshold.value if threshold.positive else threshold.value)
+    elif (turns := turns_of(request.model)) is not None:
+        values = turns.distances(values[:, 0])[:, None]
+    rows = zip(values, answer.outcome.answers, strict=True)
     return [certified(_radius(svm, *row), "l2", f"{svm.kernel.name}_margin") for row in rows]
 
 

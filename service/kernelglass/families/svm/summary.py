@@ -6,16 +6,31 @@ from kernelglass.explain.summary import number
 from kernelglass.features.notes import quoted
 
 
+def _sides(decision: Entry) -> list[str]:
+    return ["the rest" if decision[side] is None else quoted(decision[side]) for side in ("positive", "negative")]
+
+
 def _contest(decision: Entry) -> str:
-    sides = ["the rest" if decision[side] is None else quoted(decision[side]) for side in ("positive", "negative")]
+    sides = _sides(decision)
     winner, loser = sides if decision["winner"] == decision["positive"] else sides[::-1]
     return f"{winner} beat {loser} with a value of {number(decision['value'], '+')}: {sum_in_words(decision)}"
 
 
 def summarize(task: str, explanation: Entry) -> str:
-    patterns = (explanation["decisions"][0].get("patterns") or [])[:3]
+    return _of_ledger(task, explanation) + _of_patterns(explanation["decisions"][0])
+
+
+def summarize_working(explanation: Entry) -> str:
+    decision = explanation["decisions"][0]
+    opening = "In the first of its SVMs, the" if "member" in decision else "The"
+    value = f"value for {' against '.join(_sides(decision))} is {number(decision['value'], '+')}"
+    return f"{opening} {value}: {sum_in_words(decision)}{_of_patterns(decision)}"
+
+
+def _of_patterns(decision: Entry) -> str:
+    patterns = (decision.get("patterns") or [])[:3]
     named = ", ".join(f"{quoted(each['pattern'])} ({number(each['value'], '+')})" for each in patterns)
-    return _of_ledger(task, explanation) + (f" The weightiest patterns are {named}." if named else "")
+    return f" The weightiest patterns are {named}." if named else ""
 
 
 def _of_ledger(task: str, explanation: Entry) -> str:
@@ -26,10 +41,7 @@ def _of_ledger(task: str, explanation: Entry) -> str:
         verdict = "An inlier" if prediction == 1 else "An outlier"
         return f"{verdict}, with a score of {number(decision['value'], '+')}: {sum_in_words(decision)}"
     opening = f"Predicted {quoted(prediction)}"
-    if explanation["decided_by"] == "probability":
-        where = "In the first of its SVMs" if "member" in decision else "In its SVM"
-        opening += f" with a calibrated probability of {max(explanation['probabilities']):.0%}. {where},"
-    elif votes is None or len(votes) == 2:
+    if votes is None or len(votes) == 2:
         opening += "."
     else:
         settled = "the score" if explanation["decided_by"] == "score" else "the order of classes"

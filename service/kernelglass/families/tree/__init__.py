@@ -9,6 +9,7 @@ class TreeFamily(Family):
     radius_proven_for = "a single uncalibrated tree that classifies"
     explain = staticmethod(explanation.explain)
     summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
     reply_values = staticmethod(explanation.reply_values)
     attribution_work = staticmethod(attributions.work)
     robustness = staticmethod(robustness.radii)

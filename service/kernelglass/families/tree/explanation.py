@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import dense
+from kernelglass.arrays import Vector, dense
 from kernelglass.explain.examples import Entry, attribution_values, describe_rows, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
@@ -14,12 +14,21 @@ from kernelglass.families.tree.nodes import Tree
 from kernelglass.families.tree.reading import Reading, readings_of
 from kernelglass.model import REST, Member, Model
 from kernelglass.model.answering import Answer
+from kernelglass.model.estimator import Outcome
 
 _VALUES_FOR_A_STEP = 16
 
 
+def answers_at(model: Model, tree: Tree, nodes: Any) -> Vector:
+    """A threshold is on a leaf's own shares only where the tree decides alone."""
+    nodes = np.array(nodes, dtype=np.intp)
+    if model.threshold is None or model.rule is not None:
+        return tree.answers[nodes]
+    return model.threshold.applied(Outcome(tree.answers[nodes], None, tree.shares[nodes])).answers
+
+
 def labels_at(model: Model, member: Member, tree: Tree, nodes: Any) -> list[Any]:
-    answers = tree.answers[np.array(nodes, dtype=np.intp)]
+    answers = answers_at(model, tree, nodes)
     return model.labels(np.array(member.classes)[answers] if member.classes else answers)
 
 

@@ -7,7 +7,9 @@ from kernelglass.arrays import dense
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
+from kernelglass.families.tree.explanation import answers_at
 from kernelglass.families.tree.nodes import Tree
+from kernelglass.model import Model
 from kernelglass.model.answering import Answer
 
 
@@ -17,10 +19,10 @@ def radii(request: Request, answer: Answer) -> list[Entry | None]:
         return [None] * len(request.batch)
     (tree,), points = request.model.estimators(Tree), answer.spaces[0]
     rows = ((dense(points[row : row + 1])[0].tolist(), own) for row, own in enumerate(answer.outcome.answers))
-    return [certified(_distance(tree, *row) * (1 - ALLOWANCE), "l2", "nearest_leaf") for row in rows]
+    return [certified(_distance(request.model, tree, *row) * (1 - ALLOWANCE), "l2", "nearest_leaf") for row in rows]
 
 
-def _distance(tree: Tree, point: list[float], answer: int) -> float:
+def _distance(model: Model, tree: Tree, point: list[float], answer: int) -> float:
     """Visits the nodes nearest first, each with how far the columns must move to get there. A gap stays a gap."""
     waiting: list[tuple[float, int, dict[int, float]]] = [(0.0, 0, {})]
     while waiting:
@@ -32,6 +34,6 @@ def _distance(tree: Tree, point: list[float], answer: int) -> float:
             if not isnan(move):
                 further = moves | {column: max(move, moves.get(column, 0))}
                 heappush(waiting, (hypot(*further.values()), far, further))
-        if tree.answers[node] != answer:
+        if answers_at(model, tree, [node])[0] != answer:
             return distance
     return inf

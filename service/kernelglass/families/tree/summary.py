@@ -12,17 +12,20 @@ _MOST_CONDITIONS = 12
 def summarize(task: str, explanation: Entry) -> str:
     prediction = explanation["prediction"]
     answer = number(prediction) if task == "regression" else quoted(prediction)
-    if trees := explanation.get("trees"):
-        chance, first = max(explanation["probabilities"]), trees[0]
-        return (
-            f"Predicted {answer}, with a probability of {chance:.0%}. In tree {first['member']}, "
-            f"{_rule(first['path'])}, and {quoted(first['positive'])} has "
-            f"{first['leaf']['shares'][first['classes'].index(first['positive'])]:.0%} of that leaf."
-        )
     leaf = explanation["leaf"]
     share = f", and that class has {100 * max(leaf['shares']):.3g}% of it" if "shares" in leaf else ""
     rows = counted(leaf["rows"], "training row")
     return f"Predicted {answer} because {_rule(explanation['path'])}. That leaf holds {rows}{share}."
+
+
+def summarize_working(explanation: Entry) -> str:
+    if "trees" not in explanation:
+        rows = counted(explanation["leaf"]["rows"], "training row")
+        return f"That is its share of a leaf of {rows}, which is reached because {_rule(explanation['path'])}."
+    first = explanation["trees"][0]
+    share = first["leaf"]["shares"][first["classes"].index(first["positive"])]
+    label = quoted(first["positive"])
+    return f"In tree {first['member']}, {_rule(first['path'])}, and {label} has {share:.0%} of that leaf."
 
 
 def _rule(path: list[Entry]) -> str:

@@ -81,6 +81,16 @@ class Voter:
 
 
 @dataclass(kw_only=True)
+class Calibration:
+    """With a slope, the later class's probability is logistic(slope * value + offset)."""
+
+    method: str = _about("sigmoid, isotonic or temperature.")
+    folds: int = _about("How many calibrated estimators are averaged.")
+    slope: float | None = _optional("Where one sigmoid takes one decision or sum.")
+    offset: float | None = _optional("Where there is a slope.")
+
+
+@dataclass(kw_only=True)
 class TargetStep:
     """One step from a transformed target back to the user's units, with the parameters that it has."""
 
@@ -192,6 +202,7 @@ class Card:
     outline: list[Branch] | None = _optional("A single tree: its 31 busiest splits and their children.")
     terms: list[AdditiveTerm] | None = _optional("Additive: each term of each sum, if explanations are allowed.")
     step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
+    calibration: Calibration | None = _optional("How its probabilities were fitted, if it is calibrated.")
     threshold: Threshold | None = _optional("The cut that chooses between its two classes, if it was given one.")
     counts: Counts = _about("Its sizes.")
     probabilities: bool = _about("Whether replies have probabilities.")

@@ -2,6 +2,7 @@
 import { h, hint, menu } from "./display/dom.js";
 import { number, sentence } from "./display/format.js";
 import { tag } from "./display/marks.js";
+import { thresholdRule } from "./panels/verdict.js";
 import { structureOf } from "./structures/index.js";
 
 /** The version that would answer: the one named, else the default, else the newest. */
@@ -68,6 +69,7 @@ export function cardPanel({ card, family }) {
       fact("Method", family.name),
       fact("Job", TASKS[card.task]),
       fact("Version", card.version),
+      fact("Threshold", thresholdRule(card)),
       Object.entries(family.facts?.(card) ?? {}).map((pair) => fact(...pair)),
       Object.entries(card.counts)
         .filter(([name]) => name !== "dimensions" || !structureOf(card))

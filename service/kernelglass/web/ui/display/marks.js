@@ -45,3 +45,6 @@ export function sidesOf(card, decision) {
   const labels = card.task === "novelty" ? [-1, 1] : [decision.negative, decision.positive];
   return labels.map((label) => ({ text: labelText(card, label), place: placeOf(card, label) }));
 }
+
+/** Above 0 where a decision or sum gives its positive class. */
+export const pastTurn = ({ value, turns_at: turn = 0, reversed }) => (reversed ? turn - value : value - turn);

@@ -59,7 +59,7 @@ function ballotParts(card, { ballots, neighbors }) {
     const own = neighbors.filter((neighbor) => neighbor.member === member);
     return h("div", { class: "part" }, h("h3", {}, `Vote ${member + 1}${contest}`), voters(card, own));
   };
-  return [hint("The probabilities are made from these votes, and the most probable answer wins."), ballots.map(part)];
+  return [hint("The probabilities are made from these votes, and the answer goes by them."), ballots.map(part)];
 }
 
 export function working({ card, answer }) {
@@ -78,7 +78,7 @@ export function working({ card, answer }) {
     h("div", { class: "part" }, h("h3", {}, "Each vote, nearest first"), voters(card, neighbors)),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),
     hashingHint(answer.explanation),
-    tie.vote && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),
+    tie.vote && !card.threshold && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),
     tie.distance && hint("Another example was just as near as the last one. The earlier row was taken."),
   ];
 }

@@ -2,7 +2,7 @@
 import { bars, directions } from "../display/bars.js";
 import { h } from "../display/dom.js";
 import { count, exampleName, number, signed } from "../display/format.js";
-import { mark, sidesOf } from "../display/marks.js";
+import { mark, pastTurn, sidesOf } from "../display/marks.js";
 
 const NAMED_EACH_SIDE = 5;
 
@@ -44,7 +44,7 @@ function steps(card, decision) {
     if (others) step([mark(place), count(others, "other")], sum, place, "rest");
   }
   const { value } = decision;
-  const winner = sides[Number(value > 0)];
+  const winner = sides[Number(pastTurn(decision) > 0)];
   const total =
     card.task === "regression"
       ? { name: card.step_back ? "Result" : "Prediction", amount: number(value, 4), place: -1 }

@@ -2,7 +2,8 @@
 import { bars, directions } from "../display/bars.js";
 import { h, hint, menu } from "../display/dom.js";
 import { clipped, count, labelText, number, percent, signed, valueText } from "../display/format.js";
-import { sidesOf } from "../display/marks.js";
+import { pastTurn, sidesOf } from "../display/marks.js";
+import { turn } from "../panels/verdict.js";
 
 const NAMED_EACH_SIDE = 7;
 
@@ -48,7 +49,7 @@ function steps(view, own) {
   for (const side of [own.rest.positive, own.rest.negative])
     if (side.count) step(count(side.count, "other"), side.sum, "rest");
   const isPrediction = regresses && own.link === "identity" && !card.step_back;
-  const total = { name: isPrediction ? "Prediction" : "Result", place: regresses ? -1 : placeFor(own.value) };
+  const total = { name: isPrediction ? "Prediction" : "Result", place: regresses ? -1 : placeFor(pastTurn(own)) };
   const amount = regresses ? number(own.value, 4) : signed(own.value);
   return [...rows, { ...total, amount, from: origin(own.value), to: own.value, kind: "total" }];
 }
@@ -56,17 +57,17 @@ function steps(view, own) {
 function chooser({ card, actions, answer, decision }) {
   const { sums, decided_by: decidedBy } = answer.explanation;
   if (sums.length < 2) return null;
-  const member = (own) => (decidedBy === "probability" && own.member != null ? ` (model ${own.member + 1})` : "");
+  const member = (own) => (decidedBy !== "score" && own.member != null ? ` (model ${own.member + 1})` : "");
   const names = sums.map((own) => `for ${labelText(card, own.label)}${member(own)}`);
   const choose = (at) => actions.show({ decision: at });
   return h("div", { class: "choices" }, menu("Sum", names, decision, choose));
 }
 
-function reading(card, { decided_by: decidedBy, probabilities }, own) {
+function reading(card, explanation, own) {
+  const { decided_by: decidedBy, probabilities } = explanation;
   if (card.task === "regression")
     return own.link !== "identity" && h("p", {}, `The ${own.link} link turns the result into the prediction.`);
-  if (decidedBy === "probability")
-    return h("p", {}, "The answer goes by calibrated probabilities, so one sum may disagree with it.");
+  if (["threshold", "probability"].includes(decidedBy)) return turn(card, explanation, own);
   const [other, label] = sidesOf(card, own).map(({ text }) => text);
   const rule = card.classes.length > 2 ? "The largest result wins." : `Above 0 it is ${label}, and else ${other}.`;
   const chance = probabilities && percent(probabilities[card.classes.indexOf(own.label)]);

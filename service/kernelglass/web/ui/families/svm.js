@@ -2,6 +2,7 @@
 import { h, hint, menu } from "../display/dom.js";
 import { labelText, withParameters } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
+import { turn } from "../panels/verdict.js";
 import { waterfall } from "./ledger.js";
 
 export { examples, legend } from "./ledger.js";
@@ -72,8 +73,10 @@ function chooser(view) {
   );
 }
 
-function reading(card, { decided_by: decidedBy, votes, prediction }, decision) {
+function reading(card, explanation, decision) {
+  const { decided_by: decidedBy, votes, prediction } = explanation;
   if (card.task === "regression") return null;
+  if (["threshold", "probability"].includes(decidedBy)) return turn(card, explanation, decision);
   const winner = sidesOf(card, decision)[Number(decision.value > 0)].text;
   const lines = [decision.value === 0 ? "The result is a tie." : `The result favours ${winner}.`];
   if (card.task === "classification") {
@@ -88,8 +91,6 @@ function reading(card, { decided_by: decidedBy, votes, prediction }, decision) {
       `${labelText(card, prediction)} won ${votes[card.classes.indexOf(prediction)]} of its ${votes.length - 1} contests.`,
     );
   }
-  if (decidedBy === "probability")
-    lines.push("The answer goes by the probabilities, so one contest may disagree with it.");
   return h("p", {}, lines.join(" "));
 }
 

@@ -107,7 +107,8 @@ const level = (text, detail) =>
 
 export function working({ card, answer, actions }, decision) {
   const { path, leaf, classes = card.classes } = decision ?? answer.explanation;
-  const prediction = leaf.shares ? classes[leaf.shares.indexOf(Math.max(...leaf.shares))] : leaf.value;
+  const own = leaf.shares ? classes[leaf.shares.indexOf(Math.max(...leaf.shares))] : leaf.value;
+  const prediction = card.threshold && !decision ? answer.explanation.prediction : own;
   const shown = path.slice(0, MOST_LEVELS - 1);
   const trees = answer.explanation.trees ?? [];
   const names = trees.map(({ member, positive }) => `Tree ${member + 1}, on ${labelText(card, positive)}`);
@@ -120,7 +121,7 @@ export function working({ card, answer, actions }, decision) {
     hint(
       "Each test sends this case down one branch, until it reaches a leaf. Thicker branches had more training ",
       "examples, and a hollow mark stands for further tests.",
-      decision && " The probabilities are made from these trees' leaves, and the most probable answer wins.",
+      decision && " The probabilities are made from these trees' leaves, and the answer goes by them.",
     ),
     trees.length > 1 && menu("Tree", names, chosen, (at) => actions.show({ decision: at })),
     h(

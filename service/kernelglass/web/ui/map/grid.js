@@ -25,13 +25,21 @@ const post = (path, { name, version }, instances, options, signal) =>
 const chunks = (list, size) =>
   Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
 
+/** At most 1. With two classes it is a half on the boundary. */
+function certainty({ classes, threshold }, chances) {
+  if (threshold?.on !== "probability") return Math.max(...chances);
+  const past = chances[classes.indexOf(threshold.positive)] - threshold.value;
+  return 0.5 + Math.abs(past) / (2 * (past < 0 ? threshold.value : 1 - threshold.value) || 1);
+}
+
 async function predicted({ card, family }, instances, signal) {
   const options = family.mapOptions?.(card) ?? { include: [] };
   const { predictions, scores, probabilities } = await post("predict", card, instances, options, signal);
   return predictions.map((label, at) => ({
     label,
-    score: card.task === "regression" ? label : scores?.[at],
-    certainty: probabilities && Math.max(...probabilities[at]),
+    // Under a threshold the boundary is not where the score is 0, so the labels draw it.
+    score: card.task === "regression" ? label : card.threshold ? undefined : scores?.[at],
+    certainty: probabilities && certainty(card, probabilities[at]),
   }));
 }
 

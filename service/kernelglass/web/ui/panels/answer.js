@@ -3,6 +3,7 @@ import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { sentence } from "../display/format.js";
 import { tag } from "../display/marks.js";
+import { thresholdGist } from "./verdict.js";
 
 const MOST_NOTES = 5;
 
@@ -24,7 +25,7 @@ function noteLines(notes, kind, form) {
 
 export function answerPanel({ card, family, form, answer, notice }) {
   const { prediction, summary, probabilities, novelty, found } = answer.explanation;
-  const gist = summary && family.gist?.(card, answer.explanation);
+  const gist = summary && (card.threshold ? thresholdGist : family.gist)?.(card, answer.explanation);
   const caution = isUnusual(novelty) && " Take care: the model has seen little like this case.";
   const alone = card.explain
     ? "An explanation is more work than this server allows, so here is the prediction alone."

@@ -1,0 +1,65 @@
+"""A threshold that `train` is given, or chooses from costs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kernelglass.training.thresholds import cheapest_cut
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=300)
+LOANS = pd.DataFrame({"x": X, "y": np.where(RANDOM.random(300) < 1 / (1 + np.exp(1 - 1.5 * X)), "bad", "good")})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_cut_is_cheaper(seed):
+    random = np.random.default_rng(seed)
+    chances, gains = random.integers(6, size=12) / 5, random.choice([seed / 4 + 0.1, -1], size=12)
+    cut = cheapest_cut(chances, gains, are_probabilities=True)
+    assert 0 < cut <= 1
+    best = max(gains[chances >= each].sum() for each in np.linspace(0.01, 1, 100))
+    assert gains[chances >= cut].sum() == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--kind linear", "--kind tree --max-depth 2", "--kind knn --k 15", "--kernel linear"]
+)
+def test_costs_move_the_threshold_and_the_report_follows(train, flags):
+    trained = train(LOANS, f"{flags} --cost bad=5")
+    account, threshold = trained.report["threshold"], trained.model.card["threshold"]
+    assert threshold["positive"] == "bad"
+    assert threshold["value"] < (0.4 if threshold["on"] == "probability" else 0)
+    assert account["out_of_fold"]["after"] < account["out_of_fold"]["before"]
+    (_, missed), (lost, _) = trained.report["held_out"]["confusion"]["counts"]
+    assert account["held_out"]["after"] == 5 * missed + lost
+    assert "cost of the mistakes" in trained.output
+
+
+def test_a_given_threshold_names_a_numbered_class_as_text(train):
+    model = train(LOANS.assign(y=(LOANS.y == "good").astype(int)), "--probabilities --threshold 0.2 --positive 0").model
+    reply = model.predict(X[:50, None])
+    assert reply.predictions == [int(bad < 0.2) for bad, _ in reply.probabilities]
+
+
+@pytest.mark.parametrize("kind", ["svm", "knn"])
+def test_strings_take_costs_too(train, kind):
+    words = ["".join(RANDOM.choice(list("AACGT" if row % 3 else "ACGTT"), size=12)) for row in range(60)]
+    table = pd.DataFrame({"dna": words, "y": ["common" if row % 3 else "rare" for row in range(60)]})
+    model = train(table, f"--kind {kind} --kernel spectrum --cost rare=9").model
+    assert model.predict(words).predictions.count("rare") > 20
+    assert model.explain(words[:1]).explanations[0].decided_by == "threshold"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--cost ugly=5", "not a class"),
+        ("--cost bad=0", "above 0"),
+        ("--cost bad=5 --threshold 0.2", "not both"),
+        ("--threshold 0.2", "positive class"),
+        ("--positive bad", "--threshold or --cost"),
+        ("--kind linear --threshold 20 --positive bad", "at most 1"),
+    ],
+)
+def test_flags_that_do_not_fit_are_refused(refusal, flags, message):
+    assert message in refusal(LOANS, flags)
