@@ -6,6 +6,7 @@ from typing import Any, cast
 from kernelglass import explain as explaining
 from kernelglass.admission import Admission, Lane
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
+from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.options import ExplainOptions, at_most, check_include
 from kernelglass.families import FAMILIES
 from kernelglass.features.batch import Batch
@@ -66,9 +67,8 @@ def explain(served: Served, instances: Any, options: ExplainOptions, seen: list[
     model, hidden = served.model, hidden_features(served)
     _require_explanations(served)
     batch = _read(served, instances)
-    explanations = explaining.explain(
-        FAMILIES[model.kind], model, batch, options, hidden, served.settings.immutable, seen
-    )
+    own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
+    explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, own_rules, seen)
     return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
 
 
@@ -104,6 +104,7 @@ def card(served: Served) -> Reply:
         "explain": settings.explain,
         "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
         "immutable": list(settings.immutable),
+        **({"counterfactual": shown_rules(settings.counterfactual, hidden)} if settings.counterfactual else {}),
     }
 
 

@@ -218,3 +218,13 @@ def test_784_features_fit_a_phone_and_can_be_searched(page):
     page.get_by_label("Find a feature").fill("x783")
     expect(page.locator(".field:visible .name")).to_have_text(["x783"])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_suggested_change_can_be_ruled_out(page):
+    visit(page, "logistic", named(FLOWER))
+    first = page.locator("#counterfactual .change").first.inner_text()
+    page.get_by_role("button", name="Rule out").first.click()
+    expect(page.locator("#counterfactual")).to_contain_text(f"Your rules: {first.split(':')[0]} only")
+    expect(page.locator("#counterfactual")).not_to_contain_text(first)
+    page.get_by_role("button", name="Clear your rules").click()
+    expect(page.locator("#counterfactual")).to_contain_text(first)

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 @click.option("--target", metavar="CLASS", help="Counterfactual: the class to reach. Default: any other.")
 @click.option("--immutable", metavar="FEATURE", multiple=True, help="Counterfactual: keep this. May be repeated.")
 @click.option("--bounds", metavar="FEATURE=LOW:HIGH", multiple=True, help="Counterfactual: limits. May be repeated.")
+@click.option("--direction", metavar="FEATURE=up|down", multiple=True, help="Counterfactual: one way. May be repeated.")
+@click.option("--allowed", metavar="FEATURE=CATEGORY", multiple=True, help="Counterfactual: a choice. May be repeated.")
+@click.option("--margin", type=float, metavar="M", help="Counterfactual: how far past the boundary. Default: 0.")
 @click.option("--show", metavar="FEATURES", multiple=True, help="Features for the tables. Default: the first 12.")
 @file_flags
 def explain(
@@ -49,6 +52,9 @@ def explain(
     target: str | None,
     immutable: tuple[str, ...],
     bounds: tuple[str, ...],
+    direction: tuple[str, ...],
+    allowed: tuple[str, ...],
+    margin: float | None,
     show: tuple[str, ...],
     **flags: str | None,
 ) -> None:
@@ -75,9 +81,10 @@ def explain(
     if baseline is not None:
         with open_data(baseline, model) as (table, reader):
             options = replace(options, baseline=[reader.instance(row) for row in table])
-    if target is not None or immutable or bounds:
-        rules = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
-        options = replace(options, counterfactual=rules)
+    if target is not None or immutable or bounds or direction or allowed or margin is not None:
+        rules: dict[str, Any] = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
+        rules |= {"directions": _directions(direction), "allowed": _allowed(allowed, model.feature_names)}
+        options = replace(options, counterfactual=rules | {"margin": margin})
     terms = () if as_json else card(served).get("terms", ())
     width = shutil.get_terminal_size((120, 0)).columns
     view = View(*features_to_show(model, show), width, first_type=model.features[0].type, terms=terms)
@@ -112,6 +119,26 @@ def _bound(text: str) -> tuple[str, list[float | None]]:
             f"--bounds: expected FEATURE=LOW:HIGH, such as age=18:65 or age=18:, got {text!r}."
         ) from None
     return name, [low, high]
+
+
+def _directions(texts: Sequence[str]) -> dict[str, str]:
+    ways: dict[str, str] = {}
+    for text in texts:
+        name, _, way = text.rpartition("=")
+        if not name or ways.setdefault(name, way) != way:
+            raise click.UsageError(f"--direction: expected FEATURE=up or FEATURE=down, once a feature, got {text!r}.")
+    return ways
+
+
+def _allowed(texts: Sequence[str], features: Sequence[str]) -> dict[str, list[str]]:
+    """Both a feature and a category may have = in them, as in `savings=>= 1000`."""
+    categories: dict[str, list[str]] = {}
+    for text in texts:
+        if "=" not in text:
+            raise click.UsageError(f"--allowed: expected FEATURE=CATEGORY, such as housing=rent, got {text!r}.")
+        name = max((each for each in features if text.startswith(f"{each}=")), key=len, default=text.partition("=")[0])
+        categories.setdefault(name, []).append(text[len(name) + 1 :])
+    return categories
 
 
 def _count(text: str | None) -> int | str | None:

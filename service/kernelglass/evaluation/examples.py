@@ -83,7 +83,7 @@ def mislabelled(model: Model, batch: Batch, hidden: Collection[str]) -> Report:
     _require_examples(model)
     if model.task != "classification":
         raise UnavailableError("only an example with a class can have the wrong one.")
-    naming = Request(model, batch, inference.ExplainOptions(include=()), hidden, (), None)
+    naming = Request(model, batch, inference.ExplainOptions(include=()), hidden, {}, None)
     suspects: dict[Any, _Suspect] = {}
     checked = stored = 0
     for number, member in enumerate(model.members):

@@ -1,6 +1,6 @@
 """Explanations: the computation behind an answer, laid out so that it can be checked."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -55,14 +55,14 @@ def explain(
     batch: Batch,
     options: ExplainOptions,
     hidden: Collection[str],
-    immutable: Collection[str],
+    own_rules: Mapping[str, Any],
     seen: list[Outcome] | None = None,
 ) -> list[Entry]:
     """The outcomes are added to `seen`, in the user's units."""
     baseline = None if options.baseline is None else _baseline(model, batch, options, hidden)
     stored = sum(member.examples.shape[0] for member in model.members)
     pieces = blocks(len(batch), min(stored or model.pipeline.values_each, 2**16), 2**22)
-    requests = (Request(model, batch[block], options, hidden, immutable, baseline) for block in pieces)
+    requests = (Request(model, batch[block], options, hidden, own_rules, baseline) for block in pieces)
     return [entry for request in requests for entry in _explain(family, request, seen)]
 
 

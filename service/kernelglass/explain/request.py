@@ -1,7 +1,8 @@
 """One explanation request, as every part of the explanation sees it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from kernelglass.arrays import Matrix
 from kernelglass.explain.options import ExplainOptions, at_most
@@ -17,7 +18,7 @@ class Request:
     batch: Batch
     options: ExplainOptions
     hidden: Collection[str]  # the features whose training values are redacted
-    immutable: Collection[str]
+    own_rules: Mapping[str, Any]  # for counterfactuals: `immutable` and the table in the model's settings
     baseline: list[Matrix] | None  # the caller's, in each member's model space
 
     def wants(self, name: str) -> bool:

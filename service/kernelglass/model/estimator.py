@@ -63,6 +63,12 @@ class Outcome:
         numbers = next(each for each in (self.lead, self.scores, self.probabilities) if each is not None)
         return numbers if numbers.ndim == 2 else np.stack([np.zeros_like(numbers), numbers], axis=1)
 
+    def past_boundary(self) -> Vector:
+        """How far each answer is past its strongest rival: from the probability where they meet, or in score."""
+        numbers = self.ranking() if self.probabilities is None else self.probabilities / 2
+        is_answer = np.arange(numbers.shape[1]) == self.answers[:, None]
+        return np.where(is_answer, numbers, 0).sum(axis=1) - np.where(is_answer, -np.inf, numbers).max(axis=1)
+
     def noting_overflow(self, numbers: Dense) -> "Outcome":
         """`numbers` are what the answers were made from, one row for each."""
         finite = np.isfinite(numbers)
@@ -113,6 +119,10 @@ class Estimator(Generic[W]):
     def outcome_at(self, values: Vector) -> Outcome:
         """What it decides for these scores, if it has scores and two classes."""
         raise NotImplementedError
+
+    def past_boundary(self, points: Matrix) -> Vector | None:
+        """In place of `Outcome.past_boundary`, if its label does not turn where scores or probabilities meet."""
+        return None
 
     def look_up(self, points: Matrix, k: int) -> Trace[W]:
         """`trace` with the caller's own k, if its task is search."""

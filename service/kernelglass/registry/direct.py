@@ -10,7 +10,7 @@ from kernelglass.errors import ModelFileError, ModelNotFoundError, SettingsError
 from kernelglass.formats import files_read, holds_estimator, read_model
 from kernelglass.formats.file_names import model_name, model_name_of
 from kernelglass.registry.identity import steady_digest
-from kernelglass.registry.model_settings import ModelSettings, read_settings, unknown_feature
+from kernelglass.registry.model_settings import ModelSettings, complaint_about, read_settings
 from kernelglass.registry.scan import files_from, is_version, versions_in
 from kernelglass.registry.snapshot import Served
 
@@ -41,10 +41,10 @@ def _open(place: Path) -> Served:
     candidates = claims if version is None else {version: claims[version]}
     served = next(_loadable(root, name, candidates, settings))
 
-    features = [served.model.feature_names]
-    if unknown_feature(name, settings, features):
-        features = [other.model.feature_names for other in _loadable(root, name, claims, settings)]
-    if complaint := unknown_feature(name, settings, features):
+    models = [served.model]
+    if complaint_about(name, settings, models):
+        models = [other.model for other in _loadable(root, name, claims, settings)]
+    if complaint := complaint_about(name, settings, models):
         raise SettingsError(complaint)
     return served
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kernelglass.registry.compiled import CompiledModel
-from kernelglass.registry.model_settings import ModelSettings, unknown_feature
+from kernelglass.registry.model_settings import ModelSettings, complaint_about
 from kernelglass.registry.scan import VersionFiles
 from kernelglass.registry.snapshot import ModelState, VersionState
 
@@ -70,12 +70,12 @@ class HeldModel:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""
         if isinstance(self.written, str):
             return self.written
-        features = [held.compiled.model.feature_names for held in self.versions.values() if held.compiled]
-        complaint = unknown_feature(self.name, self.written, features)
+        models = [held.compiled.model for held in self.versions.values() if held.compiled]
+        complaint = complaint_about(self.name, self.written, models)
         if complaint is None:
             self.settings = self.written
         # A version that is still loading may have the feature.
-        return complaint if features and not any(held.undecided for held in self.versions.values()) else None
+        return complaint if models and not any(held.undecided for held in self.versions.values()) else None
 
     def _highest(self, states: dict[int, VersionState]) -> int:
         """The highest version that has not failed, leaving out those above the serving one until they are ready."""

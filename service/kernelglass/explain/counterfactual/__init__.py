@@ -20,8 +20,8 @@ from kernelglass.features.wider import SURPLUS_COLUMN
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer, evaluate
 
-# For a batch of one row, the nearest row that the judge accepts. None means that there is no such row.
-ExactSearch = Callable[[Judge, Batch], Vector | None]
+# For a batch of one row, the nearest row within the rules that the judge accepts. None means that there is no such row.
+ExactSearch = Callable[[Rules, Judge, Batch], Vector | None]
 
 _NEAR_ROWS = 128
 _SPREAD_ROWS = 1024
@@ -53,8 +53,7 @@ def counterfactuals(
     request: Request, answer: Answer, own_search: Callable[[Model, Rules], ExactSearch | None]
 ) -> list[Any]:
     model, points, answers = request.model, answer.spaces[0], answer.outcome.answers
-    # A changed value would come from a training row, so a redacted feature stays as it is.
-    rules = read_rules(model, request.options.counterfactual, {*request.immutable, *request.hidden})
+    rules = read_rules(model, request.options.counterfactual, request.own_rules, request.hidden)
     reason = None
     if len(model.classes) < 2:
         reason = "only a classifier has another label to reach."
@@ -80,13 +79,14 @@ def _find(
         return None
     original, positions = batch.values[row], np.arange(len(model.classes))
     wanted = positions != answer if rules.target is None else positions == rules.target
+    rules = rules.starting_at(original)
     if model.knows_no_rows:
         batch.notes.add("no_training_rows", None, [batch.first_row + row], _MADE_UP)
     if exact is None:
         found, proof = _walk(model, rules, batch[row : row + 1], point, wanted), {}
     else:
-        judge = Judge(model, batch.texts, wanted, sys.maxsize, takes_ties=True)
-        found, proof = exact(judge, batch[row : row + 1]), {"exact": True}
+        judge = Judge(model, batch.texts, wanted, sys.maxsize, takes_ties=True, margin=rules.recourse.margin)
+        found, proof = exact(rules, judge, batch[row : row + 1]), {"exact": True}
     if found is None:
         return {"found": False, "prediction": None, "instance": None, "changes": [], **proof}
     before, after = (_instance(request, row, values) for values in (original, found))
@@ -108,8 +108,8 @@ def _walk(model: Model, rules: Rules, row: Batch, point: Matrix, wanted: Vector)
     else:
         pools = [_pool(model, point, wanted)]
     for takes_ties, pool in product((False, True), pools):
-        judge = Judge(model, row.texts, wanted, _budget(model), takes_ties)
-        if (found := Walk(judge, rules, original).best(pool)) is not None:
+        judge = Judge(model, row.texts, wanted, _budget(model), takes_ties, rules.recourse.margin)
+        if (found := Walk(judge, rules, original).best(rules.recourse.widened(pool))) is not None:
             return found
     return None
 

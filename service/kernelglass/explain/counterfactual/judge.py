@@ -3,16 +3,21 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.explain.counterfactual.margin import past_boundary
 from kernelglass.features.batch import Batch
 from kernelglass.features.refusals import without_refused
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 
+_ROUNDING = 1e-12  # 0.6 is 0.1 past 0.5
+
 
 class Judge:
-    def __init__(self, model: Model, texts: list[str], wanted: Vector, budget: int, takes_ties: bool) -> None:
+    def __init__(
+        self, model: Model, texts: list[str], wanted: Vector, budget: int, takes_ties: bool, margin: float
+    ) -> None:
         """`wanted` is a mask over the classes."""
-        self._model, self._texts, self._takes_ties = model, texts, takes_ties
+        self._model, self._texts, self._takes_ties, self._margin = model, texts, takes_ties, margin
         self._wanted = np.append(wanted, False)  # one past the classes is the outlier label
         self.rows_left = budget
 
@@ -31,6 +36,8 @@ class Judge:
         outcome = evaluate(self._model, batch)
         # Another implementation may break a tie the other way.
         firm = self._takes_ties or ~outcome.flags.get("tied", np.False_)
+        if self._margin:
+            firm = firm & (past_boundary(self._model, batch, outcome) >= self._margin - _ROUNDING)
         ranking = outcome.ranking()
         wanted = self._wanted[:-1]
         lead = ranking[:, wanted].max(axis=1) - (0 if wanted.all() else ranking[:, ~wanted].max(axis=1))

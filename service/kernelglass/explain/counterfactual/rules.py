@@ -1,25 +1,20 @@
 """What a counterfactual must reach, and what it may change on the way."""
 
-import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
-from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
-from kernelglass.features.aliases import aliases_of
-from kernelglass.features.cells import loose, plain
+from kernelglass.explain.counterfactual.reading import position, read_bounds, read_target, refuse
+from kernelglass.explain.counterfactual.recourse import Recourse
+from kernelglass.features.cells import plain
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
 
-_KEYS = ("target", "immutable", "bounds")
-
-
-def _refuse(message: str) -> NoReturn:
-    raise InvalidInputError([Fault(None, "counterfactual", message)])
+_KEYS = ("target", "immutable", "bounds", "directions", "allowed", "margin")
 
 
 @dataclass(frozen=True)
@@ -35,10 +30,25 @@ class Rules:
     scales: Vector  # changed numbers are multiples of 1 / scale: 1 for whole numbers
     dummies: list[Dummies]
     units: Vector  # features with the same entry change together, as the dummies of one category do
+    recourse: Recourse
+
+    def starting_at(self, original: Vector) -> "Rules":
+        """For one instance, with the directions as bounds. A direction wins over a bound that it cannot meet."""
+        up, down = self.recourse.up, self.recourse.down
+        low = np.where(up, np.fmax(self.low, original), self.low)
+        high = np.where(down, np.fmin(self.high, original), self.high)
+        missing = np.isnan(original) | (original == self.recourse.missing_codes)  # it has no up or down
+        stuck = (up | down) & (missing | (low > high))
+        return replace(self, low=low, high=high, mutable=self.mutable & ~stuck)
 
     def allowed(self, rows: Dense, original: Vector) -> Dense:
         """The rows with everything pinned or clipped that the rules ask for."""
-        return np.where(self.mutable, np.clip(np.where(np.isnan(rows), original, rows), self.low, self.high), original)
+        rows = np.where(self.mutable, np.clip(np.where(np.isnan(rows), original, rows), self.low, self.high), original)
+        for menu in self.recourse.menus:
+            rows[..., menu.columns] = np.where(
+                menu.has(rows)[..., None], rows[..., menu.columns], original[menu.columns]
+            )
+        return rows
 
     def mended(self, rows: Dense, original: Vector) -> Dense:
         """The rows with the original's category wherever pinning or clipping has left two of them, or none."""
@@ -63,20 +73,22 @@ class Rules:
         return np.where(changed, np.nan_to_num(gaps, nan=1), 0)
 
 
-def read_rules(model: Model, option: Any, frozen: Collection[str]) -> Rules:
-    """`frozen` are the features that the model's own settings keep from changing."""
+def read_rules(model: Model, option: Any, settings: Mapping[str, Any], hidden: Collection[str]) -> Rules:
+    """`settings` are the model's own rules, which the request's `option` can only narrow."""
+    # A changed value would come from a training row, so a redacted feature stays as it is.
+    frozen = {*settings["immutable"], *hidden}
     option = {} if option is None else option
     if not isinstance(option, Mapping):
-        _refuse(f"expected an object with any of {listed(_KEYS)}, got {quoted(option)}.")
+        refuse(f"expected an object with any of {listed(_KEYS)}, got {quoted(option)}.")
     for key in option.keys() - set(_KEYS):
-        _refuse(f"{quoted(key)} is unknown. Choose from {listed(_KEYS)}.")
+        refuse(f"{quoted(key)} is unknown. Choose from {listed(_KEYS)}.")
     immutable = option.get("immutable") or ()
     if not isinstance(immutable, list | tuple | set):
-        _refuse(f'"immutable" must be a list of features, not {quoted(immutable)}.')
+        refuse(f'"immutable" must be a list of features, not {quoted(immutable)}.')
     mutable = np.array([f.type in ("number", "category") and f.name not in frozen for f in model.features])
-    mutable[[_position(model, name) for name in immutable]] = False
+    mutable[[position(model, name) for name in immutable]] = False
     numeric, profile = np.array([f.type == "number" for f in model.features]), model.profile
-    low, high = _bounds(model, option.get("bounds") or {})
+    low, high = read_bounds(model, option.get("bounds") or {})
     guesses = [4 * feature.spread if feature.spread else 1 for feature in model.features] if model.knows_no_rows else 1
     spans = np.where(profile.high > profile.low, profile.high - profile.low, guesses)
     scales = np.where(profile.whole, 1, 10.0 ** np.maximum(3 - np.round(np.log10(spans)), 0))
@@ -85,44 +97,8 @@ def read_rules(model: Model, option: Any, frozen: Collection[str]) -> Rules:
         units[columns] = columns[0]
         if (low[columns] >= 1).any():  # a bound that asks for one category rules out the others
             high[columns[low[columns] < 1]] = 0
-    target = _target(model, plain(option.get("target")))
-    return Rules(target, mutable, numeric, low, high, spans, scales, dummies, units)
-
-
-def _position(model: Model, name: Any) -> int:
-    if isinstance(name, str) and name not in model.feature_names and name in (aliases := aliases_of(model.features)):
-        return aliases.index(name)
-    if not isinstance(name, str) or name not in model.feature_names:
-        _refuse(f"{quoted(name)} is no feature. The features are {listed(model.feature_names)}.")
-    return model.feature_names.index(name)
-
-
-def _target(model: Model, target: Any) -> int | None:
-    if target is None or not model.classes:
-        return None
-    if isinstance(target, str | int | float):
-        for spelling in (repr, loose):
-            if len(fits := [at for at, label in enumerate(model.classes) if spelling(label) == spelling(target)]) == 1:
-                return fits[0]
-    _refuse(f"the target {quoted(target)} is no class. The classes are {listed(model.classes)}.")
-
-
-def _bounds(model: Model, bounds: Any) -> tuple[Vector, Vector]:
-    if not isinstance(bounds, Mapping):
-        _refuse(f'"bounds" must be an object such as {{"age": [18, 65]}}, not {quoted(bounds)}.')
-    low, high = np.full(len(model.features), -np.inf), np.full(len(model.features), np.inf)
-    for name, ends in bounds.items():
-        at = _position(model, name)
-        if model.features[at].type != "number":
-            _refuse(f"{quoted(name)} is no number, so it takes no bounds.")
-        ends = [plain(end) for end in ends] if isinstance(ends, list | tuple) else []
-        if len(ends) != 2 or not all(end is None or (type(end) in (int, float) and abs(end) < 1e150) for end in ends):
-            _refuse(f"the bounds of {quoted(name)} must be [low, high], with null for an open end.")
-        low[at], high[at] = (
-            default if end is None else end for end, default in zip(ends, (-math.inf, math.inf), strict=True)
-        )
-        if model.profile.whole[at]:
-            low[at], high[at] = np.ceil(low[at]), np.floor(high[at])
-        if low[at] > high[at]:
-            _refuse(f"the bounds of {quoted(name)} leave no value that it can take.")
-    return low, high
+    target = read_target(model, plain(option.get("target")))
+    recourse = Recourse(model, dummies, hidden)
+    recourse.add_settings(settings)
+    recourse.add(option)
+    return Rules(target, mutable & ~recourse.pinned, numeric, low, high, spans, scales, dummies, units, recourse)

@@ -125,6 +125,14 @@ class Svm(Estimator[Dense]):
     def outcome_at(self, values: Vector) -> Outcome:
         return self._decide(values[:, None], details=True)
 
+    def past_boundary(self, points: Matrix) -> Vector:
+        """Votes make the scores jump, and a sigmoid need not be at a half where its decision turns."""
+        outcome, values = self.trace(points)
+        if self.sigmoids is None:
+            return self.pairs.narrowest_win(values, outcome.answers)
+        wins = self.pairs.narrowest_win(self.sigmoids.past_zero(values), outcome.answers)
+        return np.minimum(wins, outcome.past_boundary())
+
     def _traced(self, values: Dense, details: bool) -> Trace[Dense]:
         return Trace(self._decide(values, details).noting_overflow(values), values)
 

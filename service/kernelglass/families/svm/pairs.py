@@ -43,6 +43,10 @@ class ClassPairs:
         votes = self.votes(values) if votes is None else votes
         return self._precedence[votes.take(self._precedence, axis=1).argmax(axis=1)]
 
+    def narrowest_win(self, values: Dense, answers: Vector) -> Vector:
+        """For each point, the least by which its answer beats a rival; negative if it loses to one."""
+        return (np.take_along_axis(values, self.of_class[answers], axis=1) * self._signs[answers]).min(axis=1)
+
     def scores(self, values: Dense) -> Dense:
         """scikit-learn's one-vs-rest score: the votes, and a confidence squeezed so that it cannot outweigh one."""
         confidence = np.einsum("mcr,cr->mc", values.take(self.of_class, axis=1), self._signs)

@@ -40,6 +40,12 @@ class PairSigmoids:
         low, high = np.sort((np.log(edges) - np.log1p(-edges) - self.offsets) / self.slopes)
         return np.fmax(np.fmax(low - values, values - high), 0)
 
+    def past_zero(self, values: Dense) -> Dense:
+        """How much more probable the later class of each pair is than at a value of 0."""
+        if len(self.slopes) == 1:
+            return self.probabilities(values, 2)[:, 1:] - self.probabilities(np.zeros((1, 1)), 2)[:, 1:]
+        return logistic(self.offsets) - logistic(self.slopes * values + self.offsets)
+
 
 @part("density_marks")
 class DensityMarks:

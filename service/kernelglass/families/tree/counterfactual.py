@@ -38,7 +38,7 @@ def exact_search(model: Model, rules: Rules) -> ExactSearch | None:
             return None
         if rules.mutable[owner] and rules.numeric[owner] and reading.crossings(column) is None:
             return None
-    return partial(_nearest, model, reading, rules)
+    return partial(_nearest, model, reading)
 
 
 def _nearest(model: Model, reading: Reading, rules: Rules, judge: Judge, row: Batch) -> Vector | None:

@@ -212,6 +212,7 @@ class Card:
     explain: bool = _about("Whether explanations are allowed.")
     redact: list[str] | Literal["*"] = _about("Features whose training values are kept out of replies.")
     immutable: list[str] = _about("Features that a counterfactual may not change.")
+    counterfactual: dict[str, Any] | None = _optional("Its own `directions`, `allowed` and `margin`, if it has any.")
     provenance: dict[str, Any] = _about("What the file says about its origin.")
 
 

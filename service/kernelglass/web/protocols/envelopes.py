@@ -33,6 +33,21 @@ _COUNTERFACTUAL = {
         "target": {**_VALUE, "description": "The class to reach. Default: any other."},
         "immutable": {"type": "array", "items": {"type": "string"}, "description": "Features that must not change."},
         "bounds": {"type": "object", "additionalProperties": _ENDS, "description": "[low, high] by feature."},
+        "directions": {
+            "type": "object",
+            "additionalProperties": {"enum": ["up", "down"]},
+            "description": "The only way that a number may move, by feature.",
+        },
+        "allowed": {
+            "type": "object",
+            "additionalProperties": {"type": "array", "items": _VALUE},
+            "description": "The categories that a feature may change to.",
+        },
+        "margin": {
+            "type": "number",
+            "minimum": 0,
+            "description": "How far past the boundary: probability, else score.",
+        },
     },
 }
 _STRUCTURES: dict[str, dict[str, Any]] = {"baseline": _INSTANCES, "counterfactual": _COUNTERFACTUAL}

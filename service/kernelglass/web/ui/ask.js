@@ -12,14 +12,15 @@ const FALLBACKS = [
 
 /** `view.fallback` remembers what was too much, so that it is not tried at each key press. */
 export function requestFor(view) {
-  const { card, family, values, fallback, target } = view;
+  const { card, family, values, fallback, target, rules } = view;
   const body = { model: card.name, version: card.version, instances: [Object.fromEntries(values)] };
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
   if (card.std && body.include.length) body.include.push("std");
   Object.assign(body, family.explainOptions?.(view));
-  if (target != null && body.include.includes("counterfactual")) body.counterfactual = { target };
+  const wishes = { ...rules, ...(target != null && { target }) };
+  if (Object.keys(wishes).length && body.include.includes("counterfactual")) body.counterfactual = wishes;
   return { path: "explain", body };
 }
 

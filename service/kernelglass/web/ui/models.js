@@ -3,6 +3,7 @@ import { h, hint, menu } from "./display/dom.js";
 import { number, sentence } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { thresholdRule } from "./panels/verdict.js";
+import { rulesText } from "./panels/rules.js";
 import { structureOf } from "./structures/index.js";
 
 /** The version that would answer: the one named, else the default, else the newest. */
@@ -77,6 +78,7 @@ export function cardPanel({ card, family }) {
       fact("Made with", [library, release, estimator].filter(Boolean).join(" ") || null),
       fact("Hidden training values", names(card.redact)),
       fact("Never suggested to change", names(card.immutable)),
+      fact("Rules for suggestions", rulesText(card.counterfactual ?? {}) || null, true),
       fact(
         "Classes",
         card.classes &&

@@ -39,6 +39,7 @@ export function openWorkspace(card, wish, outdated) {
     decision: wish.decision ?? 0,
     allRivals: wish.allRivals ?? false,
     target: card.classes?.includes(wish.target) ? wish.target : null,
+    rules: {},
     notice: partly && "The link's values do not all fit this model. The example's values fill the gaps.",
     fallback: 0,
     answer: null,

@@ -4,15 +4,22 @@ import { count, labelText, number, percent, valueText } from "../display/format.
 import { tag } from "../display/marks.js";
 import { structureOf } from "../structures/index.js";
 import { absence, isUnusual } from "./answer.js";
+import { ruleOutButton, rulesControls } from "./rules.js";
 
 const MOST_CHANGES = 6;
 
-function counterfactual({ found, exact, prediction, instance, changes }, { card, actions }) {
+function counterfactual({ found, exact, prediction, instance, changes }, view) {
+  const { card, actions } = view;
   if (!found && exact) return h("p", {}, "No change that is allowed gives another answer.");
   if (!found) return h("p", {}, "No change was found that gives another answer. One may still exist.");
   if (!changes.length) return h("p", {}, "Nothing: the answer is ", tag(card, prediction), " already.");
   const line = ({ feature, from, to }) =>
-    h("li", { class: "change" }, `${feature}: ${valueText(from)} → `, h("strong", {}, valueText(to)));
+    h(
+      "li",
+      { class: "spread" },
+      h("span", { class: "change" }, `${feature}: ${valueText(from)} → `, h("strong", {}, valueText(to))),
+      ruleOutButton({ feature, from, to }, view),
+    );
   return [
     h(
       "p",
@@ -37,6 +44,8 @@ function counterfactual({ found, exact, prediction, instance, changes }, { card,
     hint(`The model confirmed this. ${exact ? "No smaller change would do." : "A smaller change may exist."}`),
   ];
 }
+
+const suggestion = (found, view) => [counterfactual(found, view), rulesControls(view)];
 
 function targetMenu({ card, target, actions, answer }) {
   if (card.classes.length < 3 || !answer.included.includes("counterfactual")) return null;
@@ -78,7 +87,7 @@ export function questionsPanel(view) {
   };
   return [
     view.card.task === "classification" && !structureOf(view.card) && [
-      part("counterfactual", "What would change it", counterfactual, targetMenu(view)),
+      part("counterfactual", "What would change it", suggestion, targetMenu(view)),
       part("robustness", "How firm it is", robustness),
     ],
     part("novelty", "How familiar this case is", novelty),
