@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.oracles import penguins
@@ -77,6 +79,23 @@ def test_curl_examples(run, page):
 @pytest.mark.parametrize("name", ["python.md", "client.md", "structured.md"])
 def test_python_examples(run, name):
     assert run("\n".join(blocks(ROOT / "docs" / name, "python")), "python")
+
+
+def test_the_guide_to_lending(run, tmp_path):
+    random = np.random.default_rng(0)
+    ranges = {"age": (19, 70), "savings": (0, 5000), "amount": (1000, 9000), "duration": (6, 60)}
+    loans = pd.DataFrame({name: random.integers(*ends, 1000) for name, ends in ranges.items()})
+    loans["housing"] = random.choice(["rent", "own", "free"], 1000)
+    loans.loc[800, ["savings", "amount", "duration"]] = 500, 6000, 36
+    risk = loans.duration / 15 + loans.amount / 4000 - loans.savings / 2000 + random.logistic(size=1000)
+    loans["outcome"] = np.where(risk > 3.4, "bad", "good")
+    loans.index = pd.Index([f"A{number}" for number in loans.index], name="id")
+    loans[:800].to_csv(tmp_path / "loans.csv")
+    loans[800:].to_csv(tmp_path / "recent.csv")
+    printed = run("\n".join([f'cd "{tmp_path}"', *blocks(ROOT / "docs" / "lending.md", "sh")]))
+    decided, again = pd.read_csv(tmp_path / "decisions.csv").iloc[0], json.loads(printed.splitlines()[-1])
+    assert (again["prediction"], again["digest"]) == ("bad", decided.model_digest)
+    assert re.search(r'Counterfactual: It is "?good"? with', printed)
 
 
 def test_the_guide_to_search(run):
