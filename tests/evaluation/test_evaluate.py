@@ -13,6 +13,8 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC, OneClassSVM
 
 import kernelglass
@@ -46,11 +48,11 @@ def evaluate(tmp_path, monkeypatch):
         command.__globals__, "open_model", lambda name, version, *_: (open_path(f"{name}/{version or ''}"), 1)
     )
 
-    def run(estimator, table, *flags, data=None, settings="", as_json=True, status=0):
+    def run(estimator, table, *flags, data=None, settings="", as_json=True, status=0, **options):
         if data is None:
             joblib.dump(estimator, name := "bare.joblib")
         else:
-            kernelglass.publish(estimator, name := "attached", ".", data=data)
+            kernelglass.publish(estimator, name := "attached", ".", data=data, **options)
         (tmp_path / name).with_suffix(".toml").write_text(settings)
         (tmp_path / "rows.csv").write_text(table if isinstance(table, str) else table.to_csv(index=False))
         arguments = ["evaluate", name, "rows.csv", *flags, *["--json"] * as_json]
@@ -77,6 +79,20 @@ def test_the_quality_of_two_classes_whole_and_by_group(evaluate):
         assert found["brier"] == pytest.approx(metrics.brier_score_loss(truth == "good", chances[:, 1]))
         observed = calibration_curve(truth == "good", chances[:, 1], n_bins=10)[0]
         assert [each["observed"] for each in found["calibration"]] == pytest.approx(observed)
+
+
+def test_quality_follows_the_threshold(evaluate):
+    report = evaluate(LOGISTIC, TEST.assign(y=TRUTH), "--target", "y", data=TRAIN, threshold=0.1, positive="bad")
+    answers = np.where(LOGISTIC.predict_proba(TEST)[:, 0] >= 0.1, "bad", "good")
+    assert (answers != LOGISTIC.predict(TEST)).any()
+    assert report["confusion"] == metrics.confusion_matrix(TRUTH, answers).tolist()
+    assert report["threshold"] == {"value": 0.1, "positive": "bad", "on": "probability"}
+
+
+def test_a_category_drifts_by_the_share_of_rows_that_moved(evaluate):
+    before, now = (pd.DataFrame({"job": list(jobs * 20)}) for jobs in ("aaaaabbbbb", "aaaabbzzzz"))
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression()).fit(before, LABELS)
+    assert evaluate(model, now, data=before)["drift"] == {"job": pytest.approx(0.4)}
 
 
 def test_three_classes(evaluate):

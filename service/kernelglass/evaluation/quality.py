@@ -164,6 +164,6 @@ def baseline_warnings(report: Report) -> Iterator[str]:
         yield (
             f"Warning: accuracy is {report['accuracy']:.1%}, no better than the {baseline['accuracy']:.1%} of "
             f"always answering {quoted(baseline['always'])}."
-        )
+        ) + " Its threshold may give up accuracy on purpose." * ("threshold" in report)
     if report.get("r2") is not None and report["r2"] <= 0:
         yield f"Warning: R2 is {report['r2']:.3f}, no better than always answering the mean."

@@ -68,6 +68,8 @@ class Scored:
         served, model, rows = self.served, self.served.model, self.sample.seen
         found: Report = {"model": served.name, "version": served.version, "digest": served.digest}
         found |= {"kind": model.kind, "task": model.task, "rows": rows, "bad_rows": self.run.rows - rows}
+        if model.threshold is not None:
+            found["threshold"] = model.describe_threshold()
         if model.task == "search":
             shown = rows and inference.gives_distances(served)
             return found | {"mean_distance": self._nearest / rows if shown else None}

@@ -32,6 +32,10 @@ def quality(report: Report) -> Section:
     else:
         section.parts.append("Give --target, the column of true answers, to measure the quality.")
     sides = {"this model": report} | ({"the other": report["against"]} if "against" in report else {})
+    for side, each in sides.items():
+        if cut := each.get("threshold"):
+            rule = f"{quoted(cut['positive'])} when its {cut['on']} is at least {cut['value']:.6g}"
+            section.parts.append(f"{side.capitalize()} answers {rule}.")
     if "baseline" in report:
         sides[f"always {shown(report['baseline']['always'])}"] = report["baseline"]
     rows = [
