@@ -24,7 +24,7 @@ from kernelglass.settings import Settings
 _HERDED_ROWS = 32
 _MOST_CANDIDATES = 2048
 _MOST_TRIALS = 256
-_WORK_FOR_TRIALS = 10**10  # about a second
+_WORK_FOR_TRIALS = 2 * 10**9  # a second or two
 
 
 def _takes_baseline(model: Model) -> bool:
