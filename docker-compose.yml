@@ -5,7 +5,7 @@ x-confined: &confined
   security_opt: ["no-new-privileges:true"]
   restart: unless-stopped
   # Longer than the server waits for requests in flight.
-  stop_grace_period: 35s
+  stop_grace_period: 60s
 
 services:
   kernelglass:

@@ -15,7 +15,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 40 # the pause below, and 30 seconds for requests in flight
+      terminationGracePeriodSeconds: 65 # the pause below, and 55 seconds for requests in flight
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001

@@ -15,7 +15,8 @@ from kernelglass import errors, results
 ROOT = Path(__file__).parents[1]
 NAMES = {
     kernelglass: "Client KernelglassError LoadedModel Published gram load publish verify",
-    errors: """DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
+    errors: """DeadlineExceededError
+        DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example

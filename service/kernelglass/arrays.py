@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
+from kernelglass.checkpoints import checkpoint
+
 Vector: TypeAlias = np.ndarray
 Dense: TypeAlias = np.ndarray
 Matrix: TypeAlias = Any  # Dense or csr_array
@@ -60,8 +62,11 @@ def row_size(matrix: Matrix) -> int:
 
 
 def blocks(count: int, values_each: int, budget: int = BLOCK_VALUES) -> Iterator[slice]:
+    """Each begins with a checkpoint."""
     step = max(1, budget // max(values_each, 1))
-    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+    for start in range(0, count, step):
+        checkpoint()
+        yield slice(start, min(start + step, count))
 
 
 def squared_norms(matrix: Matrix) -> Vector:

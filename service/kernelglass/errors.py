@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 __all__ = [
+    "DeadlineExceededError",
     "DigestMismatchError",
     "ExplanationsOffError",
     "Fault",
@@ -73,6 +74,12 @@ class TooLargeError(KernelglassError):
     """A request past a limit on its size, rows, work or reply."""
 
     code = "too_large"
+
+
+class DeadlineExceededError(KernelglassError):
+    """The server stopped a request that took too long. Sending it again would end the same way."""
+
+    code = "deadline_exceeded"
 
 
 class ModelNotFoundError(KernelglassError):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, cast
 
 from kernelglass import explain as explaining
-from kernelglass.admission import Admission, Lane
+from kernelglass.admission import Admission, Turn
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
 from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.options import ExplainOptions, at_most, check_include
@@ -239,7 +239,7 @@ class Inference:
         with self._turn(served.model, instances, most_rows, 0, 1):
             return _read(served, instances)
 
-    def _turn(self, model: Model, instances: Any, most_rows: int, work_each: int, values_each: int) -> Lane:
+    def _turn(self, model: Model, instances: Any, most_rows: int, work_each: int, values_each: int) -> Turn:
         rows = len(instances)
         _hold_to(self._settings, rows, most_rows, work_each, values_each)
         values = rows * (values_each + len(model.features))

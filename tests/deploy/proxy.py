@@ -52,8 +52,8 @@ def _name_server(addresses):
 
 
 @contextmanager
-def proxying(addresses, replica_port):
-    """Gives the proxy's URL. Only addresses and paths differ from the file that Compose mounts."""
+def proxying(addresses, replica_port, changes=None):
+    """Gives the proxy's URL. Only addresses, paths and the `changes` differ from the file that Compose mounts."""
     program, port = find_nginx(), free_port()
     with _name_server(addresses) as dns_port, tempfile.TemporaryDirectory() as folder:
         text = CONFIGURATION.read_text()
@@ -62,6 +62,7 @@ def proxying(addresses, replica_port):
             "resolver 127.0.0.11 ": f"resolver 127.0.0.1:{dns_port} ",
             "listen 8080;": f"listen 127.0.0.1:{port};",
             "kernelglass:8000;": f"kernelglass:{replica_port};",
+            **(changes or {}),
         }.items():
             assert old in text
             text = text.replace(old, new)

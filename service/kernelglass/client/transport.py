@@ -15,6 +15,7 @@ from kernelglass import errors
 _BY_CODE = {
     kind.code: kind
     for kind in (
+        errors.DeadlineExceededError,
         errors.DigestMismatchError,
         errors.ExplanationsOffError,
         errors.ModelFailedError,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Matrix, blocks
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain import counterfactual, summary
 from kernelglass.explain.examples import Entry, vectors_of
@@ -109,7 +110,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         std = answering.deviations(model, request.batch, answer.spaces)
         columns["std"] = [None] * len(request.batch) if std is None else std.tolist()
     explanations = []
-    for row, (prediction, body) in enumerate(zip(model.labels(outcome.answers), bodies, strict=True)):
+    for row, (prediction, body) in checked(enumerate(zip(model.labels(outcome.answers), bodies, strict=True))):
         explanation = {"prediction": prediction, "summary": ""}
         if outcome.probabilities is not None:
             explanation["probabilities"] = outcome.probabilities[row].tolist()

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Dense, Matrix, Vector, dense, entries, is_sparse, row_size
+from kernelglass.checkpoints import checked
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.model import Member, Model
@@ -149,7 +150,7 @@ def _decoded(request: Request, values: Dense) -> list[Entry]:
         values = np.where([name in request.hidden for name in model.feature_names], np.nan, values)
     rows = model.decoder.rows(values)
     for column, feature in enumerate(model.features if model.takes_text else ()):
-        for row in rows if feature.is_text else ():
+        for row in checked(rows if feature.is_text else ()):
             row[column] = None if row[column] is None else model.decode(feature, row[column])
     return [dict(zip(model.feature_names, row, strict=True)) for row in rows]
 
@@ -175,7 +176,7 @@ def _recovered(request: Request, member: Member, positions: Vector) -> list[Entr
 def _heaviest_terms(member: Member, positions: Vector, feature: int) -> list[list[str]]:
     vectors = csr_array(member.examples[positions])
     found = []
-    for start, stop in pairwise(vectors.indptr):
+    for start, stop in checked(pairwise(vectors.indptr)):
         columns, weights = vectors.indices[start:stop], vectors.data[start:stop]
         own = (member.owners[columns] == feature) & (weights > 0)
         heaviest = columns[own][np.argsort(-weights[own], kind="stable")[:_TERMS]]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.batch import MOST_FAULTS, Batch
 from kernelglass.features.cells import Categories, CellError, plain, read_number
@@ -116,7 +117,7 @@ class Checker:
         codes = [self._categories[j].codes if j in self._categories else {} for j in range(len(numeric))]
         cells: list[float] = []
         sequences: Sequence[Any] = rows.tolist() if isinstance(rows, np.ndarray) else rows
-        for position, row in enumerate(sequences):
+        for position, row in checked(enumerate(sequences)):
             if row is None or len(faults) >= MOST_FAULTS:
                 cells += stand_in
                 continue

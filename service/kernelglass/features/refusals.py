@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from kernelglass.checkpoints import checkpoint
 from kernelglass.errors import Fault, InvalidInputError
 
 T = TypeVar("T")
@@ -17,6 +18,7 @@ def without_refused(ask: Callable[[list[int]], T], count: int) -> tuple[T | None
     """
     rows, faults = list(range(count)), list[Fault]()
     while rows:
+        checkpoint()
         try:
             return ask(rows), rows, faults
         except InvalidInputError as refusal:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES, Matrix, Vector, blocks
+from kernelglass.checkpoints import checked, checkpoint
 from kernelglass.features.batch import Batch
 from kernelglass.model.estimator import Outcome, Trace
 from kernelglass.model.model import Model
@@ -80,6 +81,7 @@ def way_back(target: TargetTransform, batch: Batch, values: Vector) -> list[Vect
 
 def answer(model: Model, batch: Batch, details: bool = True, with_working: bool = True, k: int | None = None) -> Answer:
     """Rows without an answer are refused, and answers that may surprise get a warning in the batch's notes."""
+    checkpoint()
     spaces = model.pipeline.points(batch)
     if model.rule is not None or model.threshold is not None:
         outcome, traces = _together(model, spaces)
@@ -102,7 +104,7 @@ def decide(model: Model, outcomes: list[Outcome]) -> Outcome:
 
 def _together(model: Model, spaces: list[Matrix]) -> tuple[Outcome, list[Trace]]:
     members = [(member.estimator, points) for member, points in zip(model.members, spaces, strict=True)]
-    traces = [estimator.trace(points) for estimator, points in members]
+    traces = [estimator.trace(points) for estimator, points in checked(members)]
     outcome = decide(model, [trace.outcome for trace in traces])
     second, best = np.sort(outcome.ranking())[:, -2:].T
     if (close := np.flatnonzero(best - second < _CLOSE)).size:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.batch import MOST_FAULTS, Batch
 from kernelglass.features.cells import plain
@@ -29,10 +30,10 @@ class StructureChecker:
         items = self._bare_strings(instances)
         if items is None:
             rows = self._arranger.arrange(instances, notes, faults)
-            items = [None if row is None else self._item(row[0], at, faults) for at, row in enumerate(rows)]
+            items = [None if row is None else self._item(row[0], at, faults) for at, row in checked(enumerate(rows))]
         if faults:
             raise InvalidInputError(sorted(faults, key=lambda fault: fault.row or 0))
-        for row, warning in enumerate(map(self._kernel.warning, items)):
+        for row, warning in checked(enumerate(map(self._kernel.warning, items))):
             if warning is not None:
                 notes.add("unknown_letter", self._name, [row], f"The {self._kernel.type} {warning.rstrip('.')}.")
         if self._name not in hidden:

@@ -20,6 +20,7 @@ from kernelglass.arrays import (
     unit_rows,
     with_entries,
 )
+from kernelglass.checkpoints import checked
 from kernelglass.parts import part, require
 
 Paired = Callable[[Matrix, Matrix], Vector]
@@ -45,7 +46,7 @@ def runs_of_pairs(measure: Paired, points: Dense, examples: Dense, which_points:
     result, step = np.empty(len(rows), points.dtype), max(_CACHE_SIZED * 8 // points[0].nbytes, 1)
     runs = which_points.searchsorted(np.arange(len(points) + 1)).tolist()
     for first, last in pairwise(runs):
-        for start in range(first, last, step):
+        for start in checked(range(first, last, step)):
             block = slice(start, min(start + step, last))
             result[block] = measure(points[which_points[start], None], examples.take(rows[block], axis=0))
     return result

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelglass.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.kernels import DotKernel, Gaussian, Kernel, Polynomial, Sigmoid
 from kernelglass.parts import part
 
@@ -49,9 +50,9 @@ def product_strips(queries: Matrix, factor: Matrix, edges: Sequence[int]) -> Ite
     """The products with the stored rows between each two edges, as [row, query]: BLAS is quickest that way round."""
     if is_sparse(factor):
         whole = (queries @ factor).toarray().T
-        return (whole[start:stop] for start, stop in pairwise(edges))
+        return (whole[start:stop] for start, stop in checked(pairwise(edges)))
     columns = np.ascontiguousarray(queries.T) if len(edges) > 4 else queries.T  # the copy pays over many strips
-    return (factor[start:stop] @ columns for start, stop in pairwise(edges))
+    return (factor[start:stop] @ columns for start, stop in checked(pairwise(edges)))
 
 
 class KernelProduct:

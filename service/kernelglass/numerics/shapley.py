@@ -12,6 +12,7 @@ from math import factorial
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, with_entries
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.kernels import Cosine, Kernel, Linear, Polynomial, ProductKernel, Sigmoid
 
 MOST_ENUMERATED = 12  # players, for the kernels that have no closed form
@@ -183,7 +184,7 @@ def _polynomial_shares(kernel: Polynomial, own: Dense, constant: Vector, game: G
     powers = np.cumprod(np.broadcast_to(changes, (degree, *changes.shape)), axis=0)
     sums, weights_of_powers = powers.sum(axis=1), np.zeros((degree, own.shape[1]))
     orders, series = np.arange(1, degree + 1)[:, None], np.ones_like(sums)
-    for weight, cumulants, slopes in zip(_quadrature(degree // 2 + 1)[1], *_cumulants(degree), strict=True):
+    for weight, cumulants, slopes in checked(zip(_quadrature(degree // 2 + 1)[1], *_cumulants(degree), strict=True)):
         derivative = orders * cumulants[:, None] * sums  # of the product's logarithm
         derivative[0] += base
         for n in range(1, degree):

@@ -30,6 +30,7 @@ def create_app(inference: Inference, settings: Settings, log: RequestLog | None 
     app.register_blueprint(metrics.routes())
     app.register_blueprint(viewer.routes())
     app.register_error_handler(Exception, partial(problem_reply, request))
-    layered = observe(allow_origins(dispatch_posts(app, check_key), settings.cors_origins), metrics, log)
+    dispatch = dispatch_posts(app, check_key, settings.deadline_seconds)
+    layered = observe(allow_origins(dispatch, settings.cors_origins), metrics, log)
     app.wsgi_app = layered  # type: ignore[method-assign, assignment]  # Flask's own way to add a layer.
     return app

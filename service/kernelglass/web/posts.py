@@ -13,9 +13,11 @@ from flask import Flask, Request, Response
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
+from kernelglass.checkpoints import WATCH, Watch
 from kernelglass.web.problems import problem_reply
 
 POSTED: ContextVar[Request] = ContextVar("posted")  # what the view of a POST has in place of `flask.request`
+GONE_KEY = "kernelglass.client_has_gone"  # in the WSGI environment, from a server that can tell
 # All that a route can depend on.
 _ADDRESS = (
     *("REQUEST_METHOD", "SCRIPT_NAME", "PATH_INFO", "wsgi.url_scheme", "SERVER_NAME", "SERVER_PORT"),
@@ -23,7 +25,7 @@ _ADDRESS = (
 )
 
 
-def dispatch_posts(app: Flask, check_key: Callable[[Request], None]) -> WSGIApplication:
+def dispatch_posts(app: Flask, check_key: Callable[[Request], None], deadline_seconds: int) -> WSGIApplication:
     """A POST that matches no route is left to Flask to refuse."""
     through_flask = app.wsgi_app
 
@@ -42,12 +44,15 @@ def dispatch_posts(app: Flask, check_key: Callable[[Request], None]) -> WSGIAppl
         request, (rule, arguments) = Request(environ), route
         request.url_rule = rule
         token = POSTED.set(request)
+        watching = WATCH.set(Watch(deadline_seconds, environ.get(GONE_KEY)))
         try:
             try:
                 check_key(request)
                 reply = cast(Response, app.view_functions[rule.endpoint](**arguments))
             except Exception as error:
                 reply = problem_reply(request, error)
+            finally:
+                WATCH.reset(watching)
             start_response(reply.status, reply.headers.to_wsgi_list())
             return cast(list[bytes], reply.response)
         finally:

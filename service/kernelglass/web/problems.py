@@ -9,10 +9,13 @@ from flask import Request, Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
+from kernelglass.checkpoints import ClientGoneError
 from kernelglass.results.fields import _about
 from kernelglass.web.bodies import json_reply
 
 MEDIA_TYPE = "application/problem+json"
+STOPPED_KEY = "kernelglass.stopped"  # in the WSGI environment: why a request was stopped, for monitoring
+_CLIENT_GONE = 499  # as nginx logs it; no client sees it
 _MOST_FAULTS = 100
 _STATUSES: dict[type, int] = {
     errors.UnreadableInputError: 400,
@@ -22,6 +25,8 @@ _STATUSES: dict[type, int] = {
     errors.DigestMismatchError: 409,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
+    errors.DeadlineExceededError: 422,  # Clients and proxies would send it again after 408, 503 or 504.
+    ClientGoneError: _CLIENT_GONE,
     errors.NotReadyError: 503,
 }
 _MLFLOW_CODES = {
@@ -61,6 +66,8 @@ def protocol_of(path: str) -> Literal["native", "v1", "v2", "mlflow"]:
 def problem_reply(request: Request, error: Exception) -> Response:
     problem, protocol = problem_of(request, error), protocol_of(request.path)
     status = problem["status"]
+    if isinstance(error, errors.DeadlineExceededError | ClientGoneError):
+        request.environ[STOPPED_KEY] = error.code
     if protocol == "native":
         reply = json_reply(problem, status, MEDIA_TYPE)
     else:
@@ -97,4 +104,5 @@ def problem_of(request: Request, error: Exception) -> dict[str, Any]:
 
 
 def _problem(status: int, code: str, detail: str) -> dict[str, Any]:
-    return {"status": status, "title": HTTPStatus(status).phrase, "detail": detail, "code": code}
+    title = "Client Closed Request" if status == _CLIENT_GONE else HTTPStatus(status).phrase
+    return {"status": status, "title": title, "detail": detail, "code": code}

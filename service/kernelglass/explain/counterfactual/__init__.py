@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, stored_like
+from kernelglass.checkpoints import checked
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.made_up import made_up_pools
 from kernelglass.explain.counterfactual.rules import Rules, read_rules
@@ -107,7 +108,7 @@ def _walk(model: Model, rules: Rules, row: Batch, point: Matrix, wanted: Vector)
         pools = made_up_pools(model, rules, original, size)
     else:
         pools = [_pool(model, point, wanted)]
-    for takes_ties, pool in product((False, True), pools):
+    for takes_ties, pool in checked(product((False, True), pools)):
         judge = Judge(model, row.texts, wanted, _budget(model), takes_ties, rules.recourse.margin)
         if (found := Walk(judge, rules, original).best(rules.recourse.widened(pool))) is not None:
             return found

@@ -5,6 +5,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
@@ -102,7 +103,7 @@ class Attributor:
             self._last_terms = decisions, *self._terms_of(decisions)
         _, vectors, coefficients = self._last_terms
         total, exact, x = np.zeros((len(decisions), players.count)), True, _row(point, 0)
-        for row in range(rows):
+        for row in checked(range(rows)):
             found = self._solver.shares(
                 machine.kernel, vectors, coefficients, x, _row(self._baseline.points, row), players.of_column
             )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelglass.arrays import Vector
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, describe_examples
 from kernelglass.explain.largest import split_by_size
 from kernelglass.explain.request import Request
@@ -59,7 +60,7 @@ def write_lines(request: Request, member: Member, sums: list[Terms]) -> None:
         slacks,
     )
     numbers = zip(*(column.tolist() for column in columns), strict=True)
-    for each in sums:
+    for each in checked(sums):
         for position, alpha, y, kernel, term, slack in islice(numbers, len(each.positions)):
             line = blanks[position].copy()  # twice as quick as building it anew
             line["alpha"], line["y"], line["slack"] = alpha, y, slack

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import DIRECT_COST, Matrix, Vector, blocks, dense
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.baseline import Baseline, baseline_of, default_rows
 from kernelglass.explain.examples import Entry
@@ -60,7 +61,7 @@ class Attributor:
         changes = dense(estimator.terms(point, which))[0] - self._mean_terms[which]
         changes[list(self._shared)] = 0
         values = np.bincount(self._of_term, changes, players.count)
-        for term, own in self._shared.items():
+        for term, own in checked(self._shared.items()):
             values[own] += self._shares(dense(point)[0], which, term, own)
         if not np.isfinite(values).all() or not np.isfinite(self._baseline_values[which]):
             raise InvalidInputError([Fault(None, "attributions", OVERFLOW)])

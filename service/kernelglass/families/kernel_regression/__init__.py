@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.ledger import attributions
@@ -26,7 +27,7 @@ class KernelRegressionFamily(Family):
         summands, intercept = Summands(used, machine.coefficients[0, used]), float(machine.intercepts[0])
         sums = [
             Terms(summands, machine.kernel_values(points[row : row + 1])[0, used], request.options.top)
-            for row in range(points.shape[0])
+            for row in checked(range(points.shape[0]))
         ]
         write_lines(request, request.model.members[0], sums)
         sides = dict.fromkeys(("negative", "positive", "winner"))
@@ -36,7 +37,7 @@ class KernelRegressionFamily(Family):
         ]
         if request.wants("attributions"):
             attributor = _attributor(request, machine)
-            for row, ledger in enumerate(ledgers):
+            for row, ledger in checked(enumerate(ledgers)):
                 ledger["attributions"] = attributor and attributor.of(points[row : row + 1], [0])[0]
         return [{"decisions": [ledger]} for ledger in ledgers]
 

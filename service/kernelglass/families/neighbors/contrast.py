@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from kernelglass.arrays import Matrix, Vector, dense, stored_like
 from kernelglass.arrays import entries as values_of
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
@@ -38,7 +39,9 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         request.unavailable("attributions: without a second class there is nothing to contrast.")
     if request.baseline is not None:
         request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
-    for row, (entry, rows) in enumerate(zip(entries, np.split(votes.rows, np.cumsum(votes.counts)), strict=False)):
+    for row, (entry, rows) in checked(
+        enumerate(zip(entries, np.split(votes.rows, np.cumsum(votes.counts)), strict=False))
+    ):
         entry["attributions"] = None
         if not knn.metric.adds_up:
             continue

@@ -4,6 +4,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
@@ -33,7 +34,7 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
 def _of_members(request: Request, answer: Answer) -> list[Entry]:
     involved, entries = request.members_involved(answer), []
     ballots = {number: _ballots(request, answer, number) for number in set(chain(*involved))}
-    for row, numbers in enumerate(involved):
+    for row, numbers in checked(enumerate(involved)):
         own = [ballots[number][row] for number in numbers]
         neighbors = [{"member": ballot["member"], **each} for ballot in own for each in ballot.pop("neighbors")]
         tie = {kind: any(ballot["tie"][kind] for ballot in own) for kind in ("distance", "vote")}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Matrix, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
@@ -30,7 +31,7 @@ def radii(request: Request, answer: Answer) -> list[Entry] | None:
             norm,
             method,
         )
-        for row, own in enumerate(answer.outcome.answers)
+        for row, own in checked(enumerate(answer.outcome.answers))
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Vector, blocks, stored_like
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions, at_most
@@ -32,7 +33,7 @@ class SmootherFamily(Family):
         ]
         examples = describe_examples(request, request.model.members[0], np.concatenate([each[0] for each in splits]))
         entries: list[Entry] = []
-        for point, (rows, weights, others) in enumerate(splits):
+        for point, (rows, weights, others) in checked(enumerate(splits)):
             distances = np.sqrt(pairs(squared_gaps, points, smoother.examples, np.full(top, point), rows))
             neighbors = [
                 {**examples[row][0], "distance": distance, "weight": weight, **examples[row][1]}

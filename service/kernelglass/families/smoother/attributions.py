@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Matrix, dense
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
@@ -45,7 +46,7 @@ def attributions(request: Request, points: Matrix) -> list[Entry | None]:
     entries: list[Entry | None] = []
     for point in range(points.shape[0]):
         x, total = dense(points[point : point + 1])[0], np.zeros(players.count)
-        for row in range(count):
+        for row in checked(range(count)):
             z = dense(rows[row : row + 1])[0]
             found = over_coalitions(lambda mixed: member.estimator.evaluate(mixed).answers, x, z, players.of_column)
             total[found.players] += found.values[0] / count

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.parts import part
 
 MOST_COLUMNS = 100
@@ -48,7 +49,7 @@ class Planes:
             covariances = (weights @ self.products).reshape(count, width, width) - means[:, :, None] * means[:, None]
             variances, axes = np.linalg.eigh(np.nan_to_num(covariances))
             unsure = np.flatnonzero(((variances > _CANCELLING[0]) & (variances < _CANCELLING[1])).any(axis=1))
-        for point in unsure.tolist():
+        for point in checked(unsure.tolist()):
             offsets = self.rows - means[point]
             variances[point], axes[point] = np.linalg.eigh(np.nan_to_num((offsets.T * weights[point]) @ offsets))
         return variances, axes

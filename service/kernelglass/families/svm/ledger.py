@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
 from kernelglass.explain.ledger.attributions import Attributor
 from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
@@ -42,7 +43,7 @@ class Ledgers:
             for ledger, found in zip(ledgers, self._attributor.of(self._points[row : row + 1], decisions), strict=True):
                 ledger["attributions"] = found
         elif isinstance(self.svm, StructuredSvm) and self._request.wants("attributions"):
-            for ledger, decision in zip(ledgers, decisions, strict=True):
+            for ledger, decision in checked(zip(ledgers, decisions, strict=True)):
                 ledger |= shares_of(self._request, self.svm, row, self._points[row, 0], decision)
         return ledgers
 
@@ -122,7 +123,7 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
             "votes": votes and votes[row],
             "decisions": [ledger for member in involved[row] for ledger in ledgers[member].about(row, own)],
         }
-        for row, own in enumerate(answer.outcome.answers.tolist())
+        for row, own in checked(enumerate(answer.outcome.answers.tolist()))
     ]
     for each in ledgers:
         each.write_lines()

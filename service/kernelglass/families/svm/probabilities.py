@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector, all_finite
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.links import logistic
 from kernelglass.parts import part, require
 
@@ -74,7 +75,7 @@ def couple(beats: np.ndarray) -> Dense:
     quadratic[:, range(count), range(count)] = (beats**2).sum(axis=1)
     result = np.full((rows, count), 1 / count)
     active = np.arange(rows)
-    for _ in range(max(100, count)):
+    for _ in checked(range(max(100, count))):
         current = result[active]
         gradient = np.einsum("rij,rj->ri", quadratic, current)
         objective = np.einsum("ri,ri->r", current, gradient)

@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 
 from kernelglass.arrays import Vector, dense
+from kernelglass.checkpoints import checked, checkpoint
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
@@ -31,7 +32,7 @@ def attributions(request: Request, number: int, point: list[float], values: Vect
         return None
     tree, players = model.estimators(Tree)[number], Players(model, model.members[number], request.hidden)
     player_of, totals, start = players.of_column.tolist(), defaultdict[int, float](float), 0.0
-    for row in range(count):
+    for row in checked(range(count)):
         other = dense(baseline.points[row : row + 1])[0].tolist()
         for leaf, present, absent in _reachable(tree, point, other, player_of):
             value = float(values[leaf]) / count
@@ -57,6 +58,7 @@ def _reachable(
     """Each leaf that some mixture of the two rows reaches, with who must come from `point` and who from `other`."""
     stack: list[tuple[int, tuple[int, ...], tuple[int, ...]]] = [(0, (), ())]
     while stack:
+        checkpoint()
         node, present, absent = stack.pop()
         while split := tree.split_at(node):
             column, left, right = split

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES, Dense, Vector, blocks, dense
+from kernelglass.checkpoints import checked, checkpoint
 from kernelglass.explain.counterfactual import ExactSearch
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.rules import Rules
@@ -33,7 +34,7 @@ def exact_search(model: Model, rules: Rules) -> ExactSearch | None:
     steps = walk((model.preprocessing, reading.member.preprocessing))
     if others or any(isinstance(step, ImputeFromDonors) for step in steps):
         return None
-    for column in reading.tested.tolist():
+    for column in checked(reading.tested.tolist()):
         if (owner := reading.member.owners[column]) == MIXED:
             return None
         if rules.mutable[owner] and rules.numeric[owner] and reading.crossings(column) is None:
@@ -74,6 +75,7 @@ class _Leaves:
         open_ = {unit: np.arange(len(self._of(unit).costs)) for unit in forced}
         waiting = [(self._size(open_), 0, open_)] if all(map(len, open_.values())) else []
         while waiting:
+            checkpoint()
             _, node, open_ = heappop(waiting)
             if (split := tree.split_at(node)) is None:
                 yield self._row_of(open_)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Vector, dense
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_rows, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
@@ -34,7 +35,7 @@ def labels_at(model: Model, member: Member, tree: Tree, nodes: Any) -> list[Any]
 
 def explain(request: Request, answer: Answer) -> list[Entry]:
     if request.model.rule is None:
-        return [_working(request, answer, 0, row) for row in range(len(request.batch))]
+        return [_working(request, answer, 0, row) for row in checked(range(len(request.batch)))]
     involved = enumerate(request.members_involved(answer))
     return [{"trees": [_of_member(request, answer, number, row) for number in numbers]} for row, numbers in involved]
 

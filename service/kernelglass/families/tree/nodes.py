@@ -19,6 +19,7 @@ from kernelglass.arrays import (
     largest_magnitudes,
     with_entries,
 )
+from kernelglass.checkpoints import checked
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
 from kernelglass.parts import derived, part, require
@@ -183,7 +184,7 @@ class Tree(Estimator[Vector]):
     def close_calls(self, points: Matrix, tolerance: float) -> Vector:
         """Steps that round otherwise, or in float32, may put a value on the other side of a threshold."""
         close = []
-        for row in range(points.shape[0]):
+        for row in checked(range(points.shape[0])):
             point = dense(points[row : row + 1])[0]
             splits = self.path(point.tolist())[:-1]
             values = point[self.columns[splits]]

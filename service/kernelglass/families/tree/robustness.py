@@ -4,6 +4,7 @@ from heapq import heappop, heappush
 from math import hypot, inf, isnan
 
 from kernelglass.arrays import dense
+from kernelglass.checkpoints import checkpoint
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
@@ -26,6 +27,7 @@ def _distance(model: Model, tree: Tree, point: list[float], answer: int) -> floa
     """Visits the nodes nearest first, each with how far the columns must move to get there. A gap stays a gap."""
     waiting: list[tuple[float, int, dict[int, float]]] = [(0.0, 0, {})]
     while waiting:
+        checkpoint()
         distance, node, moves = heappop(waiting)
         while split := tree.split_at(node):
             column, left, right = split

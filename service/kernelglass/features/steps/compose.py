@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelglass.arrays import Matrix, Vector, blocks, is_sparse
+from kernelglass.checkpoints import checked
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.step import Recovered, Step
 from kernelglass.parts import part, require
@@ -16,7 +17,7 @@ class Chain(Step):
     steps: tuple[Step, ...] = ()
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
-        for step in self.steps:
+        for step in checked(self.steps):
             values = step.apply(values, batch)
         return values
 

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, dense
+from kernelglass.checkpoints import checked
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps.compose import check_positions
 from kernelglass.features.steps.step import Recovered, Step
@@ -51,7 +52,7 @@ class ImputeFromDonors(Step):
         for block in blocks(len(receivers), self.columns.shape[1]):
             rows = receivers[block]
             distances = self._distances(np.where(missing[rows], np.nan, values[rows]))
-            for j in np.flatnonzero(wanted[rows].any(axis=0)).tolist():
+            for j in checked(np.flatnonzero(wanted[rows].any(axis=0)).tolist()):
                 filled[rows[wanted[rows, j]], j] = self._donated(distances[wanted[rows, j]], self.columns[j], batch)
         return np.concatenate([filled[:, self.kept], missing[:, self.flagged]], axis=1)
 
@@ -119,7 +120,7 @@ class ImputeFromDonors(Step):
         slack = inputs.tolerance() + 1e-12 * np.abs(inputs.values)
         # Rows are compared by one weighted sum each. A chance match only adds a doubt.
         weights = np.sqrt(np.arange(len(sure)) + np.pi)
-        for pattern, rows in zip(patterns, groups, strict=True):
+        for pattern, rows in checked(zip(patterns, groups, strict=True)):
             used = np.flatnonzero(sure & ~pattern)
             stored = np.sort(weights[used] @ self.columns[np.ix_(used, rows)])
             sums, reach = inputs.values[:, used] @ weights[used], slack[:, used] @ weights[used]

@@ -6,12 +6,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Matrix, Vector, dense, with_entries
+from kernelglass.checkpoints import checkpoint
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps import token_pattern
 from kernelglass.features.steps.step import Step
@@ -21,6 +22,7 @@ from kernelglass.parts import part, require
 ANALYZERS = ("word", "char", "char_wb")
 ACCENT_RULES = (None, "ascii", "unicode")
 LONGEST_NGRAM = 64
+_TERMS_AT_A_TIME = 2**16
 _SPACES = re.compile(r"\s{2,}")
 # What a batch's texts may take together, in seconds: many times what a sound token pattern needs.
 _GRACE, _PER_TEXT, _PER_CHARACTER = 2.0, 1e-3, 1e-5
@@ -65,14 +67,18 @@ class CountTerms(Step):
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
         texts = [batch.texts[int(position)] for position in dense(values)[:, 0].tolist()]
         column_of, columns, counts, edges = self._columns.get, list[int | None](), list[int](), [0]
-        deadline = time.monotonic() + _GRACE
+        patience = _GRACE  # which only finding words uses up, and not a wait at a checkpoint
         for row, text in enumerate(texts):
-            deadline += _PER_TEXT + _PER_CHARACTER * len(text)
+            checkpoint()
+            began = time.monotonic()
+            patience += _PER_TEXT + _PER_CHARACTER * len(text)
             try:
-                found = Counter(map(column_of, self._ngrams(self._cleaned(text), deadline)))
+                terms = self._ngrams(self._cleaned(text), began + patience)
             except TimeoutError:
                 message = "the model's token_pattern takes too long on this text. Shorten it, or fit a simpler pattern."
                 batch.refuse(self.feature, np.arange(len(texts)) == row, message)
+            patience -= time.monotonic() - began
+            found = _counted(map(column_of, terms), len(text) * (self.longest - self.shortest + 1))
             del found[None]
             columns += found
             counts += found.values()
@@ -112,6 +118,17 @@ class CountTerms(Step):
                 # A word shorter than every n-gram counts once, whole.
                 for size in range(min(self.shortest, len(word)), min(self.longest, len(word)) + 1):
                     yield from (word[at : at + size] for at in range(len(word) - size + 1))
+
+
+def _counted(columns: Iterator[int | None], about: int) -> Counter[int | None]:
+    """`about` is roughly how many there are."""
+    if about <= _TERMS_AT_A_TIME:
+        return Counter(columns)
+    found = Counter[int | None]()
+    while some := list(islice(columns, _TERMS_AT_A_TIME)):
+        checkpoint()
+        found.update(some)
+    return found
 
 
 @part("weigh_terms")

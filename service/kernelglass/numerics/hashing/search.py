@@ -7,6 +7,7 @@ from types import ModuleType
 import numpy as np
 
 from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, dense
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.acceleration import loops
 from kernelglass.numerics.distances import Metric, runs_of_pairs
 from kernelglass.numerics.hashing.index import HashIndex, most_alike
@@ -36,9 +37,9 @@ class HashedSearch(Search):
     def _nearest(self, points: Dense, k: int) -> Nearest:
         index = self.index
         if self._compiled is None:
-            found = [most_alike(index.codes, code, index.looked_at(k)) for code in index.planes.codes(points)]
+            found = [most_alike(index.codes, code, index.looked_at(k)) for code in checked(index.planes.codes(points))]
         else:
-            found = [self._narrowed(self._compiled, point, k) for point in points]
+            found = [self._narrowed(self._compiled, point, k) for point in checked(points)]
         if len(found) == 1 and len(rows := found[0]) > k:  # the same rule in far fewer calls
             pieces = blocks(len(rows), points.shape[1])
             distances = np.concatenate([self.metric.paired(points, self.examples[rows[block]]) for block in pieces])

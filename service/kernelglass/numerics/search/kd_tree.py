@@ -63,7 +63,9 @@ class TreeSearch(Search):
 
     def nearest(self, points: Matrix, k: int) -> Nearest:
         points = stored_like(points, self.examples)
-        return Nearest.joined([self._nearest(points[block], k, k + 1) for block in blocks(len(points), 8 * k)])
+        # For an unlucky point the tree rules nothing out, so a block has only as many as could be scanned in a moment.
+        pieces = blocks(len(points), max(8 * k, min(self.work // 2**9, 2**15)))
+        return Nearest.joined([self._nearest(points[block], k, k + 1) for block in pieces])
 
     def _nearest(self, points: Dense, k: int, asked: int) -> Nearest:
         """The tree subtracts directly, so its distances stand. Past the last row it gives infinite ones."""

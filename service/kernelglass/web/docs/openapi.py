@@ -46,7 +46,7 @@ _PROBLEMS = {
     409: "The model no longer has the digest that was sent.",
     413: "The body, the rows, the work or the reply is past a limit.",
     415: "The body is not sent in a media type that this route takes.",
-    422: "The model cannot take these instances or options.",
+    422: "The model cannot take these instances or options, or the request was stopped at the deadline.",
     503: "Not ready, or too busy. Try again after the seconds in Retry-After.",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}

@@ -28,6 +28,7 @@ _COUNTERS = {
     "rows": ("Instances that were answered.", ("model", "version", "route")),
     "answers": ("Instances that were answered with this class.", ("model", "version", "class")),
     "warnings": ("Instances that were answered with a warning.", ("model", "version", "code")),
+    "stopped": ("Requests that were stopped before their end.", ("model", "version", "reason")),
     "load_failures": ("Times that a version's file or settings failed to load.", ("model",)),
 }
 _KEEP_SECONDS = 300.0  # after a version has gone, so that its last counts are scraped
@@ -159,6 +160,8 @@ def _sums_of(records: list[Record]) -> dict[Key, list[float]]:
         for record in group:
             latency[bisect_left(_BOUNDS, record.seconds)] += 1
             latency[-1] += record.seconds
+            if record.stopped:
+                sums["stopped", *served, record.stopped][0] += 1
             for code, rows in record.warnings.items() if record.warnings else ():
                 sums["warnings", *served, code][0] += rows
     return sums

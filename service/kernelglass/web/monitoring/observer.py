@@ -12,6 +12,7 @@ from kernelglass.inference import Reply
 from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
 from kernelglass.web.monitoring.request_log import RequestLog
+from kernelglass.web.problems import STOPPED_KEY
 from kernelglass.web.protocols.exchange import EXCHANGE_KEY
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
@@ -42,6 +43,7 @@ def _record_of(environ: WSGIEnvironment, request_id: str, status: int, seconds: 
     rule, method = getattr(environ.get("werkzeug.request"), "url_rule", None), environ["REQUEST_METHOD"]
     method, route = method if method in _METHODS else "other", rule.rule if rule else "other"
     record = Record(time(), request_id, environ.get("REMOTE_ADDR"), method, route, status, seconds)
+    record.stopped = environ.get(STOPPED_KEY)
     # Taken out, because it refers back to the environment: the cycle would keep its model mapped until a collection.
     exchange = environ.pop(EXCHANGE_KEY, None)
     if exchange and (served := exchange.served):

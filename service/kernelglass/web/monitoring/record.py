@@ -21,6 +21,7 @@ class Record:
     version: int | None = None
     digest: str | None = None
     rows: int = 0
+    stopped: str | None = None  # why, if it was stopped before its end
     warnings: dict[str, int] | None = None  # for each code, how many rows got it
     answers: tuple[Served, list[Outcome]] | None = None  # until they have been counted
 

@@ -44,4 +44,6 @@ def _line_of(record: Record) -> bytes:
         "rows": record.rows,
         "warnings": record.warnings or {},
     }
+    if record.stopped:
+        fields["stopped"] = record.stopped
     return orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)

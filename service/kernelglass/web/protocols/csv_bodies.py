@@ -10,6 +10,7 @@ from typing import Any
 from flask import Request
 from werkzeug.exceptions import UnsupportedMediaType
 
+from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError, TooLargeError, UnreadableInputError
 from kernelglass.features.aliases import aliases_of
 from kernelglass.features.batch import MOST_FAULTS
@@ -63,7 +64,7 @@ def answer_csv(
     if not rows:
         raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
     instances, faults = [], list[Fault]()
-    for position, row in enumerate(rows):
+    for position, row in checked(enumerate(rows)):
         try:
             instances.append(reader.instance(row))
         except InvalidInputError as error:

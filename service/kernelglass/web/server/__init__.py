@@ -72,7 +72,8 @@ class _Server(BaseApplication):
             "worker_class": ConnectionWorker,
             "sendfile": False,  # It would bypass Connection, which cuts off slow clients.
             # A call that holds the GIL, such as parsing a large body on a throttled CPU, stops the heartbeat.
-            "timeout": 120,
+            "timeout": max(120, 2 * self._settings.deadline_seconds),
+            "graceful_timeout": self._settings.deadline_seconds + 5,  # so that each request in flight gets its reply
             "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it and not we.
             "preload_app": True,
             "control_socket_disable": True,

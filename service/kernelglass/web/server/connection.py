@@ -20,6 +20,7 @@ _SLOWEST_BYTES_A_SECOND = 8192
 _SHORTAGE_SECONDS = 1.5  # how long a shortage lasts after a refusal: until the refused client has tried again
 _POLL_MILLISECONDS = 500
 _MOST_HEADER_BYTES = 2**16
+_EVERY_REPLY_BEGINS = b"HTTP/1."
 _SMALL_BYTES, _KEPT_FOR_SMALL = 2**20, 16 * 2**20
 
 
@@ -63,6 +64,7 @@ class Connection(socket.socket):
         self._held = self._moved = 0
         self._patience, self._waited = _PATIENCE_SECONDS, 0.0
         self.delay_next_write, self._delayed = False, b""
+        self._sent_ahead, self._next_probe = 0, 0.0
         self.header_bytes_left: float = _MOST_HEADER_BYTES  # infinite once the headers are in
 
     def reserve(self, size: int) -> None:
@@ -71,6 +73,23 @@ class Connection(socket.socket):
             self._held = 0
             raise OverloadedError("The server is taking in too many large requests. Try again in a moment.")
         self._held += size
+
+    def client_has_gone(self) -> bool:
+        """A client that has closed looks like one that has only finished sending, until it is sent something.
+
+        So it is sent a byte of its reply ahead of time. One that has closed answers with a reset.
+        """
+        try:
+            if super().recv(1, socket.MSG_PEEK):
+                return False
+            if (now := time.monotonic()) >= self._next_probe:
+                self._sent_ahead += self.send(_EVERY_REPLY_BEGINS[self._sent_ahead :][:1])
+                self._next_probe = now + 2**self._sent_ahead / 4  # ever more rarely, since there are few such bytes
+            return bool(self.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
+        except BlockingIOError:
+            return False
+        except OSError:
+            return True
 
     def setblocking(self, flag: bool) -> None:
         """Ignored: the socket must stay non-blocking, so that all waiting goes through `_wait`."""
@@ -92,6 +111,8 @@ class Connection(socket.socket):
                 return data
 
     def sendall(self, data: Any, flags: int = 0) -> None:
+        if self._sent_ahead:
+            data, self._sent_ahead = data[self._sent_ahead :], 0
         # A reply's headers go out with its body. If we died between the two, a proxy could no longer retry.
         if self.delay_next_write:
             self.delay_next_write, self._delayed = False, data

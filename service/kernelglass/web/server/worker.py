@@ -14,6 +14,7 @@ from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
 from kernelglass.web.bodies import RESERVE_KEY
+from kernelglass.web.posts import GONE_KEY
 from kernelglass.web.server.connection import Capacity, Connection
 from kernelglass.web.server.rota import Rota
 from kernelglass.web.server.shortcuts import RememberingRequest, take_shortcuts
@@ -69,6 +70,7 @@ class ConnectionWorker(ThreadWorker):
             connection: Connection = environ["gunicorn.socket"]
             connection.header_bytes_left = math.inf
             environ[RESERVE_KEY] = connection.reserve
+            environ[GONE_KEY] = connection.client_has_gone
             body = environ["wsgi.input"] = _Body(environ)
             reply = application(environ, start_response)
             if body.unread:  # The next request would lie behind the rest of this body, so take no more.

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.structured.counting import CountingTable
 from kernelglass.numerics.structured.graphs.graph import Graph
@@ -42,7 +43,7 @@ class FastGraphTable(CountingTable):
         if self._loop is None:
             return super().raw_sums(items)
         sums, own, known = np.zeros((len(items), len(self.worth))), np.empty(len(items)), self.lexicon.numbers
-        for row, graph in enumerate(items):
+        for row, graph in checked(enumerate(items)):
             try:
                 labels = [known[label] for label in graph.labels]
             except KeyError:

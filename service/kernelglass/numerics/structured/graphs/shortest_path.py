@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import Vector
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.counting import Occurrences, Tally
 from kernelglass.numerics.structured.graphs.graph import Graph, all_edges, all_labels, repeats
 from kernelglass.numerics.structured.graphs.reading import GraphKernel
@@ -69,7 +70,7 @@ class _Paths:
         for owner, size in enumerate(sizes):
             by_size.setdefault(size, []).append(owner)
         found = []
-        for members in by_size.values():
+        for members in checked(by_size.values()):
             starts, stops, member, hops = _connected_pairs([graphs[owner] for owner in members])
             owners = np.array(members)[member]
             found.append((owners, starts + offsets[owners], stops + offsets[owners], hops))
@@ -96,7 +97,7 @@ def _connected_pairs(graphs: Sequence[Graph]) -> tuple[Vector, Vector, Vector, V
     owners, sources, targets = all_edges(graphs)
     hops = np.full((len(graphs), size, size), _FAR, np.int16)
     hops[owners, sources, targets] = hops[owners, targets, sources] = 1
-    for via in hops.transpose(1, 0, 2):
+    for via in checked(hops.transpose(1, 0, 2)):
         np.minimum(hops, via[:, :, None] + via[:, None], out=hops)
     nodes = np.arange(size)
     kept = (hops < _FAR) & (nodes[:, None] < nodes)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.counting import Occurrences, Tally
 from kernelglass.numerics.structured.graphs.graph import Graph, all_edges, all_labels, repeats
 from kernelglass.numerics.structured.graphs.reading import GraphKernel
@@ -72,7 +73,7 @@ class WeisfeilerLehman(GraphKernel):
         members, places = np.concatenate([each, neighbours]), np.concatenate([2 * each, 2 * nodes + 1]) << 32
         ends = (4 * (np.bincount(nodes, minlength=len(labels)) + 1).cumsum()).tolist()
         spans = list(map(slice, [0, *ends], ends))
-        for depth in range(self.rounds):
+        for depth in checked(range(self.rounds)):
             keys = colours[depth].take(members) | places
             keys.sort()
             joined = keys.astype(np.uint32).tobytes()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from kernelglass.arrays import BLOCK_VALUES, Dense, Vector
+from kernelglass.checkpoints import checked, checkpoint
 from kernelglass.numerics.structured.kernel import weightiest
 from kernelglass.numerics.structured.strings.letters import code_points, sizes_of
 
@@ -27,6 +28,7 @@ def similar_sizes(sizes: Vector, values_each: Callable[[int], int]) -> Iterator[
     """Groups that fit one block when padded, each with its longest size."""
     order, start = np.argsort(-sizes, kind="stable"), 0
     while start < len(order):
+        checkpoint()
         longest = int(sizes[order[start]])
         group = order[start : start + max(1, BLOCK_VALUES // values_each(longest))]
         group = group[2 * sizes[group] > longest]
@@ -61,7 +63,7 @@ def _ending(equal: Dense, length: int, decay: float, *, keep: bool) -> Iterator[
     """
     weights = equal.astype(np.float64)
     yield weights
-    for _ in range(length - 1):
+    for _ in checked(range(length - 1)):
         weights = weights.copy() if keep else weights
         _carry(weights, decay)
         _carry(weights.swapaxes(0, 1), decay)
@@ -110,7 +112,7 @@ def _extensions(
             _carry(endings[::-1], decay)
             endings *= present
         places = np.where(np.isin(block, letters), np.searchsorted(letters, block), len(letters)).ravel()
-        for row, prefix in zip(totals, prefixes, strict=True):
+        for row, prefix in checked(zip(totals, prefixes, strict=True)):
             reaching = np.ones(block.shape)
             for letter in prefix:
                 reaching *= block == letter

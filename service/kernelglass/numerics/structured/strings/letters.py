@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checkpoint
 from kernelglass.numerics.structured.kernel import StructuredKernel, UnfitValueError
 from kernelglass.parts import part
 
@@ -66,6 +67,7 @@ def runs(sizes: Vector, budget: int = BLOCK_LETTERS) -> Iterator[slice]:
     """Consecutive items whose sizes add up to at most `budget`. A larger item is a run of its own."""
     ends, start = np.cumsum(sizes), 0
     while start < len(sizes):
+        checkpoint()
         stop = max(start + 1, int(np.searchsorted(ends, ends[start] - sizes[start] + budget, "right")))
         yield slice(start, stop)
         start = stop

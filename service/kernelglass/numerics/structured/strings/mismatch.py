@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array, vstack
 
 from kernelglass.arrays import Dense, Vector, squared_norms
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.kernel import (
     Index,
     KernelOptionError,
@@ -139,7 +140,7 @@ class Mismatch(StringKernel):
         costs = np.pad(np.repeat(known, len(shifts), axis=1), ((0, 0), (1, 0)))
         words = np.repeat((digits @ powers)[:, None], len(self._changes), axis=1)
         distances = np.repeat((~known).sum(axis=1, dtype=np.int8)[:, None], len(self._changes), axis=1)
-        for change in self._changes.T:
+        for change in checked(self._changes.T):
             words += steps.take(change, axis=1)
             distances += costs.take(change, axis=1)
         return words, distances <= self.mismatches

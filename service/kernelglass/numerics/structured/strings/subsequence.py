@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector, blocks, rowwise_product, squared_norms
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.kernel import (
     Index,
     KernelOptionError,
@@ -114,7 +115,7 @@ class SubsequenceIndex(Index):
             for group, features, norms in kernel.listed(items, self.alphabet):
                 values[group], own[group] = rowwise_product(features, self.features), norms
             return values, own
-        for row, item in zip(values, items, strict=True):
+        for row, item in checked(zip(values, items, strict=True)):
             for group, columns in self.groups(item):
                 row[group] = alignments.kernels(padded([item]), columns, kernel.length, kernel.decay)
         return values, kernel.aligned_own(items)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 
 
 def features(digits: Dense, size: int, length: int, decay: float) -> Dense:
@@ -24,7 +25,7 @@ def _pass(digits: Dense, size: int, length: int, decay: float) -> Iterator[list[
         np.ones((len(strings), 1)),
         *(each.reshape(len(strings), -1)[:, each.shape[2] :] for each in by_last_letter),
     ]
-    for letters in digits:
+    for letters in checked(digits):
         yield words
         for shorter in reversed(range(length)):
             by_last_letter[shorter][strings, letters] += words[shorter]
@@ -39,7 +40,7 @@ def letter_shares(digits: Vector, worth: Vector, size: int, length: int, decay: 
     # What a word of 1, 2, ... letters that reaches this far goes on to be worth.
     onward = [*(np.zeros(size**taken) for taken in range(1, length)), worth * decay]
     shares = np.zeros(len(digits))
-    for at in reversed(range(len(digits))):
+    for at in checked(reversed(range(len(digits)))):
         for unfinished in onward[:-1]:
             unfinished *= decay
         if digits[at]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector, blocks
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_whole, weightiest
 from kernelglass.numerics.structured.strings.letters import BLOCK_LETTERS, Alphabet, StringKernel, spread, too_short
 from kernelglass.numerics.structured.strings.words import Numbering
@@ -80,7 +81,7 @@ class DegreeIndex(Index):
 
     def raw_values(self, items: Sequence[str]) -> tuple[Dense, Vector]:
         values = np.empty((len(items), len(self.own)))
-        for row, item in zip(values, items, strict=True):
+        for row, item in checked(zip(values, items, strict=True)):
             (digits,) = self.digits([item])
             for block in blocks(len(self.own), len(digits)):
                 row[block] = _between(digits, self.letters[:, block], self.kernel.degree)
@@ -120,7 +121,7 @@ class DegreeTable(Table):
     def raw_sums(self, items: Sequence[str]) -> tuple[Dense, Vector]:
         sums = np.empty((len(items), self.weights.shape[1]))
         if self.worth is None:
-            for row, item in zip(sums, items, strict=True):
+            for row, item in checked(zip(sums, items, strict=True)):
                 row[:] = self.index.raw_values([item])[0][0] @ self.weights
         else:
             for block in blocks(len(items), len(self.index.letters), BLOCK_LETTERS):

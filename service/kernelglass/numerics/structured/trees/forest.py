@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.labels import Lexicon
 from kernelglass.numerics.structured.trees.brackets import Tree
 from kernelglass.parts import part
@@ -66,7 +67,7 @@ class Forest:
     def matches(self, tree: Tree) -> dict[int, Group]:
         """The group of each node whose production is known. A child comes before its parent."""
         known, groups = self.productions.numbers, {}
-        for node, production in tree.productions.items():
+        for node, production in checked(tree.productions.items()):
             if (number := known.get(production)) is not None:
                 start, stop, first, last = self.bounds[number].tolist()
                 groups[node] = Group(slice(start, stop), self.below[first:last].reshape(-1, stop - start))

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import roots_legendre
 
 from kernelglass.arrays import Dense, Vector, blocks
+from kernelglass.checkpoints import checked, checkpoint
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.labels import shortened
 from kernelglass.numerics.structured.trees.brackets import Tree
@@ -36,13 +37,13 @@ def node_shares(tree: Tree, groups: dict[int, Group], worth: Vector, decay: floa
     for block in blocks(len(points), pairs):
         t = (points[block] + 1) / 2
         inside: dict[int, Dense] = {}  # the weight of the fragments that begin at the node, by subtree and point
-        for node, group in groups.items():
+        for node, group in checked(groups.items()):
             inside[node] = np.tile(decay * t, (group.size, 1))
             for child, rows, child_rows in links[node]:
                 inside[node][rows] *= 1 + inside[child][child_rows]
         # The worth of the fragments that hold the node: those that begin at it, then those that come down to it.
         holding = {node: inside[node] * worth[group.span, None] for node, group in groups.items()}
-        for node in reversed(groups):
+        for node in checked(reversed(groups)):
             for child, rows, child_rows in links[node]:
                 reached = inside[child][child_rows]
                 np.add.at(holding[child], child_rows, holding[node][rows] * (reached / (1 + reached)))
@@ -79,7 +80,7 @@ def _within(subtrees: Vector, group: Group) -> Vector:
 
 def _largest_fragment(groups: dict[int, Group], links: dict[int, list[_Link]]) -> int:
     sizes: dict[int, Vector] = {}
-    for node, group in groups.items():
+    for node, group in checked(groups.items()):
         sizes[node] = np.ones(group.size, np.int16)
         for child, rows, child_rows in links[node]:
             sizes[node][rows] += sizes[child][child_rows]
@@ -141,6 +142,7 @@ def weightiest_fragments(
         group = groups[roots[0]]
         consider(_Fragment(np.array([roots]), children(np.array(roots)), worth[group.span], group.below))
     while waiting and steps < SEARCH_STEPS and -waiting[0][0] > (best[0][0] if len(best) == wanted else 0):
+        checkpoint()
         fragment = heapq.heappop(waiting)[2]
         for tip, nodes in enumerate(fragment.tips.tolist()):
             steps += 10 * len(nodes)

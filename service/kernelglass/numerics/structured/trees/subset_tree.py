@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_decay
 from kernelglass.numerics.structured.labels import Lexicon, Numberer
 from kernelglass.numerics.structured.trees.brackets import Tree, TreeKernel
@@ -77,8 +78,11 @@ class SubsetTreeIndex(Index):
         return self.kernel.work(item) + _forest_work(self.forest, item) + self.counts.nnz
 
     def raw_values(self, items: Sequence[Tree]) -> tuple[Dense, Vector]:
-        values, own = np.empty((len(items), len(self.own))), np.array([self.kernel.own(tree) for tree in items])
-        for row, tree in enumerate(items):
+        values, own = (
+            np.empty((len(items), len(self.own))),
+            np.array([self.kernel.own(tree) for tree in checked(items)]),
+        )
+        for row, tree in checked(enumerate(items)):
             by_subtree = np.zeros(self.counts.shape[1])
             for span, weights in self.forest.shared(tree, float(self.kernel.decay)):
                 by_subtree[span] += weights
@@ -105,7 +109,7 @@ class SubsetTreeTable(Table):
 
     def raw_sums(self, items: Sequence[Tree]) -> tuple[Dense, Vector]:
         sums = np.zeros((len(items), self.worth.shape[1]))
-        for row, tree in zip(sums, items, strict=True):
+        for row, tree in checked(zip(sums, items, strict=True)):
             for span, weights in self.forest.shared(tree, float(self.kernel.decay)):
                 row += weights.dot(self.worth[span])
         return sums, np.array([self.kernel.own(tree) if self.kernel.normalize else 1.0 for tree in items])

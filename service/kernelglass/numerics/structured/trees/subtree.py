@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelglass.arrays import Vector
+from kernelglass.checkpoints import checked
 from kernelglass.numerics.structured.counting import CountingKernel, Occurrences, Tally
 from kernelglass.numerics.structured.kernel import check_decay
 from kernelglass.numerics.structured.labels import Numberer, shortened
@@ -31,7 +32,7 @@ class Subtree(TreeKernel, CountingKernel):
 
     def tally(self, items: Sequence[Tree], numberer: Numberer) -> Tally:
         entries = []
-        for owner, tree in enumerate(items):
+        for owner, tree in checked(enumerate(items)):
             counted = Counter(_subtrees(tree, numberer).values())
             # In this order the sums round alike in any batch, and for any two examples that share as much.
             entries += sorted((owner, size, count, number) for (number, size), count in counted.items())
