@@ -6,6 +6,7 @@ from typing import Any, cast
 from kernelglass import explain as explaining
 from kernelglass.admission import Admission, Turn
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
+from kernelglass.explain.baseline import default_rows
 from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.options import ExplainOptions, at_most, check_include
 from kernelglass.families import FAMILIES
@@ -133,6 +134,17 @@ def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
     return {**reply, **answers, "warnings": batch.notes.as_reply()}
 
 
+def _terms(model: Model, instances: Any, options: ExplainOptions | None) -> int:
+    """The most terms in a request's texts. Attributions go through an instance's once for each baseline row."""
+    own, others, passes = _characters(instances), 0, default_rows(model)
+    if options is not None and options.baseline is not None:
+        baseline = explaining.baseline_instances(model, options)
+        others, passes = _characters(baseline), len(baseline)
+    if options is not None and options.wants("attributions"):
+        own, others = own * passes, others * len(instances)
+    return (own + others) * model.terms_a_character
+
+
 def _characters(instances: Any) -> int:
     """Splitting a text costs about as much for each character as reading a value does."""
     rows = (
@@ -231,7 +243,7 @@ class Inference:
             instances = self._read_ahead(served, instances, self._settings.max_explain_rows)
             work, shares = _cost_of_structures(model, instances.texts, options)
             values += shares
-        with self._turn(model, instances, self._settings.max_explain_rows, work, values):
+        with self._turn(model, instances, self._settings.max_explain_rows, work, values, options):
             return explain(served, instances, options, seen)
 
     def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
@@ -239,13 +251,22 @@ class Inference:
         with self._turn(served.model, instances, most_rows, 0, 1):
             return _read(served, instances)
 
-    def _turn(self, model: Model, instances: Any, most_rows: int, work_each: int, values_each: int) -> Turn:
+    def _turn(
+        self,
+        model: Model,
+        instances: Any,
+        most_rows: int,
+        work_each: int,
+        values_each: int,
+        options: ExplainOptions | None = None,
+    ) -> Turn:
+        """What is only roughly known chooses the lane and refuses nothing. The deadline stops what takes too long."""
         rows = len(instances)
         _hold_to(self._settings, rows, most_rows, work_each, values_each)
         values = rows * (values_each + len(model.features))
         if model.takes_text and not isinstance(instances, Batch):
-            values += _characters(instances)
-        return self._admission.lane_for(rows * work_each, values)
+            values += _terms(model, instances, options)
+        return self._admission.lane_for(rows * work_each * model.slowness, values)
 
     def card(self, served: Served) -> Reply:
         return card(served)

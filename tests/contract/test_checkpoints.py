@@ -12,8 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kernelglass
+from kernelglass import inference
 from kernelglass.checkpoints import WATCH
-from kernelglass.explain.options import INCLUDES
+from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.numerics.structured import KERNELS
 from tests.contract.cases import BARE, fit
 from tests.structured.samples import samples
@@ -35,7 +36,7 @@ class Stretches:
 
     def check(self):
         if self.calls > self.longest:
-            self.longest, self.ends_at = self.calls, traceback.extract_stack(limit=6)
+            self.longest, self.ends_at = self.calls, traceback.extract_stack(limit=6)[:-1]
         self.calls = 0
 
 
@@ -59,14 +60,14 @@ def assert_stretches_do_not_grow(model, row):
 
         def ask(count, question=question):
             if question == "predict":
-                return model.predict([row] * count)
+                return inference.predict(model._served, [row] * count, None)
             baseline = {"baseline": [row]} if question == "attributions" else {}
-            return model.explain([row] * count, include=[question], **baseline)
+            return inference.explain(model._served, [row] * count, ExplainOptions(include=[question], **baseline))
 
         ask(1)  # loads what is loaded once
         one, many = (stretches_of(lambda count=count: ask(count)) for count in (1, 1 + rows))
         if many.longest > one.longest + rows * MOST_CALLS_A_ROW:
-            places = " ".join(f"{each.filename.rpartition('kernelglass/')[2]}:{each.lineno}" for each in many.ends_at)
+            places = " ".join(f"{each.name}:{each.lineno}" for each in many.ends_at)
             faults.append(f"{question}: {one.longest} calls grow to {many.longest}, before {places}")
     assert not faults, "\n".join(faults)
 

@@ -1,5 +1,6 @@
 """The Kubernetes and Compose files, which no test can run: their schemas, and what they must agree on."""
 
+import inspect
 import re
 from copy import deepcopy
 from pathlib import Path
@@ -8,7 +9,8 @@ import pytest
 import yaml
 from kubernetes_validate import ValidationError, validate
 
-from kernelglass.settings import load_settings, unknown_variables
+from kernelglass import Client
+from kernelglass.settings import Settings, load_settings, unknown_variables
 
 ROOT = Path(__file__).parents[2]
 RESOURCES = {entry["kind"]: entry for entry in yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())}
@@ -64,3 +66,12 @@ def test_containers_are_confined_and_only_the_proxy_is_published():
     assert SERVICES["proxy"]["ports"][0].startswith("${PUBLISH_HOST:-127.0.0.1}:")
     assert CONTAINER["securityContext"]["readOnlyRootFilesystem"]
     assert CONTAINER["securityContext"]["capabilities"] == {"drop": ["ALL"]}
+
+
+def test_every_time_out_outlasts_the_deadline():
+    proxy = int(re.search(r"proxy_read_timeout (\d+)s", (ROOT / "deploy/nginx.conf").read_text())[1])
+    assert Settings().deadline_seconds < proxy < inspect.signature(Client).parameters["timeout"].default
+    finishing = Settings().deadline_seconds + 5
+    assert int(SERVICES["kernelglass"]["stop_grace_period"].removesuffix("s")) > finishing
+    pause = int(CONTAINER["lifecycle"]["preStop"]["exec"]["command"][1])
+    assert POD["spec"]["terminationGracePeriodSeconds"] > pause + finishing

@@ -3,16 +3,18 @@
 import json
 import os
 import signal
+import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import joblib
 import pytest
 import requests
 from sklearn.svm import SVC
 
-from tests.deploy.proxy import find_nginx, free_port, proxying
+from tests.deploy.proxy import CONFIGURATION, find_nginx, free_port, proxying
+from tests.faults import read_to_end
 from tests.oracles import blobs
 from tests.servers import PATIENCE_SECONDS, serving
 
@@ -103,3 +105,45 @@ def test_the_request_id_reaches_the_log_and_comes_back(steady):
         assert post(url, json=BODY, headers={"X-Request-ID": "order-17"}).headers["X-Request-ID"] == "order-17"
         made = post(url, json=BODY).headers["X-Request-ID"]
     steady.wait_for(lambda: "order-17" in steady.log and made in steady.log)
+
+
+@contextmanager
+def stand_ins(addresses, port, behave):
+    """Replicas that take a request and then `behave`. Gives a list of the addresses that were sent one."""
+    asked = []
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(2**16)
+            asked.append(self.server.server_address[0])
+            behave(self.request)
+
+    with ExitStack() as stack:
+        for address in addresses:
+            server = stack.enter_context(socketserver.TCPServer((address, port), Handler))
+            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+            stack.callback(server.shutdown)
+        yield asked
+
+
+def test_a_hung_replica_is_passed_over(steady):
+    addresses, sooner = ["127.0.0.3", STEADY], {"proxy_read_timeout 55s;": "proxy_read_timeout 1s;"}
+    assert "proxy_next_upstream_timeout" not in CONFIGURATION.read_text()  # it could end before the read time-out
+    with stand_ins(addresses[:1], steady.port, read_to_end) as asked, proxying(addresses, steady.port, sooner) as url:
+        for _ in range(40):  # nginx begins at any address
+            assert post(url, json=BODY).json()["predictions"] == EXPECTED
+            if asked:
+                break
+    assert asked
+
+
+@pytest.mark.parametrize(
+    ("said", "status", "tries"),
+    [(b"", 503, 2), (b"HTTP/1.1 422 Unprocessable Entity\r\nContent-Length: 0\r\n\r\n", 422, 1)],
+    ids=["crash", "deadline"],
+)
+def test_a_request_that_ends_badly_does_not_reach_every_replica(said, status, tries):
+    addresses, port = [f"127.0.0.{last}" for last in range(3, 7)], free_port()
+    with stand_ins(addresses, port, lambda peer: peer.sendall(said)) as asked, proxying(addresses, port) as url:
+        assert post(url, json={}).status_code == status
+    assert len(asked) == tries

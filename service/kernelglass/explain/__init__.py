@@ -36,7 +36,7 @@ def work(family: Family, model: Model, options: ExplainOptions) -> int:
     """The most multiply-adds that one instance takes."""
     total = model.work(explaining=True) + work_of_k(model, chosen_k(model, options.k))
     if options.wants("attributions"):
-        rows = None if options.baseline is None else len(_baseline_instances(model, options))
+        rows = None if options.baseline is None else len(baseline_instances(model, options))
         total += family.attribution_work(model, rows)
     if options.wants("counterfactual"):
         total += counterfactual.work(model) + family.exact_search_work(model)
@@ -75,13 +75,13 @@ def _blaming_the_baseline() -> Iterator[None]:
         raise InvalidInputError([Fault(None, "baseline", str(fault)) for fault in refusal.errors]) from None
 
 
-def _baseline_instances(model: Model, options: ExplainOptions) -> Any:
+def baseline_instances(model: Model, options: ExplainOptions) -> Any:
     with _blaming_the_baseline():
         return as_list(options.baseline, model.features)
 
 
 def _baseline(model: Model, batch: Batch, options: ExplainOptions, hidden: Collection[str]) -> list[Matrix]:
-    instances = _baseline_instances(model, options)
+    instances = baseline_instances(model, options)
     with _blaming_the_baseline():
         baseline = model.checker.read(instances, hidden)
         spaces = model.pipeline.points(baseline)

@@ -51,7 +51,7 @@ def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
     indices, values = (np.split(array, matrix.indptr[1:-1]) for array in (matrix.indices, matrix.data))
     return [
         _by_entries(matrix.shape[1], where, what) if wide or np.isnan(what).any() else dense(matrix[[row]])[0].tolist()
-        for row, (where, what) in enumerate(zip(indices, values, strict=True))
+        for row, (where, what) in checked(enumerate(zip(indices, values, strict=True)))
     ]
 
 

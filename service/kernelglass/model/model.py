@@ -12,6 +12,7 @@ from kernelglass.features.checking import Checker
 from kernelglass.features.profile import Profile
 from kernelglass.features.schema import STRUCTURES, Category, Decoder, Feature, is_plain
 from kernelglass.features.steps.step import Step
+from kernelglass.features.steps.text import CountTerms
 from kernelglass.features.training import Training
 from kernelglass.model.baseline import StoredBaseline
 from kernelglass.model.ensembles import Rule
@@ -24,6 +25,7 @@ from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
 from kernelglass.model.threshold import Threshold
 from kernelglass.model.unscaled import ScaledLook
+from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.structured.kernel import StructuredKernel
 from kernelglass.parts import derived, later, part, require, walk
 
@@ -232,6 +234,18 @@ class Model:
 
     def work(self, explaining: bool) -> int:
         return self._works[explaining]
+
+    @cached_property
+    def terms_a_character(self) -> int:
+        """The most n-grams that one character of a text adds."""
+        parts = walk((self.preprocessing, *(member.preprocessing for member in self.members)))
+        return max(sum(each.longest - each.shortest + 1 for each in parts if isinstance(each, CountTerms)), 1)
+
+    @cached_property
+    def slowness(self) -> int:
+        """How many times longer it takes than `work` says, which counts taking a power as one step."""
+        parts = walk(tuple(member.estimator for member in self.members))
+        return 10 if any(isinstance(each, Minkowski) and each.p not in (1, 2, np.inf) for each in parts) else 1
 
     @cached_property
     def _works(self) -> list[int]:

@@ -68,7 +68,7 @@ def counterfactuals(
         request.unavailable(f"counterfactual: {reason}")
         return [None] * len(answers)
     exact = own_search(model, rules)
-    return [_find(request, rules, exact, row, points[row : row + 1], own) for row, own in enumerate(answers)]
+    return [_find(request, rules, exact, row, points[row : row + 1], own) for row, own in checked(enumerate(answers))]
 
 
 def _find(

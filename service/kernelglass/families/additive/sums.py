@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix
+from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
 from kernelglass.explain.largest import split_by_size
 from kernelglass.explain.options import ExplainOptions, at_most
@@ -69,7 +70,7 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
     sums = {number: Sums(request, number, answer.spaces[number], answer.traces[number].working) for number in needed}
     return [
         {"sums": [entry for number in members for entry in sums[number].about(row, own)]}
-        for row, (members, own) in enumerate(zip(involved, answers, strict=True))
+        for row, (members, own) in checked(enumerate(zip(involved, answers, strict=True)))
     ]
 
 

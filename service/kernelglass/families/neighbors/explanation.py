@@ -69,8 +69,8 @@ def _votes(request: Request, member: Member, votes: Votes) -> list[Entry]:
     )
     return [
         {"tie": {"distance": distance_tied, "vote": vote_tied}, "neighbors": list(islice(neighbors, count))}
-        for count, distance_tied, vote_tied in zip(
-            votes.counts.tolist(), votes.distance_tied.tolist(), votes.vote_tied.tolist(), strict=True
+        for count, distance_tied, vote_tied in checked(
+            zip(votes.counts.tolist(), votes.distance_tied.tolist(), votes.vote_tied.tolist(), strict=True)
         )
     ]
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector
+from kernelglass.checkpoints import checked
 from kernelglass.parts import require
 
 PATTERNS_LISTED = 10
@@ -62,7 +63,7 @@ class StructuredKernel:
 
     def read_all(self, values: Sequence[Any]) -> list[Any]:
         """`read` for a batch, perhaps quicker. After UnfitValueError, `read` tells which values are at fault."""
-        return [self.read(value) for value in values]
+        return [self.read(value) for value in checked(values)]
 
     def text(self, item: Any) -> str:
         """The form in which an example is stored. `read` takes it back."""
