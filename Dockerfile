@@ -28,7 +28,7 @@ ENV PATH=/opt/kernelglass/bin:/usr/local/bin:/usr/bin:/bin \
 USER 10001:10001
 EXPOSE 8000
 # http.client, unlike urllib, ignores the proxy variables that Docker may pass in.
-HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python", "-c", "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['KERNELGLASS_PORT'])); c.request('GET', '/health/ready'); sys.exit(c.getresponse().status != 200)"]
+HEALTHCHECK --interval=10s --timeout=15s --start-period=60s CMD ["python", "-c", "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['KERNELGLASS_PORT'])); c.request('GET', '/health/ready'); sys.exit(c.getresponse().status != 200)"]
 # No shell in between, so the server itself gets SIGTERM and finishes the requests in flight.
 ENTRYPOINT ["kernelglass"]
 CMD ["serve"]

@@ -18,9 +18,13 @@ services:
         - EXTRAS
     environment:
       - KERNELGLASS_API_KEYS
-      - KERNELGLASS_WORKERS
+      - KERNELGLASS_WORKERS=${KERNELGLASS_WORKERS:-2}
+      - KERNELGLASS_COMPILE_MEMORY_BYTES=${KERNELGLASS_COMPILE_MEMORY_BYTES:-3221225472}
+    # 1 GiB for each worker, 3 for compiling, and 1 for models and /tmp. Raise it with the workers.
+    mem_limit: ${MEMORY_LIMIT:-6g}
     volumes:
-      - ./models:/models:ro
+      # `z` lets containers read the folder on a host with SELinux, and does nothing elsewhere.
+      - ./models:/models:ro,z
       # A volume for each replica. In a tmpfs, compiled models would count as memory that cannot be given back.
       - /var/cache/kernelglass
     tmpfs:
@@ -28,7 +32,7 @@ services:
 
   proxy:
     <<: *confined
-    image: nginxinc/nginx-unprivileged:1.28-alpine
+    image: nginxinc/nginx-unprivileged:1.30-alpine
     # Past the image's start-up scripts, which want to edit its configuration.
     entrypoint: [nginx, -e, stderr, -g, "daemon off;"]
     stop_signal: SIGQUIT # lets the requests in flight finish
@@ -37,7 +41,7 @@ services:
       # Explanations reveal training rows, so only this machine can connect unless you say otherwise.
       - "${PUBLISH_HOST:-127.0.0.1}:${PUBLISH_PORT:-8000}:8080"
     volumes:
-      - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro
+      - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro,z
     tmpfs:
       # Large bodies wait here, so that they can be sent to another replica.
       - /tmp:size=1g,mode=1777

@@ -29,6 +29,7 @@ SECTIONS = {
     "registry-memory": "registry_memory",
     "text": "text_memory",
     "scoring": "scoring",
+    "worst-requests": "worst_requests",
     "soak": "soak",
     "published": "published",
 }

@@ -37,8 +37,9 @@ spec:
             # Compiling a model shares the memory limit with the workers.
             - {name: KERNELGLASS_COMPILE_MEMORY_BYTES, value: "3221225472"}
           resources:
-            requests: {cpu: "1", memory: 1Gi}
-            limits: {cpu: "2", memory: 4Gi} # the server starts a worker for each CPU of the limit
+            requests: {cpu: "1", memory: 2Gi}
+            # A worker starts for each CPU of the limit. 1 GiB for each, 3 for compiling, and 1 for models.
+            limits: {cpu: "2", memory: 6Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -48,14 +49,15 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 60
+          # Parsing the largest body holds a worker for a second of CPU time, and a throttled one for longer.
           livenessProbe:
             httpGet: {path: /health/live, port: http}
             periodSeconds: 10
-            timeoutSeconds: 5
+            timeoutSeconds: 15
           readinessProbe:
             httpGet: {path: /health/ready, port: http}
             periodSeconds: 5
-            timeoutSeconds: 5
+            timeoutSeconds: 15
           lifecycle:
             preStop:
               # Requests keep coming for a moment after a pod is told to stop.

@@ -71,9 +71,10 @@ class UnreadableInputError(KernelglassError):
 
 
 class TooLargeError(KernelglassError):
-    """A request past a limit on its size, rows, work or reply."""
+    """A request past a limit on its size, rows, work or reply. `max_rows` of its first rows fit, if that is known."""
 
     code = "too_large"
+    max_rows: int | None = None
 
 
 class DeadlineExceededError(KernelglassError):

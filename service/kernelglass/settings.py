@@ -39,6 +39,7 @@ class Settings:
     max_explain_rows: int = _option(256, "The most instances in one explanation request.")
     max_work: int = _option(3 * 10**11, "The most arithmetic for one request, in multiply-adds of a matrix product.")
     max_reply_values: int = _option(5_000_000, "The most values in one reply.")
+    max_reply_bytes: int = _option(128 * 2**20, "The largest reply, as JSON.")
     compile_seconds: int = _option(600, "The time that compiling one model file may take.")
     compile_memory_bytes: int = _option(8 * 2**30, "The memory that compiling one model file may take.")
 

@@ -44,14 +44,23 @@ def test_the_resources_refer_to_each_other():
 
 def test_every_variable_is_a_setting():
     names = [*IMAGE, *(entry["name"] for entry in CONTAINER["env"]), *SERVICES["kernelglass"]["environment"]]
-    assert unknown_variables(dict.fromkeys(names, "")) == []
+    assert unknown_variables({name.partition("=")[0]: "" for name in names}) == []
+
+
+def test_the_memory_limits_leave_room_for_the_workers_and_for_compiling():
+    server, limits = SERVICES["kernelglass"], CONTAINER["resources"]["limits"]
+    defaults = dict(re.findall(r"\$\{(\w+):-(\d+)", " ".join([*server["environment"], server["mem_limit"]])))
+    in_pod = {entry["name"]: entry["value"] for entry in CONTAINER["env"]} | {"KERNELGLASS_WORKERS": limits["cpu"]}
+    for variables, gibibytes in (defaults, defaults["MEMORY_LIMIT"]), (in_pod, limits["memory"].removesuffix("Gi")):
+        settings = load_settings(environment=variables)
+        assert int(gibibytes) * 2**30 > settings.workers * 2**30 + settings.compile_memory_bytes
 
 
 def test_mounts_and_ports_are_those_of_the_image():
     settings, server = load_settings(environment=IMAGE), SERVICES["kernelglass"]
     writable = {mount["mountPath"] for mount in CONTAINER["volumeMounts"] if not mount.get("readOnly")}
     assert writable == {str(settings.cache_dir), "/tmp"}
-    assert server["volumes"] == [f"./models:{settings.models}:ro", str(settings.cache_dir)]
+    assert server["volumes"] == [f"./models:{settings.models}:ro,z", str(settings.cache_dir)]
     assert CONTAINER["ports"][0]["containerPort"] == settings.port
     nginx = (ROOT / "deploy/nginx.conf").read_text()
     assert f"kernelglass:{settings.port};" in nginx

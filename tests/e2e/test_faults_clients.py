@@ -198,6 +198,23 @@ def test_stalled_uploads_give_up_their_room(server, expected):
         assert any(map(has_news, stalled))
 
 
+def test_a_reply_that_is_cut_off_is_logged_as_such(server):
+    body = explanation(256, "features", "vectors")
+
+    def logged(name):
+        return [json.loads(line) for line in server.log.splitlines() if f'"request_id":"{name}"' in line]
+
+    with socket.socket() as connection:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)  # which keeps the server's buffer small too
+        connection.connect(("127.0.0.1", server.port))
+        connection.sendall(head(len(body), "/explain", "X-Request-ID: left") + body)
+        assert connection.recv(1)
+    assert server.wait_for(lambda: logged("left"))[0]["cut_off"] is True
+    assert post(server, body, "/explain", **{"X-Request-ID": "stayed"}).ok
+    assert "cut_off" not in server.wait_for(lambda: logged("stayed"))[0]
+
+
 def test_overload_is_refused_while_health_checks_and_light_requests_pass(server, expected):
     body = explanation(256, "features", "vectors", "attributions")
     with ExitStack() as stack:

@@ -12,7 +12,7 @@ Reply = dict[str, Any]
 
 _MOST_BYTES = 8 * 2**20
 _ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
-_ROWS_THAT_FIT = re.compile(r"these options (\d+) fit")
+_ROWS_THAT_FIT = re.compile(r"these options (\d+) fit")  # from a server that gives no `max_rows`
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -33,6 +33,7 @@ def answer_in_batches(
             raise InvalidInputError([_moved(fault, start) for fault in refusal.errors]) from None
         except TooLargeError as refusal:
             fitting = int(told[1]) if (told := _ROWS_THAT_FIT.search(str(refusal))) else None
+            fitting = fitting if refusal.max_rows is None else refusal.max_rows
             if fitting == 0:
                 raise
             if len(batch) == 1:

@@ -116,6 +116,8 @@ class Transport:
             return errors.InvalidInputError(faults or detail)
         refusal = (_BY_CODE.get(code) or _BY_STATUS.get(status, errors.KernelglassError))(detail)
         refusal.code = code
+        if isinstance(refusal, errors.TooLargeError) and isinstance(problem.get("max_rows"), int):
+            refusal.max_rows = problem["max_rows"]
         return refusal
 
 

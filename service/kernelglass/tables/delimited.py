@@ -15,6 +15,7 @@ _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also stands in numbers 
 _ANNOUNCEMENT = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)  # Excel's
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 1 << 24
+_MOST_DELIMITERS = 20 * MOST_COLUMNS
 
 
 def read_delimited(lines: Iterator[str], names: Collection[str]) -> "DelimitedRows":
@@ -52,6 +53,10 @@ def _find_delimiter(lines: list[str], names: Collection[str]) -> str:
     return "," if fits[best] == fits[","] and not fits[best][1] else best
 
 
+def _too_wide(line: int) -> UnreadableInputError:
+    return UnreadableInputError(f"line {line}: there are more than {MOST_COLUMNS:,} columns.")
+
+
 class DelimitedRows:
     """Iterate it once. Between two rows, `plain` may take the next many at once."""
 
@@ -60,11 +65,16 @@ class DelimitedRows:
         self._ahead: deque[str] = deque()  # read by `plain`, and not taken
         self._failure: UnreadableInputError | None = None  # what came after those
         self._taken = 0  # lines that went past the reader
+        self._delimiters = 0  # in the row being read
         # Strict, because otherwise a stray quote swallows the rows after it without a word.
         self._reader = csv.reader(self._remaining(), delimiter=delimiter, skipinitialspace=padded, strict=True)
 
     def _remaining(self) -> Iterator[str]:
         for line in self._lines:
+            # Counted before the reader makes a string of each cell. Quoted ones count too, hence the margin.
+            self._delimiters += line.count(self.delimiter)
+            if self._delimiters > _MOST_DELIMITERS:
+                raise _too_wide(self._taken + self._reader.line_num + 1)
             yield line
             while self._ahead:
                 yield self._ahead.popleft()
@@ -75,8 +85,9 @@ class DelimitedRows:
         reader, line = self._reader, 1
         try:
             for cells in reader:
+                self._delimiters = 0
                 if len(cells) > MOST_COLUMNS:
-                    raise UnreadableInputError(f"line {line}: there are more than {MOST_COLUMNS:,} columns.")
+                    raise _too_wide(line)
                 if cells:
                     yield Row(line, cells)
                 line = self._taken + reader.line_num + 1

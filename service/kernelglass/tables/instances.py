@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -19,6 +20,7 @@ from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_
 from kernelglass.tables.table import Table
 
 _INDEX = re.compile(r"(Unnamed: \d+)?")  # the second is what pandas calls the first
+_SHARED_SPELLINGS = 2**14
 _MOST_HINTS = 20  # looking for a misspelling is slow
 
 _CellReader = Callable[[str], Any]
@@ -47,6 +49,17 @@ class RowReader:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowReader, (self._features, self.positions, self._decimals)
+
+    def sharing_values(self) -> "RowReader":
+        """A reader that makes one object of a short spelling, which would take many times its bytes in each row."""
+        reader = RowReader(self._features, self.positions, self._decimals)
+        # Columns of numbers read alike, so one memory serves them all. A known category is one object already.
+        numbers = {mark: lru_cache(_SHARED_SPELLINGS)(_number_reader(mark)) for mark in set(self._decimals)}
+        reader._plan = [
+            (column, numbers[self._decimals[column]] if feature.type == "number" else read)
+            for feature, (column, read) in zip(self._features, self._plan, strict=True)
+        ]
+        return reader
 
     def instance(self, row: Row) -> list[Any]:
         """Raises InvalidInputError with a FileFault for a ragged row or each bad cell. Later rows can still be read."""

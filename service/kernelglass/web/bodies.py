@@ -14,11 +14,14 @@ from werkzeug.exceptions import UnsupportedMediaType
 from werkzeug.wsgi import get_content_length
 
 from kernelglass.errors import TooLargeError, UnreadableInputError
+from kernelglass.memory_budget import CLAIM
 
 RESERVE_KEY = "kernelglass.reserve"  # in the WSGI environment: the server's way to count bytes against its budget
 _EXAMPLE = '{"instances": [...]}'
 _STEP_BYTES = 2**16  # a smaller body does not count against the server's budget of bytes
 _MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
+_MOST_STRINGS, _BYTES_A_STRING = 4_000_000, 8
+_MEMORY_A_BYTE = 15  # what parsing and checking a body may take
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{'))
 
 
@@ -89,6 +92,7 @@ def _gather(read: Callable[[int], bytes], limit: int, environ: dict[str, Any], l
                 raise _too_large(limit)
             if body.tell() >= _STEP_BYTES and reserve:
                 reserve(len(piece))
+        CLAIM.get()(_MEMORY_A_BYTE * body.tell())
         return body.getvalue()
 
 
@@ -99,27 +103,33 @@ def _too_large(limit: int) -> TooLargeError:
 
 
 def parse_json(body: bytes) -> Any:
-    if len(body) > _MOST_CONTAINERS:
-        _check_containers(body)
-    try:
+    check_json_size(body)
+    with suppress(
+        orjson.JSONDecodeError
+    ):  # Its copy of the body must be gone before the next try.
         return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        return _parse_leniently(body)
+    return _parse_leniently(body)
 
 
-def _check_containers(body: bytes) -> None:
-    """Two bytes of brackets become a hundred in memory, so they are counted before anything is parsed."""
-    most = max(_MOST_CONTAINERS, len(body) // _BYTES_A_CONTAINER)
-    if body.count(b"[") + body.count(b"{") <= most:
+def check_json_size(body: bytes) -> None:
+    """Two brackets or quotes become up to a hundred bytes in memory, so they are counted before anything is parsed."""
+    if len(body) <= _MOST_CONTAINERS:
+        return
+    most_containers = max(_MOST_CONTAINERS, len(body) // _BYTES_A_CONTAINER)
+    most_strings = max(_MOST_STRINGS, len(body) // _BYTES_A_STRING)
+    if body.count(b"[") + body.count(b"{") <= most_containers and body.count(b'"') <= 2 * most_strings:
         return
     if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
         body = body.decode(encoding, "replace").encode()
     # Those inside strings do not count. With the escapes gone, each quote opens or closes one.
     marks = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_MARKS)
     quoted = np.frombuffer(marks, np.uint8) == ord('"')
+    strings = np.count_nonzero(quoted) // 2
     quoted |= np.logical_xor.accumulate(quoted)
-    if len(marks) - np.count_nonzero(quoted) > most:
-        raise TooLargeError(f"The body has more than {most:,} lists and objects. Send fewer rows at a time.")
+    if len(marks) - np.count_nonzero(quoted) > most_containers:
+        raise TooLargeError(f"The body has more than {most_containers:,} lists and objects. Send fewer rows at a time.")
+    if strings > most_strings:
+        raise TooLargeError(f"The body has more than {most_strings:,} strings and names. Send fewer rows at a time.")
 
 
 def json_reply(content: Any, status: int = 200, media_type: str = "application/json") -> Response:

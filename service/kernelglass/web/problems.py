@@ -90,6 +90,8 @@ def problem_of(request: Request, error: Exception) -> dict[str, Any]:
         problem = _problem(status, error.code, str(error))
         if isinstance(error, errors.InvalidInputError):
             problem["errors"] = [asdict(fault) for fault in error.errors[:_MOST_FAULTS]]
+        if isinstance(error, errors.TooLargeError) and error.max_rows is not None:
+            problem["max_rows"] = error.max_rows
         return problem
     if isinstance(error, NotFound):
         return _problem(404, "route_not_found", f"There is nothing at {request.path}. See /docs for the routes.")

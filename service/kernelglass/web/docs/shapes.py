@@ -280,3 +280,4 @@ class Problem:
     detail: str = _about("What is wrong, where, and what to do.")
     code: str = _about("A stable name, such as invalid_input or model_not_found.")
     errors: list[Fault] | None = _optional("For invalid input: the faults, at most 100.")
+    max_rows: int | None = _optional("For a request that is too large: how many of its first rows fit, if known.")

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from random import getrandbits
 from time import perf_counter, time
 from typing import Any
@@ -15,6 +16,7 @@ from kernelglass.web.monitoring.request_log import RequestLog
 from kernelglass.web.problems import STOPPED_KEY
 from kernelglass.web.protocols.exchange import EXCHANGE_KEY
 
+AFTER_REPLY_KEY = "kernelglass.after_reply"  # in the WSGI environment: how to hear whether a reply went out whole
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
 _is_plain = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,127}").fullmatch
 
@@ -30,13 +32,20 @@ def observe(app: WSGIApplication, metrics: Metrics, log: RequestLog | None) -> W
         def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
             record = _record_of(environ, request_id, int(status[:3]), perf_counter() - began)
             metrics.add(record)
-            if log:
+            if log and (after_reply := environ.get(AFTER_REPLY_KEY)):
+                after_reply(partial(_log_once_sent, log, record))
+            elif log:
                 log.add(record)
             return start_response(status, [*headers, ("X-Request-ID", request_id)], exc_info)
 
         return app(environ, start)
 
     return observed
+
+
+def _log_once_sent(log: RequestLog, record: Record, whole: bool) -> None:
+    record.cut_off = not whole
+    log.add(record)
 
 
 def _record_of(environ: WSGIEnvironment, request_id: str, status: int, seconds: float) -> Record:

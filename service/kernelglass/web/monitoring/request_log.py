@@ -46,4 +46,6 @@ def _line_of(record: Record) -> bytes:
     }
     if record.stopped:
         fields["stopped"] = record.stopped
+    if record.cut_off:
+        fields["cut_off"] = True
     return orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)

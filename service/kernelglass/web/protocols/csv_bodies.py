@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from flask import Request
@@ -19,12 +18,15 @@ from kernelglass.inference import Reply
 from kernelglass.model import Model
 from kernelglass.tables import open_table, workbook
 from kernelglass.tables.instances import InstanceReader
-from kernelglass.web.bodies import read_bytes
+from kernelglass.tables.records import Row
+from kernelglass.web.bodies import check_json_size, read_bytes
 
 _MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
 _DETECTED_CHARSETS = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
 _OTHER_CHARSETS = re.compile(r"iso-8859-\d+|(windows-|cp)\d+|shift[_-]jis|euc-(jp|kr)|gb(k|\d+)|big5|koi8-[ru]")
 _SPARE_LINES = 1 << 20  # empty lines take time but count as no rows; a spreadsheet may export this many
+_SHARED_FROM_BYTES = 1 << 22
+_JSON_LINES = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[\[{]")
 _MOST_REMARKS = 100  # each becomes a warning that lists every row
 
 
@@ -52,32 +54,42 @@ def read_csv(request: Request, limit: int) -> bytes:
 def answer_csv(
     body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply], header_is_usual: bool
 ) -> Reply:
-    if (lines := max(body.count(b"\n"), body.count(b"\r"))) > most_rows + _SPARE_LINES:
-        raise TooLargeError(f"The body has {lines:,} lines. Send at most {most_rows} rows, and no empty ones.")
+    if (count := max(body.count(b"\n"), body.count(b"\r"))) > most_rows + _SPARE_LINES:
+        raise TooLargeError(f"The body has {count:,} lines. Send at most {most_rows} rows, and no empty ones.")
+    if _JSON_LINES.match(body):
+        check_json_size(body)
     aliases = aliases_of(model.features)
     numbered = header_is_usual and not model.named and not aliases
     with open_table(body, expected=model.feature_names, aliases=aliases, numbered_header=numbered) as table:
         reader = InstanceReader(table, model.features, model.named)
-        rows = list(islice(table, most_rows + 1))
-    if len(rows) > most_rows:
-        raise TooLargeError(f"The body is past the limit on rows. Send at most {most_rows} rows at a time.")
-    if not rows:
-        raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
-    instances, faults = [], list[Fault]()
-    for position, row in checked(enumerate(rows)):
-        try:
-            instances.append(reader.instance(row))
-        except InvalidInputError as error:
-            faults += [replace(fault, row=position) for fault in error.errors]
-            if len(faults) >= MOST_FAULTS:
-                break
-    if faults:
-        raise InvalidInputError(faults)
+        instances, lines = _instances(reader, table, most_rows, share=len(body) > _SHARED_FROM_BYTES)
     try:
         reply = answer(instances)
     except InvalidInputError as error:
-        raise InvalidInputError(reader.locate(error.errors, [row.line for row in rows])) from None
-    return {**reply, "warnings": _warnings(reader, len(rows), reply["warnings"])}
+        raise InvalidInputError(reader.locate(error.errors, lines)) from None
+    return {**reply, "warnings": _warnings(reader, len(lines), reply["warnings"])}
+
+
+def _instances(
+    reader: InstanceReader, rows: Iterable[Row], most_rows: int, *, share: bool
+) -> tuple[list[Any], list[int]]:
+    """With the line of each. A row's cells are dropped once read, since they take twenty times their bytes."""
+    instances, lines, faults = [], list[int](), list[Fault]()
+    read = reader.sharing_values() if share else reader
+    for position, row in checked(enumerate(rows)):
+        if position == most_rows:
+            raise TooLargeError(f"The body is past the limit on rows. Send at most {most_rows} rows at a time.")
+        lines.append(row.line)
+        try:
+            if len(faults) < MOST_FAULTS:
+                instances.append(read.instance(row))
+        except InvalidInputError as error:
+            faults += [replace(fault, row=position) for fault in error.errors]
+    if faults:
+        raise InvalidInputError(faults)
+    if not lines:
+        raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
+    return instances, lines
 
 
 def _warnings(reader: InstanceReader, count: int, of_model: list[Reply]) -> list[Reply]:

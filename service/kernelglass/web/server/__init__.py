@@ -55,7 +55,8 @@ def _listen(host: str, port: int) -> socket.socket:
 class _Server(BaseApplication):
     def __init__(self, settings: Settings, listener: socket.socket) -> None:
         self._settings = settings
-        self.capacity = Capacity(settings.max_body_bytes)  # Each worker gets its own copy with the fork.
+        # Each worker gets its own copy with the fork.
+        self.capacity = Capacity(settings.max_body_bytes, settings.max_reply_bytes, settings.queue_seconds)
         self._trimmer = IdleTrimmer()
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)

@@ -6,6 +6,7 @@ import select
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,7 @@ from gunicorn.http.errors import LimitRequestHeaders
 
 from kernelglass.admission import STEP_ASIDE
 from kernelglass.errors import OverloadedError
+from kernelglass.memory_budget import MemoryBudget
 
 _PATIENCE_SECONDS = 10.0
 _PATIENCE_IN_SHORTAGE = 2.0  # for a whole request, while others are being turned away
@@ -22,12 +24,14 @@ _POLL_MILLISECONDS = 500
 _MOST_HEADER_BYTES = 2**16
 _EVERY_REPLY_BEGINS = b"HTTP/1."
 _SMALL_BYTES, _KEPT_FOR_SMALL = 2**20, 16 * 2**20
+_SHARED_MEMORY = 128 * 2**20
 
 
 class Capacity:
-    """One worker's budget of bytes for bodies and replies, and when it last ran out of bytes or of connections."""
+    """One worker's room for bodies as sent and small replies, its `memory` for the rest, and when it last ran out."""
 
-    def __init__(self, max_body_bytes: int) -> None:
+    def __init__(self, max_body_bytes: int, max_reply_bytes: int = 0, queue_seconds: float = 0) -> None:
+        self.memory = MemoryBudget(max(max_reply_bytes, _SHARED_MEMORY), queue_seconds)
         self._size = max(2 * max_body_bytes, _KEPT_FOR_SMALL)
         self._used = 0
         self._lock = threading.Lock()
@@ -55,6 +59,7 @@ class Connection(socket.socket):
         super().setblocking(False)
         self._capacity, self._held = capacity, 0
         self.from_proxy: bool | None = None  # not known until the first request
+        self.after_reply: list[Callable[[bool], None]] = []  # each is told whether the reply went out whole
         self.reset()
 
     def reset(self) -> None:
@@ -62,6 +67,7 @@ class Connection(socket.socket):
         if self._held:
             self._capacity.free(self._held)
         self._held = self._moved = 0
+        self.sent_whole = self._reply_is_large = False
         self._patience, self._waited = _PATIENCE_SECONDS, 0.0
         self.delay_next_write, self._delayed = False, b""
         self._sent_ahead, self._next_probe = 0, 0.0
@@ -117,7 +123,16 @@ class Connection(socket.socket):
         if self.delay_next_write:
             self.delay_next_write, self._delayed = False, data
             return
-        data, self._delayed = self._delayed + data, b""
+        head, self._delayed, self.sent_whole = self._delayed, b"", False
+        if len(data) > _SMALL_BYTES:  # which is not worth a copy
+            self._reply_is_large = True
+            self._send(head + data[:_SMALL_BYTES], flags)
+            self._send(memoryview(data)[_SMALL_BYTES:], flags)
+        else:
+            self._send(head + data, flags)
+        self.sent_whole = True
+
+    def _send(self, data: Any, flags: int) -> None:
         try:
             sent = self.send(data, flags)
         except BlockingIOError:
@@ -148,8 +163,9 @@ class Connection(socket.socket):
                     break
 
     def _send_slowly(self, rest: memoryview, flags: int) -> None:
-        self._capacity.grow(self._held, len(rest), regardless=True)
-        self._held += len(rest)
+        self._capacity.free(self._held)  # The body is gone by now, and a large reply counts in `memory`.
+        self._held = 0 if self._reply_is_large else len(rest)
+        self._capacity.grow(0, self._held, regardless=True)
         while rest:
             self._wait(select.POLLOUT)
             with suppress(BlockingIOError):
@@ -163,6 +179,8 @@ class Connection(socket.socket):
         self._patience = min(self._patience + self._moved / _SLOWEST_BYTES_A_SECOND, _PATIENCE_SECONDS)
         self._moved = 0
         lacked_at = max(capacity.lacked_connections_at, capacity.lacked_bytes_at if self._held else -math.inf)
+        if self._reply_is_large and self._waited > _PATIENCE_SECONDS:
+            lacked_at = max(lacked_at, capacity.memory.lacked_at)
         if self._patience <= 0 or (self._waited > _PATIENCE_IN_SHORTAGE and start - lacked_at < _SHORTAGE_SECONDS):
             self._patience = 0
             raise OSError(errno.ECONNRESET, "The client is too slow")  # which gunicorn does not log as a fault

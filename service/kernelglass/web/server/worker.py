@@ -8,12 +8,15 @@ import math
 import resource
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
+from kernelglass.memory_budget import CLAIM
 from kernelglass.web.bodies import RESERVE_KEY
+from kernelglass.web.monitoring.observer import AFTER_REPLY_KEY
 from kernelglass.web.posts import GONE_KEY
 from kernelglass.web.server.connection import Capacity, Connection
 from kernelglass.web.server.rota import Rota
@@ -64,7 +67,7 @@ class ConnectionWorker(ThreadWorker):
 
     def load_wsgi(self) -> None:
         take_shortcuts(self.cfg)
-        application = self.app.wsgi()
+        application, memory = self.app.wsgi(), self._capacity.memory
 
         def answer(environ: dict[str, Any], start_response: Any) -> Any:
             connection: Connection = environ["gunicorn.socket"]
@@ -72,7 +75,13 @@ class ConnectionWorker(ThreadWorker):
             environ[RESERVE_KEY] = connection.reserve
             environ[GONE_KEY] = connection.client_has_gone
             body = environ["wsgi.input"] = _Body(environ)
-            reply = application(environ, start_response)
+            environ[AFTER_REPLY_KEY] = connection.after_reply.append
+            CLAIM.set(partial(memory.claim, connection))
+            try:
+                reply = application(environ, start_response)
+            finally:
+                if memory.keep_for_reply(connection, start_response.__self__.response_length or 0):
+                    connection.after_reply.append(lambda whole: memory.release(connection))
             if body.unread:  # The next request would lie behind the rest of this body, so take no more.
                 start_response.__self__.force_close()
             connection.delay_next_write = True
@@ -106,8 +115,13 @@ class ConnectionWorker(ThreadWorker):
         """Answer the request that has begun to arrive. False closes the connection."""
         connection = conn.sock
         while True:
-            kept_alive = super().handle(conn)
-            if not (connection.flush() and kept_alive):
+            try:
+                kept_alive = super().handle(conn)
+                kept_alive = connection.flush() and kept_alive
+            finally:
+                while connection.after_reply:
+                    connection.after_reply.pop()(connection.sent_whole)
+            if not kept_alive:
                 conn.parser = None  # frees what it has buffered
                 # gunicorn would do this in its main loop, where one silent client stops accepting and the heartbeat.
                 connection.drain_and_close()

@@ -1,0 +1,125 @@
+"""The peak memory of a worker at the default limits, when the largest requests that they allow come at once."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import requests
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+import kernelglass
+from benchmarks.processes import _family, _megabytes
+from benchmarks.report import block, conditions, table, verdict
+from kernelglass.settings import Settings
+from tests.servers import serving
+
+MOST_MEGABYTES, WIDE = 1000, 1100
+DEMOS = Path(__file__).parent.parent / "models"
+JSON, CSV = "application/json", "text/csv"
+EVERYTHING = {"top": "all", "rivals": "all", "include": ["features", "vectors"]}
+
+Sent = tuple[str, str, bytes]  # the route, the media type and the body
+
+
+def write_models(models: Path) -> dict[str, Any]:
+    """Returns an instance for each model."""
+    chance = np.random.default_rng(0)
+    rows, classes = chance.normal(size=(1500, 20)), chance.integers(0, 6, 1500)
+    wide = chance.normal(size=(60, WIDE))
+    fitted = {
+        "svm": SVC().fit(rows, classes),
+        "neighbors": KNeighborsClassifier(500).fit(rows, classes),
+        "kernel-regression": KernelRidge(kernel="rbf").fit(rows, rows[:, 0]),
+        "tree": DecisionTreeClassifier().fit(rows, classes),
+        "additive": LogisticRegression().fit(wide, np.arange(60) % 6),
+    }
+    for name, estimator in fitted.items():
+        joblib.dump(estimator, models / f"{name}.joblib")
+    words = random.Random(0)
+    texts = [" ".join(f"w{words.randrange(900)}" for _ in range(4000)) for _ in range(150)]
+    kernelglass.publish(
+        make_pipeline(TfidfVectorizer(), SVC()).fit(texts, [0, 1] * 75), "texts", models=models, data=texts
+    )
+    data = models / ".rows.csv"
+    np.savetxt(data, rows[:, :4], delimiter=",", header="a,b,c,y", comments="")
+    train = ["train", str(data), "--target", "y", "--kind", "smoother", "--name", "smoother", "--models", str(models)]
+    subprocess.run([sys.executable, "-m", "kernelglass", *train], check=True, capture_output=True)
+    instances: dict[str, Any] = {name: [0.5] * estimator.n_features_in_ for name, estimator in fitted.items()}
+    for name in ("promoters", "sentences", "small-molecules"):
+        shutil.copytree(DEMOS / name, models / name)
+        instances[name] = kernelglass.load(models / name).card["example"]
+    return instances | {"smoother": [0.5] * 3, "texts": "hello"}
+
+
+def largest_bodies() -> dict[str, list[Sent]]:
+    size = Settings().max_body_bytes - 100
+    rows = b"\n".join([b",".join(b"x%d" % column for column in range(WIDE)), *[b",".join([b"12"] * WIDE)] * 10_000])
+
+    def filled(item: bytes, last: bytes = b"0") -> Sent:
+        return "/predict?model=additive", JSON, b'{"instances":[[' + item * (size // len(item)) + last + b"]]}"
+
+    return {
+        "CSV of 11 million cells": [("/predict?model=additive", CSV, rows)] * 2,
+        "JSON of short strings": [filled(b'"ab",'), filled(b'"ab",0.1,')],
+        "JSON of numbers, with NaN": [filled(b"0.1,", '"🐧",NaN'.encode()), filled(b"0,")],
+    }
+
+
+def send(url: str, sent: Sent) -> tuple[int, int, int | None]:
+    """The status, the reply's size, and the rows that a refusal recommends."""
+    route, media_type, body = sent
+    with requests.Session() as session:
+        session.trust_env = False
+        reply = session.post(url + route, data=body, headers={"Content-Type": media_type}, timeout=120)
+    return reply.status_code, len(reply.content), reply.json().get("max_rows") if reply.status_code == 413 else None
+
+
+def largest_explanation(url: str, model: str, instance: Any) -> Sent:
+    """Of as many rows as the limit on rows allows, or as the refusal of those recommends."""
+
+    def of(rows: int) -> Sent:
+        return "/explain", JSON, json.dumps({"model": model, "instances": [instance] * rows, **EVERYTHING}).encode()
+
+    most = Settings().max_explain_rows
+    return of(send(url, of(most))[2] or most)
+
+
+def run(quick: bool) -> str:
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(8) as pool:
+        instances = write_models(Path(scratch))
+        with serving(Path(scratch)) as server:
+            worker = _family(server.process.pid)[1]
+            cases = largest_bodies()
+            for name, instance in instances.items():
+                cases[f"Explain, {name}"] = [largest_explanation(server.url, name, instance)] * (2 if quick else 3)
+            cases["All kinds together"] = [sent[-1] for sent in list(cases.values())[1:6]]
+            for name, sent in cases.items():
+                Path(f"/proc/{worker}/clear_refs").write_text("5")  # starts the high-water mark afresh
+                start, replies = time.monotonic(), list(pool.map(partial(send, server.url), sent))
+                peak, statuses = _megabytes(worker, "status", "VmHWM"), Counter(reply[0] for reply in replies)
+                if name.startswith("Explain") and (200 not in statuses or statuses.keys() - {200, 503}):
+                    raise SystemExit(f"{name}: the rows that were recommended got {dict(statuses)}")
+                told = ", ".join(f"{count} of {status}" for status, count in sorted(statuses.items()))
+                largest, seconds = max(reply[1] for reply in replies) / 1e6, time.monotonic() - start
+                met = verdict(peak < MOST_MEGABYTES)
+                rows.append([name, told, f"{largest:.0f} MB", f"{seconds:.1f}", f"{peak:.0f} MB", met])
+    headings = ["At once", "Statuses", "Largest reply", "Seconds", "Peak", f"Under {MOST_MEGABYTES:,} MB"]
+    return block(table(headings, rows), conditions("gunicorn"))

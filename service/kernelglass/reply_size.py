@@ -1,0 +1,86 @@
+"""How many bytes a reply takes as JSON: estimated before it is built, and measured before it is written out."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from kernelglass.explain import reply_values
+from kernelglass.explain.options import ExplainOptions
+from kernelglass.families import FAMILIES
+from kernelglass.model import Model
+
+BYTES_A_NUMBER = 25  # at most, with its comma
+_ONE_FOR_EACH_ROW = ("explanations", "predictions", "scores", "probabilities", "std", "neighbors", "distances")
+_ENTRIES_AT_ONCE = 16
+
+
+class Texts(NamedTuple):
+    """The training texts in a reply, in bytes."""
+
+    most_each: int = 0  # for one instance
+    distinct: int = 0  # about how much is unpacked for all instances, which share what they have in common
+
+
+NO_TEXTS = Texts()
+
+
+def texts_shown(model: Model, options: ExplainOptions, rows: int) -> Texts:
+    if not model.takes_text or model.training is None or model.structured_kernel is not None:
+        return NO_TEXTS  # The length of a string, tree or graph is among the reply's values.
+    texts, family = model.training.texts, FAMILIES[model.kind]
+    bare = replace(options, include=[name for name in options.include if name != "features"])
+    cells = reply_values(family, model, options) - reply_values(family, model, bare)
+    shown = cells * sum(feature.is_text for feature in model.features) // len(model.features)
+    longest = int(np.diff(texts.edges).max(initial=0)) * 9 // 8  # with room for escapes
+    return Texts(shown * longest, min(rows * shown, len(texts)) * texts.utf8.size // max(len(texts), 1))
+
+
+def bytes_a_value(model: Model) -> int:
+    """With its name, on the generous side."""
+    return BYTES_A_NUMBER + len(json.dumps(model.feature_names)) // len(model.features)
+
+
+def measure(reply: dict[str, Any], limit: int) -> tuple[int, int | None]:
+    """Its size, and if that is past the limit, how many of its first rows are within. Counting stops there."""
+    columns = [reply[name] for name in _ONE_FOR_EACH_ROW if reply.get(name) is not None]
+    size = _size({name: value for name, value in reply.items() if name not in _ONE_FOR_EACH_ROW})
+    size += sum(len(name) + 6 for name in _ONE_FOR_EACH_ROW if name in reply)
+    for fitting, row in enumerate(zip(*columns, strict=True)):
+        for piece in _sizes(row) if "explanations" in reply else (_size(row) - 1,):
+            size += piece
+            if size > limit:
+                return size, fitting
+    return size, None
+
+
+def _sizes(entries: Iterable[dict[str, Any]]) -> Iterator[int]:
+    """In pieces, since one explanation may repeat a long text many times. Each entry counts with its comma."""
+    for entry in entries:
+        nested = {name: value for name, value in entry.items() if _holds_entries(value)}
+        yield _size(entry | dict.fromkeys(nested, 0)) + 1
+        for value in nested.values():
+            if isinstance(value, dict):
+                yield from _sizes([value])
+                yield -2  # the 0 that stood for it, and the comma
+            elif any(map(_holds_entries, value[0].values())):
+                yield from _sizes(value)
+            else:
+                for start in range(0, len(value), _ENTRIES_AT_ONCE):
+                    yield _size(value[start : start + _ENTRIES_AT_ONCE]) - 1
+
+
+def _holds_entries(value: Any) -> bool:
+    if isinstance(value, dict):
+        return isinstance(value.get("examples"), list)
+    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value[:_ENTRIES_AT_ONCE])
+
+
+def _size(content: Any) -> int:
+    try:
+        return len(orjson.dumps(content))
+    except orjson.JSONEncodeError:  # A file name that is not UTF-8, or an integer past 64 bits.
+        return len(json.dumps(content))
