@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
 
 from kernelglass.training.thresholds import cheapest_cut
 
@@ -33,6 +35,17 @@ def test_costs_move_the_threshold_and_the_report_follows(train, flags):
     (_, missed), (lost, _) = trained.report["held_out"]["confusion"]["counts"]
     assert account["held_out"]["after"] == 5 * missed + lost
     assert "cost of the mistakes" in trained.output
+
+
+def test_a_search_goes_by_the_costs(train):
+    report = train(LOANS, "--kind tree --max-depth 3 --no-scale --holdout 0 --cost bad=5 --search").report
+    folds, bad, costs = StratifiedKFold(5, shuffle=True, random_state=0), LOANS.y == "bad", {}
+    for leaf in (50, 20, 10, 5, 2, 1):
+        tree = DecisionTreeClassifier(max_depth=3, min_samples_leaf=leaf)
+        chances = cross_val_predict(tree, LOANS[["x"]], LOANS.y, cv=folds, method="predict_proba")[:, 0]
+        costs[leaf] = min(np.where(chances >= cut, ~bad, 5 * bad).mean() for cut in {*chances, 1} - {0})
+    assert report["parameters"]["min_leaf"] == min(costs, key=costs.get)
+    assert report["search"]["score"] == pytest.approx(min(costs.values()))
 
 
 def test_a_given_threshold_names_a_numbered_class_as_text(train):

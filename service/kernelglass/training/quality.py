@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import accuracy_score, confusion_matrix, mean_absolute_error, r2_score, recall_score
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from kernelglass.arrays import Vector, blocks
 from kernelglass.training.dataset import Sample
-from kernelglass.training.fitting import Fit
+from kernelglass.training.fitting import FOLDS, Fit
 from kernelglass.training.recipe import Recipe
 
 
@@ -25,6 +26,14 @@ def hold_out(recipe: Recipe, sample: Sample) -> tuple[Sample, Sample]:
     if held.sum() < 2:
         held[:] = False
     return sample.take(np.flatnonzero(~held)), sample.take(np.flatnonzero(held))
+
+
+def splits(recipe: Recipe, sample: Sample) -> list[tuple[Vector, Vector]]:
+    """For each fold, the rows to fit on and those to test on."""
+    kind, most = KFold, len(sample)
+    if recipe.task == "classification":
+        kind, most = StratifiedKFold, int(np.unique(sample.targets, return_counts=True)[1].max())
+    return list(kind(min(FOLDS, most), shuffle=True, random_state=recipe.seed).split(sample.frame, sample.targets))
 
 
 def held_out_quality(fit: Fit, learned: Sample, held: Sample) -> dict[str, Any]:

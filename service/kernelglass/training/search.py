@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.metrics import accuracy_score, mean_squared_error, recall_score
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from kernelglass.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.training.dataset import Sample
-from kernelglass.training.fitting import FOLDS, NoSolutionError, answers_of, with_defaults
+from kernelglass.training.fitting import NoSolutionError, answers_of, with_defaults
 from kernelglass.training.kinds import trainer_of
 from kernelglass.training.preprocessing import fit_preprocessing
+from kernelglass.training.quality import splits
 from kernelglass.training.recipe import Recipe
+from kernelglass.training.thresholds import Trial, least_cost, trial_of
 
 Progress = Callable[[str, int, int], None]  # the stage, and its steps done and in all
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like `map`, in any order
@@ -53,13 +54,14 @@ def best_on(
 ) -> tuple[Recipe, dict[str, Any]]:
     """The folds have the attributes of a `SearchFold`, and `center` is the recipe with its defaults."""
     candidates = _candidates(recipe, center, min(len(fold.targets) for fold in folds))
-    scores = np.empty((len(candidates), len(folds)))
-    trials = ((place, candidates[place[0]]) for place in np.ndindex(scores.shape))
-    progress("Searching", 0, scores.size)
-    for done, (place, score) in enumerate(mapper(partial(_trial, folds), trials), 1):
-        scores[place] = score
-        progress("Searching" if done < scores.size else "Fitting", done, scores.size)
-    means = scores.mean(axis=1)
+    results: list[list[Any]] = [[None] * len(folds) for _ in candidates]
+    trials = ((place, candidates[place[0]]) for place in np.ndindex(len(candidates), len(folds)))
+    total = len(candidates) * len(folds)
+    progress("Searching", 0, total)
+    for done, ((candidate, fold), result) in enumerate(mapper(partial(_trial, folds), trials), 1):
+        results[candidate][fold] = result
+        progress("Searching" if done < total else "Fitting", done, total)
+    means = np.array([_score(recipe, folds, each) for each in results])
     if not np.isfinite(means).any():
         cause = "the classes are not separable" if recipe.hard_margin else "the solver found no solution"
         advice = "Leave --hard-margin out" if recipe.hard_margin else "Scale the columns"
@@ -74,14 +76,6 @@ def best_on(
         "score": abs(float(means[best])),
     }
     return candidates[best], account
-
-
-def splits(recipe: Recipe, sample: Sample) -> list[tuple[Vector, Vector]]:
-    """For each fold, the rows to fit on and those to test on."""
-    kind, most = KFold, len(sample)
-    if recipe.task == "classification":
-        kind, most = StratifiedKFold, int(np.unique(sample.targets, return_counts=True)[1].max())
-    return list(kind(min(FOLDS, most), shuffle=True, random_state=recipe.seed).split(sample.frame, sample.targets))
 
 
 def _folds(recipe: Recipe, sample: Sample) -> list[SearchFold]:
@@ -104,17 +98,32 @@ def _candidates(recipe: Recipe, center: Recipe, fold_rows: int) -> list[Recipe]:
 def _measure(recipe: Recipe) -> str:
     if recipe.task == "regression":
         return "mean squared error"
+    if recipe.cost:
+        return "cost a row"
     return "balanced accuracy" if recipe.class_weight == "balanced" else "accuracy"
 
 
-def _trial(folds: Sequence[SearchFold], trial: tuple[tuple[int, int], Recipe]) -> tuple[tuple[int, int], float]:
-    """A candidate's score on one fold, with its place in the table of scores. Higher is better."""
+def _score(recipe: Recipe, folds: Sequence[SearchFold], results: list[Any]) -> float:
+    """Of one candidate, from its result on each fold. Higher is better."""
+    if any(result is None for result in results):
+        return -np.inf
+    if recipe.cost:  # One threshold must serve all the folds, as it must serve new rows.
+        return -least_cost(recipe, results, np.concatenate([fold.test_targets for fold in folds]))
+    return float(np.mean(results))
+
+
+def _trial(
+    folds: Sequence[SearchFold], trial: tuple[tuple[int, int], Recipe]
+) -> tuple[tuple[int, int], float | Trial | None]:
+    """Its place, and a candidate's result on one fold: its score, what it gave if there are costs, or no solution."""
     place, recipe = trial
     fold = folds[place[1]]
     try:
         estimator = trainer_of(recipe.kind).fit(recipe, fold.points, fold.targets, trial=True)
     except NoSolutionError:
-        return place, -np.inf
+        return place, None
+    if recipe.cost:
+        return place, trial_of(estimator, partial(answers_of, estimator, recipe, fold.test_points))
     truth, answers = fold.test_targets, answers_of(estimator, recipe, fold.test_points)
     if recipe.task == "regression":
         return place, -mean_squared_error(truth, answers)

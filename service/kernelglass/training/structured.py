@@ -18,8 +18,9 @@ from kernelglass.publishing.structured import structured_model
 from kernelglass.tables import FileFault
 from kernelglass.training.dataset import Dataset, Sample
 from kernelglass.training.fitting import with_defaults
+from kernelglass.training.quality import splits
 from kernelglass.training.recipe import Recipe
-from kernelglass.training.search import Mapper, Progress, best_on, splits
+from kernelglass.training.search import Mapper, Progress, best_on
 
 _STEPS = 50  # of the progress bar
 
@@ -124,7 +125,8 @@ def search_kernels(
     if not is_open and not recipe.open_parameters:
         raise SettingsError("--search has nothing to choose, since the other flags fix every parameter.")
     choices = [{str(option): value} for value in values] if is_open else [{}]
-    rows, targets, sign = rows_of(learned, dataset.sample), learned.targets, -1 if recipe.task == "regression" else 1
+    rows, targets = rows_of(learned, dataset.sample), learned.targets
+    sign = -1 if recipe.task == "regression" or recipe.cost else 1
     best, accounts, failures = None, [], []
     for choice in choices:
 

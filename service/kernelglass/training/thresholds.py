@@ -1,6 +1,6 @@
 """A threshold that is given, or chosen from what each kind of mistake costs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,8 @@ from kernelglass.errors import InvalidInputError
 from kernelglass.publishing.thresholds import check_probability, class_position
 from kernelglass.training.dataset import Sample
 from kernelglass.training.fitting import FOLDS
-from kernelglass.training.quality import quality_of
+from kernelglass.training.quality import quality_of, splits
 from kernelglass.training.recipe import Recipe
-from kernelglass.training.search import splits
 
 
 class Trial(NamedTuple):
@@ -56,8 +55,7 @@ def choose_threshold(recipe: Recipe, learned: Sample, held: Sample, test: Tester
         folds = [(test(learned.take(fit), learned.take(rows)), rows) for fit, rows in splits(recipe, learned)]
         trials, rows = zip(*folds, strict=True)
         trial, truth = Trial(*map(np.concatenate, zip(*trials, strict=True))), learned.targets[np.concatenate(rows)]
-        gains = np.where(truth == classes[positive], 1, -1) * _stakes(recipe, classes, truth)
-        value = cheapest_cut(trial.measures[:, positive], gains, _on(recipe) == "probability")
+        value = cheapest_cut(trial.measures[:, positive], _gains(recipe, classes, truth), _on(recipe) == "probability")
         tried["out_of_fold"] = trial, truth
     if len(held):
         tried["held_out"] = test(learned, held), held.targets
@@ -72,6 +70,15 @@ def choose_threshold(recipe: Recipe, learned: Sample, held: Sample, test: Tester
             before, after = (float(stakes[each != truth].sum()) for each in (trial.answers, answers))
             account |= {"costs": recipe.cost, name: {"rows": len(truth), "before": before, "after": after}}
     return {"threshold": account, "held_out": quality}
+
+
+def least_cost(recipe: Recipe, trials: Sequence[Trial], truth: Vector) -> float:
+    """The mean cost of a row at the cheapest threshold. A search fits no calibration, which would keep the order."""
+    classes = np.unique(truth)
+    measures = np.concatenate([trial.measures[:, _positive(recipe, classes)] for trial in trials])
+    gains = _gains(recipe, classes, truth)
+    cut = cheapest_cut(measures, gains, recipe.kind != "svm")
+    return float(np.abs(gains)[(measures >= cut) != (gains > 0)].sum() / len(truth))
 
 
 def cheapest_cut(measures: Vector, gains: Vector, are_probabilities: bool) -> float:
@@ -102,6 +109,10 @@ def _prices(recipe: Recipe, classes: Vector) -> Vector:
 def _stakes(recipe: Recipe, classes: Vector, truth: Vector) -> Vector:
     """What a wrong answer would cost for each row."""
     return _prices(recipe, classes)[np.searchsorted(classes, truth)]
+
+
+def _gains(recipe: Recipe, classes: Vector, truth: Vector) -> Vector:
+    return np.where(truth == classes[_positive(recipe, classes)], 1, -1) * _stakes(recipe, classes, truth)
 
 
 def _positive(recipe: Recipe, classes: Vector) -> int:

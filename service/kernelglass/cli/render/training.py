@@ -1,6 +1,7 @@
 """What `kernelglass train` prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ import click
 from kernelglass.cli.render.layout import Column, table
 from kernelglass.cli.render.text import printable
 from kernelglass.features.notes import clipped, quoted
-from kernelglass.training.dataset import Dataset
+from kernelglass.training.dataset import ColumnRole, Dataset
 from kernelglass.training.kinds import trainer_of
 
 _MEASURES = {
@@ -20,6 +21,7 @@ _MEASURES = {
 }
 _ADVICE = "Try --search, another kind or kernel, or other columns, before you serve it."
 _MOST_CLASSES_SHOWN = 15
+_MOST_ALIKE_SHOWN = 12
 _WIDEST_CELL = 10_000  # so that no reason is cut short
 
 
@@ -30,7 +32,16 @@ def show_decisions(dataset: Dataset) -> None:
     )
     click.echo(f"Task: {dataset.task} ({dataset.task_reason})")
     click.echo("Columns (--type and --drop overrule these):")
-    _show_table([(clipped(made.column), made.role, made.reason) for made in dataset.decisions])
+    _show_table(list(_column_lines(dataset.decisions)))
+
+
+def _column_lines(decisions: Sequence[ColumnRole]) -> Iterator[tuple[str, str, str]]:
+    """A long run of columns that are treated alike, such as an embedding's, takes one line."""
+    for (role, reason), alike in groupby(decisions, lambda made: (made.role, made.reason)):
+        names = [clipped(made.column) for made in alike]
+        if len(names) > _MOST_ALIKE_SHOWN:
+            names = [f"{names[0]} to {names[-1]} ({len(names):,} columns)"]
+        yield from ((name, role, reason) for name in names)
 
 
 def show_report(report: dict[str, Any], kind: str, task: str) -> None:
