@@ -14,7 +14,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
 
 import kernelglass
@@ -93,6 +93,20 @@ def test_a_category_drifts_by_the_share_of_rows_that_moved(evaluate):
     before, now = (pd.DataFrame({"job": list(jobs * 20)}) for jobs in ("aaaaabbbbb", "aaaabbzzzz"))
     model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression()).fit(before, LABELS)
     assert evaluate(model, now, data=before)["drift"] == {"job": pytest.approx(0.4)}
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+def test_rounding_in_the_training_rows_is_no_drift(evaluate, precision):
+    table = TRAIN.assign(a=np.log1p(TRAIN.a.abs().round()), b=TRAIN.b.round() / 3, c=0.1 + 0.2)
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier()).fit(table.astype(precision), LABELS)
+    for data in (None, table.astype(precision)):
+        assert evaluate(model, table, data=data)["drift"] == {"a": 0, "b": 0, "c": 0}
+
+
+def test_a_small_move_of_large_values_is_drift(evaluate):
+    times = TRAIN + 1e9
+    report = evaluate(KNeighborsClassifier().fit(times, LABELS), times + 100)
+    assert report["drift"] == {"a": 1, "b": 1, "c": 1}
 
 
 def test_three_classes(evaluate):

@@ -14,6 +14,8 @@ from kernelglass.model import Model
 _MOST_ROWS = 10_000
 _MOST_CELLS = 2**22
 _CHANCE = 0.01  # of marking any feature where none has moved
+_ROUNDING = 1e-6  # of a value that went through float32
+_NEGLIGIBLE = 1e-3  # of a feature's range, which may be small beside its values, as with times
 _NOVELTY_ROWS = 500
 _NOVELTY_WORK = 2 * 10**9
 _NO_ROWS = "Give --reference with a file of the training rows, or import the model with --data."
@@ -110,8 +112,16 @@ def _numbers(before: Vector, now: Vector) -> tuple[float, float]:
     if min(len(before), len(now)) == 0:
         return distance, p_value
     with np.errstate(all="ignore"):  # a single row on each side has no p-value
-        test = stats.ks_2samp(before, now, method="asymp")
+        test = stats.ks_2samp(_snapped(before, now), now, method="asymp")
     return max(distance, float(test.statistic)), float(np.fmin(p_value, test.pvalue))
+
+
+def _snapped(before: Vector, now: Vector) -> Vector:
+    """Without this, rounding in a value that many rows share would count as a move in all of them."""
+    levels = np.unique(now)
+    nearest = levels[np.searchsorted(levels[:-1] / 2 + levels[1:] / 2, before)]
+    tolerance = np.minimum(_ROUNDING * np.abs(before), _NEGLIGIBLE * np.ptp(before) or np.inf)
+    return np.where(np.abs(nearest - before) <= tolerance, nearest, before)
 
 
 def unfamiliar_share(model: Model, batch: Batch) -> float:
