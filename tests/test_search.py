@@ -227,3 +227,9 @@ def test_train_makes_a_search_and_a_cosine_vote(service):
 )
 def test_train_refuses_flags_without_effect(service, flags, words):
     assert words in service.run("train", service.folder / "rows.csv", "--name", "no", *flags.split()).stderr
+
+
+def test_ids_that_are_bytes_become_their_text(tmp_path):
+    published = kernelglass.publish(COSINE, "m", tmp_path, data=ROWS, ids=np.char.encode(IDS))
+    nearest = COSINE.kneighbors(ROWS[:3])[1][:, 0]
+    assert kernelglass.load(published.path).predict(ROWS[:3]).predictions == IDS[nearest].tolist()

@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
+import kernelglass
+from kernelglass.cli import main
 from kernelglass.training.thresholds import cheapest_cut
 
 RANDOM = np.random.default_rng(0)
@@ -76,3 +79,15 @@ def test_strings_take_costs_too(train, kind):
 )
 def test_flags_that_do_not_fit_are_refused(refusal, flags, message):
     assert message in refusal(LOANS, flags)
+
+
+@pytest.mark.parametrize("flags", ["", "--cost bad=5"])
+def test_importing_a_version_with_another_threshold_drops_what_was_measured_before(train, flags):
+    chances = train(LOANS, f"--kind linear {flags}").model.predict(X[:, None]).probabilities
+    result = CliRunner().invoke(main, "import models/m/1 --name m --threshold 0.3 --positive good")
+    assert result.exit_code == 0, result.output
+    model = kernelglass.load("models/m/2")
+    assert model.predict(X[:, None]).predictions == ["good" if good >= 0.3 else "bad" for _, good in chances]
+    report = model.card["provenance"]["training"]
+    assert report["held_out"] is None
+    assert "threshold" not in report

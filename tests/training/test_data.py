@@ -125,3 +125,10 @@ def test_a_kernel_matrix_too_big_for_memory(refusal, train, monkeypatch):
 def test_a_missing_extra_gives_the_install_command(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     assert 'pip install ".[train]"' in refusal(NUMBERS)
+
+
+def test_a_long_run_of_like_columns_takes_one_line(train):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 40))).add_prefix("e")
+    output = train(table, "--task search --drop e2").output
+    listed = [line.split("  ")[1] for line in output.splitlines() if line.startswith("  e")]
+    assert listed == ["e0", "e1", "e2", "e3 to e39 (37 columns)"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,7 @@ def _content_of_piece(file: Path) -> Any:
 
 
 def _refuse_choices(choices: Choices) -> None:
-    if flags := choices.flags():
+    if flags := replace(choices, threshold=None, positive=None).flags():  # any model takes a threshold
         raise ModelFileError(f"{flags[0]} goes only with a scikit-learn file, and this is not one. Leave it out.")
 
 

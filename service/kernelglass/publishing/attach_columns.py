@@ -24,7 +24,9 @@ def read_ids(ids: Any, count: int) -> Strings | Vector:
     values = _read_each(ids, IDS, count, lambda value: value)
     if all(type(value) in (int, float) and abs(value) < _EXACT_IN_JSON and value == int(value) for value in values):
         return np.array(values, dtype=np.int64)
-    return Strings.of(map(str, values))
+    return Strings.of(
+        value.decode(errors="backslashreplace") if type(value) is bytes else str(value) for value in values
+    )
 
 
 def read_targets(model: Model, targets: Any, count: int) -> Vector:

@@ -24,7 +24,17 @@ def with_threshold(model: Model, value: Any, positive: Any) -> Model:
     on = model.threshold.on if model.threshold else "probability" if model.traits.probabilities else "score"
     if on == "probability":
         check_probability(float(value))
-    return replace(model, threshold=Threshold(float(value), class_position(model.classes, positive), on))
+    cut = replace(model, threshold=Threshold(float(value), class_position(model.classes, positive), on))
+    return _without_outdated_report(cut)
+
+
+def _without_outdated_report(model: Model) -> Model:
+    """What `train` measured under another threshold, or under none, is not true of this model."""
+    report, threshold = model.provenance.get("training"), model.describe_threshold() or {}
+    if report is None or threshold.items() <= report.get("threshold", {}).items():
+        return model
+    kept = {key: value for key, value in report.items() if key != "threshold"} | {"held_out": None}
+    return replace(model, provenance=model.provenance | {"training": kept})
 
 
 def check_probability(threshold: float) -> None:
