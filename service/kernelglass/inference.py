@@ -109,7 +109,9 @@ def card(served: Served) -> Reply:
         "description": settings.description,
         **cards.describe(model, own, hidden, shows_rows=settings.explain),
         "explain": settings.explain,
-        "redact": settings.redact if isinstance(settings.redact, str) else list(settings.redact),
+        "redact": settings.redact
+        if settings.redact == "*"
+        else [name for name in settings.redact if name in model.feature_names],
         "immutable": list(settings.immutable),
         **({"counterfactual": shown_rules(settings.counterfactual, hidden)} if settings.counterfactual else {}),
     }

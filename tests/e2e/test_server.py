@@ -1,5 +1,6 @@
 """What only a real server shows: chunks, broken connections, workers and signals."""
 
+import errno
 import json
 import socket
 import subprocess
@@ -65,6 +66,33 @@ def test_a_body_that_breaks_off_is_refused(server, header, body, code):
         assert reply_on(connection)["code"] == code
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        b"GET / HTTP/1.1\r\nAuthorization Bearer sesame",
+        b"GET / HTTP/1.1\r\nsesame",
+        b"GET / HTTP/1.1\r\nAuthorization: Bearer\r\n sesame",
+        b"GET / HTTP/1.1\r\nExpect: sesame",
+        b"GET / HTTP/1.1\r\nTransfer-Encoding: sesame",
+        b"GET http://[sesame HTTP/1.1",
+        b"GET / sesame",
+        b"Authorization: Bearer sesame",
+    ],
+)
+def test_a_malformed_request_is_logged_without_its_text(server, lines):
+    before = server.log.count("A malformed request from 127.0.0.1 was refused")
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE_SECONDS) as connection:
+        connection.sendall(lines + b"\r\n\r\n")
+        assert int(connection.recv(100).split()[1]) >= 400
+    assert "sesame" not in server.log
+    assert server.log.count("A malformed request from 127.0.0.1 was refused") == before + 1
+
+
+def refuses_connections(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) == errno.ECONNREFUSED
+
+
 def test_sigterm_finishes_the_request_in_flight(folder):
     header = f"Content-Length: {len(BODY)}\r\nExpect: 100-continue"
     with serving(folder) as server:
@@ -74,6 +102,7 @@ def test_sigterm_finishes_the_request_in_flight(folder):
             server.process.terminate()
             with pytest.raises(subprocess.TimeoutExpired):
                 server.process.wait(0.3)
+            server.wait_for(lambda: refuses_connections(server))
             connection.sendall(BODY)
             assert reply_on(connection)["predictions"] == ["yes"]
         assert server.process.wait(PATIENCE_SECONDS) == 0

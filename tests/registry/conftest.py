@@ -1,8 +1,10 @@
 import subprocess
+import time
 
 import pytest
 
 from kernelglass.registry import Registry, child, compiler, watch
+from kernelglass.registry.shared import Shared
 from kernelglass.settings import Settings
 
 
@@ -33,10 +35,12 @@ def new_registry(tmp_path, models, monkeypatch, request):
     monkeypatch.setattr(watch, "_BUSY_SECONDS", 0.01)
     monkeypatch.setattr(watch, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(watch, "SWEEP_SECONDS", 0.05)
-    made = []
+    made, shared = [], Shared()
 
-    def make(start=False, **options):
-        made.append(Registry(Settings(**{"models": models, "cache_dir": tmp_path / "cache"} | options)))
+    def make(start=False, clock=None, **options):
+        """Those that are started or given a clock are workers of one server."""
+        settings = Settings(**{"models": models, "cache_dir": tmp_path / "cache"} | options)
+        made.append(Registry(settings, shared if start or clock else None, clock or time.monotonic))
         if start:
             made[-1].start()
         return made[-1]

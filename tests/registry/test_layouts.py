@@ -99,7 +99,7 @@ def test_broken_settings_leave_the_last_good_ones_or_nothing_served(models, new_
     registry = new_registry()
     registry.refresh()
     put(models / "a.toml", broken)
-    assert registry.refresh().resolve("a", None).settings == ModelSettings(explain=False)
+    assert not registry.refresh().resolve("a", None).settings.explain
     assert "a.toml" in errors(registry)
     with pytest.raises(ModelFailedError, match=r"a\.toml"):
         new_registry().refresh().resolve("a", 1)

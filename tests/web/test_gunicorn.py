@@ -38,6 +38,7 @@ RELIED_ON = [
     ("ThreadWorker.run", "self.tpool.shutdown(wait=False)", "to let the threads end"),
     ("ThreadWorker.finish_request", "self.keepalived_conns.append(conn)", "to find the longest idle connections"),
     ("ThreadWorker.set_accept_enabled", "self.accept", "to survive running out of descriptors"),
+    ("ThreadWorker.run", "self.set_accept_enabled(False)", "to refuse new connections when stopping"),
     ("ThreadWorker.run", "self.nr_conns < self.worker_connections", "to limit the connections"),
     ("ThreadWorker.run", "self.murder_keepalived()", "to notice that connections have run out"),
     ("ThreadWorker.murder_keepalived", "conn.timeout - now", "to close an idle connection early"),

@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from kernelglass.batch import BatchError
+from kernelglass.drafts import STOP_SIGNALS
 
 Chunk = TypeVar("Chunk")
 Output = TypeVar("Output")
@@ -67,7 +68,9 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number in STOP_SIGNALS:
+        if callable(signal.getsignal(number)):  # the parent's handler, which came with the fork
+            signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -4,16 +4,15 @@ import codecs
 import os
 import secrets
 import shutil
-import signal
 import stat
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from kernelglass.batch import BatchError
+from kernelglass.drafts import draft_at
 
 Write = Callable[[str], None]
 _BLOCK = 2**20
@@ -59,20 +58,15 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # replace the file that a link points to, not the link
     if target.exists() and not os.access(target, os.W_OK):
         raise BatchError(f"Cannot write {path}: it is read-only.")
-    draft = target.with_name(f".kernelglass-{secrets.token_hex(6)}.tmp")
-    with _unwinding_on_signals():
-        try:
-            with _opened(draft, "x+b", path) as stream:
-                with suppress(OSError):  # there is no earlier file, or the disk has no permissions
-                    shutil.copymode(target, draft)
-                yield stream
-                with _reporting(str(path)):
-                    os.fsync(stream.fileno())
+    with draft_at(target.with_name(f".kernelglass-{secrets.token_hex(6)}.tmp")) as draft:
+        with _opened(draft, "x+b", path) as stream:
+            with suppress(OSError):  # there is no earlier file, or the disk has no permissions
+                shutil.copymode(target, draft)
+            yield stream
             with _reporting(str(path)):
-                draft.replace(target)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+                os.fsync(stream.fileno())
+        with _reporting(str(path)):
+            draft.replace(target)
 
 
 @contextmanager
@@ -94,19 +88,6 @@ def _reporting(name: str) -> Iterator[None]:
         raise  # the reader has had enough, as `head` does, which needs no message
     except OSError as error:
         raise BatchError(f"Cannot write {name}: {error.strerror}.") from None
-
-
-@contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """Turns SIGTERM into an exception, so that `docker stop` leaves no draft behind."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
 
 
 def _is_standard_output(path: Path) -> bool:

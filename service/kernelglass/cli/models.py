@@ -19,7 +19,7 @@ def models(demo: bool, **flags: str | None) -> None:
     registry = Registry(settings)
     registry.refresh()
     inference = Inference(registry, settings)
-    rows, faults = [], []
+    rows, faults, warnings = [], [], []
     for model in inference.listing()["models"]:
         name = model["name"]
         for entry in model["versions"]:
@@ -27,13 +27,14 @@ def models(demo: bool, **flags: str | None) -> None:
             facts = _facts(inference.card(inference.resolve(name, version))) if state == "ready" else []
             is_default = version == model["default_version"] and len(model["versions"]) > 1
             rows.append([name, f"{version} (default)" if is_default else str(version), state, *facts])
+            warnings += [f"{name}, version {version}: {note}" for note in entry.get("warnings", ())]
             if "error" in entry:
                 faults.append(f"{name}, version {version}: {entry['error']}")
     if rows:
         _print_table(rows)
     else:
         click.echo(printable(f'No models in "{settings.models}". Copy a fitted scikit-learn file, NAME.joblib, there.'))
-    tell(*registry.snapshot.passed_over, *faults)
+    tell(*registry.snapshot.passed_over, *warnings, *faults)
     if faults:
         raise SystemExit(1)
 

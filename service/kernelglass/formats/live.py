@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from kernelglass.drafts import draft_at
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.formats import as_file_errors, read_model
 from kernelglass.formats.pickle import read_pickle
@@ -41,7 +42,7 @@ def _pickled(estimator: Any) -> Iterator[Path]:
         )
     if isinstance(estimator, dict | list | tuple):
         raise UnsupportedModelError("publish takes one fitted estimator. Join its pieces in a Pipeline first.")
-    with tempfile.TemporaryDirectory() as folder:
+    with draft_at(Path(tempfile.mkdtemp())) as folder:
         path = Path(folder, "model.pkl")
         with path.open("wb") as file:
             try:

@@ -1,12 +1,13 @@
 """From a model to a new version in the models folder: attach its training data, check its answers, write it."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from kernelglass.arrays import Vector
-from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.errors import Fault, InvalidInputError, SettingsError
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
 from kernelglass.publishing.baseline import with_default_baseline
@@ -15,6 +16,9 @@ from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
 from kernelglass.publishing.thresholds import with_threshold
 from kernelglass.publishing.versions import Published, check_name, write_version
+from kernelglass.registry.feature_names import unmatched
+from kernelglass.registry.model_settings import read_settings
+from kernelglass.registry.scan import misplaced_settings
 
 __all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "recall_asked", "renumbered"]
 
@@ -56,7 +60,7 @@ def publish(
         model = with_index(model, recall)
         if report is not None:
             report(index_report(model))
-    return write_version(with_default_baseline(model), name, models)
+    return _write(with_default_baseline(model), name, models, report)
 
 
 def publish_structured(
@@ -71,7 +75,23 @@ def publish_structured(
     """For a live estimator that was fitted on this kernel's matrix of all the rows in `data`."""
     model = structured_model(estimator, kernel, data.instances, data.ids, data.targets)
     check_on_matrix(estimator, model)
-    return write_version(with_threshold(model, threshold, positive), name, models)
+    return _write(with_threshold(model, threshold, positive), name, models, None)
+
+
+def _write(model: Model, name: str, models: Path, report: Callable[[str], None] | None) -> Published:
+    """Write the version, and say where the model's settings will miss it."""
+    published = write_version(model, name, models)
+    folder = published.path.parent
+    try:
+        notes = unmatched(name, read_settings(folder.with_name(f"{name}.toml")), model)
+    except (OSError, SettingsError) as error:
+        notes = [str(error)]
+    for note in notes + misplaced_settings(folder):
+        if report is None:
+            warnings.warn(note, stacklevel=4)
+        else:
+            report(f"Warning: {note}")
+    return published
 
 
 def renumbered(model: Model, fitted_rows: Vector | None) -> Model:

@@ -3,8 +3,8 @@
 import errno
 import os
 import re
+import secrets
 import shutil
-import tempfile
 import time
 import warnings
 from contextlib import suppress
@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kernelglass import __version__
+from kernelglass.drafts import draft_at
 from kernelglass.errors import SettingsError
 from kernelglass.features.notes import quoted
 from kernelglass.formats.file_names import model_name, model_name_of
@@ -50,16 +51,14 @@ def write_version(model: Model, name: str, models: Path) -> Published:
     try:
         _make_folder(folder)
         _remove_abandoned_drafts(folder)
-        draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=folder))
-        try:
+        with draft_at(folder / f"{_DRAFT}{secrets.token_hex(8)}") as draft:
+            draft.mkdir(mode=0o700)
             write_native(replace(model, provenance=model.provenance | {"kernelglass_version": __version__}), draft)
             read_native(draft)  # what would not load must not become a version
             for path in (*draft.iterdir(), draft):
                 path.chmod(0o755 if path == draft else 0o644)  # the server may run as another user
                 _flush(path)
             version = _rename_to_next_version(draft, folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
         _remember(folder, version)
         _flush(folder)
     except OSError as error:

@@ -12,7 +12,6 @@ import errno
 import hashlib
 import os
 import re
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -26,6 +25,7 @@ import scipy
 from filelock import FileLock
 
 import kernelglass
+from kernelglass.drafts import remove
 from kernelglass.registry.records import read_record, write_record
 
 _LEASE_SECONDS = 60
@@ -79,14 +79,14 @@ class Cache:
         write_record(self.folder / "outcomes" / stamp, outcome)
 
     def forget(self, stamp: str) -> None:
-        _remove(self.folder / "outcomes" / stamp)
+        remove(self.folder / "outcomes" / stamp)
 
     def renew_lease(self, holder: str, lease: dict[str, Any]) -> None:
         self.prepare()
         write_record(self.folder / "leases" / holder, lease)
 
     def end_lease(self, holder: str) -> None:
-        _remove(self.folder / "leases" / holder)
+        remove(self.folder / "leases" / holder)
 
     def leases(self) -> list[dict[str, Any]]:
         """The leases in force, newest first."""
@@ -108,7 +108,7 @@ class Cache:
                 if re.fullmatch("registry-[0-9a-f]{24}", other.name) and _age(other) > _ABANDONED_SECONDS:
                     unused.add(other)
             for path in unused:
-                _remove(path)
+                remove(path)
 
     def _is_ours(self) -> bool:
         try:
@@ -149,9 +149,3 @@ def _age(path: Path) -> float:
         return time.time() - path.lstat().st_mtime
     except OSError:
         return 0.0
-
-
-def _remove(path: Path) -> None:
-    shutil.rmtree(path, ignore_errors=True)
-    with suppress(OSError):
-        path.unlink()

@@ -9,8 +9,9 @@ from pathlib import Path
 from kernelglass.errors import ModelFileError, ModelNotFoundError, SettingsError, VersionNotFoundError
 from kernelglass.formats import files_read, holds_estimator, read_model
 from kernelglass.formats.file_names import model_name, model_name_of
+from kernelglass.registry.feature_names import complaint_about, fitted_to
 from kernelglass.registry.identity import steady_digest
-from kernelglass.registry.model_settings import ModelSettings, complaint_about, read_settings
+from kernelglass.registry.model_settings import ModelSettings, read_settings
 from kernelglass.registry.scan import files_from, is_version, versions_in
 from kernelglass.registry.snapshot import Served
 
@@ -101,6 +102,6 @@ def _loadable(root: Path, name: str, claims: dict[int, list[Path]], settings: Mo
         except ModelFileError as error:
             errors.append(error)
         else:
-            yield Served(name, version, digest, model, settings)
+            yield Served(name, version, digest, model, fitted_to(model, settings))
     if len(errors) == len(claims):
         raise errors[0]

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from kernelglass.registry.compiled import CompiledModel
-from kernelglass.registry.model_settings import ModelSettings, complaint_about
-from kernelglass.registry.scan import VersionFiles
+from kernelglass.registry.feature_names import complaint_about, fitted_to, unmatched
+from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.protection import tightened, waiting_note
+from kernelglass.registry.scan import SettingsFile, VersionFiles
 from kernelglass.registry.snapshot import ModelState, VersionState
 
 
@@ -48,23 +50,28 @@ class HeldModel:
         pinned = self.written.default_version if isinstance(self.written, ModelSettings) else None
         return sorted(self.versions, key=lambda number: (number != pinned, bool(self.versions[number].error), -number))
 
-    def decide(self) -> ModelState:
-        """Choose the settings and the default version to serve with. Without good settings nothing serves."""
+    def decide(self, hidden: ModelSettings, latest: SettingsFile, misplaced: list[str]) -> ModelState:
+        """Choose the settings, which hide at least `hidden`, and the default. Without good settings nothing serves."""
         complaint = self._adopt_settings()
         settings = self.settings or (self.written if isinstance(self.written, ModelSettings) else ModelSettings())
-        states = {
-            number: VersionState(
-                held.compiled if self.settings else None, " ".join(filter(None, [held.error, complaint])) or None
-            )
-            for number, held in self.versions.items()
-        }
+        settings = tightened(settings, hidden)
+        states = {number: self._state_of(held, settings, complaint) for number, held in self.versions.items()}
         default = self._highest(states) if settings.default_version is None else settings.default_version
         if default not in states:
             missing = f"{self.name}.toml sets default_version = {default}, which does not exist. Add it or change that."
             states[default] = VersionState(error=missing)
         if states[default].compiled:
             self.serving = default
-        return ModelState(states, default, settings)
+        waiting = waiting_note(self.name, latest, hidden) if latest.written == self.settings else None
+        return ModelState(states, default, settings, (*misplaced, *filter(None, [waiting])))
+
+    def _state_of(self, held: HeldVersion, settings: ModelSettings, complaint: str | None) -> VersionState:
+        error = " ".join(filter(None, [held.error, complaint])) or None
+        if not (held.compiled and self.settings):
+            return VersionState(error=error)
+        model = held.compiled.model
+        warnings = tuple(unmatched(self.name, self.settings, model))
+        return VersionState(held.compiled, error, fitted_to(model, settings), warnings)
 
     def _adopt_settings(self) -> str | None:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""

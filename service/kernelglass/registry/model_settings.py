@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from kernelglass.errors import SettingsError
-from kernelglass.explain.counterfactual.recourse import fault_of, is_margin, single_rules
-from kernelglass.model import Model
+from kernelglass.explain.counterfactual.recourse import is_margin
 
 _LARGEST_FILE_BYTES = 2**20
 
@@ -44,9 +43,14 @@ _COUNTERFACTUAL_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
 
 
 def read_settings(path: Path) -> ModelSettings:
-    """The settings in a file, or the defaults if there is none. A link that leads nowhere is an error."""
+    """The settings in a file, or the defaults if there is none."""
+    return settings_from(read_table(path))
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """The keys that a file sets, checked. A link that leads nowhere is an error."""
     if not path.exists() and not path.is_symlink():
-        return ModelSettings()
+        return {}
     if not path.is_file() or path.stat().st_size > _LARGEST_FILE_BYTES:
         raise SettingsError(f"{path.name} is not a small, regular file. Replace it or remove it.")
     try:
@@ -61,7 +65,7 @@ def read_settings(path: Path) -> ModelSettings:
     for key in table.get("counterfactual", {}).keys() & _RULES.keys():
         raise SettingsError(f'{path.name}: "{key}" is inside [counterfactual]. Move it above that line.')
     _check(f"[counterfactual] in {path.name}", table.get("counterfactual", {}), _COUNTERFACTUAL_RULES)
-    return settings_from(table)
+    return table
 
 
 def _check(place: str, table: dict[str, Any], rules: dict[str, tuple[Callable[[Any], bool], str]]) -> None:
@@ -79,35 +83,6 @@ def settings_from(table: dict[str, Any]) -> ModelSettings:
     if values.get("redact") == ("*",):
         values["redact"] = "*"
     return ModelSettings(**values)
-
-
-def complaint_about(name: str, settings: ModelSettings, versions: Collection[Model]) -> str | None:
-    """Why the settings do not fit the model's `versions`, if they do not."""
-    features = [model.feature_names for model in versions]
-    return _unknown_feature(name, settings, features) or _unfit_rule(name, settings, versions)
-
-
-def _unknown_feature(name: str, settings: ModelSettings, versions: Collection[Collection[str]]) -> str | None:
-    """The complaint if the settings name a feature that none of the `versions` has.
-
-    One version is enough: otherwise a rollback would be refused over a feature that only the newer version has.
-    """
-    for key, named in ("immutable", settings.immutable), ("redact", () if settings.redact == "*" else settings.redact):
-        for feature in named:
-            if not any(feature in features for features in versions):
-                known = {other for features in versions for other in features}
-                hint = _likely(feature, known) or "Use the names that the model was fitted with."
-                return f'{name}.toml: "{key}" names the unknown feature "{feature}". {hint}'
-    return None
-
-
-def _unfit_rule(name: str, settings: ModelSettings, versions: Collection[Model]) -> str | None:
-    """The complaint if the `counterfactual` table has a rule that fits none of the `versions`."""
-    for rule in single_rules(settings.counterfactual):
-        faults = [fault_of(rule, m, m.feature_names if settings.redact == "*" else settings.redact) for m in versions]
-        if all(faults):
-            return f"[counterfactual] in {name}.toml: {faults[-1] if faults else 'no version is ready.'}"
-    return None
 
 
 def _likely(word: str, known: Collection[str]) -> str | None:

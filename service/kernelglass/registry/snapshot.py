@@ -45,6 +45,8 @@ class VersionState:
 
     compiled: CompiledModel | None = None
     error: str | None = None
+    settings: ModelSettings = field(default_factory=ModelSettings)  # in this version's own names
+    warnings: tuple[str, ...] = ()
 
     @property
     def state(self) -> Literal["loading", "ready", "failed"]:
@@ -56,6 +58,7 @@ class ModelState:
     versions: Mapping[int, VersionState]
     default_version: int
     settings: ModelSettings
+    warnings: tuple[str, ...] = ()
 
     @property
     def default(self) -> VersionState:
@@ -96,7 +99,7 @@ class Snapshot:
             raise ModelFailedError(f'Version {number} of model "{name}" failed to load. {found.error}')
         if not (found.compiled and found.compiled.intact()):
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        return Served(name, number, found.compiled.digest, found.compiled.model, model.settings, found.compiled)
+        return Served(name, number, found.compiled.digest, found.compiled.model, found.settings, found.compiled)
 
     def listing(self) -> list[dict[str, Any]]:
         return [
@@ -104,7 +107,9 @@ class Snapshot:
                 "name": name,
                 "default_version": model.default_version,
                 "versions": [
-                    {"version": number, "state": found.state} | ({"error": found.error} if found.error else {})
+                    {"version": number, "state": found.state}
+                    | ({"error": found.error} if found.error else {})
+                    | ({"warnings": [*notes]} if (notes := model.warnings + found.warnings) else {})
                     for number, found in sorted(model.versions.items())
                 ],
             }

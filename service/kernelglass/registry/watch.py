@@ -6,22 +6,34 @@ thread or a caller of `refresh`. The folder is polled, because network mounts an
 
 import logging
 import math
-import mmap
 import os
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from kernelglass.registry.cache import Cache
+from kernelglass.registry.changes import log_changes
 from kernelglass.registry.compiled import CompiledModel
 from kernelglass.registry.compiler import Compiler, is_due
+from kernelglass.registry.handover import hand_over, take_over
 from kernelglass.registry.holdings import HeldModel, HeldVersion
 from kernelglass.registry.lease import Lease, references
 from kernelglass.registry.model_settings import ModelSettings
-from kernelglass.registry.scan import FolderContents, VersionFiles, describe_failure, passed_over_note, scan, settle
+from kernelglass.registry.protection import Protection
+from kernelglass.registry.scan import (
+    FolderContents,
+    SettingsFile,
+    VersionFiles,
+    describe_failure,
+    passed_over_note,
+    scan,
+    settle,
+)
+from kernelglass.registry.shared import Shared
 from kernelglass.registry.snapshot import Snapshot
 from kernelglass.settings import Settings
 
@@ -37,7 +49,9 @@ _CATCH_UP_SECONDS = 30.0
 class Registry:
     """Making one starts no thread and opens no model, so it may be made before a fork and started after."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, settings: Settings, shared: Shared | None = None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self.snapshot = Snapshot()
         self._root = Path(os.path.abspath(settings.models))  # not resolved: it may be a link that gets swapped
         self._cache = Cache.for_registry(self._root, settings.cache_dir)
@@ -48,7 +62,8 @@ class Registry:
         self._problem: str | None = None
         self._unread: dict[str, list[str]] = {}  # by stamp, the files that the compiler found a second estimator in
         self._lease: Lease | None = None
-        self._any_worker_ready = mmap.mmap(-1, 1)  # set once any worker is ready; forked workers share this byte
+        self._shared = shared or Shared()
+        self._protection = Protection(self._shared.protection, clock)
         self._caught_up = threading.Event()
         self._lock = threading.Lock()
         self._stopping = threading.Event()
@@ -94,7 +109,7 @@ class Registry:
 
     def _is_behind(self) -> bool:
         """Whether another worker is ready and this one is not yet."""
-        return not self._caught_up.is_set() and self._any_worker_ready[0] == 1
+        return not self._caught_up.is_set() and self._shared.any_worker_ready[0] == 1
 
     def _watch(self) -> None:
         look_at = sweep_at = pause = 0.0
@@ -119,6 +134,8 @@ class Registry:
                 logger.exception("Watching the registry failed. What is loaded keeps serving.")
 
     def _look(self, *, settling: bool) -> None:
+        if not self.snapshot.scanned:
+            self._models, self._accepted = take_over(self._shared.handover.read(), self._map)
         try:
             found = scan(self._root, self._accepted)
         except OSError as error:
@@ -130,6 +147,11 @@ class Registry:
         earlier = self._accepted
         self._accepted = settle(earlier, self._last_look, found) if settling else found
         self._last_look = found
+        absent = SettingsFile()
+        refused = [
+            name for name, model in self._models.items() if model.settings != found.settings.get(name, absent).written
+        ]
+        self._protection.follow(found.settings, refused)
         for name in found.settings.keys() - earlier.settings.keys() - {key.name for key in found.sources}:
             logger.warning("%s.toml has no effect, because there is no model of that name.", name)
 
@@ -139,9 +161,7 @@ class Registry:
             sources[key.name][key.version] = source
         self._models = {name: self._models.get(name) or HeldModel(name) for name in sources}
         for name, model in self._models.items():
-            model.follow(sources[name], self._accepted.settings.get(name, ModelSettings()))
-        if self._lease and not self.snapshot.scanned:
-            self._lease.inherit(self._models)
+            model.follow(sources[name], self._accepted.settings.get(name, SettingsFile()).written)
 
     def _load(self, only: str | None) -> bool:
         """Map what has been compiled and ask for the rest, default versions first. True while there is more to do."""
@@ -207,7 +227,12 @@ class Registry:
 
     def _publish(self) -> None:
         before = self.snapshot
-        models = {name: model.decide() for name, model in self._models.items()}
+        in_force, models = self._protection.in_force(), {}
+        for name, model in self._models.items():
+            file = self._last_look.settings.get(name, SettingsFile())
+            models[name] = model.decide(
+                in_force.get(name, ModelSettings()), file, self._accepted.misplaced.get(name, [])
+            )
         foremost = {key.name for key, source in self._accepted.sources.items() if not source.gives_way}
         after = Snapshot(
             models,
@@ -217,14 +242,16 @@ class Registry:
             passed_over=self._passed_over(),
             giving_way=frozenset(models.keys() - foremost),
         )
+        if changed := models != before.models:
+            self._shared.handover.write(hand_over(self._models, self._accepted.device))
         if after.ready:
-            self._any_worker_ready[0] = 1  # first, so that other workers know before any client hears "ready"
+            self._shared.any_worker_ready[0] = 1  # first, so that other workers know before any client hears "ready"
         self.snapshot = after
         if after.ready:
             self._caught_up.set()
         if self._lease:
-            self._lease.renew(self._models, changed=models != before.models)
-        _log_changes(before, self.snapshot)
+            self._lease.renew(self._models, changed=changed)
+        log_changes(before, self.snapshot)
 
     def _passed_over(self) -> tuple[str, ...]:
         reason = "it holds a second estimator. To serve it, give it a folder of its own."
@@ -234,20 +261,3 @@ class Registry:
     def _sweep(self) -> None:
         if self._problem is None:
             self._cache.sweep(*references(self._models))
-
-
-def _log_changes(before: Snapshot, after: Snapshot) -> None:
-    for note in sorted({*after.passed_over} - {*before.passed_over}):
-        logger.warning("%s", note)
-    for name in before.models.keys() - after.models.keys():
-        logger.info('Model "%s" was removed.', name)
-    for name, model in after.models.items():
-        earlier = before.models[name].versions if name in before.models else {}
-        for number, found in model.versions.items():
-            if found == earlier.get(number):
-                continue
-            if found.error:
-                verdict = "keeps serving as it was" if found.compiled else "failed to load"
-                logger.warning('Version %d of model "%s" %s. %s', number, name, verdict, found.error)
-            elif found.compiled:
-                logger.info('Version %d of model "%s" is ready (%s).', number, name, found.compiled.digest)

@@ -225,6 +225,7 @@ class VersionState:
     error: str | None = _optional(
         "What is wrong with its file or settings. If it is still ready, its last good copy serves."
     )
+    warnings: list[str] | None = _optional("Where its settings do not have the effect that they seem to.")
 
 
 @dataclass(kw_only=True)

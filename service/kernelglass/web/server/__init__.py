@@ -19,6 +19,7 @@ from kernelglass.settings import Settings
 from kernelglass.web.access import exposure_warning
 from kernelglass.web.app import create_app
 from kernelglass.web.monitoring import RequestLog
+from kernelglass.web.server.bad_requests import without_request_text
 from kernelglass.web.server.connection import Capacity
 from kernelglass.web.server.memory import IdleTrimmer
 from kernelglass.web.server.worker import ConnectionWorker
@@ -32,6 +33,7 @@ def run_server(settings: Settings) -> None:
     # Every worker reports on its own models, so each line names its process.
     logging.basicConfig(format="%(asctime)s [%(process)d] %(levelname)s %(message)s")
     logging.getLogger("kernelglass").setLevel(logging.INFO)
+    logging.getLogger("gunicorn.error").addFilter(without_request_text)
     _Server(settings, _listen(settings.host, settings.port)).run()
 
 

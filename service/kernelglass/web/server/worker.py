@@ -98,6 +98,16 @@ class ConnectionWorker(ThreadWorker):
             self._free_connections()
             time.sleep(0.05)  # the listener stays readable, and the loop would spin
 
+    def set_accept_enabled(self, enabled: bool) -> None:
+        """A stopping worker closes its listener. While any process has it open, connections queue unanswered."""
+        super().set_accept_enabled(enabled)
+        while not (enabled or self.alive) and self.sockets:
+            listener, before = self.sockets.pop(), -1
+            while before < self.nr_conns < self.worker_connections:  # those already in the queue would be reset
+                before = self.nr_conns
+                self.accept(listener)
+            listener.close()
+
     def murder_keepalived(self, force: bool = False) -> None:
         """gunicorn calls this at least once a second, to close the connections that have been idle too long."""
         if self.nr_conns >= self.worker_connections:
