@@ -73,7 +73,7 @@ def _listed(settings: ModelSettings) -> Iterator[tuple[str, str]]:
 def _meant_by(model: Model, name: str) -> list[str]:
     """The features with this name or alias, or else those that a file's column of this name would be read as."""
     exact, loose = _spellings(tuple(model.feature_names), tuple(aliases_of(model.features)))
-    return list(dict.fromkeys(exact.get(name) or loose.get(loose_name(name), ())))
+    return list(dict.fromkeys(exact.get(name) or loose.get(loose_name(name), [])))
 
 
 @lru_cache(maxsize=256)  # the settings are checked at every look at the folder
