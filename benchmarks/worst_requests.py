@@ -77,8 +77,10 @@ def largest_bodies() -> dict[str, list[Sent]]:
 
     return {
         "CSV of 11 million cells": [("/predict?model=additive", CSV, rows)] * 2,
-        "JSON of short strings": [filled(b'"ab",'), filled(b'"ab",0.1,')],
-        "JSON of numbers, with NaN": [filled(b"0.1,", '"🐧",NaN'.encode()), filled(b"0,")],
+        "JSON of short strings": [filled(b'"ab",0.1,', '"🐧",NaN'.encode()), filled(b'"ab",0.1,')],
+        "One text of 11 million words": [
+            ("/predict?model=texts", JSON, b'{"instances":["%s"]}' % (b"w1 " * (size // 3)))
+        ],
     }
 
 
@@ -109,8 +111,10 @@ def run(quick: bool) -> str:
             worker = _family(server.process.pid)[1]
             cases = largest_bodies()
             for name, instance in instances.items():
-                cases[f"Explain, {name}"] = [largest_explanation(server.url, name, instance)] * (2 if quick else 3)
-            cases["All kinds together"] = [sent[-1] for sent in list(cases.values())[1:6]]
+                cases[f"Explain, {name}"] = [largest_explanation(server.url, name, instance)] * 2
+            cases["All kinds together"] = [
+                cases[name][0] for name in ("JSON of short strings", "Explain, svm", "Explain, texts")
+            ]
             for name, sent in cases.items():
                 Path(f"/proc/{worker}/clear_refs").write_text("5")  # starts the high-water mark afresh
                 start, replies = time.monotonic(), list(pool.map(partial(send, server.url), sent))

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from kernelglass import explain as explaining
 from kernelglass.admission import Admission, Turn
-from kernelglass.errors import DigestMismatchError, ExplanationsOffError, TooLargeError
+from kernelglass.errors import DigestMismatchError, ExplanationsOffError
 from kernelglass.explain.baseline import default_rows
 from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.options import ExplainOptions, at_most, check_include
@@ -14,6 +14,7 @@ from kernelglass.families import FAMILIES
 from kernelglass.features.batch import Batch
 from kernelglass.features.notes import quoted
 from kernelglass.features.rows import as_list
+from kernelglass.limits import hold_reply, hold_request
 from kernelglass.memory_budget import CLAIM
 from kernelglass.model import Model
 from kernelglass.model import card as cards
@@ -22,13 +23,12 @@ from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k
 from kernelglass.model.structures import KernelSearch
 from kernelglass.registry import Registry, Served
-from kernelglass.reply_size import BYTES_A_NUMBER, NO_TEXTS, Texts, bytes_a_value, measure, texts_shown
+from kernelglass.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
 from kernelglass.settings import Settings
 
 __all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
 
 _DETAILS = ("scores", "probabilities")
-_REPLY_BUDGET = "the budget for the reply's size"
 _MEMORY_A_VALUE = 64  # as a Python object in its list or dict
 _MOST_BYTES_A_VALUE = 1024  # with its name, unless it is a text
 
@@ -185,29 +185,6 @@ def _cost_of_structures(model: Model, items: list[Any], options: ExplainOptions)
     return work, len(model.members) * decisions * parts
 
 
-def _hold_to(
-    limits: Settings, model: Model, rows: int, most_rows: int, work_each: int, values_each: int, texts: Texts
-) -> None:
-    fitting, cause = min(
-        (most_rows, "the limit on rows"),
-        (limits.max_work // max(work_each, 1), "the budget for work"),
-        (limits.max_reply_values // values_each, _REPLY_BUDGET),
-    )
-    if texts.distinct > limits.max_reply_bytes and rows <= fitting:
-        fitting, cause = min(rows - 1, limits.max_reply_bytes // texts.most_each), _REPLY_BUDGET
-    if rows > fitting:
-        # An estimate of the bytes is too generous to refuse by, but advice must hold.
-        surely = limits.max_reply_bytes // (values_each * bytes_a_value(model) + texts.most_each)
-        raise _too_many(rows, min(fitting, max(surely, 1)), cause)
-
-
-def _too_many(rows: int, fitting: int, cause: str) -> TooLargeError:
-    advice = f"Send at most {fitting} rows at a time" if fitting else "Ask for less, or raise the limit"
-    error = TooLargeError(f"{rows} rows are past {cause}: with this model and these options {fitting} fit. {advice}.")
-    error.max_rows = fitting
-    return error
-
-
 class Inference:
     """The use cases on a registry, under the service's limits."""
 
@@ -251,7 +228,9 @@ class Inference:
             work, values = work + work_of_k(model, k), values + 2 * k
         with self._turn(model, instances, most_rows, work, values):
             reply = predict(served, instances, include, k, seen)
-        return self._measured(reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER)
+        return hold_reply(
+            self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
+        )
 
     def explain(
         self, served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None
@@ -266,17 +245,9 @@ class Inference:
             values += shares
         with self._turn(model, instances, self._settings.max_explain_rows, work, values, options):
             reply = explain(served, instances, options, seen)
-        return self._measured(reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE)
-
-    def _measured(self, reply: Reply, rows: int, most_bytes_each: float) -> Reply:
-        """Rows share the texts that they repeat, so a reply may be far larger written out than it is in memory."""
-        limit = self._settings.max_reply_bytes
-        if rows * most_bytes_each > limit:
-            size, fitting = measure(reply, limit)
-            if fitting is not None:
-                raise _too_many(rows, fitting, _REPLY_BUDGET)
-            CLAIM.get()(size)
-        return reply
+        return hold_reply(
+            self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
+        )
 
     def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
         """What a string, tree or graph costs is known only once it has been read."""
@@ -295,7 +266,7 @@ class Inference:
         """What is only roughly known chooses the lane and refuses nothing. The deadline stops what takes too long."""
         rows = len(instances)
         texts = NO_TEXTS if options is None else texts_shown(model, options, rows)
-        _hold_to(self._settings, model, rows, most_rows, work_each, values_each, texts)
+        hold_request(self._settings, model, rows, most_rows, work_each, values_each, texts)
         CLAIM.get()(rows * values_each * _MEMORY_A_VALUE + texts.distinct)
         values = rows * (values_each + len(model.features))
         if model.takes_text and not isinstance(instances, Batch):

@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.errors import OverloadedError, TooLargeError, UnreadableInputError
+from kernelglass.features.steps import token_pattern
 from kernelglass.inference import ExplainOptions, Inference
 from kernelglass.memory_budget import MemoryBudget
 from kernelglass.settings import Settings
@@ -48,6 +49,30 @@ def test_long_training_texts_count_whichever_limit_refuses(tmp_path, limits):
     with pytest.raises(TooLargeError) as refusal:
         inference.explain(served, ["w1"] * 40, options)
     assert MB / 2 < len(json_bytes(inference.explain(served, ["w1"] * refusal.value.max_rows, options))) <= MB
+
+
+@pytest.mark.parametrize("pattern", [token_pattern.DEFAULT, r"\w+", r"(a\w)?b"])
+def test_a_long_text_read_word_by_word_gets_scikit_learns_scores(tmp_path, monkeypatch, pattern):
+    chance = random.Random(0)
+    texts = [" ".join(chance.choices(["aab", "abb", "b", "the", "acb"], k=30)) for _ in range(12)]
+    terms = TfidfVectorizer(token_pattern=pattern, ngram_range=(1, 3), stop_words=["the"])
+    pipeline = make_pipeline(terms, SVC()).fit(texts, [0, 1] * 6)
+    kernelglass.publish(pipeline, "texts", tmp_path)
+    monkeypatch.setattr(token_pattern, "LONG_TEXT", 10)
+    scores = kernelglass.load(tmp_path / "texts").predict(texts).scores
+    assert scores == pytest.approx(pipeline.decision_function(texts))
+
+
+def test_half_a_surrogate_pair_is_found_exactly_where_python_cannot_encode_it():
+    chance = random.Random(0)
+    for _ in range(500):
+        body = '[NaN, "' + "".join(chance.choices([r"\ud83d", r"\uDC27", r"\\", "ud83d", r"\ud7ff"], k=4)) + '"]'
+        text = json.loads(body)[1]
+        if text.encode(errors="replace").decode() == text:
+            assert parse_json(body.encode())[1] == text
+        else:
+            with pytest.raises(UnreadableInputError, match="surrogate"):
+                parse_json(body.encode())
 
 
 def test_millions_of_strings_are_refused_before_parsing():

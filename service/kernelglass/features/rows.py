@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Any
 
@@ -117,10 +118,11 @@ class RowArranger:
 
     def _match(self, keys: tuple[Any, ...]) -> list[Any]:
         """For each feature the key that stands for it, or None."""
-        present, names = set(keys), names_used(self._features, keys)
+        names = names_used(self._features, keys)
+        present = set(names).intersection(keys)
         by_spelling = self._by_spelling if names == self._names else self._aliases_by_spelling
         fits: dict[str, list[Any]] = {}
-        for key in present.difference(names):
+        for key in filterfalse(present.__contains__, keys):
             if len(meant := by_spelling.get(str(key).strip().casefold(), [])) == 1:
                 fits.setdefault(meant[0], []).append(key)
         sole = {name: found[0] for name, found in fits.items() if len(found) == 1}

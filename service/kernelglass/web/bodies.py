@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,7 @@ _STEP_BYTES = 2**16  # a smaller body does not count against the server's budget
 _MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
 _MOST_STRINGS, _BYTES_A_STRING = 4_000_000, 8
 _MEMORY_A_BYTE = 15  # what parsing and checking a body may take
+_ESCAPES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))", re.IGNORECASE)  # the group is half of a pair
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{'))
 
 
@@ -104,9 +106,7 @@ def _too_large(limit: int) -> TooLargeError:
 
 def parse_json(body: bytes) -> Any:
     check_json_size(body)
-    with suppress(
-        orjson.JSONDecodeError
-    ):  # Its copy of the body must be gone before the next try.
+    with suppress(orjson.JSONDecodeError):  # Its copy of the body must be gone before the next try.
         return orjson.loads(body)
     return _parse_leniently(body)
 
@@ -161,15 +161,9 @@ def _parse_leniently(body: bytes) -> Any:
         if not text.strip():
             raise UnreadableInputError(f"The body is empty. Send JSON such as {_EXAMPLE}.")
         content = json.loads(text, parse_int=_integer)
-        if "\\ud" in text or "\\uD" in text:
-            json.dumps(content, ensure_ascii=False).encode()  # Raises on half of a surrogate pair.
     except UnicodeDecodeError as error:
         raise UnreadableInputError(
             f"The body is not valid {error.encoding.upper()} at byte {error.start}. Send it as UTF-8."
-        ) from None
-    except UnicodeEncodeError:
-        raise UnreadableInputError(
-            "The body has a \\u escape that is half of a surrogate pair. Send whole characters."
         ) from None
     except json.JSONDecodeError as error:
         raise UnreadableInputError(
@@ -178,6 +172,8 @@ def _parse_leniently(body: bytes) -> Any:
         ) from None
     except RecursionError:
         raise UnreadableInputError(f"The body is nested too deeply. Send JSON such as {_EXAMPLE}.") from None
+    if ("\\ud" in text or "\\uD" in text) and any(escape[1] for escape in _ESCAPES.finditer(text)):
+        raise UnreadableInputError("The body has a \\u escape that is half of a surrogate pair. Send whole characters.")
     return content
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice, tee
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -74,11 +74,11 @@ class CountTerms(Step):
             patience += _PER_TEXT + _PER_CHARACTER * len(text)
             try:
                 terms = self._ngrams(self._cleaned(text), began + patience)
+                patience -= time.monotonic() - began
+                found = _counted(map(column_of, terms), len(text) * (self.longest - self.shortest + 1))
             except TimeoutError:
                 message = "the model's token_pattern takes too long on this text. Shorten it, or fit a simpler pattern."
                 batch.refuse(self.feature, np.arange(len(texts)) == row, message)
-            patience -= time.monotonic() - began
-            found = _counted(map(column_of, terms), len(text) * (self.longest - self.shortest + 1))
             del found[None]
             columns += found
             counts += found.values()
@@ -101,13 +101,17 @@ class CountTerms(Step):
         sizes = range(self.shortest, self.longest + 1)
         if self.analyzer != "word":
             return self._character_ngrams(text, sizes)
-        words = self._find_words(text, deadline)
-        if stop_words := self._stop_words:
-            words = [word for word in words if word not in stop_words]
+        if len(text) > token_pattern.LONG_TEXT:
+            return chain.from_iterable(_runs(self._words(text, deadline), size) for size in sizes)
+        words = list(self._words(text, deadline))
         return chain.from_iterable(
             words if size == 1 else map(" ".join, zip(*(words[start:] for start in range(size)), strict=False))
             for size in sizes
         )
+
+    def _words(self, text: str, deadline: float) -> Iterable[str]:
+        words = self._find_words(text, deadline)
+        return filterfalse(self._stop_words.__contains__, words) if self._stop_words else words
 
     def _character_ngrams(self, text: str, sizes: range) -> Iterator[str]:
         if self.analyzer == "char":
@@ -118,6 +122,12 @@ class CountTerms(Step):
                 # A word shorter than every n-gram counts once, whole.
                 for size in range(min(self.shortest, len(word)), min(self.longest, len(word)) + 1):
                     yield from (word[at : at + size] for at in range(len(word) - size + 1))
+
+
+def _runs(words: Iterable[str], size: int) -> Iterable[str]:
+    """The n-grams of words that come one by one."""
+    shifted = (islice(copy, start, None) for start, copy in enumerate(tee(words, size)))
+    return words if size == 1 else map(" ".join, zip(*shifted, strict=False))
 
 
 def _counted(columns: Iterator[int | None], about: int) -> Counter[int | None]:

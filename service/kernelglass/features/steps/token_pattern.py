@@ -7,7 +7,8 @@ ideas of a letter and a space, so a pattern is first spelled out in a way that l
 import math
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import regex
 
@@ -27,15 +28,17 @@ _ESCAPE = r"\\N\{[^}]*\}|\\."
 _PIECE = re.compile(rf"{_ESCAPE}|\[\^?+\]?+(?:\\.|[^\]\\])*+\]|\{{[0-9]*,[0-9]*\}}|\{{[0-9]+\}}|\(\?[-#a-zL]+|.", re.S)
 _SET_PIECE = re.compile(rf"{_ESCAPE}|--|.", re.S)
 
-Finder = Callable[[str, float], list[str]]
+LONG_TEXT = 2**20  # past this many characters, the words of a text would take too much memory all at once
+
+Finder = Callable[[str, float], Iterable[str]]
 
 
 def finder(pattern: str) -> Finder:
     """What `re.findall` does, as a function of a text and a `time.monotonic` deadline, at which it raises
-    TimeoutError. ValueError says why a pattern cannot be used."""
+    TimeoutError. ValueError says why a pattern cannot be used. The words of a long text come one by one."""
     if pattern == DEFAULT:  # it takes linear time
-        find_all = re.compile(pattern).findall
-        return lambda text, deadline: find_all(text)
+        default = re.compile(pattern)
+        return lambda text, deadline: _found(default, text)
     if len(pattern) > _LONGEST:
         raise ValueError(f"is longer than {_LONGEST} characters")
     try:
@@ -47,7 +50,13 @@ def finder(pattern: str) -> Finder:
         compiled = regex.compile("(?V1)(?-f)" + "".join(map(_spelled_out, pieces)))
     except (re.error, regex.error, RecursionError, OverflowError):
         raise ValueError("is no valid regular expression") from None
-    return lambda text, deadline: compiled.findall(text, timeout=max(deadline - time.monotonic(), 1e-6))
+    return lambda text, deadline: _found(compiled, text, timeout=max(deadline - time.monotonic(), 1e-6))
+
+
+def _found(compiled: Any, text: str, **timeout: float) -> Iterable[str]:
+    if len(text) <= LONG_TEXT:
+        return compiled.findall(text, **timeout)
+    return (match[compiled.groups] or "" for match in compiled.finditer(text, **timeout))
 
 
 def _copies(pieces: list[str]) -> int:
