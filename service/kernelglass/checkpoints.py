@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from math import inf
 from time import monotonic, thread_time
 from typing import TypeVar
 
@@ -39,6 +40,9 @@ class Watch:
             self._look(now - self._began)
         self._next_look = now + _LOOK_SECONDS
 
+    def seconds_left(self) -> float:
+        return self._seconds - (0 if self._began is None else monotonic() - self._began)
+
     def _look(self, elapsed: float) -> None:
         if self._client_has_gone and self._client_has_gone():
             raise ClientGoneError("The client closed its connection, so the request was stopped.")
@@ -63,6 +67,12 @@ def checkpoint() -> None:
     """May wait or raise, so call it only where nothing that requests share is half changed."""
     if (watch := WATCH.get()) is not None:
         watch.check()
+
+
+def seconds_allowed() -> float:
+    """For a call that takes a time-out and has no checkpoints. After so long, the next checkpoint raises."""
+    watch = WATCH.get()
+    return inf if watch is None else max(watch.seconds_left(), 0) + 2 * _LOOK_SECONDS
 
 
 def checked(items: Iterable[Item]) -> Iterable[Item]:

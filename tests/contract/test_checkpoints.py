@@ -15,6 +15,8 @@ import kernelglass
 from kernelglass import inference
 from kernelglass.checkpoints import WATCH
 from kernelglass.explain.options import INCLUDES, ExplainOptions
+from kernelglass.features.steps import text as text_steps
+from kernelglass.features.steps import token_pattern
 from kernelglass.numerics.structured import KERNELS
 from tests.contract.cases import BARE, fit
 from tests.structured.samples import samples
@@ -95,12 +97,15 @@ def test_more_strings_trees_or_graphs_make_no_stretch_much_longer(kernel, tmp_pa
 
 
 @pytest.mark.parametrize("analyzer", ["word", "char", "char_wb"])
-def test_a_longer_text_makes_no_stretch_longer_and_is_counted_whole(analyzer, tmp_path):
+def test_a_longer_text_makes_no_stretch_longer_and_is_counted_whole(analyzer, tmp_path, monkeypatch):
+    monkeypatch.setattr(text_steps, "_TERMS_AT_A_TIME", 1000)
+    monkeypatch.setattr(token_pattern, "LONG_TEXT", 1000)
     texts = ["red fox runs", "blue fox naps", "red hen naps", "blue hen runs"]
-    pipeline = make_pipeline(TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 3)), LogisticRegression())
+    pipeline = make_pipeline(
+        TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 3), strip_accents="unicode"), LogisticRegression()
+    )
     model = published(tmp_path, pipeline.fit(texts, [0, 1, 0, 1]))
-    repeats = 8000 if analyzer == "word" else 2000
-    short, long = ("red fox runs " * repeats * times + "blue hen" for times in (1, 3))
+    short, long = ("réd fox runs " * 200 * times + "blue hen" for times in (1, 3))
     once, thrice = (stretches_of(lambda text=text: model.predict([text])) for text in (short, long))
     assert thrice.longest < 1.3 * once.longest
     np.testing.assert_allclose(model.predict([long]).scores, pipeline.decision_function([long]), rtol=1e-9)

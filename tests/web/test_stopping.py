@@ -15,6 +15,7 @@ from sklearn.svm import SVC
 import kernelglass
 from kernelglass import checkpoints
 from kernelglass.admission import STEP_ASIDE
+from kernelglass.errors import DeadlineExceededError
 from kernelglass.inference import ExplainOptions, Inference
 from kernelglass.web.posts import GONE_KEY
 from kernelglass.web.server.connection import Capacity, Connection
@@ -49,6 +50,17 @@ def test_a_client_that_has_gone_is_counted_as_such(client, slow_machine):
     assert client.post("/predict", json=BODY, environ_overrides={GONE_KEY: lambda: True}).status_code == 499
     assert client.post("/predict", json=BODY, environ_overrides={GONE_KEY: lambda: False}).status_code == 200
     assert stopped(client) == ['kernelglass_stopped_total{model="iris-svm",reason="client_gone",version="1"} 1.0']
+
+
+def test_a_token_pattern_that_backtracks_is_stopped_at_the_deadline(tmp_path):
+    pipeline = make_pipeline(TfidfVectorizer(token_pattern=r"(?:a|aa)+b"), SVC()).fit(["ab", "aab"], [0, 1])
+    joblib.dump(pipeline, tmp_path / "model.joblib")
+    model, token = kernelglass.load(tmp_path / "model.joblib"), checkpoints.WATCH.set(checkpoints.Watch(0.05))
+    try:
+        with pytest.raises(DeadlineExceededError):
+            model.predict(["a" * 10**6 + " b"])  # its own time-out would be 12 seconds
+    finally:
+        checkpoints.WATCH.reset(token)
 
 
 @pytest.fixture

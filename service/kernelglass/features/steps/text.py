@@ -11,7 +11,7 @@ from itertools import chain, filterfalse, islice, tee
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Matrix, Vector, dense, with_entries
+from kernelglass.arrays import Matrix, Vector, blocks, dense, with_entries
 from kernelglass.checkpoints import checkpoint
 from kernelglass.features.batch import Batch
 from kernelglass.features.steps import token_pattern
@@ -70,13 +70,14 @@ class CountTerms(Step):
         patience = _GRACE  # which only finding words uses up, and not a wait at a checkpoint
         for row, text in enumerate(texts):
             checkpoint()
-            began = time.monotonic()
+            cleaned, began = self._cleaned(text), time.monotonic()
             patience += _PER_TEXT + _PER_CHARACTER * len(text)
             try:
-                terms = self._ngrams(self._cleaned(text), began + patience)
+                terms = self._ngrams(cleaned, began + patience)
                 patience -= time.monotonic() - began
                 found = _counted(map(column_of, terms), len(text) * (self.longest - self.shortest + 1))
             except TimeoutError:
+                checkpoint()
                 message = "the model's token_pattern takes too long on this text. Shorten it, or fit a simpler pattern."
                 batch.refuse(self.feature, np.arange(len(texts)) == row, message)
             del found[None]
@@ -92,6 +93,10 @@ class CountTerms(Step):
         text = text.lower() if self.lowercase else text
         if self.strip_accents is None or text.isascii():
             return text
+        # Normalizing looks beyond one character only to reorder accents, and those are dropped.
+        return "".join([self._without_accents(text[block]) for block in blocks(len(text), 1, _TERMS_AT_A_TIME)])
+
+    def _without_accents(self, text: str) -> str:
         letters = unicodedata.normalize("NFKD", text)
         if self.strip_accents == "ascii":
             return "".join(filter(str.isascii, letters))

@@ -12,6 +12,8 @@ from typing import Any
 
 import regex
 
+from kernelglass.checkpoints import seconds_allowed
+
 DEFAULT = r"(?u)\b\w\w+\b"
 _LONGEST = 2000
 _MOST_COPIES = 10_000  # compiling writes out a repeated piece as often as it must occur
@@ -50,7 +52,9 @@ def finder(pattern: str) -> Finder:
         compiled = regex.compile("(?V1)(?-f)" + "".join(map(_spelled_out, pieces)))
     except (re.error, regex.error, RecursionError, OverflowError):
         raise ValueError("is no valid regular expression") from None
-    return lambda text, deadline: _found(compiled, text, timeout=max(deadline - time.monotonic(), 1e-6))
+    return lambda text, deadline: _found(
+        compiled, text, timeout=min(max(deadline - time.monotonic(), 1e-6), seconds_allowed())
+    )
 
 
 def _found(compiled: Any, text: str, **timeout: float) -> Iterable[str]:
