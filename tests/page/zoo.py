@@ -14,6 +14,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsRestClassifier
@@ -31,6 +32,43 @@ DEMOS = Path(__file__).parents[2] / "models"
 SIZE, KIND = "<i>size</i>", '"><u>kind</u>'
 LABELS = ["<img src=x onerror=alert(1)>", "<script>alert(2)</script>"]
 CATEGORIES = ["<b>bold</b>", "it's $(echo x) `echo y` \\ é!"]
+PURPOSES = ["repairs to the house", "retraining course", "refinancing a loan", "removal and relocation", "new car"]
+TOPICS = {
+    "grain": "maize wheat harvest tonnes farmers export crop barley",
+    "other": "bank shares profit quarter merger rates dividend oil",
+}
+
+
+def loans(size=200):
+    """Twenty mixed columns, and whether each loan was good."""
+    random = np.random.default_rng(2)
+    frame = pd.DataFrame(
+        {
+            "amount": random.integers(250, 18_425, size),
+            "duration": random.integers(4, 73, size),
+            "age": random.integers(19, 76, size),
+            "instalments": random.integers(1, 5, size),
+            "dependants": random.integers(1, 3, size),
+            "income": random.uniform(900, 9000, size).round(2),
+            "rate": random.uniform(0.01, 0.2, size).round(4),
+            "purpose": random.choice(PURPOSES, size),
+            **{f"balance_{month}": random.normal(2000, 1500, size).round() for month in range(1, 6)},
+            **{
+                name: random.choice(["none", "some", "much"], size)
+                for name in ("savings", "property", "history", "guarantors", "housing", "job", "insurance")
+            },
+        }
+    )
+    risk = frame.amount / 9000 + frame.duration / 30 + frame.instalments / 2 - (frame.savings == "much")
+    frame.loc[::17, "income"] = np.nan
+    return frame, np.where(risk + random.normal(0, 0.4, size) > 3.4, "bad", "good")
+
+
+def stories(size=60):
+    random = np.random.default_rng(3)
+    topics = list(TOPICS) * (size // 2)
+    form = "The report said that {} and {} rose, while {} fell after the {} news."
+    return [form.format(*random.choice(TOPICS[topic].split(), 4, replace=False)) for topic in topics], topics
 
 
 def build(folder: Path) -> dict:
@@ -94,6 +132,16 @@ def build(folder: Path) -> dict:
     labels = np.where(frame[SIZE] + (frame[KIND] == CATEGORIES[0]) > 0.5, *LABELS)
     ids = [f"<s>{row}</s>" for row in range(len(frame))]
     publish("markup", make_pipeline(steps, SVC()), frame, labels, 'description = "<em>hi</em>"', data=frame, ids=ids)
+    frame, outcomes = loans()
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    steps = make_column_transformer((numbers, list(frame.select_dtypes("number"))), remainder=OneHotEncoder())
+    publish("credit", make_pipeline(steps, SVC(kernel="linear")), frame, outcomes, data=frame)
+    texts, topics = stories()
+    publish("news", make_pipeline(TfidfVectorizer(), SVC(kernel="linear")), texts, topics, data=texts)
+    publish("news-knn", make_pipeline(TfidfVectorizer(), KNeighborsClassifier(15)), texts, topics)
+    points, blob = make_blobs(190, centers=19, cluster_std=0.5, random_state=0)
+    diseases = np.array([f"leaf-spot-{letter}" for letter in string.ascii_lowercase])[blob]
+    publish("diseases", KNeighborsClassifier(15), pd.DataFrame(points, columns=["warmth", "damp"]), diseases)
     (folder / "broken" / "1").mkdir(parents=True)
     (folder / "broken" / "1" / "manifest.json").write_text("{")
     return fitted
