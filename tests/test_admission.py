@@ -5,7 +5,7 @@ import time
 import pytest
 
 from kernelglass import checkpoints
-from kernelglass.admission import Admission, Lane
+from kernelglass.budgets.admission import Admission, Lane
 from kernelglass.checkpoints import WATCH, ClientGoneError, Watch, checkpoint
 from kernelglass.errors import DeadlineExceededError, OverloadedError
 from kernelglass.settings import Settings

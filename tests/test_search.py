@@ -20,7 +20,7 @@ import kernelglass
 from kernelglass.errors import InvalidInputError, TooLargeError, UnsupportedModelError, VerificationError
 from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.inference import Inference
-from kernelglass.registry import compiler
+from kernelglass.registry.compiling import compiler
 from kernelglass.settings import Settings
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 from tests.registry.conftest import InProcessChild

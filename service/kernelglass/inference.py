@@ -2,28 +2,27 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, cast
+from typing import Any
 
 from kernelglass import explain as explaining
-from kernelglass.admission import Admission, Turn
+from kernelglass.budgets import costs
+from kernelglass.budgets.admission import Admission, Turn
+from kernelglass.budgets.limits import hold_reply, hold_request
+from kernelglass.budgets.memory_budget import CLAIM
+from kernelglass.budgets.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
-from kernelglass.explain.baseline import default_rows
 from kernelglass.explain.counterfactual.recourse import shown_rules
-from kernelglass.explain.options import ExplainOptions, at_most, check_include
+from kernelglass.explain.options import ExplainOptions, check_include
 from kernelglass.families import FAMILIES
 from kernelglass.features.batch import Batch
 from kernelglass.features.notes import quoted
 from kernelglass.features.rows import as_list
-from kernelglass.limits import hold_reply, hold_request
-from kernelglass.memory_budget import CLAIM
 from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k
-from kernelglass.model.structures import KernelSearch
 from kernelglass.registry import Registry, Served
-from kernelglass.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
 from kernelglass.settings import Settings
 
 __all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
@@ -88,17 +87,6 @@ def _read(served: Served, instances: Any) -> Batch:
     return batch
 
 
-def prediction_work(model: Model, include: Sequence[str] | None) -> int:
-    """For one instance, the most multiply-adds."""
-    return model.work(explaining=False) + ("std" in (include or ())) * model.members[0].estimator.std_work
-
-
-def explanation_cost(model: Model, options: ExplainOptions) -> tuple[int, int]:
-    """For one instance, the most multiply-adds and the most values in the reply."""
-    family = FAMILIES[model.kind]
-    return explaining.work(family, model, options), explaining.reply_values(family, model, options)
-
-
 def card(served: Served) -> Reply:
     model, settings, hidden = served.model, served.settings, hidden_features(served)
     own = FAMILIES[model.kind].describe(model, hidden, settings.explain)
@@ -142,49 +130,6 @@ def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
     return {**reply, **answers, "warnings": batch.notes.as_reply()}
 
 
-def _terms(model: Model, instances: Any, options: ExplainOptions | None) -> int:
-    """The most terms in a request's texts. Attributions go through an instance's once for each baseline row."""
-    own, others, passes = _characters(instances), 0, default_rows(model)
-    if options is not None and options.baseline is not None:
-        baseline = explaining.baseline_instances(model, options)
-        others, passes = _characters(baseline), len(baseline)
-    if options is not None and options.wants("attributions"):
-        own, others = own * passes, others * len(instances)
-    return (own + others) * model.terms_a_character
-
-
-def _characters(instances: Any) -> int:
-    """Splitting a text costs about as much for each character as reading a value does."""
-    rows = (
-        row.values() if isinstance(row, dict) else row if isinstance(row, list | tuple) else (row,) for row in instances
-    )
-    return sum(_size(value) for row in rows for value in row)
-
-
-def _size(value: Any) -> int:
-    """A text's characters, or a graph's nodes and edges."""
-    pieces = value.values() if isinstance(value, dict) else (value,)
-    return sum(len(piece) for piece in pieces if isinstance(piece, str | list))
-
-
-def _mean_work(model: Model, items: list[Any], explaining: bool, shared_decisions: int = 0) -> int:
-    estimators = [member.estimator for member in model.members]
-    return sum(each.work_on(item, explaining, shared_decisions) for each in estimators for item in items) // len(items)
-
-
-def _cost_of_structures(model: Model, items: list[Any], options: ExplainOptions) -> tuple[int, int]:
-    """For the mean item, the multiply-adds of its explanation and the number of its shares."""
-    kernel, scale = model.structured_kernel, model.novelty_scale if options.wants("novelty") else None
-    assert kernel is not None
-    decisions = options.wants("attributions") * at_most(options.rivals, max(len(model.classes) - 1, 1))
-    work = _mean_work(model, items, True, decisions)
-    if scale is not None:
-        work += sum(map(cast(KernelSearch, scale.search).work_on, items)) // len(items)
-    # No item has more letters or nodes than its text has characters.
-    parts = sum(len(kernel.text(item)) for item in items) // len(items) if decisions else 0
-    return work, len(model.members) * decisions * parts
-
-
 class Inference:
     """The use cases on a registry, under the service's limits."""
 
@@ -220,10 +165,10 @@ class Inference:
         model = served.model
         instances = as_list(instances, model.features)
         values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
-        most_rows, work = self._settings.max_predict_rows, prediction_work(model, include)
+        most_rows, work = self._settings.max_predict_rows, costs.prediction_work(model, include)
         if model.structured_kernel is not None:
             instances = self._read_ahead(served, instances, most_rows)
-            work = _mean_work(model, instances.texts, explaining=False)
+            work = costs.mean_work(model, instances.texts, explaining=False)
         if k := chosen_k(model, k):
             work, values = work + work_of_k(model, k), values + 2 * k
         with self._turn(model, instances, most_rows, work, values):
@@ -238,10 +183,10 @@ class Inference:
         _require_explanations(served)
         model = served.model
         instances = as_list(instances, model.features)
-        work, values = explanation_cost(model, options)
+        work, values = costs.explanation_cost(model, options)
         if model.structured_kernel is not None:
             instances = self._read_ahead(served, instances, self._settings.max_explain_rows)
-            work, shares = _cost_of_structures(model, instances.texts, options)
+            work, shares = costs.cost_of_structures(model, instances.texts, options)
             values += shares
         with self._turn(model, instances, self._settings.max_explain_rows, work, values, options):
             reply = explain(served, instances, options, seen)
@@ -270,7 +215,7 @@ class Inference:
         CLAIM.get()(rows * values_each * _MEMORY_A_VALUE + texts.distinct)
         values = rows * (values_each + len(model.features))
         if model.takes_text and not isinstance(instances, Batch):
-            values += _terms(model, instances, options)
+            values += costs.text_terms(model, instances, options)
         return self._admission.lane_for(rows * work_each * model.slowness, values)
 
     def card(self, served: Served) -> Reply:

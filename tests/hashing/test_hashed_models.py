@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 import kernelglass
 from kernelglass.errors import InvalidInputError, UnsupportedModelError, VerificationError
 from kernelglass.numerics.hashing import tuning
-from kernelglass.registry import compiler
+from kernelglass.registry.compiling import compiler
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 from tests.registry.conftest import InProcessChild
 

@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from kernelglass.registry import Registry, child, compiler, watch
+from kernelglass.registry import Registry, watch
+from kernelglass.registry.compiling import child, compiler
 from kernelglass.registry.shared import Shared
 from kernelglass.settings import Settings
 
@@ -58,7 +59,7 @@ def children(monkeypatch):
     class Recorded(subprocess.Popen):
         def __init__(self, command, **options):
             super().__init__(command, **options)
-            if "kernelglass.registry.child" in command:
+            if "kernelglass.registry.compiling.child" in command:
                 started.append(self)
 
     monkeypatch.setattr(subprocess, "Popen", Recorded)

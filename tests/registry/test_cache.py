@@ -9,8 +9,8 @@ import pytest
 
 from kernelglass import inference
 from kernelglass.errors import ModelFailedError, NotReadyError
-from kernelglass.registry import child
-from kernelglass.registry.cache import Cache
+from kernelglass.registry.compiling import child
+from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.identity import ChangedError, stamp_of
 from tests.registry.folders import errors, eventually, model_bytes, put
 

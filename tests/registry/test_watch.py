@@ -3,7 +3,7 @@
 import pytest
 
 from kernelglass.errors import NotReadyError
-from kernelglass.registry.cache import Cache
+from kernelglass.registry.compiling.cache import Cache
 from tests.registry.folders import errors, eventually, model_bytes, put
 
 

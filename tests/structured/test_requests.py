@@ -16,7 +16,8 @@ from kernelglass.explain.options import INCLUDES
 from kernelglass.inference import Inference
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import Index, Table
-from kernelglass.registry import Registry, compiler
+from kernelglass.registry import Registry
+from kernelglass.registry.compiling import compiler
 from kernelglass.settings import Settings
 from kernelglass.web.app import create_app
 from tests.registry.conftest import InProcessChild

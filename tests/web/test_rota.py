@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kernelglass.admission import Admission, Lane
+from kernelglass.budgets.admission import Admission, Lane
 from kernelglass.settings import Settings
 from kernelglass.web.server import rota
 from kernelglass.web.server.connection import Capacity, Connection

@@ -10,10 +10,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kernelglass
+from kernelglass.budgets.memory_budget import MemoryBudget
 from kernelglass.errors import OverloadedError, TooLargeError, UnreadableInputError
 from kernelglass.features.steps import token_pattern
 from kernelglass.inference import ExplainOptions, Inference
-from kernelglass.memory_budget import MemoryBudget
 from kernelglass.settings import Settings
 from kernelglass.tables import open_table
 from kernelglass.web.bodies import json_bytes, parse_json

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass import checkpoints
-from kernelglass.admission import STEP_ASIDE
+from kernelglass.budgets.admission import STEP_ASIDE
 from kernelglass.errors import DeadlineExceededError
 from kernelglass.inference import ExplainOptions, Inference
 from kernelglass.web.posts import GONE_KEY

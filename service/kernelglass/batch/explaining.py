@@ -7,6 +7,7 @@ from typing import Any
 
 from kernelglass import inference
 from kernelglass.batch.chunks import Answers, Chunk, ChunkFunction, chunk_size
+from kernelglass.budgets import costs
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Row
@@ -21,7 +22,7 @@ _QUOTING_A_VALUE = {
 
 
 def rows_at_a_time(model: Model, options: inference.ExplainOptions) -> int:
-    return chunk_size(*inference.explanation_cost(model, options))
+    return chunk_size(*costs.explanation_cost(model, options))
 
 
 @dataclass(frozen=True)

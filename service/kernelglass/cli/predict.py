@@ -46,9 +46,10 @@ def predict(
     from kernelglass.batch.output_file import open_output
     from kernelglass.batch.run import Run, counted, open_data
     from kernelglass.batch.scoring import VERSION_COLUMNS, Scorer, answer_columns, free_names
+    from kernelglass.budgets.costs import prediction_work
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
-    from kernelglass.inference import gives_distances, prediction_work
+    from kernelglass.inference import gives_distances
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
     from kernelglass.tables.writer import csv_text, guarded

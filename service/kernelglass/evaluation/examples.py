@@ -9,6 +9,7 @@ import numpy as np
 
 from kernelglass import inference
 from kernelglass.arrays import Vector, blocks
+from kernelglass.budgets import costs
 from kernelglass.evaluation import Report, UnavailableError
 from kernelglass.explain.examples import describe_examples
 from kernelglass.explain.request import Request
@@ -35,7 +36,7 @@ def _require_examples(model: Model) -> None:
 def weightiest(served: Served, instances: Sequence[Any]) -> Report:
     """An example's weight is its mean share of the working, over some of the rows."""
     _require_examples(served.model)
-    work, values = inference.explanation_cost(served.model, _OPTIONS)
+    work, values = costs.explanation_cost(served.model, _OPTIONS)
     count = max(min(_MOST_ROWS, _WORK // max(work, 1), _MOST_VALUES // values), 1)
     reply, rows, _ = without_refused(
         lambda kept: inference.explain(served, [instances[row] for row in kept], _OPTIONS), min(count, len(instances))

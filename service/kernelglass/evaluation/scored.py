@@ -9,6 +9,7 @@ from kernelglass import inference
 from kernelglass.arrays import Vector
 from kernelglass.batch.chunks import Answers, Chunk, answer_chunk, chunk_size, output_of
 from kernelglass.batch.run import Run
+from kernelglass.budgets import costs
 from kernelglass.errors import InvalidInputError
 from kernelglass.evaluation import Report
 from kernelglass.evaluation.labels import classes_of
@@ -38,7 +39,7 @@ class Scored:
         self._asked: list[Sequence[Any]] = []
         self._nearest = 0.0  # in a search, the sum of the distances to the nearest
         values = 1 + 2 * (len(model.classes) + (chosen_k(model, None) or 0))
-        self.chunk_rows = chunk_size(inference.prediction_work(model, None), values)
+        self.chunk_rows = chunk_size(costs.prediction_work(model, None), values)
 
     def answer(self, chunk: Chunk) -> Answers:
         answers = answer_chunk(chunk, self.reader, self._ask)

@@ -9,7 +9,7 @@ from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.features.batch import Batch
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
-from kernelglass.model.ensembles import OneMember
+from kernelglass.model.deciding.ensembles import OneMember
 
 
 @dataclass(frozen=True)

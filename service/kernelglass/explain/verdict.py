@@ -6,8 +6,8 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
 from kernelglass.features.notes import quoted
 from kernelglass.model import Model
+from kernelglass.model.deciding.turns import turns_of
 from kernelglass.model.estimator import Outcome
-from kernelglass.model.turns import turns_of
 
 
 def add_verdict(family: Family, model: Model, outcome: Outcome, row: int, explanation: Entry) -> None:

@@ -15,7 +15,8 @@ from kernelglass.features.steps.step import Step
 from kernelglass.features.steps.text import CountTerms
 from kernelglass.features.training import Training
 from kernelglass.model.baseline import StoredBaseline
-from kernelglass.model.ensembles import Rule
+from kernelglass.model.deciding.ensembles import Rule
+from kernelglass.model.deciding.threshold import Threshold
 from kernelglass.model.estimator import Estimator, Traits
 from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
@@ -23,7 +24,6 @@ from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
-from kernelglass.model.threshold import Threshold
 from kernelglass.model.unscaled import ScaledLook
 from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.structured.kernel import StructuredKernel

@@ -8,7 +8,7 @@ from typing import Any
 from kernelglass.errors import InvalidInputError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
-from kernelglass.model.threshold import Threshold
+from kernelglass.model.deciding.threshold import Threshold
 
 
 def with_threshold(model: Model, value: Any, positive: Any) -> Model:

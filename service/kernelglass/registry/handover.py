@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import ModelFileError
-from kernelglass.registry.compiled import CompiledModel
+from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.holdings import HeldModel, HeldVersion
 from kernelglass.registry.model_settings import settings_from
 from kernelglass.registry.scan import FolderContents, SettingsFile, VersionFiles, VersionKey

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kernelglass.registry.compiled import CompiledModel
+from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.feature_names import complaint_about, fitted_to, unmatched
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.protection import tightened, waiting_note

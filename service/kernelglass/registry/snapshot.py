@@ -12,7 +12,7 @@ from kernelglass.errors import (
     VersionNotFoundError,
 )
 from kernelglass.model import Model
-from kernelglass.registry.compiled import CompiledModel
+from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.model_settings import ModelSettings
 
 _MOST_LISTED = 50

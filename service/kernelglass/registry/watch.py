@@ -15,13 +15,13 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from kernelglass.registry.cache import Cache
 from kernelglass.registry.changes import log_changes
-from kernelglass.registry.compiled import CompiledModel
-from kernelglass.registry.compiler import Compiler, is_due
+from kernelglass.registry.compiling.cache import Cache
+from kernelglass.registry.compiling.compiled import CompiledModel
+from kernelglass.registry.compiling.compiler import Compiler, is_due
+from kernelglass.registry.compiling.lease import Lease, references
 from kernelglass.registry.handover import hand_over, take_over
 from kernelglass.registry.holdings import HeldModel, HeldVersion
-from kernelglass.registry.lease import Lease, references
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.protection import Protection
 from kernelglass.registry.scan import (

@@ -8,7 +8,7 @@ from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
 from kernelglass.families.additive.linear import LinearModel
 from kernelglass.model.answering import Answer
-from kernelglass.model.turns import turns_of
+from kernelglass.model.deciding.turns import turns_of
 
 
 def radii(request: Request, answer: Answer) -> list[Entry] | None:

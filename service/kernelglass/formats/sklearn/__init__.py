@@ -15,7 +15,7 @@ from kernelglass.formats.sklearn.thresholds import threshold_of
 from kernelglass.formats.sklearn.wrapped_integers import refuse_wrapped_integers
 from kernelglass.formats.sklearn.wrappers import layers
 from kernelglass.model import Model
-from kernelglass.model.ensembles import OneMember
+from kernelglass.model.deciding.ensembles import OneMember
 
 _LIBRARIES = {"interpret": "interpret", "pygam": "pyGAM"}
 

@@ -30,8 +30,8 @@ from kernelglass.formats.sklearn.steps.transformers import (
 )
 from kernelglass.formats.sklearn.wrappers import layers, unwrapped
 from kernelglass.model import REST, Member
-from kernelglass.model.calibration import Calibrated, Fold, TemperatureCalibrator
-from kernelglass.model.ensembles import OneMember, OneVsRest, Rule
+from kernelglass.model.deciding.calibration import Calibrated, Fold, TemperatureCalibrator
+from kernelglass.model.deciding.ensembles import OneMember, OneVsRest, Rule
 
 _MOST_FEATURES = 2**22
 _ONE_VS_REST = "sklearn.multiclass.OneVsRestClassifier"

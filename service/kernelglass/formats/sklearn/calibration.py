@@ -4,7 +4,12 @@ import numpy as np
 
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.wrappers import FROZEN
-from kernelglass.model.calibration import Calibrator, IsotonicCalibrator, SigmoidCalibrator, TemperatureCalibrator
+from kernelglass.model.deciding.calibration import (
+    Calibrator,
+    IsotonicCalibrator,
+    SigmoidCalibrator,
+    TemperatureCalibrator,
+)
 
 CALIBRATED = "sklearn.calibration.CalibratedClassifierCV"
 

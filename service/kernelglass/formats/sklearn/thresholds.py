@@ -6,7 +6,7 @@ from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.wrappers import FIXED_THRESHOLD, TUNED_THRESHOLD, layers
 from kernelglass.model import Model
-from kernelglass.model.threshold import Threshold
+from kernelglass.model.deciding.threshold import Threshold
 
 # The metrics whose pos_label is 1 unless it is given. scikit-learn's others have none, which means the later class.
 _ABOUT_ONE = ("average_precision_score", "f1_score", "fbeta_score", "jaccard_score", "precision_score", "recall_score")

@@ -26,7 +26,7 @@ from filelock import FileLock
 
 import kernelglass
 from kernelglass.drafts import remove
-from kernelglass.registry.records import read_record, write_record
+from kernelglass.registry.compiling.records import read_record, write_record
 
 _LEASE_SECONDS = 60
 _ABANDONED_SECONDS = 7 * 24 * 3600

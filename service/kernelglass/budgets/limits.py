@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from kernelglass.budgets.memory_budget import CLAIM
+from kernelglass.budgets.reply_size import Texts, bytes_a_value, measure
 from kernelglass.errors import TooLargeError
-from kernelglass.memory_budget import CLAIM
 from kernelglass.model import Model
-from kernelglass.reply_size import Texts, bytes_a_value, measure
 from kernelglass.settings import Settings
 
 _REPLY_BUDGET = "the budget for the reply's size"

@@ -4,7 +4,7 @@ import time
 import uuid
 from contextlib import suppress
 
-from kernelglass.registry.cache import Cache
+from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.holdings import HeldModel
 
 _RENEWAL_SECONDS = 10

@@ -19,8 +19,8 @@ from kernelglass import __version__
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import files_read, read_model
 from kernelglass.formats.layout import deciding_files
-from kernelglass.registry.cache import Cache
-from kernelglass.registry.compiled import CompiledModel, write_compiled
+from kernelglass.registry.compiling.cache import Cache
+from kernelglass.registry.compiling.compiled import CompiledModel, write_compiled
 from kernelglass.registry.identity import ChangedError, steady_digest
 
 

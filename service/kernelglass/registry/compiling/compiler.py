@@ -17,7 +17,7 @@ from typing import Any
 from filelock import Timeout
 
 from kernelglass import __version__
-from kernelglass.registry.cache import Cache
+from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.scan import VersionFiles
 from kernelglass.settings import Settings
 
@@ -116,7 +116,7 @@ class _Child:
         self._seconds = limits[0]
         self._greeted = False
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "kernelglass.registry.child", str(cache.folder), *map(str, limits)],
+            [sys.executable, "-P", "-m", "kernelglass.registry.compiling.child", str(cache.folder), *map(str, limits)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # Each BLAS thread reserves buffers that would count against the memory limit.

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from kernelglass.admission import STEP_ASIDE
+from kernelglass.budgets.admission import STEP_ASIDE
 from kernelglass.checkpoints import checkpoint
 from kernelglass.errors import OverloadedError
 

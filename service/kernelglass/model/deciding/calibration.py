@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelglass.arrays import Dense, Vector, all_finite
-from kernelglass.model.ensembles import Rule
+from kernelglass.model.deciding.ensembles import Rule
 from kernelglass.model.estimator import Outcome, Traits
 from kernelglass.numerics.links import logistic
 from kernelglass.parts import part, require

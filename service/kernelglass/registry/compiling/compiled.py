@@ -8,7 +8,7 @@ from pathlib import Path
 from kernelglass.errors import ModelFileError
 from kernelglass.model import Model
 from kernelglass.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
-from kernelglass.registry.records import read_record, write_record
+from kernelglass.registry.compiling.records import read_record, write_record
 
 _RECORD = "entry"
 
