@@ -94,6 +94,22 @@ def test_an_empty_or_refused_file_never_loosens(models, new_worker, clock, caplo
     assert "a.toml" in caplog.text
 
 
+def test_a_file_of_no_bytes_keeps_every_setting_and_one_of_comments_does_not(models, new_worker, caplog):
+    put(models / "a/2/model.joblib")
+    put(models / "a.toml", b'default_version = 1\nimmutable = ["x0"]\n[counterfactual]\nmargin = 0.1')
+    worker = new_worker()
+    worker.refresh()
+    put(models / "a.toml", b"")
+    for each in worker, new_worker():
+        served = each.refresh().resolve("a")
+        assert served.version == 1
+        assert (served.settings.immutable, served.settings.counterfactual) == (("x0",), {"margin": 0.1})
+        assert "last settings stay in force" in warnings_of(each)
+    assert "last settings stay in force" in caplog.text
+    put(models / "a.toml", b"# default_version = 1\n")
+    assert worker.refresh().resolve("a").version == 2
+
+
 def test_each_write_starts_the_wait_again_and_tightening_does_not_wait(models, new_worker, clock):
     put(models / "a.toml", b'redact = ["x0"]')
     worker = new_worker()

@@ -32,9 +32,9 @@ class HeldModel:
     settings: ModelSettings | None = None  # the last good ones
     serving: int | None = None  # the last default version that was ready
 
-    def follow(self, sources: dict[int, VersionFiles], written: ModelSettings | str) -> None:
+    def follow(self, sources: dict[int, VersionFiles], file: SettingsFile) -> None:
         """Bring the versions and the written settings in line with what the folder holds now."""
-        self.written = written
+        self.written = self.settings if file.no_bytes and self.settings else file.written
         for number, source in sources.items():
             held = self.versions.get(number)
             if held is None or held.source != source:
@@ -62,8 +62,15 @@ class HeldModel:
             states[default] = VersionState(error=missing)
         if states[default].compiled:
             self.serving = default
-        waiting = waiting_note(self.name, latest, hidden) if latest.written == self.settings else None
-        return ModelState(states, default, settings, (*misplaced, *filter(None, [waiting])))
+        return ModelState(states, default, settings, (*misplaced, *filter(None, [self._note_on(latest, hidden)])))
+
+    def _note_on(self, latest: SettingsFile, hidden: ModelSettings) -> str | None:
+        """Why the settings in force are not those in the file, unless it was refused."""
+        if latest.written == self.settings:
+            return waiting_note(self.name, latest, hidden)
+        if latest.no_bytes and self.settings:
+            return f"{self.name}.toml is empty, so its last settings stay in force. To drop them, delete it."
+        return None
 
     def _state_of(self, held: HeldVersion, settings: ModelSettings, complaint: str | None) -> VersionState:
         error = " ".join(filter(None, [held.error, complaint])) or None

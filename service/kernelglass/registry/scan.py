@@ -40,6 +40,7 @@ class SettingsFile:
     written: ModelSettings | str = field(default_factory=ModelSettings)  # or why the file was refused
     stamp: str = ""
     empty: bool = False  # it sets no key, as when a copy has stalled
+    no_bytes: bool = False  # not even comments, which may be keys that somebody switched off
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ def _settings_file(path: Path) -> SettingsFile:
     except SettingsError as error:
         return SettingsFile(_printable(str(error)), "refused")
     stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return SettingsFile(settings_from(table), stamp, empty=not table)
+    return SettingsFile(settings_from(table), stamp, empty=not table, no_bytes=status.st_size == 0)
 
 
 def _visible(folder: Path) -> list[os.DirEntry[str]]:

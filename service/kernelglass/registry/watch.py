@@ -161,7 +161,7 @@ class Registry:
             sources[key.name][key.version] = source
         self._models = {name: self._models.get(name) or HeldModel(name) for name in sources}
         for name, model in self._models.items():
-            model.follow(sources[name], self._accepted.settings.get(name, SettingsFile()).written)
+            model.follow(sources[name], self._accepted.settings.get(name, SettingsFile()))
 
     def _load(self, only: str | None) -> bool:
         """Map what has been compiled and ask for the rest, default versions first. True while there is more to do."""
