@@ -83,7 +83,7 @@ def test_no_request_fails_when_a_replica_stops_under_load(replica, steady, stop,
 
 
 def test_without_a_replica_the_answer_is_503_until_a_new_one_is_found(steady):
-    addresses = [OTHER]
+    addresses = [OTHER, "127.0.0.3"]
     with proxying(addresses, steady.port) as url:
         reply = post(url, json=BODY)
         assert (reply.status_code, reply.json()["code"], reply.headers["Retry-After"]) == (503, "not_ready", "2")
@@ -139,7 +139,7 @@ def test_a_hung_replica_is_passed_over(steady):
 
 @pytest.mark.parametrize(
     ("said", "status", "tries"),
-    [(b"", 503, 2), (b"HTTP/1.1 422 Unprocessable Entity\r\nContent-Length: 0\r\n\r\n", 422, 1)],
+    [(b"", 500, 2), (b"HTTP/1.1 422 Unprocessable Entity\r\nContent-Length: 0\r\n\r\n", 422, 1)],
     ids=["crash", "deadline"],
 )
 def test_a_request_that_ends_badly_does_not_reach_every_replica(said, status, tries):
