@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Write JSON Lines: one object for each row.")
 @click.option("--lines", metavar="LIST", help="Only the rows on these lines of the file, such as 2,5-9,100-.")
 @click.option("--where", metavar="COL=VALUE", multiple=True, help="Only the rows with this value. May be repeated.")
-@click.option("--top", metavar="N|all", help="SVM: the terms to list on each side. Default: 5.")
-@click.option("--rivals", metavar="N|all", help="SVM: the other classes to compare with. Default: 3.")
+@click.option("--top", metavar="N|all", help="The terms to list on each side, or rows to show. Default: 5.")
+@click.option("--rivals", metavar="N|all", help="The other classes to compare with. Default: 3.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
 @click.option("--include", metavar="NAMES", multiple=True, help="Parts to add, or none. Default: features.")
 @click.option("--baseline", type=click.Path(dir_okay=False, path_type=Path), help="Attributions: rows to compare with.")
@@ -60,7 +60,7 @@ def explain(
 ) -> None:
     """Explain the rows of a data file, without a server.
 
-    Prints an SVM's ledger or a kNN model's neighbours for each row. DATA may be - for a pipe.
+    Prints each row's ledger, sum, path or neighbours. DATA may be - for a pipe.
     """
     if show and as_json:
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
