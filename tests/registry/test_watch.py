@@ -38,7 +38,8 @@ def test_rollouts_reach_every_worker_without_a_gap(models, new_registry, tmp_pat
 
     (models / "a/1").rename(models / "a/.old")
     digests.append(put(models / "a/2/model.joblib", model_bytes(2)))
-    roll(lambda worker: worker.snapshot.listing()[0]["versions"] == [{"version": 2, "state": "ready"}])
+    newest = {"version": 2, "state": "ready", "digest": digests[-1]}
+    roll(lambda worker: worker.snapshot.listing()[0]["versions"] == [newest])
 
     kept = [digests[-1].removeprefix("sha256:")]
     eventually(lambda: [entry.name for entry in tmp_path.glob("cache/*/entries/*")] == kept)

@@ -108,6 +108,7 @@ class Snapshot:
                 "default_version": model.default_version,
                 "versions": [
                     {"version": number, "state": found.state}
+                    | ({"digest": found.compiled.digest} if found.compiled else {})
                     | ({"error": found.error} if found.error else {})
                     | ({"warnings": [*notes]} if (notes := model.warnings + found.warnings) else {})
                     for number, found in sorted(model.versions.items())

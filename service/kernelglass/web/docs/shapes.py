@@ -222,6 +222,7 @@ class VersionState:
 
     version: int = _about("Its number.")
     state: Literal["loading", "ready", "failed"] = _about("Whether it can answer.")
+    digest: str | None = _optional("If it is ready: the digest of the copy that answers, as on its card.")
     error: str | None = _optional(
         "What is wrong with its file or settings. If it is still ready, its last good copy serves."
     )

@@ -1,6 +1,18 @@
 // Calls to the public API. Addresses are relative, so a proxy may add a prefix.
 import { askForKey, currentKey } from "./api_key.js";
 
+/** The event that says that a request found its model replaced or gone. */
+export const MODEL_CHANGED = "modelchanged";
+
+const CHANGES = new Map([
+  ["digest_mismatch", "The model has been replaced since this page opened it."],
+  ["model_not_found", "The model is no longer on the server."],
+  ["version_not_found", "This version is not on the server."],
+]);
+
+/** Every question names its model like this, so that no other model can answer it. */
+export const heldTo = ({ name, version, digest }) => ({ model: name, version, digest });
+
 export class Problem extends Error {
   constructor(status, detail, errors = []) {
     super(detail);
@@ -22,6 +34,10 @@ export async function call(path, body, signal) {
     signal?.throwIfAborted();
     if (!response) throw new Problem(0, "The server cannot be reached.");
     if (response.ok && reply) return reply;
+    if (CHANGES.has(reply?.code)) {
+      if (body) dispatchEvent(new Event(MODEL_CHANGED));
+      throw new Problem(response.status, CHANGES.get(reply.code));
+    }
     if (response.status !== 401) {
       const detail = reply?.detail ?? `The server's reply could not be read (status ${response.status}).`;
       throw new Problem(response.status, detail, reply?.errors ?? []);

@@ -1,5 +1,5 @@
 // Asks about one case: for as much as the model allows and the server's limits fit.
-import { call } from "./api.js";
+import { call, heldTo } from "./api.js";
 
 // The costliest addition is given up first.
 const FALLBACKS = [
@@ -12,13 +12,14 @@ const FALLBACKS = [
 
 /** `view.fallback` remembers what was too much, so that it is not tried at each key press. */
 export function requestFor(view) {
-  const { card, family, values, fallback, target, rules } = view;
-  const body = { model: card.name, version: card.version, instances: [Object.fromEntries(values)] };
+  const { card, family, values, fallback, k, target, rules } = view;
+  const body = { ...heldTo(card), instances: [Object.fromEntries(values)], ...(k && { k }) };
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
   if (card.std && body.include.length) body.include.push("std");
   Object.assign(body, family.explainOptions?.(view));
+  if (view.allRivals && classifies && family.decisions) body.rivals = "all";
   const wishes = { ...rules, ...(target != null && { target }) };
   if (Object.keys(wishes).length && body.include.includes("counterfactual")) body.counterfactual = wishes;
   return { path: "explain", body };
@@ -35,7 +36,7 @@ export async function ask(view, signal) {
         probabilities: reply.probabilities?.[0],
         found: reply.neighbors?.[0],
       };
-      return { explanation, warnings: reply.warnings, digest: reply.digest, included: body.include ?? null };
+      return { explanation, warnings: reply.warnings, included: body.include ?? null };
     } catch (error) {
       if (path === "explain" && error.status === 413) view.fallback += 1;
       else if (path === "explain" && error.status === 403) view.card.explain = false;

@@ -1,4 +1,5 @@
-// The view as a link. It is all in the fragment, which a browser sends to no server.
+// A wish as a link: which model, which case, and how it is shown. It is all in the fragment, which a browser sends to
+// no server.
 
 const isValue = (value) =>
   value === null || ["string", "number", "boolean"].includes(typeof value) || Array.isArray(value.nodes);
@@ -11,28 +12,47 @@ function parsed(text) {
   }
 }
 
+function readRival(fields) {
+  if (!fields.has("rival") && !fields.has("member")) return null;
+  return { label: parsed(fields.get("rival")), member: parsed(fields.get("member")) };
+}
+
 export function readLink() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const values = parsed(fields.get("values"));
   return {
     model: fields.get("model"),
-    version: Number(fields.get("version")) || null,
+    version: /^\d+$/.test(fields.get("version")) ? Number(fields.get("version")) : null,
+    digest: fields.get("digest"),
+    // A link may lack the digest, and may give the rival by its position.
+    unchecked: fields.has("version") && fields.has("values") && !fields.has("digest"),
+    decision: Number(fields.get("decision")) || 0,
     values: new Map(Object.entries(values ?? {}).filter(([, value]) => isValue(value))),
     damaged: fields.has("values") && !values,
     axes: [fields.get("across"), fields.get("up")],
-    decision: Number(fields.get("decision")) || 0,
+    rival: readRival(fields),
     allRivals: fields.get("rivals") === "all",
+    k: Number(fields.get("k")) || null,
     target: parsed(fields.get("target")),
+    rules: fields.has("rules") ? parsed(fields.get("rules")) : {},
   };
 }
 
-export function linkTo({ card, values, axes, decision, allRivals, target }) {
-  const fields = new URLSearchParams({ model: card.name, version: card.version });
-  if (axes[0] != null) fields.set("across", axes[0]);
-  if (axes[1] != null) fields.set("up", axes[1]);
-  if (decision) fields.set("decision", decision);
-  if (allRivals) fields.set("rivals", "all");
-  if (target != null) fields.set("target", JSON.stringify(target));
-  fields.set("values", JSON.stringify(Object.fromEntries(values)));
+/** The wish that would open this view again. */
+export function wishFor({ card, values, applied, axes, rival, allRivals, k, target, rules }) {
+  const { name: model, version, digest } = card;
+  return { model, version, digest, values, applied, axes, rival, allRivals, k, target, rules };
+}
+
+export function linkTo({ model, version, digest, values, axes, rival, allRivals, k, target, rules }) {
+  const fields = new URLSearchParams();
+  const add = (name, value) => value != null && fields.append(name, value);
+  Object.entries({ model, version, digest, across: axes?.[0], up: axes?.[1], k }).forEach((pair) => add(...pair));
+  if (rival?.label != null) add("rival", JSON.stringify(rival.label));
+  add("member", rival?.member);
+  if (allRivals) add("rivals", "all");
+  if (target != null) add("target", JSON.stringify(target));
+  if (Object.values(rules ?? {}).some((rule) => rule != null)) add("rules", JSON.stringify(rules));
+  if (values?.size) add("values", JSON.stringify(Object.fromEntries(values)));
   return `${location.origin}${location.pathname}#${fields}`;
 }

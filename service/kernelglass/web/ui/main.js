@@ -1,38 +1,67 @@
 // Starts the page: keeps the list of models fresh, and opens the one that the link or the reader names.
-import { Problem, call, newestOnly } from "./api.js";
+import { MODEL_CHANGED, Problem, call, newestOnly, pause } from "./api.js";
 import { requestFor } from "./ask.js";
 import { copy, curlFor } from "./copy.js";
 import { byId, fill, h } from "./display/dom.js";
 import { sentence } from "./display/format.js";
-import { linkTo, readLink } from "./link.js";
-import { modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
+import { linkTo, readLink, wishFor } from "./link.js";
+import { byName, modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
+import { lossOf, news } from "./news.js";
 import { closeWorkspace, openWorkspace } from "./workspace.js";
 
-const opening = newestOnly();
+const FEW_MODELS = 12;
+const [opening, watching] = [newestOnly(), newestOnly()];
+const finder = byId("find-model");
+const lastWishes = new Map();
 let models = null;
 let wish = readLink();
 let view = null;
 
 const named = (name) => models.find((model) => model.name === name);
 
+const isAnswering = () => view && !lossOf(view.card, named(wish.model));
+
 function showStatus(heading, text, ...more) {
   byId("model").hidden = true;
   fill(byId("status"), h("h1", {}, heading), h("p", {}, sentence(text)), more);
 }
 
-function showModels() {
-  fill(byId("models"), modelButtons(models, wish.model, choose));
-  if (view) fill(byId("title"), title(view.card, named(wish.model), choose));
+function showList() {
+  finder.hidden = models.length <= FEW_MODELS && !finder.value;
+  fill(byId("models"), modelButtons(models, finder.value, wish.model, choose));
 }
 
-/** Another version of the same model is asked about the same case. */
+function showModels() {
+  showList();
+  if (!view) return;
+  fill(byId("title"), title(view.card, named(wish.model), choose));
+  fill(byId("news"), news(view.card, named(wish.model), wish.unchecked, choose));
+}
+
+/** Each model keeps its case, whichever of its versions is asked and whether or not the last one opened. */
 function choose({ model, version }) {
-  const kept =
-    version && version !== view?.card.version && view?.card.name === model
-      ? { values: view.values, axes: view.axes }
-      : {};
-  history.pushState(null, "", `#${new URLSearchParams(version ? { model, version } : { model })}`);
-  open({ ...kept, model, version });
+  if (model === wish.model && version == null && isAnswering()) return;
+  const left = view ? wishFor(view) : wish;
+  lastWishes.set(left.model, left);
+  if (view) history.replaceState(null, "", linkTo(left));
+  const wanted = { ...lastWishes.get(model), model, version, digest: null, unchecked: false };
+  history.pushState(null, "", linkTo(wanted));
+  open(wanted);
+}
+
+function showChanged({ name, version, digest }, versions) {
+  showStatus(
+    `${name} has changed`,
+    `This link was made with a different model. Version ${version} has been replaced since, so its answer may differ.`,
+    h("p", { class: "hint" }, `Fingerprint in the link: ${wish.digest}`),
+    h("p", { class: "hint" }, `Fingerprint now: ${digest}`),
+    versions,
+    h(
+      "button",
+      { class: "primary", onclick: () => choose({ model: name, version }) },
+      "Ask the new model about this case",
+    ),
+  );
 }
 
 function open(wanted) {
@@ -40,7 +69,7 @@ function open(wanted) {
   view = null;
   closeWorkspace();
   wish.model ??= (models.find((model) => stateOf(model) === "ready") ?? models[0])?.name;
-  showModels();
+  showList();
   byId("models").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
   byId("model").inert = true;
   return opening(async (signal) => {
@@ -55,11 +84,14 @@ function open(wanted) {
       return showStatus(`${model.name} is loading`, "It opens here as soon as it is ready.", versions);
     if (entry?.state === "failed") return showStatus(`${model.name} could not be loaded`, entry.error ?? "", versions);
     try {
-      const query = wish.version ? `?version=${wish.version}` : "";
+      const query = wish.version == null ? "" : `?version=${wish.version}`;
       const card = await call(`models/${encodeURIComponent(model.name)}${query}`, undefined, signal);
+      if (wish.digest && wish.digest !== card.digest) return showChanged(card, versions);
+      // A list that is older than the card would make the new model look like the replaced one.
+      if (lossOf(card, model)) models = await listModels(signal);
       fill(byId("status"));
       byId("model").hidden = byId("model").inert = false;
-      view = openWorkspace(card, wish, () => open(readLink()));
+      view = openWorkspace(card, wish);
       showModels();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
@@ -73,22 +105,30 @@ function open(wanted) {
   });
 }
 
-async function watchModels() {
-  try {
-    const listed = (await call("models")).models;
-    if (JSON.stringify(listed) !== JSON.stringify(models)) {
-      models = listed;
-      if (view) showModels();
-      else await open(wish);
+const listModels = async (signal) => (await call("models", undefined, signal)).models.sort(byName);
+
+async function watchModels(signal) {
+  for (;;) {
+    try {
+      const listed = await listModels(signal);
+      if (JSON.stringify(listed) !== JSON.stringify(models)) {
+        models = listed;
+        if (view) showModels();
+        else await open(wish);
+      }
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (!models) showStatus("The models cannot be listed", `${error.message} This page keeps trying.`);
     }
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    if (!models) showStatus("The models cannot be listed", `${error.message} This page keeps trying.`);
+    const isCalm = isAnswering() && !models.some((model) => stateOf(model) === "loading");
+    await pause(signal, isCalm ? 5000 : 1000);
   }
-  setTimeout(watchModels, view && !models.some((model) => stateOf(model) === "loading") ? 10_000 : 1000);
 }
 
-byId("copy-link").addEventListener("click", () => copy(linkTo(view)));
+finder.addEventListener("input", showList);
+finder.addEventListener("keydown", ({ key }) => key === "Enter" && byId("models").querySelector("button")?.click());
+byId("copy-link").addEventListener("click", () => copy(linkTo(wishFor(view))));
 byId("copy-curl").addEventListener("click", () => copy(curlFor(requestFor(view))));
 addEventListener("hashchange", () => (models ? open(readLink()) : (wish = readLink())));
-watchModels();
+addEventListener(MODEL_CHANGED, () => watching(watchModels));
+watching(watchModels);

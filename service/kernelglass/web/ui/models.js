@@ -13,8 +13,16 @@ export const versionOf = (model, version) =>
 
 export const stateOf = (model) => versionOf(model, null)?.state ?? "failed";
 
-export const modelButtons = (models, chosen, open) =>
-  models.map((model) => {
+const ALPHABET = new Intl.Collator("en", { numeric: true });
+
+export const byName = (a, b) => ALPHABET.compare(a.name, b.name);
+
+/** The models whose names have every word of `search`. */
+export function modelButtons(models, search, chosen, open) {
+  const words = search.toLowerCase().split(/\s+/);
+  const found = models.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+  if (search && !found.length) return hint("No model has such a name.");
+  return found.map((model) => {
     const state = stateOf(model);
     return h(
       "button",
@@ -27,6 +35,7 @@ export const modelButtons = (models, chosen, open) =>
       state !== "ready" && [" ", h("small", { class: state === "failed" ? "error" : "soft" }, state)],
     );
   });
+}
 
 export function versionMenu(model, version, open) {
   if (!model?.versions.some((entry) => entry.version !== version)) return null;

@@ -6,15 +6,18 @@ import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { familyOf } from "./families/index.js";
 import { createForm, exampleValues } from "./form/form.js";
-import { linkTo } from "./link.js";
+import { linkTo, wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
 import { cardPanel } from "./models.js";
 import { answerPanel, problemPanel } from "./panels/answer.js";
+import { appliedNotes, appliedPanel } from "./panels/applied.js";
 import { attributionsPanel } from "./panels/attributions.js";
 import { examplesPanel } from "./panels/examples.js";
 import { questionsPanel } from "./panels/questions.js";
+import { fittingRules } from "./panels/rules.js";
 import { stepBackPanel } from "./panels/step_back.js";
 import { galleryPanel, sharesPanel } from "./panels/structures.js";
+import { missingRivalNote, needsAllRivals, placeOfRival, rivalsOf } from "./rival.js";
 import { structureOf } from "./structures/index.js";
 
 const REASONS = ["why", "attributions", "shares", "questions", "examples"];
@@ -22,25 +25,42 @@ const asking = newestOnly();
 
 export const closeWorkspace = () => asking(null);
 
-/** `wish` is what a link asked for. `outdated` is called when a reply shows that the card no longer fits. */
-export function openWorkspace(card, wish, outdated) {
+/** As much of the wish as fits this model, with a notice of what does not. */
+function fitted(wish, card) {
   const values = exampleValues(card);
   const linked = [...(wish.values ?? [])];
   for (const [name, value] of linked) if (values.has(name)) values.set(name, value);
   const partly =
     wish.damaged ||
     (linked.length > 0 && (linked.length !== values.size || linked.some(([name]) => !values.has(name))));
+  const { rules, whole } = fittingRules(wish.rules === undefined ? {} : wish.rules, card);
+  const notices = [
+    partly && "The case's values do not all fit this model. The example's values fill the gaps.",
+    !whole && "The rules for suggestions do not all fit this model. Those that do not are left out.",
+  ];
+  const fitsK = card.task === "search" && Number.isInteger(wish.k) && wish.k > 0;
+  return {
+    values,
+    applied: new Map([...(wish.applied ?? [])].filter(([name]) => values.has(name))),
+    axes: wish.axes ?? [null, null],
+    decision: wish.decision ?? 0,
+    rival: wish.rival ?? null,
+    allRivals: wish.allRivals ?? false,
+    k: fitsK ? Math.min(wish.k, card.counts.training_rows) : null,
+    target: card.classes?.includes(wish.target) ? wish.target : null,
+    rules,
+    notice: notices.filter(Boolean).join(" "),
+  };
+}
+
+/** `wish` is what a link or the reader asked for. */
+export function openWorkspace(card, wish) {
   const family = familyOf(card);
   const view = {
     card,
     family,
-    values,
-    axes: wish.axes ?? [null, null],
-    decision: wish.decision ?? 0,
-    allRivals: wish.allRivals ?? false,
-    target: card.classes?.includes(wish.target) ? wish.target : null,
-    rules: {},
-    notice: partly && "The link's values do not all fit this model. The example's values fill the gaps.",
+    ...fitted(wish, card),
+    pending: false,
     fallback: 0,
     answer: null,
     actions: {
@@ -49,61 +69,83 @@ export function openWorkspace(card, wish, outdated) {
         view.form.show(known);
         edit(known);
       },
+      apply(changes) {
+        const owned = changes.map(({ feature }) => [feature, values.get(feature)]);
+        const own = new Map([...owned, ...applied]);
+        view.actions.setValues(new Map(changes.map(({ feature, to }) => [feature, to])));
+        own.forEach((value, name) => value !== values.get(name) && applied.set(name, value));
+        view.form.pin(applied.keys());
+        byId("answer").focus({ preventScroll: true });
+        byId("answer").scrollIntoView();
+      },
       askWith(options) {
         Object.assign(view, options);
         refresh(0);
       },
       show(options) {
         Object.assign(view, options);
-        if (view.answer) showAnswer();
+        if (!view.answer) return;
+        if ("decision" in options) view.rival = rivalsOf(view)[options.decision];
+        showAnswer();
       },
     },
   };
+  const { values, applied } = view;
   const typed = (name, value) => edit(new Map([[name, value]]));
   view.form = createForm(byId("case"), card, typed, () => view.actions.setValues(exampleValues(card)));
   view.form.show(values);
+  view.form.pin(applied.keys());
   const structured = Boolean(structureOf(card));
   const map = structured || family.findsRows ? null : createMap(byId("map"), view);
   if (!map) fill(byId("map"));
-  const remember = () => history.replaceState(null, "", linkTo(view));
+  const remember = () => history.replaceState(null, "", linkTo(wishFor(view)));
 
   function edit(changes) {
-    changes.forEach((value, name) => values.set(name, value));
+    for (const [name, value] of changes) {
+      values.set(name, value);
+      applied.delete(name);
+    }
     view.notice = null;
     map?.follow();
     refresh(120);
   }
 
+  /** A suggestion belongs to the case that it was made for, so none can be applied until the next answer. */
+  function setPending(pending) {
+    view.pending = pending;
+    byId("workspace").setAttribute("aria-busy", String(pending));
+    byId("apply")?.toggleAttribute("disabled", pending);
+  }
+
   function refresh(delay) {
-    byId("workspace").setAttribute("aria-busy", "true");
+    setPending(true);
     asking(async (signal) => {
       await pause(signal, delay);
       try {
-        view.answer = await ask(view, signal);
+        const answer = await ask(view, signal);
+        if (needsAllRivals({ ...view, answer })) return view.actions.askWith({ allRivals: true });
+        view.answer = answer;
         showAnswer();
-        if (view.answer.digest !== card.digest) outdated();
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         showProblem(error);
       }
-      byId("workspace").setAttribute("aria-busy", "false");
+      setPending(false);
     });
   }
 
   function showAnswer() {
     const { explanation, warnings, included } = view.answer;
     const decisions = family.decisions?.(explanation, card);
-    if (!decisions?.[view.decision]) view.decision = 0;
+    if (view.decision) view.rival ??= rivalsOf(view)[view.decision] ?? null;
+    view.decision = Math.max(placeOfRival(view), 0);
     const decision = decisions?.[view.decision];
     const working = included && family.working?.(view, decision);
     const examples = included && family.examples?.(view, decision);
-    view.form.annotate(
-      [],
-      warnings.filter(({ code }) => code !== "unavailable"),
-    );
+    view.form.annotate([], [...appliedNotes(view), ...warnings.filter(({ code }) => code !== "unavailable")]);
     view.form.echo(tag(card, explanation.prediction));
-    fill(byId("answer"), answerPanel(view));
-    fill(byId("why"), working, stepBackPanel(view));
+    fill(byId("answer"), appliedPanel(view), answerPanel(view));
+    fill(byId("why"), missingRivalNote(view), working, stepBackPanel(view));
     fill(byId("attributions"), working && !structured && !family.findsRows && attributionsPanel(view, decision));
     fill(byId("shares"), working && structured && sharesPanel(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
@@ -116,10 +158,11 @@ export function openWorkspace(card, wish, outdated) {
 
   function showProblem(problem) {
     view.answer = null;
-    view.form.annotate(problem.errors, []);
+    view.form.annotate(problem.errors, appliedNotes(view));
     view.form.echo("No answer");
     fill(
       byId("answer"),
+      appliedPanel(view),
       problemPanel(view, problem, () => refresh(0)),
     );
     for (const id of REASONS) fill(byId(id));

@@ -18,8 +18,6 @@ export const facts = ({ metric, kernel, k, index }) => ({
   ...hashingFacts(index),
 });
 
-export const explainOptions = ({ k }) => k && { k };
-
 export const gist = (card) => `The most similar of ${count(card.counts.training_rows, "stored row")}.`;
 
 export function examples({ answer }) {
@@ -51,7 +49,7 @@ function gaps({ metric }, nearest) {
 
 export function working({ card, answer, actions }) {
   const { neighbors, tie } = answer.explanation;
-  const sizes = [...new Set([...SIZES, card.k])].filter((k) => k <= card.counts.training_rows).sort((a, b) => a - b);
+  const sizes = [...new Set([...SIZES, card.k, neighbors.length])].filter((k) => k <= card.counts.training_rows).sort((a, b) => a - b);
   const chooser = menu("How many", sizes.map(String), sizes.indexOf(neighbors.length), (at) =>
     actions.askWith({ k: sizes[at] }),
   );

@@ -15,8 +15,8 @@ export const facts = ({ kernel }) => ({ Kernel: kernel && withParameters(kernel)
 
 export const decisions = (explanation) => explanation.decisions;
 
-export const explainOptions = ({ card, fallback, allRivals }) => ({
-  ...(card.task === "classification" && { rivals: allRivals ? "all" : FEW_RIVALS }),
+export const explainOptions = ({ card, fallback }) => ({
+  ...(card.task === "classification" && { rivals: FEW_RIVALS }),
   // A small model's map shows every support vector.
   ...(fallback === 0 && card.counts.support_vectors <= 300 && card.features.length <= 12 && { top: "all" }),
 });

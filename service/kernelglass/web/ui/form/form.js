@@ -82,10 +82,13 @@ export function createForm(container, card, typed, reset) {
       fields.forEach((field, name) => field.annotate(about(errors, name), about(warnings, name)));
       narrow();
     },
-    reveal(name) {
-      pinned.add(name);
+    pin(names) {
+      for (const name of names) pinned.add(name);
       search.value = "";
       narrow();
+    },
+    reveal(name) {
+      this.pin([name]);
       fields.get(name).input.focus();
     },
   };

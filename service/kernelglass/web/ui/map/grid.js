@@ -1,5 +1,5 @@
 // Asks the model about a grid of cases. Cells run row by row from the bottom left.
-import { Problem, call } from "../api.js";
+import { Problem, call, heldTo } from "../api.js";
 
 const FINEST = 90;
 const COARSEST = 8;
@@ -19,8 +19,8 @@ function gridOf({ card, values }, [across, up], side) {
   return { columns: xs.length, rows: ys.length, instances };
 }
 
-const post = (path, { name, version }, instances, options, signal) =>
-  call(path, { model: name, version, instances, ...options }, signal);
+const post = (path, card, instances, options, signal) =>
+  call(path, { ...heldTo(card), instances, ...options }, signal);
 
 const chunks = (list, size) =>
   Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));

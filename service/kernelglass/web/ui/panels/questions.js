@@ -8,7 +8,7 @@ import { ruleOutButton, rulesControls } from "./rules.js";
 
 const MOST_CHANGES = 6;
 
-function counterfactual({ found, exact, prediction, instance, changes }, view) {
+function counterfactual({ found, exact, prediction, changes }, view) {
   const { card, actions } = view;
   if (!found && exact) return h("p", {}, "No change that is allowed gives another answer.");
   if (!found) return h("p", {}, "No change was found that gives another answer. One may still exist.");
@@ -38,7 +38,7 @@ function counterfactual({ found, exact, prediction, instance, changes }, view) {
       ),
     h(
       "button",
-      { class: "primary", "data-focus": "apply", onclick: () => actions.setValues(new Map(Object.entries(instance))) },
+      { id: "apply", class: "primary", disabled: view.pending, onclick: () => actions.apply(changes) },
       changes.length === 1 ? "Apply this change" : "Apply these changes",
     ),
     hint(`The model confirmed this. ${exact ? "No smaller change would do." : "A smaller change may exist."}`),

@@ -14,6 +14,28 @@ export function rulesText({ directions = {}, allowed = {}, immutable = [], margi
   ].join("; ");
 }
 
+/** Those of a link's rules that this page could have set for this model. Any other would leave the case unanswered. */
+export function fittingRules(rules, card) {
+  const feature = (name) => card.features.find((each) => each.name === name && each.type !== "unused");
+  const isWay = (name, way) => feature(name)?.type === "number" && ["up", "down"].includes(way);
+  const isChoice = (name, list) => Array.isArray(list) && list.every((one) => feature(name)?.categories?.includes(one));
+  const table = (given, fits) => {
+    const entries = Object.entries(given ?? {}).filter(([name, rule]) => feature(name) && fits(name, rule));
+    return entries.length > 0 && Object.fromEntries(entries);
+  };
+  const immutable = [rules?.immutable].flat().filter(feature);
+  const fitting = {
+    immutable: immutable.length > 0 && immutable,
+    directions: table(rules?.directions, isWay),
+    allowed: table(rules?.allowed, isChoice),
+    margin: MARGINS.includes(rules?.margin) && rules.margin > (card.counterfactual?.margin ?? 0) && rules.margin,
+  };
+  const kept = Object.fromEntries(Object.entries(fitting).filter(([, rule]) => rule));
+  const given = Object.entries(rules ?? {}).filter(([, rule]) => rule != null);
+  const whole = rules !== null && given.every(([name, rule]) => JSON.stringify(rule) === JSON.stringify(kept[name]));
+  return { rules: kept, whole };
+}
+
 function without({ feature, from, to }, { card, rules }) {
   const { categories } = card.features.find(({ name }) => name === feature);
   const own = (table) => (table && Object.hasOwn(table, feature) ? table[feature] : null);
