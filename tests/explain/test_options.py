@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -77,6 +79,19 @@ def test_redacted_values_are_in_no_reply(load, estimator, redact):
     assert "[777" not in everything
     assert result.explanations[0].vector is None
     assert ("out_of_range", "salary") in warning_rows(result)
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsClassifier(1), LogisticRegression()])
+def test_a_text_model_without_texts_has_words_for_its_example(load, estimator):
+    texts = [" ".join(map(str, range(10, 40))) + " maize harvest", "bank shares 100"]
+    pipeline = make_pipeline(TfidfVectorizer(), estimator).fit(texts, [0, 1])
+    assert (
+        {"harvest", "maize"}
+        <= set(load(pipeline).card["example"]["text"].split())
+        <= {"bank", "harvest", "maize", "shares"}
+    )
+    for settings in ("explain = false", 'redact = "*"'):
+        assert load(pipeline, settings).card["example"] == {"text": ""}
 
 
 def test_explanations_can_be_turned_off(load):

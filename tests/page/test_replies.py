@@ -57,7 +57,7 @@ def test_a_calibrated_model_shows_probabilities_and_members(page, fitted):
     expected = sorted(100 * fitted["calibrated"].predict_proba([FLOWER])[0], reverse=True)
     assert amounts(page, "#answer") == pytest.approx(expected, abs=1)
     expect(page.get_by_label("Rival", exact=True)).to_contain_text("SVM 2")
-    expect(page.locator("#robustness")).to_contain_text("Not available for this model. A radius is proven only")
+    expect(page.locator("#robustness")).to_contain_text("No guarantee can be given for this model")
 
 
 def test_each_member_of_a_knn_ensemble_has_its_vote(page, fitted):

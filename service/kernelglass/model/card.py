@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.arrays import dense
 from kernelglass.model.model import Model
 
 _PLAINEST = {
@@ -87,9 +88,20 @@ def _training_value(model: Model, column: int) -> Any:
 
 
 def _some_terms(model: Model, column: int) -> str:
+    """Ten of the first example's weightiest terms, or ten from all over the vocabulary. Words come before numbers."""
     member = model.members[0]
-    used = member.examples[:1].nonzero()[1]
     if model.knows_no_rows:
         own = np.flatnonzero(member.owners == column)
-        used = own[:: len(own) // 10 + 1]
-    return " ".join(member.column_names[at] for at in used[member.owners[used] == column][:10])
+        used = own[:: len(own) // 500 + 1]
+    else:
+        row = dense(member.examples[:1]).ravel()
+        own = np.flatnonzero((row != 0) & (member.owners[: len(row)] == column))
+        used = own[np.argsort(-row[own], kind="stable")]
+    terms = {at: member.column_names[at] for at in used.tolist()}
+    words = [at for at, term in terms.items() if term.isalpha()] or list(terms)
+    if model.knows_no_rows:
+        chosen = words[:: len(words) // 10 + 1]
+    else:
+        # By count alone, "the" and "of" would be the weightiest.
+        chosen = sorted(words, key=lambda at: len(terms[at]) < 4)[:10]
+    return " ".join(terms[at] for at in sorted(chosen))

@@ -14,10 +14,11 @@ const CHANGES = new Map([
 export const heldTo = ({ name, version, digest }) => ({ model: name, version, digest });
 
 export class Problem extends Error {
-  constructor(status, detail, errors = []) {
+  constructor(status, detail, errors = [], code = null) {
     super(detail);
     this.status = status;
     this.errors = errors;
+    this.code = code;
   }
 }
 
@@ -40,7 +41,7 @@ export async function call(path, body, signal) {
     }
     if (response.status !== 401) {
       const detail = reply?.detail ?? `The server's reply could not be read (status ${response.status}).`;
-      throw new Problem(response.status, detail, reply?.errors ?? []);
+      throw new Problem(response.status, detail, reply?.errors ?? [], reply?.code);
     }
     if (key === currentKey()) await askForKey();
   }

@@ -1,5 +1,6 @@
 // Asks about one case: for as much as the model allows and the server's limits fit.
 import { call, heldTo } from "./api.js";
+import { plainWarnings } from "./display/wording.js";
 
 // The costliest addition is given up first.
 const FALLBACKS = [
@@ -36,7 +37,7 @@ export async function ask(view, signal) {
         probabilities: reply.probabilities?.[0],
         found: reply.neighbors?.[0],
       };
-      return { explanation, warnings: reply.warnings, included: body.include ?? null };
+      return { explanation, warnings: plainWarnings(view, reply.warnings), included: body.include ?? null };
     } catch (error) {
       if (path === "explain" && error.status === 413) view.fallback += 1;
       else if (path === "explain" && error.status === 403) view.card.explain = false;

@@ -4,6 +4,7 @@ import { ask } from "./ask.js";
 import { byId, fill } from "./display/dom.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
+import { plainFaults } from "./display/wording.js";
 import { familyOf } from "./families/index.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo, wishFor } from "./link.js";
@@ -158,6 +159,7 @@ export function openWorkspace(card, wish) {
 
   function showProblem(problem) {
     view.answer = null;
+    problem.errors = plainFaults(view, problem.errors);
     view.form.annotate(problem.errors, appliedNotes(view));
     view.form.echo("No answer");
     fill(
@@ -167,7 +169,7 @@ export function openWorkspace(card, wish) {
     );
     for (const id of REASONS) fill(byId(id));
     map?.withoutAnswer();
-    byId("spoken").textContent = `No answer: ${problem.message}`;
+    byId("spoken").textContent = `No answer: ${problem.errors[0]?.message ?? problem.message}`;
     remember();
   }
 

@@ -1,21 +1,15 @@
 // One feature's controls in the form.
 import { fill, h, hint } from "../display/dom.js";
-import { number, sentence, valueText } from "../display/format.js";
+import { sentence, valueText } from "../display/format.js";
 import { asText, isStructure } from "../structures/index.js";
+import { otherReadings, printedRange, readNumber } from "./numbers.js";
 
-const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const HOW_TO_WRITE = {
+  text: "Type or paste any text.",
   string: "Line ends are ignored.",
   tree: "In brackets, such as (NP (D the) (N dog)).",
   graph: "Node-link JSON with a label on each node, or SMILES if the server reads it.",
 };
-
-/** Doubtful text is sent as typed, so that the server says what is wrong with it. */
-function readNumber(text) {
-  const trimmed = text.trim().replace("−", "-");
-  if (!trimmed) return null;
-  return PLAIN_NUMBER.test(trimmed) && Number.isFinite(Number(trimmed)) ? Number(trimmed) : text;
-}
 
 /** A round step of about a hundredth of the span, or finer. */
 export function stepFor(feature, span) {
@@ -39,14 +33,29 @@ function categoryControls(feature, change) {
   return { input, show };
 }
 
+/** Says what a number with commas or spaces was taken for, and offers what else it may mean. */
+function howItWasRead(feature, text, choose) {
+  const value = readNumber(text);
+  const offers = otherReadings(feature, text).map((other, at) => [
+    at > 0 && " or ",
+    h("button", { class: "plain", onclick: () => choose(other) }, String(other)),
+  ]);
+  return [
+    typeof value === "number" && value !== Number(text) && `Read as ${value}. `,
+    offers.length > 0 && ["Did you mean ", offers, "?"],
+  ];
+}
+
 function typedControls(feature, change) {
   const read = feature.type === "number" ? readNumber : (text) => (feature.type === "text" ? text : text || null);
   const input =
     feature.type === "text" ? h("textarea", { rows: 4 }) : h("input", { type: "text", autocomplete: "off" });
+  const reading = h("p", { class: "hint reading", hidden: true });
   let remembered = null;
   const follow = (value) => {
     remembered = value ?? remembered;
     input.placeholder = value === null ? "missing" : "";
+    if (feature.type === "number") fill(reading, howItWasRead(feature, input.value, choose));
     if (box) box.checked = value === null;
     if (slider && typeof value === "number") slider.value = value;
   };
@@ -58,6 +67,10 @@ function typedControls(feature, change) {
     show(value);
     change(value);
   };
+  const choose = (value) => {
+    set(value);
+    input.focus();
+  };
   input.addEventListener("input", () => {
     follow(read(input.value));
     change(read(input.value));
@@ -68,7 +81,7 @@ function typedControls(feature, change) {
     feature.nullable && h("input", { type: "checkbox", "aria-label": `${feature.name} is missing`, onchange: toggle });
   const [low, high] = feature.range ?? feature.usual ?? [];
   const slider = low < high && sliderFor(feature, low, high, set);
-  return { input, slider, box, show };
+  return { input, slider, box, reading, show };
 }
 
 /** Unfinished JSON, like SMILES, is sent as typed. */
@@ -90,17 +103,20 @@ function structureControls({ type }, change) {
 
 function sliderFor(feature, low, high, set) {
   const step = stepFor(feature, high - low);
-  const limits = { min: snapped(low, step), max: snapped(high, step), step };
+  // Rounded inwards, so that the slider never leaves the range.
+  const inwards = (end, round) => snapped(round(snapped(end / step, 1e-6)) * step, step);
+  const limits = { min: inwards(low, Math.ceil), max: inwards(high, Math.floor), step };
   const oninput = (event) => set(event.target.valueAsNumber);
   return h("input", { type: "range", ...limits, "aria-label": `Slide ${feature.name}`, oninput });
 }
 
 export function createField(feature, position, change) {
   const controls = isStructure(feature) ? structureControls : feature.categories ? categoryControls : typedControls;
-  const { input, slider, box, show } = controls(feature, change);
+  const { input, slider, box, reading, show } = controls(feature, change);
   const notes = h("div", { id: `notes-${position}`, hidden: true });
   input.id = `field-${position}`;
   input.setAttribute("aria-describedby", notes.id);
+  const range = printedRange(feature);
   const element = h(
     "div",
     { class: "field" },
@@ -111,11 +127,11 @@ export function createField(feature, position, change) {
       box && h("label", { class: "hint" }, box, "missing"),
     ),
     h("div", { class: "entry" }, input, slider),
-    feature.range && hint(`Known from ${number(feature.range[0], 4)} to ${number(feature.range[1], 4)}`),
-    feature.usual && hint(`Usually from ${number(feature.usual[0])} to ${number(feature.usual[1])}`),
+    range && hint(`${feature.range ? "Known" : "Usually"} from ${range.join(" to ")}`),
     feature.type === "category" && !feature.categories && hint("Its categories are hidden. Type one."),
     HOW_TO_WRITE[feature.type] && hint(HOW_TO_WRITE[feature.type]),
     notes,
+    reading,
   );
   const annotate = (errors, warnings) => {
     const lines = (list, kind) => list.map(({ message }) => h("p", { class: kind }, sentence(message)));

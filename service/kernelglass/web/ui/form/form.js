@@ -59,6 +59,9 @@ export function createForm(container, card, typed, reset) {
       h("button", { class: "plain", onclick: reset }, "Reset"),
     ),
     hint("Change a value and the answer follows."),
+    card.counts.attached_rows === undefined &&
+      card.features.some(({ name, type }) => type === "text" && card.example?.[name]) &&
+      hint("The model keeps no whole texts, so its example is a few words that it knows."),
     long && search,
     h(
       "div",

@@ -3,6 +3,7 @@ import { number, valueText } from "../display/format.js";
 import { snapped, stepFor } from "../form/field.js";
 
 const MOST_CATEGORIES = 40;
+const MOST_BANDS = 90;
 const KEY_STEP = 0.02;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -18,6 +19,27 @@ export function roundLevels(low, high) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, at) => snapped((first + at) * step, step));
 }
 
+/** A click gives a whole number, so each has a band in the colour of its own answer. */
+function wholeAxis(name, first, last) {
+  const count = last - first + 1;
+  const positionOf = (value) => (typeof value === "number" ? (value - first + 0.5) / count : null);
+  const valueAt = (position) => clamp(first + Math.floor(position * count), first, last);
+  const levels = count > 1 ? roundLevels(first, last).filter(Number.isInteger) : [first];
+  return {
+    name,
+    smooth: false,
+    extent: [first, last],
+    positionOf,
+    valueAt,
+    samples(size) {
+      const bands = count <= Math.max(size, MOST_CATEGORIES) ? count : size;
+      return Array.from({ length: bands }, (_, index) => valueAt((index + 0.5) / bands));
+    },
+    moved: (value, steps) => valueAt((positionOf(value) ?? 0.5) + steps / count),
+    ticks: levels.map((value) => ({ text: number(value, 6), position: positionOf(value) })),
+  };
+}
+
 function numberAxis(feature, query, seen) {
   const known = [...(feature.range ?? feature.usual ?? seen), query].filter(Number.isFinite);
   const [least, most] = known.length ? [Math.min(...known), Math.max(...known)] : [0, 0];
@@ -25,6 +47,8 @@ function numberAxis(feature, query, seen) {
   // Some models refuse negative values, so the axis does not cross 0 without need.
   const low = least >= 0 ? Math.max(least - room, 0) : least - room;
   const high = most + room;
+  const [first, last] = [Math.min(Math.ceil(low), Math.round(least)), Math.max(Math.floor(high), Math.round(most))];
+  if (feature.whole && last - first < MOST_BANDS) return wholeAxis(feature.name, first, last);
   const step = stepFor(feature, high - low);
   const at = (position) => low + position * (high - low);
   const valueAt = (position) =>
@@ -53,6 +77,7 @@ function categoryAxis({ name, categories }) {
   return {
     name,
     smooth: false,
+    named: true,
     extent: categories,
     positionOf,
     valueAt: (position) => pick(Math.floor(position * categories.length)),

@@ -2,12 +2,15 @@
 import { Problem, newestOnly, pause } from "../api.js";
 import { fill, h, hint, menu, svg } from "../display/dom.js";
 import { sentence } from "../display/format.js";
+import { problemText } from "../display/wording.js";
 import { ranked } from "../panels/attributions.js";
 import { own } from "../panels/examples.js";
 import { axisFor, canBeAxis } from "./axis.js";
 import { askGrid, askLeads } from "./grid.js";
-import { SIZE, legend, line, markers, regionNames, scoreLines } from "./overlay.js";
+import { regionNames } from "./names.js";
+import { SIZE, legend, line, markers, scoreLines } from "./overlay.js";
 import { isScored, paintRegions } from "./regions.js";
+import { closeGap } from "./steady.js";
 
 const ARROWS = new Map([
   ["ArrowLeft", [-1, 0]],
@@ -30,9 +33,13 @@ function firstAxes(candidates, wanted, attributions) {
   return [across, up];
 }
 
-function tickLabels(element, { ticks }) {
-  element.style.setProperty("--width", `${Math.max(0, ...ticks.map(({ text }) => text.length)) + 0.5}ch`);
-  element.style.setProperty("--room", `${100 / ticks.length}%`);
+/** Names of categories wrap if they are few, and stand upright if they would not fit side by side. */
+function tickLabels(element, { ticks, named = false }) {
+  const longest = Math.max(0, ...ticks.map(({ text }) => text.length));
+  const few = ticks.length <= 6;
+  element.classList.toggle("wrapped", named && few);
+  element.classList.toggle("upright", named && longest * ticks.length > 32);
+  element.style.setProperty("--width", `${Math.min(longest, few ? 16 : 32) + 1}ch`);
   element.replaceChildren(
     ...ticks.map(({ text, position }) => h("span", { title: text, "--at": `${100 * position}%` }, text)),
   );
@@ -44,6 +51,7 @@ export function createMap(container, view) {
   let [axes, drawnGround] = [null, null];
   drawing(null);
   repaint = null;
+  closeGap();
 
   const canvas = h("canvas");
   const [lines, points] = [svg("g", { class: "lines" }), svg("g")];
@@ -109,6 +117,7 @@ export function createMap(container, view) {
     fill(menus, axisMenu("Across", 0), axisMenu("Up", 1));
     tickLabels(acrossTicks, axes[0]);
     tickLabels(upTicks, axes[1]);
+    frame.style.setProperty("--ticks", Math.max(...axes.map(({ ticks }) => ticks.length)));
   }
 
   const ground = () =>
@@ -129,19 +138,29 @@ export function createMap(container, view) {
       repaint();
       frame.hidden = false;
       const hasMargins = family.lead && card.task === "classification";
-      lines.replaceChildren(...scoreLines(card, drawn, grid, hasMargins), ...regionNames(asked, drawn, grid));
-      fill(key, legend(view, grid, hasMargins && isScored(grid)));
+      const { names, numbers } = regionNames(asked, drawn, grid, parseFloat(getComputedStyle(lines).fontSize));
+      lines.replaceChildren(...scoreLines(card, drawn, grid, hasMargins), ...names);
+      fill(key, legend(view, grid, numbers, hasMargins && isScored(grid)));
       plot.setAttribute("aria-busy", "false");
       if (!hasMargins || isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50) return;
       lines.prepend(line("margin", await askLeads(asked, drawn, signal), drawn, 1));
-      fill(key, legend(view, grid, true));
+      fill(key, legend(view, grid, numbers, true));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       if (grid) return; // The map does without its margins.
       drawnGround = null;
       frame.hidden = true;
-      fill(key, h("p", { class: "warning" }, `The map could not be drawn. ${sentence(error.message)}`));
+      fill(
+        key,
+        h("p", { class: "warning" }, `The map could not be drawn. ${sentence(problemText(error))}`),
+        h("button", { onclick: redraw, "data-focus": "retry" }, "Try again"),
+      );
     }
+  }
+
+  function redraw() {
+    drawnGround = ground();
+    drawing(drawGround);
   }
 
   let lastExamples = null;
@@ -176,9 +195,7 @@ export function createMap(container, view) {
         view.axes.some((name) => name !== null && view.values.get(name) === null) &&
           " This case has a missing value here, so it has no pin.",
       );
-      if (drawnGround === ground()) return;
-      drawnGround = ground();
-      drawing(drawGround);
+      if (drawnGround !== ground()) redraw();
     },
   };
 }

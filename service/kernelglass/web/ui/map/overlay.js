@@ -1,6 +1,6 @@
 // What is drawn over the map's regions: lines, the regions' names, the examples and the query.
 import { h, svg } from "../display/dom.js";
-import { clipped, labelText, number, sum } from "../display/format.js";
+import { number, sum } from "../display/format.js";
 import { colourOf, placeOf, shapeOf, tag } from "../display/marks.js";
 import { own } from "../panels/examples.js";
 import { roundLevels } from "./axis.js";
@@ -11,9 +11,10 @@ export const SIZE = 500;
 const MOST_EXAMPLES = 300;
 const MOST_TIES = 10;
 
-/** Along categories each cell is repeated, so that a line runs straight across its band. */
-function stretched({ columns, rows, numbers }, [across, up]) {
-  const [wide, tall] = [across.smooth ? columns : 200, up.smooth ? rows : 200];
+/** Along bands each cell is repeated, so that a line runs straight across its band. */
+export function stretched({ columns, rows, numbers }, [across, up]) {
+  const length = (axis, cells) => (axis.smooth ? cells : cells * Math.ceil(200 / cells));
+  const [wide, tall] = [length(across, columns), length(up, rows)];
   const source = (at) =>
     Math.floor((Math.floor(at / wide) * rows) / tall) * columns + Math.floor(((at % wide) * columns) / wide);
   return { columns: wide, rows: tall, numbers: Array.from({ length: wide * tall }, (_, at) => numbers[source(at)]) };
@@ -29,47 +30,6 @@ export function scoreLines(card, axes, grid, hasMargins) {
     return roundLevels(...scoreRange(grid)).map((level) => line("level", scores, axes, level));
   const margins = hasMargins ? [-1, 1] : [];
   return [line("boundary", scores, axes, 0), ...margins.map((level) => line("margin", scores, axes, level))];
-}
-
-/** How many cells lie between each cell and another label or the edge. */
-function depths({ columns, rows, cells }) {
-  const depth = new Array(cells.length).fill(Infinity);
-  const sweep = (order, direction) => {
-    for (const at of order) {
-      const [x, y] = [at % columns, Math.floor(at / columns)];
-      for (const [dx, dy] of [
-        [direction, 0],
-        [0, direction],
-        [direction, direction],
-        [-direction, direction],
-      ]) {
-        const other = at + dy * columns + dx;
-        const inside = x + dx >= 0 && x + dx < columns && y + dy >= 0 && y + dy < rows;
-        depth[at] = Math.min(depth[at], inside && cells[other]?.label === cells[at]?.label ? depth[other] + 1 : 0);
-      }
-    }
-  };
-  sweep([...cells.keys()], -1);
-  sweep([...cells.keys()].reverse(), 1);
-  return depth;
-}
-
-/** Each region's name at its roomiest spot, so that regions can be told apart without colour. */
-export function regionNames({ card, values }, axes, grid) {
-  if (card.task === "regression") return [];
-  const { columns, rows, numbers: cells } = stretched({ ...grid, numbers: grid.cells }, axes);
-  const [pinX, pinY] = axes.map((axis) => axis.positionOf(values.get(axis.name)));
-  const nearPin = (at) => Math.hypot((at % columns) / columns - pinX, Math.floor(at / columns) / rows - pinY) < 0.14;
-  const depth = depths({ columns, rows, cells }).map((room, at) => (nearPin(at) ? room / 3 : room));
-  const deepest = new Map();
-  cells.forEach((cell, at) => cell && !(depth[deepest.get(cell.label)] >= depth[at]) && deepest.set(cell.label, at));
-  const roomy = [...deepest].filter(([, at]) => depth[at] >= columns / 100);
-  return roomy.map(([label, at]) => {
-    const text = clipped(labelText(card, label), 18);
-    const inset = (position, room) => Math.min(Math.max(position * SIZE, room), SIZE - room);
-    const x = inset((at % columns) / (columns - 1), 6 + 4.5 * text.length);
-    return svg("text", { class: "region", x, y: inset(1 - Math.floor(at / columns) / (rows - 1), 12) }, text);
-  });
 }
 
 export function markers({ values }, [across, up], examples) {
@@ -109,7 +69,7 @@ const pin = (cx, cy, r) => [
   svg("circle", { class: "pin-centre", cx, cy, r: r / 3 }),
 ];
 
-export function legend({ card, family }, grid, hasMargins) {
+export function legend({ card, family }, grid, numbers, hasMargins) {
   const entry = (drawing, text) =>
     h("span", {}, svg("svg", { class: "sample", viewBox: "0 0 22 16", "aria-hidden": "true" }, drawing), text);
   const stroke = (kind) => svg("path", { class: kind, d: "M0 8H22" });
@@ -125,7 +85,7 @@ export function legend({ card, family }, grid, hasMargins) {
   );
   return [
     query,
-    labels.map((label) => tag(card, label)),
+    labels.map((label) => h("span", {}, tag(card, label), numbers.has(label) && ` (${numbers.get(label)})`)),
     entry(stroke("boundary"), "boundary"),
     hasMargins && entry(stroke("margin"), "margin (±1)"),
     family.legend?.(card),

@@ -8,11 +8,16 @@ function rgb(name) {
   return [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 }
 
-/** For each pixel along an axis, the cells that it blends and their weights. Categories are never blended. */
+/** For each pixel along an axis, the cells that it blends and their weights. Bands blend only at their edges. */
 function blends(axis, cells, rounded) {
   return Array.from({ length: PIXELS }, (_, pixel) => {
     const position = (pixel + 0.5) / PIXELS;
-    if (!axis.smooth) return [{ cell: Math.floor(position * cells), weight: 1 }];
+    if (!axis.smooth) {
+      // Two labels are level on the pixels beside an edge, which draws the boundary there.
+      const beside = rounded ? [Math.max(pixel - 1, 0), Math.min(pixel + 1, PIXELS - 1)] : [pixel];
+      const touched = [...new Set(beside.map((at) => Math.floor(((at + 0.5) / PIXELS) * cells)))];
+      return touched.map((cell) => ({ cell, weight: 1 / touched.length }));
+    }
     const exact = position * (cells - 1);
     const near = rounded ? Math.round(exact) : Math.floor(exact);
     const off = exact - near;

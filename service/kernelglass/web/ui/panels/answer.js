@@ -3,6 +3,7 @@ import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { sentence } from "../display/format.js";
 import { tag } from "../display/marks.js";
+import { absenceText, problemText } from "../display/wording.js";
 import { thresholdGist } from "./verdict.js";
 
 const MOST_NOTES = 5;
@@ -30,7 +31,10 @@ export function answerPanel({ card, family, form, answer, notice }) {
   const alone = card.explain
     ? "An explanation is more work than this server allows, so here is the prediction alone."
     : "Explanations are turned off for this model, so here is the prediction alone.";
-  const notes = answer.warnings.filter(({ code, feature }) => code !== "unavailable" && !form.isShown(feature));
+  // A value out of range puts the answer in doubt, so that is said here as well as at its field.
+  const notes = answer.warnings.filter(
+    ({ code, feature }) => code === "out_of_range" || (code !== "unavailable" && !form.isShown(feature)),
+  );
   return [
     h(
       "div",
@@ -57,17 +61,13 @@ export function answerPanel({ card, family, form, answer, notice }) {
 export function problemPanel({ form }, problem, retry) {
   return [
     h("h2", {}, problem.status === 422 ? "The model cannot answer this case" : "There is no answer just now"),
-    noteLines(problem.errors.length ? problem.errors : [problem], "error", form),
+    noteLines(problem.errors.length ? problem.errors : [{ message: problemText(problem) }], "error", form),
     problem.status !== 422 && h("button", { onclick: retry, "data-focus": "retry" }, "Try again"),
   ];
 }
 
-/** Why a part of the explanation is absent, in the server's words where it gave some. */
-export function absence({ answer }, part) {
-  if (!answer.included.includes(part)) return hint("Left out: this is more work than the server allows.");
-  const reasons = answer.warnings.filter(({ code }) => code === "unavailable").map(({ message }) => message);
-  // The server joins all its reasons in one message, each after the name of its part.
-  const pieces = reasons.join(" ").split(/(?:^|\s)(features|vectors|attributions|counterfactual|robustness|novelty|std): /);
-  const own = pieces.filter((_, at) => at % 2 === 0 && pieces[at - 1] === part);
-  return hint("Not available for this model. ", own.map(sentence).join(" "));
+/** Why a part of the explanation is absent. */
+export function absence(view, part) {
+  if (!view.answer.included.includes(part)) return hint("Left out: this is more work than the server allows.");
+  return hint(absenceText(view, part));
 }
