@@ -18,6 +18,7 @@ from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import robustness
 from kernelglass.explain.step_back import add_steps_back
 from kernelglass.explain.verdict import add_verdict
+from kernelglass.explain.words import MOST_PLACES, Words
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model, answering
@@ -29,6 +30,8 @@ def reply_values(family: Family, model: Model, options: ExplainOptions) -> int:
     """The most values that one instance adds to the reply."""
     added = options.wants("counterfactual") * 4 * len(model.features)
     added += 0 if model.target is None else 1 + 2 * len(model.target.steps)
+    if options.wants("words"):
+        added += 4 * MOST_PLACES * sum(feature.type == "text" for feature in model.features)
     return family.reply_values(model, options) + 2 * len(model.classes) + added
 
 
@@ -109,7 +112,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
     if request.wants("std"):
         std = answering.deviations(model, request.batch, answer.spaces)
         columns["std"] = [None] * len(request.batch) if std is None else std.tolist()
-    explanations = []
+    explanations, words = [], Words(request)
     for row, (prediction, body) in checked(enumerate(zip(model.labels(outcome.answers), bodies, strict=True))):
         explanation = {"prediction": prediction, "summary": ""}
         if outcome.probabilities is not None:
@@ -117,6 +120,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         if model.rule is not None:
             explanation["decided_by"] = model.rule.decided_by if model.traits.scores else "probability"
         explanation |= body | {name: entries[row] for name, entries in columns.items()}
+        words.mark(row, explanation)
         if model.threshold is not None:
             explanation["decided_by"] = "threshold"
         if explanation.get("decided_by") in ("threshold", "probability"):
@@ -124,6 +128,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         else:
             explanation["summary"] = family.summarize(model.task, explanation)
         explanation["summary"] += summary.of_attributions(family.leading_attributions(explanation))
+        explanation["summary"] += summary.of_unknown_texts(explanation, len(model.features))
         explanations.append(explanation)
     if model.target is not None:
         add_steps_back(model.target, request.batch, outcome.answers, explanations)

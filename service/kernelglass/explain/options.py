@@ -8,7 +8,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model.lookup import K_OPTION
 
-INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std")
+INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std", "words")
 
 
 def check_include(include: Any, known: Collection[str]) -> None:

@@ -1,5 +1,6 @@
 """Whom an attribution goes to: the user's own features, or model space's columns where those are mixed."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from kernelglass.arrays import Vector
 from kernelglass.features.wider import SURPLUS_COLUMN
 from kernelglass.model import MIXED, Member, Model
+
+_NUMBERED = re.compile(r" \(column \d+\)\Z")
 
 
 class Players:
@@ -48,3 +51,14 @@ class Players:
             self._names[player] = f"{name} (column {column})" if name in self._taken else name
             self._taken.add(self._names[player])
         return self._names[player]
+
+
+def word_of(key: str, model: Model, texts: Collection[str]) -> tuple[str, str] | None:
+    """The text feature and the column's name that `Players` made a key from, if it is of one of these features."""
+    name = _NUMBERED.sub("", key) if key.endswith(")") else key
+    for feature in texts:
+        if len(model.features) == 1:
+            return feature, name
+        if name.startswith(f"{feature}: "):
+            return feature, name.removeprefix(f"{feature}: ")
+    return None

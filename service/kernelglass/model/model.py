@@ -238,8 +238,12 @@ class Model:
     @cached_property
     def terms_a_character(self) -> int:
         """The most n-grams that one character of a text adds."""
+        return max(sum(each.longest - each.shortest + 1 for each in self.text_steps), 1)
+
+    @cached_property
+    def text_steps(self) -> list[CountTerms]:
         parts = walk((self.preprocessing, *(member.preprocessing for member in self.members)))
-        return max(sum(each.longest - each.shortest + 1 for each in parts if isinstance(each, CountTerms)), 1)
+        return [each for each in parts if isinstance(each, CountTerms)]
 
     @cached_property
     def slowness(self) -> int:

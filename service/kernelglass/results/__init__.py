@@ -16,6 +16,7 @@ from kernelglass.results.fields import Label, Value
 from kernelglass.results.neighbors import Ballot, Neighbor, Others, Tie
 from kernelglass.results.replies import ExplainResult, Notice, PredictResult, Reply
 from kernelglass.results.sums import Contribution, Decision, Pattern, Remainder, Rest, Sum, Term
+from kernelglass.results.texts import Text, Word
 from kernelglass.results.trees import Branch, Leaf, PathStep, Split, TreePath
 
 __all__ = [
@@ -49,8 +50,10 @@ __all__ = [
     "StepValue",
     "Sum",
     "Term",
+    "Text",
     "Threshold",
     "Tie",
     "TreePath",
     "Value",
+    "Word",
 ]

@@ -8,6 +8,7 @@ from kernelglass.results.examples import SparseVector
 from kernelglass.results.fields import Label, Value, _about, _optional
 from kernelglass.results.neighbors import Ballot, Neighbor, Others, Tie
 from kernelglass.results.sums import Decision, Sum
+from kernelglass.results.texts import Text
 from kernelglass.results.trees import Leaf, PathStep, TreePath
 
 
@@ -85,6 +86,8 @@ class Explanation:
     structure: str | dict[str, Any] | None = _optional(
         "With features: the string, tree or graph as it was read. SMILES comes back as a node-link graph."
     )
+    texts: list[Text] | None = _optional("With words: where each text has the words that the model knows.")
+    no_known_words: list[str] | None = _optional("The text features in which the model knows no word.")
     decided_by: Literal["votes", "score", "probability", "threshold"] | None = _optional(
         "SVMs, ensembles and models with a threshold: what chose it."
     )

@@ -14,6 +14,7 @@ class Neighbor(Example):
     distance: float = _about("Its distance from the instance, in model space.")
     weight: float = _about("Its share of the vote. Each member's sum to 1. A local linear one may be negative.")
     distance_by_feature: dict[str, float] | None = _optional("With attributions: the parts of distance^p.")
+    absent: list[str] | None = _optional("The keys of `distance_by_feature` that are words which the instance lacks.")
 
 
 @dataclass(kw_only=True)

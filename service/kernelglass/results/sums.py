@@ -72,6 +72,7 @@ class Contribution:
 
     features: list[str] = _about("Those that it depends on. Empty for a column that mixes several.")
     word: str | None = _optional("In a text: the word or n-gram.")
+    absent: bool | None = _optional("True if the text lacks that word, so that it is its absence that counts.")
     column: str | None = _optional("The name of a column of model space that mixes several features.")
     value: float = _about("What it adds.")
 

@@ -34,6 +34,7 @@ class PathStep:
 
     feature: str = _about("What was tested: a feature, or a column that mixes several.")
     column: str | None = _optional("If the test cannot be put in the user's units: the column that it is about.")
+    absent: bool | None = _optional("True if that column is a word which the text lacks.")
     test: Literal["<=", ">", "in", "not in", "missing", "not missing"] = _about("It is true of `value`.")
     threshold: float | None = _optional("For <= and >; null where redacted.")
     categories: list[Value] | None = _optional("For in and not in; null where redacted.")

@@ -8,6 +8,7 @@ from kernelglass.cli.render import ledger, neighbors, questions, shapes, smoothe
 from kernelglass.cli.render.examples import number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 from kernelglass.errors import InvalidInputError
+from kernelglass.explain.rounding import percents
 from kernelglass.features.notes import quoted
 from kernelglass.model import Model
 
@@ -67,17 +68,18 @@ def _summary(record: Record, view: View) -> list[str]:
 
 
 def _probabilities(record: Record, view: View) -> list[str]:
-    return paragraph(f"Probabilities: {_by_class(record, 'probabilities', '.1%')}", view.width)
+    texts = percents(record["probabilities"])
+    return paragraph(f"Probabilities: {_by_class(record, 'probabilities', texts)}", view.width)
 
 
 def _votes(record: Record, view: View) -> list[str]:
-    return paragraph(f"Votes: {_by_class(record, 'votes', 'd')}", view.width) if len(record["votes"]) > 2 else []
+    return paragraph(f"Votes: {_by_class(record, 'votes', record['votes'])}", view.width) if len(record["votes"]) > 2 else []
 
 
-def _by_class(record: Record, key: str, form: str) -> str:
-    ranked = sorted(zip(record["classes"], record[key], strict=True), key=lambda pair: -pair[1])
+def _by_class(record: Record, key: str, texts: Sequence[object]) -> str:
+    ranked = sorted(zip(record["classes"], record[key], texts, strict=True), key=lambda pair: -pair[1])
     more = f" and {len(ranked) - _MOST_CLASSES} more" if len(ranked) > _MOST_CLASSES else ""
-    return ", ".join(f"{shown(label)} {value:{form}}" for label, value in ranked[:_MOST_CLASSES]) + more
+    return ", ".join(f"{shown(label)} {text}" for label, _, text in ranked[:_MOST_CLASSES]) + more
 
 
 def _working(record: Record, view: View) -> list[str]:

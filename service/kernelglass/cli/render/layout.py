@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from kernelglass.cli.render.text import printable
+from kernelglass.explain.rounding import NEGLIGIBLE, adding_up, sum_decimals
 
 INDENT = "  "
 _GAP = 2
@@ -37,7 +38,12 @@ class View:
 def number(value: float | None, sign: str = "") -> str:
     if value is None:
         return ""
-    return f"{value:{sign}.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:{sign}.1e}"
+    return f"{value:{sign}.4f}" if abs(value) < NEGLIGIBLE or 1e-3 <= abs(value) < 1e9 else f"{value:{sign}.1e}"
+
+
+def amounts(parts: Sequence[float], total: float, sign: str = "+") -> list[str]:
+    """The parts and then the total, which they add up to as printed."""
+    return [text.replace(",", "") for text in adding_up(parts, total, max(sum_decimals(parts, total), 4), sign)]
 
 
 def shown(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Ledgers of terms in a terminal."""
 
 from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
-from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
+from kernelglass.cli.render.layout import Column, Record, View, amounts, number, paragraph, shown, table
 from kernelglass.cli.render.questions import attributions
 from kernelglass.cli.render.shares import shares
 
@@ -32,16 +32,17 @@ def _contest(decision: Record, decided_by: str | None) -> str:
 def _ledger(decision: Record) -> list[str]:
     terms, rest = decision["terms"], decision["rest"]
     sums = [(f"{side['count']:,} more {name}", side["sum"]) for name, side in rest.items() if side["count"]]
-    sums += [("intercept", decision["intercept"]), ("= value", decision["value"])]
-    sums += [("the label turns at", decision["turns_at"])] if "turns_at" in decision else []
-    amounts = [term["term"] for term in terms] + [amount for _, amount in sums]
+    sums += [("intercept", decision["intercept"])]
+    turn = [number(decision["turns_at"], "+")] if "turns_at" in decision else []
+    names = [*example_names(terms), *(name for name, _ in sums), "= value", *["the label turns at"] * len(turn)]
+    printed = amounts([term["term"] for term in terms] + [amount for _, amount in sums], decision["value"])
     return table(
         [
-            Column("example", example_names(terms) + [name for name, _ in sums]),
+            Column("example", names),
             *label_column(terms),
             Column("alpha*y", [number(term["alpha"] * term["y"], "+") for term in terms], right=True),
             *number_columns(terms, "kernel"),
-            Column("term", [number(amount, "+") for amount in amounts], right=True),
+            Column("term", printed + turn, right=True),
             *_slacks(terms),
         ]
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
+from kernelglass.explain.rounding import adding_up, percents
 
 
 def working(record: Record, view: View) -> list[str]:
@@ -16,8 +17,8 @@ def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[str]:
     def named(label: Any) -> str:
         return "the rest" if label is None else shown(label)
 
-    shares = zip(ballot["classes"], ballot["shares"], strict=True)
-    count = ", ".join(f"{named(label)} {share:.1%}" for label, share in shares if share)
+    shares = zip(ballot["classes"], ballot["shares"], percents(ballot["shares"]), strict=True)
+    count = ", ".join(f"{named(label)} {text}" for label, share, text in shares if share)
     rows = [row | {"label": named(row["label"])} for row in neighbors if row["member"] == ballot["member"]]
     lines = ["", *paragraph(f"Vote {ballot['member']}: {count}", view.width), *_neighbors(rows, view)]
     return lines + (own_vector(ballot, view) if ballot.get("vector") else [])
@@ -30,6 +31,8 @@ def _neighbors(rows: list[Record], view: View) -> list[str]:
     columns = [
         Column("neighbour", example_names(rows)),
         *label_column(rows),
-        *number_columns(rows, "distance", *["weight"] * voted),
+        *number_columns(rows, "distance"),
     ]
+    if voted:
+        columns.append(Column("weight", adding_up([row["weight"] for row in rows], 1.0, 4, "")[:-1], right=True))
     return table(columns) + contents(rows, view)

@@ -1,29 +1,40 @@
 """Attributions, counterfactuals, radii and novelty as text for a terminal."""
 
-from heapq import nlargest
 from typing import Any
 
-from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
+from kernelglass.cli.render.layout import Column, Record, View, amounts, number, paragraph, shown, table
 
 _MOST_ATTRIBUTIONS = 12
+_MOST_ABSENT = 5
 
 
 def attributions(entry: Record, view: View) -> list[str]:
     found = entry["attributions"]
-    leading = nlargest(_MOST_ATTRIBUTIONS, found["values"].items(), key=lambda item: abs(item[1]))
-    if others := len(found["values"]) - len(leading):
-        leading.append((f"{others:,} more", sum(found["values"].values()) - sum(value for _, value in leading)))
+    values, absent = found["values"], set(found.get("absent", ()))
+    rows = _leading({name: value for name, value in values.items() if name not in absent}, _MOST_ATTRIBUTIONS, "")
+    rows += _leading({name: values[name] for name in found.get("absent", ())}, _MOST_ABSENT, "absent: ")
+    total = sum(values.values())
     if found["baseline"]:
-        value = entry.get("value", found["baseline"]["value"] + sum(found["values"].values()))
-        leading += [("baseline", found["baseline"]["value"]), ("= value", value)]
+        rows.append(("baseline", found["baseline"]["value"]))
+        total = entry.get("value", found["baseline"]["value"] + total)
         method = "Shapley values" if found["exact"] else f"Approximate shares ({found['method'].replace('_', ' ')})"
-        rows = "zeros in model space" if found["baseline"]["source"] == "zero" else found["baseline"]["rows"]
-        title = f"{method}, against a baseline of {rows}:"
+        against = "zeros in model space" if found["baseline"]["source"] == "zero" else found["baseline"]["rows"]
+        title = f"{method}, against a baseline of {against}:"
     else:
         title = f"Distance to the nearest {shown(found['rival'])} rows, less that to the predicted class's:"
-    amounts = [number(value, "+") for _, value in leading]
-    columns = [Column("feature", [name for name, _ in leading], widest=40), Column("part", amounts, right=True)]
-    return ["", *paragraph(title, view.width), *table(columns)]
+    names = [name for name, _ in rows] + ["= value" if found["baseline"] else "= difference"]
+    printed = amounts([value for _, value in rows], total)
+    columns = [Column("feature", names, widest=40), Column("part", printed, right=True)]
+    note = 'A word marked "absent" is not in the text, and counts by its absence.' if absent else ""
+    return ["", *paragraph(title, view.width), *table(columns), *paragraph(note, view.width)]
+
+
+def _leading(values: dict[str, float], most: int, prefix: str) -> list[tuple[str, float]]:
+    """The largest, and then all others as one."""
+    ranked = sorted(values.items(), key=lambda item: -abs(item[1]))
+    rows, others = ranked[:most], [value for _, value in ranked[most:]]
+    rows += [(f"{len(others):,} more", sum(others))] if others else []
+    return [(prefix + name, value) for name, value in rows]
 
 
 def counterfactual(record: Record, view: View) -> list[str]:

@@ -1,7 +1,8 @@
 """A smoother's weighted rows in a terminal."""
 
 from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns
-from kernelglass.cli.render.layout import Column, Record, View, number, table
+from kernelglass.cli.render.layout import Column, Record, View, amounts, table
+from kernelglass.explain.rounding import adding_up
 
 
 def working(record: Record, view: View) -> list[str]:
@@ -11,13 +12,12 @@ def working(record: Record, view: View) -> list[str]:
     ]
     if others["count"]:
         lines.append((f"{others['count']:,} more", others["weight"], others["sum"]))
-    lines.append(("= value", 1.0, sum(line[2] for line in lines)))
-    names, weights, amounts = zip(*lines, strict=True)
+    names, weights, parts = zip(*lines, strict=True)
     columns = [
-        Column("example", list(names)),
+        Column("example", [*names, "= value"]),
         *label_column(rows),
         *number_columns(rows, "distance"),
-        Column("weight", list(map(number, weights)), right=True),
-        Column("weight*label", [number(amount, "+") for amount in amounts], right=True),
+        Column("weight", adding_up(weights, 1.0, 4, ""), right=True),
+        Column("weight*label", amounts(parts, sum(parts)), right=True),
     ]
     return table(columns) + contents(rows, view)

@@ -3,7 +3,7 @@
 from itertools import accumulate, pairwise
 
 from kernelglass.cli.render.examples import own_vector
-from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
+from kernelglass.cli.render.layout import Column, Record, View, amounts, number, paragraph, shown, table
 from kernelglass.cli.render.questions import attributions
 
 _TRACK = 20  # characters
@@ -28,7 +28,7 @@ def _title(own: Record) -> str:
 def _name(contribution: Record, view: View) -> str:
     features = contribution["features"]
     if "word" in contribution:
-        return f'{features[0]}: "{contribution["word"]}"'
+        return f'{features[0]}: {"without " * ("absent" in contribution)}"{contribution["word"]}"'
     named = (f"{name} = {shown(view.own[name])}" if name in view.own else name for name in features)
     return ", ".join(named) or contribution.get("column", "")
 
@@ -36,15 +36,15 @@ def _name(contribution: Record, view: View) -> str:
 def _waterfall(own: Record, view: View) -> list[str]:
     steps = [(_name(each, view), each["value"]) for each in own["contributions"]]
     steps += [(f"{side['count']:,} more {name}", side["sum"]) for name, side in own["rest"].items() if side["count"]]
-    names, amounts = zip(("intercept", own["intercept"]), *steps, ("= value", own["value"]), strict=True)
-    turn = [own["turns_at"]] if "turns_at" in own else []
+    names, parts = zip(("intercept", own["intercept"]), *steps, strict=True)
+    turn = [number(own["turns_at"], "+")] if "turns_at" in own else []
     return table(
         [
             Column(
-                "contribution", [*names, *["the label turns at"] * len(turn)], widest=max(view.width - _TRACK - 20, 20)
+                "contribution", [*names, "= value", *["the label turns at"] * len(turn)], widest=max(view.width - _TRACK - 20, 20)
             ),
-            Column("value", [number(amount, "+") for amount in (*amounts, *turn)], right=True),
-            Column("", _bars(list(accumulate(amounts[:-1])))),
+            Column("value", amounts(parts, own["value"]) + turn, right=True),
+            Column("", _bars(list(accumulate(parts)))),
         ]
     )
 

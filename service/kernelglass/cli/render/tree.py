@@ -60,6 +60,8 @@ def _outcome(leaf: Record, classes: list[Any]) -> str:
 
 def _test(step: Record) -> str:
     subject, test = step["feature"], step["test"]
+    if "absent" in step:
+        return f'{subject} lacks "{step["column"]}"'
     if "column" in step:
         subject = f"[{step['column']}]"
     if "like" in step:

@@ -1,7 +1,7 @@
 """A sum in a sentence or two."""
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import counted, number
+from kernelglass.explain.summary import counted, number, printed_sum
 from kernelglass.features.notes import quoted
 
 _NAMED = 3
@@ -9,7 +9,7 @@ _NAMED = 3
 
 def _name(contribution: Entry) -> str:
     if "word" in contribution:
-        return f"the word {quoted(contribution['word'])}"
+        return f"{'the absence of ' * ('absent' in contribution)}the word {quoted(contribution['word'])}"
     return " with ".join(map(quoted, contribution["features"] or [contribution.get("column", "")]))
 
 
@@ -17,9 +17,8 @@ def _sum_in_words(own: Entry) -> str:
     listed, rest = own["contributions"], own["rest"].values()
     values = [each["value"] for each in listed]
     count = len(listed) + sum(side["count"] for side in rest)
-    pull = sum(values) + sum(side["sum"] for side in rest)
-    intercept = number(own["intercept"], "+")
-    words = f"{intercept} from the intercept and {number(pull, '+')} from {counted(count, 'contribution')}."
+    printed = printed_sum(own)
+    words = f"{printed.intercept} from the intercept and {printed.pull} from {counted(count, 'contribution')}."
     # With a smaller `top`, the largest of all may be unlisted from the second place on.
     sides = [name == "positive" for name, side in own["rest"].items() if side["count"]]
     cut = [sum((value > 0) == positive for value in values) for positive in sides]
@@ -30,12 +29,14 @@ def _sum_in_words(own: Entry) -> str:
 def summarize(task: str, explanation: Entry) -> str:
     prediction, own = explanation["prediction"], explanation["sums"][0]
     if task == "regression":
-        through = "" if own["link"] == "identity" else f", by the {own['link']} link from {number(own['value'], '+')}"
-        return f"Predicted {number(prediction)}{through}: {_sum_in_words(own)}"
+        value = printed_sum(own).value
+        if own["link"] == "identity":
+            return f"Predicted {value.removeprefix('+')}: {_sum_in_words(own)}"
+        return f"Predicted {number(prediction)}, by the {own['link']} link from {value}: {_sum_in_words(own)}"
     return f"Predicted {quoted(prediction)}. {summarize_working(explanation)}"
 
 
 def summarize_working(explanation: Entry) -> str:
     own = explanation["sums"][0]
     which = "The first sum" if "member" in own and explanation["decided_by"] != "score" else "The sum"
-    return f"{which} for {quoted(own['label'])} is {number(own['value'], '+')}: {_sum_in_words(own)}"
+    return f"{which} for {quoted(own['label'])} is {printed_sum(own).value}: {_sum_in_words(own)}"

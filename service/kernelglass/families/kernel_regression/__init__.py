@@ -12,7 +12,7 @@ from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
-from kernelglass.explain.summary import number
+from kernelglass.explain.summary import number, printed_sum
 from kernelglass.families.kernel_regression import shares
 from kernelglass.families.kernel_regression.machine import KernelRegression
 from kernelglass.model import Model
@@ -45,7 +45,7 @@ class KernelRegressionFamily(Family):
         std = explanation.get("std")
         spread = "" if std is None else f", with a standard deviation of {number(std)}"
         total = sum_in_words(explanation["decisions"][0], "training row")
-        return f"Predicted {number(explanation['prediction'])}{spread}: {total}"
+        return f"Predicted {printed_sum(explanation['decisions'][0]).value.removeprefix('+')}{spread}: {total}"
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members

@@ -1,7 +1,7 @@
 """A vote of neighbours in a sentence or two."""
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import counted, example_name, number
+from kernelglass.explain.summary import counted, digits_apart, example_name, number
 from kernelglass.features.notes import quoted
 
 
@@ -53,10 +53,9 @@ def _of_neighbors(task: str, explanation: Entry) -> str:
     uniform = all(neighbor["weight"] == neighbors[0]["weight"] for neighbor in neighbors)
     if task == "regression":
         targets = [neighbor["label"] for neighbor in neighbors]
-        span = f"{number(min(targets))} to {number(max(targets))}"
-        return (
-            f"Predicted {number(prediction)}, the {'' if uniform else 'weighted '}mean of {among} ({span}). {nearest}"
-        )
+        mean, low, high = (number(each, "", digits_apart(targets)) for each in (prediction, min(targets), max(targets)))
+        span = f"all {low}" if low == high else f"{low} to {high}"
+        return f"Predicted {mean}, the {'' if uniform else 'weighted '}mean of {among} ({span}). {nearest}"
     weights = [neighbor["weight"] for neighbor in neighbors if neighbor["label"] == prediction]
     share = "" if uniform else f", with {sum(weights):.0%} of the weight"
     tied = " The vote was tied, and went to the first class." if explanation["tie"]["vote"] else ""

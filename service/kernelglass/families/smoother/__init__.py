@@ -11,7 +11,7 @@ from kernelglass.explain.examples import Entry, attribution_values, describe_exa
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
-from kernelglass.explain.summary import counted, example_name, number
+from kernelglass.explain.summary import counted, digits_apart, example_name, number
 from kernelglass.families.smoother import attributions
 from kernelglass.families.smoother.weighting import Smoother
 from kernelglass.model import Model
@@ -48,13 +48,14 @@ class SmootherFamily(Family):
     def summarize(self, task: str, explanation: Entry) -> str:
         neighbors = explanation["neighbors"]
         rows = counted(len(neighbors) + explanation["others"]["count"], "training row")
-        opening = f"Predicted {number(explanation['prediction'])}, a weighted average of {rows}."
+        digits = digits_apart([explanation["prediction"], *(each["label"] for each in neighbors)])
+        opening = f"Predicted {number(explanation['prediction'], '', digits)}, a weighted average of {rows}."
         if not neighbors:
             return opening
         first = neighbors[0]
         return (
             f"{opening} The largest weight, {number(first['weight'])}, is that of {example_name(first)}, "
-            f"whose target is {number(first['label'])}."
+            f"whose target is {number(first['label'], '', digits)}."
         )
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:

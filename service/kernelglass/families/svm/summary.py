@@ -2,7 +2,7 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.ledger.summary import sum_in_words
-from kernelglass.explain.summary import number
+from kernelglass.explain.summary import number, printed_sum
 from kernelglass.features.notes import quoted
 
 
@@ -13,7 +13,7 @@ def _sides(decision: Entry) -> list[str]:
 def _contest(decision: Entry) -> str:
     sides = _sides(decision)
     winner, loser = sides if decision["winner"] == decision["positive"] else sides[::-1]
-    return f"{winner} beat {loser} with a value of {number(decision['value'], '+')}: {sum_in_words(decision)}"
+    return f"{winner} beat {loser} with a value of {printed_sum(decision).value}: {sum_in_words(decision)}"
 
 
 def summarize(task: str, explanation: Entry) -> str:
@@ -23,7 +23,7 @@ def summarize(task: str, explanation: Entry) -> str:
 def summarize_working(explanation: Entry) -> str:
     decision = explanation["decisions"][0]
     opening = "In the first of its SVMs, the" if "member" in decision else "The"
-    value = f"value for {' against '.join(_sides(decision))} is {number(decision['value'], '+')}"
+    value = f"value for {' against '.join(_sides(decision))} is {printed_sum(decision).value}"
     return f"{opening} {value}: {sum_in_words(decision)}{_of_patterns(decision)}"
 
 
@@ -36,10 +36,10 @@ def _of_patterns(decision: Entry) -> str:
 def _of_ledger(task: str, explanation: Entry) -> str:
     prediction, decision, votes = explanation["prediction"], explanation["decisions"][0], explanation["votes"]
     if task == "regression":
-        return f"Predicted {number(prediction)}: {sum_in_words(decision)}"
+        return f"Predicted {printed_sum(decision).value.removeprefix('+')}: {sum_in_words(decision)}"
     if task == "novelty":
         verdict = "An inlier" if prediction == 1 else "An outlier"
-        return f"{verdict}, with a score of {number(decision['value'], '+')}: {sum_in_words(decision)}"
+        return f"{verdict}, with a score of {printed_sum(decision).value}: {sum_in_words(decision)}"
     opening = f"Predicted {quoted(prediction)}"
     if votes is None or len(votes) == 2:
         opening += "."

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import counted, number
+from kernelglass.explain.summary import counted, digits_apart, number
 from kernelglass.features.notes import listed, quoted
 
 _MOST_CONDITIONS = 12
@@ -11,11 +11,16 @@ _MOST_CONDITIONS = 12
 
 def summarize(task: str, explanation: Entry) -> str:
     prediction = explanation["prediction"]
-    answer = number(prediction) if task == "regression" else quoted(prediction)
+    answer = number(prediction, "", _digits(explanation)) if task == "regression" else quoted(prediction)
     leaf = explanation["leaf"]
     share = f", and that class has {100 * max(leaf['shares']):.3g}% of it" if "shares" in leaf else ""
     rows = counted(leaf["rows"], "training row")
     return f"Predicted {answer} because {_rule(explanation['path'])}. That leaf holds {rows}{share}."
+
+
+def _digits(explanation: Entry) -> int:
+    """Enough to tell the leaf's value from those of the branches that were not taken."""
+    return digits_apart([explanation["prediction"], *(step["other"]["prediction"] for step in explanation["path"])])
 
 
 def summarize_working(explanation: Entry) -> str:
@@ -32,7 +37,9 @@ def _rule(path: list[Entry]) -> str:
     by_subject: dict[str, list[Entry]] = {}
     for step in path:
         subject, column = quoted(step["feature"]), step.get("column")
-        if column is not None:
+        if "absent" in step:
+            subject = f"{subject} lacks the word {quoted(column)}"
+        elif column is not None:
             subject = f"the column {quoted(column)}" + (f" of {subject}" if column != step["feature"] else "")
         by_subject.setdefault(subject, []).append(step)
     conditions = [_condition(subject, steps) for subject, steps in by_subject.items()]
@@ -45,6 +52,8 @@ def _condition(subject: str, steps: list[Entry]) -> str:
     def given(test: str, key: str) -> list[Any]:
         return [step[key] for step in steps if step["test"] == test]
 
+    if "absent" in steps[0]:
+        return subject
     tests = {step["test"] for step in steps}
     if all(step.get("like") and (step.get("threshold") is not None or step.get("categories")) for step in steps):
         # The leaf's rows are then mostly those that have such values, and not those that lack one.

@@ -64,13 +64,13 @@ class CountTerms(Step):
     def _find_words(self) -> token_pattern.Finder:
         return token_pattern.finder(self.pattern)
 
-    def apply(self, values: Matrix, batch: Batch) -> Matrix:
+    def apply(self, values: Matrix, batch: Batch) -> csr_array:
         texts = [batch.texts[int(position)] for position in dense(values)[:, 0].tolist()]
         column_of, columns, counts, edges = self._columns.get, list[int | None](), list[int](), [0]
         patience = _GRACE  # which only finding words uses up, and not a wait at a checkpoint
         for row, text in enumerate(texts):
             checkpoint()
-            cleaned, began = self._cleaned(text), time.monotonic()
+            cleaned, began = self.cleaned(text), time.monotonic()
             patience += _PER_TEXT + _PER_CHARACTER * len(text)
             try:
                 terms = self._ngrams(cleaned, began + patience)
@@ -89,7 +89,13 @@ class CountTerms(Step):
         matrix.sort_indices()
         return matrix
 
-    def _cleaned(self, text: str) -> str:
+    def knows(self, term: str) -> bool:
+        return term in self._columns
+
+    def skips(self, word: str) -> bool:
+        return word in self._stop_words
+
+    def cleaned(self, text: str) -> str:
         text = text.lower() if self.lowercase else text
         if self.strip_accents is None or text.isascii():
             return text

@@ -16,6 +16,7 @@ from kernelglass.checkpoints import seconds_allowed
 
 DEFAULT = r"(?u)\b\w\w+\b"
 _LONGEST = 2000
+_SPAN_SECONDS = 2.0
 _MOST_COPIES = 10_000  # compiling writes out a repeated piece as often as it must occur
 
 _WORD = r"[\p{L}\p{N}_]"
@@ -41,6 +42,25 @@ def finder(pattern: str) -> Finder:
     if pattern == DEFAULT:  # it takes linear time
         default = re.compile(pattern)
         return lambda text, deadline: _found(default, text)
+    compiled = _compiled(pattern)
+    return lambda text, deadline: _found(
+        compiled, text, timeout=min(max(deadline - time.monotonic(), 1e-6), seconds_allowed())
+    )
+
+
+def spans(pattern: str, text: str) -> list[tuple[int, int]]:
+    """Where the tokens start and end. There are none if the pattern takes too long."""
+    if pattern == DEFAULT:
+        return [match.span() for match in re.finditer(pattern, text)]
+    compiled = _compiled(pattern)
+    try:
+        matches = compiled.finditer(text, timeout=min(_SPAN_SECONDS, seconds_allowed()))
+        return [match.span(compiled.groups) for match in matches]
+    except TimeoutError:
+        return []
+
+
+def _compiled(pattern: str) -> Any:
     if len(pattern) > _LONGEST:
         raise ValueError(f"is longer than {_LONGEST} characters")
     try:
@@ -49,12 +69,9 @@ def finder(pattern: str) -> Finder:
         pieces = _PIECE.findall(pattern)
         if _copies(pieces) > _MOST_COPIES:
             raise ValueError("repeats too much")
-        compiled = regex.compile("(?V1)(?-f)" + "".join(map(_spelled_out, pieces)))
+        return regex.compile("(?V1)(?-f)" + "".join(map(_spelled_out, pieces)))
     except (re.error, regex.error, RecursionError, OverflowError):
         raise ValueError("is no valid regular expression") from None
-    return lambda text, deadline: _found(
-        compiled, text, timeout=min(max(deadline - time.monotonic(), 1e-6), seconds_allowed())
-    )
 
 
 def _found(compiled: Any, text: str, **timeout: float) -> Iterable[str]:

@@ -22,6 +22,11 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const hint = (...children) => h("p", { class: "hint" }, children);
 
+/** For wherever examples go by their row numbers. */
+export const rowNumbersHint = (examples) =>
+  examples.some(({ id, training_row: row }) => id == null && row != null) &&
+  hint("Rows count from 0: Row 0 is the first row of the training data.");
+
 /** Replaces the content, and hides an element left empty. The keyboard's place is kept by `data-focus`. */
 export function fill(element, ...children) {
   const place = element.contains(document.activeElement) && document.activeElement.dataset.focus;

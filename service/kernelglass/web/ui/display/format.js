@@ -1,10 +1,13 @@
 // Numbers and values as a reader wants them.
 
+export const NEGLIGIBLE = 1e-20; // anything smaller is printed as no amount at all
+
 export function number(value, digits = 3) {
   const size = Math.abs(value);
   if (size === 0) return "0";
+  if (size < NEGLIGIBLE) return "almost 0";
   let text;
-  if (size < 1e-4 || size >= 1e12) text = size.toExponential(1);
+  if (size >= 1e15) text = size.toExponential(1);
   else if (size >= 10 ** (digits - 1)) text = Math.round(size).toLocaleString("en-US");
   else text = size.toLocaleString("en-US", { maximumSignificantDigits: digits });
   return value < 0 ? `−${text}` : text;
@@ -12,7 +15,7 @@ export function number(value, digits = 3) {
 
 export const sum = (numbers) => numbers.reduce((total, value) => total + value, 0);
 
-export const signed = (value) => (value > 0 ? "+" : "") + number(value);
+export const signed = (value) => (value >= NEGLIGIBLE ? "+" : "") + number(value);
 
 /** Never rounds a doubt away to 0% or 100%. */
 export function percent(share) {
@@ -35,12 +38,23 @@ export const clipped = (text, most) => (text.length > most ? `${text.slice(0, mo
 export function valueText(value) {
   if (value == null) return "missing";
   if (value === "") return "(empty)";
-  return typeof value === "number" && !Number.isInteger(value) ? number(value, 6) : String(value);
+  const isRounded = typeof value === "number" && !Number.isInteger(value) && Math.abs(value) >= NEGLIGIBLE;
+  return isRounded ? number(value, 6) : String(value);
 }
 
-export function labelText(card, label) {
+/** The significant digits that show how a regression's answer and the examples' answers differ. */
+export function targetDigits({ prediction, neighbors, decisions, path = [], leaf }) {
+  const examples = neighbors ?? decisions?.[0].terms ?? leaf?.examples ?? [];
+  const others = [...examples.map(({ label, target }) => target ?? label), ...path.map(({ other }) => other.prediction)];
+  const values = [prediction, ...others].filter((value) => typeof value === "number").sort((a, b) => a - b);
+  const [size, spread] = [Math.abs(prediction), values.at(-1) - values[0]];
+  if (!(spread > 1e-10 * size)) return 4;
+  return Math.max(Math.floor(Math.log10(size)) - Math.floor(Math.log10(spread)) + 2, 4);
+}
+
+export function labelText(card, label, digits = 4) {
   if (label == null) return card.task === "classification" ? "the rest" : "not known";
-  if (card.task === "regression") return number(label, 4);
+  if (card.task === "regression") return number(label, digits);
   if (card.task === "novelty") return label === 1 ? "Typical" : "Outlier";
   return label === "" ? "(empty)" : String(label);
 }

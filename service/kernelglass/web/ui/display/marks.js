@@ -32,8 +32,8 @@ export const mark = (place) =>
     svg("path", { d: shapeOf(place) }),
   );
 
-export const tag = (card, label) =>
-  h("span", { class: "tag" }, classesOf(card).length > 0 && mark(placeOf(card, label)), labelText(card, label));
+export const tag = (card, label, digits) =>
+  h("span", { class: "tag" }, classesOf(card).length > 0 && mark(placeOf(card, label)), labelText(card, label, digits));
 
 /** What a decision's values below and above 0 stand for. */
 export function sidesOf(card, decision) {

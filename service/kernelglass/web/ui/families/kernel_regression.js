@@ -1,7 +1,7 @@
 // Kernel ridge regression and Gaussian processes: one ledger over all the training rows.
 import { h, hint } from "../display/dom.js";
 import { number, withParameters } from "../display/format.js";
-import { waterfall } from "./ledger.js";
+import { ledger } from "./ledger.js";
 
 export { examples, legend } from "./ledger.js";
 
@@ -27,5 +27,5 @@ export function gist(card, { std }) {
 export const working = ({ card }, decision) => [
   h("h2", {}, "How it adds up"),
   hint("Each training example pulls one way. From the starting point, the pulls add up to the result."),
-  waterfall(card, decision),
+  ledger(card, decision),
 ];

@@ -1,7 +1,7 @@
 // Nearest neighbours: the vote.
-import { bars, shareBars } from "../display/bars.js";
-import { h, hint } from "../display/dom.js";
-import { count, exampleName, labelText, number, percent, sum, withParameters } from "../display/format.js";
+import { percentBars, shareBars } from "../display/bars.js";
+import { h, hint, rowNumbersHint } from "../display/dom.js";
+import { count, exampleName, labelText, number, sum, targetDigits, withParameters } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
 import { hashingFacts, hashingHint } from "./hashing.js";
 
@@ -34,22 +34,22 @@ export function examples({ card, answer }) {
   return {
     all,
     listed: all.slice(0, MOST_ROWS),
-    measures: { Distance: ({ distance }) => number(distance), Say: ({ weight }) => percent(weight) },
+    measures: { Distance: ({ distance }) => number(distance), Say: ({ weight }) => `${number(100 * weight)}%` },
     footnote: all.length > MOST_ROWS && `The nearest ${MOST_ROWS} of ${all.length}.`,
     marker: ({ weight, label }) => ({ weight, place: placeOf(card, label) }),
     radius: 5,
   };
 }
 
-function voters(card, neighbors) {
-  const row = (name, weight, place, kind) => ({ name, from: 0, to: weight, amount: percent(weight), place, kind });
+function voters(card, neighbors, digits) {
+  const row = (name, share, place, kind) => ({ name, share, place, kind });
   const rows = neighbors.slice(0, MOST_LISTED).map((neighbor, at) => {
-    const name = [tag(card, neighbor.label), h("span", { class: "soft" }, ` · ${exampleName(neighbor, at)}`)];
+    const name = [tag(card, neighbor.label, digits), h("span", { class: "soft" }, ` · ${exampleName(neighbor, at)}`)];
     return row(name, neighbor.weight, card.task === "regression" ? 0 : placeOf(card, neighbor.label));
   });
   const others = neighbors.slice(MOST_LISTED);
   if (others.length) rows.push(row(count(others.length, "other"), sum(others.map(({ weight }) => weight)), -1, "rest"));
-  return bars(rows, { span: [0, 1] });
+  return percentBars(rows);
 }
 
 /** Inside calibration or one-vs-rest, each member holds a vote of its own. */
@@ -59,7 +59,7 @@ function ballotParts(card, { ballots, neighbors }) {
     const own = neighbors.filter((neighbor) => neighbor.member === member);
     return h("div", { class: "part" }, h("h3", {}, `Vote ${member + 1}${contest}`), voters(card, own));
   };
-  return [hint("The probabilities are made from these votes, and the answer goes by them."), ballots.map(part)];
+  return [hint("The probabilities are made from these votes, and the answer goes by them."), ballots.map(part), rowNumbersHint(neighbors)];
 }
 
 export function working({ card, answer }) {
@@ -75,7 +75,14 @@ export function working({ card, answer }) {
       equal ? "Each has an equal say." : "The nearer one is, the more say it has.",
       card.task === "regression" && ` The ${card.step_back ? "result" : "answer"} is the average of their values.`,
     ),
-    h("div", { class: "part" }, h("h3", {}, "Each vote, nearest first"), voters(card, neighbors)),
+    h(
+      "div",
+      { class: "part" },
+      h("h3", {}, "Each vote, nearest first"),
+      voters(card, neighbors, targetDigits(answer.explanation)),
+      equal && 1000 % neighbors.length > 0 && hint("Equal shares are rounded up or down so that they make 100%."),
+      rowNumbersHint(neighbors),
+    ),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),
     hashingHint(answer.explanation),
     tie.vote && !card.threshold && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),

@@ -1,7 +1,8 @@
 // A search: the stored rows that are nearest, and what their distances are made of.
 import { bars } from "../display/bars.js";
-import { h, hint, menu } from "../display/dom.js";
+import { h, hint, menu, rowNumbersHint } from "../display/dom.js";
 import { clipped, count, exampleName, number, sum, withParameters } from "../display/format.js";
+import { addingUp } from "../display/rounding.js";
 import { hashingFacts, hashingHint } from "./hashing.js";
 
 const SIZES = [1, 3, 5, 10, 25];
@@ -35,15 +36,19 @@ const bar = (name, value, place = 0, kind = "") => ({ name, from: 0, to: value, 
 function gaps({ metric }, nearest) {
   const parts = Object.entries(nearest.distance_by_feature ?? {}).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
   if (!parts.length || !nearest.distance) return null;
-  const rows = parts.slice(0, MOST_PARTS).map(([feature, value]) => bar(feature, value, 1));
+  const part = ([name, value]) =>
+    nearest.absent?.includes(name) ? bar(`${name} (not in this text)`, value, 1, "absent") : bar(name, value, 1);
+  const rows = parts.slice(0, MOST_PARTS).map(part);
   const others = parts.slice(MOST_PARTS).map(([, value]) => value);
   if (others.length) rows.push(bar(count(others.length, "other"), sum(others), -1, "rest"));
+  const sizes = rows.map(({ to }) => to);
+  const { amounts, result } = addingUp(sizes, sum(sizes), { plus: "" });
   return h(
     "div",
     { class: "part", id: "gaps" },
     h("h3", {}, "Where the nearest differs from this case"),
-    hint(`The parts add up to its distance${(metric.p ?? 1) === 1 ? "" : ` to the power of ${metric.p}`}.`),
-    bars(rows),
+    hint(`The parts add up to ${result}, its distance${(metric.p ?? 1) === 1 ? "" : ` to the power of ${metric.p}`}.`),
+    bars(rows.map((row, at) => ({ ...row, amount: amounts[at] }))),
   );
 }
 
@@ -58,6 +63,7 @@ export function working({ card, answer, actions }) {
     h("div", { class: "spread" }, h("h2", {}, "The nearest rows"), chooser),
     hint("Each bar is a distance. The shorter it is, the more that row is like this case."),
     h("div", { class: "part", id: "found" }, bars(rows)),
+    rowNumbersHint(neighbors),
     hashingHint(answer.explanation),
     tie.distance && hint("Another row was just as near as the last one. The earlier row was taken."),
     gaps(card, neighbors[0]),

@@ -1,7 +1,7 @@
 // Kernel smoothers: the training rows that weigh most.
-import { bars } from "../display/bars.js";
-import { h, hint } from "../display/dom.js";
-import { count, exampleName, number } from "../display/format.js";
+import { percentBars } from "../display/bars.js";
+import { h, hint, rowNumbersHint } from "../display/dom.js";
+import { count, exampleName, number, targetDigits } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
 
 const MOST_LISTED = 10;
@@ -35,10 +35,12 @@ export function examples({ card, answer }) {
 
 export function working({ card, answer }) {
   const { neighbors, others } = answer.explanation;
-  const row = (name, weight, place, kind) => ({ name, from: 0, to: weight, amount: share(weight), place, kind });
-  const rows = neighbors.map((neighbor, at) =>
-    row([tag(card, neighbor.label), h("span", { class: "soft" }, ` · ${exampleName(neighbor, at)}`)], neighbor.weight, 0),
-  );
+  const row = (name, weight, place, kind) => ({ name, share: weight, place, kind });
+  const digits = targetDigits(answer.explanation);
+  const rows = neighbors.map((neighbor, at) => {
+    const name = [tag(card, neighbor.label, digits), h("span", { class: "soft" }, ` · ${exampleName(neighbor, at)}`)];
+    return row(name, neighbor.weight, 0);
+  });
   if (others.count) rows.push(row(count(others.count, "other"), others.weight, -1, "rest"));
   return [
     h("h2", {}, "How the examples are weighted"),
@@ -46,6 +48,7 @@ export function working({ card, answer }) {
       "Each training example's value is multiplied by its weight, and these add up to the result. ",
       card.local_linear ? "To follow the trend, some weights may be negative." : "The nearer one is, the more it weighs.",
     ),
-    bars(rows, { zero: card.local_linear }),
+    percentBars(rows, { zero: card.local_linear }),
+    rowNumbersHint(neighbors),
   ];
 }

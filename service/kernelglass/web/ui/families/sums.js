@@ -1,8 +1,9 @@
 // Linear models: a sum as a waterfall, from the intercept through the contributions to the value.
-import { bars, directions } from "../display/bars.js";
 import { h, hint, menu } from "../display/dom.js";
-import { clipped, count, labelText, number, percent, signed, valueText } from "../display/format.js";
-import { pastTurn, sidesOf } from "../display/marks.js";
+import { clipped, count, labelText, valueText } from "../display/format.js";
+import { sidesOf } from "../display/marks.js";
+import { percents } from "../display/rounding.js";
+import { waterfall } from "../display/waterfall.js";
 import { turn } from "../panels/verdict.js";
 
 const NAMED_EACH_SIDE = 7;
@@ -19,7 +20,8 @@ export const mapOptions = (card) => (card.classes?.length === 2 ? {} : { include
 export const decisions = ({ sums }, { classes }) =>
   sums.map((own) => ({ ...own, positive: own.label, negative: classes?.length === 2 ? classes[0] : null }));
 
-const subject = ({ features, word, column }) => (word == null ? (column ?? features.join(" with ")) : `“${word}”`);
+const subject = ({ features, word, column, absent }) =>
+  word == null ? (column ?? features.join(" with ")) : `${absent ? "the absence of " : ""}“${word}”`;
 
 export function gist(card, { prediction, decided_by: decidedBy, sums: [own] }) {
   if (card.task === "regression") return "A starting point, moved up and down by this case's values.";
@@ -34,24 +36,14 @@ function caption({ values }, contribution) {
   return features.map((feature) => `${feature} = ${clipped(valueText(values.get(feature)), 30)}`).join(", ");
 }
 
-function steps(view, own) {
-  const { card } = view;
-  const sides = sidesOf(card, own);
-  const placeFor = (size) => sides[Number(size > 0)].place;
-  // A regression's intercept would dwarf its contributions, so there the scale need not reach 0.
-  const regresses = card.task === "regression";
-  const origin = (value) => (regresses ? value : 0);
-  let level = own.intercept;
-  const rows = [{ name: "Starting point", from: origin(level), to: level, amount: signed(level), place: -1 }];
-  const step = (name, size, kind) =>
-    rows.push({ name, from: level, to: (level += size), amount: signed(size), place: placeFor(size), kind });
-  for (const each of own.contributions) step(caption(view, each), each.value);
-  for (const side of [own.rest.positive, own.rest.negative])
-    if (side.count) step(count(side.count, "other"), side.sum, "rest");
-  const isPrediction = regresses && own.link === "identity" && !card.step_back;
-  const total = { name: isPrediction ? "Prediction" : "Result", place: regresses ? -1 : placeFor(pastTurn(own)) };
-  const amount = regresses ? number(own.value, 4) : signed(own.value);
-  return [...rows, { ...total, amount, from: origin(own.value), to: own.value, kind: "total" }];
+/** Words that the text lacks come after all that it has. */
+function steps(view, { contributions, rest }) {
+  const ordered = contributions.toSorted((a, b) => Boolean(a.absent) - Boolean(b.absent));
+  const sides = [rest.positive, rest.negative].filter((side) => side.count);
+  return [
+    ...ordered.map((each) => ({ name: caption(view, each), size: each.value, kind: each.absent && "absent" })),
+    ...sides.map((side) => ({ name: count(side.count, "other"), size: side.sum, kind: "rest" })),
+  ];
 }
 
 function chooser({ card, actions, answer, decision }) {
@@ -70,7 +62,7 @@ function reading(card, explanation, own) {
   if (["threshold", "probability"].includes(decidedBy)) return turn(card, explanation, own);
   const [other, label] = sidesOf(card, own).map(({ text }) => text);
   const rule = card.classes.length > 2 ? "The largest result wins." : `Above 0 it is ${label}, and else ${other}.`;
-  const chance = probabilities && percent(probabilities[card.classes.indexOf(own.label)]);
+  const chance = probabilities && percents(probabilities)[card.classes.indexOf(own.label)];
   return h("p", {}, rule, chance && ` The ${own.link} link makes that ${chance} for ${label}.`);
 }
 
@@ -80,8 +72,7 @@ export function working(view, own) {
     h("h2", {}, "How it adds up"),
     hint("From the starting point, each value of this case adds or takes away. That is the whole computation."),
     chooser(view),
-    directions(sidesOf(card, own)),
-    bars(steps(view, own), { arrows: true, zero: card.task !== "regression" }),
+    waterfall(card, own, steps(view, own)),
     reading(card, view.answer.explanation, own),
   ];
 }

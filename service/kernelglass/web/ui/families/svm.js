@@ -3,7 +3,7 @@ import { h, hint, menu } from "../display/dom.js";
 import { labelText, withParameters } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
 import { turn } from "../panels/verdict.js";
-import { waterfall } from "./ledger.js";
+import { ledger } from "./ledger.js";
 
 export { examples, legend } from "./ledger.js";
 
@@ -102,7 +102,7 @@ export function working(view, decision) {
       "Each training example that the model kept pulls one way. From the starting point, the pulls add up to the result.",
     ),
     chooser(view),
-    waterfall(card, decision),
+    ledger(card, decision),
     reading(card, view.answer.explanation, decision),
   ];
 }

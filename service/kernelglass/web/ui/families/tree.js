@@ -1,7 +1,7 @@
 // A decision tree: the path, drawn in its tree.
 import { shareBars } from "../display/bars.js";
 import { h, hint, menu, svg } from "../display/dom.js";
-import { clipped, count, labelText, number, valueText } from "../display/format.js";
+import { clipped, count, labelText, number, targetDigits, valueText } from "../display/format.js";
 import { colourOf, placeOf, shapeOf } from "../display/marks.js";
 
 const LEVEL = 44; // pixels, as in the style sheet
@@ -37,7 +37,8 @@ export function examples({ card, answer }, decision) {
   };
 }
 
-function testText({ feature, column, test, like, threshold, categories }) {
+function testText({ feature, column, test, like, threshold, categories, absent }) {
+  if (absent) return `${feature} lacks the word “${column}”`;
   const subject = column == null || column === feature ? feature : `“${column}” in ${feature}`;
   if (!WORDS[like ?? test]) return `${subject} is ${test}`;
   const words = like ? `is missing, so goes as if it ${WORDS[like]}` : WORDS[test];
@@ -109,12 +110,13 @@ export function working({ card, answer, actions }, decision) {
   const { path, leaf, classes = card.classes } = decision ?? answer.explanation;
   const own = leaf.shares ? classes[leaf.shares.indexOf(Math.max(...leaf.shares))] : leaf.value;
   const prediction = card.threshold && !decision ? answer.explanation.prediction : own;
+  const digits = targetDigits(answer.explanation);
   const shown = path.slice(0, MOST_LEVELS - 1);
   const trees = answer.explanation.trees ?? [];
   const names = trees.map(({ member, positive }) => `Tree ${member + 1}, on ${labelText(card, positive)}`);
   const chosen = trees.findIndex(({ member }) => member === decision.member);
-  const detail = ({ value, rows }) =>
-    `${value == null ? "" : `This case: ${clipped(valueText(value), 40)} · `}${count(rows, "example")} tested`;
+  const detail = ({ value, rows, absent }) =>
+    `${value == null || absent ? "" : `This case: ${clipped(valueText(value), 40)} · `}${count(rows, "example")} tested`;
   const after = path.length > shown.length ? `After ${count(path.length - shown.length, "more test")}: ` : "";
   return [
     h("h2", {}, "The path through the tree"),
@@ -132,7 +134,7 @@ export function working({ card, answer, actions }, decision) {
         "ol",
         {},
         shown.map((step) => level(testText(step), detail(step))),
-        level(`${after}Leaf: ${labelText(card, prediction)}`, count(leaf.rows, "training example")),
+        level(`${after}Leaf: ${labelText(card, prediction, digits)}`, count(leaf.rows, "training example")),
       ),
     ),
     leaf.shares &&

@@ -1,7 +1,7 @@
 // The answer itself, or why there is none.
 import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
-import { sentence } from "../display/format.js";
+import { sentence, targetDigits } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { absenceText, problemText } from "../display/wording.js";
 import { thresholdGist } from "./verdict.js";
@@ -24,6 +24,9 @@ function noteLines(notes, kind, form) {
   return [lines, notes.length > MOST_NOTES && hint(`And ${notes.length - MOST_NOTES} more.`)];
 }
 
+const unknownText = ({ features }, name) =>
+  h("p", { class: "warning" }, `The model knows none of the words in ${features.length > 1 ? name : "this text"}.`);
+
 export function answerPanel({ card, family, form, answer, notice }) {
   const { prediction, summary, probabilities, novelty, found } = answer.explanation;
   const gist = summary && (card.threshold ? thresholdGist : family.gist)?.(card, answer.explanation);
@@ -43,7 +46,7 @@ export function answerPanel({ card, family, form, answer, notice }) {
         "div",
         {},
         h("h2", { class: "hint" }, "The model's answer"),
-        h("p", { id: "prediction" }, tag(card, prediction)),
+        h("p", { id: "prediction" }, tag(card, prediction, targetDigits(answer.explanation))),
       ),
       h(
         "div",
@@ -54,6 +57,7 @@ export function answerPanel({ card, family, form, answer, notice }) {
       ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
     ),
+    answer.explanation.no_known_words?.map((name) => unknownText(card, name)),
     noteLines(notice ? [{ message: notice }, ...notes] : notes, "warning", form),
   ];
 }

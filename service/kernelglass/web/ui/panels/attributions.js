@@ -1,11 +1,13 @@
 // Which features mattered, as bars.
 import { bars, directions } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
-import { count, number, signed, sum } from "../display/format.js";
+import { count, sum } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
+import { addingUp } from "../display/rounding.js";
 import { absence } from "./answer.js";
 
 const MOST_LISTED = 10;
+const MOST_ABSENT = 5;
 const SOURCES = {
   training: "training example",
   support_vectors: "support vector",
@@ -23,7 +25,7 @@ const origin = ({ source, rows }) =>
 function meaning({ baseline, exact, space }, sides) {
   return hint(
     baseline
-      ? `How far each value moves the result from ${number(baseline.value)}, ${origin(baseline)}.`
+      ? `How far each value moves the result from ${origin(baseline)}.`
       : `How much nearer each value puts this case to the ${sides[1].text} examples than to the ${sides[0].text} ones.`,
     baseline && !exact && " These shares are approximate.",
     space === "model" && " Some names are words, or columns that the model derives.",
@@ -31,32 +33,39 @@ function meaning({ baseline, exact, space }, sides) {
   );
 }
 
+export const attributionsOf = ({ answer }, decision) => (decision ?? answer.explanation).attributions;
+
+export const attributionSides = ({ card, answer: { explanation } }, decision) =>
+  sidesOf(card, decision ?? { negative: explanation.attributions.rival, positive: explanation.prediction });
+
+/** The largest by name, and all others summed. */
+function leading(entries, most, name, noun, kind) {
+  const rows = entries.slice(0, most).map(([key, value]) => ({ name: name(key), value, kind }));
+  const others = entries.slice(most).map(([, value]) => value);
+  // No bar: the sum of hundreds would flatten the leading ones.
+  return others.length ? [...rows, { name: count(others.length, noun), value: sum(others), kind: "figure" }] : rows;
+}
+
 export function attributionsPanel(view, decision) {
-  const { card, form, answer } = view;
-  const { attributions } = decision ?? answer.explanation;
+  const { form } = view;
+  const attributions = attributionsOf(view, decision);
   const heading = h("h2", {}, "Which features mattered");
   if (!attributions) return [heading, absence(view, "attributions")];
-  const sides = sidesOf(card, decision ?? { negative: attributions.rival, positive: answer.explanation.prediction });
-  const row = (name, value, kind) => ({
-    name,
-    from: 0,
-    to: value,
-    amount: signed(value),
-    place: sides[Number(value > 0)].place,
-    kind,
-  });
+  const sides = attributionSides(view, decision);
   const link = (name) =>
     form.has(name) ? h("button", { class: "plain", onclick: () => form.reveal(name) }, name) : name;
-  const all = ranked(attributions);
-  const rows = all.slice(0, MOST_LISTED).map(([name, value]) => row(link(name), value));
-  const others = all.slice(MOST_LISTED);
-  // No bar: the sum of hundreds would flatten the leading ones.
-  const remainder = `The ${count(others.length, "other")} add ${signed(sum(others.map(([, value]) => value)))} together.`;
-  return [
-    heading,
-    meaning(attributions, sides),
-    directions(sides),
-    bars(rows, { arrows: true }),
-    others.length > 0 && hint(remainder),
-  ];
+  const [all, absent] = [ranked(attributions), new Set(attributions.absent)];
+  const present = leading(all.filter(([name]) => !absent.has(name)), MOST_LISTED, link, "other");
+  const without = (name) => `without “${name}”`;
+  const lacking = leading(all.filter(([name]) => absent.has(name)), MOST_ABSENT, without, "other absent word", "absent");
+  const start = attributions.baseline ? [{ name: "Measured from", value: attributions.baseline.value, kind: "figure" }] : [];
+  const parts = [...present, ...lacking, ...start];
+  const { amounts, result } = addingUp(parts.map(({ value }) => value));
+  const rows = parts.map(({ name, value, kind }, at) => {
+    const to = kind === "figure" ? 0 : value;
+    return { name, from: 0, to, amount: amounts[at], place: sides[Number(value > 0)].place, kind };
+  });
+  if (lacking.length) rows.splice(present.length, 0, { heading: "Not in this text: these count by being absent" });
+  rows.push({ name: start.length ? "Result" : "Together", from: 0, to: 0, amount: result, place: -1, kind: "total figure" });
+  return [heading, meaning(attributions, sides), directions(sides), bars(rows, { arrows: true })];
 }

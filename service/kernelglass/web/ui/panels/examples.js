@@ -1,6 +1,6 @@
 // The examples that mattered, in a table under the case itself, with their differences marked.
-import { h, hint } from "../display/dom.js";
-import { clipped, exampleName, sum, valueText } from "../display/format.js";
+import { h, hint, rowNumbersHint } from "../display/dom.js";
+import { clipped, exampleName, sum, targetDigits, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { usedFeatures } from "../form/form.js";
 import { ranked } from "./attributions.js";
@@ -63,13 +63,14 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
   const { explanation } = view.answer;
   if (!examples.length) return null;
   const { columns, note } = columnsFor(view, examples, (decision ?? explanation).attributions);
+  const digits = targetDigits(explanation);
   const labelled = !view.family.findsRows;
   const headings = ["Example", ...(labelled ? ["Answer"] : []), ...Object.keys(measures), ...columns.map(({ name }) => name)];
   const query = h(
     "tr",
     { class: "query" },
     h("th", { scope: "row" }, "This case"),
-    labelled && h("td", {}, tag(card, explanation.prediction)),
+    labelled && h("td", {}, tag(card, explanation.prediction, digits)),
     Object.keys(measures).map(() => h("td")),
     columns.map(({ name, type }) =>
       h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240)),
@@ -80,7 +81,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
       "tr",
       {},
       h("th", { scope: "row" }, clipped(exampleName(example, all.indexOf(example)), 40)),
-      labelled && h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label)),
+      labelled && h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label, digits)),
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
     );
@@ -96,6 +97,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
       table,
     ),
     footnote && hint(footnote),
+    rowNumbersHint(examples),
     hasGaps &&
       hint(
         `A dash is a value that is ${card.redact.length ? "hidden by the model's owner, " : ""}missing or not known.`,

@@ -1,6 +1,6 @@
 // A string, tree or graph with its parts shaded, the weightiest patterns, and the examples that mattered.
 import { bars, directions } from "../display/bars.js";
-import { h, hint } from "../display/dom.js";
+import { h, hint, rowNumbersHint } from "../display/dom.js";
 import { clipped, count, exampleName, signed } from "../display/format.js";
 import { sidesOf, tag } from "../display/marks.js";
 import { structureOf } from "../structures/index.js";
@@ -92,5 +92,6 @@ export function galleryPanel({ card }, _, { all, listed, measures }) {
     h("h2", {}, "The examples that mattered"),
     h("div", { class: "gallery" }, listed.slice(0, MOST_EXAMPLES).map(figure)),
     listed.length > MOST_EXAMPLES && hint(`The first ${MOST_EXAMPLES} of ${all.length}.`),
+    rowNumbersHint(listed),
   ];
 }
