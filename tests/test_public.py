@@ -21,7 +21,7 @@ NAMES = {
         UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
         ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
-        Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Threshold Tie TreePath Value""",
+        Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value Word""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]
 

@@ -161,7 +161,7 @@ def numbers_in(value):
 
 @pytest.mark.parametrize("name", INCLUDES)
 def test_each_include_answers_or_says_unavailable(case, service, name):
-    fields = {"vectors": "vector"} | ({} if case.is_table else {"attributions": "patterns"})
+    fields = {"vectors": "vector", "words": "texts"} | ({} if case.is_table else {"attributions": "patterns"})
     for version, model in enumerate(case.models, 1):
         body = {"model": case.name, "version": version, "instances": case.instances[:2], "include": [name]}
         reply = service.http.post("/explain", json=body).json

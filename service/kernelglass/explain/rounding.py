@@ -10,7 +10,7 @@ _TRUSTED_DIGITS = 12  # of a float that has been summed
 
 def decimals_for(value: float, digits: int) -> int:
     """How many show this many significant digits."""
-    return max(digits - 1 - floor(log10(abs(value))), 0) if NEGLIGIBLE <= abs(value) and isfinite(value) else 0
+    return max(digits - 1 - floor(log10(abs(value))), 0) if abs(value) >= NEGLIGIBLE and isfinite(value) else 0
 
 
 def sum_decimals(parts: Sequence[float], total: float, digits: int = 3) -> int:
@@ -22,7 +22,7 @@ def sum_decimals(parts: Sequence[float], total: float, digits: int = 3) -> int:
 
 
 def adding_up(parts: Sequence[float], total: float, decimals: int, sign: str = "+") -> list[str]:
-    """The parts and then the total. Each part goes up or down to a neighbouring last digit, so none changes its sign."""
+    """The parts and then the total. Each part goes up or down to a neighbouring last digit, and keeps its sign."""
     scaled = [Decimal(part).scaleb(decimals) for part in parts]
     units, whole = list(map(floor, scaled)), round(Decimal(total).scaleb(decimals))
     inexact = sorted((at for at, each in enumerate(scaled) if each != units[at]), key=lambda at: units[at] - scaled[at])

@@ -53,6 +53,9 @@ class Words:
     def mark(self, row: int, explanation: Entry) -> None:
         """Says of each word that the explanation names whether it is absent, and adds `texts` if they are wanted."""
         if not self._vocabularies:
+            if self._request.wants("words"):
+                self._request.unavailable_for(row, "words: this model has no text feature, or only redacted ones.")
+                explanation["texts"] = None
             return
         present = {name: self._present(name, row) for name in self._vocabularies}
         keys: dict[tuple[str, str], set[str]] = {}

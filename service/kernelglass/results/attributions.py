@@ -27,4 +27,6 @@ class Attributions:
     baseline: Baseline | None = _about("What the instance is compared with; null for kNN.")
     rival: Label | None = _optional("kNN: the class that the prediction is contrasted with.")
     values: dict[str, float] = _about("By feature. Above 0 favours `positive`; for kNN, the prediction.")
-    absent: list[str] | None = _optional("The keys that are words which the text lacks: it is their absence that counts.")
+    absent: list[str] | None = _optional(
+        "The keys that are words which the text lacks: it is their absence that counts."
+    )

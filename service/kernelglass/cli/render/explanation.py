@@ -1,5 +1,6 @@
 """One row's explanation as text. The parts that all kinds of model share are here, and each kind adds its working."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -14,6 +15,7 @@ from kernelglass.model import Model
 
 _MOST_FEATURES = 12
 _MOST_CLASSES = 8
+_NUMBERED_ROW = re.compile(r" +row \d")  # a table's line about an example without an id
 
 Section = Callable[[Record, View], list[str]]
 WORKING_BY_KIND: dict[str, Section] = {
@@ -73,7 +75,11 @@ def _probabilities(record: Record, view: View) -> list[str]:
 
 
 def _votes(record: Record, view: View) -> list[str]:
-    return paragraph(f"Votes: {_by_class(record, 'votes', record['votes'])}", view.width) if len(record["votes"]) > 2 else []
+    return (
+        paragraph(f"Votes: {_by_class(record, 'votes', record['votes'])}", view.width)
+        if len(record["votes"]) > 2
+        else []
+    )
 
 
 def _by_class(record: Record, key: str, texts: Sequence[object]) -> str:
@@ -84,7 +90,9 @@ def _by_class(record: Record, key: str, texts: Sequence[object]) -> str:
 
 def _working(record: Record, view: View) -> list[str]:
     if working := WORKING_BY_KIND.get(record["kind"]):
-        return working(record, view)
+        lines = working(record, view)
+        numbered = any(_NUMBERED_ROW.match(line) for line in lines)
+        return lines + (["", *paragraph("Training rows count from 0.", view.width)] if numbered else [])
     return [
         "",
         *paragraph(f"The working of a {quoted(record['kind'])} model has no view here. See --json.", view.width),

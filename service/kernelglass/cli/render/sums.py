@@ -41,7 +41,9 @@ def _waterfall(own: Record, view: View) -> list[str]:
     return table(
         [
             Column(
-                "contribution", [*names, "= value", *["the label turns at"] * len(turn)], widest=max(view.width - _TRACK - 20, 20)
+                "contribution",
+                [*names, "= value", *["the label turns at"] * len(turn)],
+                widest=max(view.width - _TRACK - 20, 20),
             ),
             Column("value", amounts(parts, own["value"]) + turn, right=True),
             Column("", _bars(list(accumulate(parts)))),

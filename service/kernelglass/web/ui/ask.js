@@ -19,6 +19,8 @@ export function requestFor(view) {
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
   if (card.std && body.include.length) body.include.push("std");
+  const showsText = ({ type, name }) => type === "text" && !card.redact.includes(name);
+  if (card.features.some(showsText) && body.include.length) body.include.push("words");
   Object.assign(body, family.explainOptions?.(view));
   if (view.allRivals && classifies && family.decisions) body.rivals = "all";
   const wishes = { ...rules, ...(target != null && { target }) };
@@ -37,7 +39,8 @@ export async function ask(view, signal) {
         probabilities: reply.probabilities?.[0],
         found: reply.neighbors?.[0],
       };
-      return { explanation, warnings: plainWarnings(view, reply.warnings), included: body.include ?? null };
+      const [instance] = body.instances;
+      return { instance, explanation, warnings: plainWarnings(view, reply.warnings), included: body.include ?? null };
     } catch (error) {
       if (path === "explain" && error.status === 413) view.fallback += 1;
       else if (path === "explain" && error.status === 403) view.card.explain = false;

@@ -18,6 +18,7 @@ import { questionsPanel } from "./panels/questions.js";
 import { fittingRules } from "./panels/rules.js";
 import { stepBackPanel } from "./panels/step_back.js";
 import { galleryPanel, sharesPanel } from "./panels/structures.js";
+import { wordsPanel } from "./panels/words.js";
 import { missingRivalNote, needsAllRivals, placeOfRival, rivalsOf } from "./rival.js";
 import { structureOf } from "./structures/index.js";
 
@@ -148,7 +149,7 @@ export function openWorkspace(card, wish) {
     fill(byId("answer"), appliedPanel(view), answerPanel(view));
     fill(byId("why"), missingRivalNote(view), working, stepBackPanel(view));
     fill(byId("attributions"), working && !structured && !family.findsRows && attributionsPanel(view, decision));
-    fill(byId("shares"), working && structured && sharesPanel(view, decision));
+    fill(byId("shares"), working && (structured ? sharesPanel : wordsPanel)(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
     fill(byId("examples"), examples && (structured ? galleryPanel : examplesPanel)(view, decision, examples));
     if (card.explain) map?.update(decision, examples);

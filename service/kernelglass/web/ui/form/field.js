@@ -49,7 +49,7 @@ function howItWasRead(feature, text, choose) {
 function typedControls(feature, change) {
   const read = feature.type === "number" ? readNumber : (text) => (feature.type === "text" ? text : text || null);
   const input =
-    feature.type === "text" ? h("textarea", { rows: 4 }) : h("input", { type: "text", autocomplete: "off" });
+    feature.type === "text" ? h("textarea", { rows: 10 }) : h("input", { type: "text", autocomplete: "off" });
   const reading = h("p", { class: "hint reading", hidden: true });
   let remembered = null;
   const follow = (value) => {
