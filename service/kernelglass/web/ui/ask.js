@@ -19,7 +19,7 @@ export function requestFor(view) {
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
   if (card.std && body.include.length) body.include.push("std");
-  const showsText = ({ type, name }) => type === "text" && !card.redact.includes(name);
+  const showsText = ({ type, name }) => type === "text" && card.redact !== "*" && !card.redact.includes(name);
   if (card.features.some(showsText) && body.include.length) body.include.push("words");
   Object.assign(body, family.explainOptions?.(view));
   if (view.allRivals && classifies && family.decisions) body.rivals = "all";
