@@ -46,7 +46,7 @@ def _turn(classes: tuple[Any, ...], answer: int, own: Entry) -> str:
 
 def _percents(share: float, limit: float, digits: int) -> tuple[str, str]:
     own, other = _apart(100 * share, 100 * limit, 3 if share >= 0.995 else digits, "")
-    return f"{own}%", f"{other}%"
+    return "under 0.0001%" if 0 < share < 1e-6 <= limit else f"{own}%", f"{other}%"
 
 
 def _apart(first: float, second: float, fewest: int, sign: str) -> tuple[str, str]:
