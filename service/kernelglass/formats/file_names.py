@@ -26,6 +26,7 @@ _SIDE_NOTE = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)  # the registry asks about each of its files twice a second
 def _without(endings: tuple[str, ...], file_name: str) -> str | None:
     for ending in (model + compression for model in endings for compression in _COMPRESSION_ENDINGS):
         if file_name.lower().endswith(ending) and not file_name.startswith("."):

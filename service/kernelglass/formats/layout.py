@@ -1,5 +1,6 @@
 """The files of one version: which decide its answers, and which are passed over."""
 
+import os
 from pathlib import Path
 
 from kernelglass.errors import ModelFileError
@@ -14,16 +15,23 @@ from kernelglass.formats.file_names import (
 )
 from kernelglass.formats.native import MANIFEST, native_files
 from kernelglass.formats.pieces.piece import only_reports
+from kernelglass.parts.store import ARRAY_FILE_NAME
 
 RANGE_ENDING = ".range"
 
 
+def _file_names(folder: Path) -> list[str]:
+    """Names rather than paths, which are slow to make: the registry lists every folder twice a second."""
+    with os.scandir(folder) as entries:
+        return sorted(entry.name for entry in entries if not entry.name.startswith(".") and not os.path.isdir(entry))
+
+
 def _files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not path.is_dir())
+    return [folder / name for name in _file_names(folder)]
 
 
 def _files_with_model_endings(folder: Path) -> list[Path]:
-    return [path for path in _files(folder) if model_name(path.name)]
+    return [folder / name for name in _file_names(folder) if model_name(name)]
 
 
 def is_mlflow(path: Path) -> bool:
@@ -34,7 +42,7 @@ def is_native(path: Path) -> bool:
     """Other tools write a manifest.json too. Beside a model file and no arrays, it is one of theirs."""
     if not (path.is_dir() and (path / MANIFEST).exists()):
         return False
-    return len(native_files(path)) > 1 or not any(map(model_name_of, _files(path)))
+    return any(map(ARRAY_FILE_NAME.fullmatch, os.listdir(path))) or not any(map(model_name_of, _files(path)))
 
 
 def holds_model(folder: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,10 +36,10 @@ _KEYS = {
 def native_files(folder: Path) -> list[Path]:
     """The manifest and the array files. No file is opened, so a folder that is half copied gives what it has."""
     try:
-        arrays = sorted(path for path in folder.iterdir() if ARRAY_FILE_NAME.fullmatch(path.name))
+        arrays = sorted(filter(ARRAY_FILE_NAME.fullmatch, os.listdir(folder)))
     except OSError as error:
         raise ModelFileError(f"the folder cannot be read: {error.strerror}.") from error
-    return [folder / MANIFEST, *arrays]
+    return [folder / name for name in (MANIFEST, *arrays)]
 
 
 def write_native(model: Model, folder: Path) -> None:

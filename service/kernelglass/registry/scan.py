@@ -106,12 +106,14 @@ def _passed_over(
     folders = [root]
     for folder in folders:
         with suppress(OSError, ModelFileError):
-            read = {*deciding_files(folder)} if folder in places else set()
+            read = {file.name for file in deciding_files(folder) if file.parent == folder} if folder in places else ()
             for entry in _visible(folder):
+                if entry.name in read:
+                    continue
                 path = folder / entry.name
                 if entry.is_dir():
                     folders += [path] if len(path.relative_to(root).parts) <= 2 else []
-                elif path in places or path in read:
+                elif path in places:
                     continue
                 elif folder not in places and model_name_of(path):
                     reasons[path] = "a model lies in NAME/ or in NAME/NUMBER/, and no deeper. Move it there."
