@@ -1,7 +1,7 @@
 // A decision tree: the path, drawn in its tree.
 import { shareBars } from "../display/bars.js";
 import { h, hint, menu, svg } from "../display/dom.js";
-import { clipped, count, labelText, number, targetDigits, valueText } from "../display/format.js";
+import { clipped, count, labelText, targetDigits, valueText } from "../display/format.js";
 import { colourOf, placeOf, shapeOf } from "../display/marks.js";
 
 const LEVEL = 44; // pixels, as in the style sheet
@@ -12,7 +12,7 @@ const WORDS = { "<=": "is at most", ">": "is above", in: "is", "not in": "is not
 
 export const name = "Decision tree";
 
-export const facts = ({ depth, counts }) => ({ Leaves: number(counts.leaves), "Longest path": count(depth, "test") });
+export const facts = ({ depth }) => ({ "Longest path": count(depth, "test") });
 
 export const explainOptions = () => ({ top: MOST_ROWS });
 
