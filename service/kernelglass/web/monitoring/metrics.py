@@ -115,12 +115,14 @@ class Metrics(RecordQueue, Collector):
                     del totals[key]
 
     def _sums_of_answers(self, records: list[Record]) -> dict[Key, list[float]]:
-        alike: dict[int, tuple[Served, list[Outcome]]] = {}
+        alike: dict[tuple[str, int, int, int], tuple[Served, list[Outcome]]] = {}
         for record in records:
             if record.answers is not None:
                 # Taken out, since a stalled log may keep the record for long.
                 (served, outcomes), record.answers = record.answers, None
-                alike.setdefault(id(served), (served, []))[1].extend(outcomes)
+                # Each request has a `Served` of its own. Counting them one by one would slow the server by a fifth.
+                same = served.name, served.version, id(served.model), id(served.settings)
+                alike.setdefault(same, (served, []))[1].extend(outcomes)
         sums: dict[Key, list[float]] = {}
         for served, outcomes in alike.values():
             version = as_utf8(served.name), str(served.version)
