@@ -1,5 +1,6 @@
 """The time to start, and the memory held, with the demo models, against MLServer with the same estimators."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -44,14 +45,17 @@ def measure(launch: AbstractContextManager[Server], request: Callable, demos: di
 
 
 def run(quick: bool) -> str:
-    demos = fit_demos()
+    demos = {name: demo for name, demo in fit_demos().items() if demo.kernel is None}  # MLServer has no such kernels
     with tempfile.TemporaryDirectory() as their_models, tempfile.TemporaryDirectory() as cache:
+        our_models = Path(cache, "registry")
+        for name in demos:
+            shutil.copytree(Path(__file__).parents[1] / "models" / name, our_models / name)
         mlserver_peer.write_models({name: demo.estimator for name, demo in demos.items()}, Path(their_models))
         caches = {"KERNELGLASS_CACHE_DIR": f"{cache}/models", "NUMBA_CACHE_DIR": f"{cache}/loops"}
         cold, *warm = [
             (
                 measure(mlserver_peer.serving(Path(their_models)), mlserver_peer.request, demos),
-                measure(serving(None, "--demo", environment=caches), our_request, demos),
+                measure(serving(our_models, environment=caches), our_request, demos),
             )
             for _ in range(2 if quick else 4)
         ]
