@@ -11,7 +11,7 @@ serve: .venv/.has-serve ## Serve models/; pass flags as ARGS="--port 9000"
 
 # More processes than two cores would suggest, since many tests wait for a server.
 test: .venv/.has-dev ## Run the tests
-	$(BIN)/pytest -n 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.has-dev ## Check style, formatting, types and the direction of imports
 	$(BIN)/ruff check

@@ -1,5 +1,7 @@
+import gc
 import itertools
 import os
+from pathlib import Path
 
 # Several test processes with several BLAS threads each only get in each other's way.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -9,6 +11,21 @@ import joblib
 import pytest
 
 import kernelglass
+
+SLOW = ("page", "e2e", "cli", "test_docs.py", "contract", "clients", "packaging", "deploy")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Slow tests go first, so that all processes end together. Tests that share a server stay in one process."""
+
+    def place(item):
+        return Path(os.path.relpath(item.path, Path(__file__).parent)).parts
+
+    items.sort(key=lambda item: SLOW.index(top) if (top := place(item)[0]) in SLOW else len(SLOW))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("page" if place(item)[0] == "page" else "-".join(place(item))))
+    gc.freeze()  # Otherwise every full collection walks thousands of tests and all that they imported.
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def test_too_much_work_falls_back_to_less(page, refusals):
     visit(page, "spirals")
     settle_map(page)
     expect(page.locator("#counterfactual")).to_contain_text("more work than the server allows")
-    expect(page.locator("#attributions .bar")).to_have_count(2)
+    expect(page.locator("#attributions .bar-row:not(.figure)")).to_have_count(2)
 
 
 def test_a_key_is_asked_for_and_kept_out_of_what_is_shared(page, refusals):
