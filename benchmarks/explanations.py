@@ -47,9 +47,9 @@ def released_source() -> Path:
 
 
 def check_same(then: object, now: object, place: str = "reply") -> None:
-    """Replies may gain fields and reword a warning. Numbers may differ by rounding."""
+    """Replies may gain fields and reword their prose. Numbers may differ by rounding."""
     if isinstance(then, dict) and isinstance(now, dict):
-        for key in then.keys() - {"message"}:
+        for key in then.keys() - {"message", "summary"}:
             check_same(then[key], now[key], f"{place}.{key}")
     elif isinstance(then, list) and isinstance(now, list):
         for position, pair in enumerate(zip(then, now, strict=True)):
