@@ -10,6 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+import kernelglass
+
 
 class Target(NamedTuple):
     """A row of a table of targets. The ratio says how many times as good as the peer we are."""
@@ -57,7 +59,8 @@ def conditions(*packages: str, also: str = "") -> str:
     """The hardware and versions. Each block has its own, since each can be measured alone."""
     named = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    versions = [f"{name} {version(name)}" for name in ("kernelglass", "numpy", "numba", "scikit-learn", *packages)]
+    versions = [f"kernelglass {kernelglass.__version__}"]  # an editable install's metadata may be older
+    versions += [f"{name} {version(name)}" for name in ("numpy", "numba", "scikit-learn", *packages)]
     return (
         f"<sub>{date.today()}. {named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
         f"{memory:.0f} GB. Python {platform.python_version()}, {', '.join(filter(None, [*versions, also]))}.</sub>"
