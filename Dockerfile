@@ -17,6 +17,7 @@ RUN useradd --uid 10001 --user-group --create-home kernelglass \
     && install --directory --owner kernelglass --group kernelglass /var/cache/kernelglass \
     && mkdir /models
 COPY --from=build /opt/kernelglass /opt/kernelglass
+# The image cannot tell where its port is published, so it starts only with keys, or with KERNELGLASS_OPEN.
 ENV PATH=/opt/kernelglass/bin:/usr/local/bin:/usr/bin:/bin \
     PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/var/cache/kernelglass/numba \

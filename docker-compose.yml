@@ -18,6 +18,10 @@ services:
         - EXTRAS
     environment:
       - KERNELGLASS_API_KEYS
+      - KERNELGLASS_ALLOWED_HOSTS
+      - KERNELGLASS_OPEN
+      # The address under `ports` below. Unless it is loopback, the server does not start without keys.
+      - KERNELGLASS_PUBLISHED_HOST=${PUBLISH_HOST:-127.0.0.1}
       - KERNELGLASS_WORKERS=${KERNELGLASS_WORKERS:-2}
       - KERNELGLASS_COMPILE_MEMORY_BYTES=${KERNELGLASS_COMPILE_MEMORY_BYTES:-3221225472}
     # 1 GiB for each worker, 3 for compiling, and 1 for models and /tmp. Raise it with the workers.
@@ -39,6 +43,7 @@ services:
     depends_on: [kernelglass]
     ports:
       # Explanations reveal training rows, so only this machine can connect unless you say otherwise.
+      # Say so with PUBLISH_HOST and not by editing this line, since the server goes by that variable too.
       - "${PUBLISH_HOST:-127.0.0.1}:${PUBLISH_PORT:-8000}:8080"
     volumes:
       - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro,z

@@ -11,7 +11,7 @@ from kernelglass.batch.output_file import open_output
 
 
 def write_output(folder):
-    with open_output(folder / "out.csv") as write:
+    with open_output(folder / "out.csv", may_replace=lambda _: False, force=False) as write:
         write("a\n")
 
 

@@ -18,7 +18,8 @@ NAMES = {
     errors: """DeadlineExceededError
         DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
-        UnreachableError UnreadableInputError UnsupportedModelError VerificationError VersionNotFoundError""",
+        UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
+        VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
         ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
         Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value Word""",

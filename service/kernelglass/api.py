@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from kernelglass import inference, publishing
 from kernelglass.decoding import typed
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.live import model_of
+from kernelglass.paths import local_path
 from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.publishing.gram import kernel_matrix
@@ -62,7 +62,7 @@ class LoadedModel:
 
 def load(path: str | os.PathLike[str]) -> LoadedModel:
     """Open a model file, a version's folder, or a model's folder (its default version). No code in it is run."""
-    return LoadedModel(open_path(Path(path)))
+    return LoadedModel(open_path(local_path(path, "path")))
 
 
 def gram(kernel: Mapping[str, Any] | str, X: Any, Y: Any = None) -> np.ndarray:
@@ -98,6 +98,7 @@ def publish(
     Nothing is written if a check fails.
     """
     check_name(name)
+    folder = local_path(models, "models")
     recall = publishing.recall_asked(index, recall)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
@@ -109,8 +110,6 @@ def publish(
             raise InvalidInputError("a model of strings, trees or graphs uses no baseline. Leave baseline= out.")
         if training is None:
             raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
-        return publishing.publish_structured(estimator, kernel, name, Path(models), training, threshold, positive)
+        return publishing.publish_structured(estimator, kernel, name, folder, training, threshold, positive)
     model = model_of(estimator) if baseline is None else with_own_baseline(model_of(estimator), baseline)
-    return publishing.publish(
-        model, name, Path(models), training, estimator, recall, threshold=threshold, positive=positive
-    )
+    return publishing.publish(model, name, folder, training, estimator, recall, threshold=threshold, positive=positive)

@@ -18,6 +18,7 @@ __all__ = [
     "SettingsError",
     "TooLargeError",
     "UnauthorizedError",
+    "UnknownHostError",
     "UnreachableError",
     "UnreadableInputError",
     "UnsupportedModelError",
@@ -119,6 +120,12 @@ class UnauthorizedError(KernelglassError):
     """The server asks for an API key, and none of its keys was sent."""
 
     code = "unauthorized"
+
+
+class UnknownHostError(KernelglassError):
+    """The server has no keys, and was called by a name that it does not know as its own."""
+
+    code = "unknown_host"
 
 
 class VerificationError(KernelglassError):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from kernelglass.errors import SettingsError
+from kernelglass.paths import local_path
 
 _PREFIX = "KERNELGLASS_"
 _SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
@@ -32,6 +33,9 @@ class Settings:
     default_model: str | None = _option(None, "The model for requests that name none.")
     api_keys: str | None = _option(None, "API keys, separated by commas. Requests then need one.", secret=True)
     api_keys_file: Path | None = _option(None, "A file of API keys, one a line. Requests then need one.")
+    open: bool = _option(False, "Whether to serve beyond this machine without keys. Anyone may then see training rows.")
+    published_host: str | None = _option(None, "In a container: the host's address that its port is published on.")
+    allowed_hosts: str | None = _option(None, "Further Host names for a server without keys, separated by commas.")
     cors_origins: str | None = _option(None, "Origins whose pages may call the server, separated by commas, or *.")
     request_log: bool = _option(True, "Whether each request gets a line of JSON on standard output.")
     max_body_bytes: int = _option(32 * 2**20, "The largest request body.")
@@ -96,7 +100,7 @@ def _parse(name: str, text: str, source: str) -> Any:
     if not text.strip():
         raise SettingsError(f"{source} is empty. Give it a value, or leave it out.")
     if type_of(name) is Path:
-        return Path(os.path.expanduser(text))
+        return local_path(os.path.expanduser(text), source)
     if type_of(name) is str:
         return text
     if type_of(name) is bool:

@@ -126,7 +126,7 @@ BAD = "a,b\n0,0\nten,0\n\n5,5,extra\n2.5,2.5\n,0\n5,5\n"
 
 def test_bad_rows_are_named_and_nothing_is_written(run):
     Path("out.csv").write_text("earlier")
-    result = run("radius", BAD, "-o", "out.csv")
+    result = run("radius", BAD, "-o", "out.csv", "--force")
     assert result.exit_code == 1
     for place in ('line 3, column "a": expected a number', "line 5: expected 2", "line 6: no training", "line 7, col"):
         assert place in result.stderr

@@ -10,7 +10,9 @@ import yaml
 from kubernetes_validate import ValidationError, validate
 
 from kernelglass import Client
+from kernelglass.errors import SettingsError
 from kernelglass.settings import Settings, load_settings, unknown_variables
+from kernelglass.web.access import check_exposure
 
 ROOT = Path(__file__).parents[2]
 RESOURCES = {entry["kind"]: entry for entry in yaml.safe_load_all((ROOT / "deploy/kubernetes.yaml").read_text())}
@@ -75,6 +77,16 @@ def test_containers_are_confined_and_only_the_proxy_is_published():
     assert SERVICES["proxy"]["ports"][0].startswith("${PUBLISH_HOST:-127.0.0.1}:")
     assert CONTAINER["securityContext"]["readOnlyRootFilesystem"]
     assert CONTAINER["securityContext"]["capabilities"] == {"drop": ["ALL"]}
+
+
+def test_only_compose_on_loopback_goes_without_keys():
+    published = SERVICES["proxy"]["ports"][0].partition(":${PUBLISH_PORT")[0]
+    assert f"KERNELGLASS_PUBLISHED_HOST={published}" in SERVICES["kernelglass"]["environment"]
+    image = load_settings(environment=IMAGE)
+    with pytest.raises(SettingsError, match="With no API key"):
+        check_exposure(image.host, image)
+    pod = load_settings(environment=IMAGE | {entry["name"]: entry["value"] for entry in CONTAINER["env"]})
+    assert pod.api_keys_file is not None
 
 
 def test_every_time_out_outlasts_the_deadline():

@@ -147,3 +147,8 @@ def test_a_request_that_ends_badly_does_not_reach_every_replica(said, status, tr
     with stand_ins(addresses, port, lambda peer: peer.sendall(said)) as asked, proxying(addresses, port) as url:
         assert post(url, json={}).status_code == status
     assert len(asked) == tries
+
+
+def test_the_replica_sees_the_host_that_the_caller_named(steady):
+    with proxying([STEADY], steady.port) as url:
+        assert post(url, json=BODY, headers={"Host": "site.example"}).json()["code"] == "unknown_host"

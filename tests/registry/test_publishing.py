@@ -116,14 +116,15 @@ def test_a_number_that_cannot_be_noted_is_still_published(tmp_path):
         assert kernelglass.publish(SVM, "m", tmp_path).path.is_dir()
 
 
-def test_another_user_can_read_it_whatever_the_umask(tmp_path):
-    before = os.umask(0o077)
+@pytest.mark.parametrize("umask", [0o077, 0o027, 0o022, 0o002], ids=oct)
+def test_all_that_is_written_follows_the_umask(tmp_path, umask):
+    before = os.umask(umask)
     try:
         kernelglass.publish(SVM, "m", tmp_path / "models")
     finally:
         os.umask(before)
     modes = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode) & 0o777) for path in tmp_path.rglob("*")}
-    assert modes == {(True, 0o755), (False, 0o644)}
+    assert modes == {(True, 0o777 & ~umask), (False, 0o666 & ~umask)}
 
 
 @pytest.mark.parametrize("name", ["", ".m", "../m", "a/b", "a b", "m\n", "m.joblib", "m.toml", "m" * 61, None])

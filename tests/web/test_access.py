@@ -12,7 +12,6 @@ from kernelglass.explain.options import INCLUDES
 from kernelglass.inference import Inference
 from kernelglass.registry import Registry
 from kernelglass.settings import Settings, load_settings
-from kernelglass.web.access import exposure_warning
 from kernelglass.web.app import create_app
 
 OPEN = {"/", "/ui/api.js", "/docs", "/docs/swagger-ui.css", "/openapi.json", "/v2", "/ping", "/health"}
@@ -97,15 +96,6 @@ def test_settings_do_not_show_their_keys():
     settings = load_settings({}, {"KERNELGLASS_API_KEYS": "tcp://sesame"})
     assert settings.api_keys == "tcp://sesame"
     assert "sesame" not in repr(settings)
-
-
-@pytest.mark.parametrize(
-    ("address", "exposed"), [("127.0.0.1", False), ("::1", False), ("0.0.0.0", True), ("::", True), ("192.0.2.1", True)]
-)
-def test_serving_beyond_loopback_without_a_key_is_warned_of(address, exposed, tmp_path):
-    assert ("reveal training rows" in (exposure_warning(address, Settings()) or "")) == exposed
-    assert exposure_warning(address, Settings(api_keys="sesame")) is None
-    assert exposure_warning(address, Settings(api_keys_file=tmp_path)) is None
 
 
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(1), SVC(gamma=0.1)], ids=str)

@@ -19,11 +19,22 @@ _BLOCK = 2**20
 
 
 @contextmanager
-def open_output(path: Path | None, *, for_spreadsheets: bool = False) -> Iterator[Write]:
-    """Writes UTF-8. Excel reads that only after a byte order mark, so a file for it gets one where it matters."""
+def open_output(
+    path: Path | None, may_replace: Callable[[Path], bool], force: bool, *, for_spreadsheets: bool = False
+) -> Iterator[Write]:
+    """Writes UTF-8. Excel reads that only after a byte order mark, so a file for it gets one where it matters.
+
+    Unless `force` is set, `may_replace` is asked about a file that holds anything.
+    """
     if path is None or str(path) == "-" or _is_standard_output(path):
         yield _Sink(sys.stdout.buffer, "the output", for_spreadsheets and _output_is_new_file()).write
         return
+    with _reporting(str(path)):
+        if not force and path.is_file() and path.stat().st_size and not may_replace(path):
+            raise BatchError(
+                f"{path} does not look like this command's own output, and what it holds would be lost. "
+                "Give -o another name, or add --force to replace it."
+            )
     with _replacing(path) if path.is_file() or not path.exists() else _opened(path, "wb", path) as stream:
         yield _Sink(stream, str(path), for_spreadsheets and stream.readable(), rewritable=True).write
 

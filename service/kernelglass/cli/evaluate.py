@@ -8,10 +8,11 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import open_model, setting_flags
+from kernelglass.cli.flags import PathParamType, force_flag, open_model, setting_flags
 from kernelglass.cli.render.text import tell
+from kernelglass.paths import local_path
 
-_FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
+_FILE = PathParamType(dir_okay=False, readable=False, allow_dash=True)
 
 
 @click.command()
@@ -24,6 +25,7 @@ _FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Pa
 @click.option("--reference", type=_FILE, help="Measure drift from these rows. Default: the model's training rows.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("-o", "--output", type=_FILE, metavar="REPORT.html", help="Also write it as one page with plots.")
+@force_flag
 @setting_flags("models", "cache_dir", "compile_seconds", "compile_memory_bytes")
 def evaluate(
     name: str,
@@ -35,6 +37,7 @@ def evaluate(
     reference: Path | None,
     as_json: bool,
     output: Path | None,
+    force: bool,
     demo: bool,
     **flags: str | None,
 ) -> None:
@@ -50,6 +53,7 @@ def evaluate(
             'Evaluating needs scikit-learn. In the project\'s folder, run: pip install ".[train]"'
         )
     served, _ = open_model(name, version, demo, flags)
+    from kernelglass.batch.earlier_output import holds_report
     from kernelglass.batch.output_file import open_output
     from kernelglass.cli.render.evaluation import report_lines
     from kernelglass.cli.render.progress import staged_progress
@@ -59,10 +63,13 @@ def evaluate(
     from kernelglass.registry import open_path
 
     other = None
-    if against is not None:
-        other = open_model(name, int(against), demo, flags)[0] if against.isdecimal() else open_path(against)
+    if against is not None and against.isdecimal():
+        other, _ = open_model(name, int(against), demo, flags)
+    elif against is not None:
+        other = open_path(local_path(against, "--against"))
     # The page's file is opened first, so that a wrong path does not waste a long run.
-    with nullcontext() if output is None else open_output(output) as write, staged_progress(True) as progress:
+    page_file = nullcontext() if output is None else open_output(output, holds_report, force)
+    with page_file as write, staged_progress(True) as progress:
         report = evaluate_file(Question(served, data, target, by, other, reference), progress)
         if write:
             write(page(outline(report)))

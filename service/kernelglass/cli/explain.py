@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kernelglass.cli.flags import file_flags, open_model
+from kernelglass.cli.flags import PathParamType, file_flags, open_model
 from kernelglass.cli.render.text import tell
 from kernelglass.errors import InvalidInputError
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--rivals", metavar="N|all", help="The other classes to compare with. Default: 3.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
 @click.option("--include", metavar="NAMES", multiple=True, help="Parts to add, or none. Default: features.")
-@click.option("--baseline", type=click.Path(dir_okay=False, path_type=Path), help="Attributions: rows to compare with.")
+@click.option("--baseline", type=PathParamType(dir_okay=False), help="Attributions: rows to compare with.")
 @click.option("--target", metavar="CLASS", help="Counterfactual: the class to reach. Default: any other.")
 @click.option("--immutable", metavar="FEATURE", multiple=True, help="Counterfactual: keep this. May be repeated.")
 @click.option("--bounds", metavar="FEATURE=LOW:HIGH", multiple=True, help="Counterfactual: limits. May be repeated.")
@@ -38,6 +38,7 @@ def explain(
     name: str,
     data: Path,
     output: Path | None,
+    force: bool,
     version: int | None,
     keep_going: bool,
     demo: bool,
@@ -66,6 +67,7 @@ def explain(
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
     served, workers = open_model(name, version, demo, flags)
     from kernelglass.batch.chunks import chunked
+    from kernelglass.batch.earlier_output import holds_explanations
     from kernelglass.batch.explaining import Explainer, rows_at_a_time
     from kernelglass.batch.in_order import map_on_cores
     from kernelglass.batch.output_file import open_output
@@ -92,7 +94,10 @@ def explain(
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))
         run = Run(reader, keep_going)
-        with open_output(output) as write, file_progress(table, output is not None) as progress:
+        with (
+            open_output(output, holds_explanations, force) as write,
+            file_progress(table, output is not None) as progress,
+        ):
             render = None if as_json else partial(describe_row, view=view)
             explainer = Explainer(served, reader, options, render, with_ids=table.dialect.format == "fasta")
             run.write(map_on_cores(explainer, chunks, workers), write, progress)

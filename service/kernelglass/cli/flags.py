@@ -12,20 +12,37 @@ import click
 import kernelglass
 from kernelglass.cli.render.text import tell
 from kernelglass.errors import SettingsError
+from kernelglass.paths import local_path
 from kernelglass.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
 
 if TYPE_CHECKING:
     from kernelglass.registry import Served
 
 Command = Callable[..., Any]
-_PLACEHOLDERS = {bool: "true|false", int: "N", str: "TEXT", Path: "DIR"}
+_PLACEHOLDERS = {bool: "[true|false]", int: "N", str: "TEXT", Path: "DIR"}
 
+
+class PathParamType(click.Path):
+    """The type of every argument and flag that names a file."""
+
+    def __init__(self, **checks: Any) -> None:
+        super().__init__(path_type=Path, **checks)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            local_path(value, "it")
+        except SettingsError as error:
+            self.fail(str(error), param, ctx)
+        return super().convert(value, param, ctx)
+
+
+force_flag = click.option("--force", is_flag=True, help="Let -o replace a file that is not this command's own output.")
 scheduler_flag = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster there, such as tcp://HOST:8786."
 )
 baseline_flag = click.option(
     "--baseline",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=PathParamType(exists=True, dir_okay=False),
     help="The rows that attributions compare with. Default: some that stand for the training data.",
 )
 
@@ -53,7 +70,10 @@ def setting_flags(*names: str) -> Callable[[Command], Command]:
             default = "" if option.default is None else f" Default: {option.default}."
             about = option.metadata["description"] + default
             placeholder = "FILE" if name.endswith("_file") else _PLACEHOLDERS[type_of(name)]
-            command = click.option(flag_of(name), name, metavar=placeholder, help=about)(command)
+            alone: dict[str, Any] = {}
+            if type_of(name) is bool:  # --open is short for --open true
+                alone = {"is_flag": False, "flag_value": "true"}
+            command = click.option(flag_of(name), name, metavar=placeholder, help=about, **alone)(command)
         return click.option("--demo", is_flag=True, help="Use the demo models that come with kernelglass.")(command)
 
     return decorate
@@ -76,11 +96,12 @@ def settings_from(flags: Mapping[str, str | None], demo: bool) -> Settings:
 
 def file_flags(command: Command) -> Command:
     """Those of the commands that run a model over a data file."""
-    file = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
+    file = PathParamType(dir_okay=False, readable=False, allow_dash=True)
     decorators = [
         click.argument("name"),
         click.argument("data", type=file),
         click.option("-o", "--output", type=file, help="Write to this file, whole or not at all."),
+        force_flag,
         click.option("--version", type=click.IntRange(0), metavar="N", help="Default: the one a server would use."),
         click.option("--keep-going", is_flag=True, help="Mark bad rows in the output instead of stopping."),
         setting_flags("models", "workers", "cache_dir", "compile_seconds", "compile_memory_bytes"),

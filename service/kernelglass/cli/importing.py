@@ -4,16 +4,16 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import baseline_flag, index_flags, threshold_flags
+from kernelglass.cli.flags import PathParamType, baseline_flag, index_flags, threshold_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
 from kernelglass.settings import load_settings
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FILE = PathParamType(exists=True, dir_okay=False)
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PathParamType())
 @click.option("--name", required=True, help="The model's name in the registry.")
 @click.option("--data", type=_FILE, help="The rows it was fitted on. Explanations then show their true values.")
 @click.option("--id-column", metavar="COL", help="The column of --data that names each row.")

@@ -1,6 +1,7 @@
 """`kernelglass predict`."""
 
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
@@ -21,6 +22,7 @@ def predict(
     name: str,
     data: Path,
     output: Path | None,
+    force: bool,
     version: int | None,
     keep_going: bool,
     demo: bool,
@@ -42,6 +44,7 @@ def predict(
     served, workers = open_model(name, version, demo, flags)
     from kernelglass.batch.chunks import chunk_size, chunked
     from kernelglass.batch.cluster import open_cluster
+    from kernelglass.batch.earlier_output import scoring_may_replace
     from kernelglass.batch.in_order import map_on_cores
     from kernelglass.batch.output_file import open_output
     from kernelglass.batch.run import Run, counted, open_data
@@ -58,8 +61,6 @@ def predict(
         raise click.UsageError(f"--include {reason} Leave it out.")
     connection = nullcontext() if scheduler is None else open_cluster(scheduler)
     with open_data(data, served.model) as (table, reader), connection as cluster:
-        if table.dialect.format != "csv" and output and output.exists() and data.exists() and output.samefile(data):
-            raise click.UsageError("The output is CSV and the input is not, so it cannot replace it. Change -o.")
         answers = answer_columns(served.model, bool(include), chosen_k(served.model, k), gives_distances(served))
         answers += VERSION_COLUMNS * with_version
         wanted = [column.heading for column in answers] + ["error"] * keep_going
@@ -67,7 +68,11 @@ def predict(
         scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)
         chunks = chunked(table, chunk_size(prediction_work(served.model, [include] if include else None), len(answers)))
         run = Run(reader, keep_going)
-        with open_output(output, for_spreadsheets=True) as write, file_progress(table, output is not None) as progress:
+        may_replace = partial(scoring_may_replace, data=data, table=table)
+        with (
+            open_output(output, may_replace, force, for_spreadsheets=True) as write,
+            file_progress(table, output is not None) as progress,
+        ):
             header = csv_text([guarded(table.header + added)], table.dialect)
             outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)
             run.write(outputs, write, progress, header)

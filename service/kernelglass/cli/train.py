@@ -12,7 +12,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from kernelglass.cli.flags import baseline_flag, index_flags, scheduler_flag, threshold_flags
+from kernelglass.cli.flags import PathParamType, baseline_flag, index_flags, scheduler_flag, threshold_flags
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
@@ -61,7 +61,7 @@ def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
 
 
 @click.command()
-@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("data", type=PathParamType(exists=True, dir_okay=False))
 @click.option("--name", required=True, help="The model's name in the registry.")
 @click.option("--target", metavar="COL", help="The column to predict. Novelty detection and search need none.")
 @click.option("--id-column", metavar="COL", help="The column that names each row in explanations.")

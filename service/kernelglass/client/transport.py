@@ -24,6 +24,7 @@ _BY_CODE = {
         errors.OverloadedError,
         errors.TooLargeError,
         errors.UnauthorizedError,
+        errors.UnknownHostError,
         errors.UnreadableInputError,
         errors.VersionNotFoundError,
     )

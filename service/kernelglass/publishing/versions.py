@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import time
 import warnings
 from contextlib import suppress
@@ -49,14 +50,13 @@ def write_version(model: Model, name: str, models: Path) -> Published:
     check_name(name)
     folder = models.expanduser() / name
     try:
-        _make_folder(folder)
+        folder.mkdir(parents=True, exist_ok=True)
         _remove_abandoned_drafts(folder)
         with draft_at(folder / f"{_DRAFT}{secrets.token_hex(8)}") as draft:
-            draft.mkdir(mode=0o700)
+            draft.mkdir()
             write_native(replace(model, provenance=model.provenance | {"kernelglass_version": __version__}), draft)
             read_native(draft)  # what would not load must not become a version
             for path in (*draft.iterdir(), draft):
-                path.chmod(0o755 if path == draft else 0o644)  # the server may run as another user
                 _flush(path)
             version = _rename_to_next_version(draft, folder)
         _remember(folder, version)
@@ -65,14 +65,6 @@ def write_version(model: Model, name: str, models: Path) -> Published:
         reason = error.strerror or "the disk may be full"
         raise SettingsError(f'Cannot write to "{folder}": {reason}. Name another models folder, or fix it.') from error
     return Published(name, version, folder / str(version))
-
-
-def _make_folder(folder: Path) -> None:
-    if not folder.parent.exists():
-        _make_folder(folder.parent)
-    with suppress(FileExistsError):
-        folder.mkdir()
-        folder.chmod(folder.stat().st_mode | 0o755)
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
@@ -105,12 +97,13 @@ def _remember(folder: Path, version: int) -> None:
     """The version is already in place, so a failure here must not look like a failure to publish."""
     given = folder.parent / _GIVEN / folder.name
     try:
+        registry_mode = folder.parent.stat().st_mode
         for each in (given.parent, given):
             with suppress(FileExistsError):
                 each.mkdir()
-                each.chmod(folder.parent.stat().st_mode | 0o755)  # whoever may add a model may add to these
+                if registry_mode & (stat.S_IWGRP | stat.S_IWOTH):
+                    each.chmod(registry_mode)  # whoever may add a model may add to these, which hold only numbers
         (given / str(version)).touch()
-        (given / str(version)).chmod(0o644)
         for each in (given, given.parent, folder.parent):
             _flush(each)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""API keys. Once there are any, every route needs one unless it is listed here."""
+"""Who may connect. Every route that is not listed here needs an API key or, where there are none, a known Host."""
 
 import ipaddress
 import re
@@ -11,6 +11,8 @@ from flask import Request
 
 from kernelglass.errors import SettingsError, UnauthorizedError
 from kernelglass.settings import Settings, variable_of
+from kernelglass.web.cors import origins_in
+from kernelglass.web.hosts import host_check
 
 # None of these shows anything of a model, not even its name.
 OPEN_ROUTES = frozenset(
@@ -22,34 +24,58 @@ OPEN_ROUTES = frozenset(
 _LARGEST_FILE_BYTES = 2**20
 
 
-def key_check(settings: Settings) -> Callable[[Request], None]:
+def access_check(settings: Settings) -> Callable[[Request], None]:
     """What to call first on each request. Views read the body, so a refused one is never parsed or held."""
     # Digests are all of one length, so comparing them tells nothing of a key's length either.
     digests = [sha256(key.encode()).digest() for key in _read_keys(settings)]
+    check_host = host_check(settings.allowed_hosts)
 
-    def check_key(request: Request) -> None:
-        if not digests:
+    def check_access(request: Request) -> None:
+        if request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES:
             return
-        scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-        sent = sha256(key.strip().encode(errors="backslashreplace")).digest()
-        is_bearer = scheme.lower() == "bearer"
-        if is_bearer and sum([compare_digest(sent, digest) for digest in digests]):
-            return
-        if request.url_rule is None or request.url_rule.rule not in OPEN_ROUTES:
-            cause = "The API key was not accepted" if is_bearer else "This server needs an API key"
-            raise UnauthorizedError(f'{cause}. Send one of its keys in the header "Authorization: Bearer KEY".')
+        if digests:
+            _check_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
+        else:
+            check_host(request.environ.get("HTTP_HOST", ""))
 
-    return check_key
+    return check_access
 
 
-def exposure_warning(address: str, settings: Settings) -> str | None:
-    """What to tell whoever starts a server that is bound to this numeric address."""
-    if settings.api_keys or settings.api_keys_file or ipaddress.ip_address(address).is_loopback:
+def check_exposure(address: str, settings: Settings) -> str | None:
+    """Call it before binding to this numeric address. Gives a warning where `--open` lets strangers in."""
+    if settings.api_keys or settings.api_keys_file:
         return None
-    return (
-        f"Listening on {address} with no API key. Anyone who can reach this port can use the models, and "
-        f"explanations reveal training rows. Set {variable_of('api_keys')} or {variable_of('api_keys_file')}."
-    )
+    reached_at = settings.published_host or address
+    if not _is_loopback(reached_at):
+        strangers = f"anyone who can reach this machine at {reached_at}"
+    elif "*" in origins_in(settings.cors_origins):
+        strangers = 'any web site that you visit, since the allowed origins include "*"'
+    else:
+        return None
+    danger = f"With no API key, explanations would reveal training rows to {strangers}."
+    remedy = f"Set {variable_of('api_keys')} or {variable_of('api_keys_file')}"
+    if settings.open:
+        return f"{danger} {remedy} to prevent that."
+    raise SettingsError(f"{danger} {remedy}. If anyone may see them, give --open or set {variable_of('open')}=true.")
+
+
+def _is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address.strip("[]")).is_loopback
+    except ValueError:
+        raise SettingsError(
+            f"--published-host or {variable_of('published_host')}: expected an address such as 127.0.0.1, "
+            f"got {address!r}."
+        ) from None
+
+
+def _check_key(header: str, digests: list[bytes]) -> None:
+    scheme, _, key = header.partition(" ")
+    sent = sha256(key.strip().encode(errors="backslashreplace")).digest()
+    is_bearer = scheme.lower() == "bearer"
+    if not (is_bearer and sum([compare_digest(sent, digest) for digest in digests])):
+        cause = "The API key was not accepted" if is_bearer else "This server needs an API key"
+        raise UnauthorizedError(f'{cause}. Send one of its keys in the header "Authorization: Bearer KEY".')
 
 
 def _read_keys(settings: Settings) -> list[str]:

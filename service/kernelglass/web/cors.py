@@ -25,7 +25,7 @@ _READABLE = (
 def allow_origins(app: WSGIApplication, listed: str | None) -> WSGIApplication:
     if listed is None:
         return app
-    origins = {_as_browsers_send(part.strip()) for part in listed.split(",") if part.strip()}
+    origins = origins_in(listed)
 
     def with_cors(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         origin, added = environ.get("HTTP_ORIGIN"), [("Vary", "Origin")]
@@ -43,6 +43,10 @@ def allow_origins(app: WSGIApplication, listed: str | None) -> WSGIApplication:
         return app(environ, start)
 
     return with_cors
+
+
+def origins_in(listed: str | None) -> set[str]:
+    return {_as_browsers_send(part.strip()) for part in (listed or "").split(",") if part.strip()}
 
 
 def _as_browsers_send(text: str) -> str:

@@ -1,6 +1,6 @@
 """Takes every POST to its view. Flask's contexts, hooks and signals would take as long as a small prediction does.
 
-The routes, the check of the key and the replies to errors are those that Flask uses for the other methods.
+The routes, the check of access and the replies to errors are those that Flask uses for the other methods.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -25,7 +25,7 @@ _ADDRESS = (
 )
 
 
-def dispatch_posts(app: Flask, check_key: Callable[[Request], None], deadline_seconds: int) -> WSGIApplication:
+def dispatch_posts(app: Flask, check_access: Callable[[Request], None], deadline_seconds: int) -> WSGIApplication:
     """A POST that matches no route is left to Flask to refuse."""
     through_flask = app.wsgi_app
 
@@ -47,7 +47,7 @@ def dispatch_posts(app: Flask, check_key: Callable[[Request], None], deadline_se
         watching = WATCH.set(Watch(deadline_seconds, environ.get(GONE_KEY)))
         try:
             try:
-                check_key(request)
+                check_access(request)
                 reply = cast(Response, app.view_functions[rule.endpoint](**arguments))
             except Exception as error:
                 reply = problem_reply(request, error)

@@ -24,6 +24,7 @@ _STATUSES: dict[type, int] = {
     errors.ModelNotFoundError: 404,
     errors.DigestMismatchError: 409,
     errors.TooLargeError: 413,
+    errors.UnknownHostError: 421,
     errors.InvalidInputError: 422,
     errors.DeadlineExceededError: 422,  # Clients and proxies would send it again after 408, 503 or 504.
     ClientGoneError: _CLIENT_GONE,
@@ -34,6 +35,7 @@ _MLFLOW_CODES = {
     403: "PERMISSION_DENIED",
     404: "RESOURCE_DOES_NOT_EXIST",
     409: "RESOURCE_CONFLICT",
+    421: "PERMISSION_DENIED",
     500: "INTERNAL_ERROR",
     503: "TEMPORARILY_UNAVAILABLE",
 }

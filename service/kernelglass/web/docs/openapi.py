@@ -46,6 +46,7 @@ _PROBLEMS = {
     409: "The model no longer has the digest that was sent.",
     413: "The body, the rows, the work or the reply is past a limit.",
     415: "The body is not sent in a media type that this route takes.",
+    421: "The server has no API keys, and does not answer to the name in the Host header.",
     422: "The model cannot take these instances or options, or the request was stopped at the deadline.",
     503: "Not ready, or too busy. Try again after the seconds in Retry-After.",
 }
@@ -107,7 +108,7 @@ def _describe(schemas: Schemas, operation: Operation, rule: Rule) -> dict[str, A
     if operation.query:
         parameters.append({"in": "query", "schema": operation.query})
     needs_key = rule.rule not in OPEN_ROUTES
-    implied = [401] * needs_key + [404] * bool(rule.arguments)
+    implied = [401, 421] * needs_key + [404] * bool(rule.arguments)
     described = {
         "summary": operation.summary,
         "parameters": parameters,

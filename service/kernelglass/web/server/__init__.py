@@ -16,7 +16,7 @@ from kernelglass.errors import SettingsError
 from kernelglass.inference import Inference
 from kernelglass.registry import Registry
 from kernelglass.settings import Settings
-from kernelglass.web.access import exposure_warning
+from kernelglass.web.access import check_exposure
 from kernelglass.web.app import create_app
 from kernelglass.web.monitoring import RequestLog
 from kernelglass.web.server.bad_requests import without_request_text
@@ -34,17 +34,25 @@ def run_server(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s [%(process)d] %(levelname)s %(message)s")
     logging.getLogger("kernelglass").setLevel(logging.INFO)
     logging.getLogger("gunicorn.error").addFilter(without_request_text)
-    _Server(settings, _listen(settings.host, settings.port)).run()
+    family, address = _resolve(settings.host, settings.port)
+    warning = check_exposure(address[0], settings)
+    _Server(settings, _listen(family, address), warning).run()
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    # Bound here because gunicorn would retry for five seconds and then log a dozen lines.
+def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
-        family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-        return socket.create_server(address, family=family, backlog=2048)
     except (socket.gaierror, UnicodeError):
         raise SettingsError(f'"{host}" is not a known address. Give --host one such as 127.0.0.1.') from None
+    family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
+
+
+def _listen(family: socket.AddressFamily, address: tuple[Any, ...]) -> socket.socket:
+    # Bound here because gunicorn would retry for five seconds and then log a dozen lines.
+    host, port = address[:2]
+    try:
+        return socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SettingsError(
@@ -55,7 +63,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 class _Server(BaseApplication):
-    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+    def __init__(self, settings: Settings, listener: socket.socket, warning: str | None) -> None:
         self._settings = settings
         # Each worker gets its own copy with the fork.
         self.capacity = Capacity(settings.max_body_bytes, settings.max_reply_bytes, settings.queue_seconds)
@@ -63,7 +71,7 @@ class _Server(BaseApplication):
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)
         host, port = listener.getsockname()[:2]
-        self._warning = exposure_warning(host, settings)
+        self._warning = warning
         self._url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         self._descriptor = listener.detach()  # gunicorn owns it from here.
         super().__init__()

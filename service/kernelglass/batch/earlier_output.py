@@ -1,0 +1,59 @@
+"""Telling a file that a command wrote earlier from one of the user's own, by how it starts."""
+
+import re
+from pathlib import Path
+
+from kernelglass.errors import KernelglassError
+from kernelglass.tables import Table, open_table
+from kernelglass.tables.writer import guarded
+
+_START_BYTES = 2**16
+_PREDICTION = re.compile(r"prediction(_\d+)?")
+_AFTER_PREDICTION = re.compile(
+    r"(score|std|model_version|model_digest|error)(_\d+)?|(score|probability)_.*|(neighbor|distance)(_\d+)+", re.DOTALL
+)
+_EXPLANATIONS = re.compile(rb'Line \d+[:\s].*\n(\S.*\n)*  \S|\{"line":\d+,("id":".*?",)?"(model|errors)":')
+_REPORT = re.compile(rb"<!doctype html>\n(<.*\n)+  :root \{ color-scheme: light dark; --line: #8885;")
+
+
+def holds_explanations(path: Path) -> bool:
+    return _starts_like(path, _EXPLANATIONS)
+
+
+def holds_report(path: Path) -> bool:
+    return _starts_like(path, _REPORT)
+
+
+def scoring_may_replace(path: Path, data: Path, table: Table) -> bool:
+    """`table` is what is being scored, and `data` its file."""
+    source = Path("/dev/stdin") if str(data) == "-" else data
+    if path.samefile(source):
+        # The output repeats every column of a CSV file, but no title above them.
+        return table.dialect.format == "csv" and table.header_line in (None, 1)
+    return _holds_scores(path, guarded(table.header))
+
+
+def _holds_scores(path: Path, inputs: list[str]) -> bool:
+    header = _header(path, [*inputs, "prediction"])
+    places = [place for place, heading in enumerate(header) if _PREDICTION.fullmatch(heading)]
+    if not places:
+        return False
+    before, after = header[: places[-1]], header[places[-1] + 1 :]
+    if after:
+        return all(map(_AFTER_PREDICTION.fullmatch, after))
+    # Anyone might call a last column "prediction", so the others have to be those that are being scored.
+    return set(before) <= set(inputs)
+
+
+def _header(path: Path, expected: list[str]) -> list[str]:
+    """Empty unless the file is CSV with names on its first line."""
+    try:
+        with open_table(path, expected=expected) as table:
+            return table.header if table.dialect.format == "csv" and table.header_line == 1 else []
+    except KernelglassError:
+        return []
+
+
+def _starts_like(path: Path, pattern: re.Pattern[bytes]) -> bool:
+    with path.open("rb") as file:
+        return pattern.match(file.read(_START_BYTES)) is not None
