@@ -127,7 +127,10 @@ def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
         reply["classes"] = list(served.model.classes)
     if not served.model.exact:
         reply["exact"] = False
-    return {**reply, **answers, "warnings": batch.notes.as_reply()}
+    warnings = batch.notes.as_reply()
+    if hidden := hidden_features(served):  # a known word is one that the training texts had
+        warnings = [each for each in warnings if each["code"] != "no_known_words" or each["feature"] not in hidden]
+    return {**reply, **answers, "warnings": warnings}
 
 
 class Inference:

@@ -146,12 +146,13 @@ def test_shortest_path_needs_a_path_and_takes_fewer_nodes():
 @pytest.mark.parametrize(
     ("smiles", "labels", "edges"),
     [
-        ("[H]OC.[Na+]\n", "H O C Na", {(0, 1), (1, 2)}),
+        ("[H]OC.[Na+]\n", "O C Na", {(0, 1)}),
+        ("[H+].[H][H]", "H H", set()),
         ("c1ccoc1", "C C C O C", {(0, 1), (1, 2), (2, 3), (3, 4), (0, 4)}),
         ("CN(=O)=O", "C N O O", {(0, 1), (1, 2), (1, 3)}),
     ],
 )
-def test_a_smiles_has_a_node_for_each_atom_as_written(smiles, labels, edges):
+def test_a_smiles_has_a_node_for_each_atom_but_bound_hydrogens(smiles, labels, edges):
     shown = GRAPHS.shown(GRAPHS.read(smiles))
     assert [node["label"] for node in shown["nodes"]] == labels.split()
     assert {(edge["source"], edge["target"]) for edge in shown["edges"]} == edges

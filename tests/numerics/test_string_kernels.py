@@ -209,7 +209,7 @@ def test_strkernels_agrees():
         ("spectrum", "A" * 100_001, "at most 100,000"),
         ("subsequence", "A" * 1_001, "at most 1,000"),
         ("weighted_degree", "ACGTA", "length of 5, but the kernel weighted_degree needs exactly 4"),
-        ("mismatch", "ANNT", "matches no word, because it has a letter outside .* at position 2, and 1 more"),
+        ("mismatch", "ANNT", "matches no word, because each window has too many letters outside"),
         ({"name": "mismatch", "mismatches": 3}, "A" * 30_000, "at most 23,967"),
     ],
     ids=lambda value: str(value)[:12].encode("ascii", "replace").decode(),
@@ -233,11 +233,9 @@ def test_a_stored_kernel_must_hold_what_it_took_from_its_examples(name):
         kernel_from(name).check()
 
 
-def test_a_letter_outside_the_alphabet_gets_a_warning():
+def test_the_alphabet_is_that_of_the_examples():
     kernel = kernel_from("mismatch").fitted_to(["GATTACA"])
     assert kernel.options()["alphabet"] == "ACGT"
-    assert kernel.warning("ACGT") is None
-    assert kernel.warning("ACNGT") == "has a letter outside the kernel's alphabet at position 3"
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,11 @@ def _graph(random, label):
     return {"nodes": [{"id": node, "label": each} for node, each in enumerate(labels)], "edges": edges}
 
 
+def chain(labels):
+    edges = [{"source": node - 1, "target": node} for node in range(1, len(labels))]
+    return {"nodes": [{"id": node, "label": each} for node, each in enumerate(labels)], "edges": edges}
+
+
 def as_text(value):
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 

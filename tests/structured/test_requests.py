@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
@@ -21,7 +22,7 @@ from kernelglass.registry.compiling import compiler
 from kernelglass.settings import Settings
 from kernelglass.web.app import create_app
 from tests.registry.conftest import InProcessChild
-from tests.structured.samples import as_text, samples
+from tests.structured.samples import as_text, chain, samples
 
 KINDS = {
     "spectrum": "string",
@@ -160,7 +161,7 @@ def test_a_bad_value_is_refused_with_its_place(service, kernel, value, words):
 
 @pytest.mark.parametrize("kernel", [kernel for kernel, kind in KINDS.items() if kind == "string"])
 def test_an_unknown_letter_gets_a_warning(service, kernel):
-    strings = ["ACGTACGTACGT", "ACgTACGTACGT", "ACGTACGTACG "]
+    strings = ["ACGTACGTACGT", "ACNTACGTACGT", "ACGTACGTACGN"]
     (warning,) = ask(service.http, "/predict", kernel, strings).json["warnings"]
     assert (warning["code"], warning["rows"]) == ("unknown_letter", [1, 2])
     assert "position 3" in warning["message"]
@@ -178,17 +179,26 @@ def test_the_budget_counts_the_size_before_any_kernel(service, model, route, mon
 
 def test_the_budget_counts_the_quadrature_of_a_deep_tree():
     kernel = kernel_from("subset_tree")
-    chain = kernel.read("(A " * 300 + "a" + ")" * 300)
-    table = kernel.index([chain]).table(np.ones((1, 1)))
-    assert table.shares_work(chain) >= 4 * table.work(chain) + 299 * 299 * 150  # the pairs, at each point
+    deep = kernel.read("(A " * 300 + "a" + ")" * 300)
+    table = kernel.index([deep]).table(np.ones((1, 1)))
+    assert table.shares_work(deep) >= 4 * table.work(deep) + 299 * 299 * 150  # the pairs, at each point
 
 
-def test_a_redacted_model_does_not_tell_which_letters_it_has_seen(service):
-    assert ask(service.http, "/predict", "spectrum-redacted", ["ACgTAC"]).json["warnings"] == []
+@pytest.mark.parametrize("kernel", ["spectrum", *ONE_OF_EACH])
+def test_a_redacted_model_does_not_tell_which_labels_it_has_seen(service, kernel):
+    stray, foreign = {
+        "string": ("ACNTACGT", "ACGTWXYZWXYZ"),
+        "tree": ("(S (NP (W the) (N dog)) (V sees))", "(W (X (Y a) (Z b)))"),
+        "graph": (chain("CCOW"), chain("CWXYZ")),
+    }[KINDS[kernel]]
+    assert ask(service.http, "/predict", f"{kernel}-redacted", [stray]).json["warnings"] == []
+    (fault,) = ask(service.http, "/predict", f"{kernel}-redacted", [foreign]).json["errors"]
+    assert "mostly foreign" in fault["message"]
+    assert not re.search(r'["\d]', fault["message"])
 
 
 def test_the_intercepts_warning_names_its_pair(service):
-    reply = ask(service.http, "/explain", "spectrum", "NNNNNN", rivals=1).json
+    reply = ask(service.http, "/explain", "spectrum", "ANA", rivals=1).json
     (decision,) = reply["explanations"][0]["decisions"]
     (warning,) = (each for each in reply["warnings"] if each["code"] == "intercept_decides")
     assert f'"{decision["negative"]}" against "{decision["positive"]}"' in warning["message"]

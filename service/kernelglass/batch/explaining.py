@@ -17,7 +17,9 @@ Record = dict[str, Any]
 # A reply's message for these quotes the first row's value, which would be wrong beside any other row.
 _QUOTING_A_VALUE = {
     "unknown_category": "The model has not seen this category.",
-    "normalized": "The value was matched to a category that is spelled a little differently.",
+    "normalized": "The value was read as the model spells it, which is a little different.",
+    "unknown_letter": "The string has a letter that the model does not know. It matches nothing.",
+    "unknown_label": "A node has a label that the model does not know. It matches nothing.",
 }
 
 

@@ -129,9 +129,11 @@ def unfamiliar_share(model: Model, batch: Batch) -> float:
     if (scale := model.novelty_scale) is None:
         raise UnavailableError("the model does not keep enough of its training rows. Import it with --data.")
     rows = int(np.clip(_NOVELTY_WORK // max(scale.search.work, 1), 50, _NOVELTY_ROWS))
-    points = model.pipeline.points(batch[0:rows])[0]
+    some = batch[0:rows]
+    points, unread = model.pipeline.points(some)[0], model.unread_rows(some)
     if model.traits.takes_missing:
-        points = points[complete_rows(points)]
+        complete = complete_rows(points)
+        points, unread = points[complete], unread[complete]
     if not points.shape[0]:
         raise UnavailableError("the rows have missing values, and so no distances.")
-    return float(np.mean(scale.measure(points)[0] <= 0.05))
+    return float(np.mean(unread | (scale.measure(points)[0] <= 0.05)))

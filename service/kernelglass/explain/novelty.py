@@ -24,8 +24,10 @@ def novelty(request: Request, answer: Answer) -> list[Any]:
     points = answer.spaces[0]
     rows = complete_rows(points) if request.model.structured_kernel is None else np.arange(len(points))
     entries: list[Any] = [None] * len(request.batch)
+    # Such a text lies at the origin, which is nearer to the training texts than they are to each other.
+    unread = request.model.unread_rows(request.batch)
     for row, p, distance in zip(rows, *scale.measure(points[rows]), strict=True) if rows.size else ():
-        entries[row] = {"p_value": float(p), "distance": float(distance)}
+        entries[row] = {"p_value": 0.0 if unread[row] else float(p), "distance": float(distance)}
     for row in (row for row, entry in enumerate(entries) if entry is None):
         request.unavailable_for(row, "novelty: an instance with a missing value has no distance to the training rows.")
     return entries

@@ -2,38 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import word_of
 from kernelglass.explain.request import Request
-from kernelglass.features.steps.text import CountTerms
 from kernelglass.features.steps.text_places import Place, places
-from kernelglass.model import MIXED, Model
 
 MOST_PLACES = 3000  # in one text
 _MOST_CHARACTERS = 20_000
-
-
-class _Vocabulary:
-    """Of one text feature."""
-
-    def __init__(self, model: Model, position: int) -> None:
-        self.position, self.feature = position, model.feature_names[position]
-        self.steps: list[CountTerms] = [step for step in model.text_steps if step.feature == self.feature]
-        counted = {term for step in self.steps for term in step.terms}
-        columns = {
-            member.column_names[column]
-            for member in model.members
-            for column in np.flatnonzero(np.isin(member.owners, (position, MIXED))).tolist()
-        }
-        # A selector may have dropped some. Where a step mixes the columns, every word still counts.
-        self.words = columns if columns <= counted else counted
-
-
-_KEPT: WeakKeyDictionary[Model, list[_Vocabulary]] = WeakKeyDictionary()
 
 
 class Words:
@@ -41,14 +17,10 @@ class Words:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        if (model := request.model) not in _KEPT:
-            _KEPT[model] = [_Vocabulary(model, at) for at, each in enumerate(model.features) if each.type == "text"]
-        self._vocabularies = {each.feature: each for each in _KEPT[model] if each.feature not in request.hidden}
-        batch = request.batch
-        self._counts = {
-            name: [step.apply(batch.values[:, [each.position]], batch) for step in each.steps]
-            for name, each in self._vocabularies.items()
-        }
+        shown = (each for each in request.model.vocabularies if each.feature not in request.hidden)
+        self._vocabularies = {each.feature: each for each in shown}
+        counts = request.batch.term_counts  # left there by the answer
+        self._counts = {name: [counts[step] for step in each.steps] for name, each in self._vocabularies.items()}
 
     def mark(self, row: int, explanation: Entry) -> None:
         """Says of each word that the explanation names whether it is absent, and adds `texts` if they are wanted."""

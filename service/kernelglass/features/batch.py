@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import Notes
@@ -19,6 +20,7 @@ class Batch:
     first_row: int = 0  # its place in the request
     unseen: dict[tuple[int, int], Any] = field(default_factory=dict)  # what was sent, by row and column
     close_call: bool = field(default=False, kw_only=True)  # a step met a tie, which scikit-learn may break otherwise
+    term_counts: dict[object, csr_array] = field(default_factory=dict, kw_only=True)  # by the step that made them
 
     def __len__(self) -> int:
         return len(self.values)

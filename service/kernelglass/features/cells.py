@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -43,6 +44,13 @@ def loose(value: Any) -> str:
     return value.strip().casefold() if isinstance(value, str) else quoted(value)
 
 
+def _looser(text: str) -> str:
+    """Also ignores the Unicode normal form and a final full stop. A raised digit stays, or 10² would be 102."""
+    letters = (each if unicodedata.category(each) == "No" else unicodedata.normalize("NFKD", each) for each in text)
+    spelling = loose(unicodedata.normalize("NFD", "".join(letters)))
+    return spelling.removesuffix(".") or spelling
+
+
 def read_number(value: Any, binary: bool) -> float:
     if isinstance(value, str):
         text = value.strip()
@@ -72,6 +80,18 @@ class Categories:
             self._by_spelling.setdefault(loose(category), []).append(code)
 
     @cached_property
+    def _by_looser_spelling(self) -> dict[str, list[float]]:
+        found: dict[str, list[float]] = {}
+        for category, code in self.codes.items():
+            if isinstance(category, str):
+                found.setdefault(_looser(category), []).append(code)
+        return found
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self._by_looser_spelling), default=0)
+
+    @cached_property
     def numbers(self) -> tuple[np.ndarray, np.ndarray] | None:
         """The categories in rising order, and their codes, if all are numbers that a float holds exactly."""
         known = self._feature.categories
@@ -92,7 +112,7 @@ class Categories:
         # Python holds that True == 1, which is right only where 0 and 1 are all there is.
         if value in self.codes and (self._binary or not isinstance(value, bool)):
             return self.codes[value], None
-        fits = self._by_spelling.get(loose(value)) or self._by_value(value)
+        fits = self._by_spelling.get(loose(value)) or self._by_value(value) or self._by_form(value)
         if len(fits) == 1:
             meant = "a known category" if hidden else quoted(self._feature.decode(fits[0]))
             return fits[0], ("normalized", f"{quoted(value)} was read as {meant}.")
@@ -103,6 +123,11 @@ class Categories:
             raise CellError(f"the model never saw the category {quoted(value)} and cannot take it.{known}")
         message = f"The model never saw the category {quoted(value)}; it was encoded as its encoder does for those."
         return UNSEEN, ("unknown_category", message + known)
+
+    def _by_form(self, value: Any) -> list[float]:
+        if not isinstance(value, str) or len(value.strip()) > self._longest + 1:
+            return []
+        return self._by_looser_spelling.get(_looser(value), [])
 
     def _by_value(self, value: Any) -> list[float]:
         try:

@@ -21,6 +21,7 @@ _WARNINGS = {
     "fitted it. Scale the features, or fit it with a larger alpha or a WhiteKernel.",
 }
 _NO_WAY_BACK = "the model's result is beyond what its target's transform gives, so it cannot be taken back."
+_NO_KNOWN_WORDS = "The model knows none of the words in this text, and answers as it would for an empty one."
 _DISAGREES = "Another class is more probable than the prediction, which the decision values chose."
 
 
@@ -83,6 +84,8 @@ def answer(model: Model, batch: Batch, details: bool = True, with_working: bool 
     """Rows without an answer are refused, and answers that may surprise get a warning in the batch's notes."""
     checkpoint()
     spaces = model.pipeline.points(batch)
+    for vocabulary in model.vocabularies:
+        batch.warn("no_known_words", vocabulary.feature, vocabulary.unread(batch), _NO_KNOWN_WORDS)
     if model.rule is not None or model.threshold is not None:
         outcome, traces = _together(model, spaces)
     elif k is not None:

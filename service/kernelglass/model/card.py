@@ -7,14 +7,10 @@ from typing import Any
 import numpy as np
 
 from kernelglass.arrays import dense
+from kernelglass.model.conventions import Conventions
 from kernelglass.model.model import Model
 
-_PLAINEST = {
-    "number": 0,
-    "text": "",
-    "tree": "(S (A a))",
-    "graph": {"nodes": [{"id": 0, "label": "A"}, {"id": 1, "label": "B"}], "edges": [{"source": 0, "target": 1}]},
-}
+_PLAINEST = {"number": 0, "text": ""}
 
 
 def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
@@ -42,9 +38,11 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
     if len(model.members) > 1:
         card["counts"]["members"] = len(model.members)
     example = {
-        name: _training_value(model, column) if shows_rows and name not in hidden else _made_up_value(entry, card)
+        name: _training_value(model, column) if shows_rows and name not in hidden else _made_up_value(entry)
         for column, (name, entry) in enumerate(zip(model.feature_names, card["features"], strict=True))
     }
+    if model.conventions is not None and (hidden or not shows_rows):
+        example = {model.feature_names[0]: _made_up_structure(model.conventions, bool(hidden))}
     return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": model.provenance}
 
 
@@ -64,13 +62,21 @@ def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, An
     return entry
 
 
-def _made_up_value(entry: dict[str, Any], card: dict[str, Any]) -> Any:
+def _made_up_structure(conventions: Conventions, hidden: bool) -> Any:
+    """Of a label that the model knows, unless those are redacted, so that it is not refused as foreign."""
+    kernel, label = conventions.kernel, "A" if hidden else conventions.labels.labels[0]
+    if kernel.type == "string":
+        return label * kernel.options()["length"]
+    if kernel.type == "tree":
+        return f"({label} ({label} a))"
+    return {"nodes": [{"id": 0, "label": label}, {"id": 1, "label": "B"}], "edges": [{"source": 0, "target": 1}]}
+
+
+def _made_up_value(entry: dict[str, Any]) -> Any:
     """From nothing but what the card says of the feature."""
     if entry.get("range"):
         middle = sum(entry["range"]) / 2
         return round(middle) if entry["whole"] and abs(middle) < 2**53 else middle
-    if entry["type"] == "string":
-        return "A" * card["kernel"]["length"]
     if entry.get("categories"):
         return entry["categories"][0]
     return None if entry["nullable"] else _PLAINEST.get(entry["type"])

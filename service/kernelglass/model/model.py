@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector
+from kernelglass.features.batch import Batch
 from kernelglass.features.checking import Checker
 from kernelglass.features.profile import Profile
 from kernelglass.features.schema import STRUCTURES, Category, Decoder, Feature, is_plain
@@ -15,6 +16,7 @@ from kernelglass.features.steps.step import Step
 from kernelglass.features.steps.text import CountTerms
 from kernelglass.features.training import Training
 from kernelglass.model.baseline import StoredBaseline
+from kernelglass.model.conventions import Conventions, conventions_of
 from kernelglass.model.deciding.ensembles import Rule
 from kernelglass.model.deciding.threshold import Threshold
 from kernelglass.model.estimator import Estimator, Traits
@@ -25,6 +27,7 @@ from kernelglass.model.reference import ReferenceRows
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
 from kernelglass.model.unscaled import ScaledLook
+from kernelglass.model.vocabulary import Vocabulary
 from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.structured.kernel import StructuredKernel
 from kernelglass.parts import derived, later, part, require, walk
@@ -160,9 +163,24 @@ class Model:
     @cached_property
     def checker(self) -> Checker | StructureChecker:
         if self.structured_kernel is not None:
-            known = () if self.training is None else self.training.texts
-            return StructureChecker(self.features[0], self.named, self.structured_kernel, known)
+            return StructureChecker(self.features[0], self.named, self.structured_kernel, self.conventions)
         return Checker(self.features, self.named, self.profile)
+
+    @derived
+    def conventions(self) -> Conventions | None:
+        """None unless the model takes strings, trees or graphs."""
+        if self.structured_kernel is None or self.training is None:
+            return None
+        return conventions_of(self.structured_kernel, self.training.texts)
+
+    @cached_property
+    def vocabularies(self) -> list[Vocabulary]:
+        texts = [(at, feature.name) for at, feature in enumerate(self.features) if feature.type == "text"]
+        return [Vocabulary(name, at, self.text_steps, self.members) for at, name in texts]
+
+    def unread_rows(self, batch: Batch) -> Vector:
+        """A mask of those with a text in which no word is known, for a batch that has been through the steps."""
+        return np.any([np.zeros(len(batch), bool), *(each.unread(batch) for each in self.vocabularies)], axis=0)
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -226,7 +244,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""
-        _ = self.checker, self._recovered, self.scaled_look
+        _ = self.checker, self.vocabularies, self._recovered, self.scaled_look
         for member in self.members:
             examples = member.examples
             with np.errstate(all="ignore"):

@@ -17,10 +17,11 @@ _MOST_NODES = 10
 def shares(decision: Record, structure: Any, view: View) -> list[str]:
     """`structure` is the instance as it was read, if the reply has it."""
     parts, (value,) = decision["shares"], view.own.values()
-    if view.first_type == "string":
-        lines = _letters(value, parts, view)
+    if view.first_type == "string" and len(text := structure or value) == len(parts):
+        lines = _letters(text, parts, view)
     else:
-        lines = _nodes(parts, labels_of(structure, view.first_type == "tree") if structure else None)
+        labels = labels_of(structure, view.first_type == "tree") if structure else None
+        lines = _listed("letter" if view.first_type == "string" else "node", parts, labels)
     if patterns := decision.get("patterns"):
         names = Column("pattern", [each["pattern"] for each in patterns], widest=max(view.width - 16, 20))
         lines += table([names, Column("value", [number(each["value"], "+") for each in patterns], right=True)])
@@ -53,8 +54,8 @@ def _shade(strength: float) -> str:
     return _SHADES[round(max(strength, 0) * (len(_SHADES) - 1))]
 
 
-def _nodes(parts: list[float], labels: list[str] | None) -> list[str]:
+def _listed(noun: str, parts: list[float], labels: list[str] | None) -> list[str]:
     places = heapq.nlargest(_MOST_NODES, filter(parts.__getitem__, range(len(parts))), key=lambda at: abs(parts[at]))
-    names = Column("node", [f"{at + 1} of {len(parts)}" for at in places])
+    names = Column(noun, [f"{at + 1} of {len(parts)}" for at in places])
     labelled = [Column("label", [labels[at] for at in places])] if labels else []
     return table([names, *labelled, Column("share", [number(parts[at], "+") for at in places], right=True)])

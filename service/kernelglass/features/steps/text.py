@@ -87,6 +87,7 @@ class CountTerms(Step):
         stored = np.ones(len(counts)) if self.binary else np.array(counts, dtype=float)
         matrix = csr_array((stored, np.array(columns, dtype=np.int32), edges), shape=(len(texts), len(self.terms)))
         matrix.sort_indices()
+        batch.term_counts[self] = matrix
         return matrix
 
     def knows(self, term: str) -> bool:

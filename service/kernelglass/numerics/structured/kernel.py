@@ -77,10 +77,6 @@ class StructuredKernel:
         """About how many direct steps it takes to go through the item once."""
         raise NotImplementedError
 
-    def warning(self, item: Any) -> str | None:
-        """A clause that says what is odd about the item."""
-        return None
-
     def index(self, examples: Sequence[Any]) -> "Index":
         raise NotImplementedError
 

@@ -9,7 +9,7 @@ from kernelglass.numerics.structured.counting import CountingKernel, CountingTab
 from kernelglass.numerics.structured.graphs.fast_table import WORTH_COMPILING, FastGraphTable
 from kernelglass.numerics.structured.graphs.graph import Graph
 from kernelglass.numerics.structured.graphs.node_link import read_node_link
-from kernelglass.numerics.structured.graphs.smiles import read_smiles
+from kernelglass.numerics.structured.graphs.smiles import is_smiles, read_smiles
 from kernelglass.numerics.structured.kernel import UnfitValueError
 
 
@@ -19,9 +19,12 @@ class GraphKernel(CountingKernel):
 
     def read(self, value: Any) -> Graph:
         """Node-link JSON, as an object or as text, or else a SMILES."""
+        if is_smiles(value):
+            molecule = read_smiles(value)
+            if (size := len(molecule.labels)) > self.most_nodes:
+                raise UnfitValueError(f"has {size:,} atoms, but the kernel takes at most {self.most_nodes:,}")
+            return molecule
         if isinstance(value, str):
-            if not value.lstrip().startswith("{"):
-                return read_smiles(value, self.most_nodes)
             try:
                 value = orjson.loads(str(value))
             except orjson.JSONDecodeError as error:

@@ -1,9 +1,11 @@
-"""Reading a molecule from SMILES, with RDKit. Each atom that is written is a node, labelled with its element."""
+"""Reading a molecule from SMILES, with RDKit. Each atom but the hydrogens is a node, labelled with its element."""
 
 import re
 import threading
+from dataclasses import replace
 
 from kernelglass.numerics.structured.graphs.graph import Graph
+from kernelglass.numerics.structured.graphs.molecules import without_hydrogens
 from kernelglass.numerics.structured.kernel import UnfitValueError
 
 LONGEST_SMILES = 5_000
@@ -14,7 +16,12 @@ _FOREIGN = re.compile(r"[^!-~]")
 _LOG_LOCK = threading.Lock()  # RDKit has one log for the whole process
 
 
-def read_smiles(text: str, most_nodes: int) -> Graph:
+def is_smiles(value: object) -> bool:
+    return isinstance(value, str) and not value.lstrip().startswith("{")
+
+
+def read_smiles(text: str, with_hydrogens: bool = False) -> Graph:
+    """It has all the hydrogens or none, whichever of them are written. They come after the other atoms."""
     if len(text) > LONGEST_SMILES:
         raise UnfitValueError(f"has {len(text):,} characters, but a SMILES may have at most {LONGEST_SMILES:,}")
     smiles = text.strip()
@@ -30,13 +37,11 @@ def read_smiles(text: str, most_nodes: int) -> Graph:
             "is text, and reading it as a SMILES needs RDKit; install kernelglass[chem], or give a node-link graph"
         ) from None
     with _LOG_LOCK, rdBase.BlockLogs(), rdBase.CaptureErrorLog() as log:
-        # Sanitising here would drop [H], and shift the numbers of the atoms after it.
+        # Sanitising here would list all rings, and renumber the atoms that a message names.
         molecule = Chem.MolFromSmiles(smiles, sanitize=False)
         if molecule is None:
             raise UnfitValueError(f"is not a SMILES: {_reason(log.messages, indent)}")
         size = molecule.GetNumAtoms()
-        if size > most_nodes:
-            raise UnfitValueError(f"has {size:,} atoms, but the kernel takes at most {most_nodes:,}")
         if molecule.GetNumBonds() - size + len(Chem.GetMolFrags(molecule)) > MOST_RINGS:
             raise UnfitValueError(f"has more than {MOST_RINGS} rings; give it as a node-link graph")
         # Only the checks that can fail. Listing all rings, which the others need, can take exponential time.
@@ -50,7 +55,17 @@ def read_smiles(text: str, most_nodes: int) -> Graph:
     bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
     labels = [molecule.GetAtomWithIdx(atom).GetSymbol() for atom in range(size)]
     sources, targets = [bond.GetBeginAtomIdx() for bond in bonds], [bond.GetEndAtomIdx() for bond in bonds]
-    return Graph(labels, sources, targets, range(size), smiles)
+    bare = without_hydrogens(Graph(labels, sources, targets, range(size), smiles))
+    count = len(bare.labels)
+    if not with_hydrogens:
+        return replace(bare, ids=range(count))
+    kept, holders = set(bare.ids), []
+    for place, atom in enumerate(map(molecule.GetAtomWithIdx, bare.ids)):
+        lost = sum(other.GetIdx() not in kept for other in atom.GetNeighbors())
+        holders += [place] * (atom.GetTotalNumHs() + lost)
+    total = count + len(holders)
+    labels = bare.labels + ["H"] * len(holders)
+    return Graph(labels, bare.sources + holders, [*bare.targets, *range(count, total)], range(total), smiles)
 
 
 def _reason(log: str, indent: int) -> str:

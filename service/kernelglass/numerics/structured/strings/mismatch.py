@@ -92,7 +92,7 @@ class Mismatch(StringKernel):
         if self._foreign(item):
             foreign = sliding_window_view(self.known.digits(item) == 0, self.length).sum(axis=1)
             if foreign.min() > self.mismatches:
-                raise UnfitValueError(f"matches no word, because it {self.warning(item)}")
+                raise UnfitValueError("matches no word, because each window has too many letters outside the alphabet")
         return item
 
     def read_all(self, values: Sequence[Any]) -> list[Any]:
@@ -101,13 +101,6 @@ class Mismatch(StringKernel):
 
     def _foreign(self, item: str) -> bool:
         return self.alphabet is not None and bool(item.strip(self.alphabet))
-
-    def warning(self, item: str) -> str | None:
-        if not self._foreign(item):
-            return None
-        places = np.flatnonzero(self.known.digits(item) == 0)
-        more = f", and {len(places) - 1:,} more" if len(places) > 1 else ""
-        return f"has a letter outside the kernel's alphabet at position {places[0] + 1:,}{more}"
 
     def work(self, item: str) -> int:
         return len(item) * self.neighbourhood
