@@ -143,7 +143,7 @@ def test_redaction_hides_thresholds_categories_and_values(tmp_path):
     assert {step["feature"] for step in each["path"]} == set(TABLE)
     assert all((step.get("threshold") is None) == (step["feature"] != "age") for step in each["path"])
     assert not any(word in reply.text for word in (*JOBS, '"split"', '"radius"'))
-    assert {example["features"]["debt"] for example in each["leaf"]["examples"]} == {None}
+    assert each["leaf"]["examples"] == []
 
 
 @pytest.mark.parametrize("classifies", [True, False])

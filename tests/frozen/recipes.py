@@ -327,6 +327,13 @@ RECIPES = {
     "tree_classes": from_sklearn(
         DecisionTreeClassifier(max_depth=3, random_state=0), with_gaps(ROWS), LABELS, with_gaps(QUERIES), attach=True
     ),
+    "tree_class_weights": from_sklearn(
+        DecisionTreeClassifier(max_depth=2, class_weight=dict.fromkeys(LABELS, 1) | {LABELS[0]: 3}, random_state=0),
+        ROWS,
+        LABELS,
+        QUERIES,
+        attach=True,
+    ),
     "tree_amounts": with_skipped_rows(DecisionTreeRegressor(max_depth=3, random_state=0), ROWS, AMOUNTS, QUERIES),
     "ties_to_last": saved_by("1.7.2", from_sklearn(OneVsRestClassifier(SVC()), ROWS, LABELS, QUERIES)),
     "kernel_ridge": from_sklearn(KernelRidge(kernel="additive_chi2", alpha=50), ROWS, AMOUNTS, QUERIES),

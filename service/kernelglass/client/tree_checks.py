@@ -49,10 +49,22 @@ def _of_tree(tree: Any, vector: Any, value: float) -> Iterator[str]:
             yield f"path[{place}]: the vector goes the other way."
         if not _holds(step):
             yield f"path[{place}]: the test is not true of the value {step.value!r}."
+    yield from _of_counts(tree.leaf)
     if (found := tree.attributions) is not None:
         parts = [found.baseline.value, *found.values.values()]
         if not near(value, fsum(parts), fsum(map(abs, parts))):
             yield "the attributions do not lead from the baseline to the leaf."
+
+
+def _of_counts(leaf: Any) -> Iterator[str]:
+    if leaf.counts is None:
+        return
+    if len(leaf.counts) != len(leaf.shares or ()) or sum(leaf.counts) != leaf.rows:
+        yield f"the leaf's counts are {leaf.counts}, which are not those of its {leaf.rows} rows."
+    elif not leaf.weighted and any(
+        abs(s * leaf.rows - c) > 1e-5 for s, c in zip(leaf.shares, leaf.counts, strict=True)
+    ):
+        yield "the leaf's shares are not those of its counts, and it does not say that they are weighted."
 
 
 def _goes_left(step: Any, vector: Any) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, stored_like
 from kernelglass.errors import InvalidInputError
+from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.features.batch import Batch
 from kernelglass.features.checking import Checker
 from kernelglass.features.rows import as_list
@@ -16,6 +17,7 @@ from kernelglass.model import MIXED, REST, Member, Model
 from kernelglass.parts import walk
 from kernelglass.publishing.attach_columns import read_ids, read_targets
 from kernelglass.publishing.attach_matching import NO_ROW, Matcher
+from kernelglass.publishing.attach_misses import misses_widely
 
 _SHARE_OF_RANGE = 1e-5  # of a column, within which two values count as one; svm-scale keeps six digits
 _SINGLE = float(np.finfo(np.float32).eps)
@@ -36,8 +38,10 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted
     kept_ids = None if ids is None else read_ids(ids, len(batch))
     answers = None if targets is None else read_targets(model, targets, len(batch))
     with np.errstate(all="ignore"):
-        spaces = zip(model.members, model.pipeline.points(batch), strict=True)
-        rows = [_rows_of(model, member, points, values, answers) for member, points in spaces]
+        spaces = model.pipeline.points(batch)
+        members_and_spaces = zip(model.members, spaces, strict=True)
+        rows = [_rows_of(model, member, points, values, answers) for member, points in members_and_spaces]
+        _refuse_wide_misses(model, spaces, as_fitted(model, answers)[0])
     _refuse_unmatched(model, np.concatenate(rows), len(batch), answers is not None)
     training = Training(values, Strings.of(batch.texts), kept_ids, None if model.classes else answers)
     if model.traits.examples == "none":
@@ -56,6 +60,16 @@ def read_rows(model: Model, instances: Any) -> Batch:
         ones = np.ones(len(model.features))
         lenient = replace(model.profile, low=0 * ones, high=ones, whole=ones > 0)
         return Checker(model.features, model.named, lenient).read(instances)
+
+
+def _refuse_wide_misses(model: Model, spaces: list[Matrix], answers: Vector | None) -> None:
+    if answers is None or not isinstance(model.members[0].estimator, SumOfTerms):
+        return
+    if misses_widely(model, spaces, [own_answers(model, member, answers) for member in model.members]):
+        raise InvalidInputError(
+            "these rows cannot be taken for the model's training data: its answers for them are far from their "
+            "targets. Give the rows as they went into the fit, and put any scaler in the model's pipeline."
+        )
 
 
 def _refuse_unmatched(model: Model, rows: Vector, count: int, with_targets: bool) -> None:

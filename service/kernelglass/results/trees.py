@@ -53,10 +53,12 @@ class Leaf:
 
     node: int = _about("scikit-learn's number for it.")
     rows: int = _about("How many training rows reached it.")
-    shares: list[float] | None = _optional("Each class's share of those rows, by their weights.")
+    shares: list[float] | None = _optional("The probability that it gives each class.")
+    counts: list[int] | None = _optional("How many of those rows each class had, where that is known.")
+    weighted: bool | None = _optional("True if `shares` go by the fit's weights, and need not be shares of the rows.")
     value: float | None = _optional("In regression: its answer.")
     attached_rows: int | None = _optional("How many rows of the attached data reach it.")
-    examples: list[Example] | None = _optional("The first `top` of those.")
+    examples: list[Example] | None = _optional("The first `top` of those; none if the path tests a redacted feature.")
 
 
 @dataclass(kw_only=True)

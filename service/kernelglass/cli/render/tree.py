@@ -31,7 +31,7 @@ def _tree(tree: Record, view: View) -> list[str]:
             (f"{indent}|- otherwise", "", other["rows"], _named(other["prediction"]) + " ..." * (not other["leaf"]))
         )
         rows.append((f"{indent}`- {_test(step)}", shown(step["value"]), onward["rows"], ""))
-    rows[-1] = (*rows[-1][:3], _outcome(leaf, tree.get("classes", ())))
+    rows[-1] = (*rows[-1][:3], _outcome(tree))
     tests, values, counts, answers = zip(*rows, strict=True)
     lines = table(
         [
@@ -41,6 +41,8 @@ def _tree(tree: Record, view: View) -> list[str]:
             Column("answer", answers, widest=20),
         ]
     )
+    if "weighted" in leaf:
+        lines += paragraph(_weighting(leaf, tree["classes"]), view.width)
     if examples := leaf.get("examples"):
         lines += table([Column("example", example_names(examples)), *label_column(examples)])
         lines += contents(examples, view)
@@ -51,11 +53,22 @@ def _named(label: Any) -> str:
     return "the rest" if label is None else shown(label)
 
 
-def _outcome(leaf: Record, classes: list[Any]) -> str:
+def _outcome(tree: Record) -> str:
+    leaf = tree["leaf"]
     if "shares" not in leaf:
         return f"=> {shown(leaf['value'])}"
-    most = max(leaf["shares"])
-    return f"=> {_named(classes[leaf['shares'].index(most)])} {most:.0%}"
+    shares, classes = leaf["shares"], tree["classes"]
+    # Under a threshold the answer need not be the largest class. A member of several has no prediction.
+    own = classes.index(tree["prediction"]) if "prediction" in tree else shares.index(max(shares))
+    return f"=> {_named(classes[own])} {shares[own]:.0%}"
+
+
+def _weighting(leaf: Record, classes: list[Any]) -> str:
+    opening = "That share goes by the weights of the fit, and not by the number of rows."
+    if "counts" not in leaf:
+        return opening
+    counts = (f"{_named(label)} {count:,}" for label, count in zip(classes, leaf["counts"], strict=True) if count)
+    return f"{opening} The leaf's rows are: {', '.join(counts)}."
 
 
 def _test(step: Record) -> str:

@@ -10,7 +10,7 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.families.additive.estimator import SumOfTerms
-from kernelglass.model import Model
+from kernelglass.model import MIXED, Model
 from kernelglass.model.pipeline import OVERFLOW
 from kernelglass.numerics.shapley import MOST_ENUMERATED, coalitions
 
@@ -30,11 +30,21 @@ def attributor(request: Request, number: int) -> "Attributor | None":
         request.unavailable(f"attributions: a term of this model depends on more than {MOST_ENUMERATED} columns.")
         return None
     if (baseline := baseline_of(request, number)).points.shape[0]:
+        if _shows_redacted(request, number, baseline):
+            request.unavailable('attributions: they would show the baseline\'s redacted values. Give "baseline".')
+            return None
         return Attributor(request, number, baseline)
     if estimator.kind == "linear":
         return Attributor(request, number, Baseline("zero", np.zeros((1, estimator.width))))
     request.unavailable("attributions: there is nothing to compare with. Send a baseline, or attach the training data.")
     return None
+
+
+def _shows_redacted(request: Request, number: int, baseline: Baseline) -> bool:
+    """One feature's mean over all rows is no row's value. Its mean product with a rare category can be."""
+    if not request.hidden or baseline.source == "request":
+        return False
+    return not baseline.mean_of or MIXED in request.model.members[number].owners
 
 
 class Attributor:

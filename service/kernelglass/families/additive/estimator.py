@@ -10,8 +10,6 @@ from kernelglass.families.additive.links import TO_PREDICTION, TO_PROBABILITIES
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.parts import require
 
-_FAR_OFF = 5  # times the targets' spread, or units of score on the wrong side
-
 
 class SumOfTerms(Estimator[Dense]):
     """Regression and two classes have one sum, and more classes one each. Its working is the sums' values.
@@ -95,17 +93,5 @@ class SumOfTerms(Estimator[Dense]):
         return Trace(outcome.noting_overflow(values), values)
 
     def doubt_about(self, points: Matrix, answers: Vector | None) -> str | None:
-        """It keeps nothing of its rows, so only targets that it misses widely can give other rows away."""
-        if answers is None:
-            return None
-        outcome = self.evaluate(points, details=False)
-        if self.task == "regression":
-            far_off = not np.abs(outcome.answers - answers).mean() <= _FAR_OFF * (answers.std() or np.inf)
-        else:
-            known = np.flatnonzero(answers >= 0)
-            ranking, own = outcome.ranking()[known], answers[known].astype(np.intp)
-            shortfalls = ranking.max(axis=1) - ranking[np.arange(len(own)), own]
-            recalls = [(shortfalls[own == each] == 0).mean() for each in np.unique(own)]
-            by_chance = np.mean(recalls) < 1 / self.traits.class_count + 0.15
-            far_off = bool(by_chance and shortfalls.mean() > _FAR_OFF)
-        return "its answers for them are far from their targets" if far_off else None
+        """It keeps nothing of its rows. Targets are compared with all of a model's members together."""
+        return None

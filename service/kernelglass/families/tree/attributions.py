@@ -11,8 +11,10 @@ from kernelglass.checkpoints import checked, checkpoint
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
+from kernelglass.explain.redacted_columns import redacted_columns
 from kernelglass.explain.request import Request
 from kernelglass.families.tree.nodes import Tree
+from kernelglass.families.tree.reading import readings_of
 from kernelglass.model import Model
 
 WORK_FOR_A_NODE = 20_000  # a visit in Python takes as long as this many multiply-adds
@@ -31,6 +33,9 @@ def attributions(request: Request, number: int, point: list[float], values: Vect
         request.unavailable('attributions: a tree keeps no rows to compare with. Give "baseline", or attach data.')
         return None
     tree, players = model.estimators(Tree)[number], Players(model, model.members[number], request.hidden)
+    if request.hidden and request.baseline is None and _tests_redacted(request, number):
+        request.unavailable('attributions: they would show the baseline\'s redacted values. Give "baseline".')
+        return None
     player_of, totals, start = players.of_column.tolist(), defaultdict[int, float](float), 0.0
     for row in checked(range(count)):
         other = dense(baseline.points[row : row + 1])[0].tolist()
@@ -50,6 +55,11 @@ def attributions(request: Request, number: int, point: list[float], values: Vect
         "baseline": baseline.entry(start),
         "values": players.named(np.array(list(totals), dtype=np.intp), np.array(list(totals.values()))),
     }
+
+
+def _tests_redacted(request: Request, number: int) -> bool:
+    reading = readings_of(request.model)[number]
+    return bool(redacted_columns(request.model, reading.member, request.hidden)[reading.tested].any())
 
 
 def _reachable(

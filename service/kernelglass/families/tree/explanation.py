@@ -8,6 +8,7 @@ from kernelglass.arrays import Vector, dense
 from kernelglass.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_rows, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
+from kernelglass.explain.redacted_columns import redacted_columns
 from kernelglass.explain.request import Request
 from kernelglass.families.tree import path
 from kernelglass.families.tree.attributions import attributions
@@ -65,25 +66,53 @@ def _explained_class(member: Member, answer: Answer, number: int, row: int) -> i
 def _working(request: Request, answer: Answer, number: int, row: int) -> Entry:
     model, reading = request.model, readings_of(request.model)[number]
     member, tree, point = reading.member, reading.tree, dense(answer.spaces[number][row : row + 1])[0].tolist()
-    entry: Entry = {
-        "path": path.steps(request, reading, row, point, lambda nodes: labels_at(model, member, tree, nodes)),
-        "leaf": _leaf(request, reading, int(answer.traces[number].working[row])),
-    }
+    steps = path.steps(request, reading, row, point, lambda nodes: labels_at(model, member, tree, nodes))
+    entry: Entry = {"path": steps, "leaf": _leaf(request, reading, int(answer.traces[number].working[row]), steps)}
     if request.wants("attributions"):
         values = tree.shares[:, _explained_class(member, answer, number, row)] if model.classes else tree.answers
         entry["attributions"] = attributions(request, number, point, values)
     return entry
 
 
-def _leaf(request: Request, reading: Reading, node: int) -> Entry:
+def _leaf(request: Request, reading: Reading, node: int, steps: list[Entry]) -> Entry:
     tree, training = reading.tree, request.model.training
     leaf: Entry = {"node": node, "rows": int(tree.rows[node])}
-    leaf |= {"shares": tree.shares[node].tolist()} if tree.shares.size else {"value": float(tree.answers[node])}
+    leaf |= _classes(request.model, reading, node) if tree.shares.size else {"value": float(tree.answers[node])}
     if training is not None:
         rows = reading.rows_in(node, training)
         leaf["attached_rows"] = len(rows)
+        tested = tree.columns[[step["node"] for step in steps]]
+        if request.hidden and redacted_columns(request.model, reading.member, request.hidden)[tested].any():
+            request.unavailable(
+                "examples: the rows of a leaf pass the same tests on redacted features as the instance."
+            )
+            rows = rows[:0]
         leaf["examples"] = describe_rows(request, rows[: at_most(request.options.top, len(rows))])
     return leaf
+
+
+def _classes(model: Model, reading: Reading, node: int) -> Entry:
+    shares, counts = reading.tree.shares[node], reading.tree.counts_at(node)
+    if counts is None:
+        counts = _attached_counts(model, reading, node)
+    if counts is None:
+        return {"shares": shares.tolist(), "weighted": True}
+    entry = {"shares": shares.tolist(), "counts": counts.tolist()}
+    return entry if np.abs(shares * counts.sum() - counts).max() <= 1e-6 else entry | {"weighted": True}
+
+
+def _attached_counts(model: Model, reading: Reading, node: int) -> Vector | None:
+    """None if further rows reach the leaf, as in one fold of a calibration, since any of them may be the fit's."""
+    if model.training is None or model.training.classes is None or model.resampled:
+        return None
+    rows = reading.rows_in(node, model.training)
+    if len(rows) != reading.tree.rows[node]:
+        return None
+    of_model = np.bincount(model.training.classes[rows], minlength=len(model.classes))
+    positions = np.array(reading.member.class_positions)
+    counts = np.where(positions == REST, 0, of_model[positions])
+    counts[positions == REST] = len(rows) - counts.sum()
+    return counts if counts.sum() == len(rows) else None
 
 
 def reply_values(model: Model, options: ExplainOptions) -> int:
@@ -91,7 +120,7 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
     examples = 0 if model.training is None else at_most(options.top, len(model.training.values))
     return sum(
         tree.depth * (_VALUES_FOR_A_STEP + categories)
-        + 2 * len(model.classes)
+        + 3 * len(model.classes)
         + (examples + 1) * values_each(model, member, options.include)
         + attribution_values(model, member, options)
         for member, tree in zip(model.members, model.estimators(Tree), strict=True)

@@ -22,13 +22,18 @@ from kernelglass.arrays import (
 from kernelglass.checkpoints import checked
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
-from kernelglass.parts import derived, part, require
+from kernelglass.parts import derived, later, part, require
 
 LEAF = -1
 DEEPEST = 10_000
 _TOO_LARGE = 2.0**128 - 2.0**103  # from here on, a number is infinite in float32
 _FEW_ROWS = 12  # are quicker one by one than level by level
 _LEVELS_AT_A_TIME = 4  # between two looks at which rows have arrived
+_WHOLE = 1e-6  # how far rounding may move a count
+
+
+def are_whole(counts: Dense) -> bool:
+    return bool((np.abs(counts - np.rint(counts)) <= _WHOLE).all())
 
 
 @part("tree")
@@ -49,7 +54,8 @@ class Tree(Estimator[Vector]):
     takes_missing: bool
     rows: Vector  # how many training rows reached it
     answers: Vector  # a class position, or a regression's value
-    shares: Dense  # of each class; without columns in regression
+    shares: Dense  # of each class, by the weights of the fit; without columns in regression
+    counts: Dense | None = later(None)  # of each class's rows, where class weights were undone to find them
 
     def check(self) -> None:
         count = len(self.children)
@@ -72,6 +78,9 @@ class Tree(Estimator[Vector]):
         if classes:
             known = self.answers.dtype.kind == "i" and ((self.answers >= 0) & (self.answers < classes)).all()
             require(known and self.shares.min() >= -1e-9, "a node has an unknown class or a negative share")
+        if (counts := self.counts) is not None:
+            fits = counts.shape == self.shares.shape and counts.dtype == np.int64 and counts.min(initial=0) >= 0
+            require(fits and np.array_equal(counts.sum(axis=1), self.rows), "a node's counts are not those of its rows")
 
     @cached_property
     def traits(self) -> Traits:
@@ -88,6 +97,22 @@ class Tree(Estimator[Vector]):
     @cached_property
     def splits(self) -> Vector:
         return np.flatnonzero(self.children[:, 0] != LEAF)
+
+    @derived
+    def counts_rows_alike(self) -> bool:
+        """Whether the shares are shares of rows. They then give whole numbers, which add up from children to parent."""
+        counts = self.shares * self.rows[:, None]
+        adds_up = np.allclose(counts[self.children[self.splits]].sum(axis=1), counts[self.splits], rtol=0, atol=_WHOLE)
+        # Without a split, balanced weights would pass for equal numbers of rows.
+        return bool(self.splits.size and adds_up and are_whole(counts))
+
+    def counts_at(self, node: int) -> Vector | None:
+        """How many of its training rows each class had. None if weights have hidden that."""
+        if self.counts is not None:
+            return self.counts[node]
+        if self.counts_rows_alike or np.count_nonzero(self.shares[node]) == 1:
+            return np.rint(self.shares[node] * self.rows[node]).astype(np.int64)
+        return None
 
     @derived
     def cuts(self) -> Vector:

@@ -13,9 +13,20 @@ def summarize(task: str, explanation: Entry) -> str:
     prediction = explanation["prediction"]
     answer = number(prediction, "", _digits(explanation)) if task == "regression" else quoted(prediction)
     leaf = explanation["leaf"]
-    share = f", and that class has {100 * max(leaf['shares']):.3g}% of it" if "shares" in leaf else ""
+    share = _largest_class(leaf) if "shares" in leaf else ""
     rows = counted(leaf["rows"], "training row")
     return f"Predicted {answer} because {_rule(explanation['path'])}. That leaf holds {rows}{share}."
+
+
+def _largest_class(leaf: Entry) -> str:
+    share = max(leaf["shares"])
+    percent = f"{100 * share:.3g}%"
+    if "weighted" not in leaf:
+        return f", and that class has {percent} of it"
+    if "counts" not in leaf:
+        return f". By the weights of the fit, which need not be its share of the rows, that class has {percent}"
+    own = leaf["counts"][leaf["shares"].index(share)]
+    return f", {own} of them of that class. By the weights of the fit, that class has {percent}"
 
 
 def _digits(explanation: Entry) -> int:
@@ -26,11 +37,13 @@ def _digits(explanation: Entry) -> int:
 def summarize_working(explanation: Entry) -> str:
     if "trees" not in explanation:
         rows = counted(explanation["leaf"]["rows"], "training row")
-        return f"That is its share of a leaf of {rows}, which is reached because {_rule(explanation['path'])}."
+        share = "share, by the weights of the fit," if "weighted" in explanation["leaf"] else "share"
+        return f"That is its {share} of a leaf of {rows}, which is reached because {_rule(explanation['path'])}."
     first = explanation["trees"][0]
     share = first["leaf"]["shares"][first["classes"].index(first["positive"])]
     label = quoted(first["positive"])
-    return f"In tree {first['member']}, {_rule(first['path'])}, and {label} has {share:.0%} of that leaf."
+    measure = " by the weights of the fit" if "weighted" in first["leaf"] else ""
+    return f"In tree {first['member']}, {_rule(first['path'])}, and {label} has {share:.0%} of that leaf{measure}."
 
 
 def _rule(path: list[Entry]) -> str:

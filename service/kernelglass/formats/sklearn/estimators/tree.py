@@ -1,9 +1,11 @@
 """scikit-learn's single decision trees."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from kernelglass.arrays import divide_rows
-from kernelglass.families.tree.nodes import LEAF, Tree
+from kernelglass.arrays import Dense, Vector, all_finite, divide_rows
+from kernelglass.families.tree.nodes import LEAF, Tree, are_whole
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.fitted import Fitted
 
@@ -40,7 +42,25 @@ def map_tree(fitted: Fitted) -> tuple[Tree, None]:
         shares=divide_rows(values, values.sum(axis=1)) if classifies else np.zeros((count, 0)),
     )
     tree.check()  # before anything walks it
+    if classifies and fitted.get("class_weight") is not None and not tree.counts_rows_alike:
+        tree = replace(tree, counts=_counts(tree, nodes.floats("weighted_n_node_samples", count)))
     return tree, None
+
+
+@np.errstate(all="ignore")
+def _counts(tree: Tree, weights: Vector) -> Dense | None:
+    """Each class's rows at each node. None unless one weight for each class accounts for every node's rows."""
+    by_class = tree.shares * weights[:, None]
+    present = by_class[0] > 0  # the fit skips a class of weight 0
+    of_root = by_class[:, present] / by_class[0, present]
+    if not of_root.size or not all_finite(of_root):
+        return None
+    totals, _, rank, _ = np.linalg.lstsq(of_root, tree.rows.astype(np.float64), rcond=1e-9)
+    counts = np.zeros_like(by_class)
+    counts[:, present] = of_root * totals
+    if rank < len(totals) or not are_whole(counts) or not np.allclose(np.abs(counts).sum(axis=1), tree.rows, 0, 0.1):
+        return None
+    return np.rint(counts).astype(np.int64)
 
 
 def _takes_missing(fitted: Fitted) -> bool:

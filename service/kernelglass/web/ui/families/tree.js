@@ -138,8 +138,22 @@ export function working({ card, answer, actions }, decision) {
       ),
     ),
     leaf.shares &&
-      h("div", { class: "part" }, h("h3", {}, "The classes in this leaf"), leafBars(card, classes, leaf.shares)),
+      h(
+        "div",
+        { class: "part" },
+        h("h3", {}, leaf.weighted ? "The classes in this leaf, by weight" : "The classes in this leaf"),
+        leafBars(card, classes, leaf.shares),
+        leaf.weighted && weighting(card, classes, leaf.counts),
+      ),
   ];
+}
+
+function weighting(card, classes, counts = []) {
+  const known = counts.flatMap((rows, at) => (rows ? [`${labelText(card, classes[at])}: ${count(rows, "example")}`] : []));
+  return hint(
+    "These shares go by the weights used in training, and not by the number of examples.",
+    known.length > 0 && ` This leaf holds ${known.join("; ")}.`,
+  );
 }
 
 /** A tree in one-vs-rest has "the rest" as a class. */
