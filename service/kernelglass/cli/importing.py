@@ -18,7 +18,7 @@ _FILE = PathParamType(exists=True, dir_okay=False)
 @click.option("--data", type=_FILE, help="The rows it was fitted on. Explanations then show their true values.")
 @click.option("--id-column", metavar="COL", help="The column of --data that names each row.")
 @click.option("--target", metavar="COL", help="The column of --data that the model predicts.")
-@click.option("--scale", type=_FILE, help="The svm-scale range file of a LIBSVM model.")
+@click.option("--scale", type=PathParamType(), help="The svm-scale range file of a LIBSVM model.")
 @click.option("--before", metavar="FILE", multiple=True, help="A transformer that comes first. Repeat it, in order.")
 @click.option("--labels", metavar="FILE", help="The label encoder, map of codes or list that names the classes.")
 @click.option("--target-scaler", metavar="FILE", help="The scaler that the target went through before the fit.")
@@ -58,6 +58,10 @@ def import_model(
         if not (folder / file).exists():
             raise click.BadParameter(printable(f"Path '{file}' does not exist."), param_hint="'FILE'")
         file = folder / file
+        before = tuple(_in_registry(folder, each) for each in before)
+        labels = labels and _in_registry(folder, labels)
+        target_scaler = target_scaler and _in_registry(folder, target_scaler)
+        scale = scale and Path(_in_registry(folder, str(scale)))
     from kernelglass.formats import read_model
     from kernelglass.formats.libsvm.first_index import with_first_index
     from kernelglass.formats.pieces import Choices
@@ -85,3 +89,7 @@ def import_model(
     if left := model.provenance.get("passed_over"):
         tell(f"Passed over: {', '.join(map(str, left))}.")
     click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))
+
+
+def _in_registry(folder: Path, given: str) -> str:
+    return str(folder / given) if (folder / given).is_file() else given

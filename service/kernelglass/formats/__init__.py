@@ -1,25 +1,29 @@
 """From files to a model. Whatever the format, a file is data: nothing in it is imported or run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from kernelglass.errors import KernelglassError, ModelFileError, UnsupportedModelError
+from kernelglass.errors import ModelFileError
 from kernelglass.formats import mlflow
 from kernelglass.formats.compression import open_decompressed
-from kernelglass.formats.file_names import ARRAY_ENDINGS, model_name, model_name_of
-from kernelglass.formats.layout import RANGE_ENDING, at_most_one, deciding_files, is_mlflow, is_native
-from kernelglass.formats.libsvm import LIBLINEAR_SIGNATURE, LIBSVM_SIGNATURE, read_libsvm
+from kernelglass.formats.contents import as_file_errors, content_of, content_of_piece, holds_estimator, is_libsvm_file
+from kernelglass.formats.file_names import model_name, model_name_of
+from kernelglass.formats.layout import at_most_one, is_mlflow, is_native, own_files, strays_of
+from kernelglass.formats.libsvm import read_libsvm
+from kernelglass.formats.libsvm.ranges import RANGE_ENDING
 from kernelglass.formats.native import read_native
-from kernelglass.formats.pickle import read_pickle
-from kernelglass.formats.pieces import Choices, Role, join, pieces_in
-from kernelglass.formats.skops import ZIP_SIGNATURE, read_skops
+from kernelglass.formats.pieces import Choices, join
+from kernelglass.formats.strays.finding import Stray, Tie
+from kernelglass.formats.strays.needs import Needs
+from kernelglass.formats.strays.step_files import Kind
+from kernelglass.formats.strays.verdict import can_be_joined, is_lacking, refusal
 from kernelglass.model import Model
 from kernelglass.parts import require, verify
+
+__all__ = ["as_file_errors", "files_read", "holds_estimator", "read_model"]
 
 _NO_CHOICES = Choices()
 
@@ -27,29 +31,63 @@ _NO_CHOICES = Choices()
 def read_model(path: Path, scale: Path | None = None, choices: Choices = _NO_CHOICES) -> Model:
     """A model file or a version's folder. `scale` is a LIBSVM model's range file, in place of one beside it."""
     with as_file_errors():
-        files, ranges = files_read(path), []
-        if is_mlflow(path):
-            files = [mlflow.estimator_file(path)]
-        elif is_native(path):
+        files = _without_rivals(path)
+        if is_native(path) and not is_mlflow(path):
             _refuse_scale(scale)
             _refuse_choices(choices)
             return read_native(path)
-        elif len(files) > 1 and files[-1].suffix == RANGE_ENDING:
-            ranges = [files.pop()]
-        if any(map(_is_libsvm, files)):
-            at_most_one("model files", files, "A LIBSVM model takes only a range file beside it.")
-            _refuse_choices(choices)
-            with open_decompressed(files[0]) as stream:
-                return _verified(read_libsvm(stream, scale or next(iter(ranges), None)))
-        _refuse_scale(scale)
-        read = _content if len(files) == 1 else _content_of_piece
-        model = join(path, {file.name: read(file) for file in files}, choices, _content_of_piece)
-        return _verified(mlflow.with_signature(model, path) if is_mlflow(path) else model)
+        strays = strays_of(path, own_files(path))
+        chosen = {*choices.before, choices.labels, choices.target_scaler} - {file.name for file in files}
+        files += [stray.path for stray in strays if stray.path.name in chosen and can_be_joined(stray)]
+        needs = _read(path, files, scale, choices)
+        lacking = [stray for stray in strays if stray.path not in files and is_lacking(stray, needs, path)]
+        return _with_strays(path, files, lacking, needs) if lacking else needs.model
+
+
+def _with_strays(path: Path, files: list[Path], lacking: list[Stray], needs: Needs) -> Model:
+    if needs.is_libsvm and [(stray.kind, stray.tie) for stray in lacking] == [(Kind.RANGES, Tie.INSIDE)]:
+        return _read(path, files, lacking[0].path, needs.choices).model
+    for stray in lacking:
+        is_namesake = any(file.name == stray.path.name for file in files)
+        if needs.is_libsvm or is_mlflow(path) or is_namesake or not can_be_joined(stray):
+            raise refusal(stray, needs, path)
+        files = [*files, stray.path]
+    return _read(path, files, None, needs.choices).model
+
+
+def _read(path: Path, files: list[Path], scale: Path | None, choices: Choices) -> Needs:
+    if is_mlflow(path):
+        files = [mlflow.estimator_file(path)]
+    ranges = [file for file in files[1:] if file.suffix == RANGE_ENDING]
+    files = [file for file in files if file not in ranges]
+    if any(map(is_libsvm_file, files)):
+        at_most_one("model files", files, "A LIBSVM model takes only a range file beside it.")
+        _refuse_choices(choices)
+        with open_decompressed(files[0]) as stream:
+            return Needs(_verified(read_libsvm(stream, scale or next(iter(ranges), None))), {}, choices)
+    _refuse_scale(scale)
+    read = content_of if len(files) == 1 else content_of_piece
+    contents = {file.name: read(file) for file in files}
+    model = join(path, contents, choices, content_of_piece)
+    needs = Needs(_verified(mlflow.with_signature(model, path) if is_mlflow(path) else model), contents, choices)
+    if ranges and needs.lacks_kind(stray := Stray(ranges[0], Kind.RANGES, Tie.INSIDE)):
+        raise refusal(stray, needs, path)
+    return needs
 
 
 def files_read(path: Path) -> list[Path]:
-    """The deciding files, less those with a second estimator that give way to the model's own."""
-    files = deciding_files(path)
+    """The files that the answers, or the refusal, depend on: the model's own, and the strays that it lacks."""
+    files, strays = _without_rivals(path), strays_of(path, own_files(path))
+    with suppress(ModelFileError), as_file_errors():
+        if strays:
+            needs = _read(path, files, None, _NO_CHOICES)
+            strays = [stray for stray in strays if is_lacking(stray, needs, path)]
+    return files + [stray.path for stray in strays]
+
+
+def _without_rivals(path: Path) -> list[Path]:
+    """Its own files, less those with a second estimator that give way to the model's own."""
+    files = own_files(path)
     if len(files) == 1 or not path.is_dir() or is_mlflow(path) or is_native(path):
         return files
     # An estimator in a file with a model's ending comes first, then one with a shared ending or none.
@@ -59,36 +97,6 @@ def files_read(path: Path) -> list[Path]:
         if rivals and any(holds_estimator(file) for file in files if is_ranked(file)):
             return [file for file in files if file not in rivals]
     return files
-
-
-def holds_estimator(file: Path) -> bool:
-    try:
-        with as_file_errors():
-            return _is_libsvm(file) or any(piece.role is Role.ESTIMATOR for piece in pieces_in(_content(file)))
-    except ModelFileError:
-        return False
-
-
-def _is_libsvm(file: Path) -> bool:
-    with open_decompressed(file, to_the_end=False) as stream:
-        return stream.read(len(LIBSVM_SIGNATURE)) == LIBSVM_SIGNATURE
-
-
-def _content(file: Path) -> Any:
-    if file.suffix in ARRAY_ENDINGS:
-        return np.empty(0)  # A loose array is never used, so its values do not matter.
-    with open_decompressed(file) as stream:
-        start = stream.peek(len(LIBLINEAR_SIGNATURE))
-        if start.startswith(LIBLINEAR_SIGNATURE):
-            raise UnsupportedModelError("a LIBLINEAR model holds no support vectors. Train with svm-train -t 0.")
-        return read_skops(stream) if start.startswith(ZIP_SIGNATURE) else read_pickle(stream)
-
-
-def _content_of_piece(file: Path) -> Any:
-    try:
-        return _content(file)
-    except ModelFileError as error:
-        raise type(error)(f"{file.name}: {error}") from error.__cause__
 
 
 def _refuse_choices(choices: Choices) -> None:
@@ -106,22 +114,3 @@ def _verified(model: Model) -> Model:
 def _refuse_scale(scale: Path | None) -> None:
     if scale is not None:
         raise ModelFileError("a range file goes only with a LIBSVM text model, and this is not one. Leave it out.")
-
-
-@contextmanager
-def as_file_errors() -> Iterator[None]:
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except KernelglassError:
-        raise
-    except MemoryError as error:
-        raise ModelFileError("there is not enough memory to read the file.") from error
-    except OSError as error:
-        raise ModelFileError(f"the file cannot be read: {error.strerror}.") from error
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-        # The mappings check what they take, so what gets here may as well be a sound option that they do not know.
-        raise ModelFileError(
-            f"the file holds a value that cannot be read ({error!r:.120}). Either the model has an option that is "
-            "not supported (docs/models.md), or the file is damaged."
-        ) from error

@@ -13,11 +13,11 @@ from kernelglass.formats.file_names import (
     model_name,
     model_name_of,
 )
+from kernelglass.formats.libsvm.ranges import RANGE_ENDING
 from kernelglass.formats.native import MANIFEST, native_files
 from kernelglass.formats.pieces.piece import only_reports
+from kernelglass.formats.strays.finding import Stray, Tie, strays_near
 from kernelglass.parts.store import ARRAY_FILE_NAME
-
-RANGE_ENDING = ".range"
 
 
 def _file_names(folder: Path) -> list[str]:
@@ -57,7 +57,24 @@ def gives_way(path: Path) -> bool:
 
 
 def deciding_files(path: Path) -> list[Path]:
-    """The files whose content may decide the answers of a model file or a version's folder. None is read through."""
+    """The files that may be parts of a model file or a version's folder. None is read through."""
+    files = own_files(path)
+    return files + [stray.path for stray in strays_of(path, files) if stray.tie is Tie.INSIDE]
+
+
+def watched_files(path: Path) -> list[Path]:
+    """The deciding files, and those outside the version that may make it fail."""
+    files = own_files(path)
+    return files + [stray.path for stray in strays_of(path, files)]
+
+
+def strays_of(path: Path, own: list[Path]) -> list[Stray]:
+    """A native artifact has none: its pieces were settled when it was published."""
+    return [] if is_native(path) else [stray for stray in strays_near(path) if stray.path not in own]
+
+
+def own_files(path: Path) -> list[Path]:
+    """The files that make up the model where everything lies in its usual place."""
     if not path.is_dir():
         beside = path.with_name((model_name(path.name) or path.stem) + RANGE_ENDING)
         # A link that leads nowhere counts too: the model must not answer unscaled.

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import files_read
-from kernelglass.formats.layout import RANGE_ENDING, deciding_files, is_mlflow, is_native
+from kernelglass.formats.layout import is_mlflow, is_native, watched_files
+from kernelglass.formats.libsvm.ranges import RANGE_ENDING
 
 
 class ChangedError(ModelFileError):
@@ -20,9 +21,9 @@ class ChangedError(ModelFileError):
 
 
 def stamp_of(path: Path) -> str:
-    """Changes whenever a deciding file is written, replaced or linked elsewhere, even if its mtime is kept."""
+    """Changes whenever a watched file is written, replaced or linked elsewhere, even if its mtime is kept."""
     facts = []
-    for file in deciding_files(path):
+    for file in watched_files(path):
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "Not a regular file")
@@ -34,7 +35,7 @@ def stamp_of(path: Path) -> str:
 def steady_digest(path: Path, stamp: str) -> Iterator[str]:
     """Give the digest of `path`, and raise ChangedError unless the files still have `stamp` when the block ends."""
     try:
-        files = deciding_files(path)
+        files = watched_files(path)
         _wait_for_clock_tick(files)
         _require_stamp(path, stamp)
         yield _digest(path)

@@ -103,12 +103,12 @@ def _passed_over(
                 f"{sources[key].path.relative_to(root).as_posix()} has the same name and version. Rename it."
             )
     places = {path for paths in claims.values() for path in paths}
-    folders = [root]
+    folders, read = [root], set[str]()
     for folder in folders:
         with suppress(OSError, ModelFileError):
-            read = {file.name for file in deciding_files(folder) if file.parent == folder} if folder in places else ()
+            read.update(map(str, deciding_files(folder) if folder in places else ()))
             for entry in _visible(folder):
-                if entry.name in read:
+                if entry.path in read:
                     continue
                 path = folder / entry.name
                 if entry.is_dir():

@@ -1,5 +1,6 @@
 """The range file that `svm-scale -s` writes."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import numpy as np
 from kernelglass.errors import ModelFileError
 from kernelglass.features.notes import clipped
 from kernelglass.formats.libsvm.lines import Lines
+
+RANGE_ENDING = ".range"
+RANGE_START = re.compile(rb"[xy]\r?\n[-+.\de]+ [-+.\de]+\r?\n")
 
 
 @dataclass(frozen=True)

@@ -178,9 +178,10 @@ def holds(whole: Any, part: Record) -> bool:
     return any(holds(each, part) for each in inner)
 
 
-def has_class(whole: Any, title: str) -> bool:
+def has_class(whole: Any, title: str | tuple[str, ...]) -> bool:
+    """Whether it has an object whose class's name ends so."""
     if isinstance(whole, Record):
-        return whole.name.endswith("." + title) or has_class(whole.state, title)
+        return whole.name.endswith(title) or has_class(whole.state, title)
     inner = whole.values() if isinstance(whole, dict) else whole if isinstance(whole, list | tuple) else ()
     return any(has_class(each, title) for each in inner)
 

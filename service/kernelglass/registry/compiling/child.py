@@ -18,7 +18,7 @@ from typing import Any
 from kernelglass import __version__
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import files_read, read_model
-from kernelglass.formats.layout import deciding_files
+from kernelglass.formats.layout import own_files
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.compiling.compiled import CompiledModel, write_compiled
 from kernelglass.registry.identity import ChangedError, steady_digest
@@ -52,7 +52,7 @@ def _answer(job: dict[str, str], cache: Cache, memory_bytes: int) -> dict[str, A
     try:
         path = Path(job["path"])
         digest = compile_source(path, job["stamp"], cache)
-        return {"digest": digest, "unread": sorted(map(str, {*deciding_files(path)} - {*files_read(path)}))}
+        return {"digest": digest, "unread": sorted(map(str, {*own_files(path)} - {*files_read(path)}))}
     except Exception as error:
         causes = [error, error.__cause__]
         if any(isinstance(cause, MemoryError) for cause in causes):
