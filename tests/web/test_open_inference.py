@@ -1,14 +1,20 @@
+import base64
 import gzip
 import json
 import struct
 import zlib
 
+import joblib
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from kernelglass.web.protocols.open_inference.outputs import datatype_of
+from tests.web.test_protocols import app_on
 
 LENGTH = "Inference-Header-Content-Length"
 INFER = "/v2/models/tiny/infer"
@@ -74,6 +80,71 @@ def test_json_layouts(client, inputs):
     }
 
 
+TEXTS = ["café closed", "lovely staff", "staff closed early"]
+READER = make_pipeline(TfidfVectorizer(), LinearRegression()).fit(TEXTS, [1, 5, 2])
+
+
+@pytest.fixture(scope="module")
+def infer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("declared")
+    joblib.dump(READER, folder / "reader.joblib")
+    joblib.dump(LinearRegression().fit([[0], [1]], [0, 1]), folder / "echo.joblib")
+    client = app_on(folder).test_client()
+
+    def ask(model, datatype, data, content_type=None, **more):
+        tensor = {"name": "x", "datatype": datatype, "shape": [len(data), 1], "data": data}
+        inputs = [tensor | {"parameters": {"content_type": content_type}}]
+        reply = client.post(f"/v2/models/{model}/infer", json={"inputs": inputs, **more}).json
+        return reply.get("error") or reply["outputs"][0]["data"]
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("datatype", "sent", "held"),
+    [
+        ("FP64", [2**24 + 1, "0.1"], [2**24 + 1, 0.1]),
+        ("FP32", [2**24 + 1, "0.1", True], [2**24, 13421773 / 2**27, 1]),
+        ("FP16", [2049, 0.1], [2048, 819 / 2**13]),
+        ("BF16", [257, 259, -3.2], [256, 260, -3.203125]),
+        ("INT8", [-128, 3.0, "4"], [-128, 3, 4]),
+    ],
+)
+def test_json_numbers_are_what_their_datatype_holds(infer, datatype, sent, held):
+    assert infer("echo", datatype, sent) == pytest.approx(held, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("datatype", "value"),
+    [("INT32", 1.7), ("INT8", 128), ("UINT8", -1), ("BOOL", 2), ("FP16", 7e4), ("FP32", 1e39), ("FP64", "red")],
+)
+def test_a_value_that_its_datatype_cannot_hold_is_refused(infer, datatype, value):
+    assert f"the datatype {datatype} cannot hold" in infer("echo", datatype, [1, value])
+
+
+@pytest.mark.parametrize(
+    ("content_type", "encode"),
+    [("base64", lambda text: base64.b64encode(text.encode()).decode()), ("pd_json", json.dumps), ("str", str)],
+)
+def test_texts_are_decoded_by_their_content_type(infer, content_type, encode):
+    sent, expected = list(map(encode, TEXTS)), pytest.approx(READER.predict(TEXTS))
+    assert infer("reader", "BYTES", sent, content_type, parameters={"content_type": "pd"}) == expected
+    assert infer("reader", "BYTES", sent, parameters={"content_type": content_type}) == expected
+
+
+@pytest.mark.parametrize(
+    ("content_type", "value", "cause"),
+    [
+        ("base64", "lovely staff", "not UTF-8 text in base64"),
+        ("base64", "/w==", "not UTF-8 text in base64"),
+        ("pd_json", "staff", "not JSON text"),
+        ("hex", "6869", "not supported"),
+    ],
+)
+def test_texts_that_cannot_be_decoded_are_refused(infer, content_type, value, cause):
+    assert cause in infer("reader", "BYTES", [value], content_type)
+
+
 def test_a_binary_reply_follows_the_order_of_the_outputs(client):
     outputs = [*SCORES, {"name": "explanation", "parameters": {"binary_data": False}}, {"name": "predict"}]
     parameters = {"binary_data_output": True, "top": 0, "include": "vectors,features"}
@@ -106,6 +177,7 @@ def test_a_binary_reply_follows_the_order_of_the_outputs(client):
         ({"outputs": [{"name": "predict_proba"}]}, 400, 'has no "predict_proba"'),
         ({"outputs": [{"name": "labels"}]}, 400, '"labels" is unknown'),
         ({"outputs": [{"name": "predict", "parameters": {"classification": 2}}]}, 400, "not supported"),
+        ({"outputs": [{"name": "predict", "parameters": {"content_type": "base64"}}]}, 400, "cannot have"),
         ({"parameters": {"digest": "0"}}, 409, "not the one sent"),
     ],
 )

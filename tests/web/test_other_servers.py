@@ -8,13 +8,17 @@ import pandas as pd
 import pytest
 import yaml
 from click.testing import CliRunner
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.cli import main
 from kernelglass.client.instances import rows_of
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from tests.web.test_protocols import ASKING, app_on
+from tests.web.test_protocols import ASKING, app_on, tensors
 
 NAMES = ["age", "the household's income: a year's, #1 of the two, before any tax is taken off", "débt"]
 ROWS = np.random.default_rng(0).normal(size=(80, 3)).round(3)
@@ -22,10 +26,10 @@ ESTIMATOR = SVC().fit(ROWS[:60], ROWS[:60, 0] > ROWS[:60, 2])
 EXPECTED = ESTIMATOR.predict(ROWS[60:]).tolist()
 
 
-def save_with_signature(folder, names):
+def save_with_signature(folder, names, kind="double"):
     folder.mkdir()
     (folder / "model.pkl").write_bytes(pickle.dumps(ESTIMATOR))
-    inputs = json.dumps([{"type": "double", "name": name, "required": True} for name in names])
+    inputs = json.dumps([{"type": kind, "name": name, "required": True} for name in names])
     description = {"flavors": {"sklearn": {"pickled_model": "model.pkl"}}, "signature": {"inputs": inputs}}
     (folder / "MLmodel").write_text(yaml.safe_dump(description))
     return folder
@@ -130,18 +134,106 @@ def test_v2_with_a_final_slash(client):
     assert client.get("/v2/").json["name"] == "kernelglass"
 
 
+WIDE = np.random.default_rng(1).integers(0, 9, (40, 12))
+SUM = LinearRegression().fit(WIDE, WIDE @ np.arange(12))
+IMPUTING = make_pipeline(SimpleImputer(), LinearRegression()).fit(pd.DataFrame(ROWS, columns=list("abc")), ROWS.sum(1))
+COLOURS = make_pipeline(OneHotEncoder(), LinearRegression()).fit([["red"], ["blue"]], [1, 2])
+
+
+@pytest.fixture(scope="module")
+def moved(tmp_path_factory):
+    models = tmp_path_factory.mktemp("moved")
+    for name, estimator in {"sum": SUM, "imputing": IMPUTING, "colours": COLOURS}.items():
+        (models / f"{name}.pkl").write_bytes(pickle.dumps(estimator))
+    return app_on(models).test_client()
+
+
+def keyed_requests(frame):
+    """Each layout whose values go by key, so that their order says nothing."""
+    records, columns = frame.to_dict("records"), frame.to_dict("list")
+    yield "/v2/models/sum/infer", json.dumps(tensors(records))
+    yield "/invocations?model=sum", json.dumps({"dataframe_records": records})
+    for path in "/invocations?model=sum", "/v1/models/sum:predict":
+        yield path, json.dumps({"instances": records})
+        yield path, json.dumps({"inputs": columns})
+
+
+def frame_requests(frame):
+    body = tensors(frame.to_dict("records")) | {"parameters": {"content_type": "pd"}}
+    yield "/v2/models/sum/infer", {"json": body}
+    yield "/invocations?model=sum", {"json": {"dataframe_split": frame.to_dict("split")}}
+    yield "/invocations?model=sum", {"data": frame.to_csv(index=False), "content_type": "text/csv"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_numbered_keys_go_by_number_in_any_order(moved, seed):
+    frame = pd.DataFrame(WIDE[:3]).rename(columns=str).sample(frac=1, axis=1, random_state=seed)
+    for path, body in keyed_requests(frame):
+        assert labels_in(moved.post(path, data=body)) == pytest.approx(SUM.predict(WIDE[:3]))
+    for path, sent in frame_requests(frame):  # the other servers would go by position
+        assert moved.post(path, **sent).status_code == 400
+
+
+def test_names_that_the_model_lacks_need_the_order_of_a_data_frame(moved):
+    frame = pd.DataFrame(WIDE[:3], columns=list("lkjihgfedcba"))
+    for path, body in keyed_requests(frame):
+        reply = moved.post(path, data=body)
+        assert (reply.status_code, "fitted without names" in reply.text) == (400, True)
+    for path, sent in frame_requests(frame):
+        assert labels_in(moved.post(path, **sent)) == pytest.approx(SUM.predict(WIDE[:3]))
+
+
+@pytest.mark.parametrize("header", [range(12), range(1, 13), np.arange(400.0, 520, 10)])
+def test_a_first_line_of_column_numbers_is_mlflows_header(moved, header):
+    rows = np.vstack([WIDE[:2], header])
+    body = pd.DataFrame(rows, columns=header).to_csv(index=False)
+    reply = moved.post("/invocations?model=sum", data=body, content_type="text/csv")
+    assert labels_in(reply) == pytest.approx(SUM.predict(rows))
+
+
+def test_a_numbered_column_of_categories(moved):
+    reply = moved.post("/invocations?model=colours", data="0\nblue\nred\n", content_type="text/csv")
+    assert labels_in(reply) == pytest.approx([2, 1])
+
+
+def test_a_first_line_of_values_is_refused_where_mlflow_would_drop_it(moved):
+    sent = {"data": pd.DataFrame(WIDE[:3]).to_csv(index=False, header=False), "content_type": "text/csv"}
+    assert "looks like a row of data" in moved.post("/invocations?model=sum", **sent).json["message"]
+    assert labels_in(moved.post("/predict?model=sum", **sent)) == pytest.approx(SUM.predict(WIDE[:3]))
+
+
+def test_our_own_route_says_how_it_read_a_doubtful_first_line(client):
+    reply = client.post("/predict?model=iris-svr", data="1,2,3\n5.1,3.5,1.4\n", content_type="text/csv").json
+    assert (len(reply["predictions"]), "was read as a row." in str(reply["warnings"])) == (2, True)
+
+
 @pytest.mark.parametrize(
-    ("path", "body", "count", "reading"),
-    [
-        ("/invocations", "1,2,3\n5.1,3.5,1.4\n6,3.0,5.2\n", 2, "a header"),
-        ("/invocations", "1,2,3\n5,3,1\n6,3,5\n", 3, "a row"),
-        ("/invocations", "2,4,6\n5.1,3.5,1.4\n", 2, "a row"),
-        ("/predict", "1,2,3\n5.1,3.5,1.4\n", 2, "a row"),
-        ("/invocations", "400.0,410.0,420.0\n5.1,3.5,1.4\n", 2, "a row"),
-        ("/invocations", "5,3,2\n5.1,3.5,1.4\n", 2, None),
-    ],
+    ("path", "layout"),
+    [("/invocations?model=imputing", "dataframe_records"), ("/v1/models/imputing:predict", "instances")],
 )
-def test_first_line_that_may_be_a_header_of_numbers(client, path, body, count, reading):
-    reply = client.post(f"{path}?model=iris-svr", data=body, content_type="text/csv").json
-    assert len(reply["predictions"]) == count
-    assert f"was read as {reading}." in str(reply["warnings"]) if reading else "warnings" not in reply
+def test_a_key_that_only_other_records_have_is_missing(moved, path, layout):
+    records = [{"a": 1, "b": 2}, {"c": 3, "a": 4}, {"b": 5}]
+    expected = IMPUTING.predict(pd.DataFrame(records))
+    assert labels_in(moved.post(path, json={layout: records})) == pytest.approx(expected)
+    for doubtful in records[:1], [*records, {"a": 1, "b": 2, "cc": 3}]:
+        assert "left out" in moved.post(path, json={layout: doubtful}).text
+    respelled = [{"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 2, "C": 3}]
+    assert labels_in(moved.post(path, json={layout: respelled})) == pytest.approx([6, 6])
+
+
+def test_params_are_ignored_as_by_mlflow_unless_nearly_ours(client):
+    def ask(params):
+        return client.post("/invocations", json={"inputs": [[3, 0]], "params": params}).json
+
+    assert ask({"temperature": 0.5, "top_k": 3, "predict_method": "predict"}) == {"predictions": ["yes"]}
+    assert 'Did you mean "version"?' in ask({"versoin": 2})["message"]
+
+
+def test_a_misspelled_key_of_a_split_frame_is_refused(client):
+    reply = client.post("/invocations", json={"dataframe_split": {"column": ["x1", "x0"], "data": [[0, 3]]}})
+    assert '"column" is unknown' in reply.json["message"]
+
+
+def test_a_signature_that_mlflow_decodes_from_base64_is_refused(tmp_path):
+    with pytest.raises(UnsupportedModelError, match="binary"):
+        kernelglass.load(save_with_signature(tmp_path / "model", NAMES, "binary"))

@@ -135,7 +135,7 @@ def test_readiness_needs_a_model(client, tmp_path):
         {"dataframe_split": {"data": [[3, 0], [0, 1]]}},
         {"dataframe_split": {"index": [5, 9], "columns": ["x1", "x0"], "data": [[0, 3], [1, 0]]}},
         "x1,x0\n0,3\n1,0\n",
-        "3,0\n0,1\n",
+        "0,1\n3,0\n0,1\n",
     ],
 )
 def test_layouts_give_the_worked_example(client, body):

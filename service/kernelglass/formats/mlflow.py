@@ -48,7 +48,13 @@ def estimator_file(folder: Path) -> Path:
 
 def with_signature(model: Model, folder: Path) -> Model:
     """MLflow puts a request's columns in the signature's order, so for a model fitted on an array it names them."""
-    names = [] if model.named else _input_names(folder)
+    columns = _input_columns(folder)
+    if any(column["type"] == "binary" for column in columns):
+        raise UnsupportedModelError(
+            "a signature with a binary column is not supported, because MLflow's clients send those in base64. "
+            "Save the model with a signature of strings."
+        )
+    names = [] if model.named else [str(column["name"]) for column in columns if column.get("name") is not None]
     numbered = [str(place) for place in range(len(names))]
     if len(set(names)) != len(model.features) or names in (numbered, list(model.feature_names)):
         return model
@@ -61,7 +67,7 @@ def with_signature(model: Model, folder: Path) -> Model:
     return replace(model, features=tuple(features))
 
 
-def _input_names(folder: Path) -> list[str]:
+def _input_columns(folder: Path) -> list[dict[str, Any]]:
     signature = _description(folder).get("signature")
     inputs = signature.get("inputs") if isinstance(signature, dict) else None
     if inputs in (None, "", "null"):
@@ -70,7 +76,7 @@ def _input_names(folder: Path) -> list[str]:
         columns = json.loads(inputs)
     except ValueError:
         raise ModelFileError(f"the signature in {DESCRIPTION} is damaged. Copy the folder again.") from None
-    return [str(column["name"]) for column in columns if column.get("name") is not None and column["type"] != "tensor"]
+    return [column for column in columns if column["type"] != "tensor"]
 
 
 def _description(folder: Path) -> dict[str, Any]:

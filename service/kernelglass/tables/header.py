@@ -55,12 +55,18 @@ def rises_evenly(row: Row) -> bool:
     return cells == ["1", "2"] or (len(cells) > 2 and len(steps) == 1 and min(steps) > 0)
 
 
-def counts_above_decimals(row: Row, below: Sequence[Row]) -> bool:
-    """Whether this is 1, 2, 3..., with a column below it in which no value is written as a whole number."""
-    if [cell.strip() for cell in row.cells[: row.extent]] != [str(place + 1) for place in range(max(row.extent, 3))]:
-        return False
-    columns = zip(*(other.cells[: row.extent] for other in below), strict=False)
-    return any(all(is_number(cell) and not cell.strip(" +-").isdecimal() for cell in column) for column in columns)
+def find_required_header(rows: Sequence[Row], names: Collection[str]) -> int:
+    """Where a header is the rule, a first line that numbers the columns is one. One that holds values is refused."""
+    first = rows[0]
+    cells = [cell.strip() for cell in first.cells[: first.extent]]
+    if cells == [str(place) for place in range(len(cells))] or rises_evenly(first):
+        return 0
+    if (position := find_header(rows, names)) is None:
+        raise UnreadableInputError(
+            f"line {first.line} looks like a row of data, but here the first line is the header. "
+            "Put the columns' names above it; a model fitted without names has x0, x1 and so on."
+        )
+    return position
 
 
 def _all_numbers(row: Row) -> bool:

@@ -128,7 +128,7 @@ class InstanceReader(RowReader):
         counted = [header[j] for j in headed] == [str(place) for place in range(len(headed))]
         if (not named or (counted and aliases_of(self._features))) and all(j is None for j in positions):
             # Only a word where a number belongs proves that the first line is no instance.
-            if not any(feature.type == "number" for feature in self._features):
+            if not counted and not any(feature.type == "number" for feature in self._features):
                 names = listed(feature.name for feature in self._features)
                 raise self._refusal(f"this may be a header or a row of data. Give the file the header {names}.")
             return self._by_position(headed, named)

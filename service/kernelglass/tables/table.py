@@ -16,10 +16,10 @@ from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.tables import fasta, workbook
 from kernelglass.tables.delimited import DelimitedRows, read_delimited
-from kernelglass.tables.header import commonest, counts_above_decimals, find_header, rises_evenly
+from kernelglass.tables.header import commonest, find_header, find_required_header, rises_evenly
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
-from kernelglass.tables.spelling import decimal_marks, loose_name
+from kernelglass.tables.spelling import decimal_marks, is_number, loose_name
 from kernelglass.tables.stream import PeekedStream
 
 _NUMBER_SAMPLE = 50_000  # cells
@@ -38,12 +38,12 @@ def open_table(
     *,
     expected: Sequence[str] = (),
     aliases: Sequence[str] = (),
-    numbered_header: bool = False,
+    needs_header: bool = False,
     strings: bool = False,
 ) -> Iterator["Table"]:
     """`expected` and `aliases` are names that the header may hold. The content decides how the file is read.
 
-    `numbered_header` says that a header is customary, so that 1, 2, 3 above decimals is one. `strings` says that
+    `needs_header` says that the first line must be the header, even if it is 0, 1, 2. `strings` says that
     the data is for a model of strings, so that it may be FASTA; elsewhere, a header such as ">50K" starts the same way.
     """
     with ExitStack() as stack:
@@ -51,7 +51,7 @@ def open_table(
             stream = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))
         except OSError as error:
             raise UnreadableInputError(f"Cannot read {source!s}: {error.strerror}.") from None
-        yield Table(PeekedStream(stream), expected, aliases, numbered_header, strings, stack)
+        yield Table(PeekedStream(stream), expected, aliases, needs_header, strings, stack)
 
 
 class Table:
@@ -68,11 +68,11 @@ class Table:
         source: PeekedStream,
         expected: Sequence[str],
         aliases: Sequence[str],
-        numbered_header: bool,
+        needs_header: bool,
         strings: bool,
         stack: ExitStack,
     ) -> None:
-        self._source, self._numbered_header = source, numbered_header
+        self._source, self._needs_header = source, needs_header
         names = set(map(loose_name, (*expected, *aliases))) - {""}
         keys, delimiter = None, ","
         self._delimited: DelimitedRows | None = None
@@ -139,13 +139,12 @@ class Table:
         filled = [row for row in sample if row.extent]
         if not filled:
             raise UnreadableInputError("The data is empty. It needs a line of column names, and rows below it.")
-        position = find_header(filled, names)
+        position = find_required_header(filled, names) if self._needs_header else find_header(filled, names)
         if position is None and len(filled) > 1 and rises_evenly(filled[0]):
-            doubt = f"Line {filled[0].line} may be a header of numbers or a row of data, and was read as"
-            if self._numbered_header and counts_above_decimals(filled[0], filled[1:]):
-                position, self.header_doubt = 0, f"{doubt} a header. If it is a row, put a header of names above it."
-            else:
-                self.header_doubt = f"{doubt} a row. To settle it, give the data a header of names."
+            self.header_doubt = (
+                f"Line {filled[0].line} may be a header of numbers or a row of data, and was read as a row. "
+                "To settle it, give the data a header of names."
+            )
         if position is None:
             width = max(row.extent for row in filled)
             if self._format == "csv":
@@ -190,7 +189,9 @@ class Table:
 
     def _fitted(self, rows: Iterator[Row]) -> Iterator[Row]:
         width, kind = len(self.header), self._format
-        header = self.header if self.has_header and width > 1 else None
+        # Under a header such as 0, 1, 2, a row may well have those values.
+        numbered = self._needs_header and all(map(is_number, self.header))
+        header = self.header if self.has_header and width > 1 and not numbered else None
         for row in rows:
             cells = row.cells
             if kind in ("jsonl", "fasta") or (len(cells) == width and cells[0].strip() and cells != header):

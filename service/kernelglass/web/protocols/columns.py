@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
-from kernelglass.errors import TooLargeError
-from kernelglass.features.aliases import aliases_of
-from kernelglass.features.notes import quoted
+from kernelglass.errors import InvalidInputError, TooLargeError
+from kernelglass.features.aliases import aliases_of, names_used
+from kernelglass.features.notes import listed, quoted
 from kernelglass.features.rows import is_bare_graph
 from kernelglass.model import Model
 from kernelglass.web.protocols.envelopes import refusal
 
 _MOST_REPEATS = 32  # for each value sent in a list, so that a small body cannot unfold into a huge table
+_FREE_CELLS = 1 << 20  # that any body may unfold into
 
 
 def check_row_count(rows: int, most_rows: int) -> None:
@@ -20,31 +22,52 @@ def check_row_count(rows: int, most_rows: int) -> None:
         raise TooLargeError(f"{rows} rows are past the limit on rows. Send at most {most_rows} rows at a time.")
 
 
-def from_columns(names: Sequence[str], columns: Sequence[Sequence[Any]], model: Model, most_rows: int) -> list[Any]:
+def from_columns(
+    names: Sequence[str], columns: Sequence[Sequence[Any]], model: Model, most_rows: int, *, is_frame: bool
+) -> list[Any]:
     for name, column in zip(names, columns, strict=True):
         if len(column) != len(columns[0]):
             message = f"has {len(column)} values, but {quoted(names[0])} has {len(columns[0])}. Send one for each row."
             raise refusal(name, message)
     check_row_count(len(columns[0]) if columns else 0, most_rows)
-    return from_rows(names, list(zip(*columns, strict=True)), model)
+    return from_rows(names, list(zip(*columns, strict=True)), model, is_frame=is_frame)
 
 
-def from_rows(names: Sequence[str], rows: list[Any], model: Model) -> list[Any]:
-    """Each row has one value for each name."""
+def from_rows(names: Sequence[str], rows: list[Any], model: Model, *, is_frame: bool) -> list[Any]:
+    """Each row has one value for each name. A data frame's columns have an order, but an object's keys have none."""
     if len(set(names)) < len(names):
         ((repeated, _),) = Counter(names).most_common(1)
         raise refusal(repeated, "two columns have this name. Drop one.")
-    return rows if _by_position(names, model) else [dict(zip(names, row, strict=True)) for row in rows]
+    order = _order_of(names, model, is_frame=is_frame)
+    if order is None:
+        return [dict(zip(names, row, strict=True)) for row in rows]
+    return rows if order == sorted(order) else [[row[place] for place in order] for row in rows]
 
 
-def from_records(records: Any, model: Model) -> Any:
+def from_records(records: Any, model: Model, most_rows: int) -> Any:
     """Objects by column name. Anything else is left for the model's own checks."""
     records = with_graphs_named(records, model)
-    if isinstance(records, list) and records and isinstance(records[0], dict):
-        names = list(records[0])
-        if _by_position(names, model) and all(isinstance(row, dict) and list(row) == names for row in records):
-            return [list(row.values()) for row in records]
-    return records
+    if not isinstance(records, list) or not records or not all(isinstance(record, dict) for record in records):
+        return records
+    check_row_count(len(records), most_rows)
+    counts = Counter(chain.from_iterable(records))
+    names = list(counts)
+    if (order := _order_of(names, model, is_frame=False)) is not None:
+        _check_gaps(len(names) * len(records), counts.total())
+        return [[record.get(names[place]) for place in order] for record in records]
+    partial = {name for name in names if counts[name] < len(records)}
+    if not partial:
+        return records
+    # As in pandas, a key that other records have is missing. But an odd key in its place may be a misspelling of it.
+    blank = dict.fromkeys(name for name in names_used(model.features, names) if name in partial)
+    _check_gaps(len(blank) * len(records), counts.total())
+    odd = partial - blank.keys()
+    return [blank | record if odd.isdisjoint(record) else record for record in records]
+
+
+def _check_gaps(cells: int, values_sent: int) -> None:
+    if cells > max(_FREE_CELLS, _MOST_REPEATS * values_sent):
+        raise TooLargeError("The rows leave out too many keys that other rows have. Send fewer rows at a time.")
 
 
 def with_graphs_named(sent: Any, model: Model) -> Any:
@@ -65,12 +88,13 @@ def from_tensors(sent: Any, model: Model, most_rows: int) -> Any:
         if len(columns) == 1 and _is_matrix(columns[0]):
             return columns[0]
         check_row_count(len(columns[0]), most_rows)
-        return from_columns(list(sent), [list(map(_unwrapped, column)) for column in columns], model, most_rows)
+        columns = [list(map(_unwrapped, column)) for column in columns]
+        return from_columns(list(sent), columns, model, most_rows, is_frame=False)
     if not isinstance(sent, list) or not any(isinstance(row, dict) for row in sent):
         return sent
     check_row_count(len(sent), most_rows)
     rows = [{key: _unwrapped(value) for key, value in row.items()} if isinstance(row, dict) else row for row in sent]
-    return from_records(rows, model)
+    return from_records(rows, model, most_rows)
 
 
 def spread_out(instances: Any, most_rows: int) -> Any:
@@ -114,13 +138,30 @@ def _unwrapped(value: Any) -> Any:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
-def _by_position(names: Sequence[str], model: Model) -> bool:
-    """Whether to match columns by order: the model or the table has no real names, and no name is a feature's."""
+def _order_of(names: Sequence[str], model: Model, *, is_frame: bool) -> list[int] | None:
+    """Where no name is a feature's, the place of each feature's column. None if columns go by name."""
     width = len(model.features)
     if len(names) < width or (len(names) > width and not model.features[-1].open_ended):
-        return False
+        return None
     aliases = aliases_of(model.features)
-    if (model.named or aliases) and any(name != str(place) for place, name in enumerate(names)):
-        return False
     known = {name.casefold() for name in (*model.feature_names, *aliases)}
-    return known.isdisjoint(name.strip().casefold() for name in names)
+    if not known.isdisjoint(name.strip().casefold() for name in names):
+        return None
+    as_sent = list(range(len(names)))
+    places = {name: place for place, name in enumerate(names)}
+    if places.keys() == set(map(str, as_sent)):
+        by_number = [places[str(number)] for number in as_sent]
+        if is_frame and by_number != as_sent:
+            raise InvalidInputError(
+                f"The columns are numbered {listed(names)}, so they could go by number or by position. "
+                f"Put them in order, or name them {listed(model.feature_names)}."
+            )
+        return by_number
+    if model.named or aliases:
+        return None
+    if not is_frame and len(names) > 1:
+        raise InvalidInputError(
+            f"The model was fitted without names, so nothing says which of its features {listed(names)} are. "
+            f"Send each row as an array in the order of training, or use the names {listed(model.feature_names)}."
+        )
+    return as_sent

@@ -52,15 +52,14 @@ def read_csv(request: Request, limit: int) -> bytes:
 
 
 def answer_csv(
-    body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply], header_is_usual: bool
+    body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply], needs_header: bool
 ) -> Reply:
     if (count := max(body.count(b"\n"), body.count(b"\r"))) > most_rows + _SPARE_LINES:
         raise TooLargeError(f"The body has {count:,} lines. Send at most {most_rows} rows, and no empty ones.")
     if _JSON_LINES.match(body):
         check_json_size(body)
     aliases = aliases_of(model.features)
-    numbered = header_is_usual and not model.named and not aliases
-    with open_table(body, expected=model.feature_names, aliases=aliases, numbered_header=numbered) as table:
+    with open_table(body, expected=model.feature_names, aliases=aliases, needs_header=needs_header) as table:
         reader = InstanceReader(table, model.features, model.named)
         instances, lines = _instances(reader, table, most_rows, share=len(body) > _SHARED_FROM_BYTES)
     try:

@@ -60,10 +60,10 @@ class Exchange:
         self.outcomes.clear()
         return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self.outcomes)
 
-    def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, header_is_usual: bool = False) -> Reply:
+    def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, needs_header: bool = False) -> Reply:
         """Read the body's rows and answer them with `ask`, which is `predict`, `predict_labels` or `explain`."""
         assert self.served
-        return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask, header_is_usual)
+        return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask, needs_header)
 
     def most_rows(self, *, explaining: bool) -> int:
         return self._settings.max_explain_rows if explaining else self._settings.max_predict_rows

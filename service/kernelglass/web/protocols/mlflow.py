@@ -1,12 +1,14 @@
 """The protocol of MLflow's scoring server."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from flask import Blueprint, Response
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.notes import listed
+from kernelglass.features.notes import listed, quoted
 from kernelglass.inference import Inference
 from kernelglass.model import Model
 from kernelglass.results import Value
@@ -23,6 +25,7 @@ from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.protocols.kserve_v1 import Predictions
 
 _LAYOUTS = ("dataframe_split", "dataframe_records", "instances", "inputs")
+_MOST_PARAMS = 100  # looking for a misspelling is slow
 
 
 @dataclass(kw_only=True)
@@ -71,12 +74,10 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         if is_csv(exchange.request):
             table = read_csv(exchange.request, settings.max_body_bytes)
             exchange.resolve(predict_request, {"instances": table})
-            return exchange.reply_plainly(exchange.on_csv(table, exchange.predict_labels, header_is_usual=True))
+            return exchange.reply_plainly(exchange.on_csv(table, exchange.predict_labels, needs_header=True))
         body = read_json(exchange.request, settings.max_body_bytes, takes_csv=True)
-        layout, params = _layout(body), body.get("params") or {}
-        if not isinstance(params, dict):
-            raise refusal("params", 'expected an object, as in {"model": "churn"}.')
-        options = {key: body[key] for key in predict_request.fields if key in body} | params
+        layout = _layout(body)
+        options = _options(body, predict_request.fields)
         model = exchange.resolve(predict_request, options | {"instances": body[layout]}).model
         instances = _instances(layout, body[layout], model, exchange.most_rows(explaining=False))
         return exchange.reply_plainly(exchange.predict_labels(instances))
@@ -91,13 +92,30 @@ def _layout(body: Any) -> str:
     return found[0]
 
 
+def _options(body: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """MLflow ignores a scikit-learn model's `params`. Ours are kept, and near misses too, so that they are refused."""
+    params = body.get("params") or {}
+    if not isinstance(params, dict):
+        raise refusal("params", 'expected an object, as in {"model": "churn"}.')
+    if len(params) > _MOST_PARAMS:
+        raise refusal("params", f"there are {len(params):,}. Send at most {_MOST_PARAMS}.")
+    if params.get("predict_method", "predict") != "predict":  # by MLflow's custom, for a wrapper's own code
+        raise refusal(
+            "predict_method", 'is not an option here. For probabilities, send {"include": ["probabilities"]}.'
+        )
+    ours = {key: value for key, value in params.items() if get_close_matches(key[:100].lower(), known, cutoff=0.8)}
+    return {key: body[key] for key in known if key in body} | ours
+
+
 def _instances(layout: str, sent: Any, model: Model, most_rows: int) -> Any:
     if layout == "dataframe_records":
-        return from_records(sent, model)
+        return from_records(sent, model, most_rows)
     if layout != "dataframe_split":
         return from_tensors(sent, model, most_rows)
     if not isinstance(sent, dict) or not isinstance(rows := sent.get("data"), list):
         raise refusal(layout, 'expected {"columns": [names], "data": [rows]}.')
+    for key in sent.keys() - {"columns", "data", "index"}:
+        raise refusal(layout, f'{quoted(key)} is unknown. The keys are "columns", "data" and "index".')
     if (names := sent.get("columns")) is None:
         return rows
     if not isinstance(names, list) or not all(isinstance(name, str | int) for name in names):
@@ -108,4 +126,4 @@ def _instances(layout: str, sent: Any, model: Model, most_rows: int) -> Any:
     for position, row in enumerate(rows):
         if not isinstance(row, list) or len(row) != len(names):
             raise InvalidInputError([Fault(position, None, f"expected an array of {len(names)} values, one a column.")])
-    return from_rows(list(map(str, names)), rows, model)
+    return from_rows(list(map(str, names)), rows, model, is_frame=True)

@@ -82,7 +82,9 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         served = exchange.resolve(envelope, _options(parameters_of(body), envelope) | named)
         model, request_id, wanted = served.model, _request_id(body), outputs.wanted_outputs(body, served)
         most_rows = exchange.most_rows(explaining="explanation" in wanted)
-        instances = instances_of(read_tensors(body.get("inputs"), binary), model, most_rows, limit)
+        content_type = parameters_of(body).get("content_type") or None
+        tensors = read_tensors(body.get("inputs"), binary, content_type)
+        instances = instances_of(tensors, model, most_rows, limit, is_frame=content_type == "pd")
         answer = outputs.answer(exchange, instances, wanted)
         return exchange.reply(answer, outputs.tensor_reply(answer, wanted, model, request_id))
 

@@ -15,7 +15,7 @@ from kernelglass.web.protocols.open_inference.tensors import Tensor
 _BYTES_A_VALUE = 4  # Narrower datatypes would pack far more values into a body than JSON can.
 
 
-def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes: int) -> Any:
+def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes: int, *, is_frame: bool) -> Any:
     if (values := sum(tensor.size for tensor in tensors)) > (most_values := most_bytes // _BYTES_A_VALUE):
         raise TooLargeError(f"The shapes hold {values:,} values. Send at most {most_values:,} at a time.")
     first = tensors[0]
@@ -27,9 +27,9 @@ def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes
             raise refusal(tensor.name, "one of several inputs is one feature, so its shape is [rows] or [rows, 1].")
         check_row_count(tensor.size, most_rows)
     names = names_used(model.features, (tensor.name for tensor in tensors))
-    keep_empty = {name for name, feature in zip(names, model.features, strict=True) if _takes_empty(feature)}
-    columns = [_column(tensor, tensor.name in keep_empty) for tensor in tensors]
-    return from_columns([tensor.name for tensor in tensors], columns, model, most_rows)
+    features = dict(zip(names, model.features, strict=True))
+    columns = [_column(tensor, features.get(tensor.name)) for tensor in tensors]
+    return from_columns([tensor.name for tensor in tensors], columns, model, most_rows, is_frame=is_frame)
 
 
 def _rows(tensor: Tensor, model: Model, most_rows: int) -> Any:
@@ -46,7 +46,10 @@ def _rows(tensor: Tensor, model: Model, most_rows: int) -> Any:
     return [values[start : start + width] for start in range(0, len(values), width)]
 
 
-def _column(tensor: Tensor, keep_empty: bool) -> list[Any]:
+def _column(tensor: Tensor, feature: Feature | None) -> list[Any]:
+    if feature and feature.type == "unused":  # The metadata cannot know its datatype.
+        return [None] * tensor.size
+    keep_empty = feature is not None and _takes_empty(feature)
     values = tensor.values()
     if isinstance(values, np.ndarray):
         return values.tolist()

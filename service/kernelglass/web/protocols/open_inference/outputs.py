@@ -45,6 +45,8 @@ def wanted_outputs(body: dict[str, Any], served: Served) -> dict[str, bool]:
         for unsupported in ("classification", "shared_memory_region"):
             if parameters.get(unsupported):
                 raise refusal(name, f"the parameter {unsupported} is not supported. Leave it out.")
+        if (content_type := parameters.get("content_type") or "np") not in ("np", "str"):
+            raise refusal(name, f"an output cannot have the content_type {quoted(content_type)}. Leave it out.")
         wanted[name] = parameters.get("binary_data", by_default) is True
     return wanted
 

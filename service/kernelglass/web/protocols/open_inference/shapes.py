@@ -24,7 +24,9 @@ class InputTensor(TensorMetadata):
     """All features as [rows, features] under any name, or one feature under its own name."""
 
     data: list[Any] | None = _optional("Row-major, flat or nested. Left out for binary data.")
-    parameters: dict[str, Any] | None = _optional("binary_data_size: its bytes after the JSON.")
+    parameters: dict[str, Any] | None = _optional(
+        "binary_data_size: its bytes after the JSON. content_type, such as base64."
+    )
 
 
 @dataclass(kw_only=True)
@@ -50,7 +52,9 @@ class InferRequest:
     inputs: list[InputTensor] = _about("One matrix, or one tensor for each feature.")
     outputs: list[WantedOutput] | None = _optional("Default: predict.")
     id: str | None = _optional("Echoed in the reply.")
-    parameters: dict[str, Any] | None = _optional("binary_data_output, digest, and the options of /explain.")
+    parameters: dict[str, Any] | None = _optional(
+        "binary_data_output, content_type, digest, and the options of /explain."
+    )
 
 
 @dataclass(kw_only=True)

@@ -13,16 +13,10 @@ from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.web.bodies import parse_json
 from kernelglass.web.protocols.envelopes import refusal
+from kernelglass.web.protocols.open_inference.declared import DTYPES, decoded, typed
 
 JSON_LENGTH = "Inference-Header-Content-Length"
-_DTYPES = {
-    "BOOL": "u1",
-    **{f"UINT{8 * size}": f"<u{size}" for size in (1, 2, 4, 8)},
-    **{f"INT{8 * size}": f"<i{size}" for size in (1, 2, 4, 8)},
-    **{f"FP{8 * size}": f"<f{size}" for size in (2, 4, 8)},
-    "BF16": "<u2",
-}
-DATATYPES = (*_DTYPES, "BYTES")
+DATATYPES = (*DTYPES, "BYTES")
 _LENGTH = struct.Struct("<I")
 
 
@@ -34,18 +28,20 @@ class Tensor:
     datatype: str
     shape: tuple[int, ...]
     data: list[Any] | memoryview
+    content_type: Any  # as sent, and checked only where it matters
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
     def values(self) -> list[Any] | np.ndarray:
-        """Flat and row-major. JSON values stay as written: the model's own checks judge each."""
-        if isinstance(self.data, list):
-            return self._flattened(self.data)
+        """Flat and row-major."""
         if self.datatype == "BYTES":
-            return self._strings(self.data)
-        dtype = np.dtype(_DTYPES[self.datatype])
+            texts = self._flattened(self.data) if isinstance(self.data, list) else self._strings(self.data)
+            return decoded(self.name, self.content_type, texts)
+        if isinstance(self.data, list):
+            return typed(self.name, self.datatype, self._flattened(self.data))
+        dtype = np.dtype(DTYPES[self.datatype])
         if len(self.data) != (needed := self.size * dtype.itemsize):
             raise self._mismatch(f"{needed} bytes of {self.datatype}", len(self.data))
         numbers = np.frombuffer(self.data, dtype)
@@ -105,7 +101,8 @@ def split_body(body: bytes, json_length: str | None) -> tuple[dict[str, Any], me
     return content, memoryview(body)[end:]
 
 
-def read_tensors(inputs: Any, binary: memoryview) -> list[Tensor]:
+def read_tensors(inputs: Any, binary: memoryview, usual_type: Any) -> list[Tensor]:
+    """`usual_type` is the content type of those that have none of their own."""
     if not is_named_list(inputs) or not inputs:
         raise refusal("inputs", 'expected a list of tensors, each with "name", "shape", "datatype" and "data".')
     tensors = []
@@ -121,7 +118,8 @@ def read_tensors(inputs: Any, binary: memoryview) -> list[Tensor]:
             data, binary = binary[: int(size)], binary[int(size) :]
         elif size is not None or not isinstance(data, list):
             raise refusal(name, 'expected either a list in "data" or the parameter binary_data_size.')
-        tensors.append(Tensor(name, datatype, _shape(name, sent.get("shape")), data))
+        content_type = parameters_of(sent).get("content_type") or usual_type
+        tensors.append(Tensor(name, datatype, _shape(name, sent.get("shape")), data, content_type))
     if len(binary):
         raise UnreadableInputError(f"{len(binary)} bytes after the JSON belong to no input. Check binary_data_size.")
     return tensors
@@ -134,7 +132,7 @@ def is_named_list(sent: Any) -> bool:
 def packed(datatype: str, values: list[Any]) -> bytes:
     if datatype == "BYTES":
         return b"".join(_LENGTH.pack(len(text)) + text for text in map(str.encode, values))
-    return np.array(values, _DTYPES[datatype]).tobytes()
+    return np.array(values, DTYPES[datatype]).tobytes()
 
 
 def _shape(name: str, shape: Any) -> tuple[int, ...]:
