@@ -81,10 +81,7 @@ def explain(served: Served, instances: Any, options: ExplainOptions, seen: list[
 def _read(served: Served, instances: Any) -> Batch:
     if isinstance(instances, Batch):
         return instances
-    batch = served.model.checker.read(as_list(instances, served.model.features), hidden_features(served))
-    if look := served.model.scaled_look:
-        look.warn(batch)
-    return batch
+    return served.model.read(as_list(instances, served.model.features), hidden_features(served))
 
 
 def card(served: Served) -> Reply:

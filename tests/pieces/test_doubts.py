@@ -175,19 +175,3 @@ def test_a_second_estimator_never_displaces_the_first(save, new_registry, run, c
         assert "was passed over" in caplog.text
         listing = run("models")
         assert (listing.exit_code, "was passed over" in listing.stderr) == (0, True)
-
-
-def unscaled_rows(model, rows):
-    return [row for each in model.predict(rows).warnings if each.code == "unscaled_input" for row in each.rows]
-
-
-@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler()])
-@pytest.mark.parametrize("estimator", [SVC(), KNeighborsClassifier()])
-def test_raw_rows_for_a_model_without_its_scaler_are_pointed_out(save, models, scaler, estimator):
-    fit(X, scaler, estimator)
-    save({"bare.pkl": pickled(estimator), "whole.pkl": pickled(scaler, estimator), "raw.pkl": pickled(RAW)})
-    outlier = scaler.transform(X[:1]) + np.array([50, 0, 0, 0])
-    rows = np.vstack([X[:2], outlier, scaler.transform(X)])
-    assert unscaled_rows(kernelglass.load(models / "bare.pkl"), rows) == [0, 1]
-    for name in "whole.pkl", "raw.pkl":
-        assert unscaled_rows(kernelglass.load(models / name), np.vstack([rows, X * 100])) == []

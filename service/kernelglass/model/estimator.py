@@ -165,6 +165,10 @@ class Estimator(Generic[W]):
         """The class positions or targets of these examples, where the estimator keeps them."""
         return None
 
+    def split_points(self) -> tuple[Vector, Vector]:
+        """The column and the threshold of each split, if it splits rows as a tree does."""
+        return np.zeros(0, dtype=np.intp), np.zeros(0)
+
     def search_of_all_rows(self) -> Search | None:
         """Its own search of all its training rows, if it has one. The novelty scale then needs no second."""
         return None

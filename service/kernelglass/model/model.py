@@ -1,6 +1,7 @@
 """A model as it is stored: the user's features, the steps into model space, and the estimators that decide there."""
 
 import json
+from collections.abc import Collection
 from dataclasses import field
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -24,9 +25,9 @@ from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
+from kernelglass.model.scaling_check import ScalingCheck
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
-from kernelglass.model.unscaled import ScaledLook
 from kernelglass.model.vocabulary import Vocabulary
 from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.structured.kernel import StructuredKernel
@@ -187,9 +188,15 @@ class Model:
         return Pipeline(self.features, self.preprocessing, self.members, self.precision)
 
     @cached_property
-    def scaled_look(self) -> ScaledLook | None:
-        """None unless it seems to have been fitted behind a scaler that it does not have."""
-        return ScaledLook.of(self.pipeline)
+    def _scaling_check(self) -> ScalingCheck | None:
+        return ScalingCheck.of(self.pipeline, self.training)
+
+    def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
+        """A caller's instances, as `Checker.read` gives them. Rows that the model would plainly misread are refused."""
+        batch = self.checker.read(instances, hidden)
+        if self._scaling_check is not None:
+            self._scaling_check.refuse_raw_rows(batch)
+        return batch
 
     @property
     def _reference(self) -> ReferenceRows:
@@ -244,7 +251,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""
-        _ = self.checker, self.vocabularies, self._recovered, self.scaled_look
+        _ = self.checker, self.vocabularies, self._recovered, self._scaling_check
         for member in self.members:
             examples = member.examples
             with np.errstate(all="ignore"):

@@ -8,8 +8,6 @@ const WARNINGS = new Map(
     imputed: "This value is missing, so the model filled one in, as it did in training.",
     out_of_range: "This is far outside the values that the model knows, so the answer may not hold.",
     unknown_category: "The model never saw this value in training, so the answer may not hold.",
-    unscaled_input:
-      "These values are far from any that the model was trained on. It may expect them on another scale, so ask its owner before you rely on this answer.",
     intercept_decides:
       "In at least one comparison, the model's starting value outweighs all training examples together, so they did not decide it.",
     probability_disagrees:
@@ -18,7 +16,6 @@ const WARNINGS = new Map(
     imprecise: "Very large amounts cancel out in this answer, so its last digits may be off.",
     no_training_rows: "The model keeps no training examples, so a suggested change may have values that never occur.",
     resampled: "The training data was rebalanced, so some of the examples shown may be made up.",
-    first_index: "The values may be shifted by one feature. Ask the model's owner before you rely on this answer.",
   }),
 );
 
