@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.svm import SVC
 
-from kernelglass.errors import UnsupportedModelError
+from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from tests.oracles import assert_same_predictions
 
 AGES = np.arange(0.0, 60, 2)
@@ -26,6 +26,14 @@ def test_an_interval_is_sent_as_pandas_prints_it(load, steps):
     for instances in (table, texts):
         result = assert_same_predictions(model, pipeline, table, instances)
         assert {warning.code for warning in result.warnings} <= {"imputed", "normalized"}
+
+
+@pytest.mark.parametrize("number", [50, 50.5, "50"])
+def test_the_number_that_was_cut_is_not_taken_for_an_unknown_interval(load, number):
+    table = pd.DataFrame({"age": pd.cut(AGES, [-1, 19, 39, 59])})
+    model = load(make_pipeline(OneHotEncoder(handle_unknown="ignore"), SVC()).fit(table, LABELS))
+    with pytest.raises(InvalidInputError, match=r"Send the interval.*\(39, 59\]"):
+        model.predict([{"age": number}])
 
 
 @pytest.mark.parametrize("column", [DAYS, DAYS - DAYS[0], DAYS.tz_localize("UTC"), DAYS.date, pd.cut(DAYS, 2)])

@@ -88,6 +88,10 @@ class Categories:
         return found
 
     @cached_property
+    def _are_intervals(self) -> bool:
+        return any(isinstance(each, str) and _INTERVAL.fullmatch(each) for each in self._feature.categories)
+
+    @cached_property
     def _longest(self) -> int:
         return max(map(len, self._by_looser_spelling), default=0)
 
@@ -119,6 +123,9 @@ class Categories:
         known = "" if hidden else f" Known: {listed(self._feature.categories)}."
         if isinstance(value, bool):
             raise CellError(f"expected a category, got {quoted(value)}.{known}")
+        if self._are_intervals and _NUMBER.fullmatch(str(value).strip()):
+            # pandas rounds the ends that it prints, so they do not say for certain where a number belongs.
+            raise CellError(f"expected an interval, got {quoted(value)}. Send the interval that it lies in.{known}")
         if not self._feature.takes_unseen:
             raise CellError(f"the model never saw the category {quoted(value)} and cannot take it.{known}")
         message = f"The model never saw the category {quoted(value)}; it was encoded as its encoder does for those."
