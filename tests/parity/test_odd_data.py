@@ -162,8 +162,11 @@ def test_rows_of_weight_zero_put_the_row_numbers_in_doubt(tmp_path, left_out):
     joblib.dump(svc, tmp_path / "bare.pkl")
     attached = kernelglass.publish(svc, "m", tmp_path, rows).path
     for path, doubted in (tmp_path / "bare.pkl", left_out > 0), (attached, False):
-        warnings = kernelglass.load(path).explain(rows[:1]).warnings
-        assert any("training_row" in warning.message for warning in warnings) == doubted
+        result = kernelglass.load(path).explain(rows[:1])
+        assert any("training_row" in warning.message for warning in result.warnings) == doubted
+        for example in result.explanations[0].decisions[0].terms:
+            named = None if example.training_row is None else rows[example.training_row].tolist()
+            assert named == (None if doubted else list(example.features.values()))
 
 
 def test_booleans_before_a_curve_are_taken(load):

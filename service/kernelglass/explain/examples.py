@@ -72,9 +72,10 @@ def describe_examples(request: Request, member: Member, positions: Vector) -> di
         message = "A sampler changed the training data, so examples may be made up, and only attached rows are named."
         request.warn("resampled", None, message)
     if request.model.training is None and request.model.provenance.get("training_rows") == "in doubt":
+        rows = np.full(len(positions), -1)
         request.unavailable(
-            "training_row: the model seems to have had sample weights of 0, and then these numbers count only the "
-            "other rows. Attach the training data to be sure of them."
+            "training_row: the model seems to have had sample weights of 0, and then its numbers count only the "
+            "other rows. Attach the training data to get the true ones."
         )
     contents = _features(request, member, positions, rows) if request.wants("features") else [{} for _ in rows]
     if request.wants("vectors"):
