@@ -94,6 +94,14 @@ def test_scores_and_options_are_no_doubt(save, models, notes):
     assert kernelglass.load(models / "m").predict(X).predictions == ANSWERS.tolist()
 
 
+def test_a_low_number_without_a_name_may_be_a_threshold(save, models):
+    knn, answers = fit(X, KNeighborsClassifier(), y=CODES > 0)
+    save({"low.pkl": pickled((knn, 0.35)), "high.pkl": pickled((knn, 0.93))})
+    assert kernelglass.load(models / "high.pkl").predict(X).predictions == answers.tolist()
+    with pytest.raises(ModelFileError, match=r"--threshold 0\.35"):
+        kernelglass.load(models / "low.pkl")
+
+
 @pytest.mark.parametrize("seen", [60, len(X)])
 def test_a_separate_imputer_may_not_have_seen_the_gaps_in_the_examples(save, models, seen):
     gaps = X.copy()

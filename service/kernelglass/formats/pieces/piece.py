@@ -117,6 +117,9 @@ class Piece:
 
     @property
     def is_threshold(self) -> bool:
+        # In (model, 0.35) the number is too low to be a score worth saving for two classes.
+        if isinstance(self.value, float) and self.keys and all(map(str.isdigit, self.keys)) and not self.is_report:
+            return 0 < self.value < 0.5 or self._says(_THRESHOLD)
         return self.role is Role.NUMBERS and isinstance(self.value, int | float) and self._says(_THRESHOLD)
 
     @property

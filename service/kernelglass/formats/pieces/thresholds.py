@@ -7,7 +7,7 @@ from kernelglass.model import Model
 
 
 def refuse_unsettled(model: Model, estimator: Piece, loose: list[Piece], choices: Choices) -> None:
-    """`loose` are the numbers beside the estimator that are named like a threshold."""
+    """`loose` are the numbers beside the estimator that look like a threshold."""
     if choices.threshold is not None:
         return
     if loose:
