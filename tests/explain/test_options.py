@@ -78,7 +78,7 @@ def test_redacted_values_are_in_no_reply(load, estimator, redact):
     assert "(777" not in everything
     assert "[777" not in everything
     assert result.explanations[0].vector is None
-    assert ("out_of_range", "salary") in warning_rows(result)
+    assert ("out_of_range", "salary") not in warning_rows(result)
 
 
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(1), LogisticRegression()])

@@ -93,6 +93,24 @@ def test_summary_and_label_agree_on_every_row(loaded, name):
     has_turn = not re.search("knn|tree|folds", name)
     for each, label in zip(reply.explanations, expected, strict=True):
         assert summary_implies(each.summary) == [label] * (1 + ("threshold" in model.card) + has_turn)
+        assert {decision.winner for decision in each.decisions or ()} <= {label}
+        assert each.votes is None
+
+
+def test_verify_refuses_a_winner_that_goes_by_the_sign(loaded):
+    model = loaded["svm score"]
+    reply = model.explain(QUERIES, include=["vectors"])
+    overruled = next(each for each in reply.explanations if each.prediction == "bad" and each.decisions[0].value > 0)
+    overruled.decisions[0].winner = "good"
+    with pytest.raises(VerificationError, match="winner is 'good'"):
+        verify(reply, model.card)
+
+
+def test_a_threshold_breaks_no_tie_of_votes(load):
+    model = load(cut(KNeighborsClassifier(2), 0.5, "good").fit([[0], [1]], ["bad", "good"]))
+    reply = model.explain([[0.25]], include=["vectors"])
+    assert (reply.explanations[0].prediction, reply.explanations[0].tie.vote) == ("good", False)
+    verify(reply, model.card)
 
 
 @pytest.mark.parametrize("name", WITH_RADIUS)

@@ -138,12 +138,16 @@ def test_novelty_is_put_in_words(page, fitted):
         ("radius-outlier", named([1, 2.5]), "#why", "No training example is near enough"),
         ("text", None, "#examples", "Main words: "),
         ("redacted", None, "#examples", "hidden by the model's owner"),
+        ("redacted", None, "#why", "own pull is not shown"),
+        ("redacted-vote", None, "#why", "Only their order is shown"),
+        ("redacted-search", None, "#why", "Only their order is shown"),
+        ("redacted-smoother", None, "#why", "Only their order is shown"),
         ("no-ranges", None, "#examples", "not known"),
     ],
 )
 def test_other_kinds_of_reply(page, model, values, panel, text):
     visit(page, model, values)
-    (settle if model == "text" else settle_map)(page)
+    (settle if model in ("text", "redacted-search") else settle_map)(page)
     expect(page.locator(panel)).to_contain_text(text)
     for slip in ("undefined", "NaN", "null", "[object"):
         assert slip not in page.inner_text("main")

@@ -118,6 +118,9 @@ def build(folder: Path) -> dict:
     publish("boosted", ExplainableBoostingRegressor(interactions=[(0, 2)], **QUICK_EBM), sizes, iris[:, 2])
     publish("logistic", make_pipeline(StandardScaler(), LogisticRegression()), iris, species)
     publish("redacted", SVC(), iris, species, 'redact = "*"')
+    publish("redacted-vote", KNeighborsClassifier(weights="distance"), iris, species, 'redact = ["x3"]')
+    publish("redacted-search", NearestNeighbors(), iris, None, 'redact = ["x3"]')
+    publish("redacted-smoother", KernelSmoother(0.2, local_linear=False), iris[:, :3], iris[:, 3], 'redact = ["x2"]')
     publish("secret", SVC(), iris, species, "explain = false")
     for _ in range(2):
         publish("versions", SVC(), iris, species)

@@ -33,12 +33,14 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
             *_of_sums(decision),
             *_of_shares(decision, kernel, explanation.structure),
             *_of_rest(decision),
-            *_of_sides(decision, card),
+            *_of_sides(decision, explanation, card),
         ):
             yield f"decisions[{place}].{fault}"
     if not _prediction_follows(explanation, explanation.decisions, card):
         yield f"prediction is {explanation.prediction!r}, which does not follow from the decisions."
-    elif explanation.decided_by != "probability" and explanation.votes is not None:
+    elif explanation.decided_by in ("threshold", "probability") and explanation.votes is not None:
+        yield f"it has votes, though the {explanation.decided_by} decided."
+    elif explanation.votes is not None:
         yield from _of_votes(explanation, explanation.decisions, explanation.votes, card["classes"])
     chances = explanation.probabilities
     if chances is not None and card["task"] == "classification":
@@ -103,7 +105,7 @@ def _of_rest(decision: Decision) -> Iterator[str]:
             yield f"rest.{name} is {rest.sum!r}, which {rest.count} terms no larger than those listed cannot add up to."
 
 
-def _of_sides(decision: Decision, card: Card) -> Iterator[str]:
+def _of_sides(decision: Decision, explanation: Explanation, card: Card) -> Iterator[str]:
     if decision.geometric_margin is not None and not decision.geometric_margin * decision.value >= 0:
         yield "geometric_margin has not the sign of the value."
     if card["task"] != "classification":
@@ -112,6 +114,9 @@ def _of_sides(decision: Decision, card: Card) -> Iterator[str]:
     sides = (decision.negative, decision.positive)
     if not all(side in order for side in sides) or order.index(sides[0]) >= order.index(sides[1]):
         yield "positive is not the later of two classes."
+    elif explanation.decided_by in ("threshold", "probability"):
+        if decision.winner != (explanation.prediction if explanation.prediction in sides else None):
+            yield f"winner is {decision.winner!r}, but the prediction is {explanation.prediction!r}."
     elif decision.winner not in (sides if decision.value == 0 else [sides[decision.value > 0]]):
         yield f"winner is {decision.winner!r}, but the value is {decision.value!r}."
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from kernelglass.client import structures
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
-from kernelglass.results import Explanation, Neighbor
+from kernelglass.results import Explanation
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
@@ -68,7 +68,7 @@ def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
     if point is None:
         yield structures.NO_VALUES if structured else NO_VECTORS
         return
-    neighbors = explanation.neighbors
+    neighbors: list[Any] | None = explanation.neighbors
     # A search has the k of its request.
     if neighbors is None or (len(neighbors) != card.get("k", len(neighbors)) and not (neighbors and _searches(card))):
         yield f"it has {len(neighbors or ())} neighbors, but the card's k is {card.get('k')}."
@@ -107,7 +107,7 @@ def _weights(distances: list[float], weighting: str) -> list[float]:
     return [size / total for size in sizes]
 
 
-def _of_neighbor(neighbor: Neighbor, weight: float, point: Any, card: Card) -> Iterator[str]:
+def _of_neighbor(neighbor: Any, weight: float, point: Any, card: Card) -> Iterator[str]:
     if structures.is_structured(card):
         square, scale = structures.squared_distance(card["kernel"], point, structures.value_of(neighbor))
         if not (neighbor.distance >= 0 and near(neighbor.distance**2, square, scale)):
@@ -134,7 +134,7 @@ def _of_mean(explanation: Explanation, neighbors: list[Any], card: Card) -> Iter
         yield f"prediction is {explanation.prediction!r}, but the neighbors' weighted mean is {fsum(parts)!r}."
 
 
-def _of_vote(explanation: Explanation, neighbors: list[Neighbor], card: Card) -> Iterator[str]:
+def _of_vote(explanation: Explanation, neighbors: list[Any], card: Card) -> Iterator[str]:
     classes, stated = card["classes"], explanation.probabilities or []
     shares = [fsum(neighbor.weight for neighbor in neighbors if neighbor.label == label) for label in classes]
     if len(stated) != len(shares) or not all(map(near, stated, shares)):
@@ -145,5 +145,6 @@ def _of_vote(explanation: Explanation, neighbors: list[Neighbor], card: Card) ->
     close = [label for label, share in zip(classes, shares, strict=True) if near(share, most)]
     if card.get("threshold") is None and explanation.prediction not in close[: close.index(tied[0]) + 1]:
         yield f"prediction is {explanation.prediction!r}, but the vote goes to {tied[0]!r}."
-    if explanation.tie is None or explanation.tie.vote not in (len(tied) > 1, len(close) > 1):
+    broken = (len(tied) > 1, len(close) > 1) if card.get("threshold") is None else (False,)
+    if explanation.tie is None or explanation.tie.vote not in broken:
         yield "tie.vote does not fit the weights."

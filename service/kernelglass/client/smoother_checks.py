@@ -6,7 +6,7 @@ from math import exp, fsum
 from typing import Any
 
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
-from kernelglass.results import Explanation, Neighbor
+from kernelglass.results import Explanation
 
 _EUCLIDEAN = {"name": "minkowski", "p": 2}
 
@@ -22,7 +22,7 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
     for place, neighbor in enumerate(neighbors):
         for fault in _of_neighbor(neighbor, neighbors[0], explanation.vector, card):
             yield f"neighbors[{place}].{fault}"
-    weights = [neighbor.weight for neighbor in neighbors]
+    weights: list[Any] = [neighbor.weight for neighbor in neighbors]
     if any(abs(earlier) < abs(later) for earlier, later in pairwise(weights)):
         yield "neighbors are not in order of their weights' size."
     if weights and abs(others.weight) > others.count * abs(weights[-1]) * (1 + TOLERANCE):
@@ -38,7 +38,7 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
             yield "attributions do not add up to the prediction less the baseline's."
 
 
-def _of_neighbor(neighbor: Neighbor, first: Neighbor, point: Any, card: Card) -> Iterator[str]:
+def _of_neighbor(neighbor: Any, first: Any, point: Any, card: Card) -> Iterator[str]:
     if neighbor.vector is None:
         yield "vector is missing."
     elif not near(neighbor.distance, *(computed := distance(_EUCLIDEAN, point, neighbor.vector))):

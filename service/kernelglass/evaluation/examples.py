@@ -60,13 +60,15 @@ def _identity(example: Report) -> Report:
 
 
 def _shares(explanation: Report) -> Iterator[tuple[Report, float]]:
-    parts = [(each, abs(each["weight"])) for each in explanation.get("neighbors") or ()]
+    parts = [(each, each["weight"]) for each in explanation.get("neighbors") or ()]
     unlisted = abs((explanation.get("others") or {}).get("weight", 0))
     for decision in explanation.get("decisions") or ():
-        parts += [(term, abs(term["term"])) for term in decision["terms"]]
+        parts += [(term, term["term"]) for term in decision["terms"]]
         unlisted += sum(abs(side["sum"]) for side in decision["rest"].values())
-    total = unlisted + sum(size for _, size in parts)
-    return ((example, size / total) for example, size in parts if size)
+    if any(size is None for _, size in parts):
+        raise UnavailableError("an example's weight would give away its redacted values.")
+    total = unlisted + sum(abs(size) for _, size in parts)
+    return ((example, abs(size) / total) for example, size in parts if size)
 
 
 class _Suspect(NamedTuple):
@@ -104,6 +106,8 @@ def mislabelled(model: Model, batch: Batch, hidden: Collection[str]) -> Report:
     showing = replace(naming, options=_OPTIONS)
     leading = [each.shown(showing) for each in sorted(suspects.values(), key=lambda each: -each.doubt)[:_LISTED]]
     by = "score" if model.members[0].estimator.search_of_all_rows() is None else "neighbors"
+    if hidden and by == "score":  # an example's own score is an equation for its values
+        leading = [each | {"doubt": None} for each in leading]
     found = {"by": by, "stored": stored, "checked": checked, "count": len(suspects), "examples": leading}
     return {"mislabelled": found}
 

@@ -18,6 +18,7 @@ from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import robustness
 from kernelglass.explain.step_back import add_steps_back
 from kernelglass.explain.verdict import add_verdict
+from kernelglass.explain.withholding import withhold
 from kernelglass.explain.words import MOST_PLACES, Words
 from kernelglass.features.batch import Batch
 from kernelglass.features.rows import as_list
@@ -120,6 +121,8 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         if model.rule is not None:
             explanation["decided_by"] = model.rule.decided_by if model.traits.scores else "probability"
         explanation |= body | {name: entries[row] for name, entries in columns.items()}
+        if request.hidden:
+            withhold(request, explanation)
         words.mark(row, explanation)
         if model.threshold is not None:
             explanation["decided_by"] = "threshold"

@@ -12,6 +12,7 @@ from kernelglass.model.estimator import Outcome
 
 def add_verdict(family: Family, model: Model, outcome: Outcome, row: int, explanation: Entry) -> None:
     """Writes the summary, and `threshold` and `turns_at` where they apply."""
+    _follow_the_answer(explanation)
     answer = int(outcome.answers[row])
     if model.threshold is None:
         kind = "calibrated probability" if model.calibration else "probability"
@@ -27,6 +28,18 @@ def add_verdict(family: Family, model: Model, outcome: Outcome, row: int, explan
         elif not turns.values:
             sentences.append("No value would turn the label.")
     explanation["summary"] = " ".join(filter(None, sentences))
+
+
+def _follow_the_answer(explanation: Entry) -> None:
+    """A value's sign and a majority choose nothing here, so no field may name a winner by them."""
+    answer = explanation["prediction"]
+    for decision in explanation.get("decisions", ()):
+        # An answer that is neither of the named sides is one of "the rest".
+        decision["winner"] = answer if answer in (decision["negative"], decision["positive"]) else None
+    if "votes" in explanation:
+        explanation["votes"] = None
+    if "tie" in explanation and explanation["decided_by"] == "threshold":
+        explanation["tie"]["vote"] = False
 
 
 def _comparison(threshold: Entry, measured: float) -> str:

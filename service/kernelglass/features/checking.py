@@ -165,7 +165,9 @@ class Checker:
         for where, message in refusals:
             rows = np.flatnonzero(where)[: max(MOST_FAULTS - len(faults), 0)]
             faults.extend(Fault(row, feature.name, message) for row in rows.tolist())
+        if feature.name in hidden:
+            return  # where the warning begins would give the least and the greatest training value
         low, high = self._profile.low[column], self._profile.high[column]
-        known = "" if feature.name in hidden or np.isnan(low) else f" ({low:g} to {high:g})"
+        known = "" if np.isnan(low) else f" ({low:g} to {high:g})"
         far = (values < self._low[column]) | (values > self._high[column])
         batch.warn("out_of_range", feature.name, far, f"Far outside the values that the model knows{known}.")

@@ -47,7 +47,7 @@ class Novelty:
     """How unlike the training data the instance is."""
 
     p_value: float = _about("The share of training rows that lie at least as far from the others.")
-    distance: float = _about("The mean distance to the five nearest training rows, in model space.")
+    distance: float | None = _about("The mean distance to the five nearest rows, in model space; null under redaction.")
 
 
 @dataclass(kw_only=True)
@@ -92,7 +92,9 @@ class Explanation:
         "SVMs, ensembles and models with a threshold: what chose it."
     )
     threshold: Threshold | None = _optional("The version's threshold, if it has one.")
-    votes: list[int] | None = _optional("SVM: pairs won, in the order of `classes`.")
+    votes: list[int] | None = _optional(
+        "SVM: pairs won, in the order of `classes`; null if a threshold or a calibration decides."
+    )
     decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
     sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")
     neighbors: list[Neighbor] | None = _optional("kNN: nearest first. Smoother: by the size of their weights.")

@@ -11,15 +11,21 @@ class Neighbor(Example):
     """A training example that voted, or that a search found."""
 
     member: int | None = _optional("Inside calibration or one-vs-rest: the ballot that it voted in.")
-    distance: float = _about("Its distance from the instance, in model space.")
-    weight: float = _about("Its share of the vote. Each member's sum to 1. A local linear one may be negative.")
+    distance: float | None = _about("Its distance from the instance, in model space; null under redaction.")
+    weight: float | None = _about(
+        "Its share of the vote. Each member's sum to 1. A local linear one may be negative. "
+        "Under redaction it is null, unless all have an equal say."
+    )
     distance_by_feature: dict[str, float] | None = _optional("With attributions: the parts of distance^p.")
     absent: list[str] | None = _optional("The keys of `distance_by_feature` that are words which the instance lacks.")
 
 
 @dataclass(kw_only=True)
 class Others:
-    """A smoother's rows that are not listed: prediction = sum(weight * label) + others.sum."""
+    """A smoother's rows that are not listed: prediction = sum(weight * label) + others.sum.
+
+    Under redaction it holds all the rows.
+    """
 
     count: int = _about("How many there are.")
     weight: float = _about("What their weights add up to.")
@@ -31,7 +37,7 @@ class Tie:
     """Whether a tie had to be broken."""
 
     distance: bool = _about("Another row was as near as the last neighbour; the lowest training row was taken.")
-    vote: bool = _about("Classes had equal votes; the first in `classes` was taken.")
+    vote: bool = _about("Classes had equal votes; the first in `classes` was taken. Never under a threshold.")
 
 
 @dataclass(kw_only=True)
@@ -40,6 +46,6 @@ class Ballot:
 
     member: int = _about("Which of the model's members this is, from 0.")
     classes: list[Label | None] = _about("Those that it chooses from; null for the rest, in one-vs-rest.")
-    shares: list[float] = _about("Its neighbours' weights, added up for each of these classes.")
+    shares: list[float] | None = _about("Its neighbours' weights, added up by class; null where those are.")
     tie: Tie = _about("The ties in this vote.")
     vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")

@@ -39,7 +39,9 @@ class PredictResult(Reply):
     probabilities: list[list[float]] | None = _optional("In the order of `classes`.")
     std: list[float] | None = _optional("Gaussian process, if `include` asks: each prediction's standard deviation.")
     neighbors: list[list[Label]] | None = _optional("Search: k ids, or training rows if there are none; nearest first.")
-    distances: list[list[float]] | None = _optional("Search: those of `neighbors`, in model space.")
+    distances: list[list[float]] | None = _optional(
+        "Search: those of `neighbors`, in model space; null under redaction."
+    )
 
 
 @dataclass(kw_only=True)

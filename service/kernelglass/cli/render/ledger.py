@@ -19,7 +19,9 @@ def working(record: Record, view: View) -> list[str]:
 
 def _contest(decision: Record, decided_by: str | None) -> str:
     member = f"SVM {decision['member']}: " if "member" in decision else ""
-    listed = f"The listed terms carry {decision['coverage']:.0%} of the weight."
+    listed = "The largest terms are listed, without their sizes."
+    if decision["coverage"] is not None:
+        listed = f"The listed terms carry {decision['coverage']:.0%} of the weight."
     if decision["positive"] is None and decision["negative"] is None:
         return member + listed
     positive, negative, winner = (
@@ -31,18 +33,22 @@ def _contest(decision: Record, decided_by: str | None) -> str:
 
 def _ledger(decision: Record) -> list[str]:
     terms, rest = decision["terms"], decision["rest"]
+    sized = [term for term in terms if term["term"] is not None]
     sums = [(f"{side['count']:,} more {name}", side["sum"]) for name, side in rest.items() if side["count"]]
+    if decision["coverage"] is None:
+        sums = [(f"all {side['count']:,} together", side["sum"]) for side in rest.values() if side["count"]]
     sums += [("intercept", decision["intercept"])]
     turn = [number(decision["turns_at"], "+")] if "turns_at" in decision else []
     names = [*example_names(terms), *(name for name, _ in sums), "= value", *["the label turns at"] * len(turn)]
-    printed = amounts([term["term"] for term in terms] + [amount for _, amount in sums], decision["value"])
+    printed = amounts([term["term"] for term in sized] + [amount for _, amount in sums], decision["value"])
+    coefficients = Column("alpha*y", [number(term["alpha"] * term["y"], "+") for term in sized], right=True)
     return table(
         [
             Column("example", names),
             *label_column(terms),
-            Column("alpha*y", [number(term["alpha"] * term["y"], "+") for term in terms], right=True),
+            *([] if decision["coverage"] is None else [coefficients]),
             *number_columns(terms, "kernel"),
-            Column("term", printed + turn, right=True),
+            Column("term", ["?"] * (len(terms) - len(sized)) + printed + turn, right=True),
             *_slacks(terms),
         ]
     )

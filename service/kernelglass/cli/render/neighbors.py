@@ -17,8 +17,10 @@ def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[str]:
     def named(label: Any) -> str:
         return "the rest" if label is None else shown(label)
 
-    shares = zip(ballot["classes"], ballot["shares"], percents(ballot["shares"]), strict=True)
-    count = ", ".join(f"{named(label)} {text}" for label, share, text in shares if share)
+    count = "nearer neighbours weigh more"
+    if ballot["shares"] is not None:
+        shares = zip(ballot["classes"], ballot["shares"], percents(ballot["shares"]), strict=True)
+        count = ", ".join(f"{named(label)} {text}" for label, share, text in shares if share)
     rows = [row | {"label": named(row["label"])} for row in neighbors if row["member"] == ballot["member"]]
     lines = ["", *paragraph(f"Vote {ballot['member']}: {count}", view.width), *_neighbors(rows, view)]
     return lines + (own_vector(ballot, view) if ballot.get("vector") else [])
@@ -33,6 +35,6 @@ def _neighbors(rows: list[Record], view: View) -> list[str]:
         *label_column(rows),
         *number_columns(rows, "distance"),
     ]
-    if voted:
+    if voted and rows[0]["weight"] is not None:
         columns.append(Column("weight", adding_up([row["weight"] for row in rows], 1.0, 4, "")[:-1], right=True))
     return table(columns) + contents(rows, view)

@@ -7,6 +7,8 @@ from kernelglass.explain.rounding import adding_up
 
 def working(record: Record, view: View) -> list[str]:
     rows, others = record["neighbors"], record["others"]
+    if rows and rows[0]["weight"] is None:
+        return table([Column("example", example_names(rows)), *label_column(rows)]) + contents(rows, view)
     lines = [
         (name, row["weight"], row["weight"] * row["label"]) for name, row in zip(example_names(rows), rows, strict=True)
     ]

@@ -7,10 +7,12 @@ from kernelglass.explain.summary import counted, example_name, printed_sum
 def sum_in_words(decision: Entry, noun: str = "support vector") -> str:
     """With the ledger's own signs. `noun` is what an example is called."""
     rest = decision["rest"].values()
-    count = len(decision["terms"]) + sum(side["count"] for side in rest)
+    terms = [term for term in decision["terms"] if term["term"] is not None]  # the rest counts those withheld
+    count = len(terms) + sum(side["count"] for side in rest)
     printed = printed_sum(decision)
     words = f"{printed.pull} from {counted(count, noun)} and {printed.intercept} from the intercept"
     if not decision["terms"]:
         return f"{words}."
     strongest = decision["terms"][0]
-    return f"{words}. The largest term, {printed.term(strongest['term'])}, is from {example_name(strongest)}."
+    size = f", {printed.term(strongest['term'])}," if terms else ""
+    return f"{words}. The largest term{size} is from {example_name(strongest)}."

@@ -31,8 +31,6 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
 
     if not knn.metric.adds_up:
         request.unavailable("attributions: this distance is no sum over the features.")
-    elif request.hidden:
-        request.unavailable("attributions: a neighbour's distance by feature would show redacted values.")
     if knn.task == "search":
         request.unavailable("attributions: a search has only each neighbour's distance_by_feature.")
     elif knn.classes < 2:
@@ -52,7 +50,7 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         if not (finite := np.isfinite(values_of(splits)).all()):
             request.unavailable_for(row, _OVERFLOW)
         for at, neighbor in enumerate(entry["neighbors"]):
-            neighbor["distance_by_feature"] = named(splits[at : at + 1]) if finite and not request.hidden else None
+            neighbor["distance_by_feature"] = named(splits[at : at + 1]) if finite else None
         if knn.classes >= 2 and outcome.probabilities is not None:
             distances, answer = knn.distances_to_all(points[row : row + 1]), outcome.answers[row]
             rival = _runner_up(knn, distances, outcome.probabilities[row], answer)

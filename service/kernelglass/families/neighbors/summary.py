@@ -14,20 +14,32 @@ def summarize_working(explanation: Entry) -> str:
         where = "the first of its votes" if others else where
         if label not in first["classes"] and len(explanation["probabilities"]) == 2:  # it is "the rest" there
             own = None
-    weights = [neighbor["weight"] for neighbor in voters if neighbor["label"] == own]
+    backers = [neighbor for neighbor in voters if neighbor["label"] == own]
     return (
-        f"In {where}, {len(weights)} of the {counted(len(voters), 'nearest neighbour')} voted for {quoted(label)}, "
-        f"with {sum(weights):.0%} of the weight. The nearest is {example_name(voters[0])}, at distance "
-        f"{number(voters[0]['distance'])}.{_of_hashing(explanation)}"
+        f"In {where}, {len(backers)} of the {counted(len(voters), 'nearest neighbour')} voted for {quoted(label)}"
+        f"{_of_weight(voters, backers)}. {_of_nearest(voters)}{_of_hashing(explanation)}"
     )
+
+
+def _of_weight(voters: list[Entry], backers: list[Entry]) -> str:
+    if voters[0]["weight"] is None:
+        return ", and nearer ones weigh more"
+    return f", with {sum(neighbor['weight'] for neighbor in backers):.0%} of the weight"
+
+
+def _of_nearest(neighbors: list[Entry]) -> str:
+    distance = neighbors[0]["distance"]
+    where = "" if distance is None else f", at distance {number(distance)}"
+    return f"The nearest is {example_name(neighbors[0])}{where}."
 
 
 def _of_search(explanation: Entry) -> str:
     first, *others = explanation["neighbors"]
-    text = f"The nearest is {example_name(first)}, at distance {number(first['distance'])}."
+    text, measured = _of_nearest([first]), first["distance"] is not None
     if others:
-        text += f" The next is {example_name(others[0])}, at {number(others[0]['distance'])}."
-    if len(others) > 1:
+        where = f", at {number(others[0]['distance'])}" if measured else ""
+        text += f" The next is {example_name(others[0])}{where}."
+    if len(others) > 1 and measured:
         text += f" All {len(others) + 1} are within {number(others[-1]['distance'])}."
     return text + " A later row was as near as the last, and was left out." * explanation["tie"]["distance"]
 
@@ -49,14 +61,14 @@ def _of_neighbors(task: str, explanation: Entry) -> str:
     if not neighbors:
         return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
     among = f"the {counted(len(neighbors), 'nearest neighbour')}"
-    nearest = f"The nearest is {example_name(neighbors[0])}, at distance {number(neighbors[0]['distance'])}."
-    uniform = all(neighbor["weight"] == neighbors[0]["weight"] for neighbor in neighbors)
+    nearest, weight = _of_nearest(neighbors), neighbors[0]["weight"]
+    uniform = weight is not None and all(neighbor["weight"] == weight for neighbor in neighbors)
     if task == "regression":
         targets = [neighbor["label"] for neighbor in neighbors]
         mean, low, high = (number(each, "", digits_apart(targets)) for each in (prediction, min(targets), max(targets)))
         span = f"all {low}" if low == high else f"{low} to {high}"
         return f"Predicted {mean}, the {'' if uniform else 'weighted '}mean of {among} ({span}). {nearest}"
-    weights = [neighbor["weight"] for neighbor in neighbors if neighbor["label"] == prediction]
-    share = "" if uniform else f", with {sum(weights):.0%} of the weight"
+    backers = [neighbor for neighbor in neighbors if neighbor["label"] == prediction]
+    share = "" if uniform else _of_weight(neighbors, backers)
     tied = " The vote was tied, and went to the first class." if explanation["tie"]["vote"] else ""
-    return f"Predicted {quoted(prediction)}: {len(weights)} of {among} voted for it{share}.{tied} {nearest}"
+    return f"Predicted {quoted(prediction)}: {len(backers)} of {among} voted for it{share}.{tied} {nearest}"

@@ -47,14 +47,16 @@ class SmootherFamily(Family):
 
     def summarize(self, task: str, explanation: Entry) -> str:
         neighbors = explanation["neighbors"]
-        rows = counted(len(neighbors) + explanation["others"]["count"], "training row")
+        weighed = [each for each in neighbors if each["weight"] is not None]  # the others count those withheld
+        rows = counted(len(weighed) + explanation["others"]["count"], "training row")
         digits = digits_apart([explanation["prediction"], *(each["label"] for each in neighbors)])
         opening = f"Predicted {number(explanation['prediction'], '', digits)}, a weighted average of {rows}."
         if not neighbors:
             return opening
         first = neighbors[0]
+        size = f", {number(first['weight'])}," if weighed else ""
         return (
-            f"{opening} The largest weight, {number(first['weight'])}, is that of {example_name(first)}, "
+            f"{opening} The largest weight{size} is that of {example_name(first)}, "
             f"whose target is {number(first['label'], '', digits)}."
         )
 

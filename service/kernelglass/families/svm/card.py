@@ -23,7 +23,7 @@ def describe(model: Model, hidden: Collection[str], shows_rows: bool) -> dict[st
         single = len(svm.intercepts) == 1
         if shows_rows and not hidden:  # w is a sum of training rows, and often of very few
             card["w"] = (svm.normals[0] if single else svm.normals).tolist()
-        if svm.class_count:
+        if svm.class_count and not hidden:  # it may be the distance between two of them
             widths = [2 / length if length else None for length in np.linalg.norm(svm.normals, axis=1).tolist()]
             card["margin_width"] = widths[0] if single else widths
     return card

@@ -115,7 +115,7 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
     ]
     svm = ledgers[0].svm
     voting = len(ledgers) == 1 and svm.class_count > 0 and REST not in model.members[0].class_positions
-    votes = svm.pairs.votes(ledgers[0].values).tolist() if voting and model.threshold is None else None
+    votes = svm.pairs.votes(ledgers[0].values).tolist() if voting else None
     by_votes = voting and not (svm.break_ties and svm.class_count > 2)
     entries: list[Entry] = [
         {

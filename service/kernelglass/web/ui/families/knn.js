@@ -4,6 +4,7 @@ import { h, hint, rowNumbersHint } from "../display/dom.js";
 import { count, exampleName, labelText, number, sum, targetDigits, withParameters } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
 import { hashingFacts, hashingHint } from "./hashing.js";
+import { unmeasured } from "./unmeasured.js";
 
 const MOST_LISTED = 10;
 const MOST_ROWS = 25;
@@ -34,14 +35,18 @@ export function examples({ card, answer }) {
   return {
     all,
     listed: all.slice(0, MOST_ROWS),
-    measures: { Distance: ({ distance }) => number(distance), Say: ({ weight }) => `${number(100 * weight)}%` },
+    measures: {
+      ...(all[0]?.distance !== null && { Distance: ({ distance }) => number(distance) }),
+      ...(all[0]?.weight !== null && { Say: ({ weight }) => `${number(100 * weight)}%` }),
+    },
     footnote: all.length > MOST_ROWS && `The nearest ${MOST_ROWS} of ${all.length}.`,
-    marker: ({ weight, label }) => ({ weight, place: placeOf(card, label) }),
+    marker: ({ weight, label }) => ({ weight: weight ?? 1, place: placeOf(card, label) }),
     radius: 5,
   };
 }
 
 function voters(card, neighbors, digits) {
+  if (neighbors[0]?.weight === null) return unmeasured(card, neighbors, digits);
   const row = (name, share, place, kind) => ({ name, share, place, kind });
   const rows = neighbors.slice(0, MOST_LISTED).map((neighbor, at) => {
     const name = [tag(card, neighbor.label, digits), h("span", { class: "soft" }, ` · ${exampleName(neighbor, at)}`)];
@@ -85,7 +90,7 @@ export function working({ card, answer }) {
     ),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),
     hashingHint(answer.explanation),
-    tie.vote && !card.threshold && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),
+    tie.vote && h("p", { class: "warning" }, "The vote was tied, and went to the class that sorts first."),
     tie.distance && hint("Another example was just as near as the last one. The earlier row was taken."),
   ];
 }

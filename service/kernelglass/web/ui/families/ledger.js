@@ -1,5 +1,5 @@
 // A ledger of terms as a waterfall, from the intercept through the terms to the value.
-import { h, rowNumbersHint } from "../display/dom.js";
+import { h, hint, rowNumbersHint } from "../display/dom.js";
 import { count, exampleName } from "../display/format.js";
 import { mark, sidesOf } from "../display/marks.js";
 import { printed, waterfall } from "../display/waterfall.js";
@@ -18,7 +18,13 @@ function sideOf(decision, sign) {
   return { named: terms.slice(0, NAMED_EACH_SIDE), others: rest.count + folded.length, sum };
 }
 
+const isWithheld = (decision) => decision.coverage === null;
+
 function steps(card, decision) {
+  if (isWithheld(decision)) {
+    const { positive, negative } = decision.rest;
+    return [{ name: `All ${count(positive.count + negative.count, "example")}`, size: positive.sum + negative.sum }];
+  }
   return [1, -1].flatMap((sign) => {
     const { named, others, sum } = sideOf(decision, sign);
     const { place } = sidesOf(card, decision)[Number(sign > 0)];
@@ -29,6 +35,10 @@ function steps(card, decision) {
 }
 
 export function examples({ card }, decision) {
+  if (isWithheld(decision)) {
+    const marker = ({ y }) => ({ weight: 1, place: sidesOf(card, decision)[Number(y > 0)].place });
+    return { all: decision.terms, listed: decision.terms.slice(0, 2 * NAMED_EACH_SIDE), measures: {}, marker, radius: 5 };
+  }
   const rows = steps(card, decision);
   const { amounts } = printed(card, decision, rows);
   const pulls = new Map(rows.map(({ term }, at) => [term, amounts[at + 1]]));
@@ -43,5 +53,7 @@ export function examples({ card }, decision) {
 
 export const ledger = (card, decision) => [
   waterfall(card, decision, steps(card, decision)),
-  rowNumbersHint(decision.terms),
+  isWithheld(decision)
+    ? hint("Each example's own pull is not shown, since it would give away values that the model's owner hides.")
+    : rowNumbersHint(decision.terms),
 ];

@@ -4,6 +4,7 @@ import { h, hint, menu, rowNumbersHint } from "../display/dom.js";
 import { clipped, count, exampleName, number, sum, withParameters } from "../display/format.js";
 import { addingUp } from "../display/rounding.js";
 import { hashingFacts, hashingHint } from "./hashing.js";
+import { unmeasured } from "./unmeasured.js";
 
 const SIZES = [1, 3, 5, 10, 25];
 const MOST_ROWS = 25;
@@ -26,7 +27,7 @@ export function examples({ answer }) {
   return {
     all,
     listed: all.slice(0, MOST_ROWS),
-    measures: { Distance: ({ distance }) => number(distance) },
+    measures: all[0].distance === null ? {} : { Distance: ({ distance }) => number(distance) },
     footnote: all.length > MOST_ROWS && `The nearest ${MOST_ROWS} of ${all.length}.`,
   };
 }
@@ -58,11 +59,12 @@ export function working({ card, answer, actions }) {
   const chooser = menu("How many", sizes.map(String), sizes.indexOf(neighbors.length), (at) =>
     actions.askWith({ k: sizes[at] }),
   );
+  const measured = neighbors[0].distance !== null;
   const rows = neighbors.slice(0, MOST_ROWS).map((row, at) => bar(clipped(exampleName(row, at), 60), row.distance));
   return [
     h("div", { class: "spread" }, h("h2", {}, "The nearest rows"), chooser),
-    hint("Each bar is a distance. The shorter it is, the more that row is like this case."),
-    h("div", { class: "part", id: "found" }, bars(rows)),
+    measured && hint("Each bar is a distance. The shorter it is, the more that row is like this case."),
+    h("div", { class: "part", id: "found" }, measured ? bars(rows) : unmeasured(card, neighbors)),
     rowNumbersHint(neighbors),
     hashingHint(answer.explanation),
     tie.distance && hint("Another row was just as near as the last one. The earlier row was taken."),

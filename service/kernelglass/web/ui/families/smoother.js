@@ -3,6 +3,7 @@ import { percentBars } from "../display/bars.js";
 import { h, hint, rowNumbersHint } from "../display/dom.js";
 import { count, exampleName, number, targetDigits } from "../display/format.js";
 import { placeOf, tag } from "../display/marks.js";
+import { unmeasured } from "./unmeasured.js";
 
 const MOST_LISTED = 10;
 
@@ -20,6 +21,8 @@ export const gist = (card) =>
     ? "The trend among the most similar training examples, followed to this case."
     : "An average of the training examples, in which the most similar count most.";
 
+const isWithheld = (neighbors) => neighbors[0]?.weight === null;
+
 const share = (weight) => `${number(100 * weight)}%`;
 
 export function examples({ card, answer }) {
@@ -27,8 +30,8 @@ export function examples({ card, answer }) {
   return {
     all: neighbors,
     listed: neighbors,
-    measures: { Distance: ({ distance }) => number(distance), Weight: ({ weight }) => share(weight) },
-    marker: ({ weight, label }) => ({ weight: Math.abs(weight), place: placeOf(card, label) }),
+    measures: isWithheld(neighbors) ? {} : { Distance: ({ distance }) => number(distance), Weight: ({ weight }) => share(weight) },
+    marker: ({ weight, label }) => ({ weight: Math.abs(weight ?? 1), place: placeOf(card, label) }),
     radius: 8,
   };
 }
@@ -48,7 +51,7 @@ export function working({ card, answer }) {
       "Each training example's value is multiplied by its weight, and these add up to the result. ",
       card.local_linear ? "To follow the trend, some weights may be negative." : "The nearer one is, the more it weighs.",
     ),
-    percentBars(rows, { zero: card.local_linear }),
+    isWithheld(neighbors) ? unmeasured(card, neighbors, digits) : percentBars(rows, { zero: card.local_linear }),
     rowNumbersHint(neighbors),
   ];
 }
