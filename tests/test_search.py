@@ -142,8 +142,7 @@ def test_the_budgets_count_k(service):
 
 
 def test_the_ids_are_the_answer_whatever_is_hidden(service):
-    for name in ("hidden", "silent"):
-        assert_found(service.post("/predict", name).json, 3)
+    assert_found(service.post("/predict", "silent").json, 3)
     assert service.post("/explain", "silent").status_code == 403
     shown = [service.post("/explain", name, include=INCLUDES) for name in ("docs", "hidden")]
     nearest = COSINE.kneighbors(QUERIES)[1][0, 0]
@@ -151,18 +150,22 @@ def test_the_ids_are_the_answer_whatever_is_hidden(service):
     assert shown[1].json["explanations"][0]["neighbors"][0]["id"] == IDS[nearest]
 
 
-def test_a_secret_search_gives_no_distance_anywhere(service):
+@pytest.mark.parametrize("name", ["hidden", "secret"])
+def test_a_redacted_search_gives_no_distance_anywhere(service, name):
     expected = IDS[COSINE.kneighbors(QUERIES)[1]].tolist()
-    for path in ("/predict", "/v1/models/secret:predict", "/invocations"):
-        reply = service.post(path, "secret").json
+    for path in ("/predict", f"/v1/models/{name}:predict", "/invocations"):
+        reply = service.post(path, name).json
         assert (reply["neighbors"], reply["distances"]) == (expected, None)
         assert "unavailable" in [each["code"] for each in reply["warnings"]]
     body = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": QUERIES.shape, "data": QUERIES.tolist()}]}
-    for reply in (service.http.get("/v2/models/secret"), service.http.post("/v2/models/secret/infer", json=body)):
-        assert [each["name"] for each in reply.json["outputs"]] == ["predict", "neighbors"]
-    refused = service.http.post("/v2/models/secret/infer", json=body | {"outputs": [{"name": "distances"}]})
+    for reply in (service.http.get(f"/v2/models/{name}"), service.http.post(f"/v2/models/{name}/infer", json=body)):
+        assert [each["name"] for each in reply.json["outputs"] if each["name"] != "explanation"] == [
+            "predict",
+            "neighbors",
+        ]
+    refused = service.http.post(f"/v2/models/{name}/infer", json=body | {"outputs": [{"name": "distances"}]})
     assert "this model has no" in refused.json["error"]
-    scored = service.run("predict", "secret", service.folder / "queries.csv").stdout
+    scored = service.run("predict", name, service.folder / "queries.csv").stdout
     assert scored.splitlines()[0].endswith("prediction,neighbor_1,neighbor_2,neighbor_3")
 
 

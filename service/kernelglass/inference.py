@@ -19,7 +19,7 @@ from kernelglass.features.notes import quoted
 from kernelglass.features.rows import as_list
 from kernelglass.model import Model
 from kernelglass.model import card as cards
-from kernelglass.model.answering import evaluate
+from kernelglass.model.answering import evaluate, why_no_std
 from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k
 from kernelglass.registry import Registry, Served
@@ -48,7 +48,8 @@ def predict(
     wanted = _DETAILS if include is None else include
     k = chosen_k(model, k)
     batch = _read(served, instances)
-    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted, k=k)
+    no_std = why_no_std(model, hidden_features(served)) if "std" in wanted else None
+    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted and not no_std, k=k)
     if seen is not None:
         seen.append(outcome)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
@@ -64,8 +65,8 @@ def predict(
             answers[name] = numbers.tolist()
         elif include is not None:
             answers[name] = None
-            if name in _DETAILS:
-                batch.notes.add_reason("unavailable", None, range(len(batch)), f"{name}: this model has none.")
+            reason = no_std if name == "std" and no_std else f"{name}: this model has none."
+            batch.notes.add_reason("unavailable", None, range(len(batch)), reason)
     return _reply(served, batch, answers)
 
 
@@ -104,7 +105,7 @@ def card(served: Served) -> Reply:
 
 def gives_distances(served: Served) -> bool:
     """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
-    return served.model.task == "search" and (served.settings.explain or not served.settings.redact)
+    return served.model.task == "search" and not served.settings.redact
 
 
 def _require_explanations(served: Served) -> None:

@@ -143,6 +143,16 @@ def test_a_lone_support_vector_is_not_given_away_by_a_total_or_the_baseline(load
     assert list(decision.attributions.values.values()) == pytest.approx(svc.coef_[0] * list(QUERY.values()))
 
 
+def test_a_process_gives_no_deviation_which_would_measure_the_way_to_a_lone_row(load):
+    process = GaussianProcessRegressor(RBF(2), optimizer=None).fit(pd.DataFrame([{"age": 4.25, "income": 3.5}]), [0])
+    (std,) = load(process).predict(QUERY, include=["std"]).std
+    assert QUERY["income"] + 2 * np.sqrt(-np.log(1 - std**2)) == pytest.approx(3.5)
+    model = load(process, REDACT)
+    assert model.predict(QUERY, include=["std"]).std is None
+    assert model.explain(QUERY, include=["std"]).explanations[0].std is None
+    assert not model.card["std"]
+
+
 def test_warnings_do_not_mark_out_the_range(load):
     sweep = [QUERY | {"income": income} for income in np.linspace(-100, 100, 201)]
     estimator = KNeighborsClassifier().fit(ROWS, CLASSES)

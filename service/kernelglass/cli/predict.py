@@ -52,12 +52,12 @@ def predict(
     from kernelglass.budgets.costs import prediction_work
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
-    from kernelglass.inference import gives_distances
+    from kernelglass.inference import gives_distances, hidden_features
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
     from kernelglass.tables.writer import csv_text, guarded
 
-    if include and (reason := why_no_std(served.model)):
+    if include and (reason := why_no_std(served.model, hidden_features(served))):
         raise click.UsageError(f"--include {reason} Leave it out.")
     connection = nullcontext() if scheduler is None else open_cluster(scheduler)
     with open_data(data, served.model) as (table, reader), connection as cluster:

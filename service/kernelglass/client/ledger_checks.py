@@ -6,7 +6,7 @@ from typing import Any
 
 from kernelglass.client import structures
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, kernel_value, near
-from kernelglass.results import Decision, Explanation, Term
+from kernelglass.results import Decision, Explanation
 
 
 def faults(explanation: Explanation, card: Card) -> Iterator[str]:
@@ -50,12 +50,12 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
             yield "probabilities are not one for each class, adding up to 1."
 
 
-def _of_structures(term: Term, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
+def _of_structures(term: Any, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
     if not near(term.kernel, computed := structures.kernel_value(kernel, own, structures.value_of(term))):
         yield f"kernel is {term.kernel!r}, but the two values give {computed!r}."
 
 
-def _of_shares(decision: Decision, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
+def _of_shares(decision: Any, kernel: Mapping[str, Any], own: Any) -> Iterator[str]:
     if (shares := decision.shares) is None:
         return
     if len(shares) != (count := len(structures.labels_of(own, kernel["name"] in ("subset_tree", "subtree")))):
@@ -65,14 +65,14 @@ def _of_shares(decision: Decision, kernel: Mapping[str, Any], own: Any) -> Itera
         yield "shares do not add up to the value less the intercept."
 
 
-def _of_vectors(term: Term, kernel: Mapping[str, Any], point: Any) -> Iterator[str]:
+def _of_vectors(term: Any, kernel: Mapping[str, Any], point: Any) -> Iterator[str]:
     if term.vector is None:
         yield "vector is missing."
     elif not near(term.kernel, *(computed := kernel_value(kernel, point, term.vector))):
         yield f"kernel is {term.kernel!r}, but the vectors give {computed[0]!r}."
 
 
-def _of_term(term: Term, decision: Decision) -> Iterator[str]:
+def _of_term(term: Any, decision: Decision) -> Iterator[str]:
     if not term.alpha > 0 or term.y not in (1, -1):
         yield "alpha must be above 0, and y +1 or -1."
     elif not near(term.term, product := term.alpha * term.y * term.kernel):
@@ -81,7 +81,7 @@ def _of_term(term: Term, decision: Decision) -> Iterator[str]:
         yield f"label is {term.label!r}, which is not the class on the side of y = {term.y}."
 
 
-def _of_sums(decision: Decision) -> Iterator[str]:
+def _of_sums(decision: Any) -> Iterator[str]:
     terms, rest = [term.term for term in decision.terms], [decision.rest.positive.sum, decision.rest.negative.sum]
     shown, total = fsum(map(abs, terms)), fsum(map(abs, terms + rest))
     # The value is the prediction's own, which may come from a faster sum that is right to 1e-9 of its terms.
@@ -97,7 +97,7 @@ def _of_sums(decision: Decision) -> Iterator[str]:
             yield "attributions do not add up to the value less the baseline's."
 
 
-def _of_rest(decision: Decision) -> Iterator[str]:
+def _of_rest(decision: Any) -> Iterator[str]:
     for name, sign, rest in (("positive", 1, decision.rest.positive), ("negative", -1, decision.rest.negative)):
         smallest = min((abs(term.term) for term in decision.terms if term.term * sign > 0), default=float("inf"))
         most = rest.count * smallest * (1 + TOLERANCE) if rest.count else 0

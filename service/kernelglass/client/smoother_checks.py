@@ -29,7 +29,7 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
         yield f"others.weight is {others.weight!r}, which rows no weightier than those listed cannot add up to."
     if not near(1, total := fsum([*weights, others.weight]), fsum(map(abs, weights))):
         yield f"the weights add up to {total!r}, and not to 1."
-    terms = [others.sum, *(neighbor.weight * neighbor.label for neighbor in neighbors)]  # type: ignore[operator]
+    terms = [others.sum, *(weight * neighbor.label for weight, neighbor in zip(weights, neighbors, strict=True))]
     if not near(explanation.prediction, value := fsum(terms), fsum(map(abs, terms))):  # type: ignore[arg-type]
         yield f"prediction is {explanation.prediction!r}, but the weighted labels and the others add up to {value!r}."
     if (parts := explanation.attributions) and parts.baseline:

@@ -94,6 +94,13 @@ def _baseline(model: Model, batch: Batch, options: ExplainOptions, hidden: Colle
     return spaces
 
 
+def _deviations(request: Request, answer: answering.Answer) -> list[Any]:
+    if reason := answering.why_no_std(request.model, request.hidden):
+        request.unavailable(reason)
+        return [None] * len(request.batch)
+    return answering.deviations(request.model, request.batch, answer.spaces).tolist()
+
+
 def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> list[Entry]:
     model = request.model
     answer = answering.answer(model, request.batch, k=chosen_k(model, request.options.k))
@@ -111,8 +118,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
     if request.wants("novelty"):
         columns["novelty"] = novelty(request, answer)
     if request.wants("std"):
-        std = answering.deviations(model, request.batch, answer.spaces)
-        columns["std"] = [None] * len(request.batch) if std is None else std.tolist()
+        columns["std"] = _deviations(request, answer)
     explanations, words = [], Words(request)
     for row, (prediction, body) in checked(enumerate(zip(model.labels(outcome.answers), bodies, strict=True))):
         explanation = {"prediction": prediction, "summary": ""}

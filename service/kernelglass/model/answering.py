@@ -1,5 +1,6 @@
 """The one road from checked instances to answers. Predictions, explanations and counterfactuals all take it."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -55,17 +56,16 @@ def _final(model: Model, batch: Batch, details: bool, with_std: bool, k: int | N
     return outcome
 
 
-def why_no_std(model: Model) -> str | None:
+def why_no_std(model: Model, hidden: Collection[str]) -> str | None:
     if not model.traits.std:
         return "std: only a Gaussian process has one."
+    if hidden:
+        return "std: it gives the distance to the nearest training rows, which have redacted values."
     return None if model.target is None else "std: a deviation cannot be taken back through the target's transform."
 
 
-def deviations(model: Model, batch: Batch, spaces: list[Matrix]) -> Vector | None:
-    """Each answer's standard deviation, or None with the reason in the batch's notes."""
-    if reason := why_no_std(model):
-        batch.notes.add_reason("unavailable", None, range(batch.first_row, batch.first_row + len(batch)), reason)
-        return None
+def deviations(model: Model, batch: Batch, spaces: list[Matrix]) -> Vector:
+    """Each answer's standard deviation. Ask `why_no_std` first."""
     std = model.members[0].estimator.std(spaces[0])
     if not (finite := np.isfinite(std)).all():
         batch.refuse(None, ~finite, OVERFLOW)

@@ -9,12 +9,12 @@ from kernelglass.results.fields import Label, _about, _optional
 
 @dataclass(kw_only=True)
 class Term(Example):
-    """A support vector's line in the ledger."""
+    """A support vector's line in the ledger. Under redaction its numbers are null, and `rest` holds its term."""
 
-    alpha: float = _about("Its dual coefficient, above 0.")
+    alpha: float | None = _about("Its dual coefficient, above 0.")
     y: int = _about("+1 or -1: the side it pulls to.")
-    kernel: float = _about("Its kernel value with the instance.")
-    term: float = _about("alpha * y * kernel.")
+    kernel: float | None = _about("Its kernel value with the instance.")
+    term: float | None = _about("alpha * y * kernel.")
     slack: float | None = _about("Its own hinge loss: 0 on the margin, up to 1 inside, above 1 when misclassified.")
 
 
@@ -28,7 +28,7 @@ class Remainder:
 
 @dataclass(kw_only=True)
 class Rest:
-    """The terms that are not listed."""
+    """The terms that are not listed. Under redaction a ledger has all its terms as one sum, on that sum's side."""
 
     positive: Remainder = _about("Those above 0.")
     negative: Remainder = _about("Those below 0.")
@@ -49,7 +49,7 @@ class Decision:
     member: int | None = _optional("Which of the model's SVMs this is, from 0, where it holds several.")
     negative: Label | None = _about("The class that a value below 0 stands for; null for the rest, in one-vs-rest.")
     positive: Label | None = _about("The class that a value above 0 stands for: the later of the two.")
-    winner: Label | None = _about("The class that the value's sign favours. A threshold or calibration may differ.")
+    winner: Label | None = _about("By the value's sign; under a threshold or a calibration, the prediction's side.")
     value: float = _about("The decision value: the functional margin, signed.")
     turns_at: float | None = _optional("The value at which a threshold or a calibration turns the label.")
     reversed: bool | None = _optional("True if a calibration gives the later class to the values below `turns_at`.")
@@ -57,7 +57,7 @@ class Decision:
     geometric_margin: float | None = _optional("value / |w|: a distance in the kernel's feature space.")
     terms: list[Term] = _about("The largest terms of each sign, by size descending.")
     rest: Rest = _about("All other terms, summed by sign.")
-    coverage: float = _about("The listed terms' share of the absolute sum.")
+    coverage: float | None = _about("The listed terms' share of the absolute sum; null under redaction.")
     attributions: Attributions | None = _optional("The value, split by feature.")
     shares: list[float] | None = _optional(
         "value - intercept, split among a string's letters, a tree's nodes in preorder, or a graph's nodes."

@@ -65,7 +65,7 @@ class KernelRegressionFamily(Family):
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         (machine,) = model.estimators(KernelRegression)
         counts = {"training_rows": machine.examples.shape[0]}
-        return {"kernel": machine.kernel.describe(), "std": why_no_std(model) is None, "counts": counts}
+        return {"kernel": machine.kernel.describe(), "std": why_no_std(model, hidden) is None, "counts": counts}
 
 
 def _attributor(request: Request, machine: KernelRegression) -> attributions.Attributor | None:
