@@ -137,7 +137,10 @@ def test_a_private_model_shows_nothing_of_its_examples(service, kernel):
         assert "pattern" not in explanation["summary"]
         for decision in explanation["decisions"]:
             assert (decision["shares"], decision["patterns"]) == (None, None)
-            assert {term["features"] for term in decision["terms"]} == {None}
+            assert {term[name] for term in decision["terms"] for name in ("features", "kernel", "term")} == {None}
+            total = decision["intercept"] + sum(side["sum"] for side in decision["rest"].values())
+            assert total == pytest.approx(decision["value"])
+        assert explanation["novelty"]["distance"] is None
 
 
 @pytest.mark.parametrize(
