@@ -46,7 +46,6 @@ def scripted(monkeypatch):
 
         do_POST = do_GET
 
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=script.pauses.append, time=time.time))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -113,6 +112,16 @@ def test_the_key_is_sent_even_where_a_netrc_knows_the_host(scripted, tmp_path, m
     scripted.replies = [LISTING]
     Client(scripted.url, api_key="key\n").models()
     assert scripted.headers[0]["Authorization"] == "Bearer key"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_call_to_this_machine_goes_past_the_proxy(scripted, monkeypatch, host):
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", scripted.url.replace("//", "//me:secret@"))
+    scripted.replies = [LISTING]
+    Client(scripted.url.replace("127.0.0.1", host)).models()
+    assert "Proxy-Authorization" not in scripted.headers[0]
 
 
 def test_later_batches_are_held_to_the_version_and_digest_of_the_first(scripted):

@@ -1,11 +1,13 @@
 """One HTTP exchange: the key, timeouts, retries, and refusals as exceptions."""
 
+import ipaddress
 import random
 import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 import requests
@@ -52,6 +54,9 @@ class Transport:
         self._url, self._timeout, self._retries = url.rstrip("/"), timeout, retries
         self.shown_url = re.sub(r"//[^/]*@", "//", self._url)  # without a password
         self._session = requests.Session()
+        # requests would hand even a call to this machine, with its rows and key, to the proxy in HTTP_PROXY.
+        host = _host_of(url)
+        self._proxies = {"no_proxy": host} if _is_this_machine(host) else {}
         if api_key:
             self._session.auth = _Bearer(api_key)
 
@@ -93,6 +98,7 @@ class Transport:
             headers={} if body is None else {"Content-Type": "application/json"},
             timeout=self._timeout,
             allow_redirects=False,
+            proxies=dict(self._proxies),  # a copy, since requests adds to it
         )
 
     def _why_unreachable(self, failure: requests.RequestException) -> str:
@@ -133,6 +139,21 @@ class _Bearer(requests.auth.AuthBase):
     def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._key}"
         return request
+
+
+def _host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        raise errors.SettingsError("url: expected an address such as http://localhost:8000.") from None
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def _worth_retrying(failure: requests.RequestException) -> bool:
