@@ -53,7 +53,7 @@ def evaluate(tmp_path, monkeypatch):
             joblib.dump(estimator, name := "bare.joblib")
         else:
             kernelglass.publish(estimator, name := "attached", ".", data=data, **options)
-        (tmp_path / name).with_suffix(".toml").write_text(settings)
+        (tmp_path / name).with_suffix(".toml").write_text(settings or "explain = true")
         (tmp_path / "rows.csv").write_text(table if isinstance(table, str) else table.to_csv(index=False))
         arguments = ["evaluate", name, "rows.csv", *flags, *["--json"] * as_json]
         result = CliRunner().invoke(main, arguments, catch_exceptions=False)

@@ -25,7 +25,7 @@ INSTANCES = QUERIES.to_dict("records")
 
 def saved(folder, estimator, settings=""):
     joblib.dump(estimator, folder / "m.joblib")
-    (folder / "m.toml").write_text(settings)
+    (folder / "m.toml").write_text(settings or "explain = true")
     return kernelglass.load(folder / "m.joblib")
 
 

@@ -19,7 +19,7 @@ LABELS = ["pos", "neg"] * 4
 
 def served(folder, pipeline, settings=""):
     joblib.dump(pipeline, folder / "m.joblib")
-    (folder / "m.toml").write_text(settings)
+    (folder / "m.toml").write_text(settings or "explain = true")
     return kernelglass.load(folder / "m.joblib")
 
 

@@ -92,7 +92,7 @@ def test_a_pin_is_never_answered_by_another_version(models, new_registry):
             registry.refresh().resolve("a", None)
 
 
-@pytest.mark.parametrize("broken", [b"redact = [", b'redact = ["x11"]'])
+@pytest.mark.parametrize("broken", [b"redact = [", b'immutable = ["x11"]'])
 def test_broken_settings_leave_the_last_good_ones_or_nothing_served(models, new_registry, broken):
     put(models / "a.joblib")
     put(models / "a.toml", b"explain = false")

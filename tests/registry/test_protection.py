@@ -90,7 +90,7 @@ def test_an_empty_or_refused_file_never_loosens(models, new_worker, clock, caplo
     for clock.now in 1, 1000, 2000:
         for explain, redact in hiding(worker), hiding(new_worker()):
             assert not explain
-            assert redact >= {"x0", "x1"}
+            assert redact == {"*"} or redact >= {"x0", "x1"}
     assert "a.toml" in caplog.text
 
 
@@ -178,7 +178,7 @@ def test_an_alias_names_its_feature_and_a_name_that_may_mean_two_hides_both(mode
 def test_a_name_that_a_version_lacks_and_a_misplaced_file_are_said_everywhere(models, new_registry, tmp_path, caplog):
     put(models / "a/1/model.joblib", saved("income", "age"))
     put(models / "a.toml", b'redact = ["income"]')
-    put(models / "a/a.toml", b"explain = false")
+    put(models / "a/a.toml", b'description = "Pay"')
     pd.DataFrame(ROWS, columns=["salary", "age"]).assign(y=ROWS[:, 0] > 1500).to_csv(tmp_path / "d.csv", index=False)
     command = ["train", str(tmp_path / "d.csv"), "--name", "a", "--target", "y", "--models", str(models)]
     trained = CliRunner().invoke(main, command)
@@ -186,7 +186,7 @@ def test_a_name_that_a_version_lacks_and_a_misplaced_file_are_said_everywhere(mo
         kernelglass.publish(fitted("salary", "age"), "a", models)
     registry = new_registry()
     with caplog.at_level(logging.WARNING):
-        assert inference.card(registry.refresh().resolve("a", 2))["redact"] == []
+        assert inference.card(registry.refresh().resolve("a", 2))["redact"] == "*"
     for said in trained.output, str([each.message for each in caught]), warnings_of(registry, 2), caplog.text:
         assert '"redact" names "income", which this version does not have' in said
         assert "a/a.toml has no effect" in said

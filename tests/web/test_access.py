@@ -101,7 +101,8 @@ def test_settings_do_not_show_their_keys():
 @pytest.mark.parametrize("estimator", [KNeighborsClassifier(1), SVC(gamma=0.1)], ids=str)
 def test_no_route_shows_what_is_redacted_or_explains_when_that_is_off(tmp_path, estimator):
     estimator.fit([[0, 7.654321], [2, 9.654321]], [0, 1])
-    for name, toml in {"plain": "", "hidden": 'redact = ["x1"]', "off": 'explain = false\nredact = "*"'}.items():
+    files = {"plain": "explain = true", "hidden": 'redact = ["x1"]', "off": 'explain = false\nredact = "*"'}
+    for name, toml in files.items():
         joblib.dump(estimator, tmp_path / f"{name}.joblib")
         (tmp_path / f"{name}.toml").write_text(toml)
     settings = Settings(models=tmp_path, cache_dir=tmp_path / ".cache", workers=1)

@@ -1,5 +1,6 @@
 """`kernelglass models`."""
 
+import logging
 from typing import Any
 
 import click
@@ -15,10 +16,13 @@ def models(demo: bool, **flags: str | None) -> None:
     settings = settings_from(flags, demo)
     from kernelglass.inference import Inference
     from kernelglass.registry import Registry
+    from kernelglass.registry.scan import VersionKey
 
+    logging.getLogger("kernelglass").addHandler(logging.NullHandler())  # what it would log is told below
     registry = Registry(settings)
     registry.refresh()
     inference = Inference(registry, settings)
+    waits = registry.waits_of_servers()
     rows, faults, warnings = [], [], []
     for model in inference.listing()["models"]:
         name = model["name"]
@@ -26,6 +30,12 @@ def models(demo: bool, **flags: str | None) -> None:
             version, state = entry["version"], entry["state"]
             facts = _facts(inference.card(inference.resolve(name, version))) if state == "ready" else []
             is_default = version == model["default_version"] and len(model["versions"]) > 1
+            if reason := entry.get("waiting"):
+                state = "waiting"
+                warnings.append(f"{name}, version {version} is waiting: {reason}")
+            elif reason := waits.get(VersionKey(name, version)):
+                state = "waiting"
+                warnings.append(f"{name}, version {version} is waiting on a running server: {reason}")
             rows.append([name, f"{version} (default)" if is_default else str(version), state, *facts])
             warnings += [f"{name}, version {version}: {note}" for note in entry.get("warnings", ())]
             if "error" in entry:

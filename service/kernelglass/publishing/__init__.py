@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.arrays import Vector
-from kernelglass.errors import Fault, InvalidInputError, SettingsError
+from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
 from kernelglass.publishing.baseline import with_default_baseline
@@ -16,9 +16,7 @@ from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
 from kernelglass.publishing.thresholds import with_threshold
 from kernelglass.publishing.versions import Published, check_name, write_version
-from kernelglass.registry.feature_names import unmatched
-from kernelglass.registry.model_settings import read_settings
-from kernelglass.registry.scan import misplaced_settings
+from kernelglass.registry.direct import settings_warnings
 
 __all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "recall_asked", "renumbered"]
 
@@ -81,12 +79,7 @@ def publish_structured(
 def _write(model: Model, name: str, models: Path, report: Callable[[str], None] | None) -> Published:
     """Write the version, and say where the model's settings will miss it."""
     published = write_version(model, name, models)
-    folder = published.path.parent
-    try:
-        notes = unmatched(name, read_settings(folder.with_name(f"{name}.toml")), model)
-    except (OSError, SettingsError) as error:
-        notes = [str(error)]
-    for note in notes + misplaced_settings(folder):
+    for note in settings_warnings(published.path.parent, model):
         if report is None:
             warnings.warn(note, stacklevel=4)
         else:

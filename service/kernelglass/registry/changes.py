@@ -16,7 +16,7 @@ def log_changes(before: Snapshot, after: Snapshot) -> None:
         logger.info('Model "%s" was removed.', name)
     for name, model in after.models.items():
         earlier = before.models.get(name) or ModelState({}, model.default_version, model.settings)
-        for note in sorted({*model.warnings} - {*earlier.warnings}):
+        for note in sorted({*model.notes} - {*earlier.notes}):
             logger.warning("%s", note)
         if shows_more(model.settings, earlier.settings):
             now = map(json.dumps, (model.settings.explain, model.settings.redact))
@@ -32,5 +32,7 @@ def _log_version(subject: str, earlier: VersionState, found: VersionState) -> No
             logger.warning("%s %s. %s", subject, verdict, found.error)
         elif found.compiled:
             logger.info("%s is ready (%s).", subject, found.compiled.digest)
-    for note in sorted({*found.warnings} - {*earlier.warnings}):
+    if found.waiting and found.waiting != earlier.waiting:
+        logger.warning("%s is waiting: %s", subject, found.waiting)
+    for note in sorted({*found.notes} - {*earlier.notes}):
         logger.warning("%s: %s", subject, note)

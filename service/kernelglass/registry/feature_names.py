@@ -1,7 +1,7 @@
 """The features that a model's settings name, found in each version however that spells them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
@@ -13,14 +13,12 @@ from kernelglass.model import Model
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.tables.spelling import loose_name
 
-_EFFECTS = {"redact": "hides nothing", "immutable": "holds nothing still"}
-
 
 def fitted_to(model: Model, settings: ModelSettings) -> ModelSettings:
     """The settings in this version's own names. A name that it does not have stays as it is."""
 
     def own(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(each for name in names for each in _meant_by(model, name) or [name]))
+        return tuple(dict.fromkeys(each for name in names for each in meant_by(model, name) or [name]))
 
     rules = dict(settings.counterfactual)
     for key in rules.keys() & {"directions", "allowed"}:
@@ -30,11 +28,11 @@ def fitted_to(model: Model, settings: ModelSettings) -> ModelSettings:
 
 
 def unmatched(name: str, settings: ModelSettings, model: Model) -> list[str]:
-    """A warning for each feature that the settings name and this version does not have."""
-    missing = [(key, feature, _EFFECTS[key]) for key, feature in _listed(settings) if not _meant_by(model, feature)]
+    """A warning for each feature that a counterfactual's rules name and this version does not have."""
+    missing = [("immutable", name, "holds nothing still") for name in settings.immutable if not meant_by(model, name)]
     for key in "directions", "allowed":
         for feature in settings.counterfactual.get(key, ()):
-            if not (_meant_by(model, feature) or _groups_meant_by(model, feature)):
+            if not (meant_by(model, feature) or _groups_meant_by(model, feature)):
                 missing.append((key, feature, "has no effect"))
     return [
         f'{name}.toml: "{key}" names {quoted(feature)}, which this version does not have, so here it {effect}. '
@@ -48,11 +46,10 @@ def complaint_about(name: str, settings: ModelSettings, versions: Collection[Mod
 
     One version is enough: otherwise a rollback would be refused over a feature that only the newer version has.
     """
-    for key, feature in _listed(settings):
-        if not any(_meant_by(model, feature) for model in versions):
-            close = get_close_matches(feature, {other for model in versions for other in model.feature_names}, n=1)
-            hint = f'Did you mean "{close[0]}"?' if close else "Use the names that the model was fitted with."
-            return f'{name}.toml: "{key}" names the unknown feature "{feature}". {hint}'
+    for feature in settings.immutable:
+        if not any(meant_by(model, feature) for model in versions):
+            hint = likely_feature(feature, versions)
+            return f'{name}.toml: "immutable" names the unknown feature "{feature}". {hint}'
     for rule in single_rules(settings.counterfactual):
         faults = [_fault(model, replace(settings, counterfactual=rule)) for model in versions]
         if all(faults):
@@ -65,12 +62,13 @@ def _fault(model: Model, settings: ModelSettings) -> str | None:
     return fault_of(own.counterfactual, model, model.feature_names if own.redact == "*" else own.redact)
 
 
-def _listed(settings: ModelSettings) -> Iterator[tuple[str, str]]:
-    yield from (("immutable", feature) for feature in settings.immutable)
-    yield from (("redact", feature) for feature in (() if settings.redact == "*" else settings.redact))
+def likely_feature(name: str, versions: Collection[Model]) -> str:
+    """Advice for a name that no feature has."""
+    close = get_close_matches(name, {feature for model in versions for feature in model.feature_names}, n=1)
+    return f'Did you mean "{close[0]}"?' if close else "Use the names that the model was fitted with."
 
 
-def _meant_by(model: Model, name: str) -> list[str]:
+def meant_by(model: Model, name: str) -> list[str]:
     """The features with this name or alias, or else those that a file's column of this name would be read as."""
     exact, loose = _spellings(tuple(model.feature_names), tuple(aliases_of(model.features)))
     return list(dict.fromkeys(exact.get(name) or loose.get(loose_name(name), [])))
@@ -93,5 +91,5 @@ def _groups_meant_by(model: Model, name: str) -> list[str]:
 
 def _subject(model: Model, name: str, taken: Collection[str]) -> str:
     """The one feature or group of dummies that a rule is about, unless that has a rule under its own name."""
-    meant = _meant_by(model, name) or _groups_meant_by(model, name)
+    meant = meant_by(model, name) or _groups_meant_by(model, name)
     return meant[0] if len(meant) == 1 and meant[0] not in taken else name

@@ -1,27 +1,53 @@
 """What one process holds of one model, and the rules for what serves: last good copies, settings and the default."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
+from kernelglass.model import Model
 from kernelglass.registry.compiling.compiled import CompiledModel
-from kernelglass.registry.feature_names import complaint_about, fitted_to, unmatched
+from kernelglass.registry.doubts import absent_from, despite_files, for_version, idle_files
+from kernelglass.registry.feature_names import complaint_about, unmatched
+from kernelglass.registry.makeup import Makeup
 from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.protection import tightened, waiting_note
+from kernelglass.registry.rollout import Copy, is_compared, missing_pieces, wait_to_appear, wait_to_replace
 from kernelglass.registry.scan import SettingsFile, VersionFiles
 from kernelglass.registry.snapshot import ModelState, VersionState
+from kernelglass.registry.stray_settings import Stray
+
+
+@dataclass(frozen=True)
+class Loaded:
+    compiled: CompiledModel
+    copy: Copy
+
+    @classmethod
+    def of(cls, compiled: CompiledModel, version: int, files: PieceFiles) -> "Loaded":
+        return cls(compiled, Copy(version, files, Makeup.of(compiled.model)))
 
 
 @dataclass
 class HeldVersion:
+    number: int
     source: VersionFiles
-    compiled: CompiledModel | None = None  # the last good copy, perhaps made from files that have since changed
-    current: bool = False  # whether `compiled` was made from `source` as it is now
+    changed_at: float  # when `source` was first seen as it is
+    good: Loaded | None = None  # the last good copy, perhaps made from files that have since changed
+    latest: Loaded | None = None  # made from `source` as it is now; it becomes `good` once it has nothing to wait for
     error: str | None = None
+    waiting: str | None = None  # why `latest` is not `good` yet
+    lacking: str | None = None  # why it is not to be the default
     failed_maps: int = 0
     retry_at: float = 0.0  # on the monotonic clock; infinite if only another file can help
 
     @property
+    def compiled(self) -> CompiledModel | None:
+        return self.good.compiled if self.good else None
+
+    @property
     def undecided(self) -> bool:
-        return not self.current and not self.error
+        return not self.error and (self.latest is None or self.latest is not self.good)
 
 
 @dataclass
@@ -31,30 +57,51 @@ class HeldModel:
     written: ModelSettings | str = field(default_factory=ModelSettings)  # the file's settings, or why it was refused
     settings: ModelSettings | None = None  # the last good ones
     serving: int | None = None  # the last default version that was ready
+    removed: set[int] = field(default_factory=set)  # the versions that the folder no longer holds
 
-    def follow(self, sources: dict[int, VersionFiles], file: SettingsFile) -> None:
-        """Bring the versions and the written settings in line with what the folder holds now."""
+    def follow(self, sources: dict[int, VersionFiles], file: SettingsFile, seen: Callable[[str], float]) -> None:
+        """Bring the versions and the written settings in line with what the folder holds now. `seen` dates a stamp."""
         self.written = self.settings if file.no_bytes and self.settings else file.written
         for number, source in sources.items():
             held = self.versions.get(number)
             if held is None or held.source != source:
-                self.versions[number] = HeldVersion(source, held.compiled if held else None, error=source.problem)
-        # If the serving version was removed as another was added, it goes on serving until that one is compiled.
-        compiling = any(self.versions[number].undecided for number in sources)
-        for number in self.versions.keys() - sources.keys():
-            if not (compiling and number == self.serving):
+                good = held.good if held else None
+                self.versions[number] = HeldVersion(number, source, seen(source.stamp), good, error=source.problem)
+        self.removed = self.versions.keys() - sources.keys()
+        self._drop_removed()
+
+    def _drop_removed(self) -> None:
+        """If the serving version was removed as another was added, it goes on serving until that one can."""
+        has_successor = any(held.undecided for number, held in self.versions.items() if number not in self.removed)
+        for number in self.removed & self.versions.keys():
+            if not (has_successor and number == self.serving):
                 del self.versions[number]
+
+    def trusts(self, file: SettingsFile) -> bool:
+        """Whether the file is in force, with no name in `redact` that may be misspelt. Only then may it show more."""
+        if self.settings is None or self.settings != file.written:
+            return False
+        absent = [set(absent_from(model, self.settings)) for model in self._models]
+        return not (absent and set.intersection(*absent))
 
     def by_urgency(self) -> list[int]:
         """Version numbers, the likely default first."""
-        pinned = self.written.default_version if isinstance(self.written, ModelSettings) else None
+        pinned = self._pinned
         return sorted(self.versions, key=lambda number: (number != pinned, bool(self.versions[number].error), -number))
 
-    def decide(self, hidden: ModelSettings, latest: SettingsFile, misplaced: list[str]) -> ModelState:
+    def decide(self, hidden: ModelSettings, latest: SettingsFile, strays: list[Stray], now: float) -> ModelState:
         """Choose the settings, which hide at least `hidden`, and the default. Without good settings nothing serves."""
+        self._admit(now)
+        self._drop_removed()
+        self._admit(now)  # a version lacks nothing of one that is gone
         complaint = self._adopt_settings()
         settings = self.settings or (self.written if isinstance(self.written, ModelSettings) else ModelSettings())
         settings = tightened(settings, hidden)
+        fault = self._fault_of(latest, settings)
+        notes = idle_files(self.name, settings, strays)
+        settings, doubts = despite_files(self.name, settings, strays, fault)
+        if not fault and (note := self._note_on(latest, hidden)):
+            notes.append(note)
         states = {number: self._state_of(held, settings, complaint) for number, held in self.versions.items()}
         default = self._highest(states) if settings.default_version is None else settings.default_version
         if default not in states:
@@ -62,7 +109,56 @@ class HeldModel:
             states[default] = VersionState(error=missing)
         if states[default].compiled:
             self.serving = default
-        return ModelState(states, default, settings, (*misplaced, *filter(None, [self._note_on(latest, hidden)])))
+        return ModelState(states, default, settings, tuple(notes), tuple(doubts))
+
+    def _admit(self, now: float) -> None:
+        """Let the copies that have nothing to wait for serve, and note which versions lack a piece."""
+        before: Copy | None = None
+        unread: list[VersionFiles] = []
+        for _, held in sorted(self.versions.items()):
+            held.waiting = None
+            if held.latest and held.latest is not held.good:
+                self._admit_latest(held, held.latest, before, unread, now)
+            shown = held.good or held.latest
+            held.lacking = self._lacking(shown.copy, before) if shown else None
+            if held.good and not held.lacking:
+                before = held.good.copy
+            elif not held.good and held.undecided:
+                unread.append(held.source)
+
+    def _admit_latest(
+        self, held: HeldVersion, latest: Loaded, before: Copy | None, unread: list[VersionFiles], now: float
+    ) -> None:
+        if held.good is None and any(is_compared(latest.copy, PieceFiles.of(source.path)) for source in unread):
+            return
+        if held.good and not self._lacking(held.good.copy, before):
+            wait = wait_to_replace(latest.copy, held.good.copy)
+        elif held.good or (before and held.number == self._pinned):
+            wait = None
+        else:
+            wait = wait_to_appear(latest.copy, before)
+        if wait is None or now - held.changed_at >= wait.seconds:
+            held.good = latest
+        elif latest.compiled is not held.compiled:  # a piece that was written again as it was is no news
+            held.waiting = wait.reason
+
+    def _lacking(self, copy: Copy, before: Copy | None) -> str | None:
+        return None if copy.version == self._pinned else missing_pieces(self.name, copy, before)
+
+    @property
+    def _pinned(self) -> int | None:
+        settings = self.written if isinstance(self.written, ModelSettings) else self.settings
+        return settings.default_version if settings else None
+
+    @property
+    def _models(self) -> list[Model]:
+        return [held.compiled.model for held in self.versions.values() if held.compiled]
+
+    def _fault_of(self, latest: SettingsFile, in_force: ModelSettings) -> Literal["empty", "refused"] | None:
+        """What is wrong with the settings file, if that leaves open what it is to hide."""
+        if isinstance(latest.written, str):
+            return "refused" if self.settings else None  # with none, nothing serves
+        return "empty" if latest.empty and in_force == ModelSettings() else None
 
     def _note_on(self, latest: SettingsFile, hidden: ModelSettings) -> str | None:
         """Why the settings in force are not those in the file, unless it was refused."""
@@ -74,17 +170,19 @@ class HeldModel:
 
     def _state_of(self, held: HeldVersion, settings: ModelSettings, complaint: str | None) -> VersionState:
         error = " ".join(filter(None, [held.error, complaint])) or None
+        waiting = held.lacking or held.waiting
         if not (held.compiled and self.settings):
-            return VersionState(error=error)
+            return VersionState(error=error, waiting=waiting)
         model = held.compiled.model
-        warnings = tuple(unmatched(self.name, self.settings, model))
-        return VersionState(held.compiled, error, fitted_to(model, settings), warnings)
+        own, doubts = for_version(self.name, settings, model, self._models)
+        warnings = unmatched(self.name, self.settings, model)
+        return VersionState(held.compiled, error, own, tuple(warnings), tuple(doubts), waiting)
 
     def _adopt_settings(self) -> str | None:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""
         if isinstance(self.written, str):
             return self.written
-        models = [held.compiled.model for held in self.versions.values() if held.compiled]
+        models = self._models
         complaint = complaint_about(self.name, self.written, models)
         if complaint is None:
             self.settings = self.written
@@ -92,8 +190,9 @@ class HeldModel:
         return complaint if models and not any(held.undecided for held in self.versions.values()) else None
 
     def _highest(self, states: dict[int, VersionState]) -> int:
-        """The highest version that has not failed, leaving out those above the serving one until they are ready."""
-        alive = sorted((number for number in states if states[number].state != "failed"), reverse=True)
+        """The highest version that is whole, leaving out those above the serving one until they are ready."""
+        whole = (number for number, held in self.versions.items() if not held.lacking)
+        alive = sorted((number for number in whole if states[number].state != "failed"), reverse=True)
         for number in alive:
             if states[number].compiled or self.serving is None or number <= self.serving:
                 return number

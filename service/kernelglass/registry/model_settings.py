@@ -10,7 +10,7 @@ from typing import Any, Literal
 from kernelglass.errors import SettingsError
 from kernelglass.explain.counterfactual.recourse import is_margin
 
-_LARGEST_FILE_BYTES = 2**20
+LARGEST_FILE_BYTES = 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,7 @@ def read_table(path: Path) -> dict[str, Any]:
     """The keys that a file sets, checked. A link that leads nowhere is an error."""
     if not path.exists() and not path.is_symlink():
         return {}
-    if not path.is_file() or path.stat().st_size > _LARGEST_FILE_BYTES:
+    if not path.is_file() or path.stat().st_size > LARGEST_FILE_BYTES:
         raise SettingsError(f"{path.name} is not a small, regular file. Replace it or remove it.")
     try:
         table = tomllib.loads(path.read_bytes().decode("utf-8-sig"))

@@ -26,10 +26,11 @@ class Served:
     model: Model
     settings: ModelSettings
     compiled: CompiledModel | None = None  # the copy in the cache that its arrays are mapped from, if any
+    doubts: tuple[str, ...] = ()  # why all its training values are hidden, if its settings do not say so
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds its own copy of the arrays.
-        return Served, (self.name, self.version, self.digest, self.model, self.settings)
+        return Served, (self.name, self.version, self.digest, self.model, self.settings, None, self.doubts)
 
     def require_intact(self) -> None:
         """Call it after computing too: a mapped file that was written to meanwhile may have spoiled the answer."""
@@ -47,6 +48,12 @@ class VersionState:
     error: str | None = None
     settings: ModelSettings = field(default_factory=ModelSettings)  # in this version's own names
     warnings: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # why this version hides all its training values
+    waiting: str | None = None  # why its files do not serve yet, or why it is not the default
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.doubts + self.warnings
 
     @property
     def state(self) -> Literal["loading", "ready", "failed"]:
@@ -59,6 +66,11 @@ class ModelState:
     default_version: int
     settings: ModelSettings
     warnings: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # why every version hides all its training values
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.doubts + self.warnings
 
     @property
     def default(self) -> VersionState:
@@ -97,9 +109,12 @@ class Snapshot:
         found = model.versions[number]
         if found.state == "failed":
             raise ModelFailedError(f'Version {number} of model "{name}" failed to load. {found.error}')
+        if found.waiting and not found.compiled:
+            raise NotReadyError(f'Version {number} of model "{name}" is waiting: {found.waiting}')
         if not (found.compiled and found.compiled.intact()):
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        return Served(name, number, found.compiled.digest, found.compiled.model, found.settings, found.compiled)
+        compiled, doubts = found.compiled, model.doubts + found.doubts
+        return Served(name, number, compiled.digest, compiled.model, found.settings, compiled, doubts)
 
     def listing(self) -> list[dict[str, Any]]:
         return [
@@ -110,7 +125,8 @@ class Snapshot:
                     {"version": number, "state": found.state}
                     | ({"digest": found.compiled.digest} if found.compiled else {})
                     | ({"error": found.error} if found.error else {})
-                    | ({"warnings": [*notes]} if (notes := model.warnings + found.warnings) else {})
+                    | ({"waiting": found.waiting} if found.waiting else {})
+                    | ({"warnings": [*notes]} if (notes := model.notes + found.notes) else {})
                     for number, found in sorted(model.versions.items())
                 ],
             }

@@ -21,20 +21,24 @@ from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.compiling.compiler import Compiler, is_due
 from kernelglass.registry.compiling.lease import Lease, references
 from kernelglass.registry.handover import hand_over, take_over
-from kernelglass.registry.holdings import HeldModel, HeldVersion
+from kernelglass.registry.holdings import HeldModel, HeldVersion, Loaded
 from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.protection import Protection
 from kernelglass.registry.scan import (
     FolderContents,
     SettingsFile,
     VersionFiles,
+    VersionKey,
     describe_failure,
+    files_from,
     passed_over_note,
     scan,
     settle,
 )
 from kernelglass.registry.shared import Shared
 from kernelglass.registry.snapshot import Snapshot
+from kernelglass.registry.stray_settings import Stray, find_strays
 from kernelglass.settings import Settings
 
 logger = logging.getLogger("kernelglass")
@@ -61,8 +65,12 @@ class Registry:
         self._accepted = self._last_look = FolderContents()
         self._problem: str | None = None
         self._unread: dict[str, list[str]] = {}  # by stamp, the files that the compiler found a second estimator in
+        self._strays: dict[str, list[Stray]] = {}
+        self._last_strays: dict[str, list[Stray]] = {}
         self._lease: Lease | None = None
         self._shared = shared or Shared()
+        self._clock = clock
+        self._seen_at_start: dict[str, float] = {}  # by stamp, when files that were there before this worker changed
         self._protection = Protection(self._shared.protection, clock)
         self._caught_up = threading.Event()
         self._lock = threading.Lock()
@@ -107,6 +115,11 @@ class Registry:
                 self._sweep()
             return self.snapshot
 
+    def waits_of_servers(self) -> dict[VersionKey, str]:
+        """What the running servers that share this cache wait for, having seen the files change."""
+        reasons = {stamp: reason for lease in self._cache.leases() for stamp, reason in lease["waiting"].items()}
+        return {key: reasons[source.stamp] for key, source in self._accepted.sources.items() if source.stamp in reasons}
+
     def _is_behind(self) -> bool:
         """Whether another worker is ready and this one is not yet."""
         return not self._caught_up.is_set() and self._shared.any_worker_ready[0] == 1
@@ -134,8 +147,9 @@ class Registry:
                 logger.exception("Watching the registry failed. What is loaded keeps serving.")
 
     def _look(self, *, settling: bool) -> None:
-        if not self.snapshot.scanned:
-            self._models, self._accepted = take_over(self._shared.handover.read(), self._map)
+        if is_first := not self.snapshot.scanned:
+            record = self._shared.handover.read()
+            self._models, self._accepted = take_over(record, self._map)
         try:
             found = scan(self._root, self._accepted)
         except OSError as error:
@@ -144,16 +158,21 @@ class Registry:
             self._problem = f"The registry folder cannot be read: {error.strerror}. Check the --models setting."
             return
         self._problem = None
-        earlier = self._accepted
-        self._accepted = settle(earlier, self._last_look, found) if settling else found
+        if is_first:  # a new server takes what it finds to have been quiet for long
+            self._seen_at_start = record.get("changed", {source.stamp: -math.inf for source in found.sources.values()})
+        self._accepted = settle(self._accepted, self._last_look, found) if settling else found
         self._last_look = found
+        self._look_for_strays(found, settling)
         absent = SettingsFile()
-        refused = [
-            name for name, model in self._models.items() if model.settings != found.settings.get(name, absent).written
-        ]
+        refused = [name for name, model in self._models.items() if not model.trusts(found.settings.get(name, absent))]
         self._protection.follow(found.settings, refused)
-        for name in found.settings.keys() - earlier.settings.keys() - {key.name for key in found.sources}:
-            logger.warning("%s.toml has no effect, because there is no model of that name.", name)
+
+    def _look_for_strays(self, found: FolderContents, settling: bool) -> None:
+        """One counts for a look longer, as it may have been moved into place just after the settings were read."""
+        names = {key.name for key in found.sources | self._accepted.sources}
+        latest = find_strays(self._root, names, with_own_file=found.settings.keys())
+        self._strays = self._last_strays | latest if settling else latest
+        self._last_strays = latest
 
     def _follow_folder(self) -> None:
         sources: dict[str, dict[int, VersionFiles]] = defaultdict(dict)
@@ -161,7 +180,10 @@ class Registry:
             sources[key.name][key.version] = source
         self._models = {name: self._models.get(name) or HeldModel(name) for name in sources}
         for name, model in self._models.items():
-            model.follow(sources[name], self._accepted.settings.get(name, SettingsFile()))
+            model.follow(sources[name], self._accepted.settings.get(name, SettingsFile()), self._first_seen)
+
+    def _first_seen(self, stamp: str) -> float:
+        return self._seen_at_start.get(stamp, self._clock())
 
     def _load(self, only: str | None) -> bool:
         """Map what has been compiled and ask for the rest, default versions first. True while there is more to do."""
@@ -181,17 +203,16 @@ class Registry:
                 self._publish()
                 publish_at = time.monotonic() + POLL_SECONDS
         self._compiler.want(wanted)
-        if not wanted:
-            self._follow_folder()  # drops removed versions that served only while their successors compiled
         self._publish()
         return bool(wanted)
 
     def _needs_compiling(self, held: HeldVersion) -> bool:
         """Bring one version up to date with the cache, and say whether that leaves work for the compiler."""
-        if held.compiled and not held.compiled.intact():
+        if any(loaded and not loaded.compiled.intact() for loaded in (held.good, held.latest)):
             logger.warning("The compiled copy of %s was written to. It is compiled again.", held.source.path)
-            held.compiled, held.current = None, False
-        if held.current or held.source.problem or time.monotonic() < held.retry_at:
+            held.good = held.good if held.good and held.good.compiled.intact() else None
+            held.latest = None
+        if held.latest or held.source.problem or time.monotonic() < held.retry_at:
             return False
         outcome = self._compiler.outcome(held.source.stamp)
         if outcome is None or "error" in outcome:
@@ -201,8 +222,11 @@ class Registry:
             return is_due(outcome)
         if outcome.get("unread"):
             self._unread[held.source.stamp] = outcome["unread"]
+        files = PieceFiles.of(held.source.path)
+        if files_from([held.source.path], self._root).stamp != held.source.stamp:
+            return True  # they have changed since they were compiled, which the next look will find
         try:
-            held.compiled = self._map(outcome["digest"])
+            held.latest = Loaded.of(self._map(outcome["digest"]), held.number, files)
         except Exception as error:
             logger.warning(
                 "The compiled copy of %s cannot be used (%s). It is compiled again.", held.source.path, error
@@ -216,7 +240,7 @@ class Registry:
             held.error = describe_failure(reason, held.source.path, self._root)
             held.retry_at = time.monotonic() + _REMAP_SECONDS
         else:
-            held.current, held.error, held.failed_maps = True, None, 0
+            held.error, held.failed_maps = None, 0
         return False
 
     def _map(self, digest: str) -> CompiledModel:
@@ -230,9 +254,8 @@ class Registry:
         in_force, models = self._protection.in_force(), {}
         for name, model in self._models.items():
             file = self._last_look.settings.get(name, SettingsFile())
-            models[name] = model.decide(
-                in_force.get(name, ModelSettings()), file, self._accepted.misplaced.get(name, [])
-            )
+            strays = self._strays.get(name, [])
+            models[name] = model.decide(in_force.get(name, ModelSettings()), file, strays, self._clock())
         foremost = {key.name for key, source in self._accepted.sources.items() if not source.gives_way}
         after = Snapshot(
             models,
@@ -256,7 +279,9 @@ class Registry:
     def _passed_over(self) -> tuple[str, ...]:
         reason = "it holds a second estimator. To serve it, give it a folder of its own."
         unread = (file for source in self._accepted.sources.values() for file in self._unread.get(source.stamp, ()))
-        return (*self._accepted.passed_over, *(passed_over_note(Path(file), reason, self._root) for file in unread))
+        notes = [*self._accepted.passed_over, *(passed_over_note(Path(file), reason, self._root) for file in unread)]
+        unclaimed = sorted(self._accepted.settings.keys() - {key.name for key in self._last_look.sources})
+        return (*notes, *(f"{name}.toml is not read, because there is no model of that name." for name in unclaimed))
 
     def _sweep(self) -> None:
         if self._problem is None:

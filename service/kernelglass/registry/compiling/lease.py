@@ -27,8 +27,11 @@ class Lease:
             return
         self._renew_at = time.monotonic() + _RENEWAL_SECONDS
         stamps, digests = references(models)
+        versions = (held for model in models.values() for held in model.versions.values())
+        waiting = {held.source.stamp: held.waiting for held in versions if held.waiting}
+        lease = {"stamps": list(stamps), "digests": list(digests), "waiting": waiting}
         with suppress(OSError):  # the compiler reports a cache that cannot be written
-            self._cache.renew_lease(self._holder, {"stamps": list(stamps), "digests": list(digests)})
+            self._cache.renew_lease(self._holder, lease)
 
     def end(self) -> None:
         self._cache.end_lease(self._holder)

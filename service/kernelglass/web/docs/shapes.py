@@ -226,6 +226,7 @@ class VersionState:
     error: str | None = _optional(
         "What is wrong with its file or settings. If it is still ready, its last good copy serves."
     )
+    waiting: str | None = _optional("What its files wait for before they serve, or before it becomes the default.")
     warnings: list[str] | None = _optional("Where its settings do not have the effect that they seem to.")
 
 

@@ -1,0 +1,28 @@
+"""The files of a version one by one, which tells which of its pieces have been written since."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kernelglass.errors import ModelFileError
+from kernelglass.formats.layout import deciding_files, is_mlflow, is_native
+
+
+@dataclass(frozen=True)
+class PieceFiles:
+    stamps: dict[str, str] = field(default_factory=dict)  # by name; none if the format says which files belong
+    native: bool = False
+    in_folder: bool = False
+
+    @classmethod
+    def of(cls, path: Path) -> "PieceFiles":
+        try:
+            if is_mlflow(path) or is_native(path):
+                return cls(native=not is_mlflow(path))
+            return cls({file.name: _stamp(file) for file in deciding_files(path)}, in_folder=path.is_dir())
+        except (OSError, ModelFileError):
+            return cls()
+
+
+def _stamp(file: Path) -> str:
+    status = file.stat()
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
