@@ -18,6 +18,12 @@ def test_the_letters_of_a_planted_box_have_the_largest_shares(page):
     expect(page.locator(".facts dt", has_text="Dimensions")).to_have_count(0)
 
 
+def test_a_pasted_fasta_record_is_drawn_as_it_was_read(page):
+    visit(page, "promoters")
+    field(page, "dna").fill(">one gene\nccgcgg tat\nAAAAGC\n")
+    expect(page.locator("#shares .letters > span")).to_have_text(list("CCGCGGTATAAAAGC"))
+
+
 def test_a_tree_is_drawn_in_preorder_with_its_words_as_text(page, refusals):
     visit(page, "sentences", {"parse": "( (S (NP (D the) (N <b>x</b>)) (V (ran))))"})
     assert page.locator("#shares .nodes text").all_text_contents() == [

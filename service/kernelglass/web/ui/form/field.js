@@ -93,9 +93,11 @@ function readGraph(text) {
   }
 }
 
+// A pasted sequence is often wrapped, and a line end is no letter of it. The server needs those of a FASTA record.
+const readString = (text) => (text.trimStart().startsWith(">") ? text : text.replaceAll("\n", ""));
+
 function structureControls({ type }, change) {
-  // A pasted sequence is often wrapped, and a line end is no letter of it.
-  const read = { string: (text) => text.replaceAll("\n", ""), tree: (text) => text, graph: readGraph }[type];
+  const read = { string: readString, tree: (text) => text, graph: readGraph }[type];
   const oninput = () => change(read(input.value));
   const input = h("textarea", { class: "structure", rows: 10, spellcheck: "false", autocapitalize: "off", oninput });
   return { input, show: (value) => (input.value = asText(value) ?? "") };
