@@ -145,6 +145,12 @@ class Inference:
     def listing(self) -> Reply:
         return {"models": self._registry.snapshot.listing()}
 
+    def ready_versions(self, name: str) -> dict[int, Model]:
+        """Empty if there is no such model."""
+        found = self._registry.snapshot.models.get(name)
+        versions = found.versions if found else {}
+        return {number: state.compiled.model for number, state in versions.items() if state.compiled}
+
     def resolve(self, name: str | None = None, version: int | None = None, digest: str | None = None) -> Served:
         """The caller keeps what this returns for its whole request, whatever the registry does meanwhile."""
         served = self._registry.snapshot.resolve(self._settings.default_model if name is None else name, version)

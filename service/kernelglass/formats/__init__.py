@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import mlflow
+from kernelglass.formats import mlflow, mlserver
 from kernelglass.formats.compression import open_decompressed
 from kernelglass.formats.contents import as_file_errors, content_of, content_of_piece, holds_estimator, is_libsvm_file
 from kernelglass.formats.file_names import model_name, model_name_of
@@ -32,16 +32,23 @@ def read_model(path: Path, scale: Path | None = None, choices: Choices = _NO_CHO
     """A model file or a version's folder. `scale` is a LIBSVM model's range file, in place of one beside it."""
     with as_file_errors():
         files = _without_rivals(path)
-        if is_native(path) and not is_mlflow(path):
-            _refuse_scale(scale)
-            _refuse_choices(choices)
-            return read_native(path)
-        strays = strays_of(path, own_files(path))
-        chosen = {*choices.before, choices.labels, choices.target_scaler} - {file.name for file in files}
-        files += [stray.path for stray in strays if stray.path.name in chosen and can_be_joined(stray)]
-        needs = _read(path, files, scale, choices)
-        lacking = [stray for stray in strays if stray.path not in files and is_lacking(stray, needs, path)]
-        return _with_strays(path, files, lacking, needs) if lacking else needs.model
+        model = _read_whole(path, files, scale, choices)
+        for settings in mlserver.settings_files(path):
+            model = mlserver.with_settings(model, settings, path, files)
+        return model
+
+
+def _read_whole(path: Path, files: list[Path], scale: Path | None, choices: Choices) -> Model:
+    if is_native(path) and not is_mlflow(path):
+        _refuse_scale(scale)
+        _refuse_choices(choices)
+        return read_native(path)
+    strays = strays_of(path, own_files(path))
+    chosen = {*choices.before, choices.labels, choices.target_scaler} - {file.name for file in files}
+    files = files + [stray.path for stray in strays if stray.path.name in chosen and can_be_joined(stray)]
+    needs = _read(path, files, scale, choices)
+    lacking = [stray for stray in strays if stray.path not in files and is_lacking(stray, needs, path)]
+    return _with_strays(path, files, lacking, needs) if lacking else needs.model
 
 
 def _with_strays(path: Path, files: list[Path], lacking: list[Stray], needs: Needs) -> Model:
@@ -76,13 +83,13 @@ def _read(path: Path, files: list[Path], scale: Path | None, choices: Choices) -
 
 
 def files_read(path: Path) -> list[Path]:
-    """The files that the answers, or the refusal, depend on: the model's own, and the strays that it lacks."""
+    """The files that the answers, or the refusal, depend on: the model's own, strays that it lacks, and MLServer's."""
     files, strays = _without_rivals(path), strays_of(path, own_files(path))
     with suppress(ModelFileError), as_file_errors():
         if strays:
             needs = _read(path, files, None, _NO_CHOICES)
             strays = [stray for stray in strays if is_lacking(stray, needs, path)]
-    return files + [stray.path for stray in strays]
+    return files + [stray.path for stray in strays] + mlserver.settings_files(path)
 
 
 def _without_rivals(path: Path) -> list[Path]:

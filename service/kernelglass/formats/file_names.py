@@ -24,6 +24,21 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05]|ccopy_?reg\n|\(+([dl]p\d+\n|ccopy_?reg\n
 _SIDE_NOTE = re.compile(
     r"(scal|mean|std|norm|encod|label|class|column|feature|vocab|thresh).*\.(json|txt|ya?ml)$|(scaler|mean|std).*\.csv$"
 )
+_RELEASE = re.compile(r"(?=[vV]|\d+\.)[vV]?(\d{1,9})(?:\.(\d{1,3})(?:\.(\d{1,3}))?)?", re.ASCII)
+
+
+def version_number(name: str) -> int | None:
+    """Of a version's folder. A release such as v1.2.3 gets 1002003, so that releases keep their order."""
+    if name.isascii() and name.isdigit() and len(name) <= 18:
+        return int(name)
+    if release := _RELEASE.fullmatch(name):
+        major, minor, patch = map(int, release.groups("0"))
+        return major * 10**6 + minor * 10**3 + patch
+    return None
+
+
+def is_version_folder(path: Path) -> bool:
+    return version_number(path.name) is not None
 
 
 @lru_cache(maxsize=8192)  # the registry asks about each of its files twice a second

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import mlflow
+from kernelglass.formats import mlflow, mlserver
 from kernelglass.formats.file_names import (
     ARRAY_ENDINGS,
     MODEL_ENDINGS,
@@ -63,9 +63,9 @@ def deciding_files(path: Path) -> list[Path]:
 
 
 def watched_files(path: Path) -> list[Path]:
-    """The deciding files, and those outside the version that may make it fail."""
+    """The deciding files, and those outside the version that may make it fail or say how it is asked."""
     files = own_files(path)
-    return files + [stray.path for stray in strays_of(path, files)]
+    return files + [stray.path for stray in strays_of(path, files)] + mlserver.settings_files(path)
 
 
 def strays_of(path: Path, own: list[Path]) -> list[Stray]:

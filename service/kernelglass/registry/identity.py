@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kernelglass.errors import ModelFileError
-from kernelglass.formats import files_read
+from kernelglass.formats import files_read, mlserver
 from kernelglass.formats.layout import is_mlflow, is_native, watched_files
 from kernelglass.formats.libsvm.ranges import RANGE_ENDING
 
@@ -72,6 +72,8 @@ def _digest(path: Path) -> str:
     for file in files:
         with file.open("rb") as stream:
             sums.append(hashlib.file_digest(stream, "sha256").hexdigest() + (f"  {file.name}" if in_pieces else ""))
+    # The cache goes by digest, and inherited settings give the version no name.
+    sums += ["inherited" for file in mlserver.settings_files(path) if mlserver.is_inherited(file, path)]
     if len(sums) == 1:
         return f"sha256:{sums[0]}"
     return "sha256:" + hashlib.sha256(os.fsencode("".join(f"{line}\n" for line in sums))).hexdigest()

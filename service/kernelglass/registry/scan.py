@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from kernelglass.errors import ModelFileError, SettingsError
-from kernelglass.formats.file_names import model_name_of, why_not_read
+from kernelglass.formats.file_names import is_version_folder, model_name_of, version_number, why_not_read
 from kernelglass.formats.layout import deciding_files, gives_way, holds_model
 from kernelglass.registry.identity import stamp_of
 from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from
@@ -83,7 +83,7 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
 
 def misplaced_settings(folder: Path) -> list[str]:
     """A warning for each settings file inside a model's folder or one of its versions."""
-    places = [folder, *(folder / entry.name for entry in _visible(folder) if is_version(entry.name))]
+    places = [folder, *(folder / entry.name for entry in _visible(folder) if is_version_folder(folder / entry.name))]
     found: list[Path] = []
     for place in places:
         with suppress(OSError):
@@ -136,14 +136,15 @@ def _foremost(claimants: list[Path]) -> list[Path]:
 
 def versions_in(folder: Path) -> Iterator[tuple[int, Path]]:
     for entry in _visible(folder):
-        if is_version(entry.name) and entry.is_dir():
-            yield int(entry.name), folder / entry.name
+        if (number := version_number(entry.name)) is not None and entry.is_dir():
+            yield number, folder / entry.name
     if holds_model(folder):
         yield 1, folder
 
 
 def is_version(name: str) -> bool:
-    return name.isascii() and name.isdigit() and len(name) <= 18
+    """Whether it is a plain number, as opposed to a release such as v1.2."""
+    return name.isdigit() and version_number(name) is not None
 
 
 def files_from(claimants: list[Path], root: Path) -> VersionFiles:

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from pathlib import Path
 
-from kernelglass.formats.file_names import model_name, model_name_of
+from kernelglass.formats.file_names import is_version_folder, model_name, model_name_of
 from kernelglass.formats.strays.step_files import Kind, StepFile, may_be_step_file, name_words, names_a_step, step_file
 
 _DEEPEST = 2
@@ -44,7 +44,7 @@ def strays_near(path: Path) -> list[Stray]:
     if not path.is_dir():
         return list(_around_file(path))
     path = Path(os.path.abspath(path)) if path.name in ("", "..") else path
-    home = path.parent if path.name.isdigit() else path
+    home = path.parent if is_version_folder(path) else path
     words = name_words(home.name)
     found = [Stray(file.path, file.kind, Tie.INSIDE) for file in _within(path, words)]
     if home != path:

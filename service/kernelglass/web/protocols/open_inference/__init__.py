@@ -1,14 +1,13 @@
 """The Open Inference Protocol (KServe V2) over REST, with its binary tensor extension."""
 
-import re
 from typing import Any
 from uuid import uuid4
 
 from flask import Blueprint, Response
 
 from kernelglass import __version__
-from kernelglass.errors import VersionNotFoundError
 from kernelglass.features.notes import quoted
+from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inference import Inference
 from kernelglass.settings import Settings
 from kernelglass.web.bodies import json_reply, read_inflated
@@ -21,6 +20,7 @@ from kernelglass.web.protocols.kserve_v1 import ModelReady
 from kernelglass.web.protocols.open_inference import metadata, outputs, shapes
 from kernelglass.web.protocols.open_inference.inputs import instances_of
 from kernelglass.web.protocols.open_inference.tensors import JSON_LENGTH, parameters_of, read_tensors, split_body
+from kernelglass.web.protocols.open_inference.versions import VersionNames
 
 _BINARY = ("application/octet-stream",)
 _EXAMPLE = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": [1, 2], "data": [0.5, -0.25]}]}
@@ -50,16 +50,16 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     @blueprint.get("/v2/models/<name>/versions/<version>")
     @Operation("Describe a model's inputs and outputs", shapes.ModelMetadata, problems=(404, 503), error=KServeError)
     def v2_model(name: str, version: str | None = None) -> Response:
-        served = inference.resolve(name, _number(version))
-        models = inference.listing()["models"]
-        versions = [entry for model in models if model["name"] == name for entry in model["versions"]]
-        return json_reply(metadata.describe(served, versions))
+        versions = VersionNames(inference, name)
+        served = inference.resolve(name, versions.number_of(version))
+        return json_reply(metadata.describe(served, list(versions.names.values())))
 
     @blueprint.get("/v2/models/<name>/ready")
     @blueprint.get("/v2/models/<name>/versions/<version>/ready")
     @Operation("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
     def v2_model_ready(name: str, version: str | None = None) -> Response:
-        return json_reply({"name": inference.resolve(name, _number(version)).name, "ready": True})
+        number = VersionNames(inference, name).number_of(version)
+        return json_reply({"name": inference.resolve(name, number).name, "ready": True})
 
     @blueprint.post("/v2/models/<name>/infer")
     @blueprint.post("/v2/models/<name>/versions/<version>/infer")
@@ -78,23 +78,20 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         sent, limit = exchange.request, settings.max_body_bytes
         # Clients disagree on the Content-Type, so the length header alone says whether binary data follows.
         body, binary = split_body(read_inflated(sent, limit), sent.headers.get(JSON_LENGTH))
-        named: dict[str, Any] = {"model": name, "version": _number(version), "instances": []}
+        versions = VersionNames(inference, name)
+        named: dict[str, Any] = {"model": name, "version": versions.number_of(version), "instances": []}
         served = exchange.resolve(envelope, _options(parameters_of(body), envelope) | named)
         model, request_id, wanted = served.model, _request_id(body), outputs.wanted_outputs(body, served)
         most_rows = exchange.most_rows(explaining="explanation" in wanted)
-        content_type = parameters_of(body).get("content_type") or None
-        tensors = read_tensors(body.get("inputs"), binary, content_type)
+        defaults = ClientDefaults.of(model)
+        content_type = parameters_of(body).get("content_type") or defaults.content_type
+        tensors = read_tensors(body.get("inputs"), binary, defaults.content_types, content_type)
         instances = instances_of(tensors, model, most_rows, limit, is_frame=content_type == "pd")
         answer = outputs.answer(exchange, instances, wanted)
-        return exchange.reply(answer, outputs.tensor_reply(answer, wanted, model, request_id))
+        called = version or versions.names.get(served.version, str(served.version))
+        return exchange.reply(answer, outputs.tensor_reply(answer, wanted, model, called, request_id))
 
     return blueprint
-
-
-def _number(version: str | None) -> int | None:
-    if version is not None and not re.fullmatch("[0-9]{1,18}", version):
-        raise VersionNotFoundError(f"There is no version {quoted(version)}. Versions are whole numbers, such as 1.")
-    return None if version is None else int(version)
 
 
 def _options(parameters: dict[str, Any], envelope: ExplainRequest) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def _misfit(name: str, datatype: str, value: Any) -> Exception:
 
 def decoded(name: str, content_type: Any, values: list[Any]) -> list[Any]:
     """The values of a BYTES tensor under one of MLServer's content types."""
-    if content_type is None or content_type in _AS_WRITTEN:
+    if not content_type or content_type in _AS_WRITTEN:
         return values
     if content_type not in _ENCODED:
         choices = listed((*_AS_WRITTEN, *_ENCODED))

@@ -9,7 +9,7 @@ from kernelglass.registry import Served
 from kernelglass.web.protocols.open_inference.outputs import datatype_of, label_datatype
 
 
-def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
+def describe(served: Served, versions: list[str]) -> dict[str, Any]:
     model = served.model
     inputs = [_tensor(feature.name, _feature_datatype(feature), 1) for feature in model.features]
     if not model.named and all(tensor["datatype"] == "FP64" for tensor in inputs):
@@ -27,7 +27,7 @@ def describe(served: Served, versions: list[dict[str, Any]]) -> dict[str, Any]:
         outputs.append(_tensor("explanation", "BYTES", 1))
     return {
         "name": served.name,
-        "versions": [str(entry["version"]) for entry in versions if entry["state"] == "ready"],
+        "versions": versions,
         "platform": "kernelglass",
         "inputs": inputs,
         "outputs": outputs,

@@ -9,6 +9,7 @@ from flask import Response
 
 from kernelglass.features.notes import Notes, listed, quoted
 from kernelglass.features.strings import Strings
+from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inference import Reply, gives_distances
 from kernelglass.model import Model
 from kernelglass.registry import Served
@@ -31,7 +32,8 @@ _OF_SEARCH = ("neighbors", "distances")
 
 def wanted_outputs(body: dict[str, Any], served: Served) -> dict[str, bool]:
     """Whether each is to be sent as binary data."""
-    usual = ["predict"] + ["neighbors"] * (served.model.task == "search") + ["distances"] * gives_distances(served)
+    usual = [ClientDefaults.of(served.model).predict_fn or "predict"]
+    usual += ["neighbors"] * (served.model.task == "search") + ["distances"] * gives_distances(served)
     outputs = body.get("outputs") or [{"name": name} for name in usual]
     if not is_named_list(outputs):
         raise refusal("outputs", 'expected a list such as [{"name": "predict"}].')
@@ -72,7 +74,7 @@ def answer(exchange: Exchange, instances: Any, wanted: Collection[str]) -> Reply
     return explained | predicted | {"warnings": notes.as_reply()}
 
 
-def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, request_id: str) -> Response:
+def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, version: str, request_id: str) -> Response:
     outputs, blocks = [], []
     for name, as_binary in wanted.items():
         rows = answered[_KEYS[name]]
@@ -93,7 +95,7 @@ def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, request
         parameters["exact"] = json.dumps(answered["exact"])
     content = {
         "model_name": answered["model"],
-        "model_version": str(answered["version"]),
+        "model_version": version,
         "id": request_id,
         "parameters": {"digest": answered["digest"], **parameters},
         "outputs": outputs,

@@ -50,7 +50,7 @@ class InferRequest:
     """With binary data, the header Inference-Header-Content-Length gives the length of this JSON."""
 
     inputs: list[InputTensor] = _about("One matrix, or one tensor for each feature.")
-    outputs: list[WantedOutput] | None = _optional("Default: predict.")
+    outputs: list[WantedOutput] | None = _optional("Default: predict, or predict_fn in model-settings.json.")
     id: str | None = _optional("Echoed in the reply.")
     parameters: dict[str, Any] | None = _optional(
         "binary_data_output, content_type, digest, and the options of /explain."

@@ -101,8 +101,8 @@ def split_body(body: bytes, json_length: str | None) -> tuple[dict[str, Any], me
     return content, memoryview(body)[end:]
 
 
-def read_tensors(inputs: Any, binary: memoryview, usual_type: Any) -> list[Tensor]:
-    """`usual_type` is the content type of those that have none of their own."""
+def read_tensors(inputs: Any, binary: memoryview, types_by_name: dict[str, str], usual_type: Any) -> list[Tensor]:
+    """A tensor with no content type of its own gets that of its name, or else the usual one."""
     if not is_named_list(inputs) or not inputs:
         raise refusal("inputs", 'expected a list of tensors, each with "name", "shape", "datatype" and "data".')
     tensors = []
@@ -118,7 +118,7 @@ def read_tensors(inputs: Any, binary: memoryview, usual_type: Any) -> list[Tenso
             data, binary = binary[: int(size)], binary[int(size) :]
         elif size is not None or not isinstance(data, list):
             raise refusal(name, 'expected either a list in "data" or the parameter binary_data_size.')
-        content_type = parameters_of(sent).get("content_type") or usual_type
+        content_type = parameters_of(sent).get("content_type") or types_by_name.get(name) or usual_type
         tensors.append(Tensor(name, datatype, _shape(name, sent.get("shape")), data, content_type))
     if len(binary):
         raise UnreadableInputError(f"{len(binary)} bytes after the JSON belong to no input. Check binary_data_size.")
