@@ -63,3 +63,9 @@ def test_words_are_shaded_in_the_text_and_absent_ones_set_apart(page):
         expect(page.locator("#attributions .absent").first).to_contain_text("without")
     field(page, "text").fill("Guten Morgen")
     expect(page.locator("#answer .warning")).to_have_text("The model knows none of the words in this text.")
+
+
+def test_a_weighted_leaf_gives_its_true_counts(page):
+    visit(page, "weighted-tree", {"x0": 6, "x1": 3, "x2": 5, "x3": 2})
+    expect(page.locator("#why")).to_contain_text("The classes in this leaf, by weight")
+    expect(page.locator("#why")).to_contain_text("This leaf holds false: 50 examples; true: 50 examples.")

@@ -108,6 +108,7 @@ def build(folder: Path) -> dict:
     noise = np.random.default_rng(1).normal(size=(2000, 4))
     publish("big-tree", DecisionTreeClassifier(random_state=0), noise, np.arange(len(noise)) % 3)
     publish("trees", OneVsRestClassifier(DecisionTreeClassifier(random_state=0)), iris, species, data=iris)
+    publish("weighted-tree", DecisionTreeClassifier(max_depth=1, class_weight={False: 1, True: 4}), iris, species == 1)
     publish("search", NearestNeighbors(), noise[:50], data=noise[:50], ids=[f"<s>{row}</s>" for row in range(50)])
     publish("novelty", OneClassSVM(nu=0.1, gamma=1), iris[:, 2:])
     publish("radius", RadiusNeighborsClassifier(radius=0.8), iris[:, 2:], species)

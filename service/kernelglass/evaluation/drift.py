@@ -22,7 +22,7 @@ _NO_ROWS = "Give --reference with a file of the training rows, or import the mod
 
 
 class Reference(NamedTuple):
-    source: str  # "file", "training", "examples" or "support_vectors"
+    source: str  # "file", "training" or "examples"
     values: Dense  # codes, but a text is its length
     bad_rows: int = 0  # of a file
 
@@ -53,17 +53,21 @@ def own_reference(model: Model) -> Reference:
         return Reference("training", _with_lengths(model, model.training.values[rows], model.training.texts))  # type: ignore[arg-type]
     if not (count := member.examples.shape[0]):
         raise UnavailableError(f"the model keeps no training rows to compare with. {_NO_ROWS}")
+    # Against these, the training rows themselves would seem to have drifted.
+    if model.traits.examples != "all":
+        raise UnavailableError(f"the model's support vectors are no fair sample of its training rows. {_NO_ROWS}")
+    if model.resampled:
+        raise UnavailableError(f"a sampler changed the rows that the model keeps. {_NO_ROWS}")
     positions = random.permutation(count)[: min(_MOST_ROWS, _MOST_CELLS // model.pipeline.values_each + 1)]
     values, doubtful = model.recover(member, positions)
     values = np.where(doubtful | [feature.is_text for feature in model.features], np.nan, values)
     if np.isnan(values).all():
         raise UnavailableError(f"the model's preprocessing cannot be undone to see its examples. {_NO_ROWS}")
-    return Reference("examples" if model.traits.examples == "all" else "support_vectors", values)
+    return Reference("examples", values)
 
 
 def drift_of(model: Model, reference: Reference, values: Dense, hidden: Collection[str]) -> Report:
     drift, details, lost = {}, {}, []
-    fair = reference.source != "support_vectors" and not (model.resampled and reference.source == "examples")
     for column, feature in enumerate(model.features):
         if feature.type == "unused":
             continue
@@ -77,11 +81,11 @@ def drift_of(model: Model, reference: Reference, values: Dense, hidden: Collecti
         drift[feature.name], p_value = _categories(before, now) if is_category else _numbers(before, now)
         details[feature.name] = {
             "of": "categories" if is_category else "lengths" if feature.is_text else "values",
-            "beyond_chance": bool(p_value < _CHANCE / len(model.features)) if fair else None,
+            "beyond_chance": bool(p_value < _CHANCE / len(model.features)),
             "median": None if is_category else _median(now),
             "reference_median": None if is_category or feature.name in hidden else _median(before),
         }
-    about = {"source": reference.source, "reference_rows": len(reference.values), "rows": len(values), "fair": fair}
+    about = {"source": reference.source, "reference_rows": len(reference.values), "rows": len(values)}
     ordered = dict(sorted(drift.items(), key=lambda item: -item[1]))
     return {
         "drift": ordered,

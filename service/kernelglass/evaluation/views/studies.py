@@ -13,7 +13,6 @@ _SOURCES = {
     "file": "rows of the reference file",
     "training": "training rows",
     "examples": "examples that the model keeps",
-    "support_vectors": "support vectors",
 }
 _MOVES = {
     "probabilities": "How far the probability moves",
@@ -63,15 +62,13 @@ def drift(report: Report) -> Section:
 
 def _drift_parts(numbers: dict[str, float], about: Report) -> Iterator[str | Grid]:
     yield f"From 0 (alike) to 1 (no overlap), against {about['reference_rows']:,} {_SOURCES[about['source']]}."
-    if not about["fair"]:
-        yield "They are no fair sample of the training data, so this is rough. Give --reference for a fair one."
     if about["bad_rows"]:
         yield f"The model has no answer for {counted(about['bad_rows'])} more of that file, and they are left out."
     leading, rows = _leading(numbers), []
     for name, value in leading.items():
         each = about["features"][name]
         title = f"{name} (length)" if each["of"] == "lengths" else name
-        verdict = {True: "yes", False: "no", None: "-"}[each["beyond_chance"]]
+        verdict = "yes" if each["beyond_chance"] else "no"
         rows.append([title, f"{value:.3f}", verdict, shown(each["reference_median"]), shown(each["median"])])
     yield Grid(["feature", "drift", "beyond chance", "median before", "median now"], rows, list(leading.values()))
     yield from _further(numbers)

@@ -149,7 +149,8 @@ export function working({ card, answer, actions }, decision) {
 }
 
 function weighting(card, classes, counts = []) {
-  const known = counts.flatMap((rows, at) => (rows ? [`${labelText(card, classes[at])}: ${count(rows, "example")}`] : []));
+  const told = (rows, at) => rows > 0 && `${labelText(card, classes[at])}: ${count(rows, "example")}`;
+  const known = counts.map(told).filter(Boolean);
   return hint(
     "These shares go by the weights used in training, and not by the number of examples.",
     known.length > 0 && ` This leaf holds ${known.join("; ")}.`,
