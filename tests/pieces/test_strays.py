@@ -1,5 +1,6 @@
 """Preprocessing that lies with a model in another format or place is used, or fails the model by name."""
 
+import gzip
 import io
 import json
 import shlex
@@ -113,6 +114,9 @@ def test_several_pieces_in_subfolders_are_joined(save, answers):
         ("preprocessing/scaler.pkl", pickled(NUMBERS)),
         ("preprocessing/scaler.pkl", STEP[:60]),
         ("train.range", b"x\n-1 1\n1 0 90\n"),
+        ("scaler.toml", b"mean = [45.1, 52000.2]"),
+        ("scaler.json.gz", gzip.compress(as_json(NUMBERS))),
+        ("preprocessing.json", as_json({column: {"mean": 1.5, "std": 2.5} for column in COLUMNS})),
         ("pca.json", as_json({"components": np.eye(4).tolist()})),
         ("vocabulary.txt", b"red\ntall\nold\nwet\n"),
         ("label_encoder.json", as_json({"classes": ["a", "b", "c"]})),
@@ -130,7 +134,7 @@ def test_what_cannot_be_read_for_certain_fails_by_name(save, run, name, content)
 def advised(done):
     """The words of the command that a refusal ends with."""
     assert done.exit_code == 1
-    (line,) = [line for line in done.stderr.splitlines() if "looks like this model's" in line]
+    (line,) = [line for line in done.stderr.splitlines() if "seems to hold this model's" in line]
     return shlex.split(line.rpartition("kernelglass ")[2].replace("NAME", "settled"))
 
 
@@ -177,10 +181,29 @@ def test_other_loose_pieces_fail_their_model(save, run):
         assert kernelglass.load("models/settled").predict(X).predictions == expected
 
 
-def test_a_written_threshold_is_not_dropped(save, models):
-    binary, _ = fit(X, KNeighborsClassifier(), y=CODES > 0)
-    save({"m/model.pkl": pickled(binary), "m/best_threshold.txt": b"0.31\n"})
-    with pytest.raises(ModelFileError, match=r"best_threshold.txt.*--threshold"):
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("best_threshold.txt", "0.31\n", "--threshold"),
+        ("metadata.json", '{"accuracy": 0.9, "threshold": 0.31}', "--threshold"),
+        ("threshold.txt", "0.5\n", None),
+        ("metadata.json", '{"threshold": 0.50, "variance_threshold": 0.01, "target_transform": "log"}', None),
+        ("metrics.json", '{"f1": 0.8, "threshold": 0.31}', None),
+    ],
+)
+def test_a_written_threshold_is_not_dropped(save, models, name, text, advice):
+    binary, expected = fit(X, KNeighborsClassifier(), y=CODES > 0)
+    save({"m/model.pkl": pickled(binary), f"m/{name}": text.encode()})
+    if advice is None:
+        assert kernelglass.load(models / "m").predict(X).predictions == expected.tolist()
+    else:
+        with pytest.raises(ModelFileError, match=f"{name}.*{advice}"):
+            kernelglass.load(models / "m")
+
+
+def test_a_written_transform_of_the_target_is_not_dropped(save, models):
+    save({"m/model.pkl": pickled(Ridge().fit(X, np.log1p(PRICE))), "m/config.yaml": b"target_transform: log1p\n"})
+    with pytest.raises(ModelFileError, match=r"config.yaml.*TransformedTargetRegressor"):
         kernelglass.load(models / "m")
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from kernelglass.formats.file_names import is_version_folder, model_name, model_name_of
-from kernelglass.formats.strays.step_files import Kind, StepFile, may_be_step_file, name_words, names_a_step, step_file
+from kernelglass.formats.strays.step_files import Kind, StepFile, may_be_step_file, name_words, names_a_step, steps_in
 
 _DEEPEST = 2
 _MOST_LOOKED_INTO = 50  # in a folder of more such files, which are data, only names count
@@ -88,7 +88,7 @@ def _is_for_steps(folder_name: str) -> bool:
 
 
 def _step_files(listing: _Listing, among_steps: bool = False) -> Iterator[StepFile]:
-    return filter(None, (step_file(path, among_steps=among_steps) for path in listing.files))
+    return (step for path in listing.files for step in steps_in(path, among_steps=among_steps))
 
 
 def _listing(folder: Path, *, every_file: bool = False) -> _Listing:

@@ -47,6 +47,8 @@ class Needs:
             return self._takes_steps(stray) and not self._has_scaler() and not self._looks_raw()
         if stray.tie is Tie.NEARBY:
             return False
+        if stray.kind is Kind.TARGET:
+            return self._lacks_target_scaler()
         if stray.kind is Kind.THRESHOLD:
             return not model.why_no_threshold() and model.threshold is None and self.choices.threshold is None
         if stray.kind is Kind.ENCODER and words & {"label", "labels", *labels.TARGET_WORDS}:

@@ -1,6 +1,7 @@
 """Which files look like saved preprocessing, going by their names and at most their first bytes."""
 
 import re
+import stat
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -21,10 +22,11 @@ class Kind(Enum):
     VECTORIZER = "vectorizer"
     IMPUTER = "imputer"
     PROJECTION = "projection"
+    TARGET = "transform of the target"
     THRESHOLD = "threshold"
 
 
-_TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".csv", ".tsv", ".xml", ".ini", ".cfg", ".dat")
+_TEXT_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".tsv", ".xml", ".ini", ".cfg", ".dat")
 _BINARY_ENDINGS = (".npy", ".npz", ".mat", ".h5", ".parquet", ".xlsx", ".onnx", ".pmml", ".pt", ".rds")
 _TABLE_ENDINGS = (".csv", ".tsv", ".npy", ".parquet", ".xlsx")
 _RANGE_ENDINGS = ("", ".txt", ".dat", ".scale", ".scaling", ".scaler", ".ranges", ".param", ".params", ".rng")
@@ -52,21 +54,30 @@ _HINTS = {
 }
 _FILLER = re.compile(
     r"\b(model|final|best|optimal|decision|fitted|trained|train|training|saved|x|y|target|input|features?|labels?"
-    r"|standard|robust|min|max|abs|one|hot|ordinal|count|column|and|var|param\w*|stats|values|components|config)\b"
+    r"|standard|robust|min|max|abs|one|hot|ordinal|count|column|and|var|param\w*|stats|values|components|config"
+    r"|meta|metadata|info|settings)\b"
 )
 _NOTE = re.compile(
     r"\b(notes?|readme|about|todo|logs?|plots?|compar\w+|analysis|results?|(?<!\bz )scores?|metrics?|reports?"
     r"|predictions?|test|old|backup|no|without)\b"
 )
-_PROSE = re.compile(rb"\D*[a-z]+ [a-z]+ [a-z]+\D*")
+_PROSE = re.compile(rb"(?=\D*[a-z] [a-z]+ [a-z])\D*")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
-# A setting of JSON or YAML with a number for each column, and the header of a table of them.
-_LIST_UNDER = rb"""(?i)(?<![\w-])((x|features?|train|input|scaler|norm)_)?(%b)_?["']?\s*:\s*(\[\s*|-\s+)-?\d"""
+# A setting of JSON, YAML or TOML with a number for each column, and the header of a table of them.
+_LIST_UNDER = rb"""(?i)(?<![\w-])((x|features?|train|input|scaler|norm)_)?(%b)_?["']?\s*[:=]\s*(\[\s*|-\s+)-?\d"""
 _CENTERS = re.compile(_LIST_UNDER % rb"means?|mu|center|data_min")
 _SPREADS = re.compile(_LIST_UNDER % rb"stds?|sigma|scales?|data_max")
-_SCALER_BLOCK = re.compile(rb"""(?i)scaler\w*["']?\s*:[\s{"']*(mean|min|data_min|center)\w*["']?\s*:\s*[\[{-]""")
+_SCALER_BLOCK = re.compile(rb"""(?i)scaler\w{0,20}["']?\s*:[\s{"']*(mean|min|data_min|center)\w*["']?\s*:\s*[\[{-]""")
 _SCALER_HEADER = re.compile(rb"(?i)([^,;\t\n]*[,;\t])?mean_?[,;\t](scale|std)_?\s")
+_PAIR = re.compile(rb"""(?i)\b(mean|min)_?["']?\s*[:=]\s*[-+.\de]{1,40}[\s,"']+(std|scale|max)_?["']?\s*[:=]""")
+_TARGET_SETTING = re.compile(
+    rb"""(?i)\b(y|target)_(transform\w{0,9}["']?\s*[:=][\s"']*(np\.)?(log|ln|sqrt|box|yeo)|scale["']?\s*[:=]\s*\d)"""
+)
+_THRESHOLD_SETTING = re.compile(
+    rb"""(?i)\b((decision|optimal|best|classification)_)?threshold["']?\s*[:=]\s*0\.(?!50*\b)\d*[1-9]"""
+)
+_ONE_HALF = re.compile(rb"\D*0\.50*\D*")
 
 
 @dataclass(frozen=True)
@@ -102,36 +113,43 @@ def may_be_step_file(name: str) -> bool:
     return ending in (*_TEXT_ENDINGS, *_RANGE_ENDINGS, RANGE_ENDING) or names_a_step(name)
 
 
-def step_file(path: Path, *, among_steps: bool) -> StepFile | None:
-    """`among_steps`: its folder is named like preprocessing, so that its own name need not be."""
+def steps_in(path: Path, *, among_steps: bool) -> tuple[StepFile, ...]:
+    """One for each kind that it holds. `among_steps`: its folder is named like preprocessing, so it need not be."""
     try:
         status = path.stat()
     except OSError:
-        return None
-    return _step_file(path, among_steps, status.st_size, status.st_ctime_ns) if path.is_file() else None
+        return ()
+    return _steps_in(path, among_steps, status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else ()
 
 
 @lru_cache(maxsize=8192)
-def _step_file(path: Path, among_steps: bool, *version: int) -> StepFile | None:
+def _steps_in(path: Path, among_steps: bool, *version: int) -> tuple[StepFile, ...]:
     """Remembered for each `version` of the file, as the registry asks twice a second."""
+    plain = Path(path.name.removesuffix(".gz"))
     pickle_name = model_name_of(path) or (path.stem if is_stray_pickle(path) else None)
-    name, ending = pickle_name or path.stem, path.suffix.lower()
+    name, ending = pickle_name or plain.stem, plain.suffix.lower()
     kind, hinted = _named_kind(name) or (None, False)
     owner = name_words(name)
     if pickle_name:
-        return StepFile(path, Kind.PICKLE, owner, hinted and not among_steps) if kind or among_steps else None
+        return (StepFile(path, Kind.PICKLE, owner, hinted and not among_steps),) if kind or among_steps else ()
     start = _start(path) if ending not in _BINARY_ENDINGS else b""
     if ending == RANGE_ENDING or RANGE_START.match(start):
-        return StepFile(path, Kind.RANGES, owner - {"range"})
+        return (StepFile(path, Kind.RANGES, owner - {"range"}),)
     if ending not in _TEXT_ENDINGS + _BINARY_ENDINGS or _NOTE.search(_spaced(name)):
-        return None
-    if _holds_scaler(start) and (kind or not only_reports(name)):
-        return StepFile(path, Kind.SCALER, owner)
-    if kind is None or kind is Kind.PICKLE or (ending == ".txt" and _PROSE.fullmatch(start[:2000])):
-        return None
-    if kind is Kind.PROJECTION and ending in _TABLE_ENDINGS and "components" not in name.lower():
-        return None  # pca.csv holds the projected rows
-    return StepFile(path, kind, owner, hinted)
+        return ()
+    held = _kinds_held(start, is_called_so=bool(kind or among_steps)) if kind or not only_reports(name) else []
+    found = [StepFile(path, each, owner) for each in held]
+    if kind and kind not in held and _may_be_as_named(kind, name, ending, start):
+        found.append(StepFile(path, kind, owner, hinted))
+    return tuple(found)
+
+
+def _may_be_as_named(kind: Kind, name: str, ending: str, start: bytes) -> bool:
+    if kind is Kind.PROJECTION and ending in _TABLE_ENDINGS:
+        return "components" in name.lower()  # pca.csv holds the projected rows
+    if kind is Kind.THRESHOLD and _ONE_HALF.fullmatch(start):
+        return False
+    return kind is not Kind.PICKLE and not (ending == ".txt" and _PROSE.fullmatch(start[:2000]))
 
 
 @lru_cache(maxsize=8192)
@@ -149,9 +167,16 @@ def _spaced(name: str) -> str:
     return " ".join(_NAME_PART.findall(name)).lower()
 
 
-def _holds_scaler(start: bytes) -> bool:
+def _kinds_held(start: bytes, *, is_called_so: bool) -> list[Kind]:
+    """A mean and a deviation under each column's name describe data, unless the file is called preprocessing."""
     has_lists = _CENTERS.search(start) and _SPREADS.search(start)
-    return bool(has_lists or _SCALER_BLOCK.search(start) or _SCALER_HEADER.match(start))
+    has_pairs = is_called_so and _PAIR.search(start)
+    signs = {
+        Kind.SCALER: has_lists or has_pairs or _SCALER_BLOCK.search(start) or _SCALER_HEADER.match(start),
+        Kind.TARGET: _TARGET_SETTING.search(start),
+        Kind.THRESHOLD: _THRESHOLD_SETTING.search(start),
+    }
+    return [kind for kind, sign in signs.items() if sign]
 
 
 def _start(path: Path) -> bytes:

@@ -55,7 +55,7 @@ def pieces_of(stray: Stray) -> list[Piece]:
 def refusal(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
     """For a stray that the model lacks and that cannot be joined."""
     pieces = pieces_of(stray)
-    found = f"{stray.path} looks like this model's {stray.kind.value}"
+    found = f"{stray.path} seems to hold this model's {stray.kind.value}"
     if stray.tie is not Tie.INSIDE:
         found += ", and files are joined only inside a version's own folder"
     found += ". If it is not, move one of the two away. If it is,"
@@ -67,6 +67,8 @@ def refusal(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
         doubt = DoubtError(f"{found} write it as a range file of svm-scale: a LIBSVM model takes no other step.")
     elif stray.kind is Kind.THRESHOLD:
         doubt = DoubtError(f"{found} run:", threshold="NUMBER", positive=needs.model.classes[1])
+    elif stray.kind is Kind.TARGET:
+        doubt = DoubtError(f"{found} save a TransformedTargetRegressor, or remove it and undo the transform yourself.")
     elif not roles & _STEPS:
         doubt = DoubtError(f"{found} save the fitted object in its place with joblib.dump: this file is not read.")
     else:
