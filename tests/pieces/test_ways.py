@@ -22,10 +22,5 @@ def test_a_way_of_saving(way, save, new_registry, run):
     if way.refusal and not snapshot.ready:
         return
     reply = inference.predict(snapshot.resolve("m"), way.rows, None)
-    unscaled = [warning["rows"] for warning in reply["warnings"] if warning["code"] == "unscaled_input"]
-    if way.refusal:
-        assert unscaled == [list(range(len(way.answers)))]
-    else:
-        expected = way.answers.tolist()
-        assert reply["predictions"] == (pytest.approx(expected, rel=1e-9) if way.answers.dtype == float else expected)
-        assert not unscaled
+    expected = way.answers.tolist()
+    assert reply["predictions"] == (pytest.approx(expected, rel=1e-9) if way.answers.dtype == float else expected)

@@ -73,17 +73,21 @@ class ScalingCheck:
         """Tells raw rows from outliers, among rows with several values beyond the bounds."""
         far = np.where(beyond, np.abs(values), np.nan)
         count, largest, smallest = beyond.sum(axis=1), np.nanmax(far, axis=1), np.nanmin(far, axis=1)
+        huge = np.where(far > _HUGE, far, np.nan)
         # Outliers lie on either side of the centre, while few things that people measure are negative.
-        negative = (values < 0).mean(axis=1)
+        negative = values < 0
+        mostly_far = (count > len(self.columns) / 2) & (largest > _HUGE) & ~negative.any(axis=1)
+        several_huge = ((far > _HUGE).sum(axis=1) >= 3) & ~(negative & beyond).any(axis=1)
         # Someone who tries out an extreme row types 50, 100 or 999 throughout.
         made_up = (largest == smallest) | (np.nansum(far % 5, axis=1) == 0)
         # What comes out of a scaler has many digits, and what was written down has few.
-        written = (_is_short(far).sum(axis=1) > count / 2) & (negative < 0.15) & ~made_up
-        huge = (largest > _HUGE) & (count > len(self.columns) / 2) & (negative == 0)
-        mixed_units = largest > 30 * smallest
+        written = (_is_short(far).sum(axis=1) > count / 2) & (negative.mean(axis=1) < 0.15) & ~made_up
+        mixed_units = (mostly_far | several_huge) & (largest > 30 * smallest)
+        # No noise spans so many orders of magnitude, so here the signs do not matter.
+        mixed_units |= largest > 1000 * np.fmin.reduce(huge, axis=1)
         if self.certain:
-            return written | (huge & (mixed_units | ~made_up))
-        return (written & (largest > _HUGE)) | (huge & mixed_units)
+            return mixed_units | written | ((mostly_far | several_huge) & ~made_up)
+        return mixed_units | (written & (largest > _HUGE))
 
 
 @np.errstate(all="ignore")

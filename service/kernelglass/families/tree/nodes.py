@@ -147,6 +147,9 @@ class Tree(Estimator[Vector]):
         onward, columns = self._views[:2]
         return None if onward[2 * node] == node else (columns[node], onward[2 * node], onward[2 * node + 1])
 
+    def split_points(self) -> tuple[Vector, Vector]:
+        return self.columns[self.splits], self.thresholds[self.splits]
+
     def goes_left(self, node: int, values: Any) -> Any:
         """For one value of the node's column, or for an array of them."""
         cuts, missing_left = self._views[2:]
