@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import sparse
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 
 import kernelglass
 from kernelglass.cli import main
@@ -220,13 +220,28 @@ def test_first_column_that_is_always_zero(train, tmp_path, first_index, kernel):
     path, queries = train(rows[:300], digits[:300], kernel), pixels[300:340]
     expected, frame = theirs(path, rows[300:])[0], pd.DataFrame(queries).add_prefix("x")
     for instances in queries, queries.tolist(), frame, frame.to_dict("records"):
-        warned = warning_rows(kernelglass.load(path).predict(instances)).get(("first_index", None), [])
-        assert warned == ([] if first_index else list(range(40)))
+        if first_index:
+            assert kernelglass.load(path).predict(instances).predictions == expected
+        else:
+            with pytest.raises(InvalidInputError, match="--first-index 0") as refusal:
+                kernelglass.load(path).predict(instances)
+            assert len(refusal.value.errors) >= 36
     frame.to_csv(tmp_path / "rows.csv", index=False)
     scored = CliRunner().invoke(main, ["predict", "trained", str(tmp_path / "rows.csv"), "--models", str(tmp_path)])
-    assert (scored.exit_code, "--first-index" in scored.output) == (0, first_index == 0)
+    assert (scored.exit_code, "--first-index" in scored.output) == (1 - first_index, first_index == 0)
     flags = ["--name", "digits", "--models", str(tmp_path / "models"), "--first-index", str(first_index)]
     assert CliRunner().invoke(main, ["import", str(path), *flags]).exit_code == 0
     result = kernelglass.load(tmp_path / "models/digits/1").predict(np.pad(queries, [(0, 0), (0, 1)]))
     assert result.predictions == expected
-    assert ("first_index", None) not in warning_rows(result)
+
+
+def test_wider_rows_are_refused_only_if_they_are_one_place_off(train):
+    wines, kinds = load_wine(return_X_y=True)
+    path, queries = train(wines[::2], kinds[::2], "-g 0.0001"), wines[1::2]
+    sound = np.pad(queries, [(0, 0), (0, 1)])
+    sound[::2, 0] = 0
+    assert kernelglass.load(path).predict(sound).predictions == theirs(path, sound)[0]
+    for first in 0, 1234:
+        with pytest.raises(InvalidInputError, match="without its first value") as refusal:
+            kernelglass.load(path).predict(np.vstack([np.insert(queries, 0, first, axis=1), sound]))
+        assert [fault.row for fault in refusal.value.errors] == list(range(len(queries)))

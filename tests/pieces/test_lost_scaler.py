@@ -90,10 +90,12 @@ def test_a_novelty_model_answers_every_row(load):
     assert load(estimator).predict(RAW).predictions == estimator.predict(RAW).tolist()
 
 
-def test_explanations(load):
+def test_explanations_and_their_baselines(load):
     model = load(BARE)
     with pytest.raises(InvalidInputError, match=r"row 1.*no scaler"):
         model.explain(MIXED)
+    with pytest.raises(InvalidInputError, match=r"baseline.*no scaler"):
+        model.explain(SCALED[:1], baseline=RAW[:2])
     found = model.explain(SCALED[:1], include=["counterfactual"]).explanations[0]
     assert found.counterfactual.prediction != found.prediction
 

@@ -87,7 +87,7 @@ def baseline_instances(model: Model, options: ExplainOptions) -> Any:
 def _baseline(model: Model, batch: Batch, options: ExplainOptions, hidden: Collection[str]) -> list[Matrix]:
     instances = baseline_instances(model, options)
     with _blaming_the_baseline():
-        baseline = model.checker.read(instances, hidden)
+        baseline = model.read(instances, hidden)
         spaces = model.pipeline.points(baseline)
     for warning in baseline.notes.as_reply():
         batch.notes.add("baseline", warning.get("feature"), range(len(batch)), f"In the baseline: {warning['message']}")

@@ -15,7 +15,7 @@ from kernelglass.features.notes import Notes, quoted
 from kernelglass.features.profile import Profile
 from kernelglass.features.rows import RowArranger
 from kernelglass.features.schema import NONE, UNSEEN, Feature
-from kernelglass.features.wider import WideBatch, split_off_surplus, warn_of_first_index
+from kernelglass.features.wider import WideBatch, split_off_surplus
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
 _FEWEST_FOR_COLUMNS = 16  # fewer rows are quicker cell by cell
@@ -46,7 +46,7 @@ class Checker:
         batch, faults = Batch(_NO_VALUES, [], Notes()), list[Fault]()
         if self._features[-1].open_ended:
             instances, surplus, cut = split_off_surplus(instances, len(self._features), batch.notes, faults)
-            batch = WideBatch(_NO_VALUES, [], batch.notes, surplus=surplus)
+            batch = WideBatch(_NO_VALUES, [], batch.notes, surplus=surplus, cut=cut)
         rows = self._arranger.arrange(instances, batch.notes, faults)
         values = self._plain_numbers(rows) if self._all_numbers and not faults else None
         if self._numbered and isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu" and not faults:
@@ -66,8 +66,6 @@ class Checker:
                 self._judge(column, batch, faults, hidden)
         if faults:
             raise InvalidInputError(sorted(faults, key=lambda fault: fault.row or 0))
-        if self._features[0].index_in_doubt:
-            warn_of_first_index(batch, cut)
         return batch
 
     def _plain_numbers(self, rows: Any) -> np.ndarray | None:

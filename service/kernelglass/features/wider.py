@@ -32,10 +32,12 @@ _NUMBERED = re.compile(r"x([1-9][0-9]{0,9})")
 @dataclass(slots=True)
 class WideBatch(Batch):
     surplus: Vector = field(kw_only=True)  # for each instance, the length of what it holds past the model's features
+    cut: Vector = field(kw_only=True)  # which instances were wider than the model, if only by zeros
 
     def __getitem__(self, block: slice) -> "WideBatch":
         first_row = self.first_row + block.start
-        return WideBatch(self.values[block], self.texts, self.notes, first_row, surplus=self.surplus[block])
+        surplus, cut = self.surplus[block], self.cut[block]
+        return WideBatch(self.values[block], self.texts, self.notes, first_row, surplus=surplus, cut=cut)
 
 
 @part("append_surplus")
@@ -78,13 +80,6 @@ def split_off_surplus(instances: Any, width: int, notes: Notes, faults: list[Fau
         message = f"The model's file knows no feature past x{width - 1}. Further values count as they do in LIBSVM."
         notes.add("unknown_feature", None, np.flatnonzero(surplus).tolist(), message)
     return kept, surplus, cut
-
-
-def warn_of_first_index(batch: Batch, cut: Vector) -> None:
-    """Rows from data that counts from 0 give themselves away: they are wider than the model, and begin with 0."""
-    if 2 * np.count_nonzero(batch.values[cut, 0] == 0) > np.count_nonzero(cut):
-        message = "Rows wider than the model begin with 0, and the model's file does not say which index is the first."
-        batch.warn("first_index", None, cut, f"{message} {FIRST_INDEX_ADVICE}")
 
 
 def is_past(key: Any, width: int) -> bool:

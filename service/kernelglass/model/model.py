@@ -21,6 +21,7 @@ from kernelglass.model.conventions import Conventions, conventions_of
 from kernelglass.model.deciding.ensembles import Rule
 from kernelglass.model.deciding.threshold import Threshold
 from kernelglass.model.estimator import Estimator, Traits
+from kernelglass.model.first_index_check import FirstIndexCheck
 from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
@@ -191,9 +192,16 @@ class Model:
     def _scaling_check(self) -> ScalingCheck | None:
         return ScalingCheck.of(self.pipeline, self.training)
 
+    @cached_property
+    def _first_index_check(self) -> FirstIndexCheck | None:
+        in_doubt = self.features[0].index_in_doubt
+        return FirstIndexCheck.of(self.members[0].examples, len(self.features)) if in_doubt else None
+
     def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
         """A caller's instances, as `Checker.read` gives them. Rows that the model would plainly misread are refused."""
         batch = self.checker.read(instances, hidden)
+        if self._first_index_check is not None:
+            self._first_index_check.refuse_shifted_rows(batch)
         if self._scaling_check is not None:
             self._scaling_check.refuse_raw_rows(batch)
         return batch
@@ -251,7 +259,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Do now whatever the first request would otherwise wait for."""
-        _ = self.checker, self.vocabularies, self._recovered, self._scaling_check
+        _ = self.checker, self.vocabularies, self._recovered, self._scaling_check, self._first_index_check
         for member in self.members:
             examples = member.examples
             with np.errstate(all="ignore"):
