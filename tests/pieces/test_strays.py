@@ -246,6 +246,26 @@ def test_a_scaler_that_arrives_later_is_noticed(save, new_registry):
     assert inference.predict(after, X, None)["predictions"] == ANSWERS.tolist()
 
 
+@pytest.mark.parametrize(
+    ("first", "then", "serves"),
+    [
+        ({"m.pkl": MODEL}, {"m_scaler.pkl": STEP}, False),
+        ({"m/model.pkl": MODEL}, {"m/scaler.yaml": yaml.dump(NUMBERS).encode()}, False),
+        ({"m.pkl": WHOLE}, {"m.pkl": MODEL, "m_scaler.pkl": STEP}, True),
+        ({"m.pkl": MODEL}, {"scaler.pkl": STEP}, True),
+    ],
+    ids=names_of,
+)
+def test_a_copy_that_turns_out_to_be_half_a_model_stops_serving(save, new_registry, first, then, serves):
+    save(first)
+    registry = new_registry()
+    assert registry.refresh().ready
+    save(then)
+    (version,) = registry.refresh().listing()[0]["versions"]
+    assert "scaler" in version["error"]
+    assert version["state"] == ("ready" if serves else "failed")
+
+
 @pytest.fixture
 def scaled_libsvm(tmp_path):
     """A model file, its range file, and LIBSVM's answers."""

@@ -49,6 +49,14 @@ class HeldVersion:
     def undecided(self) -> bool:
         return not self.error and (self.latest is None or self.latest is not self.good)
 
+    def drop_half_copy(self) -> None:
+        """The files have turned out to lack a step. So does the last good copy, if it was made from the same ones."""
+        if self.good is None:
+            return
+        used, present = self.good.copy.used, PieceFiles.of(self.source.path).stamps
+        if used.items() <= present.items() and (used or self.good.copy.makeup.is_bare):
+            self.good = None
+
 
 @dataclass
 class HeldModel:

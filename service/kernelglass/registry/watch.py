@@ -219,6 +219,8 @@ class Registry:
             if outcome:
                 held.error = describe_failure(outcome["error"], held.source.path, self._root)
                 held.retry_at = math.inf if outcome["lasting"] else 0.0
+                if outcome.get("half"):
+                    held.drop_half_copy()
             return is_due(outcome)
         if outcome.get("unread"):
             self._unread[held.source.stamp] = outcome["unread"]

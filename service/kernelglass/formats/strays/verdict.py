@@ -19,6 +19,10 @@ from kernelglass.formats.strays.step_files import Kind, named_kind
 _STEPS = {Role.TRANSFORMER, Role.CODES}
 
 
+class HalfModelError(UnsupportedModelError):
+    """The model lacks a step that is evidently its own, so a copy that was read before that file came is wrong too."""
+
+
 def is_lacking(stray: Stray, needs: Needs, path: Path) -> bool:
     folder = stray.path.parent
     if folder != path and not stray.loose and any(map(holds_estimator, filter(model_name_of, folder.iterdir()))):
@@ -54,6 +58,11 @@ def pieces_of(stray: Stray) -> list[Piece]:
 
 def refusal(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
     """For a stray that the model lacks and that cannot be joined."""
+    error = _advice(stray, needs, path)
+    return error if stray.tie is Tie.NEARBY else HalfModelError(str(error))
+
+
+def _advice(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
     pieces = pieces_of(stray)
     found = f"{stray.path} seems to hold this model's {stray.kind.value}"
     if stray.tie is not Tie.INSIDE:

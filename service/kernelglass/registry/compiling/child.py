@@ -1,6 +1,7 @@
 """The compiling process. It reads one job a line from standard input and answers each with a line.
 
 An answer is `{"digest", "unread"}` or `{"error", "lasting"}`. A lasting error will recur until the file changes.
+One with `"half"` says that the files lack a step which lies with them.
 """
 
 import json
@@ -19,6 +20,7 @@ from kernelglass import __version__
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import files_read, read_model
 from kernelglass.formats.layout import own_files
+from kernelglass.formats.strays.verdict import HalfModelError
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.compiling.compiled import CompiledModel, write_compiled
 from kernelglass.registry.identity import ChangedError, steady_digest
@@ -60,7 +62,7 @@ def _answer(job: dict[str, str], cache: Cache, memory_bytes: int) -> dict[str, A
             return {"error": f"compiling it needs more than {memory_bytes:,} bytes. {advice}", "lasting": True}
         if isinstance(error, ModelFileError):
             temporary = isinstance(error, ChangedError) or getattr(error.__cause__, "errno", None)
-            return {"error": str(error), "lasting": not temporary}
+            return {"error": str(error), "lasting": not temporary, "half": isinstance(error, HalfModelError)}
         if isinstance(error, OSError):
             cause = error.strerror or "A write was cut short"
             advice = "Check the file's permissions and the free space in KERNELGLASS_CACHE_DIR."
