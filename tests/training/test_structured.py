@@ -59,6 +59,15 @@ def test_an_svm_is_scikit_learns_and_verifies(train, name):
         kernelglass.verify(result, model.card)
 
 
+def test_a_masked_or_spaced_training_sequence_does_not_make_case_count(train):
+    values, labels = examples("string")
+    written = [values[0].lower(), f"{values[1][:10]} {values[1][10:]}", *values[2:]]
+    model = train(pd.DataFrame({"x": written, "y": labels}), "--kernel spectrum --C 3").model
+    gram = matrix(model.card["kernel"], values, values)
+    expected = SVC(C=3, kernel="precomputed").fit(gram, labels).decision_function(gram)
+    assert model.predict([value.lower() for value in values]).scores == pytest.approx(expected, abs=3e-3)
+
+
 @pytest.mark.parametrize(
     ("flags", "estimator"),
     [

@@ -103,8 +103,8 @@ class StringConventions(Conventions):
     @cached_property
     def _other_base(self) -> tuple[str, str] | None:
         """For a model of DNA, RNA's own letter and the one that it stands for, and the other way round."""
-        letters = frozenset(self._letters.upper())
-        if not set("ACG") <= letters <= _NUCLEOTIDES or ("T" in letters) == ("U" in letters):
+        letters = self._letters.upper()
+        if not _are_nucleotides(letters) or ("T" in letters) == ("U" in letters):
             return None
         other, own = "UT" if "T" in letters else "TU"
         return (other.lower(), own.lower()) if self._letters.islower() else (other, own)
@@ -146,6 +146,19 @@ class StringConventions(Conventions):
         so_far = np.cumsum([0, *(letter not in self.labels.known for letter in item)])
         in_window = so_far[options["length"] :] - so_far[: -options["length"]]
         return bool(np.mean(in_window > options.get("mismatches", 0)) > 0.5)
+
+
+def _are_nucleotides(letters: str) -> bool:
+    return set("ACG") <= set(letters.upper()) <= _NUCLEOTIDES
+
+
+def written_alike(strings: list[str]) -> list[str]:
+    """DNA or RNA to train on, in one case and without white space. One masked row would otherwise make case count."""
+    letters = "".join(letter for letter in set("".join(strings)) if not letter.isspace())
+    if not _are_nucleotides(letters):
+        return strings
+    bare = ["".join(string.split()) for string in strings]
+    return bare if letters.islower() else [string.upper() for string in bare]
 
 
 def _without_header(record: str) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from kernelglass.arrays import Vector
 from kernelglass.errors import InvalidInputError, SettingsError
 from kernelglass.features.notes import listed, quoted
+from kernelglass.model.conventions import written_alike
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
 from kernelglass.tables.spelling import is_plain_whole
@@ -175,7 +176,9 @@ def _note_on_spellings(column: Column) -> str:
 
 def _series(column: Column) -> pd.Series:
     gap = "" if column.type in ("text", "string") else np.nan  # an imputer would take None for a category
-    values = [gap if value is None else value for value in column.values]
+    values: list[Any] = [gap if value is None else value for value in column.values]
+    if column.type == "string":
+        values = written_alike(values)
     return pd.Series(values, dtype=float if column.type == "number" else object)
 
 
