@@ -100,6 +100,11 @@ def test_explanations_and_their_baselines(load):
     assert found.counterfactual.prediction != found.prediction
 
 
+def test_a_raw_baseline_is_not_published(tmp_path):
+    with pytest.raises(InvalidInputError, match=r"baseline.*no scaler"):
+        kernelglass.publish(BARE, "m", models=tmp_path, baseline=RAW[:2])
+
+
 def test_every_protocol(save, models, new_registry):
     save({"m.pkl": pickled(BARE)})
     registry, settings = new_registry(), Settings(models=models)

@@ -95,6 +95,8 @@ def test_a_ragged_row_is_marked_and_reading_goes_on():
         (b'a,b\n1,"x\n2,y\n', "line 2: a cell opens with a quote"),
         (b"a,b,a\n1,2,3\n", 'line 1, column "a": columns 1 and 3'),
         (b"0,1\n1,0\n", "may be a header or a row"),
+        (b"400,410,420\n" + b"7,9,8\n3,5,4\n" * 3, "header of numbers"),
+        (b"1;2;3\n" + b"0,5;1,5;2,5\n3,5;2,5;3,5\n" * 3, "header of numbers"),
         (b"a,b\n1,2\n\0\0", "line 3: this is binary"),
         (b"\x1f\x8b\x08", "gzip"),
         (b"PK\x03\x04 cut short", "no sound .xlsx"),
@@ -106,6 +108,11 @@ def test_a_ragged_row_is_marked_and_reading_goes_on():
 def test_a_refusal_names_the_cause(data, words):
     with pytest.raises((UnreadableInputError, InvalidInputError), match=words):
         read(data)
+
+
+def test_evenly_rising_values_among_their_like_are_a_row():
+    with open_table(b"1,2,3\n" + b"2,1,5\n4,3,1\n" * 3) as table:
+        assert table.header_line is None
 
 
 def test_random_bytes_give_rows_or_a_message():

@@ -198,13 +198,17 @@ class Model:
         return FirstIndexCheck.of(self.members[0].examples, len(self.features)) if in_doubt else None
 
     def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
-        """A caller's instances, as `Checker.read` gives them. Rows that the model would plainly misread are refused."""
+        """A caller's instances, after every check."""
         batch = self.checker.read(instances, hidden)
+        self.refuse_misread_rows(batch)
+        return batch
+
+    def refuse_misread_rows(self, batch: Batch) -> None:
+        """Those that are well formed, but plainly not laid out or scaled as the training rows were."""
         if self._first_index_check is not None:
             self._first_index_check.refuse_shifted_rows(batch)
         if self._scaling_check is not None:
             self._scaling_check.refuse_raw_rows(batch)
-        return batch
 
     @property
     def _reference(self) -> ReferenceRows:

@@ -39,6 +39,7 @@ def with_own_baseline(model: Model, instances: Any, locate: Callable[[list[Fault
         )
     try:
         batch = read_rows(model, as_list(instances, model.features))
+        model.refuse_misread_rows(batch)
         with np.errstate(all="ignore"):
             spaces = model.pipeline.points(batch)
     except InvalidInputError as error:

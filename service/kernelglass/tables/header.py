@@ -1,5 +1,6 @@
 """Which row names the columns, if any does."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
@@ -9,6 +10,8 @@ from kernelglass.tables.records import Row
 from kernelglass.tables.spelling import is_missing, is_number, loose_name
 
 MOST_TITLE_ROWS = 50
+_FEWEST_COMPARED, _ROWS_COMPARED = 5, 50
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 def names_in(cells: Iterable[str], names: Collection[str]) -> int:
@@ -53,6 +56,19 @@ def rises_evenly(row: Row) -> bool:
         return False
     steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
     return cells == ["1", "2"] or (len(cells) > 2 and len(steps) == 1 and min(steps) > 0)
+
+
+def stands_apart(row: Row, below: Sequence[Row]) -> bool:
+    """Whether most of these whole numbers are unlike the values below: beyond them all, or alone in being whole."""
+    apart = 0
+    for column, cell in enumerate(row.cells[: row.extent]):
+        cells = [other.cells[column].strip() for other in below[:_ROWS_COMPARED] if column < other.extent]
+        values = [float(each.replace(",", ".")) for each in cells if _PLAIN_NUMBER.fullmatch(each)]
+        if len(values) >= _FEWEST_COMPARED:
+            width = max(values) - min(values)
+            beyond = not min(values) - width <= float(cell) <= max(values) + width
+            apart += beyond or not any(value.is_integer() for value in values)
+    return 2 * apart > row.extent
 
 
 def find_required_header(rows: Sequence[Row], names: Collection[str]) -> int:

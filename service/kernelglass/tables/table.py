@@ -16,7 +16,7 @@ from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.tables import fasta, workbook
 from kernelglass.tables.delimited import DelimitedRows, read_delimited
-from kernelglass.tables.header import commonest, find_header, find_required_header, rises_evenly
+from kernelglass.tables.header import commonest, find_header, find_required_header, rises_evenly, stands_apart
 from kernelglass.tables.json_lines import looks_like_json, read_json_lines
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
 from kernelglass.tables.spelling import decimal_marks, is_number, loose_name
@@ -141,6 +141,11 @@ class Table:
             raise UnreadableInputError("The data is empty. It needs a line of column names, and rows below it.")
         position = find_required_header(filled, names) if self._needs_header else find_header(filled, names)
         if position is None and len(filled) > 1 and rises_evenly(filled[0]):
+            if stands_apart(filled[0], filled[1:]):
+                raise UnreadableInputError(
+                    f"Line {filled[0].line} looks like a header of numbers, and the model knows no such names. "
+                    "If it is a header, remove it. If it is a row, put a header of names above it."
+                )
             self.header_doubt = (
                 f"Line {filled[0].line} may be a header of numbers or a row of data, and was read as a row. "
                 "To settle it, give the data a header of names."
