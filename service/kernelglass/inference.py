@@ -76,6 +76,8 @@ def explain(served: Served, instances: Any, options: ExplainOptions, seen: list[
     batch = _read(served, instances)
     own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
     explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, own_rules, seen)
+    for doubt in served.doubts:
+        batch.notes.add_reason("unavailable", None, range(len(batch)), doubt)
     return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
 
 

@@ -30,7 +30,7 @@ def shown_by(served):
     reply = inference.explain(served, [[1.0] * width], inference.ExplainOptions())
     assert reply["explanations"][0]["prediction"] is False
     shown = [column for column in range(width) if any(str(value) in str(reply) for value in ROWS[:, column])]
-    return shown, " ".join(served.doubts)
+    return shown, " ".join(warning["message"] for warning in reply["warnings"])
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_a_feature_that_may_have_been_renamed_hides_everything(models, check, co
     check(shown, None if shown else 'List "salary" too')
 
 
-def test_a_name_that_no_version_has_hides_everything_on_the_command_line_too(models, check, tmp_path, caplog):
+def test_a_name_that_no_version_has_hides_everything_on_the_command_line_too(models, check, tmp_path):
     save(models / "credit.joblib", "age", "incomes")
     put(models / "credit.toml", REDACT)
     check([], 'Did you mean "incomes"?', "credit.joblib")
@@ -143,7 +143,7 @@ def test_a_name_that_no_version_has_hides_everything_on_the_command_line_too(mod
     flags = ["--models", str(models), "--cache-dir", str(tmp_path / "cache")]
     for command in ["explain", "credit", str(tmp_path / "rows.csv")], ["models"]:
         output = CliRunner().invoke(main, [*command, *flags]).output
-        assert "all training values are hidden" in " ".join(output.split()) + caplog.text
+        assert "all training values are hidden" in " ".join(output.split())
         assert not any(str(int(value)) in output for value in ROWS[:, 1])
 
 

@@ -131,6 +131,8 @@ def test_a_libsvm_model_waits_for_its_range_file(models, new_registry):
     assert default_of(registry) == 1
     shutil.copy(models / "m/1/model.range", models / "m/2")
     assert default_of(registry) == 2
+    put(models / "m/2/model.range", b"x\n-1 1\n1 0 20\n")
+    assert "model.range changed and model.libsvm did not" in waiting(registry)
 
 
 @pytest.mark.parametrize("whole", [NEW, {"model": PIPELINE}, {"model": NEW}, None])
@@ -178,6 +180,14 @@ def test_a_piece_that_is_rewritten_as_it_was_counts_as_written(models, new_worke
     save(models / "m", scaler=OLD["scaler"])
     assert not waiting(worker)
     save(models / "m", model=PIPELINE[-1])
+    assert answers_as(worker, PIPELINE)
+
+
+def test_a_pipeline_does_not_wait_for_a_file_that_it_does_not_use(models, new_worker):
+    save(models / "m", model=make_pipeline(NEW["scaler"], NEW["model"]))
+    joblib.dump(OLD["model"], models / "m/earlier.sav")
+    worker = new_worker()
+    save(models / "m", model=PIPELINE)
     assert answers_as(worker, PIPELINE)
 
 

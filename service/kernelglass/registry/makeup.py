@@ -31,6 +31,7 @@ class Makeup:
     chains: int  # the Pipelines and the like, be they the estimator or a piece, which may hold any step
     roles: Counter[str]  # how many files have a piece in each role
     files: frozenset[str]  # the names of those that it was joined from, if it was
+    has_range_file: bool
     task: str
     classes: tuple[object, ...]
     named: bool
@@ -43,8 +44,9 @@ class Makeup:
         del steps[Chain], steps[AppendSurplus]  # neither is a step of the user's
         pieces = _pieces_of(model)
         transformers = Counter(_kind(title) for _, role, title in pieces if role == "transformer")
-        if steps and model.provenance.get("library") == "LIBSVM":
-            transformers = Counter(["scaler"])  # its range file
+        has_range_file = bool(steps) and model.provenance.get("library") == "LIBSVM"
+        if has_range_file:
+            transformers = Counter(["scaler"])
         if transformers:
             chains = sum(_kind(title) == _CHAIN for _, _, title in pieces)
         else:
@@ -55,6 +57,7 @@ class Makeup:
             chains=chains,
             roles=Counter(role for _, role in {(file, role) for file, role, _ in pieces}),
             files=frozenset(file for file, _, _ in pieces),
+            has_range_file=has_range_file,
             task=model.task,
             classes=model.classes,
             named=model.named,

@@ -21,11 +21,15 @@ class Copy:
     makeup: Makeup
 
     @property
+    def pieces(self) -> dict[str, str]:
+        """The stamps of the files that it was joined from, which leaves out scores and notes."""
+        stamps = self.files.stamps.items()
+        return {name: stamp for name, stamp in stamps if name in self.makeup.files or self.makeup.has_range_file}
+
+    @property
     def used(self) -> dict[str, str]:
-        """The stamps of the files that go into the model, which leaves out scores and notes."""
-        files = self.files.stamps
-        joined = {name: stamp for name, stamp in files.items() if name in self.makeup.files}
-        return joined or files
+        """The stamps of its pieces or, if it was not joined, of all its files."""
+        return self.pieces or self.files.stamps
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ def wait_to_replace(copy: Copy, whole: Copy) -> Wait | None:
     """For a version whose files have changed since its last `whole` copy."""
     if not copy.files.stamps:
         return None
-    new = copy.used
+    new = copy.pieces
     untouched = [name for name in new if new[name] == whole.files.stamps.get(name)]
     if kinds := _lacking(copy, whole):
         return _rewrite(f"it no longer has its {' and its '.join(kinds)}", "that is back", REWRITE_SECONDS)
@@ -74,7 +78,7 @@ def wait_to_replace(copy: Copy, whole: Copy) -> Wait | None:
         return wait_to_appear(copy, whole)
     if changed := [name for name in new if name not in untouched]:
         # A piece that is only added has most likely come late, and the model needs it.
-        only_added = whole.used.keys() <= set(untouched)
+        only_added = whole.pieces.keys() <= set(untouched)
         cause = f"{', '.join(changed)} changed and {', '.join(untouched)} did not"
         return _rewrite(cause, "the rest is written too", ARRIVAL_SECONDS if only_added else REWRITE_SECONDS)
     return None

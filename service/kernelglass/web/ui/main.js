@@ -80,6 +80,8 @@ function open(wanted) {
     const entry = versionOf(model, wish.version);
     const versions = versionMenu(model, entry?.version, choose);
     document.title = `${model.name} · kernelglass`;
+    if (entry?.state === "loading" && entry.waiting)
+      return showStatus(`${model.name} is waiting`, `Version ${entry.version}: ${entry.waiting}`, versions);
     if (entry?.state === "loading")
       return showStatus(`${model.name} is loading`, "It opens here as soon as it is ready.", versions);
     if (entry?.state === "failed") return showStatus(`${model.name} could not be loaded`, entry.error ?? "", versions);
