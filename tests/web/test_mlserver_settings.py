@@ -86,6 +86,7 @@ def test_the_settings_of_one_file_leave_its_neighbors_alone(client):
         ("releases/versions/v0.9.0", "v0.9.0", 9),
         ("releases", "10000", 10),
         ("mixed/versions/v0.1.0", "v0.1.0", 5),
+        ("mixed", "1", 1),
     ],
 )
 def test_versions_by_name(client, place, called, value):
@@ -98,6 +99,20 @@ def test_an_unknown_version_is_told_the_names(client):
     assert client.get("/v2/models/above").json["versions"] == ["first", "2"]
     reply = client.get("/v2/models/stated/versions/v0.1.0")
     assert (reply.status_code, '"spring", "2", "7"' in reply.json["error"]) == (404, True)
+
+
+def test_python_takes_the_same_default_among_releases(tmp_path):
+    for folder, value in ("v0.1.0", 5), ("1", 1):
+        save(tmp_path / "m" / folder / "model.joblib", constant(value))
+    assert kernelglass.load(tmp_path / "m").predict(ROWS[:1]).predictions == [pytest.approx(1)]
+    assert kernelglass.load(tmp_path / "m/v0.1.0").predict(ROWS[:1]).predictions == [pytest.approx(5)]
+
+
+def test_a_release_opened_by_its_path_keeps_its_models_settings(tmp_path):
+    save(tmp_path / "m/v0.1.0/model.joblib")
+    (tmp_path / "m.toml").write_text('redact = "*"')
+    reply = kernelglass.load(tmp_path / "m/v0.1.0").predict(ROWS[:1])
+    assert (reply.model, reply.version) == ("m", 1000)
 
 
 def test_content_types_hold_where_a_request_gives_none(client):

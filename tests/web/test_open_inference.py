@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from kernelglass.web.protocols.open_inference.outputs import datatype_of
@@ -82,6 +84,10 @@ def test_json_layouts(client, inputs):
 
 TEXTS = ["café closed", "lovely staff", "staff closed early"]
 READER = make_pipeline(TfidfVectorizer(), LinearRegression()).fit(TEXTS, [1, 5, 2])
+SHADES = make_pipeline(
+    SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"), LinearRegression()
+)
+SHADES.fit(np.array([["red"], ["red"], ["None"], ["blue"]], object), [1, 1, 2, 9])
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +95,7 @@ def infer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("declared")
     joblib.dump(READER, folder / "reader.joblib")
     joblib.dump(LinearRegression().fit([[0], [1]], [0, 1]), folder / "echo.joblib")
+    joblib.dump(SHADES, folder / "shades.joblib")
     client = app_on(folder).test_client()
 
     def ask(model, datatype, data, content_type=None, **more):
@@ -143,6 +150,11 @@ def test_texts_are_decoded_by_their_content_type(infer, content_type, encode):
 )
 def test_texts_that_cannot_be_decoded_are_refused(infer, content_type, value, cause):
     assert cause in infer("reader", "BYTES", [value], content_type)
+
+
+def test_pythons_words_for_a_missing_string_are_missing_unless_they_are_categories(infer):
+    expected = SHADES.predict(np.array([[np.nan], [np.nan], ["None"]], object))
+    assert infer("shades", "BYTES", ["nan", "<NA>", "None"]) == pytest.approx(expected)
 
 
 def test_a_binary_reply_follows_the_order_of_the_outputs(client):

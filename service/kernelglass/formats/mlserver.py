@@ -23,7 +23,7 @@ _RUNTIMES = (
     "mlserver_mlflow.MLflowRuntime",
     "mlserver_mlflow.runtime.MLflowRuntime",
 )
-_JSON_NAMES = {str: "a string", dict: "an object", list: "a list"}
+_JSON_NAMES: dict[type, str] = {str: "a string", dict: "an object", list: "a list"}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from kernelglass.errors import ModelFileError, ModelNotFoundError, SettingsError, VersionNotFoundError
 from kernelglass.formats import files_read, holds_estimator, read_model
-from kernelglass.formats.file_names import model_name, model_name_of
+from kernelglass.formats.file_names import model_name, model_name_of, version_number
 from kernelglass.model import Model
 from kernelglass.registry.doubts import absent_from, despite_files, for_version, idle_files
 from kernelglass.registry.feature_names import complaint_about, unmatched
@@ -20,7 +20,7 @@ from kernelglass.registry.makeup import Makeup
 from kernelglass.registry.model_settings import ModelSettings, read_settings, read_table, settings_from
 from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.rollout import Copy, is_compared, missing_pieces
-from kernelglass.registry.scan import VersionFiles, files_from, is_version, versions_in
+from kernelglass.registry.scan import VersionFiles, files_from, is_version, rank, versions_in
 from kernelglass.registry.snapshot import Served
 from kernelglass.registry.stray_settings import Stray, loose_files, strays_beside, strays_inside
 
@@ -132,8 +132,11 @@ def _names_in(root: Path) -> set[str]:
 def _locate(place: Path) -> tuple[Path, str, int | None]:
     """The registry folder, the name and the version that a path stands for; None for the default version."""
     if place.is_dir():
-        if is_version(place.name) and all(path == place for _, path in versions_in(place)):
-            return place.parent.parent, place.parent.name, int(place.name)
+        # A model may be called v2 as well, so such a name is a version's only if the folder above has settings.
+        is_below_model = is_version(place.name) or (place.parent.parent / f"{place.parent.name}.toml").exists()
+        version = version_number(place.name) if is_below_model else None
+        if version is not None and all(path == place for _, path in versions_in(place)):
+            return place.parent.parent, place.parent.name, version
         return place.parent, place.name, None
     name, folder = model_name(place.name) or place.stem, place.parent
     # A path alone does not say whether its folder is a registry or one model's, so judge by the names around it.
@@ -170,8 +173,9 @@ def _claims(root: Path, name: str) -> dict[int, list[Path]]:
 
 def _default(name: str, sources: dict[int, VersionFiles]) -> _Read:
     """The highest version that loads and is whole. If none loads, the highest one's error is raised."""
-    highest = next(_loadable(sources, highest_first=True), None) or _read(max(sources), sources[max(sources)])
-    below = {number: source for number, source in sources.items() if number < highest.copy.version}
+    order = _in_order(sources)
+    highest = next(_loadable(sources, highest_first=True), None) or _read(order[-1], sources[order[-1]])
+    below = {number: sources[number] for number in order[: order.index(highest.copy.version)]}
     if not any(is_compared(highest.copy, PieceFiles.of(source.path)) for source in below.values()):
         return highest
     whole, waiting = None, []
@@ -185,8 +189,13 @@ def _default(name: str, sources: dict[int, VersionFiles]) -> _Read:
     return whole or highest
 
 
+def _in_order(sources: dict[int, VersionFiles]) -> list[int]:
+    return sorted(sources, key=lambda number: rank(number, sources[number]))
+
+
 def _loadable(sources: dict[int, VersionFiles], highest_first: bool = False) -> Iterator[_Read]:
-    for version in sorted(sources, reverse=highest_first):
+    order = _in_order(sources)
+    for version in reversed(order) if highest_first else order:
         with suppress(ModelFileError):
             yield _read(version, sources[version])
 

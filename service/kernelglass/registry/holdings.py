@@ -13,7 +13,7 @@ from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.protection import tightened, waiting_note
 from kernelglass.registry.rollout import Copy, is_compared, missing_pieces, wait_to_appear, wait_to_replace
-from kernelglass.registry.scan import SettingsFile, VersionFiles
+from kernelglass.registry.scan import SettingsFile, VersionFiles, rank
 from kernelglass.registry.snapshot import ModelState, VersionState
 from kernelglass.registry.stray_settings import Stray
 
@@ -123,7 +123,7 @@ class HeldModel:
         """Let the copies that have nothing to wait for serve, and note which versions lack a piece."""
         before: Copy | None = None
         unread: list[VersionFiles] = []
-        for _, held in sorted(self.versions.items()):
+        for held in self._in_order():
             held.waiting = None
             if held.latest and held.latest is not held.good:
                 self._admit_latest(held, held.latest, before, unread, now)
@@ -199,9 +199,17 @@ class HeldModel:
 
     def _highest(self, states: dict[int, VersionState]) -> int:
         """The highest version that is whole, leaving out those above the serving one until they are ready."""
-        whole = (number for number, held in self.versions.items() if not held.lacking)
-        alive = sorted((number for number in whole if states[number].state != "failed"), reverse=True)
+        whole = [held.number for held in reversed(self._in_order()) if not held.lacking]
+        alive = [number for number in whole if states[number].state != "failed"]
         for number in alive:
-            if states[number].compiled or self.serving is None or number <= self.serving:
+            if states[number].compiled or not self._is_above_serving(number):
                 return number
-        return max(alive or states)
+        return alive[0] if alive else self._in_order()[-1].number
+
+    def _is_above_serving(self, number: int) -> bool:
+        if self.serving not in self.versions:
+            return self.serving is not None and number > self.serving
+        return rank(number, self.versions[number].source) > rank(self.serving, self.versions[self.serving].source)
+
+    def _in_order(self) -> list[HeldVersion]:
+        return sorted(self.versions.values(), key=lambda held: rank(held.number, held.source))

@@ -33,6 +33,12 @@ class VersionFiles:
     gives_way: bool = False  # it counts as a model only by a shared ending, or by none
 
 
+def rank(number: int, source: VersionFiles) -> tuple[bool, int]:
+    """The order of versions. A release such as v0.1.0 has a large number, but comes before all numbered ones."""
+    name = source.path.name
+    return is_version(name) or version_number(name) != number, number
+
+
 @dataclass(frozen=True)
 class SettingsFile:
     """As made with no arguments, it stands for a file that is not there."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernelglass.errors import TooLargeError
 from kernelglass.features.aliases import aliases_of, names_used
+from kernelglass.features.cells import loose
 from kernelglass.features.schema import Feature
 from kernelglass.model import Model
 from kernelglass.web.protocols.columns import check_row_count, from_columns
@@ -13,6 +14,7 @@ from kernelglass.web.protocols.envelopes import refusal
 from kernelglass.web.protocols.open_inference.tensors import Tensor
 
 _BYTES_A_VALUE = 4  # Narrower datatypes would pack far more values into a body than JSON can.
+_MISSING = ("", "None", "nan", "<NA>")  # Python's clients call str() on what is not a string
 
 
 def instances_of(tensors: list[Tensor], model: Model, most_rows: int, most_bytes: int, *, is_frame: bool) -> Any:
@@ -41,25 +43,25 @@ def _rows(tensor: Tensor, model: Model, most_rows: int) -> Any:
         return values.reshape(rows, width)
     if tensor.datatype == "BYTES":
         for place, feature in enumerate(model.features[:width]):
-            if not _takes_empty(feature):
-                values[place::width] = _empty_as_missing(values[place::width])
+            values[place::width] = _with_missing(values[place::width], feature)
     return [values[start : start + width] for start in range(0, len(values), width)]
 
 
 def _column(tensor: Tensor, feature: Feature | None) -> list[Any]:
     if feature and feature.type == "unused":  # The metadata cannot know its datatype.
         return [None] * tensor.size
-    keep_empty = feature is not None and _takes_empty(feature)
     values = tensor.values()
     if isinstance(values, np.ndarray):
         return values.tolist()
-    return _empty_as_missing(values) if tensor.datatype == "BYTES" and not keep_empty else values
+    if tensor.datatype != "BYTES":
+        return values
+    return _with_missing(values, feature) if feature else [None if value == "" else value for value in values]
 
 
-def _empty_as_missing(values: list[Any]) -> list[Any]:
+def _with_missing(values: list[Any], feature: Feature) -> list[Any]:
     """As in a CSV cell. A binary tensor of strings has no other way to say that one is missing."""
-    return [None if value == "" else value for value in values]
-
-
-def _takes_empty(feature: Feature) -> bool:
-    return feature.is_text or "" in feature.categories
+    if feature.is_text:
+        return values
+    known = set(map(loose, feature.categories))
+    gaps = [spelling for spelling in _MISSING if loose(spelling) not in known]
+    return [None if value in gaps else value for value in values]
