@@ -10,7 +10,9 @@ from click.testing import CliRunner
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
+from sklearn.impute import KNNImputer
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import (
     KNeighborsClassifier,
@@ -25,6 +27,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 
 import kernelglass
 from kernelglass.cli import main
+from kernelglass.errors import InvalidInputError
 from kernelglass.training.kinds.smoother import KernelSmoother
 
 RANDOM = np.random.default_rng(0)
@@ -170,3 +173,14 @@ def test_the_terminal_names_the_examples(folder, name, tmp_path):
     assert result.exit_code == 0
     assert f"row {first.training_row} " in result.output
     assert "None" not in result.output.replace("None was found", "")
+
+
+@pytest.mark.parametrize("options", [{"n_neighbors": 1}, {"weights": "distance"}])
+def test_a_gap_is_not_filled_with_one_rows_hidden_value(load, options):
+    rows = pd.DataFrame({"age": [20.0, 30, 40, 50, 60], "income": [11.0, 52, 23, 74, 45]})
+    pipeline = make_pipeline(KNNImputer(**options), LinearRegression()).fit(rows, rows.income)
+    assert load(pipeline).predict([{"age": 30, "income": None}]).predictions == pytest.approx([52])
+    redacted = load(pipeline, 'redact = ["income"]')
+    with pytest.raises(InvalidInputError, match="redacted"):
+        redacted.predict([{"age": 30, "income": None}])
+    assert redacted.predict([{"age": None, "income": 9}]).predictions == pytest.approx([9])

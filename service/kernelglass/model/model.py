@@ -13,6 +13,7 @@ from kernelglass.features.batch import Batch
 from kernelglass.features.checking import Checker
 from kernelglass.features.profile import Profile
 from kernelglass.features.schema import STRUCTURES, Category, Decoder, Feature, is_plain
+from kernelglass.features.steps.donors import ImputeFromDonors
 from kernelglass.features.steps.step import Step
 from kernelglass.features.steps.text import CountTerms
 from kernelglass.features.training import Training
@@ -201,7 +202,23 @@ class Model:
         """A caller's instances, after every check."""
         batch = self.checker.read(instances, hidden)
         self.refuse_misread_rows(batch)
+        if hidden:
+            self._refuse_revealing_gaps(batch, hidden)
         return batch
+
+    def _refuse_revealing_gaps(self, batch: Batch, hidden: Collection[str]) -> None:
+        """A gap that is filled from one training row carries that row's value into the answer."""
+        for imputer in self._single_donor_imputers:
+            for feature, values in zip(self.features, batch.values.T, strict=False):
+                gaps = np.isnan(values) | (values == imputer.marker)
+                if feature.type == "number" and feature.name in hidden and gaps.any():
+                    message = "it is redacted, and a gap would be filled with a training row's value. Send a number."
+                    batch.refuse(feature.name, gaps, message)
+
+    @cached_property
+    def _single_donor_imputers(self) -> list[ImputeFromDonors]:
+        steps = walk((self.preprocessing, *(member.preprocessing for member in self.members)))
+        return [step for step in steps if isinstance(step, ImputeFromDonors) and (step.count == 1 or step.by_distance)]
 
     def refuse_misread_rows(self, batch: Batch) -> None:
         """Those that are well formed, but plainly not laid out or scaled as the training rows were."""
