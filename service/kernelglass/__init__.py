@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kernelglass.api import LoadedModel, Published, gram, load, publish
     from kernelglass.client import Client, verify
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Client", "KernelglassError", "LoadedModel", "Published", "gram", "load", "publish", "verify"]
 
 # Imported on first use, so that the command line can set BLAS's thread count before NumPy loads,
