@@ -1,5 +1,6 @@
 """The files of a version one by one, which tells which of its pieces have been written since."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,11 +19,10 @@ class PieceFiles:
         try:
             if is_mlflow(path) or is_native(path):
                 return cls(native=not is_mlflow(path))
-            return cls({file.name: _stamp(file) for file in deciding_files(path)}, in_folder=path.is_dir())
+            return cls({file.name: stamp_from(file.stat()) for file in deciding_files(path)}, in_folder=path.is_dir())
         except (OSError, ModelFileError):
             return cls()
 
 
-def _stamp(file: Path) -> str:
-    status = file.stat()
+def stamp_from(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

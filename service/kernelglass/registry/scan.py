@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from kernelglass.errors import ModelFileError, SettingsError
-from kernelglass.formats.file_names import is_version_folder, model_name_of, version_number, why_not_read
+from kernelglass.formats.file_names import model_name_of, version_number, why_not_read
 from kernelglass.formats.layout import deciding_files, gives_way, holds_model
 from kernelglass.registry.identity import stamp_of
 from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from
+from kernelglass.registry.piece_files import stamp_from
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -55,7 +56,6 @@ class FolderContents:
     settings: dict[str, SettingsFile] = field(default_factory=dict)
     device: int | None = None
     passed_over: tuple[str, ...] = ()  # each file that looks like a model and is not read, with the reason
-    misplaced: dict[str, list[str]] = field(default_factory=dict)  # by model, the notes of `misplaced_settings`
 
 
 def scan(root: Path, earlier: FolderContents) -> FolderContents:
@@ -66,14 +66,12 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
     claims: dict[VersionKey, list[Path]] = defaultdict(list)
     sources: dict[VersionKey, VersionFiles] = {}
     settings: dict[str, SettingsFile] = {}
-    misplaced: dict[str, list[str]] = {}
     for entry in entries:
         path = root / entry.name
         try:
             if entry.is_dir():
                 for version, place in versions_in(path):
                     claims[VersionKey(_printable(entry.name), version)].append(place)
-                misplaced[_printable(entry.name)] = misplaced_settings(path)
             elif entry.name.lower().endswith(".toml"):
                 settings[_printable(path.stem)] = _settings_file(path)
             elif name := model_name_of(path):
@@ -84,19 +82,7 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
             for key in [key for key in earlier.sources if key.name == name] or [VersionKey(name, 1)]:
                 sources[key] = unreadable
     sources.update({key: files_from(paths, root) for key, paths in claims.items()})
-    return FolderContents(sources, settings, device, tuple(_passed_over(root, claims, sources)), misplaced)
-
-
-def misplaced_settings(folder: Path) -> list[str]:
-    """A warning for each settings file inside a model's folder or one of its versions."""
-    places = [folder, *(folder / entry.name for entry in _visible(folder) if is_version_folder(folder / entry.name))]
-    found: list[Path] = []
-    for place in places:
-        with suppress(OSError):
-            found += [place / entry.name for entry in _visible(place) if entry.name.lower().endswith(".toml")]
-    advice = f"has no effect there. A model's settings belong in {folder.name}.toml, beside its folder."
-    shown = (path.relative_to(folder.parent).as_posix() for path in found if path.name != "pyproject.toml")
-    return [_printable(f"{path} {advice}") for path in shown]
+    return FolderContents(sources, settings, device, tuple(_passed_over(root, claims, sources)))
 
 
 def _passed_over(
@@ -172,7 +158,7 @@ def settle(accepted: FolderContents, previous: FolderContents, current: FolderCo
     settings = current.settings | _agreed(accepted.settings, previous.settings, current.settings)
     sources = _agreed(accepted.sources, previous.sources, current.sources)
     passed_over = (current if previous.passed_over == current.passed_over else accepted).passed_over
-    return FolderContents(sources, settings, current.device, passed_over, current.misplaced)
+    return FolderContents(sources, settings, current.device, passed_over)
 
 
 def describe_failure(reason: Exception | str, path: Path, root: Path) -> str:
@@ -201,8 +187,7 @@ def _settings_file(path: Path) -> SettingsFile:
         return SettingsFile(describe_failure(error, path, path.parent), "refused")
     except SettingsError as error:
         return SettingsFile(_printable(str(error)), "refused")
-    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return SettingsFile(settings_from(table), stamp, empty=not table, no_bytes=status.st_size == 0)
+    return SettingsFile(settings_from(table), stamp_from(status), empty=not table, no_bytes=status.st_size == 0)
 
 
 def _visible(folder: Path) -> list[os.DirEntry[str]]:
