@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -16,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
 from kernelglass import inference
@@ -186,6 +188,8 @@ def test_other_loose_pieces_fail_their_model(save, run):
     [
         ("best_threshold.txt", "0.31\n", "--threshold"),
         ("metadata.json", '{"accuracy": 0.9, "threshold": 0.31}', "--threshold"),
+        ("config.yaml", "drift:\n  threshold: 0.05\n", None),
+        ("config.yaml", "drift:\n  threshold: 0.05\nmodel:\n  threshold: 0.3\n", "--threshold"),
         ("threshold.txt", "0.5\n", None),
         ("metadata.json", '{"threshold": 0.50, "variance_threshold": 0.01, "target_transform": "log"}', None),
         ("metrics.json", '{"f1": 0.8, "threshold": 0.31}', None),
@@ -207,6 +211,21 @@ def test_a_written_transform_of_the_target_is_not_dropped(save, models):
         kernelglass.load(models / "m")
 
 
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler()], ids=str)
+def test_a_trees_thresholds_tell_whether_a_scaler_is_its_own(save, models, load, scaler):
+    rows, codes = load(return_X_y=True)
+    raw = pickled(DecisionTreeClassifier(random_state=0).fit(rows, codes))
+    scaled = pickled(DecisionTreeClassifier(random_state=0).fit(scaler.fit_transform(rows), codes))
+    save({"raw.pkl": raw, "scaled.pkl": scaled, "a/model.pkl": raw, "b/model.pkl": scaled})
+    save(dict.fromkeys(["scaler.pkl", "a/scaler.pkl", "b/scaler.pkl"], pickled(scaler)))
+    for whole in "raw.pkl", "b":
+        assert kernelglass.load(models / whole).predict(rows).predictions == codes.tolist()
+    for doubtful in "scaled.pkl", "a":
+        with pytest.raises(ModelFileError, match=r"scaler\.pkl"):
+            kernelglass.load(models / doubtful)
+
+
 def test_notes_scores_and_data_are_harmless(save, answers):
     rows, curve = FRAME.to_csv().encode(), as_json({"mean": [0.8, 0.9], "std": [0.1, 0.1]})
     files = dict.fromkeys(["train.csv", "X_scaled.csv", "pca.csv", "train_pca.csv", "preprocessed/train.csv"], rows)
@@ -215,6 +234,8 @@ def test_notes_scores_and_data_are_harmless(save, answers):
     files |= dict.fromkeys(["old/scaler.pkl", "backup_2024/scaler.pkl", "rival/scaler.pkl", "scaler.pkl.bak"], STEP)
     files |= {"rival/svm.pkl": MODEL, "summary.csv": FRAME.describe().to_csv().encode(), "heart_scale": b"1 1:0.5\n"}
     files |= {"metrics.json": as_json({"mean": 0.9, "std": 0.1}), "mean_accuracy.txt": b"0.93", "pca_plot.png": b"PNG"}
+    files |= {"learning_curve.json": curve, "shap.csv": b"feature,mean,std\nage,0.2,0.1\n", "cv_mean.txt": b"0.93"}
+    files |= {"candidates.csv": b"model,mean,std\nsvm,0.9,0.1\n"}
     files |= {"config.json": as_json({"scaler": None, "min": [0, 0], "max": [9, 9]}), "features.json": as_json(COLUMNS)}
     save({"m/model.pkl": MODEL} | {f"m/{name}": content for name, content in files.items()})
     assert answers(SCALER.transform(X)) == ANSWERS.tolist()

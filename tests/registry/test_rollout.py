@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
 from kernelglass import inference
@@ -90,6 +91,14 @@ def test_a_version_without_its_scaler_waits_everywhere(models, new_worker, new_r
     put(models / "m.toml", b"default_version = 3")
     assert default_of(worker) == kernelglass.load(models / "m").predict(ROWS).version == 3
     assert not waiting(worker)
+
+
+def test_a_tree_of_raw_values_waits_for_no_scaler(models, new_registry):
+    save(models / "m/1", **OLD)
+    save(models / "m/2", model=DecisionTreeClassifier(random_state=0).fit(OLD["scaler"].transform(ROWS), CODES))
+    assert default_of(new_registry()) == 1
+    save(models / "m/3", model=DecisionTreeClassifier(random_state=0).fit(ROWS, CODES))
+    assert default_of(new_registry()) == 3
 
 
 def every_kind():

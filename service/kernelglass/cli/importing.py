@@ -7,6 +7,7 @@ import click
 from kernelglass.cli.flags import PathParamType, baseline_flag, index_flags, threshold_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
+from kernelglass.paths import local_path
 from kernelglass.settings import load_settings
 
 _FILE = PathParamType(exists=True, dir_okay=False)
@@ -52,6 +53,10 @@ def import_model(
     """Add a model file or folder as the next version of a model."""
     if data is None and (id_column is not None or target is not None):
         raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
+    # These stay text, as each may also be a piece's name.
+    for flag, pieces in ("--before", before), ("--labels", [labels]), ("--target-scaler", [target_scaler]):
+        for piece in filter(None, pieces):
+            local_path(piece, flag)
     folder = load_settings({"models": models}).models
     if not file.exists():
         # The registry's messages give paths from its own folder.

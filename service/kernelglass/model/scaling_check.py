@@ -90,6 +90,15 @@ class ScalingCheck:
         return mixed_units | (written & (largest > _HUGE))
 
 
+def splits_raw_values(pipeline: Pipeline) -> bool:
+    """Whether a tree's thresholds lie between values as people write them. A scaler's are small, long or negative."""
+    _, thresholds = pipeline.members[0].estimator.split_points()
+    thresholds = thresholds[np.isfinite(thresholds)]
+    if len(thresholds) < 2 or thresholds.min() < 0 or thresholds.max() <= 3:
+        return False
+    return bool((_is_short(thresholds) | (thresholds > 1000)).all())
+
+
 @np.errstate(all="ignore")
 def _is_short(values: Dense) -> Dense:
     """Which values have at most five significant digits, apart from the rounding of float32."""

@@ -9,6 +9,7 @@ from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.step import Step
 from kernelglass.features.wider import AppendSurplus
 from kernelglass.model import Model
+from kernelglass.model.scaling_check import splits_raw_values
 from kernelglass.parts import walk
 
 _CHAIN = "preprocessor"
@@ -36,6 +37,7 @@ class Makeup:
     classes: tuple[object, ...]
     named: bool
     scales_target: bool
+    splits_raw_values: bool  # so it was fitted without a scaler
 
     @classmethod
     def of(cls, model: Model) -> "Makeup":
@@ -62,6 +64,7 @@ class Makeup:
             classes=model.classes,
             named=model.named,
             scales_target=model.target is not None,
+            splits_raw_values=splits_raw_values(model),
         )
 
     @property
@@ -75,6 +78,8 @@ class Makeup:
         if self.chains <= earlier.chains:  # otherwise the steps have moved into a Pipeline
             if not earlier.steps <= self.steps:
                 kinds += list(earlier.transformers - self.transformers)
+            if self.splits_raw_values and "scaler" in kinds:
+                kinds.remove("scaler")
             if earlier.roles["column_encoder"] > self.roles["column_encoder"]:
                 kinds.append("encoder for a column")
         missing = earlier.roles.keys() - self.roles.keys()

@@ -166,7 +166,7 @@ class Joiner:
             if last.takes == last.gives and not last.imputes:
                 reason = "the estimator has steps of its own"
         elif order.spans(links, names)[-1] is None and order.was_skipped(last.piece.fitted, bare):
-            reason = "the estimator's examples look unscaled, or scaled in another way"
+            reason = "the estimator's examples or thresholds look unscaled, or scaled in another way"
         if reason:
             raise DoubtError(
                 f"{last.piece} may not belong to this model, as {reason}. Remove it if it does not. If it does, run:",

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelglass.formats.pieces.choices import DoubtError, named
 from kernelglass.formats.pieces.piece import Piece
-from kernelglass.formats.pieces.suspects import cannot_have_made, sample_of_examples
+from kernelglass.formats.pieces.suspects import cannot_have_made, sample_of_examples, splits_without
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import input_readers, map_transformer
@@ -119,9 +119,9 @@ def misfit(links: list[Link], bare: Model) -> DoubtError:
 
 
 def was_skipped(scaler: Fitted, bare: Model) -> bool:
-    """Whether the estimator's examples look unlike the scaler's output, or more like its input."""
+    """Whether the estimator's examples or thresholds look unlike the scaler's output, or more like its input."""
     rows = sample_of_examples(bare)
-    if cannot_have_made(scaler, rows):
+    if cannot_have_made(scaler, rows) or splits_without(scaler, bare):
         return True
     scale = scaler.get("scale_")
     if not isinstance(scale, np.ndarray) or scale.shape != rows.shape[1:] or not len(rows):

@@ -10,6 +10,7 @@ from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.wrappers import layers
 from kernelglass.model import Model
+from kernelglass.model.scaling_check import splits_raw_values
 
 _FEWEST_ROWS = 8
 
@@ -48,6 +49,21 @@ def grouped_numbers(notes: list[Piece], estimator: Piece, bare: Model) -> list[P
 def sample_of_examples(bare: Model) -> Dense:
     examples = bare.members[0].examples
     return dense(examples[:: max(examples.shape[0] * examples.shape[1] // 10**6, 1)])
+
+
+def splits_without(step: Fitted, bare: Model) -> bool:
+    """Whether a tree splits at values that the step, if it is a scaler, would not have given it."""
+    _, thresholds = bare.members[0].estimator.split_points()
+    thresholds = thresholds[np.isfinite(thresholds)]
+    if step.title in ("MinMaxScaler", "MaxAbsScaler"):
+        low, high = step.get("feature_range", (-1, 1))
+        return bool((np.abs(thresholds - (low + high) / 2) > 2 * (high - low)).any())
+    if step.title == "StandardScaler" and step.get("with_mean") and step.get("with_std"):
+        # None of n values lies more than the root of n deviations from their mean.
+        count = step.get("n_samples_seen_")
+        if count is not None and (np.abs(thresholds) > np.sqrt(np.max(count))).any():
+            return True
+    return step.title in ("StandardScaler", "RobustScaler", "PowerTransformer") and splits_raw_values(bare)
 
 
 def cannot_have_made(step: Fitted, rows: Dense) -> bool:

@@ -15,6 +15,7 @@ from kernelglass.formats.pieces.suspects import sample_of_examples
 from kernelglass.formats.strays.finding import Stray, Tie
 from kernelglass.formats.strays.step_files import Kind
 from kernelglass.model import Model
+from kernelglass.model.scaling_check import splits_raw_values
 
 _CLASSES = {
     Kind.SCALER: ("Scaler", "Normalizer", "PowerTransformer", "QuantileTransformer"),
@@ -101,6 +102,8 @@ class Needs:
         return self.model.task == "regression" and self.model.target is None
 
     def _looks_raw(self) -> bool:
-        """Whether many of its examples' columns are larger than any scaler leaves them."""
+        """Whether many of its examples' columns are larger than any scaler leaves them, or its thresholds are raw."""
+        if splits_raw_values(self.model):
+            return True
         rows = sample_of_examples(self.model)
         return len(rows) > 0 and bool((np.median(np.abs(rows), axis=0) > _LARGEST_SCALED).mean() >= 0.25)

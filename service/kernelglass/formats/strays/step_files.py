@@ -61,6 +61,8 @@ _NOTE = re.compile(
     r"\b(notes?|readme|about|todo|logs?|plots?|compar\w+|analysis|results?|(?<!\bz )scores?|metrics?|reports?"
     r"|predictions?|test|old|backup|no|without)\b"
 )
+# Scores have a mean and a deviation too. Only a tool's name outweighs these words, as in scaler_cv.json.
+_SCORES = re.compile(r"\b(cv|shap|leaderboard|benchmarks?|curves?|timings?|latency)\b")
 _PROSE = re.compile(rb"(?=\D*[a-z] [a-z]+ [a-z])\D*")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
@@ -69,7 +71,7 @@ _LIST_UNDER = rb"""(?i)(?<![\w-])((x|features?|train|input|scaler|norm)_)?(%b)_?
 _CENTERS = re.compile(_LIST_UNDER % rb"means?|mu|center|data_min")
 _SPREADS = re.compile(_LIST_UNDER % rb"stds?|sigma|scales?|data_max")
 _SCALER_BLOCK = re.compile(rb"""(?i)scaler\w{0,20}["']?\s*:[\s{"']*(mean|min|data_min|center)\w*["']?\s*:\s*[\[{-]""")
-_SCALER_HEADER = re.compile(rb"(?i)([^,;\t\n]*[,;\t])?mean_?[,;\t](scale|std)_?\s")
+_SCALER_HEADER = re.compile(rb"(?i)(?!model|fold|metric)([^,;\t\n]*[,;\t])?mean_?[,;\t](scale|std)_?\s")
 _PAIR = re.compile(rb"""(?i)\b(mean|min)_?["']?\s*[:=]\s*[-+.\de]{1,40}[\s,"']+(std|scale|max)_?["']?\s*[:=]""")
 _TARGET_SETTING = re.compile(
     rb"""(?i)\b(y|target)_(transform\w{0,9}["']?\s*[:=][\s"']*(np\.)?(log|ln|sqrt|box|yeo)|scale["']?\s*[:=]\s*\d)"""
@@ -77,6 +79,7 @@ _TARGET_SETTING = re.compile(
 _THRESHOLD_SETTING = re.compile(
     rb"""(?i)\b((decision|optimal|best|classification)_)?threshold["']?\s*[:=]\s*0\.(?!50*\b)\d*[1-9]"""
 )
+_OTHER_THRESHOLD = re.compile(rb"""(?i)(drift|selection|variance|correlation)\w{0,20}["']?[\]:][\s{"']*threshold""")
 _ONE_HALF = re.compile(rb"\D*0\.50*\D*")
 
 
@@ -137,6 +140,8 @@ def _steps_in(path: Path, among_steps: bool, *version: int) -> tuple[StepFile, .
         return (StepFile(path, Kind.RANGES, owner - {"range"}),)
     if ending not in _TEXT_ENDINGS + _BINARY_ENDINGS or _NOTE.search(_spaced(name)):
         return ()
+    if (hinted or not kind) and _SCORES.search(_spaced(name)):
+        return ()
     held = _kinds_held(start, is_called_so=bool(kind or among_steps)) if kind or not only_reports(name) else []
     found = [StepFile(path, each, owner) for each in held]
     if kind and kind not in held and _may_be_as_named(kind, name, ending, start):
@@ -174,7 +179,7 @@ def _kinds_held(start: bytes, *, is_called_so: bool) -> list[Kind]:
     signs = {
         Kind.SCALER: has_lists or has_pairs or _SCALER_BLOCK.search(start) or _SCALER_HEADER.match(start),
         Kind.TARGET: _TARGET_SETTING.search(start),
-        Kind.THRESHOLD: _THRESHOLD_SETTING.search(start),
+        Kind.THRESHOLD: _THRESHOLD_SETTING.search(_OTHER_THRESHOLD.sub(b"", start)),
     }
     return [kind for kind, sign in signs.items() if sign]
 
