@@ -111,6 +111,7 @@ def test_several_pieces_in_subfolders_are_joined(save, answers):
         ("settings.yml", yaml.dump({"input": NUMBERS}).encode()),
         ("config.json", as_json({"features": COLUMNS, "scaler": NUMBERS})),
         ("stats.csv", TABLE.to_csv().encode()),
+        ("model.json", as_json({"scaler": NUMBERS})),
         ("feature_means.txt", b"45.1\n52000.2\n0.6\n170.3\n"),
         ("params/norm_params.npz", as_npz(**NUMBERS)),
         ("preprocessing/scaler.pkl", pickled(NUMBERS)),

@@ -7,6 +7,7 @@ import numpy as np
 from kernelglass.arrays import Dense, Vector, dense
 from kernelglass.features.batch import Batch
 from kernelglass.features.training import Training
+from kernelglass.model.estimator import Estimator
 from kernelglass.model.pipeline import Pipeline
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 8, 2000, 200_000
@@ -90,9 +91,9 @@ class ScalingCheck:
         return mixed_units | (written & (largest > _HUGE))
 
 
-def splits_raw_values(pipeline: Pipeline) -> bool:
+def splits_raw_values(estimator: Estimator) -> bool:
     """Whether a tree's thresholds lie between values as people write them. A scaler's are small, long or negative."""
-    _, thresholds = pipeline.members[0].estimator.split_points()
+    _, thresholds = estimator.split_points()
     thresholds = thresholds[np.isfinite(thresholds)]
     if len(thresholds) < 2 or thresholds.min() < 0 or thresholds.max() <= 3:
         return False

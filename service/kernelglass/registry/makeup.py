@@ -64,7 +64,7 @@ class Makeup:
             classes=model.classes,
             named=model.named,
             scales_target=model.target is not None,
-            splits_raw_values=splits_raw_values(model),
+            splits_raw_values=splits_raw_values(model.members[0].estimator),
         )
 
     @property

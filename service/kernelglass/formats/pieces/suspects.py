@@ -63,7 +63,9 @@ def splits_without(step: Fitted, bare: Model) -> bool:
         count = step.get("n_samples_seen_")
         if count is not None and (np.abs(thresholds) > np.sqrt(np.max(count))).any():
             return True
-    return step.title in ("StandardScaler", "RobustScaler", "PowerTransformer") and splits_raw_values(bare)
+    return step.title in ("StandardScaler", "RobustScaler", "PowerTransformer") and splits_raw_values(
+        bare.members[0].estimator
+    )
 
 
 def cannot_have_made(step: Fitted, rows: Dense) -> bool:

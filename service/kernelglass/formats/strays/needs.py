@@ -103,7 +103,7 @@ class Needs:
 
     def _looks_raw(self) -> bool:
         """Whether many of its examples' columns are larger than any scaler leaves them, or its thresholds are raw."""
-        if splits_raw_values(self.model):
+        if splits_raw_values(self.model.members[0].estimator):
             return True
         rows = sample_of_examples(self.model)
         return len(rows) > 0 and bool((np.median(np.abs(rows), axis=0) > _LARGEST_SCALED).mean() >= 0.25)

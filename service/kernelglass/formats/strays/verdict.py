@@ -28,7 +28,7 @@ def is_lacking(stray: Stray, needs: Needs, path: Path) -> bool:
     if folder != path and not stray.loose and any(map(holds_estimator, filter(model_name_of, folder.iterdir()))):
         return False  # It belongs to the model that it lies with.
     namesakes = (file for file in folder.iterdir() if model_name_of(file) == stray.path.stem)
-    if any(holds_estimator(file) for file in namesakes if not file.samefile(path)):
+    if folder != path and any(holds_estimator(file) for file in namesakes if not file.samefile(path)):
         return False  # knn_imputer.json goes with the model knn_imputer.joblib, and not with knn.joblib.
     pieces = pieces_of(stray)
     if any(piece.role is Role.ESTIMATOR for piece in pieces):
