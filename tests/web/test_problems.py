@@ -64,8 +64,10 @@ def test_a_server_with_no_model_is_alive_and_not_ready(tmp_path):
     assert client.get("/health/ready").json["code"] == "not_ready"
 
 
-@pytest.mark.parametrize("headers", [{"Host": "a..b"}, {"Connection": "Upgrade", "Upgrade": "websocket"}])
-def test_a_route_that_is_remembered_does_not_let_a_wrong_address_through(client, headers):
+@pytest.mark.parametrize(
+    ("headers", "status"), [({"Host": "a..b"}, 421), ({"Connection": "Upgrade", "Upgrade": "websocket"}, 400)]
+)
+def test_a_route_that_is_remembered_does_not_let_a_wrong_address_through(client, headers, status):
     body = {"instances": [[3, 0]]}
     statuses = [client.post("/predict", json=body, headers=sent).status_code for sent in ({}, headers, {})]
-    assert statuses == [200, 400, 200]
+    assert statuses == [200, status, 200]
