@@ -31,7 +31,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # Each target installs only the extras that it needs, and again when the requirements change.
-EXTRAS_serve := train,fast
+EXTRAS_serve := train,fast,parquet
 EXTRAS_dev := $(EXTRAS_serve),dev
 COMPILED_serve := parser
 COMPILED_dev := parser oracle kernel-oracles

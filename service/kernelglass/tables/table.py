@@ -1,8 +1,5 @@
 """A header and a stream of rows, whatever the file's format."""
 
-import io
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,24 +7,20 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import length_hint
 from pathlib import Path
-from typing import BinaryIO
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
-from kernelglass.tables import fasta, workbook
-from kernelglass.tables.delimited import DelimitedRows, read_delimited
 from kernelglass.tables.header import commonest, find_header, find_required_header, rises_evenly, stands_apart
-from kernelglass.tables.json_lines import looks_like_json, read_json_lines
+from kernelglass.tables.opening import OpenFile, open_file
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
 from kernelglass.tables.spelling import decimal_marks, is_number, loose_name
-from kernelglass.tables.stream import PeekedStream
 
 _NUMBER_SAMPLE = 50_000  # cells
 
 
 @dataclass(frozen=True)
 class Dialect:
-    format: str  # "csv", "xlsx", "jsonl" or "fasta"
+    format: str  # as `open_file` names it, such as "csv", "xlsx" or "jsonl"
     delimiter: str = ","
     decimal: str = "."
 
@@ -46,12 +39,9 @@ def open_table(
     `needs_header` says that the first line must be the header, even if it is 0, 1, 2. `strings` says that
     the data is for a model of strings, so that it may be FASTA; elsewhere, a header such as ">50K" starts the same way.
     """
+    names = set(map(loose_name, (*expected, *aliases))) - {""}
     with ExitStack() as stack:
-        try:
-            stream = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(open(source, "rb"))
-        except OSError as error:
-            raise UnreadableInputError(f"Cannot read {source!s}: {error.strerror}.") from None
-        yield Table(PeekedStream(stream), expected, aliases, needs_header, strings, stack)
+        yield Table(open_file(source, names, strings, stack), expected, names, needs_header)
 
 
 class Table:
@@ -63,35 +53,15 @@ class Table:
     dialect: Dialect
     decimals: list[str | None]  # for each column, the mark that settles what 1,234 or 1.234 means
 
-    def __init__(
-        self,
-        source: PeekedStream,
-        expected: Sequence[str],
-        aliases: Sequence[str],
-        needs_header: bool,
-        strings: bool,
-        stack: ExitStack,
-    ) -> None:
-        self._source, self._needs_header = source, needs_header
-        names = set(map(loose_name, (*expected, *aliases))) - {""}
-        keys, delimiter = None, ","
-        self._delimited: DelimitedRows | None = None
-        if source.start.startswith(workbook.SIGNATURE):
-            self._format, rows = "xlsx", workbook.read_workbook(_seekable(source, stack), names)
-        else:
-            first, lines = _first_filled(source.lines())
-            if looks_like_json(first):
-                self._format, (keys, rows) = "jsonl", read_json_lines(lines)
-            elif strings and fasta.looks_like_fasta(first):
-                self._format, keys, rows = "fasta", list(fasta.COLUMNS), fasta.read_fasta(lines)
-            else:
-                self._delimited = read_delimited(lines, names)
-                self._format, delimiter, rows = "csv", self._delimited.delimiter, iter(self._delimited)
+    def __init__(self, file: OpenFile, expected: Sequence[str], names: set[str], needs_header: bool) -> None:
+        self._file, self._needs_header = file, needs_header
+        self._format, self._delimited, rows = file.format, file.delimited, file.rows
+        delimiter = file.delimited.delimiter if file.delimited else ","
         sample = _sample(rows)
-        if keys is None:
+        if file.keys is None:
             sample = self._take_header(sample, names, expected)
         else:
-            self.header, self.header_line = keys, sample[0].line
+            self.header, self.header_line = file.keys, sample[0].line if sample else 1
         self._refuse_repeats()
         self._find_decimals(sample, delimiter)
         self._sampled = iter(sample)
@@ -113,11 +83,11 @@ class Table:
     @property
     def total_bytes(self) -> int | None:
         """None for a pipe."""
-        return self._source.total_bytes
+        return self._file.source.total_bytes
 
     @property
     def bytes_read(self) -> int:
-        return self._source.stream.tell() if self._format == "xlsx" else self._source.bytes_read
+        return self._file.bytes_read
 
     def column(self, name: str) -> int:
         """The position of the column with this name, whatever its case and spaces."""
@@ -199,7 +169,7 @@ class Table:
         header = self.header if self.has_header and width > 1 and not numbered else None
         for row in rows:
             cells = row.cells
-            if kind in ("jsonl", "fasta") or (len(cells) == width and cells[0].strip() and cells != header):
+            if self._file.keys is not None or (len(cells) == width and cells[0].strip() and cells != header):
                 yield row
             elif not (extent := row.extent):
                 if width == 1 and cells == [""]:  # written as "", to tell a missing value from an empty line
@@ -220,14 +190,6 @@ def _sole(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
 
-def _first_filled(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
-    """The first line that is not blank, and all the lines."""
-    for blanks, line in enumerate(lines):
-        if line.strip():
-            return line, chain(("\n" for _ in range(blanks)), [line], lines)
-    return "", lines
-
-
 def _sample(rows: Iterator[Row]) -> list[Row]:
     sample, size = [], 0
     for row in rows:
@@ -236,12 +198,3 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
         if len(sample) == SAMPLE_ROWS or (size > SAMPLE_CHARACTERS and len(sample) > 2):
             break
     return sample
-
-
-def _seekable(source: PeekedStream, stack: ExitStack) -> BinaryIO:
-    """A zip file is read from its end, which a pipe does not allow."""
-    if not source.stream.seekable():
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        shutil.copyfileobj(source, copy)
-        source.stream = copy
-    return source.stream
