@@ -20,6 +20,7 @@ import kernelglass
 from kernelglass.batch import chunks, cluster
 from kernelglass.cli import main
 from kernelglass.errors import SettingsError
+from kernelglass.tables import chunks as table_chunks
 from scripts.build_demos import fit_table
 from tests.oracles import penguins
 from tests.servers import PATIENCE_SECONDS
@@ -182,7 +183,7 @@ def test_a_scheduler_without_workers_and_a_lost_one(start, monkeypatch):
     scheduler = start()
     assert "has no workers" in refusal(*PREDICT, "--scheduler", scheduler.address)
     assert start(scheduler.address).address
-    chunked = chunks.chunked
+    chunked = table_chunks.chunked
 
     def killing_midway(*arguments):
         for number, chunk in enumerate(chunked(*arguments)):
@@ -190,7 +191,7 @@ def test_a_scheduler_without_workers_and_a_lost_one(start, monkeypatch):
                 scheduler.kill()
             yield chunk
 
-    monkeypatch.setattr(chunks, "chunked", killing_midway)
+    monkeypatch.setattr(table_chunks, "chunked", killing_midway)
     assert "Lost the Dask scheduler" in refusal(*PREDICT, "--scheduler", scheduler.address, "-o", "out.csv")
     assert not Path("out.csv").exists()
 

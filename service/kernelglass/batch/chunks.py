@@ -1,21 +1,19 @@
-"""A file's rows in chunks, and what a model makes of one chunk. Nothing here touches a file or the registry."""
+"""What a model makes of one chunk of rows. Nothing here touches a file or the registry."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
-from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.errors import Fault
 from kernelglass.features.refusals import without_refused
 from kernelglass.inference import Reply
 from kernelglass.parts import TAG_OF
 from kernelglass.registry import Served
-from kernelglass.tables import Row, Table
+from kernelglass.tables.chunks import Chunk
+from kernelglass.tables.for_model import read_chunk
 from kernelglass.tables.instances import RowReader
 
 _MOST_ROWS = 2048
-_MOST_CHARACTERS = 2**19
 _MOST_VALUES = 2**17  # in the answers
 _WORK = 4 * 10**9  # multiply-adds: a fraction of a second
 _FEWEST_ROWS = 64  # below this, matrix products lose their speed
@@ -24,51 +22,6 @@ _FEWEST_ROWS = 64  # below this, matrix products lose their speed
 def chunk_size(work_each: int, values_each: int) -> int:
     """Fewer rows for a slow model, so that even a short file spreads over the cores."""
     return min(_MOST_ROWS, max(_WORK // max(work_each, 1), _FEWEST_ROWS), max(_MOST_VALUES // values_each, 1))
-
-
-@dataclass
-class Chunk:
-    """Rows with their cells in one text, which is quick to send to a worker and to cut into columns."""
-
-    width: int
-    lines: Sequence[int]
-    text: str  # row after row, with a NUL between each two cells
-    odd: dict[int, Row] = field(default_factory=dict)  # by line, the rows that are not in the text
-
-    def __iter__(self) -> Iterator[Row]:
-        rows = zip(*self.columns, strict=True)
-        return (self.odd.get(line) or Row(line, list(next(rows))) for line in self.lines)
-
-    @cached_property
-    def columns(self) -> list[list[str]]:
-        cells = self.text.split("\0") if len(self.odd) < len(self.lines) else []
-        return [cells[column :: self.width] for column in range(self.width)]
-
-
-def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
-    remaining = iter(rows)
-    while True:
-        if isinstance(rows, Table) and (plain := rows.plain_rows(size, _MOST_CHARACTERS)):
-            yield Chunk(len(rows.header), *plain)
-        elif (chunk := _row_by_row(islice(remaining, size))).lines:
-            yield chunk
-        else:
-            return
-
-
-def _row_by_row(rows: Iterable[Row]) -> Chunk:
-    width, lines, texts, odd, characters = 0, [], [], {}, 0
-    for row in rows:
-        line, cells, fault = row
-        width, text = width or len(cells), "\0".join(cells)
-        lines.append(line)
-        if fault or len(cells) != width or text.count("\0") >= width:
-            odd[line] = row
-        else:
-            texts.append(text)
-        if (characters := characters + len(text)) > _MOST_CHARACTERS:
-            break
-    return Chunk(width, lines, "\0".join(texts), odd)
 
 
 class Answers(NamedTuple):
@@ -124,22 +77,8 @@ def _without_caches(value: Any) -> Any:
     return replace(value, **{each.name: _without_caches(getattr(value, each.name)) for each in fields(value)})
 
 
-def _read(chunk: Chunk, reader: RowReader) -> tuple[list[int], list[Sequence[Any]], dict[int, list[Fault]]]:
-    """The lines that can be read, their instances, and the other lines' faults."""
-    if not chunk.odd and (whole := reader.instances(chunk.columns)) is not None:
-        return list(chunk.lines), whole, {}
-    instances: dict[int, Sequence[Any]] = {}
-    faults: dict[int, list[Fault]] = {}
-    for row in chunk:
-        try:
-            instances[row.line] = reader.instance(row)
-        except InvalidInputError as error:
-            faults[row.line] = error.errors
-    return list(instances), list(instances.values()), faults
-
-
 def answer_chunk(chunk: Chunk, reader: RowReader, ask: Callable[[list[Sequence[Any]]], Reply]) -> Answers:
-    lines, readable, faults = _read(chunk, reader)
+    lines, readable, faults = read_chunk(chunk, reader)
     reply, answered, refusals = without_refused(lambda kept: ask([readable[row] for row in kept]), len(lines))
     for fault in reader.locate(refusals, lines):
         faults.setdefault(lines[fault.row or 0], []).append(fault)

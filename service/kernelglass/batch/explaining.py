@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernelglass import inference
-from kernelglass.batch.chunks import Answers, Chunk, ChunkFunction, chunk_size
+from kernelglass.batch.chunks import Answers, ChunkFunction, chunk_size
 from kernelglass.budgets import costs
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Row
+from kernelglass.tables.chunks import Chunk
 
 Record = dict[str, Any]
 

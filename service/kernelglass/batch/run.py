@@ -10,10 +10,10 @@ from kernelglass.batch import BatchError
 from kernelglass.batch.chunks import Output
 from kernelglass.batch.output_file import Write
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.aliases import aliases_of
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
-from kernelglass.tables import Table, open_table
+from kernelglass.tables import Table
+from kernelglass.tables.for_model import open_for_model
 from kernelglass.tables.instances import InstanceReader
 
 _MOST_FAULTS = 10
@@ -29,12 +29,7 @@ def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]
 @contextmanager
 def open_rows(path: Path, model: Model) -> Iterator[Table]:
     try:
-        with open_table(
-            Path("/dev/stdin") if str(path) == "-" else path,
-            expected=model.feature_names,
-            aliases=aliases_of(model.features),
-            strings=model.features[0].type == "string",
-        ) as table:
+        with open_for_model(Path("/dev/stdin") if str(path) == "-" else path, model) as table:
             yield table
     except InvalidInputError as error:
         raise BatchError(*_listing(error.errors)) from None

@@ -6,10 +6,11 @@ from itertools import chain, count
 from typing import Any, NamedTuple
 
 from kernelglass import inference
-from kernelglass.batch.chunks import Answers, Chunk, ChunkFunction
+from kernelglass.batch.chunks import Answers, ChunkFunction
 from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.tables import Dialect, Row
+from kernelglass.tables.chunks import Chunk
 from kernelglass.tables.spelling import loose_name
 from kernelglass.tables.writer import as_text, csv_of_columns, csv_text, guarded, spelled
 

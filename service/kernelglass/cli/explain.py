@@ -66,7 +66,6 @@ def explain(
     if show and as_json:
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
     served, workers = open_model(name, version, demo, flags)
-    from kernelglass.batch.chunks import chunked
     from kernelglass.batch.earlier_output import holds_explanations
     from kernelglass.batch.explaining import Explainer, rows_at_a_time
     from kernelglass.batch.in_order import map_on_cores
@@ -77,12 +76,14 @@ def explain(
     from kernelglass.cli.render.layout import View
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.inference import card
+    from kernelglass.tables.chunks import chunked
+    from kernelglass.tables.for_model import read_whole
 
     model = served.model
     options = _options(top=_count(top), rivals=_count(rivals), include=_names(include), k=k)
     if baseline is not None:
         with open_data(baseline, model) as (table, reader):
-            options = replace(options, baseline=[reader.instance(row) for row in table])
+            options = replace(options, baseline=read_whole(table, reader).instances)
     if target is not None or immutable or bounds or direction or allowed or margin is not None:
         rules: dict[str, Any] = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
         rules |= {"directions": _directions(direction), "allowed": _allowed(allowed, model.feature_names)}

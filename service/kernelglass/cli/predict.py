@@ -42,7 +42,7 @@ def predict(
     if scheduler is not None and flags["workers"] is not None:
         raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
-    from kernelglass.batch.chunks import chunk_size, chunked
+    from kernelglass.batch.chunks import chunk_size
     from kernelglass.batch.cluster import open_cluster
     from kernelglass.batch.earlier_output import scoring_may_replace
     from kernelglass.batch.in_order import map_on_cores
@@ -55,6 +55,7 @@ def predict(
     from kernelglass.inference import gives_distances, hidden_features
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
+    from kernelglass.tables.chunks import chunked
     from kernelglass.tables.writer import csv_text, guarded
 
     if include and (reason := why_no_std(served.model, hidden_features(served))):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kernelglass import inference
 from kernelglass.batch import BatchError
-from kernelglass.batch.chunks import Answers, chunked
+from kernelglass.batch.chunks import Answers
 from kernelglass.batch.run import open_rows
 from kernelglass.errors import InvalidInputError
 from kernelglass.evaluation import Report, UnavailableError, drift, examples
@@ -18,6 +18,7 @@ from kernelglass.evaluation.scored import Scored
 from kernelglass.features.batch import Batch
 from kernelglass.registry import Served
 from kernelglass.tables import Row, Table
+from kernelglass.tables.chunks import chunked
 
 Progress = Callable[[str, int, int | None], None]  # the stage, and its steps done and in all
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelglass import inference
 from kernelglass.arrays import Vector
-from kernelglass.batch.chunks import Answers, Chunk, answer_chunk, chunk_size, output_of
+from kernelglass.batch.chunks import Answers, answer_chunk, chunk_size, output_of
 from kernelglass.batch.run import Run
 from kernelglass.budgets import costs
 from kernelglass.errors import InvalidInputError
@@ -20,6 +20,7 @@ from kernelglass.model import Model
 from kernelglass.model.lookup import chosen_k
 from kernelglass.registry import Served
 from kernelglass.tables import Table
+from kernelglass.tables.chunks import Chunk
 from kernelglass.tables.instances import InstanceReader
 
 _SAMPLE_ROWS = 10_000

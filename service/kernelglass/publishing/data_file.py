@@ -4,25 +4,25 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.aliases import aliases_of
 from kernelglass.features.cells import CellError
 from kernelglass.model import Model
 from kernelglass.publishing import TrainingData
 from kernelglass.publishing.attach_columns import IDS, TARGETS
 from kernelglass.publishing.baseline import with_own_baseline
-from kernelglass.tables import FileFault, Row, Table, open_table
+from kernelglass.tables import FileFault, Table
+from kernelglass.tables.for_model import open_for_model, read_whole
 from kernelglass.tables.instances import InstanceReader
 from kernelglass.tables.spelling import is_plain_whole, read_number
 
 
 def read_training_file(model: Model, path: Path, id_column: str | None, target: str | None) -> TrainingData:
-    with open_table(path, expected=model.feature_names, aliases=aliases_of(model.features)) as table:
+    with open_for_model(path, model) as table:
         return _read(model, table, id_column, target)
 
 
 def with_baseline_file(model: Model, path: Path, id_column: str | None, target: str | None) -> Model:
     """The file may have the training data's id and target columns, or not."""
-    with open_table(path, expected=model.feature_names, aliases=aliases_of(model.features)) as table:
+    with open_for_model(path, model) as table:
         rows = _read(model, table, *(name if name in table.header else None for name in (id_column, target)))
     return with_own_baseline(model, rows.instances, rows.locate)
 
@@ -30,16 +30,13 @@ def with_baseline_file(model: Model, path: Path, id_column: str | None, target: 
 def _read(model: Model, table: Table, id_column: str | None, target: str | None) -> TrainingData:
     extras = {key: table.column(name) for key, name in ((IDS, id_column), (TARGETS, target)) if name is not None}
     reader = InstanceReader(table, model.features, model.named, ignore=set(extras.values()))
-    instances, lines, ids, targets = [], [], list[Any](), []
-    for row in table:
-        instances.append(reader.instance(row))
-        lines.append(row.line)
-        if IDS in extras:
-            ids.append(row.cells[extras[IDS]].strip() or None)
-        if TARGETS in extras:
-            targets.append(_target(model, table, row, extras[TARGETS]))
+    lines, instances, cells = read_whole(table, reader, list(extras.values()))
     if not instances:
         raise InvalidInputError("there are no rows below the header.")
+    ids: list[Any] = [cell.strip() or None for cell in cells[extras[IDS]]] if IDS in extras else []
+    targets = []
+    if (column := extras.get(TARGETS)) is not None:
+        targets = [_target(model, table, column, line, cell) for line, cell in zip(lines, cells[column], strict=True)]
 
     def locate(fault: Fault) -> Fault:
         if fault.feature not in extras:
@@ -52,10 +49,10 @@ def _read(model: Model, table: Table, id_column: str | None, target: str | None)
     return TrainingData(instances, ids or None, targets or None, locate=lambda faults: list(map(locate, faults)))
 
 
-def _target(model: Model, table: Table, row: Row, column: int) -> Any:
+def _target(model: Model, table: Table, column: int, line: int, cell: str) -> Any:
     if model.classes:
-        return row.cells[column] or None
+        return cell or None
     try:
-        return read_number(row.cells[column], table.decimals[column])
+        return read_number(cell, table.decimals[column])
     except CellError as error:
-        raise InvalidInputError([FileFault(None, table.header[column], str(error), row.line)]) from None
+        raise InvalidInputError([FileFault(None, table.header[column], str(error), line)]) from None

@@ -41,6 +41,7 @@ class RowReader:
         self, features: Sequence[Feature], positions: Sequence[int | None], decimals: Sequence[str | None]
     ) -> None:
         self._features, self._decimals = features, decimals
+        self._sharing = False
         self.positions = positions  # for each feature its column, or None if it is unused and absent
         self._places = {feature.name: j for feature, j in zip(features, positions, strict=True)}
         self._plan = [
@@ -53,6 +54,7 @@ class RowReader:
     def sharing_values(self) -> "RowReader":
         """A reader that makes one object of a short spelling, which would take many times its bytes in each row."""
         reader = RowReader(self._features, self.positions, self._decimals)
+        reader._sharing = True
         # Columns of numbers read alike, so one memory serves them all. A known category is one object already.
         numbers = {mark: lru_cache(_SHARED_SPELLINGS)(_number_reader(mark)) for mark in set(self._decimals)}
         reader._plan = [
@@ -76,7 +78,8 @@ class RowReader:
         values = []
         try:
             for feature, (column, read) in zip(self._features, self._plan, strict=True):
-                cells, plain = columns[column], feature.type == "number" and self._decimals[column] == "."
+                cells = columns[column]
+                plain = feature.type == "number" and self._decimals[column] == "." and not self._sharing
                 values.append((plain and _plain_numbers(cells)) or _each_spelling_once(cells, read))
         except CellError:
             return None

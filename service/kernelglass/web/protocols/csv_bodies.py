@@ -2,23 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 from flask import Request
 from werkzeug.exceptions import UnsupportedMediaType
 
-from kernelglass.checkpoints import checked
-from kernelglass.errors import Fault, InvalidInputError, TooLargeError, UnreadableInputError
-from kernelglass.features.aliases import aliases_of
-from kernelglass.features.batch import MOST_FAULTS
+from kernelglass.errors import InvalidInputError, TooLargeError, UnreadableInputError
 from kernelglass.features.notes import Notes, quoted
 from kernelglass.inference import Reply
 from kernelglass.model import Model
-from kernelglass.tables import open_table, workbook
+from kernelglass.tables import workbook
+from kernelglass.tables.for_model import open_for_model, read_whole
 from kernelglass.tables.instances import InstanceReader
-from kernelglass.tables.records import Row
 from kernelglass.web.bodies import check_json_size, read_bytes
 
 _MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
@@ -58,37 +54,17 @@ def answer_csv(
         raise TooLargeError(f"The body has {count:,} lines. Send at most {most_rows} rows, and no empty ones.")
     if _JSON_LINES.match(body):
         check_json_size(body)
-    aliases = aliases_of(model.features)
-    with open_table(body, expected=model.feature_names, aliases=aliases, needs_header=needs_header) as table:
+    with open_for_model(body, model, needs_header=needs_header) as table:
         reader = InstanceReader(table, model.features, model.named)
-        instances, lines = _instances(reader, table, most_rows, share=len(body) > _SHARED_FROM_BYTES)
+        large = len(body) > _SHARED_FROM_BYTES
+        lines, instances, _ = read_whole(table, reader.sharing_values() if large else reader, most_rows=most_rows)
+    if not lines:
+        raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
     try:
         reply = answer(instances)
     except InvalidInputError as error:
         raise InvalidInputError(reader.locate(error.errors, lines)) from None
     return {**reply, "warnings": _warnings(reader, len(lines), reply["warnings"])}
-
-
-def _instances(
-    reader: InstanceReader, rows: Iterable[Row], most_rows: int, *, share: bool
-) -> tuple[list[Any], list[int]]:
-    """With the line of each. A row's cells are dropped once read, since they take twenty times their bytes."""
-    instances, lines, faults = [], list[int](), list[Fault]()
-    read = reader.sharing_values() if share else reader
-    for position, row in checked(enumerate(rows)):
-        if position == most_rows:
-            raise TooLargeError(f"The body is past the limit on rows. Send at most {most_rows} rows at a time.")
-        lines.append(row.line)
-        try:
-            if len(faults) < MOST_FAULTS:
-                instances.append(read.instance(row))
-        except InvalidInputError as error:
-            faults += [replace(fault, row=position) for fault in error.errors]
-    if faults:
-        raise InvalidInputError(faults)
-    if not lines:
-        raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
-    return instances, lines
 
 
 def _warnings(reader: InstanceReader, count: int, of_model: list[Reply]) -> list[Reply]:

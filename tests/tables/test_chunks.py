@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from kernelglass.batch import chunks
 from kernelglass.errors import KernelglassError
 from kernelglass.features.schema import Feature
-from kernelglass.tables import delimited, open_table, table
+from kernelglass.tables import chunks, delimited, open_table, table
+from kernelglass.tables.for_model import read_chunk
 from kernelglass.tables.instances import InstanceReader
 
 FEATURES = (Feature(name="a"), Feature(name="b", type="category", categories=("x", "y")))
@@ -22,7 +22,7 @@ def until_refused(data, cut):
         reader = InstanceReader(opened, FEATURES, named=True)
         try:
             for chunk in cut(opened):
-                found.append((list(chunk), chunks._read(chunk, reader)))
+                found.append((list(chunk), read_chunk(chunk, reader)))
         except KernelglassError as refusal:
             found.append(str(refusal))
     return found

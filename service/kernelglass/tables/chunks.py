@@ -1,0 +1,56 @@
+"""A table's rows, many at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from kernelglass.tables.records import Row
+from kernelglass.tables.table import Table
+
+_MOST_CHARACTERS = 2**19
+
+
+@dataclass
+class Chunk:
+    """Rows with their cells in one text, which is quick to send to a worker and to cut into columns."""
+
+    width: int
+    lines: Sequence[int]
+    text: str  # row after row, with a NUL between each two cells
+    odd: dict[int, Row] = field(default_factory=dict)  # by line, the rows that are not in the text
+
+    def __iter__(self) -> Iterator[Row]:
+        rows = zip(*self.columns, strict=True)
+        return (self.odd.get(line) or Row(line, list(next(rows))) for line in self.lines)
+
+    @cached_property
+    def columns(self) -> list[list[str]]:
+        cells = self.text.split("\0") if len(self.odd) < len(self.lines) else []
+        return [cells[column :: self.width] for column in range(self.width)]
+
+
+def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
+    remaining = iter(rows)
+    while True:
+        if isinstance(rows, Table) and (plain := rows.plain_rows(size, _MOST_CHARACTERS)):
+            yield Chunk(len(rows.header), *plain)
+        elif (chunk := _row_by_row(islice(remaining, size))).lines:
+            yield chunk
+        else:
+            return
+
+
+def _row_by_row(rows: Iterable[Row]) -> Chunk:
+    width, lines, texts, odd, characters = 0, [], [], {}, 0
+    for row in rows:
+        line, cells, fault = row
+        width, text = width or len(cells), "\0".join(cells)
+        lines.append(line)
+        if fault or len(cells) != width or text.count("\0") >= width:
+            odd[line] = row
+        else:
+            texts.append(text)
+        if (characters := characters + len(text)) > _MOST_CHARACTERS:
+            break
+    return Chunk(width, lines, "\0".join(texts), odd)
