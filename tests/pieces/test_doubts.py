@@ -27,6 +27,7 @@ from tests.pieces.ways import CODES, FRAME, MIXED, PRICE, X, dumped, fit, folder
 
 SCALER, SVM, ANSWERS = fit(X, StandardScaler(), SVC())
 RAW, RAW_ANSWERS = fit(X, KNeighborsClassifier())
+NAMED = SVC().fit(FRAME, CODES)
 MEANS = FRAME.mean().to_dict()
 
 
@@ -48,6 +49,16 @@ def test_an_order_in_doubt_is_settled_by_the_command_in_the_refusal(save, run):
 def test_pick_takes_an_estimator_with_its_own_scaler(save, run):
     save({"m.pkl": pickled({"svm": (SVM, SCALER), "knn": (RAW, MinMaxScaler().fit(X))})})
     assert follow_advice(run).predict(X).predictions == ANSWERS.tolist()
+
+
+def test_pick_is_advised_only_for_an_estimator_that_can_be_served(save, run):
+    forest = RandomForestClassifier(2).fit(X, CODES)
+    save({"m.pkl": pickled({"forest": forest, "knn": RAW})})
+    assert follow_advice(run).predict(X).predictions == RAW_ANSWERS.tolist()
+    save({"m.pkl": pickled({"forest": forest, "larger": RandomForestClassifier(3).fit(X, CODES)})})
+    with pytest.raises(ModelFileError, match="None of them can be served") as refusal:
+        kernelglass.load("models/m.pkl")
+    assert "--pick" not in str(refusal.value)
 
 
 def test_an_encoder_that_may_be_a_columns_is_not_taken_for_the_classes(save, run):
@@ -120,6 +131,9 @@ def test_a_separate_imputer_may_not_have_seen_the_gaps_in_the_examples(save, mod
         (folder(model=make_pipeline(MinMaxScaler(), SVC()).fit(X, CODES), scaler=SCALER), "steps of its own"),
         (folder(model=SVM, a=SCALER, b=MinMaxScaler().fit(FRAME)), "in which order"),
         (folder(model=SVM, scaler=StandardScaler().fit(X[:, :3])), "do not fit together"),
+        (folder(model=NAMED, scaler=StandardScaler().fit(FRAME.assign(price=PRICE))), 'has "price", which the est'),
+        (folder(model=NAMED, scaler=StandardScaler().fit(FRAME.rename(columns={"age": "Age"}))), '"Age".*has "age"'),
+        (folder(model=SVM, scaler=StandardScaler().fit(FRAME.assign(price=PRICE))), 'no names.*"height", "price"'),
         (folder(model=RAW, scaler=PowerTransformer().fit(X)), "look unscaled"),
         (folder(model=RAW, scaler=QuantileTransformer(n_quantiles=9).fit(X)), "look unscaled"),
         (folder(model=RAW, scaler=Normalizer().fit(X)), "look unscaled"),

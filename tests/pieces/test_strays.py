@@ -152,6 +152,7 @@ def advised(done):
         ("m.pkl", "diabetes_scaler.pkl"),
         ("m.pkl", "preprocessing/scaler.pkl"),
         ("m/model.pkl", "m_scaler.pkl"),
+        ("m/1/model.pkl", "m/scaler.pkl"),
         ("m/2/model.pkl", "m/scaler.pkl"),
         ("m/2/model.pkl", "m/preprocessing/scaler.json"),
     ],
@@ -170,6 +171,17 @@ def test_the_command_in_the_registrys_refusal_runs_as_it_is(save, run):
     save({"m.pkl": MODEL, "m_scaler.pkl": STEP})
     assert run(*advised(run("models"))).exit_code == 0
     assert kernelglass.load("models/settled").predict(X).predictions == ANSWERS.tolist()
+
+
+def test_pieces_beside_version_one_are_no_second_version_one(save, run):
+    save({"m/1/model.pkl": MODEL, "m/scaler.pkl": STEP, "m/feature_names.pkl": pickled(COLUMNS)})
+    listing = run("models")
+    assert "same name and version" not in listing.stderr
+    assert run(*advised(listing)).exit_code == 0
+    assert kernelglass.load("models/settled").predict(X).predictions == ANSWERS.tolist()
+    save({"m/1/model.pkl": WHOLE})
+    assert kernelglass.load("models/m").predict(X).predictions == ANSWERS.tolist()
+    assert "m/scaler.pkl was passed over: a piece is joined only inside" in run("models").stderr
 
 
 def test_other_loose_pieces_fail_their_model(save, run):
@@ -274,7 +286,10 @@ def test_a_scaler_that_arrives_later_is_noticed(save, new_registry):
         ({"m.pkl": MODEL}, {"m_scaler.pkl": STEP}, False),
         ({"m/model.pkl": MODEL}, {"m/scaler.yaml": yaml.dump(NUMBERS).encode()}, False),
         ({"m.pkl": WHOLE}, {"m.pkl": MODEL, "m_scaler.pkl": STEP}, True),
-        ({"m.pkl": MODEL}, {"scaler.pkl": STEP}, True),
+        ({"m.pkl": MODEL}, {"scaler.pkl": STEP}, False),
+        ({"m.pkl": MODEL}, {"diabetes_scaler.pkl": STEP}, True),
+        ({"m.pkl": MODEL, "other.pkl": MODEL}, {"scaler.pkl": STEP}, True),
+        ({"m.pkl": pickled(SVC().fit(SCALER.transform(X), CODES)), "other.pkl": MODEL}, {"scaler.pkl": STEP}, False),
     ],
     ids=names_of,
 )
@@ -283,7 +298,7 @@ def test_a_copy_that_turns_out_to_be_half_a_model_stops_serving(save, new_regist
     registry = new_registry()
     assert registry.refresh().ready
     save(then)
-    (version,) = registry.refresh().listing()[0]["versions"]
+    (version,) = next(each["versions"] for each in registry.refresh().listing() if each["name"] == "m")
     assert "scaler" in version["error"]
     assert version["state"] == ("ready" if serves else "failed")
 

@@ -15,8 +15,9 @@ from kernelglass.formats.file_names import (
 )
 from kernelglass.formats.libsvm.ranges import RANGE_ENDING
 from kernelglass.formats.native import MANIFEST, native_files
-from kernelglass.formats.pieces.piece import only_reports
+from kernelglass.formats.pieces.piece import only_reports, words_of
 from kernelglass.formats.strays.finding import Stray, Tie, strays_near
+from kernelglass.formats.strays.step_files import names_a_step
 from kernelglass.parts.store import ARRAY_FILE_NAME
 
 
@@ -47,6 +48,17 @@ def is_native(path: Path) -> bool:
 
 def holds_model(folder: Path) -> bool:
     return any(map(model_name_of, _files(folder))) or is_mlflow(folder) or is_native(folder)
+
+
+def is_named_as_piece(file: Path) -> bool:
+    """As scaler.pkl, churn_encoder.pkl and columns.pkl are, which hold no estimator."""
+    name = model_name_of(file) or ""
+    return names_a_step(name) or words_of(name)[-1:] in (["columns"], ["features"], ["names"])
+
+
+def holds_only_pieces(folder: Path) -> bool:
+    files = filter(model_name_of, _files(folder))
+    return all(map(is_named_as_piece, files)) and not (is_mlflow(folder) or is_native(folder))
 
 
 def gives_way(path: Path) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from kernelglass.errors import ModelFileError, SettingsError
 from kernelglass.formats.file_names import model_name_of, version_number, why_not_read
-from kernelglass.formats.layout import deciding_files, gives_way, holds_model
+from kernelglass.formats.layout import deciding_files, gives_way, holds_model, holds_only_pieces, is_named_as_piece
 from kernelglass.registry.identity import stamp_of
 from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from
 from kernelglass.registry.piece_files import stamp_from
@@ -107,6 +107,8 @@ def _passed_over(
                     folders += [path] if len(path.relative_to(root).parts) <= 2 else []
                 elif path in places:
                     continue
+                elif folder not in places and folder.parent == root and is_named_as_piece(path):
+                    reasons[path] = "a piece is joined only inside a version's own folder."
                 elif folder not in places and model_name_of(path):
                     reasons[path] = "a model lies in NAME/ or in NAME/NUMBER/, and no deeper. Move it there."
                 else:
@@ -127,10 +129,13 @@ def _foremost(claimants: list[Path]) -> list[Path]:
 
 
 def versions_in(folder: Path) -> Iterator[tuple[int, Path]]:
+    numbers = set()
     for entry in _visible(folder):
         if (number := version_number(entry.name)) is not None and entry.is_dir():
+            numbers.add(number)
             yield number, folder / entry.name
-    if holds_model(folder):
+    # A scaler beside 1/ is no second version 1. The versions that lack it fail by its name.
+    if holds_model(folder) and not (1 in numbers and holds_only_pieces(folder)):
         yield 1, folder
 
 

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from kernelglass.errors import ModelFileError
 from kernelglass.features.notes import quoted
 from kernelglass.formats.pieces import columns, labels, order, suspects, thresholds
 from kernelglass.formats.pieces.choices import Choices, DoubtError, named
@@ -83,10 +84,7 @@ class Joiner:
             found = picked
             self._leave_other_bundles(picked[0])
         if len(found := _outermost(found)) > 1:
-            raise DoubtError(
-                f"it holds several estimators: {named(found)}. Keep one, number the versions, or choose, as in:",
-                pick=found[0].label,
-            )
+            raise _several(found)
         del self._free[found[0]]
         return found[0]
 
@@ -179,7 +177,7 @@ class Joiner:
     ) -> tuple[list[Record], list[str] | None]:
         """The steps before the estimator, and the names of the columns that go into them."""
         if (start := order.input_of(links, bare, names)) is None:
-            raise order.misfit(links, bare)
+            raise order.misfit(links, bare, names)
         steps: list[Record] = []
         for link, table in zip(links, order.spans(links, names), strict=True):
             step = _as_fitted(link.piece, estimator)
@@ -216,6 +214,19 @@ class Joiner:
 def also_predicts(transformer: Piece) -> bool:
     last = unwrapped(transformer.fitted)[-1]
     return last.title.startswith(("RFE", "LinearDiscriminant"))
+
+
+def _several(estimators: list[Piece]) -> DoubtError:
+    """Its advice names one that can be served."""
+    found, reasons = f"it holds several estimators: {named(estimators)}.", []
+    for piece in estimators:
+        try:
+            model_from_records(piece.value)
+        except ModelFileError as error:
+            reasons.append(f"{piece}: {error}")
+        else:
+            return DoubtError(f"{found} Keep one, number the versions, or choose, as in:", pick=piece.label)
+    return DoubtError(f"{found} None of them can be served. {reasons[0]}")
 
 
 def _as_fitted(step: Piece, estimator: Piece) -> Record:

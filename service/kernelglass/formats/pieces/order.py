@@ -5,6 +5,7 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
+from kernelglass.features.notes import listed
 from kernelglass.formats.pieces.choices import DoubtError, named
 from kernelglass.formats.pieces.piece import Piece
 from kernelglass.formats.pieces.suspects import cannot_have_made, sample_of_examples, splits_without
@@ -88,7 +89,7 @@ def only_order(links: list[Link], bare: Model, names: list[str] | None) -> list[
     orders = [list(order) for order in permutations(links)] if len(links) <= _MOST_STEPS else []
     orders = [order for order in orders if input_of(order, bare, names)]
     if not orders:
-        raise misfit(links, bare)
+        raise misfit(links, bare, names)
     orders = [o for o in orders if not any(a.scales and b.imputes for a, b in pairwise(o))] or orders
     # A step gives a plain array, so one that was fitted on named columns did not follow one that was not.
     by_names = [o for o in orders if not any(b.names and not a.names for a, b in pairwise(o))] or orders
@@ -108,14 +109,30 @@ def _apart(one: Link, other: Link) -> bool:
     return bool(both_keep and one.names and other.names and set(one.names).isdisjoint(other.names))
 
 
-def misfit(links: list[Link], bare: Model) -> DoubtError:
+def misfit(links: list[Link], bare: Model, names: list[str] | None) -> DoubtError:
     widths = "; ".join(f"{link.piece} takes {link.takes} and gives {link.gives}" for link in links[:_MOST_STEPS])
+    differences = "".join(_difference(link, names) for link in links[:_MOST_STEPS] if link.keeps_columns)
     return DoubtError(
         f"the pieces do not fit together by the number and the names of their columns: {widths}; the estimator takes "
-        f"{len(bare.features)}. Remove what belongs to another model. If a step was applied to some columns only, save "
-        "one Pipeline with a ColumnTransformer. Or name the steps in their order:",
+        f"{len(bare.features)}.{differences} Remove what belongs to another model. If a step was applied to some "
+        "columns only, save one Pipeline with a ColumnTransformer. Or name the steps in their order:",
         before=("STEP",),
     )
+
+
+def _difference(link: Link, names: list[str] | None) -> str:
+    """Sentences on how a step's columns differ from the estimator's `names`, as far as the two recorded them."""
+    if link.names is None:
+        return f" {link.piece} has no names for its columns, and the estimator's are {listed(names)}." if names else ""
+    if names is None:
+        return f" The estimator has no names for its columns, and those of {link.piece} are {listed(link.names)}."
+    own, wanted = set(link.names), set(names)
+    if own <= wanted:
+        return ""  # It changes those columns in their places.
+    text = f" {link.piece} has {listed(name for name in link.names if name not in wanted)}, which the estimator lacks."
+    if lacking := [name for name in names if name not in own]:
+        text += f" The estimator has {listed(lacking)}, which {link.piece} lacks."
+    return text
 
 
 def was_skipped(scaler: Fitted, bare: Model) -> bool:

@@ -52,6 +52,12 @@ def strays_near(path: Path) -> list[Stray]:
     return found + [stray for stray in _loose(home.parent, words) if stray.tie is Tie.NAMED]
 
 
+def is_only_model(path: Path) -> bool:
+    """Whether no other file in its folder may be a model. One in a folder of its own takes no unnamed loose file."""
+    names = (model_name_of(file) for file in path.parent.iterdir() if file != path and file.is_file())
+    return all(names_a_step(name) for name in names if name and not name.startswith("."))
+
+
 def _around_file(path: Path) -> Iterator[Stray]:
     words = name_words(model_name(path.name) or path.stem)
     yield from (stray for stray in _loose(path.parent, words) if stray.path != path)

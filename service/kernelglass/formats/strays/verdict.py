@@ -10,11 +10,14 @@ from kernelglass.formats.contents import as_file_errors, content_of, holds_estim
 from kernelglass.formats.file_names import model_name_of
 from kernelglass.formats.pieces import Role, labels, pieces_in
 from kernelglass.formats.pieces.choices import DoubtError
+from kernelglass.formats.pieces.order import Link
 from kernelglass.formats.pieces.piece import Piece
 from kernelglass.formats.pieces.written_scaler import WRITTEN_ENDINGS
-from kernelglass.formats.strays.finding import Stray, Tie
+from kernelglass.formats.strays.finding import Stray, Tie, is_only_model
 from kernelglass.formats.strays.needs import Needs
-from kernelglass.formats.strays.step_files import Kind, named_kind
+from kernelglass.formats.strays.step_files import Kind, name_words, named_kind
+from kernelglass.model import Model
+from kernelglass.model.scaling_check import ScalingCheck
 
 _STEPS = {Role.TRANSFORMER, Role.CODES}
 
@@ -62,7 +65,25 @@ def pieces_of(stray: Stray) -> list[Piece]:
 def refusal(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
     """For a stray that the model lacks and that cannot be joined."""
     error = _advice(stray, needs, path)
-    return error if stray.tie is Tie.NEARBY else HalfModelError(str(error))
+    return HalfModelError(str(error)) if _is_evidently_own(stray, needs.model, path) else error
+
+
+def _is_evidently_own(stray: Stray, model: Model, path: Path) -> bool:
+    """A loose step that fits the model is so if no other could use it, or if the model bears its marks."""
+    if stray.tie is not Tie.NEARBY:
+        return True
+    try:
+        links = [Link.of(piece) for piece in pieces_of(stray) if piece.role is Role.TRANSFORMER]
+    except UnsupportedModelError:
+        links = []
+    if not (links or stray.kind is Kind.RANGES):
+        return False  # It is not read, so nothing shows that it fits.
+    if model.named and any(link.names == list(model.feature_names) for link in links):
+        return True
+    scales = stray.kind is Kind.RANGES or any(link.scales for link in links)
+    if scales and ScalingCheck.of(model.pipeline, None) is not None:
+        return True
+    return name_words(stray.path.stem) <= {"range"} and is_only_model(path)
 
 
 def _advice(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
