@@ -166,7 +166,7 @@ def test_a_redacted_search_gives_no_distance_anywhere(service, name):
     refused = service.http.post(f"/v2/models/{name}/infer", json=body | {"outputs": [{"name": "distances"}]})
     assert "this model has no" in refused.json["error"]
     scored = service.run("predict", name, service.folder / "queries.csv").stdout
-    assert scored.splitlines()[0].endswith("prediction,neighbor_1,neighbor_2,neighbor_3")
+    assert scored.splitlines()[0].endswith("prediction,neighbor_1,neighbor_2,neighbor_3,warnings")
 
 
 @pytest.mark.parametrize("model", ["docs", "vote"])

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import io
 import os
@@ -76,7 +77,9 @@ def test_the_input_is_kept_and_the_answers_are_scikit_learns(run, name):
         if hasattr(estimator, method):
             values = getattr(estimator, method)(TABLE)
             expected[heading if values.ndim == 1 else [f"{heading}_{c}" for c in estimator.classes_]] = values
-    pd.testing.assert_frame_equal(frame(output).loc[:, "prediction":], expected, rtol=0, atol=1e-6)
+    pd.testing.assert_frame_equal(
+        frame(output).loc[:, "prediction":].drop(columns="warnings"), expected, rtol=0, atol=1e-6
+    )
 
 
 def test_a_version_can_be_chosen(run):
@@ -103,13 +106,28 @@ def test_a_file_can_be_scored_in_place_twice(run):
     assert (os.listdir(), Path("in.csv").stat().st_mode & 0o777) == (["in.csv"], 0o600)
 
 
+def test_each_row_is_marked_with_its_warnings(run):
+    rows = TABLE.dropna().head(4).reset_index(drop=True).astype({"island": object, "sex": object})
+    rows.loc[[1, 3], "sex"] = None
+    rows.loc[[2, 3], "island"] = "Atlantis"
+    scored = frame(run("svm", rows.to_csv(index=False) + "ragged\n", "--keep-going").stdout, keep_default_na=False)
+    assert list(scored)[-2:] == ["error", "warnings"]
+    assert scored.warnings.tolist() == ["", "imputed", "unknown_category", "imputed unknown_category", ""]
+
+
+def test_a_name_that_ends_in_gz_is_compressed(run):
+    text = CLEAN.replace(",0250\n", ",é\n")
+    assert run("svm", text, "-o", "out.csv.gz").exit_code == 0
+    assert gzip.decompress(Path("out.csv.gz").read_bytes()).decode() == run("svm", text).stdout
+
+
 def test_new_names_avoid_the_input_and_each_other():
     assert free_names(["score_a", "score_a_2"], ["Score A"]) == ["score_a_3", "score_a_2"]
 
 
 def test_formulas_stay_text_and_accents_get_a_mark(run):
     run("text", "text,@note\ncheap pills,-1.5\nlunch today,=A1\n", "-o", "out.csv")
-    lines = [line.rsplit(",", 1)[0] for line in Path("out.csv").read_text(encoding="utf-8").splitlines()]
+    lines = [line.rsplit(",", 2)[0] for line in Path("out.csv").read_text(encoding="utf-8").splitlines()]
     assert lines == ["\ufefftext,'@note,prediction", "cheap pills,-1.5,'=spam", "lunch today,'=A1,hám"]
 
 
@@ -144,10 +162,13 @@ def test_keep_going_marks_bad_rows(run):
 
 
 def test_a_header_alone_gives_a_header(run):
-    assert run("radius", "a,b\n").stdout == "a,b,prediction,probability_high,probability_low\n"
+    assert run("radius", "a,b\n").stdout == "a,b,prediction,probability_high,probability_low,warnings\n"
 
 
-@pytest.mark.parametrize(("output", "message"), [("no/out.csv", "Cannot write no/out.csv"), ("o.xlsx", "is CSV")])
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [("no/out.csv", "Cannot write no/out.csv"), ("o.xlsx", "is CSV"), ("o.json.gz", "is CSV"), ("o.csv.xz", "not .xz")],
+)
 def test_an_impossible_output_is_refused(run, output, message):
     assert message in run("svm", CLEAN, "-o", output).stderr
 

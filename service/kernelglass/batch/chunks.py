@@ -33,18 +33,18 @@ class Answers(NamedTuple):
 class Output(NamedTuple):
     """What comes of one chunk."""
 
-    text: str
+    content: Any  # text, or an Arrow table
     rows: int
     faults: list[list[Fault]]  # for each bad row, in order
     warnings: list[dict[str, Any]]  # as in a reply, but `rows` are lines of the file
 
 
-def output_of(chunk: Chunk, answers: Answers, text: str = "") -> Output:
+def output_of(chunk: Chunk, answers: Answers, content: Any = "") -> Output:
     warnings = [
         {**warning, "rows": [answers.lines[row] for row in warning["rows"]]}
         for warning in answers.reply.get("warnings", ())
     ]
-    return Output(text, len(chunk.lines), [answers.faults[line] for line in sorted(answers.faults)], warnings)
+    return Output(content, len(chunk.lines), [answers.faults[line] for line in sorted(answers.faults)], warnings)
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,12 @@ class ChunkFunction:
     def ask(self, instances: list[Sequence[Any]]) -> Reply:
         raise NotImplementedError
 
-    def text(self, chunk: Chunk, answers: Answers) -> str:
+    def content(self, chunk: Chunk, answers: Answers) -> Any:
         raise NotImplementedError
 
     def __call__(self, chunk: Chunk) -> Output:
         answers = answer_chunk(chunk, self.reader, self.ask)
-        return output_of(chunk, answers, self.text(chunk, answers))
+        return output_of(chunk, answers, self.content(chunk, answers))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "served": replace(self.served, model=_without_caches(self.served.model))}

@@ -1,8 +1,11 @@
 """Telling a file that a command wrote earlier from one of the user's own, by how it starts."""
 
+import gzip
 import re
+import zlib
 from pathlib import Path
 
+from kernelglass.batch.output_file import format_suffix, is_compressed
 from kernelglass.errors import KernelglassError
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.writer import guarded
@@ -10,7 +13,8 @@ from kernelglass.tables.writer import guarded
 _START_BYTES = 2**16
 _PREDICTION = re.compile(r"prediction(_\d+)?")
 _AFTER_PREDICTION = re.compile(
-    r"(score|std|model_version|model_digest|error)(_\d+)?|(score|probability)_.*|(neighbor|distance)(_\d+)+", re.DOTALL
+    r"(score|std|model_version|model_digest|error|warnings)(_\d+)?|(score|probability)_.*|(neighbor|distance)(_\d+)+",
+    re.DOTALL,
 )
 _EXPLANATIONS = re.compile(rb'Line \d+[:\s].*\n(\S.*\n)*  \S|\{"line":\d+,("id":".*?",)?"(model|errors)":')
 _REPORT = re.compile(rb"<!doctype html>\n(<.*\n)+  :root \{ color-scheme: light dark; --line: #8885;")
@@ -28,8 +32,9 @@ def scoring_may_replace(path: Path, data: Path, table: Table) -> bool:
     """`table` is what is being scored, and `data` its file."""
     source = Path("/dev/stdin") if str(data) == "-" else data
     if path.samefile(source):
-        # The output repeats every column of a CSV file, but no title above them.
-        return table.dialect.format == "csv" and table.header_line in (None, 1)
+        # The output repeats every column, but no title above them, and only Parquet keeps Parquet's types.
+        written = "parquet" if format_suffix(path) == ".parquet" else "csv"
+        return table.dialect.format == written and _starts_with_rows(table)
     return _holds_scores(path, guarded(table.header))
 
 
@@ -46,14 +51,22 @@ def _holds_scores(path: Path, inputs: list[str]) -> bool:
 
 
 def _header(path: Path, expected: list[str]) -> list[str]:
-    """Empty unless the file is CSV with names on its first line."""
+    """Empty unless the file could be our output, and starts with its columns' names."""
     try:
         with open_table(path, expected=expected) as table:
-            return table.header if table.dialect.format == "csv" and table.header_line == 1 else []
+            return table.header if table.has_header and _starts_with_rows(table) else []
     except KernelglassError:
         return []
 
 
+def _starts_with_rows(table: Table) -> bool:
+    """Whether it is in a format that we write, with nothing above its header."""
+    return table.dialect.format == "parquet" or (table.dialect.format == "csv" and table.header_line in (None, 1))
+
+
 def _starts_like(path: Path, pattern: re.Pattern[bytes]) -> bool:
-    with path.open("rb") as file:
-        return pattern.match(file.read(_START_BYTES)) is not None
+    try:
+        with gzip.open(path) if is_compressed(path) else path.open("rb") as file:
+            return pattern.match(file.read(_START_BYTES)) is not None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False

@@ -37,7 +37,7 @@ class Explainer(ChunkFunction):
     def ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
         return inference.explain(self.served, instances, self.options)
 
-    def text(self, chunk: Chunk, answers: Answers) -> str:
+    def content(self, chunk: Chunk, answers: Answers) -> str:
         records = _records(answers) | {line: _refusal(line, faults) for line, faults in answers.faults.items()}
         if self.with_ids:
             records = {row.line: {"line": row.line, "id": row.cells[0]} | records[row.line] for row in chunk}

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from kernelglass.batch import BatchError
 from kernelglass.batch.chunks import Output
-from kernelglass.batch.output_file import Write
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
@@ -64,16 +64,13 @@ class Run:
         self._first_warnings: dict[tuple[str, str | None], tuple[int, str]] = {}
 
     def write(
-        self, outputs: Generator[Output, None, None], write: Write, progress: Callable[[int], None], header: str = ""
+        self, outputs: Generator[Output, None, None], write: Callable[[Any], None], progress: Callable[[int], None]
     ) -> None:
-        """The header waits for the first chunk, so that a short file with a bad row prints nothing."""
         with closing(outputs), _sparing_the_collector():
             for output in outputs:
                 self.count(output)
-                write(header + output.text)
-                header = ""
+                write(output.content)
                 progress(self.rows)
-        write(header)
 
     def count(self, output: Output) -> None:
         if output.faults and not self._keep_going:

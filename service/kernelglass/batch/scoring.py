@@ -1,4 +1,4 @@
-"""A chunk of rows as CSV, with the model's answers in further columns."""
+"""The columns that scoring adds to a file, whatever its format."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,8 @@ from kernelglass import inference
 from kernelglass.batch.chunks import Answers, ChunkFunction
 from kernelglass.errors import Fault
 from kernelglass.model import Model
-from kernelglass.tables import Dialect, Row
-from kernelglass.tables.chunks import Chunk
+from kernelglass.tables import Row
 from kernelglass.tables.spelling import loose_name
-from kernelglass.tables.writer import as_text, csv_of_columns, csv_text, guarded, spelled
 
 
 class AnswerColumn(NamedTuple):
@@ -65,33 +63,39 @@ def free_names(wanted: list[str], header: list[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Scorer(ChunkFunction):
-    dialect: Dialect
-    width: int  # of the input
+    """After the input's columns come the answers, then `error` if it is wanted, then `warnings`."""
+
+    header: list[str]  # of the input
     answer_columns: list[AnswerColumn]
     error_column: bool
+
+    @property
+    def usual_names(self) -> list[str]:
+        return [column.heading for column in self.answer_columns] + ["error"] * self.error_column + ["warnings"]
+
+    @property
+    def added_names(self) -> list[str]:
+        return free_names(self.usual_names, self.header)
 
     def ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
         with_std = any(column.field == "std" for column in self.answer_columns)
         k = sum(column.field == "neighbors" for column in self.answer_columns)
         return inference.predict(self.served, instances, ["std"] if with_std else None, k or None)
 
-    def text(self, chunk: Chunk, answers: Answers) -> str:
-        columns = [spelled(column.cells(answers.reply), self.dialect) for column in self.answer_columns]
-        if self.error_column:
-            columns.append([""] * len(answers.lines))
-        if not answers.faults and not chunk.odd:
-            return csv_of_columns([*map(guarded, chunk.columns), *columns], self.dialect)
-        answered, faults = zip(*columns, strict=True), answers.faults
-        return csv_text(
-            (
-                self._marked(row, faults[row.line]) if row.line in faults else [*guarded(row.cells), *next(answered)]
-                for row in chunk
-            ),
-            self.dialect,
-        )
+    def error(self, row: Row, faults: list[Fault]) -> str:
+        message = " ".join(map(str, faults))
+        # Cells past the header must not land under our headings.
+        surplus = row.cells[len(self.header) : row.extent]
+        return f"{message} Further cells: {' | '.join(surplus)}" if surplus else message
 
-    def _marked(self, row: Row, faults: list[Fault]) -> list[str]:
-        error = " ".join(map(str, faults))
-        if surplus := row.cells[self.width : row.extent]:  # cells past the header must not land under our headings
-            error += f" Further cells: {' | '.join(surplus)}"
-        return [*guarded(row.cells[: self.width]), *[""] * len(self.answer_columns), as_text(error)]
+
+def warning_cells(answers: Answers) -> list[str]:
+    """For each answered row, its warnings' codes with spaces between them."""
+    rows_by_code: dict[str, set[int]] = {}
+    for warning in answers.reply.get("warnings", ()):
+        rows_by_code.setdefault(warning["code"], set()).update(warning["rows"])
+    cells = [""] * len(answers.lines)
+    for code in sorted(rows_by_code):
+        for row in rows_by_code[code]:
+            cells[row] = f"{cells[row]} {code}".lstrip()
+    return cells

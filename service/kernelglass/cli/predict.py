@@ -1,15 +1,17 @@
 """`kernelglass predict`."""
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from kernelglass.cli.flags import file_flags, open_model, scheduler_flag
 from kernelglass.cli.render.text import tell
 
-_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".zip")
+_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 
 
 @click.command()
@@ -34,11 +36,14 @@ def predict(
 ) -> None:
     """Score a data file with a model, without a server.
 
-    Writes CSV: the columns of DATA, then "prediction" and any scores, probabilities or neighbours.
-    DATA may be - for a pipe.
+    Writes the columns of DATA, then "prediction", any scores, probabilities or neighbours, and "warnings".
+    The output is CSV, or Parquet if -o ends in .parquet. DATA may be - for a pipe.
     """
-    if output is not None and output.suffix.lower() in _OTHER_FORMATS:
-        raise click.UsageError(f"The output is CSV, not {output.suffix}. Give -o a name that ends in .csv.")
+    from kernelglass.batch.output_file import format_suffix
+
+    suffix = "" if output is None else format_suffix(output)
+    if suffix in _OTHER_FORMATS:
+        raise click.UsageError(f"The output is CSV or Parquet, not {suffix}. End -o in .csv, .csv.gz or .parquet.")
     if scheduler is not None and flags["workers"] is not None:
         raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
@@ -46,9 +51,9 @@ def predict(
     from kernelglass.batch.cluster import open_cluster
     from kernelglass.batch.earlier_output import scoring_may_replace
     from kernelglass.batch.in_order import map_on_cores
-    from kernelglass.batch.output_file import open_output
     from kernelglass.batch.run import Run, counted, open_data
-    from kernelglass.batch.scoring import VERSION_COLUMNS, Scorer, answer_columns, free_names
+    from kernelglass.batch.scored_csv import CsvScorer, open_scored_csv
+    from kernelglass.batch.scoring import VERSION_COLUMNS, Scorer, answer_columns
     from kernelglass.budgets.costs import prediction_work
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.features.notes import quoted
@@ -56,7 +61,6 @@ def predict(
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
     from kernelglass.tables.chunks import chunked
-    from kernelglass.tables.writer import csv_text, guarded
 
     if include and (reason := why_no_std(served.model, hidden_features(served))):
         raise click.UsageError(f"--include {reason} Leave it out.")
@@ -64,20 +68,24 @@ def predict(
     with open_data(data, served.model) as (table, reader), connection as cluster:
         answers = answer_columns(served.model, bool(include), chosen_k(served.model, k), gives_distances(served))
         answers += VERSION_COLUMNS * with_version
-        wanted = [column.heading for column in answers] + ["error"] * keep_going
-        added = free_names(wanted, table.header)
-        scorer = Scorer(served, reader, table.dialect, len(table.header), answers, keep_going)
+        may_replace = partial(scoring_may_replace, data=data, table=table)
+        parts = served, reader, table.header, answers, keep_going
+        scorer: Scorer
+        scored_file: AbstractContextManager[Callable[[Any], None]]
+        if output is not None and suffix == ".parquet":
+            from kernelglass.batch.scored_parquet import ParquetScorer, open_scored_parquet
+
+            scorer = ParquetScorer(*parts)
+            scored_file = open_scored_parquet(output, may_replace, force, scorer)
+        else:
+            scorer = CsvScorer(*parts, table.dialect)
+            scored_file = open_scored_csv(output, may_replace, force, scorer)
         chunks = chunked(table, chunk_size(prediction_work(served.model, [include] if include else None), len(answers)))
         run = Run(reader, keep_going)
-        may_replace = partial(scoring_may_replace, data=data, table=table)
-        with (
-            open_output(output, may_replace, force, for_spreadsheets=True) as write,
-            file_progress(table, output is not None) as progress,
-        ):
-            header = csv_text([guarded(table.header + added)], table.dialect)
+        with scored_file as write, file_progress(table, output is not None) as progress:
             outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)
-            run.write(outputs, write, progress, header)
-    for usual, given in zip(wanted, added, strict=True):
+            run.write(outputs, write, progress)
+    for usual, given in zip(scorer.usual_names, scorer.added_names, strict=True):
         if usual != given:
             tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")
     if not served.model.exact:
