@@ -9,7 +9,7 @@ from typing import Any
 from kernelglass.features.cells import CellError, loose
 from kernelglass.features.notes import quoted
 from kernelglass.model import Model
-from kernelglass.tables.spelling import is_missing, is_number, read_number
+from kernelglass.tables.spelling import check_unit, is_missing, is_number, read_number, unit_of
 
 _TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _NOVELTY = {"normal": 1, "inlier": 1, "novel": -1, "outlier": -1, "anomaly": -1}
@@ -51,6 +51,7 @@ class LabelReader:
 
     def __init__(self, model: Model, decimal: str | None) -> None:
         self._task, self._decimal = model.task, decimal
+        self._unit: str | None = None  # of the first amount that had one
         self._finder = ClassFinder(classes_of(model))
         self.unknown = len(classes_of(model)) + 1  # one before it stands for the model's outlier label
 
@@ -58,6 +59,8 @@ class LabelReader:
         """Raises CellError for an amount that is no number, or a label that cannot mean normal or novel."""
         if self._task == "regression":
             amount = read_number(cell, self._decimal)
+            self._unit = self._unit or unit_of(cell)
+            check_unit(cell, self._unit)
             if amount is not None and abs(amount) > 1e100:
                 raise CellError(f"{quoted(cell)} is too large to measure an error from.")
             return math.nan if amount is None else amount

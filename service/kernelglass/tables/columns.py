@@ -1,6 +1,7 @@
 """A whole table as typed columns, for training, where no model says yet what each column is."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -12,8 +13,9 @@ from kernelglass.features.cells import CellError
 from kernelglass.features.checking import LARGEST
 from kernelglass.features.notes import listed, quoted
 from kernelglass.tables.records import FileFault
-from kernelglass.tables.spelling import decimal_marks, is_date, is_missing, is_number, read_number
+from kernelglass.tables.spelling import check_unit, decimal_marks, is_date, is_missing, is_number, read_number, unit_of
 from kernelglass.tables.table import Table
+from kernelglass.tables.units import PERCENT, commonest_unit
 
 _TRUTHS = {"true": True, "false": False}
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|index|row|key|unnamed: \d+)|.*[a-z](Id|ID)|")
@@ -21,6 +23,13 @@ _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 _DIGITS = re.compile(r"\d+", re.ASCII)
 _CODE = re.compile(r"[A-Z]{2,5}")
 _PLACE = re.compile(r"(?!NO|OK|ON)[A-Z]{2}|EMEA|APAC|LATAM")
+_DATE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(dates?|dt|day|dob|time(stamp)?|month|week|period|created|updated|joined|born|since|fecha|data|jour)"
+    r"([\W_].*)?|.*(datum|birthday|birthdate|[ _](at|on)).?|(start|end|due|order|hire)date|дата.*)|.*[a-z]Date.*"
+)
+_SERIAL_DAYS = (10_000, 60_000)  # 1927 to 2064, as a spreadsheet counts days
+_RECENT_DAYS = (36_526, 51_136)  # 2000 to 2039
+_SHORT_ANSWERS = {"y", "n", "m", "f", "t", "no", "ok", "ja", "si", "sí", "да"}
 _FEWEST_FOR_IDS = 10  # in fewer rows, values differ by chance
 
 
@@ -30,6 +39,7 @@ class Column:
     type: str  # number, category, text, id, date or empty
     reason: str  # for the user: why it has this type, and what was taken as missing
     values: list[Any]  # None is missing. Floats for numbers; text, whole numbers or booleans for categories; else text
+    unit: str | None = None  # the currency or percent sign of its numbers
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,8 @@ def read_columns(
         kind, reason = (chosen[j], "as you asked") if j in chosen else _decide(heading, present)
         if kind in ("text", "string"):
             markers = {""}
-        convert, meanings, refusals = _converter(kind, present, _decimal(table, j, present)), {}, {}
+        unit = commonest_unit(map(unit_of, present)) if kind == "number" else None
+        convert, meanings, refusals = _converter(kind, present, _decimal(table, j, present), unit), {}, {}
         for cell in counts:
             try:
                 meanings[cell] = None if cell in markers else convert(cell)
@@ -76,7 +87,8 @@ def read_columns(
                 found[0] = replace(found[0], message=f"{found[0].message} {remedy(j, name)}")
             faults += found
         else:
-            columns.append(Column(name, kind, reason + _note_on_markers(meanings), [meanings[cell] for cell in cells]))
+            reason += _note_on_unit(unit) + _note_on_markers(meanings) + _note_on_merging(meanings)
+            columns.append(Column(name, kind, reason, [meanings[cell] for cell in cells], unit))
     if faults:
         raise InvalidInputError(faults[:MOST_FAULTS])
     return Columns(columns, lines)
@@ -102,6 +114,19 @@ def _note_on_markers(meanings: dict[str, Any]) -> str:
     )
 
 
+def _note_on_unit(unit: str | None) -> str:
+    if unit == PERCENT:
+        return "; they are percentages, so 12% is 0.12"
+    return f"; they are in {unit}" if unit else ""
+
+
+def _note_on_merging(meanings: dict[str, Any]) -> str:
+    for cell, meant in meanings.items():
+        if isinstance(meant, str) and meant != cell and meant != unicodedata.normalize("NFC", cell):
+            return f"; spellings such as {quoted(cell)} and {quoted(meant)} count as one"
+    return ""
+
+
 def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
     total = counts.total()
     if not total:
@@ -123,6 +148,13 @@ def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
             return "id", "its values have too many digits for a measurement, and none repeats"
     if called_id and heading and (digits or numbers < 1):
         return ("id" if 2 * len(counts) > total else "category"), "its name says that its values are codes"
+    if numbers > 0.5 and _DATE_NAME.fullmatch(heading) and _all_within(counts, *_SERIAL_DAYS):
+        return (
+            "date",
+            "its name and values look like a spreadsheet's dates, which are not modelled",
+        )
+    if digits and total >= _FEWEST_FOR_IDS and _all_within(counts, *_RECENT_DAYS):
+        return "number", "its values are numbers, but may be a spreadsheet's dates; if so, leave it out with --drop"
     if numbers > 0.5:
         return "number", "its values are numbers"
     if share(is_date) > 0.5:
@@ -134,6 +166,11 @@ def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
     return "category", f"it has {len(counts)} different values" if len(counts) > 1 else "it has only one value"
 
 
+def _all_within(cells: Collection[str], least: int, most: int) -> bool:
+    wholes = (cell.replace(",", ".").partition(".")[0] for cell in cells if not is_date(cell))
+    return all(len(whole) == 5 and whole.isdecimal() and least <= int(whole) <= most for whole in wholes)
+
+
 def _decimal(table: Table, column: int, cells: Collection[str]) -> str | None:
     """The column's decimal mark, judged by all its cells. The table's own guess saw only the first rows."""
     if table.dialect.format != "csv" or not (marks := decimal_marks(cells)):
@@ -141,9 +178,12 @@ def _decimal(table: Table, column: int, cells: Collection[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _converter(kind: str, cells: Collection[str], decimal: str | None) -> Callable[[str], Any]:
+def _converter(kind: str, cells: Counter[str], decimal: str | None, unit: str | None) -> Callable[[str], Any]:
     def number(cell: str) -> float | None:
         value = read_number(cell, decimal)
+        check_unit(cell, unit)
+        if value and unit == PERCENT and not unit_of(cell):
+            raise CellError(f"{quoted(cell)} stands among percentages, and has no % sign. Write them all alike.")
         if value is not None and abs(value) > LARGEST:
             raise CellError(f"{quoted(cell)} is too large. Keep numbers within ±{LARGEST:g}.")
         return value
@@ -154,4 +194,17 @@ def _converter(kind: str, cells: Collection[str], decimal: str | None) -> Callab
         return lambda cell: _TRUTHS[cell.lower()]
     if kind == "category" and all(_WHOLE.fullmatch(cell.removesuffix(".0")) for cell in cells):
         return lambda cell: int(cell.removesuffix(".0"))
-    return str
+    return _usual_spellings(cells).__getitem__ if kind == "category" else str
+
+
+def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """For each cell, the commonest of those that differ from it only in case, spacing or how an accent is stored."""
+    composed = {cell: unicodedata.normalize("NFC", cell) for cell in counts}
+    gists = {cell: " ".join(text.casefold().split()) for cell, text in composed.items()}
+    short = {gist for gist in gists.values() if len(gist) < 3}
+    # In short codes, such as the genotypes AA, Aa and aa, case is the meaning.
+    coded = set() if short <= _SHORT_ANSWERS else short - {"no"}
+    usual: dict[str, str] = {}
+    for cell, _ in counts.most_common():
+        usual.setdefault(gists[cell], composed[cell])
+    return {cell: composed[cell] if gists[cell] in coded else usual[gists[cell]] for cell in counts}

@@ -8,6 +8,7 @@ from itertools import pairwise
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.records import Row
 from kernelglass.tables.spelling import is_missing, is_number, loose_name
+from kernelglass.tables.units import amount_in
 
 MOST_TITLE_ROWS = 50
 _FEWEST_COMPARED, _ROWS_COMPARED = 5, 50
@@ -58,24 +59,69 @@ def rises_evenly(row: Row) -> bool:
     return cells == ["1", "2"] or (len(cells) > 2 and len(steps) == 1 and min(steps) > 0)
 
 
-def stands_apart(row: Row, below: Sequence[Row]) -> bool:
-    """Whether most of these whole numbers are unlike the values below: beyond them all, or alone in being whole."""
-    apart = 0
-    for column, cell in enumerate(row.cells[: row.extent]):
-        cells = [other.cells[column].strip() for other in below[:_ROWS_COMPARED] if column < other.extent]
-        values = [float(each.replace(",", ".")) for each in cells if _PLAIN_NUMBER.fullmatch(each)]
-        if len(values) >= _FEWEST_COMPARED:
-            width = max(values) - min(values)
-            beyond = not min(values) - width <= float(cell) <= max(values) + width
-            apart += beyond or not any(value.is_integer() for value in values)
-    return 2 * apart > row.extent
+def doubt_about(row: Row, below: Sequence[Row]) -> str | None:
+    """For a first row that was not taken as the header. One that is most likely a header of numbers is refused."""
+    numbers = _plain_numbers(row.cells[: row.extent])
+    if not below or not numbers or len(numbers) < row.extent:
+        return None
+    steps = {round(later - earlier, 6) for earlier, later in pairwise(numbers)}
+    ordered = len(numbers) > 1 and (min(steps) > 0 or max(steps) < 0)
+    even = rises_evenly(row) or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
+    columns = [
+        _plain_numbers(other.cells[j] for other in below[:_ROWS_COMPARED] if j < len(other.cells))
+        for j in range(len(numbers))
+    ]
+    pairs = list(zip(numbers, columns, strict=True))
+    years = all(map(_is_year, numbers)) and len(set(numbers)) == len(numbers) > 1
+    if (
+        (years and all(_is_no_year(values) for values in columns))
+        or (even and 2 * sum(_stands_apart(*pair) for pair in pairs) > len(pairs))
+        or (ordered and (len(pairs) > 2 or even) and all(_is_far(*pair) for pair in pairs))
+    ):
+        raise UnreadableInputError(
+            f"Line {row.line} looks like a header of numbers, and the model knows no such names. "
+            "If it is a header, remove it. If it is a row, put a header of names above it."
+        )
+    if not (even or years):
+        return None
+    return (
+        f"Line {row.line} may be a header of numbers or a row of data, and was read as a row. "
+        "To settle it, give the data a header of names."
+    )
+
+
+def _plain_numbers(cells: Iterable[str]) -> list[float]:
+    digits = (amount_in(cell.strip()).digits for cell in cells)
+    return [float(each.replace(",", ".")) for each in digits if _PLAIN_NUMBER.fullmatch(each)]
+
+
+def _is_year(number: float) -> bool:
+    return number.is_integer() and 1900 <= number <= 2100
+
+
+def _is_no_year(values: list[float]) -> bool:
+    return 2 * sum(map(_is_year, values)) <= len(values)
+
+
+def _stands_apart(number: float, values: list[float]) -> bool:
+    """Whether it is beyond all the values, or alone in being whole."""
+    if len(values) < _FEWEST_COMPARED:
+        return False
+    width = max(values) - min(values)
+    beyond = not min(values) - width <= number <= max(values) + width
+    return beyond or (number.is_integer() and not any(value.is_integer() for value in values))
+
+
+def _is_far(number: float, values: list[float]) -> bool:
+    """As a wavelength is from what was measured at it."""
+    return len(values) > 1 and number >= 100 and number > 10 * max(map(abs, values)) > 0
 
 
 def find_required_header(rows: Sequence[Row], names: Collection[str]) -> int:
     """Where a header is the rule, a first line that numbers the columns is one. One that holds values is refused."""
     first = rows[0]
     cells = [cell.strip() for cell in first.cells[: first.extent]]
-    if cells == [str(place) for place in range(len(cells))] or rises_evenly(first):
+    if cells == [str(place) for place in range(len(cells))] or rises_evenly(first) or _names_years(rows):
         return 0
     if (position := find_header(rows, names)) is None:
         raise UnreadableInputError(
@@ -83,6 +129,12 @@ def find_required_header(rows: Sequence[Row], names: Collection[str]) -> int:
             "Put the columns' names above it; a model fitted without names has x0, x1 and so on."
         )
     return position
+
+
+def _names_years(rows: Sequence[Row]) -> bool:
+    years = _plain_numbers(rows[0].cells)
+    below = _plain_numbers(cell for row in rows[1:_ROWS_COMPARED] for cell in row.cells)
+    return len(set(years)) == rows[0].extent > 1 and all(map(_is_year, years)) and _is_no_year(below)
 
 
 def _all_numbers(row: Row) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from kernelglass.features.cells import CellError
 from kernelglass.features.notes import quoted
+from kernelglass.tables.units import PERCENT, amount_in
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?"})
 
@@ -19,6 +20,7 @@ _DATE = re.compile(
     r"|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
     re.ASCII | re.IGNORECASE,
 )
+_POINT_CURRENCIES = ("$", "£", "¥", "₹")  # written with a decimal point
 _GAPS = re.compile(r"[\s_\ufeff\u200b]+")
 
 
@@ -38,7 +40,21 @@ def is_date(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     """Also true of an ambiguous one such as 1,234, which `read_number` may refuse."""
     text = _plain(cell)
-    return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
+    if _NUMBER.fullmatch(text):
+        return True
+    digits = amount_in(text).digits
+    return bool(_NUMBER.fullmatch(digits) or _GROUPED.fullmatch(digits))
+
+
+def unit_of(cell: str) -> str | None:
+    """A number's currency or percent sign."""
+    return amount_in(_plain(cell)).unit
+
+
+def check_unit(cell: str, unit: str | None) -> None:
+    """Raises CellError if the number has a unit other than its column's."""
+    if unit and (own := unit_of(cell)) not in (None, unit):
+        raise CellError(f"{quoted(cell)} is in {own}, but this column is in {unit}. Convert it to {unit}.")
 
 
 def is_plain_whole(cell: str) -> bool:
@@ -53,7 +69,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     for cell in cells:
         if is_number(cell):
             lead += 1
-            if not _EITHER.fullmatch(text := _plain(cell)):
+            if not _EITHER.fullmatch(text := amount_in(_plain(cell)).digits):
                 marks.update(mark for mark in ".," if mark in _ungrouped(text))
         elif not is_missing(cell):
             lead -= 1
@@ -61,18 +77,29 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def read_number(cell: str, decimal: str | None) -> float | None:
-    """None if it is missing. `decimal` is the column's mark, if known. Only a number like 1,234 needs it."""
+    """None if it is missing. `decimal` is the column's mark, if known. Only a number like 1,234 needs it.
+
+    As in a spreadsheet, 12% is 0.12 and (12.50) is -12.5.
+    """
     text = _plain(cell)
     if text.lower() in MISSING:
         return None
-    if (either := _EITHER.fullmatch(text)) and either[1] != decimal:
+    text, unit = amount_in(text)
+    either = _EITHER.fullmatch(text)
+    if either and unit and unit != PERCENT:
+        # Money seldom has three decimals, so less proof will do for thousands, and more is needed for a fraction.
+        if (either[1], decimal) == (".", ",") or (either[1] == "," and decimal != "," and unit in _POINT_CURRENCIES):
+            return float(text.replace(either[1], ""))
+        if either[1] == "." and unit not in _POINT_CURRENCIES:
+            decimal = None
+    if either and either[1] != decimal:
         whole, fraction = text.replace(either[1], ""), text + "0"
         raise CellError(
             f"{quoted(cell)} is ambiguous: the {'comma' if either[1] == ',' else 'point'} may mark thousands or "
             f"decimals. Write {whole} or {fraction}, and save numbers without thousands separators."
         )
     if _NUMBER.fullmatch(text := text if either else _ungrouped(text)):
-        return float(text.replace(",", "."))
+        return float(text.replace(",", ".") + ("e-2" if unit == PERCENT else ""))
     if is_date(text):
         raise CellError(f"expected a number, got the date or time {quoted(cell)}. Dates are not modelled.")
     raise CellError(f"expected a number, got {quoted(cell)}. Write it without units, or leave it empty if missing.")

@@ -1,21 +1,22 @@
 """A header and a stream of rows, whatever the file's format."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain
-from operator import length_hint
 from pathlib import Path
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
-from kernelglass.tables.header import commonest, find_header, find_required_header, rises_evenly, stands_apart
+from kernelglass.tables.header import commonest, doubt_about, find_header, find_required_header
 from kernelglass.tables.opening import OpenFile, open_file
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
-from kernelglass.tables.spelling import decimal_marks, is_number, loose_name
+from kernelglass.tables.spelling import decimal_marks, is_number, loose_name, unit_of
+from kernelglass.tables.totals import Totals
+from kernelglass.tables.units import commonest_unit
 
 _NUMBER_SAMPLE = 50_000  # cells
+_UNIT_SAMPLE = 20  # rows
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,14 @@ def open_table(
 
 
 class Table:
-    """Iterate it once. Each row has a cell for each heading, or else a `fault`; only empty rows are passed over."""
+    """Iterate it once. A row has a cell for each heading, or else a `fault`; empty rows and totals are passed over."""
 
     header: list[str]  # "" for a column without a name
     header_line: int | None  # None if the file has no header; `header` is then `expected`, if that fits
     header_doubt: str | None = None  # for the user, if the first line could be a header as well as a row
     dialect: Dialect
     decimals: list[str | None]  # for each column, the mark that settles what 1,234 or 1.234 means
+    units: list[str | None]  # for each column, the currency or percent sign that its first rows have
 
     def __init__(self, file: OpenFile, expected: Sequence[str], names: set[str], needs_header: bool) -> None:
         self._file, self._needs_header = file, needs_header
@@ -64,17 +66,23 @@ class Table:
             self.header, self.header_line = file.keys, sample[0].line if sample else 1
         self._refuse_repeats()
         self._find_decimals(sample, delimiter)
-        self._sampled = iter(sample)
-        self._rows = self._fitted(chain(self._sampled, rows))
+        self._find_units(sample)
+        self._ahead, self._totals = deque(sample), Totals(sample, self.decimals)
+        self._rows = self._totals.without(self._fitted(self._in_turn(rows)))
 
     def __iter__(self) -> Iterator[Row]:
         return self._rows
 
     def plain_rows(self, count: int, characters: int) -> PlainRows | None:
         """A quick way to take the next rows, as in `DelimitedRows.plain`. After None, iterating gives them."""
-        if self._delimited is None or length_hint(self._sampled):
+        if self._delimited is None or self._ahead:
             return None
-        return self._delimited.plain(self.header, count, characters)
+        plain = self._delimited.plain(self.header, count, characters)
+        if plain is None or self._totals.lets_pass(plain):
+            return plain
+        cells, width = plain.text.split("\0"), len(self.header)
+        self._ahead.extend(Row(line, cells[n * width : (n + 1) * width]) for n, line in enumerate(plain.lines))
+        return None
 
     @property
     def has_header(self) -> bool:
@@ -110,17 +118,8 @@ class Table:
         if not filled:
             raise UnreadableInputError("The data is empty. It needs a line of column names, and rows below it.")
         position = find_required_header(filled, names) if self._needs_header else find_header(filled, names)
-        if position is None and len(filled) > 1 and rises_evenly(filled[0]):
-            if stands_apart(filled[0], filled[1:]):
-                raise UnreadableInputError(
-                    f"Line {filled[0].line} looks like a header of numbers, and the model knows no such names. "
-                    "If it is a header, remove it. If it is a row, put a header of names above it."
-                )
-            self.header_doubt = (
-                f"Line {filled[0].line} may be a header of numbers or a row of data, and was read as a row. "
-                "To settle it, give the data a header of names."
-            )
         if position is None:
+            self.header_doubt = doubt_about(filled[0], filled[1:])
             width = max(row.extent for row in filled)
             if self._format == "csv":
                 cells = commonest(len(row.cells) for row in filled)
@@ -161,6 +160,16 @@ class Table:
         self.decimals = [_sole(marks) if marks else general for marks in proven]
         comma = anywhere == {","} or (delimiter == ";" and not anywhere)
         self.dialect = Dialect("csv", delimiter, "," if comma else ".")
+
+    def _find_units(self, sample: list[Row]) -> None:
+        width = len(self.header)
+        rows = [row.cells[:width] for row in sample[:_UNIT_SAMPLE] if len(row.cells) >= width]
+        self.units = [commonest_unit(map(unit_of, cells)) for cells in zip(*rows, strict=True)] or [None] * width
+
+    def _in_turn(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """The rows that were read ahead come first."""
+        while row := self._ahead.popleft() if self._ahead else next(rows, None):
+            yield row
 
     def _fitted(self, rows: Iterator[Row]) -> Iterator[Row]:
         width, kind = len(self.header), self._format

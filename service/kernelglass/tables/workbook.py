@@ -3,7 +3,8 @@
 import datetime
 import re
 import warnings
-from collections.abc import Collection, Iterator
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -13,16 +14,14 @@ from kernelglass.tables.header import MOST_TITLE_ROWS, names_in
 from kernelglass.tables.records import Row
 
 SIGNATURE = b"PK\x03\x04"
+_UNCALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _PADDED = re.compile("0{2,}")  # a format that shows 7 as 007
 
 
 def read_workbook(stream: BinaryIO, names: Collection[str]) -> Iterator[Row]:
     """From the one visible sheet with data or, of several, the one whose header has most of `names`."""
-    import openpyxl  # slow to import, and a server has no use for it
-
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not read
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        book = _open(stream, values=True)
         fits = {}
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
@@ -34,7 +33,7 @@ def read_workbook(stream: BinaryIO, names: Collection[str]) -> Iterator[Row]:
                 f"The workbook has data on the sheets {listed(best)}. Hide all but one, or save that one as CSV."
             )
         if best:
-            yield from _rows(book[best[0]])
+            yield from _rows(book[best[0]], _Formulas(stream, best[0]))
     except UnreadableInputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
@@ -43,10 +42,49 @@ def read_workbook(stream: BinaryIO, names: Collection[str]) -> Iterator[Row]:
         ) from error
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, formulas: "_Formulas | None" = None) -> Iterator[Row]:
     for line, cells in enumerate(sheet.iter_rows(), 1):
+        if formulas:
+            formulas.check(line, cells)
         if any(texts := [_text(cell) for cell in cells]):
             yield Row(line, texts)
+
+
+class _Formulas:
+    """Finds formulas that were never calculated. openpyxl gives values or formulas, so this reads the sheet again."""
+
+    def __init__(self, stream: BinaryIO, title: str) -> None:
+        self._rows = self._read(stream, title)  # starts only at the first cell that is in doubt
+        with zipfile.ZipFile(stream) as archive:
+            parts = [name for name in archive.namelist() if name.endswith("/workbook.xml")]
+            uncalculated = any(_UNCALCULATED.search(archive.read(name)) for name in parts)
+        self._placeholders = (None, 0) if uncalculated else (None,)  # XlsxWriter saves 0 for each formula
+
+    def check(self, line: int, cells: Sequence[Any]) -> None:
+        # A formula that gave "" has the type of a text, and a cell that the file lacks has no column.
+        doubted = [c for c in cells if c.value in self._placeholders and c.data_type == "n" and hasattr(c, "column")]
+        if not doubted:
+            return
+        written = next(row for number, row in self._rows if number == line)
+        for cell in doubted:
+            if written[cell.column - 1].data_type == "f":
+                raise UnreadableInputError(
+                    f"line {line}: the formula in cell {cell.coordinate} has no saved value. Open the workbook in "
+                    "Excel or LibreOffice, recalculate it and save it, or have your program write the values."
+                )
+
+    @staticmethod
+    def _read(stream: BinaryIO, title: str) -> Iterator[tuple[int, Any]]:
+        sheet = _open(stream, values=False)[title]
+        sheet.reset_dimensions()
+        yield from enumerate(sheet.iter_rows(), 1)
+
+
+def _open(stream: BinaryIO, *, values: bool) -> Any:
+    import openpyxl  # slow to import, and a server has no use for it
+
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not read
+        return openpyxl.load_workbook(stream, read_only=True, data_only=values, keep_links=False)
 
 
 def _text(cell: Any) -> str:

@@ -16,6 +16,7 @@ from kernelglass.model.conventions import written_alike
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
 from kernelglass.tables.spelling import is_plain_whole
+from kernelglass.tables.units import PERCENT
 from kernelglass.training.recipe import FEATURE_TYPES, STRUCTURED_KERNELS, Roles
 
 _MOST_NUMBERED_CLASSES = 10
@@ -54,6 +55,7 @@ class Dataset:
     task: str
     task_reason: str
     decisions: list[ColumnRole]
+    units: dict[str, str]  # by feature, the currency or percent sign that its numbers had
 
     def lines_of(self, chosen: Vector) -> str:
         """Where the rows of the sample that a mask picks stand in the file."""
@@ -99,7 +101,8 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
     targets = np.zeros(len(kept)) if target is None else _targets([target.values[row] for row in kept], task)
     sample = Sample(frame.iloc[kept], targets, {column.name: column.type for column in features})
     ids = _ids(by_flag["--id-column"], kept, read.lines) if "--id-column" in by_flag else None
-    return Dataset(sample, frame, read.lines, ids, target.name if target else None, task, reason, decisions)
+    units = {column.name: column.unit for column in features if column.unit}
+    return Dataset(sample, frame, read.lines, ids, target.name if target else None, task, reason, decisions, units)
 
 
 def _with_one_feature(table: Table, roles: Roles, structure: str) -> Roles:
@@ -146,7 +149,8 @@ def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) 
     if flag == "--target" and task == "novelty":
         return ColumnRole(name, "left out", "novelty detection has no target")
     if flag == "--target":
-        return ColumnRole(name, "target", "what the model predicts" + _note_on_spellings(column))
+        percentages = "; 12% is 0.12" if column.unit == PERCENT else ""
+        return ColumnRole(name, "target", "what the model predicts" + percentages + _note_on_spellings(column))
     if flag == "--id-column":
         return ColumnRole(name, "id", "it names the rows in explanations")
     if flag == "--drop":

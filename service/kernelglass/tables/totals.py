@@ -1,0 +1,203 @@
+"""Rows that sum up other rows. A label alone proves nothing, so the arithmetic decides."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from kernelglass.features.cells import CellError
+from kernelglass.tables.records import PlainRows, Row
+from kernelglass.tables.spelling import is_missing, is_number, read_number, unit_of
+from kernelglass.tables.units import PERCENT
+
+_SUMS = (
+    r"(sub|sous)?-?tota(ls?|le|li|les|ux|al|lt)|sum(me|ma|a)?|som(me|a|ma)?|gesamt\w*|insgesamt|zwischensumme|ergebnis"
+    r"|(eind|sub)totaal|razem|ogółem|celkem|součet|spolu|összesen|yhteensä|i alt|toplam|итого?|всего|разом|σύνολο"
+    r"|合計|合计|総計|总计|小計|小计|합계"
+)
+_OTHERS = (
+    r"averages?|avg|mean|median|min(imum)?|max(imum)?|count|mittelwert|durchschnitt|moyenne|m[eé]dia|promedio"
+    r"|gemiddelde?|średnia|průměr|среднее|平均"
+)
+_LABEL = re.compile(rf"\b(?:(?P<sum>{_SUMS})|{_OTHERS})\b", re.IGNORECASE)
+_FRACTION = re.compile(r"[.,](\d+)\D*$")
+_LONGEST_LABEL = 60
+_MOST_LABEL_COLUMNS, _MOST_NUMBER_COLUMNS = 3, 12
+_MOST_WAITING = 200  # rows not yet added up
+_MOST_CLOSING_ROWS = 6
+_DOUBT = "this line looks like a total or an average, but does not match the rows above. Remove it, or rename it."
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    total: float = 0.0
+    least: float = math.inf
+    most: float = -math.inf
+
+    def add(self, values: list[float]) -> None:
+        if values:
+            self.count, self.total = self.count + len(values), self.total + sum(values)
+            self.least, self.most = min(self.least, *values), max(self.most, *values)
+
+    @property
+    def largest(self) -> float:
+        return max(abs(self.least), abs(self.most)) if self.count else math.inf
+
+
+class Totals:
+    """Give it a table's rows in order. `sample` has the first of them."""
+
+    def __init__(self, sample: Sequence[Row], decimals: Sequence[str | None]) -> None:
+        self._decimals, self._width = decimals, len(decimals)
+        start = [row.cells for row in sample[:20] if len(row.cells) >= self._width]
+        numeric = [_mostly_numbers(cells[j] for cells in start) for j in range(min(self._width, 100))]
+        self._numbers = [j for j, is_so in enumerate(numeric) if is_so][:_MOST_NUMBER_COLUMNS]
+        self._labels = [j for j, is_so in enumerate(numeric) if j == 0 or not is_so][:_MOST_LABEL_COLUMNS]
+        self._last_sampled = sample[-1].line if sample else 0
+        self._whole = {j: _Tally() for j in self._numbers}
+        self._group = {j: _Tally() for j in self._numbers}  # since the last total
+        self._waiting: list[list[str]] = []
+        self._unseen = 0  # rows that went by in bulk
+        self._real: set[str] = set()  # labels that proved to be ordinary values
+        self._found = self._just_found = False
+
+    def without(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            if row.fault or not self._numbers:
+                yield row
+                continue
+            label = self._label(row.cells)
+            if label is None and row.line == self._last_sampled:
+                label = ""
+            if label is not None:
+                self._add_up()
+                if self._sums_up(row.cells, label):
+                    self._group = {j: _Tally() for j in self._numbers}
+                    self._found = self._just_found = True
+                    continue
+                if label and label not in self._real and self._is_doubtful(row.cells, label):
+                    yield row._replace(fault=_DOUBT)
+                    continue
+                if label and len(self._real) < 1000:
+                    self._real.add(label)
+            self._just_found = False
+            self._waiting.append(row.cells)
+            if len(self._waiting) == _MOST_WAITING:
+                self._add_up()
+            yield row
+
+    def lets_pass(self, plain: PlainRows) -> bool:
+        """Whether these rows may go by in bulk, which spares reading their numbers. Else give them to `without`."""
+        cells = plain.text.rsplit("\0", _MOST_CLOSING_ROWS * self._width)
+        closing = (cells[end - self._width : end] for end in range(len(cells), self._width - 1, -self._width))
+        subtotals = self._found or ("Total" in plain.text and not self._real) or "Subtotal" in plain.text
+        self._add_up()
+        if self._numbers and (subtotals or any(map(self._may_close, closing))):
+            return False
+        self._unseen += len(plain.lines)
+        return True
+
+    def _may_close(self, cells: list[str]) -> bool:
+        if (label := self._label(cells)) is None:
+            return False
+        large = any(abs(value) > 100 * self._whole[j].largest for j, value in self._figures(cells).items())
+        return large or (_is_bare(label) and label not in self._real)
+
+    def _label(self, cells: list[str]) -> str | None:
+        """None for an ordinary row, and "" for one with a blank where its name would be."""
+        for j in self._labels:
+            if len(cells[j]) < _LONGEST_LABEL and _kind_of(cells[j]):
+                return cells[j]
+        return None if cells[0].strip() and cells[self._labels[-1]].strip() else ""
+
+    def _add_up(self) -> None:
+        for j in self._numbers if self._waiting else ():
+            values = _numbers_in([cells[j] for cells in self._waiting], self._decimals[j])
+            self._whole[j].add(values)
+            self._group[j].add(values)
+        self._waiting.clear()
+
+    def _figures(self, cells: list[str]) -> dict[int, float]:
+        return {j: value for j in self._numbers for value in _numbers_in([cells[j]], self._decimals[j])}
+
+    def _sums_up(self, cells: list[str], label: str) -> bool:
+        figures = self._figures(cells)
+        if not figures:
+            return False
+        if self._just_found and _is_bare(label) and label not in self._real:
+            return True
+        return any(self._agree(cells, label, figures, tallies) for tallies in (self._group, self._whole))
+
+    def _agree(self, cells: list[str], label: str, figures: dict[int, float], tallies: dict[int, _Tally]) -> bool:
+        sums = others = telling = striking = 0
+        for j, value in figures.items():
+            tally = tallies[j]
+            if not tally.count:
+                continue
+            slack = _rounding(cells[j]) + abs(value) * (1e-3 if label else 1e-5)
+            estimate = tally.total * (1 + self._unseen / tally.count)
+            about = self._unseen and abs(value) > 100 * tally.largest and abs(value - estimate) < 0.9 * abs(value)
+            if about or abs(value - tally.total) <= slack:
+                sums += 1
+                unlike_a_row = not tally.least <= value <= tally.most and tally.count > (1 if label else 4)
+                telling += unlike_a_row
+                striking += unlike_a_row and abs(value) > max(2 * tally.largest, 50 * slack)
+            elif tally.count > 2:
+                known = [tally.total / tally.count, *((tally.least, tally.most) if label else ())]
+                others += any(abs(value - each) <= slack for each in known)
+        if not label:
+            blank = not all(cells[j].strip() for j in self._labels)
+            return sums + others == len(figures) and (telling > 1 or (blank and striking > 0))
+        if label in self._real:
+            return striking > 0 and 2 * sums >= len(figures)
+        if _kind_of(label) == "other":
+            return others == len(figures) and _is_bare(label)
+        if self._found and sums == len(figures):  # a group may have a single row
+            return True
+        return striking > 0 or (telling > 0 and 2 * (sums + others) > len(figures))
+
+    def _is_doubtful(self, cells: list[str], label: str) -> bool:
+        if not _is_bare(label) or not (figures := self._figures(cells)):
+            return False
+        if _kind_of(label) == "other":
+            return self._unseen > 0
+        return all(self._whole[j].count > 4 and abs(value) > 3 * self._whole[j].largest for j, value in figures.items())
+
+
+@lru_cache(1024)
+def _kind_of(cell: str) -> str | None:
+    found = _LABEL.search(cell)
+    return None if found is None else "sum" if found["sum"] else "other"
+
+
+def _is_bare(label: str) -> bool:
+    """Whether it is "Total" and no more, unlike "Total Energies"."""
+    return _LABEL.fullmatch(label.strip(" :.")) is not None
+
+
+def _mostly_numbers(cells: Iterable[str]) -> bool:
+    present = [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_number, present)) > len(present)
+
+
+def _numbers_in(cells: list[str], decimal: str | None) -> list[float]:
+    try:
+        if decimal == "." and math.isfinite(sum(values := [float(cell) for cell in cells if cell])):
+            return values
+    except ValueError:
+        pass
+    values = []
+    for cell in filter(is_number, cells):
+        try:
+            values.append(read_number(cell, decimal) or 0.0)
+        except CellError:  # a total is often the only number large enough to have a thousands separator
+            values.append(read_number(cell.replace(",", "").replace(".", ""), decimal) or 0.0)
+    return values
+
+
+def _rounding(cell: str) -> float:
+    """Half of the last place that the cell shows."""
+    fraction = _FRACTION.search(cell)
+    return 0.51 * 0.1 ** ((len(fraction[1]) if fraction else 0) + 2 * (unit_of(cell) == PERCENT))
