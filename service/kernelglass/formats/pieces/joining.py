@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelglass.errors import ModelFileError
 from kernelglass.features.notes import quoted
-from kernelglass.formats.pieces import columns, labels, order, suspects, thresholds
+from kernelglass.formats.pieces import columns, encoders, labels, order, suspects, thresholds
 from kernelglass.formats.pieces.choices import Choices, DoubtError, named
 from kernelglass.formats.pieces.order import Link
 from kernelglass.formats.pieces.piece import Piece, Role, has_class, holds
@@ -50,17 +50,21 @@ class Joiner:
             links = self._ordered([link for link in spare if link.piece is not target], estimator, bare, names)
         self._roles |= {link.piece: "transformer" for link in links} | {estimator: "estimator"}
         steps, names = self._steps(links, estimator, bare, names)
-        if names is not None:
-            steps = self._column_encoders(steps, estimator, names) + steps
+        coding, for_classes = self._encoders(steps, estimator, names)
+        steps = coding + steps
         last = estimator.value
         if target is not None:
             last = _with_target_scaler(last, target, bare)
             self._roles[target] = "target_scaler"
         unchanged = not steps and target is None and (bare.named or names is None)
         model = bare if unchanged else model_from_records(_pipeline(steps, last, names))
+        if coding and names is None:
+            model = replace(model, named=False)  # The coding step calls the columns x0, x1, ..., as we do.
         if choices.dummies:
             model = model_from_records(_pipeline(columns.dummies(choices.dummies, model) + steps, last, None))
-        if class_names := class_names or labels.class_labels(self._with_role(Role.CODES, Role.NAMES), model):
+        if class_names is None:
+            class_names = labels.only_labels(for_classes + labels.class_lists(self._with_role(Role.NAMES), model))
+        if class_names:
             model = labels.relabelled(model, class_names)
             self._roles[class_names] = "labels"
         thresholds.refuse_unsettled(model, estimator, cuts, choices)
@@ -186,11 +190,21 @@ class Joiner:
             return steps, None
         return steps, start[1] or self._column_list(start[0], bare)
 
-    def _column_encoders(self, steps: list[Record], estimator: Piece, names: list[str]) -> list[Record]:
-        found = {piece: column for piece in self._with_role(Role.CODES) if (column := labels.column_of(piece, names))}
-        if not found:
-            return []
-        features = model_from_records(_pipeline(steps, estimator.value, names)).features
+    def _encoders(
+        self, steps: list[Record], estimator: Piece, names: list[str] | None
+    ) -> tuple[list[Record], list[Piece]]:
+        """The steps that encode columns, and the encoders that are for the classes."""
+        if not (pieces := self._with_role(Role.CODES)):
+            return [], []
+        model = model_from_records(_pipeline(steps, estimator.value, names))
+        found = {piece: column for piece in pieces if (column := encoders.column_named(piece, names or []))}
+        for_classes: list[Piece] = []
+        if self._choices.labels is None:
+            lists = labels.class_lists(self._with_role(Role.NAMES), model)
+            rest = [piece for piece in pieces if piece not in found]
+            reading = encoders.Evidence(model, found).read(rest, lists)
+            found, for_classes = found | reading.columns, reading.classes
+        features = model.features
         take_words = {f.name for f in features if f.type == "text" or any(isinstance(c, str) for c in f.categories)}
         coded: dict[str, list[Any]] = {}
         for piece, column in found.items():
@@ -199,7 +213,7 @@ class Joiner:
                 if coded.setdefault(column, values := labels.column_values(piece)) != values:
                     raise DoubtError(f"{piece} is a second encoder for the column {quoted(column)}. Keep one.")
                 self._roles[piece] = "column_encoder"
-        return columns.coding(coded, names) if coded else []
+        return columns.coding(coded, list(model.feature_names)) if coded else [], for_classes
 
     def _account(self) -> dict[str, Any]:
         pieces = [

@@ -3,19 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from kernelglass.features.notes import listed
 from kernelglass.features.schema import is_plain
 from kernelglass.formats.pieces.choices import DoubtError, named
-from kernelglass.formats.pieces.piece import Piece, Role, words_of
+from kernelglass.formats.pieces.piece import Piece, Role
 from kernelglass.model import Model
 
 TARGET_WORDS = {"y", "target", "targets", "class", "classes", "outcome", "output"}
 _LABEL_WORDS = {"label", "labels", "categories"}
 _COLUMN_WORDS = {"column", "columns", "col", "cols", "feature", "features", "inputs", "predictors", "variables"}
 _RANKING_WORDS = {"top", "importance", "important", "ranking", "ranked", "sorted", "dropped"}
-_ENCODER_WORDS = {"le", "lb", "label", "labelencoder", "enc", "encoder", "encoders", "map", "mapping", "codes", "to"}
 
 
 def codes_of(piece: Piece) -> dict[int, Any]:
@@ -36,20 +33,6 @@ def relabelled(model: Model, piece: Piece) -> Model:
     codes: dict[Any, Any] = codes_of(piece)
     outlier = codes.get(model.outlier_label, model.outlier_label)
     return replace(model, classes=tuple(codes[code] for code in model.classes), outlier_label=outlier)
-
-
-def column_of(piece: Piece, names: list[str]) -> str | None:
-    """The column that an encoder is named after, as in `encoders["sex"]` or `le_sex.pkl`."""
-    own = piece.keys[-1] if piece.keys else piece.file.partition(".")[0]
-    if own in names:
-        return own
-    words = [word for word in piece.words if word not in _ENCODER_WORDS]
-    found = [name for name in names if words and words_of(name) == words and _digits(name) == _digits(own)]
-    return found[0] if len(found) == 1 else None
-
-
-def _digits(name: str) -> list[str]:
-    return [letter for letter in name if letter.isdigit()]
 
 
 def column_values(piece: Piece) -> list[Any]:
@@ -80,48 +63,46 @@ def column_list(lists: list[Piece], width: int, bare: Model) -> Piece | None:
     return next(iter(fitting), None)
 
 
-def class_labels(pieces: list[Piece], model: Model) -> Piece | None:
-    """The piece that names the classes. `pieces` are the encoders, maps and lists that have no other use."""
+def class_lists(lists: list[Piece], model: Model) -> list[Piece]:
+    """Those that name the classes, of the lists that have no other use."""
     found = []
-    for piece in pieces:
-        codes, words = codes_of(piece), set(piece.words)
-        if model.classes and set(codes.values()) == set(model.classes) and not _reorders(codes, model):
-            continue  # The model has these labels already.
-        fits = decodes(piece, model) and len(codes) == len(model.classes)
-        # "label_encoder" is only the name of its class, whatever column it was used for.
-        is_called_so = bool(words & TARGET_WORDS or (words & _LABEL_WORDS and isinstance(piece.value, dict)))
-        if piece.role is Role.NAMES:
-            is_called_so = bool(words & (TARGET_WORDS | _LABEL_WORDS)) and not words & _COLUMN_WORDS and len(codes) > 1
-            if not (model.classes and is_called_so) and not (fits and not words):
-                continue
-        if fits and (is_called_so or piece.role is Role.NAMES or not _may_code_a_feature(codes, model)):
-            found.append(piece)
+    for piece in lists:
+        if has_labels(model, piece):
             continue
-        advice = (
-            "If it is for a column, fit on named columns and save it under that column's name, or remove it and send "
-            "the codes."
-        )
-        if not decodes(piece, model):
-            raise DoubtError(f"{piece} fits neither the model's classes nor a column's name. {advice}")
-        raise DoubtError(
-            f"{piece} could be for the classes or for a column. {advice} If it is for the classes, run:",
-            labels=piece.label,
-        )
+        words = set(piece.words)
+        is_called_so = words & (TARGET_WORDS | _LABEL_WORDS) and not words & _COLUMN_WORDS and len(piece.value) > 1
+        if fits_classes(piece, model) and (is_called_so or not words):
+            found.append(piece)
+        elif is_called_so and decodes(piece, model):
+            raise DoubtError(
+                f"{piece} has more labels than the model has classes. Remove it, or if it names them, run:",
+                labels=piece.label,
+            )
+        elif is_called_so and model.classes:
+            raise DoubtError(f"{piece} does not fit the model's classes, {listed(model.classes)}. Remove it.")
+    return found
+
+
+def only_labels(found: list[Piece]) -> Piece | None:
+    """Of the pieces that name the classes, which have to agree."""
     if any(codes_of(piece) != codes_of(found[0]) for piece in found):
         raise DoubtError(f"each of {named(found)} could name the classes. Choose, as in:", labels=found[0].label)
     return next(iter(found), None)
 
 
-def _reorders(codes: dict[int, Any], model: Model) -> bool:
-    return set(codes) == set(model.classes) and any(code != label for code, label in codes.items())
+def fits_classes(piece: Piece, model: Model) -> bool:
+    return decodes(piece, model) and len(codes_of(piece)) == len(model.classes)
 
 
-def _may_code_a_feature(codes: dict[int, Any], model: Model) -> bool:
-    low, high, profile = min(codes), max(codes), model.profile
-    if (profile.whole & (profile.low >= low) & (profile.high <= high) & (profile.low < profile.high)).any():
-        return True
-    # Where no values are known, a scaler's mean and deviation may still be those of such codes.
-    center, spread = np.array([(f.center, f.spread) for f in model.features], dtype=float).T
-    widest = (center - low) * (high - center)
-    alike = np.isclose(spread**2, widest) if len(codes) == 2 else spread**2 <= widest
-    return bool((np.isnan(profile.low) & alike).any())
+def is_called_target(piece: Piece) -> bool:
+    """The name "label_encoder" is only that of its class, whatever column it was used for."""
+    words = set(piece.words)
+    is_key = len(piece.keys) > 0 and piece.keys[-1].lower() == "label"
+    return bool(words & TARGET_WORDS or is_key or (words & _LABEL_WORDS and isinstance(piece.value, dict)))
+
+
+def has_labels(model: Model, piece: Piece) -> bool:
+    """Whether the model's classes are the piece's labels already."""
+    codes = codes_of(piece)
+    reorders = set(codes) == set(model.classes) and any(code != label for code, label in codes.items())
+    return bool(model.classes) and set(codes.values()) == set(model.classes) and not reorders

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelglass.features.steps.compose import Chain
 from kernelglass.features.steps.scaling import Stretch
-from kernelglass.formats.pieces import labels, order
+from kernelglass.formats.pieces import encoders, labels, order
 from kernelglass.formats.pieces.choices import Choices
 from kernelglass.formats.pieces.order import Link
 from kernelglass.formats.pieces.piece import Piece, Role, has_class, holds, words_of
@@ -77,9 +77,9 @@ class Needs:
         return self._has_steps() or is_partial or not order.was_skipped(piece.fitted, self.model)
 
     def _lacks_codes(self, piece: Piece) -> bool:
-        if column := labels.column_of(piece, list(self.model.feature_names)):
+        if column := encoders.column_named(piece, list(self.model.feature_names)):
             return any(feature.name == column and feature.type == "number" for feature in self.model.features)
-        return labels.decodes(piece, self.model) and len(labels.codes_of(piece)) == len(self.model.classes)
+        return labels.fits_classes(piece, self.model)
 
     def _takes_steps(self, stray: Stray) -> bool:
         """Not once the user has said which come first. And a step that is only nearby is not a whole pipeline's."""
