@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import PathParamType, force_flag, open_model, setting_flags
+from kernelglass.cli.flags import PathParamType, encoding_flag, force_flag, open_model, setting_flags
 from kernelglass.cli.render.text import tell
 from kernelglass.paths import local_path
 
@@ -26,6 +26,7 @@ _FILE = PathParamType(dir_okay=False, readable=False, allow_dash=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("-o", "--output", type=_FILE, metavar="REPORT.html", help="Also write it as one page with plots.")
 @force_flag
+@encoding_flag
 @setting_flags("models", "cache_dir", "compile_seconds", "compile_memory_bytes")
 def evaluate(
     name: str,

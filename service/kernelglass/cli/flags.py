@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kernelglass
+from kernelglass.charsets import known_encoding, reading_text
 from kernelglass.cli.render.text import tell
 from kernelglass.errors import SettingsError
 from kernelglass.paths import local_path
@@ -44,6 +45,22 @@ baseline_flag = click.option(
     "--baseline",
     type=PathParamType(exists=True, dir_okay=False),
     help="The rows that attributions compare with. Default: some that stand for the training data.",
+)
+
+
+def _use_encoding(context: click.Context, _option: click.Parameter, name: str | None) -> None:
+    encoding = None if name is None else known_encoding(name)
+    if name is not None and encoding is None:
+        raise click.BadParameter(f"{name!r} is no encoding of text. Give one such as utf-8 or windows-1250.")
+    context.with_resource(reading_text(encoding, lambda remark: tell(f"Note: {remark} --encoding names another.")))
+
+
+encoding_flag = click.option(
+    "--encoding",
+    metavar="NAME",
+    expose_value=False,
+    callback=_use_encoding,
+    help="Of the data files, such as windows-1250. Default: worked out from the text.",
 )
 
 
@@ -102,6 +119,7 @@ def file_flags(command: Command) -> Command:
         click.argument("data", type=file),
         click.option("-o", "--output", type=file, help="Write to this file, whole or not at all."),
         force_flag,
+        encoding_flag,
         click.option("--version", type=click.IntRange(0), metavar="N", help="Default: the one a server would use."),
         click.option("--keep-going", is_flag=True, help="Mark bad rows in the output instead of stopping."),
         setting_flags("models", "workers", "cache_dir", "compile_seconds", "compile_memory_bytes"),

@@ -12,7 +12,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from kernelglass.cli.flags import PathParamType, baseline_flag, index_flags, scheduler_flag, threshold_flags
+from kernelglass.cli.flags import (
+    PathParamType,
+    baseline_flag,
+    encoding_flag,
+    index_flags,
+    scheduler_flag,
+    threshold_flags,
+)
 from kernelglass.cli.render.text import naming_data_file, printable
 from kernelglass.settings import load_settings
 from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
@@ -128,6 +135,7 @@ def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
 @click.option("--min-leaf", type=click.IntRange(1, 10**9), metavar="N", help="The fewest rows in a leaf. Default: 1.")
 @click.option("--knots", type=click.IntRange(2, 100), metavar="N", help="For gam: the knots of each curve. Default: 6.")
 @baseline_flag
+@encoding_flag
 @click.option("--search", is_flag=True, help="Choose the parameters that no flag fixes, by cross-validation.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Fits at a time in a search. Default: one a core.")
 @scheduler_flag

@@ -1,4 +1,4 @@
-"""One JSON object on each line."""
+"""JSON objects: one on each line, or all in one array."""
 
 import json
 import re
@@ -12,7 +12,11 @@ from kernelglass.features.schema import is_plain
 from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_ROWS, Row
 
 _OPENING = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\[|$))')
-_ADVICE = 'JSON Lines has one whole object on each line, such as {"age": 41}.'
+_ARRAY = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\[[\s\0]*[{\]]")
+_SPACE = re.compile(r"\s*")
+PIECE_CHARACTERS = 1 << 16
+_LONGEST_OBJECT = 1 << 24
+_ADVICE = 'Give one whole object on each line, such as {"age": 41}, or one array of such objects.'
 
 
 def looks_like_json(line: str) -> bool:
@@ -21,8 +25,83 @@ def looks_like_json(line: str) -> bool:
 
 def read_json_lines(lines: Iterator[str]) -> tuple[list[str], Iterator[Row]]:
     """The keys of the first objects, and every row. A key left out is a missing value."""
-    objects = ((number, _parse(line)) for number, line in enumerate(lines, 1) if line.strip())
+    return _table((number, _parse(line)) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def opens_array(start: bytes) -> bool:
+    return bool(_ARRAY.match(start))
+
+
+def read_json_array(pieces: Iterator[str]) -> tuple[list[str], Iterator[Row]]:
+    """As `read_json_lines`. Objects that share a line count as a line each, so that each row has its own number."""
+    return _table((number, _parse(text)) for number, text in _Array(pieces).elements())
+
+
+class _Array:
+    """Holds one element and a piece of text at a time."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces, self._text, self._at, self._line = pieces, "", 0, 1
+        self._decoder = json.JSONDecoder(parse_int=str)
+
+    def elements(self) -> Iterator[tuple[int, str]]:
+        number, mark = 0, self._take_mark()
+        if self._next_character() == "]":
+            mark = self._take_mark()
+        while mark != "]":
+            self._next_character()
+            number = max(self._line, number + 1)
+            yield number, self._take(self._element_end(number))
+            if (mark := self._take_mark()) not in (",", "]"):
+                raise UnreadableInputError(f"line {number}: a comma or ] must follow this object. Is the file whole?")
+        if self._next_character():
+            raise UnreadableInputError(f"line {self._line}: there is more after the array's end. {_ADVICE}")
+
+    def _element_end(self, number: int) -> int:
+        while True:
+            try:
+                return self._decoder.raw_decode(self._text, self._at)[1]
+            except json.JSONDecodeError as error:  # it may only be incomplete
+                if len(self._text) - self._at > _LONGEST_OBJECT or not self._read_more():
+                    raise UnreadableInputError(
+                        f"line {number}: this is not valid JSON: {error.msg}. {_ADVICE}"
+                    ) from None
+            except RecursionError:
+                raise UnreadableInputError(f"line {number}: this is nested too deeply. {_ADVICE}") from None
+
+    def _read_more(self) -> bool:
+        """At least doubles what is held, so that a long element is parsed only a few times."""
+        held, more, size = self._text[self._at :], [], 0
+        for piece in self._pieces:
+            more.append(piece)
+            size += len(piece)
+            if size > max(len(held), PIECE_CHARACTERS):
+                break
+        self._text, self._at = "".join([held, *more]), 0
+        return bool(more)
+
+    def _next_character(self) -> str:
+        """Passes over white space. Empty at the end of the file."""
+        while True:
+            space = _SPACE.match(self._text, self._at)
+            self._take(space.end() if space else self._at)
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _take_mark(self) -> str:
+        size = len(self._next_character())
+        return self._take(self._at + size)
+
+    def _take(self, end: int) -> str:
+        taken, self._at = self._text[self._at : end], end
+        self._line += taken.count("\n")
+        return taken
+
+
+def _table(objects: Iterator[tuple[int, dict[str, str] | str]]) -> tuple[list[str], Iterator[Row]]:
     start = list(islice(objects, SAMPLE_ROWS))
+    if not start:
+        raise UnreadableInputError(f"The array is empty. {_ADVICE}")
     if isinstance(start[0][1], str):
         raise UnreadableInputError(f"line {start[0][0]}: {start[0][1]}")
     keys = dict.fromkeys(key for _, found in start if isinstance(found, dict) for key in found)

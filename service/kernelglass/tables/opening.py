@@ -3,19 +3,28 @@
 import io
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.tables import fasta, workbook
+from kernelglass.tables import fasta, molecules, parquet, workbook
 from kernelglass.tables.delimited import DelimitedRows, read_delimited
-from kernelglass.tables.json_lines import looks_like_json, read_json_lines
+from kernelglass.tables.json_lines import (
+    PIECE_CHARACTERS,
+    looks_like_json,
+    opens_array,
+    read_json_array,
+    read_json_lines,
+)
 from kernelglass.tables.records import Row
-from kernelglass.tables.stream import PeekedStream
+from kernelglass.tables.sequence_lines import looks_like_sequence, read_sequences
+from kernelglass.tables.spelling import loose_name
+from kernelglass.tables.stream import GZIP_SIGNATURE, PeekedStream, Unpacked
+from kernelglass.tables.text import read_lines
 
 
 @dataclass(frozen=True)
@@ -25,27 +34,47 @@ class OpenFile:
     rows: Iterator[Row]
     keys: list[str] | None = None  # if the format itself names the columns, so that no row is a header
     delimited: DelimitedRows | None = None
+    roles: dict[str, str] = field(default_factory=dict)  # the types of columns, where the file declares them
 
     @property
     def bytes_read(self) -> int:
-        return self.source.stream.tell() if self.format == "xlsx" else self.source.bytes_read
+        jumps = self.format in ("xlsx", "parquet") and self.source.stream.seekable()
+        return self.source.stream.tell() if jumps else self.source.bytes_read
 
 
-def open_file(data: Path | bytes, names: set[str], strings: bool, stack: ExitStack) -> OpenFile:
+def open_file(
+    data: Path | bytes, expected: Sequence[str], names: set[str], strings: bool, stack: ExitStack
+) -> OpenFile:
     """`names` are loose names that the header may hold."""
     try:
         stream = io.BytesIO(data) if isinstance(data, bytes) else stack.enter_context(open(data, "rb"))  # noqa: SIM115
     except OSError as error:
         raise UnreadableInputError(f"Cannot read {data!s}: {error.strerror}.") from None
-    source = PeekedStream(stream)
-    if source.start.startswith(workbook.SIGNATURE):
-        return OpenFile(source, "xlsx", workbook.read_workbook(_seekable(source, stack), names))
-    first, lines = _first_filled(source.lines())
+    source = content = PeekedStream(stream)
+    if source.start.startswith(GZIP_SIGNATURE):
+        content = PeekedStream(io.BufferedReader(Unpacked(source)))
+    if content.start.startswith(workbook.SIGNATURE):
+        return OpenFile(source, "xlsx", workbook.read_workbook(_seekable(content, stack), names))
+    if content.start.startswith(parquet.SIGNATURE):
+        header, rows, roles = parquet.read_parquet(_seekable(content, stack))
+        return OpenFile(source, "parquet", rows, header, roles=roles)
+    if opens_array(content.start):
+        keys, rows = read_json_array(read_lines(content, PIECE_CHARACTERS))
+        return OpenFile(source, "json", rows, keys)
+    first, lines = _first_filled(read_lines(content))
     if looks_like_json(first):
         keys, rows = read_json_lines(lines)
         return OpenFile(source, "jsonl", rows, keys)
     if strings and fasta.looks_like_fasta(first):
         return OpenFile(source, "fasta", fasta.read_fasta(lines), list(fasta.COLUMNS))
+    # These two formats have no heading for their values, so they take that of the model's one feature.
+    other_columns = {"name", *map(loose_name, first.split()[1:])}
+    feature = expected[0] if len(expected) == 1 and loose_name(expected[0]) not in other_columns else None
+    if strings and looks_like_sequence(first) and loose_name(first) not in names:
+        return OpenFile(source, "sequences", read_sequences(lines), [feature or "sequence"])
+    if isinstance(data, Path) and data.name.lower().removesuffix(".gz").endswith(molecules.SUFFIXES):
+        keys, rows = molecules.read_smiles(lines, feature or "smiles", names)
+        return OpenFile(source, "smi", rows, keys)
     delimited = read_delimited(lines, names)
     return OpenFile(source, "csv", iter(delimited), delimited=delimited)
 
@@ -59,9 +88,9 @@ def _first_filled(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
 
 
 def _seekable(source: PeekedStream, stack: ExitStack) -> BinaryIO:
-    """A zip file is read from its end, which a pipe does not allow."""
+    """A zip or Parquet file is read from its end, which a pipe does not allow."""
     if not source.stream.seekable():
         copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(source, copy)
         source.stream = copy
-    return source.stream
+    return cast(BinaryIO, source.stream)

@@ -1,68 +1,60 @@
-"""Bytes from a file, a pipe or memory, and the text in them."""
+"""Bytes from a file, a pipe, memory or a gzip archive."""
 
-import codecs
+import gzip
 import io
-import json
-from collections.abc import Iterator
+import zlib
 from typing import Any, BinaryIO
 
 from kernelglass.errors import UnreadableInputError
 
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PAR1\x15": "a Parquet file",
-    b"%PDF-": "a PDF file",
-}
-_ADVICE = "Save it as CSV, .xlsx or JSON Lines."
-_WINDOWS_1252 = "kernelglass.windows-1252"
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252"), error.end
-
-
-# Bytes that are not UTF-8 are read as Windows-1252 when they turn up, which may be a gigabyte into a pipe.
-codecs.register_error(_WINDOWS_1252, _as_windows_1252)
+GZIP_SIGNATURE = b"\x1f\x8b"
+_PEEKED_BYTES = 1024
+_MOST_EXPANSION = 250  # tables shrink by 3 to 100 times, and gzip can reach 1,000
+_FREE_BYTES = 8 << 20  # a small file may shrink by any factor
 
 
 class PeekedStream(io.RawIOBase):
     """Shows its first bytes without using them up, and counts what was read."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO | io.BufferedIOBase) -> None:
         self.stream, self.bytes_read = stream, 0
         self.total_bytes: int | None = None
         if stream.seekable():
             start = stream.tell()
             self.total_bytes = stream.seek(0, io.SEEK_END) - start
             stream.seek(start)
-        self.start = self._unread = stream.read(8)
+        self.start = self._unread = stream.read(_PEEKED_BYTES)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        chunk, self._unread = self._unread or self.stream.read(len(buffer)), b""
+        chunk = self._unread[: len(buffer)] or self.stream.read(len(buffer))
+        self._unread = self._unread[len(chunk) :]
         buffer[: len(chunk)] = chunk
         self.bytes_read += len(chunk)
         return len(chunk)
 
-    def lines(self) -> Iterator[str]:
-        """Each with its own line end."""
-        for signature, what in _OTHER_FORMATS.items():
-            if self.start.startswith(signature):
-                raise UnreadableInputError(f"The data is {what}. {_ADVICE}")
-        encoding = json.detect_encoding(self.start)
-        errors = _WINDOWS_1252 if encoding.startswith("utf-8") else "strict"
-        number = 0
+
+class Unpacked(io.RawIOBase):
+    """What a gzip stream holds."""
+
+    def __init__(self, packed: PeekedStream) -> None:
+        self._packed, self._size = packed, 0
+        self._archive = gzip.GzipFile(fileobj=io.BufferedReader(packed))
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
         try:
-            for number, line in enumerate(io.TextIOWrapper(io.BufferedReader(self), encoding, errors, newline=""), 1):
-                if "\0" in line:
-                    raise UnreadableInputError(f"line {number}: this is binary data and no text. {_ADVICE}")
-                if line != "\x1a":  # with which `copy` on Windows ends a file
-                    yield line
-        except UnicodeError:
+            count = self._archive.readinto(buffer)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise UnreadableInputError("The gzip data is damaged or cut short. Copy or pack the file again.") from None
+        self._size += count
+        if self._size > _FREE_BYTES + _MOST_EXPANSION * self._packed.bytes_read:
             raise UnreadableInputError(
-                f"The data from line {number + 1} on is not UTF-8, UTF-16 or Windows-1252 text. {_ADVICE}"
-            ) from None
+                f"The gzip data expands to more than {_MOST_EXPANSION} times its size. "
+                "If you trust it, unpack it with gunzip and give that file."
+            )
+        return count

@@ -1,5 +1,6 @@
 """A `text/csv` body as instances, with faults and warnings in the file's own terms."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -8,18 +9,22 @@ from typing import Any
 from flask import Request
 from werkzeug.exceptions import UnsupportedMediaType
 
-from kernelglass.errors import InvalidInputError, TooLargeError, UnreadableInputError
+from kernelglass.charsets import known_encoding, reading_text
+from kernelglass.errors import InvalidInputError, TooLargeError
 from kernelglass.features.notes import Notes, quoted
 from kernelglass.inference import Reply
 from kernelglass.model import Model
-from kernelglass.tables import workbook
+from kernelglass.tables import parquet, workbook
 from kernelglass.tables.for_model import open_for_model, read_whole
-from kernelglass.tables.instances import InstanceReader
+from kernelglass.tables.instances import InstanceReader, Remark
+from kernelglass.tables.json_lines import PIECE_CHARACTERS
+from kernelglass.tables.stream import GZIP_SIGNATURE, PeekedStream
+from kernelglass.tables.text import read_lines
 from kernelglass.web.bodies import check_json_size, read_bytes
 
 _MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
-_DETECTED_CHARSETS = re.compile(r"utf-?(8|16|32)(-?[lb]e|-sig)?|(us-)?ascii|latin-?1|iso-8859-1|(windows-|cp)1252")
-_OTHER_CHARSETS = re.compile(r"iso-8859-\d+|(windows-|cp)\d+|shift[_-]jis|euc-(jp|kr)|gb(k|\d+)|big5|koi8-[ru]")
+# Unpacked, these could be far past the limit on a body.
+_PACKED = {workbook.SIGNATURE: "a workbook or a zip file", GZIP_SIGNATURE: "gzip data", parquet.SIGNATURE: "Parquet"}
 _SPARE_LINES = 1 << 20  # empty lines take time but count as no rows; a spreadsheet may export this many
 _SHARED_FROM_BYTES = 1 << 22
 _JSON_LINES = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[\[{]")
@@ -32,19 +37,22 @@ def is_csv(request: Request) -> bool:
 
 def read_csv(request: Request, limit: int) -> bytes:
     body = read_bytes(request, limit)
-    if body.startswith(workbook.SIGNATURE):  # Unpacked, it could be far past the limit on a body.
-        raise UnsupportedMediaType("The body is a workbook or a zip file. Save it as CSV, and send that.")
-    charset = request.mimetype_params.get("charset", "utf-8").lower()
-    if _DETECTED_CHARSETS.fullmatch(charset):
-        return body
-    try:
-        if _OTHER_CHARSETS.fullmatch(charset):
-            return body.decode(charset).encode()
-    except UnicodeError:
-        raise UnreadableInputError(f"The body is not valid {charset}. Send it as UTF-8.") from None
-    except LookupError:
-        pass
-    raise UnsupportedMediaType(f"The charset {quoted(charset)} is not supported. Send the body as UTF-8.")
+    _refuse_packed(body)
+    charset = request.mimetype_params.get("charset", "utf-8")
+    encoding = known_encoding(charset)
+    if encoding is None:
+        raise UnsupportedMediaType(f"The charset {quoted(charset)} is not supported. Send the body as UTF-8.")
+    if encoding != "utf-8":  # which many clients state whatever they send
+        with reading_text(encoding):
+            body = "".join(read_lines(PeekedStream(io.BytesIO(body)), PIECE_CHARACTERS)).encode()
+        _refuse_packed(body)
+    return body
+
+
+def _refuse_packed(body: bytes) -> None:
+    for signature, what in _PACKED.items():
+        if body.startswith(signature):
+            raise UnsupportedMediaType(f"The body is {what}. Save it as CSV, and send that.")
 
 
 def answer_csv(
@@ -54,10 +62,12 @@ def answer_csv(
         raise TooLargeError(f"The body has {count:,} lines. Send at most {most_rows} rows, and no empty ones.")
     if _JSON_LINES.match(body):
         check_json_size(body)
-    with open_for_model(body, model, needs_header=needs_header) as table:
+    said: list[str] = []
+    with reading_text(None, said.append), open_for_model(body, model, needs_header=needs_header) as table:
         reader = InstanceReader(table, model.features, model.named)
         large = len(body) > _SHARED_FROM_BYTES
         lines, instances, _ = read_whole(table, reader.sharing_values() if large else reader, most_rows=most_rows)
+    reader.remarks[:0] = [Remark("normalized", None, message) for message in said]
     if not lines:
         raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
     try:
