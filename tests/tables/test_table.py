@@ -100,7 +100,7 @@ def test_a_ragged_row_is_marked_and_reading_goes_on():
         (b"a,b\n1,2\n\0\0", "line 3: this is binary"),
         (b"\x1f\x8b\x08", "gzip"),
         (b"PK\x03\x04 cut short", "no sound .xlsx"),
-        (b'[{"a": 1}]', "line 1: this is not an object"),
+        (b"[[1, 2]]", "line 1: this is not an object"),
         (b'{"a": 1, "a": 2}', '"a" stands twice'),
         (Path("no-such-file.csv"), "No such file"),
     ],

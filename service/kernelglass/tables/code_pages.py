@@ -21,9 +21,9 @@ _LETTERS = {
         "[áâàçéíóôú]|ê(?=[mnsv]|$)|ã(?=[oe])|(?<=[çhm])ã(?=s?$)|õ(?=e)",  # Portuguese
         "[àèéìòù]$",  # Italian
         "[àçéíïóúü]|è(?=n[cst]|[rstx]|$)|ò(?![aeiou])",  # Catalan
-        "[åæøé]",
+        "[åøé]|æ(?=[^aeiou])",
         "[åäöé]",
-        "[áæðéíóöúýþ]",
+        "[áðéíóöúýþ]|æ(?=[^aeiou])",
     ),
     "windows-1250": ("[ąćęłńóśźż]", "[áčďéěíňóřšťúůýž]", "[áäčďéíĺľňóôŕšťúýž]", "[áéíóöőúüű]", "[čćđšž]", "[ăâîşţ]"),
     "windows-1254": ("[âçğıîöşûü\u0307]",),
@@ -41,7 +41,7 @@ _SCRIPTS = {
     "cp949": r"\p{Hangul}",
 }
 _SIGNS = r"[\s€£¥¢$§©®™°±²³µ¼½¾·\u00d7÷«»¿¡ºª\u00b4\u2013-\u2026‰№،؛؟\u3000-\u303f\uff01-\uff5e]"
-_CASED = regex.compile(r"\p{Lu}*|(\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+)+|[A-Z]*\P{Lu}*[A-Z]*")
+_CASED = regex.compile(r"\p{Lu}*[a-z]*|(\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+)+|[A-Z]*\P{Lu}*[A-Z]*")
 _SIGN_IN_WORD = regex.compile(
     r"\p{L}[£¥¢§©±²³¼½¾¿¡ºª‚]\p{L}|\p{L}{3}[³¹º¾¼¿£¥±]|^[£¥³¾¼º]\p{L}{2}|[À-ÿ][²³¢£¥µ]|[^\s«“][¡¿]|[°±§¶·][°±§¶·¢£¥]"
 )
@@ -77,7 +77,7 @@ def _fitting(words: list[bytes], readings: dict[str, list[str]]) -> list[str]:
     mixed = {page: _share_in_any_language(readings[page], page) for page in _LETTERS}
     if latin:
         return list(dict.fromkeys([*latin, WESTERN])) if mixed[WESTERN] == 1 else latin
-    if mixed[WESTERN] >= max(_MIXED_SHARE, *mixed.values()):
+    if mixed[WESTERN] >= max(_MIXED_SHARE, *mixed.values()) and not _is_rare_in_the_west(western):
         return [WESTERN]
     return _likeliest(words, [page for page in _SCRIPTS if shares[page] >= _SURE_SHARE])
 

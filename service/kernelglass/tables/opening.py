@@ -34,7 +34,7 @@ class OpenFile:
     rows: Iterator[Row]
     keys: list[str] | None = None  # if the format itself names the columns, so that no row is a header
     delimited: DelimitedRows | None = None
-    roles: dict[str, str] = field(default_factory=dict)  # the types of columns, where the file declares them
+    declared_types: dict[str, str] = field(default_factory=dict)  # by heading, where the file has any
 
     @property
     def bytes_read(self) -> int:
@@ -56,8 +56,8 @@ def open_file(
     if content.start.startswith(workbook.SIGNATURE):
         return OpenFile(source, "xlsx", workbook.read_workbook(_seekable(content, stack), names))
     if content.start.startswith(parquet.SIGNATURE):
-        header, rows, roles = parquet.read_parquet(_seekable(content, stack))
-        return OpenFile(source, "parquet", rows, header, roles=roles)
+        header, rows, types = parquet.read_parquet(_seekable(content, stack))
+        return OpenFile(source, "parquet", rows, header, declared_types=types)
     if opens_array(content.start):
         keys, rows = read_json_array(read_lines(content, PIECE_CHARACTERS))
         return OpenFile(source, "json", rows, keys)

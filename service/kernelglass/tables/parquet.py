@@ -21,7 +21,7 @@ _DAMAGED = "The Parquet file is damaged, cut short or encrypted. Copy or write i
 class ParquetRows(NamedTuple):
     header: list[str]
     rows: Iterator[Row]
-    roles: dict[str, str]  # "category" or "id", for the columns that pandas saved as categorical or as the index
+    types: dict[str, str]  # "category" or "id", for the columns that pandas saved as categorical or as the index
 
 
 def read_parquet(stream: BinaryIO) -> ParquetRows:
@@ -38,10 +38,10 @@ def read_parquet(stream: BinaryIO) -> ParquetRows:
         names = file.schema_arrow.names
         saved = file.schema_arrow.pandas_metadata or {}
         index = saved.get("index_columns", [])
-        roles = {
+        types = {
             each["field_name"]: "category" for each in saved.get("columns", []) if each["pandas_type"] == "categorical"
         }
-        roles |= {name: "id" for name in names if name in index}
+        types |= {name: "id" for name in names if name in index}
         # An index that counts evenly is saved as its start and step alone.
         counted = [each for each in index if isinstance(each, dict) and each["name"] not in (None, *names)]
         counters = {str(each["name"]): (int(each["start"]), int(each["step"])) for each in counted}
@@ -51,9 +51,9 @@ def read_parquet(stream: BinaryIO) -> ParquetRows:
         raise UnreadableInputError("The Parquet file has no columns.")
     order = sorted(range(len(names)), key=lambda j: names[j] not in index)
     header = [*counters, *("" if names[j].startswith("__index_level_") else names[j] for j in order)]
-    roles |= dict.fromkeys(counters, "id")
+    types |= dict.fromkeys(counters, "id")
     rows = _rows(file, order, list(counters.values()))
-    return ParquetRows(header, rows, {name: role for name, role in roles.items() if name in header})
+    return ParquetRows(header, rows, {name: kind for name, kind in types.items() if name in header})
 
 
 def _rows(file: "pq.ParquetFile", order: list[int], counters: list[tuple[int, int]]) -> Iterator[Row]:

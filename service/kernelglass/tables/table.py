@@ -42,7 +42,7 @@ def open_table(
     """
     names = set(map(loose_name, (*expected, *aliases))) - {""}
     with ExitStack() as stack:
-        yield Table(open_file(source, names, strings, stack), expected, names, needs_header)
+        yield Table(open_file(source, expected, names, strings, stack), expected, names, needs_header)
 
 
 class Table:
@@ -83,6 +83,10 @@ class Table:
         cells, width = plain.text.split("\0"), len(self.header)
         self._ahead.extend(Row(line, cells[n * width : (n + 1) * width]) for n, line in enumerate(plain.lines))
         return None
+
+    @property
+    def declared_types(self) -> dict[str, str]:
+        return self._file.declared_types
 
     @property
     def has_header(self) -> bool:

@@ -74,6 +74,8 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
         if structure:
             others = [name for j, name in enumerate(table.header) if name and j not in flags]
             types = dict.fromkeys([*types, *others], "text") | dict.fromkeys(roles.types, "string")
+        declared = table.declared_types.items()  # flags overrule them, and a target may be the index
+        types = {name: kind for name, kind in declared if kind != "id" or table.column(name) not in flags} | types
         if roles.id_column is not None:
             types[roles.id_column] = "id"
         if roles.target is not None and task is not None:
