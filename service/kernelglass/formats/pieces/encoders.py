@@ -143,12 +143,13 @@ class Evidence:
             return is_pair or _values(piece) in _SEX_VALUES
         if (self._spanning(piece) | self._scaled_like(piece)).any():
             return True
+        has_blind_spot = not self._model.named and bool(self._unknown().any())
         if _values(piece) in _SEX_VALUES:
-            return bool(self._columns_of_sex(piece, self._open)) or (self._unknown().any() and not self._model.named)
+            return has_blind_spot or bool(self._columns_of_sex(piece, self._open))
         subject = " ".join(_subject(piece.words))
         is_one_of_several = len({tuple(codes_of(each).items()) for each in encoders}) > 1
         may_name_a_column = bool(subject) and not _OUTCOME_NAME.search(subject) and (is_pair or is_one_of_several)
-        return may_name_a_column and not self._model.named and bool(self._unknown().any())
+        return may_name_a_column and has_blind_spot
 
     def _unknown(self) -> Vector:
         return self._open & np.isnan(self._model.profile.low)
