@@ -61,6 +61,15 @@ def test_pick_is_advised_only_for_an_estimator_that_can_be_served(save, run):
     assert "--pick" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("write", [dumped, pickled, lambda value: pickled(value, protocol=5)])
+def test_columns_that_pandas_keeps_in_arrow_name_the_features(save, models, write):
+    names = ["âge", "income", "比率", "height"]
+    columns = pd.Index(["target", *names], dtype="string[pyarrow]")[1:]
+    save({"m/model.pkl": pickled(RAW), "m/columns.pkl": write(columns)})
+    rows = FRAME.set_axis(names, axis=1)[names[::-1]]
+    assert kernelglass.load(models / "m").predict(rows).predictions == RAW_ANSWERS.tolist()
+
+
 def test_an_encoder_that_may_be_a_columns_is_not_taken_for_the_classes(save, run):
     rows, encoder = np.column_stack([X, MIXED.sex == "m"]), LabelEncoder().fit(["no", "yes"])
     knn, codes = fit(rows, KNeighborsClassifier(), y=(CODES > 0).astype(int))

@@ -1,9 +1,14 @@
 """The values of a pandas Index or Series, which users pass as lists of columns or categories."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from kernelglass.formats import limits
+from kernelglass.formats.pickle.source import MalformedError
 from kernelglass.formats.records import Name, Record
+
+_ARROW_OFFSETS = {"string": "<i4", "large_string": "<i8"}
 
 
 def pandas_values(record: Record) -> np.ndarray | Record:
@@ -22,11 +27,33 @@ def pandas_values(record: Record) -> np.ndarray | Record:
         case "__pyx_unpickle_NDArrayBacked", (Name(cls), *_), (_, np.ndarray() as values, *_):
             if cls.endswith((".StringArray", ".StringArrayNumpySemantics")):
                 return values
+        case "ArrowStringArray", _, {"_pa_array": Record("pyarrow.lib._restore_array", (layout,))}:
+            if (strings := _arrow_strings(layout)) is not None:
+                return strings
         case "Series", _, {"_mgr": Record(state=(_, [np.ndarray() as values], *_))}:
             return values
         case "Series", _, {"_data": Record(state=(_, [np.ndarray() as values], *_))}:  # before pandas 1.1
             return values
     return record
+
+
+def _arrow_strings(layout: object) -> np.ndarray | None:
+    """Where pyarrow is installed, pandas keeps strings as one run of UTF-8, with the offset at which each starts."""
+    match layout:
+        case (
+            Record(args=(str(kind),)),
+            int(length),
+            0,  # the number of missing values
+            int(first),
+            [_, Record(args=(bytes(offsets),)), Record(args=(bytes(text),))],
+            *_,
+        ) if kind in _ARROW_OFFSETS and 0 <= length <= limits.MAX_RANGE and first >= 0:
+            bounds = np.frombuffer(offsets, _ARROW_OFFSETS[kind])[first : first + length + 1].tolist()
+        case _:
+            return None
+    if len(bounds) != length + 1 or bounds != sorted(bounds) or bounds[0] < 0 or bounds[-1] > len(text):
+        raise MalformedError("the offsets of some strings do not fit their text")
+    return np.array([text[start:end].decode() for start, end in pairwise(bounds)], dtype=object)
 
 
 def frame_numbers(record: Record) -> np.ndarray | None:

@@ -104,6 +104,9 @@ class Resolver:
         if record.name.startswith("pandas."):
             values = pandas_values(inert)
             self._spend(values.nbytes if isinstance(values, np.ndarray) else 0)
+            if isinstance(values, np.ndarray) and record.name.endswith(".ArrowStringArray"):
+                self._count(len(values))  # These strings are made here, from bytes that other arrays may share.
+                self._spend(sum(map(len, values)))
             return values
         return inert
 
