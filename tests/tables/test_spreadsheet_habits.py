@@ -122,6 +122,10 @@ def test_serial_dates_are_no_feature(name, kind):
     assert column([45000, 45100.5, 44900], name).type == kind
 
 
+def test_day_numbers_under_any_other_name_are_in_doubt():
+    assert column(range(44209, 44400, 9), "opened").type == "number or date"
+
+
 @pytest.mark.parametrize(
     ("cells", "values"),
     [

@@ -41,15 +41,14 @@ def test_types_are_worked_out_and_printed(train):
     assert not any(value in provenance for value in ("Ely", "lovely", "T001"))
 
 
-@pytest.mark.parametrize("slip", ["Ely.", "\uff25ly"])
-def test_categories_that_look_alike_get_a_notice(train, slip):
-    assert f'"Ely", "{slip}" count as different' in train(NUMBERS.assign(town=["Ely"] * 39 + [slip])).output
+def test_codes_that_look_alike_get_a_notice(train):
+    assert '"Aa", "aa" count as different' in train(NUMBERS.assign(gene=["Aa", "aa"] * 20)).output
 
 
 def test_spellings_of_a_class_or_a_category_are_one(train):
     labels = ["stay" if good else "cafe\u0301" for good in GOOD]
     labels[:2] = [label.upper() for label in labels[:2]]
-    towns = ["Mu\u0308nster", "M\u00fcnster", "ely", "Ely", "Ely"] * 8
+    towns = ["Mu\u0308nster", "M\u00fcnster", "\uff45ly.", "Ely", "Ely"] * 8
     card = train(NUMBERS.assign(town=towns, y=labels)).model.card
     assert card["classes"] == ["caf\u00e9", "stay"]
     assert card["features"][-1]["categories"] == ["Ely", "M\u00fcnster"]

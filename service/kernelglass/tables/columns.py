@@ -36,7 +36,7 @@ _FEWEST_FOR_IDS = 10  # in fewer rows, values differ by chance
 @dataclass(frozen=True)
 class Column:
     name: str  # one without a heading is "Unnamed: 0" and so on, as in pandas
-    type: str  # number, category, text, id, date or empty
+    type: str  # number, category, text, id, date, empty, or "number or date"
     reason: str  # for the user: why it has this type, and what was taken as missing
     values: list[Any]  # None is missing. Floats for numbers; text, whole numbers or booleans for categories; else text
     unit: str | None = None  # the currency or percent sign of its numbers
@@ -153,8 +153,8 @@ def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
             "date",
             "its name and values look like a spreadsheet's dates, which are not modelled",
         )
-    if digits and total >= _FEWEST_FOR_IDS and _all_within(counts, *_RECENT_DAYS):
-        return "number", "its values are numbers, but may be a spreadsheet's dates; if so, leave it out with --drop"
+    if numbers > 0.5 and total >= _FEWEST_FOR_IDS and _all_within(counts, *_RECENT_DAYS):
+        return "number or date", "its values may be numbers, or dates as a spreadsheet counts them"
     if numbers > 0.5:
         return "number", "its values are numbers"
     if share(is_date) > 0.5:
@@ -197,10 +197,17 @@ def _converter(kind: str, cells: Counter[str], decimal: str | None, unit: str | 
     return _usual_spellings(cells).__getitem__ if kind == "category" else str
 
 
+def _gist(text: str) -> str:
+    """Without case, further spaces, wide letters or a final point. A raised digit stays, or 10² would be 102."""
+    letters = (each if unicodedata.category(each) == "No" else unicodedata.normalize("NFKC", each) for each in text)
+    gist = " ".join("".join(letters).casefold().split())
+    return gist.removesuffix(".") or gist
+
+
 def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
-    """For each cell, the commonest of those that differ from it only in case, spacing or how an accent is stored."""
+    """For each cell, the commonest of those with its gist."""
     composed = {cell: unicodedata.normalize("NFC", cell) for cell in counts}
-    gists = {cell: " ".join(text.casefold().split()) for cell, text in composed.items()}
+    gists = {cell: _gist(text) for cell, text in composed.items()}
     short = {gist for gist in gists.values() if len(gist) < 3}
     # In short codes, such as the genotypes AA, Aa and aa, case is the meaning.
     coded = set() if short <= _SHORT_ANSWERS else short - {"no"}

@@ -163,6 +163,11 @@ def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) 
         return ColumnRole(name, "left out", "it has no name")
     if column.type == "id":
         return ColumnRole(name, "left out", f"like an id: {column.reason}. --id-column would name the rows by it")
+    if column.type == "number or date":
+        raise InvalidInputError(
+            f"the column {quoted(name)} is in doubt: {column.reason}. Give --type {shlex.quote(f'{name}=number')}, "
+            f"or leave dates out with --drop {shlex.quote(name)}."
+        )
     if column.type not in FEATURE_TYPES:
         return ColumnRole(name, "left out", column.reason)
     filling = {"number": "the median", "category": "the commonest", "text": "empty text"}[column.type]
@@ -171,7 +176,7 @@ def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) 
 
 
 def _note_on_spellings(column: Column) -> str:
-    """A note on two categories that differ only in case or a final point, which may be a typing slip."""
+    """A note on two short codes that differ only in case or a final point, which may be a typing slip."""
     seen: dict[str, Any] = {}
     for value in dict.fromkeys(column.values if column.type == "category" else ()):
         gist = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".")
