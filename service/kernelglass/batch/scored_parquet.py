@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,29 +15,41 @@ from kernelglass.batch.output_file import MayReplace, open_bytes, reporting
 from kernelglass.batch.scoring import AnswerColumn, Scorer, warning_cells
 from kernelglass.model import Model
 from kernelglass.tables.chunks import Chunk
+from kernelglass.tables.parquet import batches_of
 
 _GROUP_BYTES = 2**22  # readers are slow over small row groups, and a group is held in memory until it is written
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
+class ScoredRows(NamedTuple):
+    lines: Sequence[int]
+    table: pa.Table
+
+
 @dataclass(frozen=True)
 class ParquetScorer(Scorer):
+    inputs_as_text: bool  # or else it leaves them out, and they are copied from the Parquet file that is scored
+
     def schema(self) -> pa.Schema:
         """It follows from the model alone, since the first rows may not show a column's type."""
-        inputs = [name or f"Unnamed: {column}" for column, name in enumerate(self.header)]
+        names = [name or f"Unnamed: {column}" for column, name in enumerate(self.header)]
+        inputs = names if self.inputs_as_text else []
         types = [_type_of(column, self.served.model) for column in self.answer_columns]
         types = [pa.string()] * len(inputs) + types + [pa.string()] * (self.error_column + 1)
         return pa.schema(list(zip(inputs + self.added_names, types, strict=True)))
 
-    def content(self, chunk: Chunk, answers: Answers) -> pa.Table:
+    def content(self, chunk: Chunk, answers: Answers) -> ScoredRows:
         schema, faults = self.schema(), answers.faults
-        inputs = zip(*(row.cells[: len(self.header)] for row in chunk), strict=True) if chunk.odd else chunk.columns
-        columns: list[Sequence[Any]] = [[cell or None for cell in cells] for cells in inputs]
+        columns = self._inputs(chunk) if self.inputs_as_text else []
         columns += [_spread(column.cells(answers.reply), chunk, answers) for column in self.answer_columns]
         if self.error_column:
             columns.append([self.error(row, faults[row.line]) if row.line in faults else None for row in chunk])
         columns.append(_spread([cell or None for cell in warning_cells(answers)], chunk, answers))
-        return pa.table(list(map(_array, columns, schema.types)), schema=schema)
+        return ScoredRows(chunk.lines, pa.table(list(map(_array, columns, schema.types)), schema=schema))
+
+    def _inputs(self, chunk: Chunk) -> list[list[Any]]:
+        columns = zip(*(row.cells[: len(self.header)] for row in chunk), strict=True) if chunk.odd else chunk.columns
+        return [[cell or None for cell in cells] for cells in columns]
 
 
 def _type_of(column: AnswerColumn, model: Model) -> pa.DataType:
@@ -65,22 +77,44 @@ def _spread(values: list[Any], chunk: Chunk, answers: Answers) -> list[Any]:
 
 def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     if kind == pa.string():
-        # A JSON file may hold half of a surrogate pair, which UTF-8 cannot.
-        values = [None if value is None else str(value).encode(errors="backslashreplace") for value in values]
+        values = [None if value is None else str(value) for value in values]
     return pa.array(values, kind)
 
 
 @contextmanager
 def open_scored_parquet(
-    path: Path, may_replace: MayReplace, force: bool, scorer: ParquetScorer
-) -> Iterator[Callable[[pa.Table], None]]:
+    path: Path, may_replace: MayReplace, force: bool, scorer: ParquetScorer, originals: pq.ParquetFile | None
+) -> Iterator[Callable[[ScoredRows], None]]:
+    """`originals` has the rows that are scored, if they come from Parquet."""
+    joining = None if originals is None else _Joining(originals, scorer.schema())
     with open_bytes(path, may_replace, force) as stream:
-        groups = _RowGroups(stream, str(path), scorer.schema())
+        groups = _RowGroups(stream, str(path), joining.schema if joining else scorer.schema())
         try:
-            yield groups.add
+            yield lambda rows: groups.add(joining.joined(rows) if joining else rows.table)
             groups.finish()
         finally:
             groups.abandon()
+
+
+class _Joining:
+    """Puts the input's own columns before the answers. A Parquet row's line is its place, counted from 1."""
+
+    def __init__(self, originals: pq.ParquetFile, added: pa.Schema) -> None:
+        given = originals.schema_arrow
+        self._batches, self._held, self._first_line = batches_of(originals), given.empty_table(), 1
+        # Spark and others list the columns in their metadata, and would not see ours. Pandas does see them.
+        metadata = {key: value for key, value in (given.metadata or {}).items() if key == b"pandas"}
+        self.schema = pa.schema([*given, *added], metadata)
+
+    def joined(self, rows: ScoredRows) -> pa.Table:
+        count = rows.lines[-1] + 1 - self._first_line
+        while len(self._held) < count:
+            self._held = pa.concat_tables([self._held, pa.Table.from_batches([next(self._batches)])])
+        inputs = self._held.slice(0, count)
+        if count > len(rows.lines):  # some rows were passed over
+            inputs = inputs.take([line - self._first_line for line in rows.lines])
+        self._held, self._first_line = self._held.slice(count), self._first_line + count
+        return pa.table([*inputs.columns, *rows.table.columns], schema=self.schema)
 
 
 class _RowGroups:

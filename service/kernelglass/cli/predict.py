@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import click
 
 from kernelglass.cli.flags import file_flags, open_model, scheduler_flag
 from kernelglass.cli.render.text import tell
+from kernelglass.errors import SettingsError
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 
@@ -73,10 +75,12 @@ def predict(
         scorer: Scorer
         scored_file: AbstractContextManager[Callable[[Any], None]]
         if output is not None and suffix == ".parquet":
+            if not find_spec("pyarrow"):
+                raise SettingsError('Parquet needs pyarrow. In the project\'s folder, run: pip install ".[parquet]"')
             from kernelglass.batch.scored_parquet import ParquetScorer, open_scored_parquet
 
-            scorer = ParquetScorer(*parts)
-            scored_file = open_scored_parquet(output, may_replace, force, scorer)
+            scorer = ParquetScorer(*parts, inputs_as_text=table.parquet_file is None)
+            scored_file = open_scored_parquet(output, may_replace, force, scorer, table.parquet_file)
         else:
             scorer = CsvScorer(*parts, table.dialect)
             scored_file = open_scored_csv(output, may_replace, force, scorer)

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables import fasta, molecules, parquet, workbook
@@ -35,6 +35,7 @@ class OpenFile:
     keys: list[str] | None = None  # if the format itself names the columns, so that no row is a header
     delimited: DelimitedRows | None = None
     declared_types: dict[str, str] = field(default_factory=dict)  # by heading, where the file has any
+    parquet_file: Any = None
 
     @property
     def bytes_read(self) -> int:
@@ -56,8 +57,8 @@ def open_file(
     if content.start.startswith(workbook.SIGNATURE):
         return OpenFile(source, "xlsx", workbook.read_workbook(_seekable(content, stack), names))
     if content.start.startswith(parquet.SIGNATURE):
-        header, rows, types = parquet.read_parquet(_seekable(content, stack))
-        return OpenFile(source, "parquet", rows, header, declared_types=types)
+        header, rows, types, file = parquet.read_parquet(_seekable(content, stack))
+        return OpenFile(source, "parquet", rows, header, declared_types=types, parquet_file=file)
     if opens_array(content.start):
         keys, rows = read_json_array(read_lines(content, PIECE_CHARACTERS))
         return OpenFile(source, "json", rows, keys)

@@ -22,6 +22,7 @@ class ParquetRows(NamedTuple):
     header: list[str]
     rows: Iterator[Row]
     types: dict[str, str]  # "category" or "id", for the columns that pandas saved as categorical or as the index
+    file: "pq.ParquetFile"
 
 
 def read_parquet(stream: BinaryIO) -> ParquetRows:
@@ -53,7 +54,11 @@ def read_parquet(stream: BinaryIO) -> ParquetRows:
     header = [*counters, *("" if names[j].startswith("__index_level_") else names[j] for j in order)]
     types |= dict.fromkeys(counters, "id")
     rows = _rows(file, order, list(counters.values()))
-    return ParquetRows(header, rows, {name: kind for name, kind in types.items() if name in header})
+    return ParquetRows(header, rows, {name: kind for name, kind in types.items() if name in header}, file)
+
+
+def batches_of(file: "pq.ParquetFile") -> Iterator["pa.RecordBatch"]:
+    return file.iter_batches(_CELLS_AT_A_TIME // len(file.schema_arrow) + 1, use_threads=False)
 
 
 def _rows(file: "pq.ParquetFile", order: list[int], counters: list[tuple[int, int]]) -> Iterator[Row]:
@@ -61,7 +66,7 @@ def _rows(file: "pq.ParquetFile", order: list[int], counters: list[tuple[int, in
 
     done = 0
     try:
-        for batch in file.iter_batches(_CELLS_AT_A_TIME // len(order) + 1, use_threads=False):
+        for batch in batches_of(file):
             places = range(done, done + len(batch))
             columns = [[str(start + step * place) for place in places] for start, step in counters]
             columns += [_cells(batch.column(j)) for j in order]

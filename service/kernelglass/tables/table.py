@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.features.notes import clipped, listed, quoted
@@ -87,6 +88,11 @@ class Table:
     @property
     def declared_types(self) -> dict[str, str]:
         return self._file.declared_types
+
+    @property
+    def parquet_file(self) -> Any:
+        """pyarrow's file, which has the values with their types. None for other formats."""
+        return self._file.parquet_file
 
     @property
     def has_header(self) -> bool:
