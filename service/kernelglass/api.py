@@ -15,6 +15,7 @@ from kernelglass.paths import local_path
 from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.publishing.gram import kernel_matrix
+from kernelglass.publishing.meaning import NO_COLUMNS, with_meaning
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
 
@@ -87,6 +88,9 @@ def publish(
     threshold: float | None = None,
     positive: Any = None,
     baseline: Any = None,
+    features: Sequence[str] | None = None,
+    codes: Mapping[str, Mapping[Any, float]] | None = None,
+    class_names: Mapping[Any, Any] | None = None,
 ) -> Published:
     """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
 
@@ -95,6 +99,8 @@ def publish(
     `index="lsh"` gives a nearest-neighbour model a hashed index, which finds the share `recall` of the neighbours.
     With a `threshold`, the answer is the class `positive` where its probability, or else its score, is at least that.
     `baseline` has the instances that attributions compare with by default.
+    `features` names the columns of an array. `codes` has the columns that were coded by hand, as in
+    `{"sex": {"male": 0, "female": 1}}`, and `class_names` names the classes, as in `{0: "died", 1: "lived"}`.
     Nothing is written if a check fails.
     """
     check_name(name)
@@ -108,8 +114,14 @@ def publish(
             raise InvalidInputError("a model of strings, trees or graphs cannot have a hashed index. Leave index= out.")
         if baseline is not None:
             raise InvalidInputError("a model of strings, trees or graphs uses no baseline. Leave baseline= out.")
+        if features is not None or codes is not None:
+            raise InvalidInputError(NO_COLUMNS)
         if training is None:
             raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
-        return publishing.publish_structured(estimator, kernel, name, folder, training, threshold, positive)
-    model = model_of(estimator) if baseline is None else with_own_baseline(model_of(estimator), baseline)
+        return publishing.publish_structured(
+            estimator, kernel, name, folder, training, threshold, positive, class_names
+        )
+    model = with_meaning(model_of(estimator), features, codes, class_names)
+    if baseline is not None:
+        model = with_own_baseline(model, baseline)
     return publishing.publish(model, name, folder, training, estimator, recall, threshold=threshold, positive=positive)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from kernelglass.cli.flags import PathParamType, baseline_flag, index_flags, threshold_flags
+from kernelglass.cli.meaning_flags import meaning_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
 from kernelglass.paths import local_path
@@ -25,6 +26,7 @@ _FILE = PathParamType(exists=True, dir_okay=False)
 @click.option("--target-scaler", metavar="FILE", help="The scaler that the target went through before the fit.")
 @click.option("--pick", metavar="KEY", help="Which estimator to take, where there are several.")
 @click.option("--dummies", metavar="COLUMN", multiple=True, help="A column that went through pandas.get_dummies.")
+@meaning_flags
 @click.option("--first-index", type=click.IntRange(0, 1), help="The first feature's index in a LIBSVM model's data.")
 @index_flags
 @threshold_flags
@@ -42,6 +44,9 @@ def import_model(
     target_scaler: str | None,
     pick: str | None,
     dummies: tuple[str, ...],
+    features: list[str] | None,
+    codes: dict[str, dict[str, float]] | None,
+    class_names: dict[str, str] | None,
     first_index: int | None,
     index: str | None,
     recall: float | None,
@@ -72,6 +77,7 @@ def import_model(
     from kernelglass.formats.pieces import Choices
     from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import read_training_file, with_baseline_file
+    from kernelglass.publishing.meaning import with_meaning
 
     check_name(name)
     recall = recall_asked(index, recall)
@@ -81,19 +87,24 @@ def import_model(
             model = with_first_index(model, first_index)
     except ModelFileError as error:
         raise click.ClickException(printable(f"{file}: {error}")) from None
+    model = with_meaning(model, features, codes, class_names)
     if baseline is not None:
         with naming_data_file(baseline):
             model = with_baseline_file(model, baseline, id_column, target)
     with naming_data_file(data):
         training = None if data is None else read_training_file(model, data, id_column, target)
         published = publish(
-            model, name, folder, training, recall=recall, report=click.echo, threshold=threshold, positive=positive
+            model, name, folder, training, recall=recall, report=_report, threshold=threshold, positive=positive
         )
     rows = training.instances if training else model.training.values if model.training else ()
     attached = f", with {len(rows):,} training rows" if len(rows) else ""
     if left := model.provenance.get("passed_over"):
         tell(f"Passed over: {', '.join(map(str, left))}.")
     click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))
+
+
+def _report(line: str) -> None:
+    click.echo("\n".join(map(printable, line.splitlines())))
 
 
 def _in_registry(folder: Path, given: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 import unicodedata
 from decimal import Decimal
 from functools import cached_property
@@ -9,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.features.notes import listed, quoted
+from kernelglass.features.notes import clipped, listed, quoted
 from kernelglass.features.schema import UNSEEN, Feature
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})", re.ASCII)
 _INTERVAL = re.compile(r"([(\[])(-?(?:[\d.]+|inf)), ?(-?(?:[\d.]+|inf))([)\]])", re.ASCII)
 _TRUTHS = {"true": True, "false": False}
+_NO_CATEGORIES = {"nan", "null", "inf", "infinity"}
 
 Remark = tuple[str, str] | None  # a warning's code and message
 
@@ -49,6 +51,17 @@ def _looser(text: str) -> str:
     letters = (each if unicodedata.category(each) == "No" else unicodedata.normalize("NFKD", each) for each in text)
     spelling = loose(unicodedata.normalize("NFD", "".join(letters)))
     return spelling.removesuffix(".") or spelling
+
+
+def codes_advice(column: str, value: Any) -> str:
+    """To follow the refusal of a value for a number. It is empty unless the value is a word."""
+    if not isinstance(value, str) or not value.strip()[:1].isalpha() or value.strip().lower() in _NO_CATEGORIES:
+        return ""
+    flag = shlex.quote(f"{clipped(column)}={clipped(value.strip())}:CODE,...")
+    return (
+        " If this column was coded by hand for the fit, send the code, or give the model its codes: "
+        f"kernelglass import FILE --name NAME --codes {flag}"
+    )
 
 
 def read_number(value: Any, binary: bool) -> float:

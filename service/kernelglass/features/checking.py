@@ -10,7 +10,7 @@ import numpy as np
 from kernelglass.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.batch import MOST_FAULTS, Batch
-from kernelglass.features.cells import Categories, CellError, plain, read_number
+from kernelglass.features.cells import Categories, CellError, codes_advice, plain, read_number
 from kernelglass.features.notes import Notes, quoted
 from kernelglass.features.profile import Profile
 from kernelglass.features.rows import RowArranger
@@ -139,7 +139,10 @@ class Checker:
         if value is None or feature.type == "unused":
             return math.nan
         if feature.type == "number":
-            return read_number(value, self._binary[column])
+            try:
+                return read_number(value, self._binary[column])
+            except CellError as error:
+                raise CellError(f"{error}{codes_advice(feature.name, value)}") from None
         if feature.type == "text":
             if not isinstance(value, str):
                 raise CellError(f"expected text, got {quoted(value)}.")

@@ -14,6 +14,7 @@ from kernelglass.features.batch import MOST_FAULTS
 from kernelglass.features.notes import Notes, clipped, listed, quoted
 from kernelglass.features.schema import Feature
 
+NAMES_ADVICE = "To give it names, run: kernelglass import FILE --name NAME --features FIRST,SECOND,..."
 _SEQUENCES = (list, tuple, np.ndarray)
 _MOST_HINTS = 20  # looking for a misspelling is slow
 
@@ -93,6 +94,18 @@ class RowArranger:
                     rows[position] = None
         return rows
 
+    def ignored_keys(self, instances: Any) -> list[Any]:
+        """The keys or columns that stand for no feature. A frame without any known name goes by position."""
+        if is_frame(instances):
+            layouts = [tuple(instances.columns)]
+        else:
+            layouts = list(dict.fromkeys(tuple(each) for each in instances if isinstance(each, Mapping)))
+        ignored = []
+        for keys in layouts:
+            if used := set(self._match(keys)) - {None}:
+                ignored += [key for key in keys if key not in used]
+        return list(dict.fromkeys(ignored))
+
     def _wrong_shape(self, instance: Any) -> str:
         got = f"{len(instance)} values" if isinstance(instance, _SEQUENCES) else quoted(instance)
         return (
@@ -136,6 +149,14 @@ class RowArranger:
         unknown = [clipped(str(key)) for key in keys if key not in used]
         for key in unknown:
             notes.add("unknown_feature", key, rows, f"{quoted(key)} is no feature of this model, and was ignored.")
+        if not self._named and len(keys) > 1 and used == {None}:
+            message = (
+                f"the model was fitted without names, so nothing says which of its features {listed(unknown)} are. "
+                f"Send each row as an array in the order of training, or use the names {listed(self._names)}. "
+                f"{NAMES_ADVICE}"
+            )
+            faults.extend(Fault(row, None, message) for row in rows[: max(MOST_FAULTS - len(faults), 0)])
+            return False
         for feature, name, key in zip(self._features, names_used(self._features, keys), chosen, strict=True):
             if key is None and feature.type != "unused":
                 complete = False
@@ -143,6 +164,8 @@ class RowArranger:
                 message = f"this feature{called} was left out. Send null if it is missing."
                 if len(faults) < _MOST_HINTS and (close := difflib.get_close_matches(name, unknown[:1000], 1)):
                     message += f" Is {quoted(close[0])} a misspelling of it?"
+                if unknown and not self._named:
+                    message += f" The model was fitted without names. {NAMES_ADVICE}"
                 faults.extend(Fault(row, feature.name, message) for row in rows[: max(MOST_FAULTS - len(faults), 0)])
             elif key is not None and key != name:
                 notes.add("normalized", feature.name, rows, f"The key {quoted(key)} was read as {quoted(name)}.")

@@ -33,11 +33,14 @@ class Feature:
     index_in_doubt: bool = later(False)  # it is the first that the file knows of, and the data may have had one before
     alias: str | None = later(None)  # another name by which a request may give it
     keeps_none: bool = later(False)  # None is a category of its own, and only NaN is missing
+    codes: tuple[Category, ...] = later(())  # what stood for each category in the fit, if it was coded by hand
 
     def check(self) -> None:
         require(self.type in TYPES, f"feature {self.name!r} has an unknown type")
         require(all(map(is_plain, self.categories)), f"feature {self.name!r} has a category that JSON cannot hold")
         require(self.alias is None or is_plain(self.alias), f"the alias of {self.name!r} cannot be put in JSON")
+        fits = len(self.codes) in (0, len(self.categories)) and all(map(is_plain, self.codes))
+        require(fits, f"the codes of feature {self.name!r} do not fit its categories")
         hints = [hint for hint in (self.center, self.spread) if hint is not None]
         require(np.isfinite(hints).all(), f"the statistics of feature {self.name!r} are not finite")
 

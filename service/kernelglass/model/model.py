@@ -56,6 +56,7 @@ class Model:
     target: TargetTransform | None = later(None)  # what was done to a regression's targets before the fit
     threshold: Threshold | None = later(None)
     baseline: StoredBaseline | None = later(None)  # without one, attributions compare with `sample`
+    class_codes: tuple[Category, ...] = later(())  # what stood for each class in the fit, if it was named afterwards
 
     def check(self) -> None:
         require(len(set(self.feature_names)) == len(self.features) > 0, "two features have one name")
@@ -64,6 +65,7 @@ class Model:
         require(len(self.members) == 1 or self.rule is not None, "it holds several estimators but no rule for them")
         require(len({member.estimator.kind for member in self.members}) == 1, "its estimators are not of one kind")
         require(len(self.classes) == self.traits.class_count, "the classes do not fit the estimator")
+        require(len(self.class_codes) in (0, len(self.classes)), "the codes do not fit the classes")
         self._check_structures()
         if self.target is not None:
             require(self.target.steps and self.task == "regression", "its target cannot be transformed")

@@ -1,5 +1,6 @@
 """From a model to a new version in the models folder: attach its training data, check its answers, write it."""
 
+import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,9 +9,12 @@ from typing import Any
 
 from kernelglass.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.features.notes import listed
+from kernelglass.features.rows import RowArranger, as_list
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
 from kernelglass.publishing.baseline import with_default_baseline
+from kernelglass.publishing.coded_data import rows_in_names
 from kernelglass.publishing.hashed import index_report, recall_asked, with_index
 from kernelglass.publishing.live_check import check_against, check_on_matrix
 from kernelglass.publishing.structured import structured_model
@@ -28,6 +32,7 @@ class TrainingData:
     targets: Any = None
     fitted_rows: Vector | None = None  # the positions of the rows that the fit saw, if it skipped some
     locate: Callable[[list[Fault]], list[Fault]] = list  # gives faults their lines and columns, if a file has the rows
+    other_columns: tuple[str, ...] = ()  # those of a file that are neither features nor the ids or targets
 
 
 def publish(
@@ -45,8 +50,11 @@ def publish(
 
     With a `recall` the version gets a hashed index, and `report` is told what that reached.
     """
+    left_out: list[str] = []
     if data is not None:
         try:
+            left_out = _columns_left_out(model, data)
+            data = replace(data, instances=rows_in_names(model, data.instances))
             model = renumbered(model, data.fitted_rows)
             model = attach(model, data.instances, data.ids, data.targets, data.fitted_rows)
         except InvalidInputError as error:
@@ -58,7 +66,19 @@ def publish(
         model = with_index(model, recall)
         if report is not None:
             report(index_report(model))
-    return _write(with_default_baseline(model), name, models, report)
+    published = _write(with_default_baseline(model), name, models, report)
+    if left_out:
+        note = f"These columns of the data are not stored, as the model does not use them: {listed(left_out, 50)}."
+        (report or logging.getLogger("kernelglass").warning)(note)
+    return published
+
+
+def _columns_left_out(model: Model, data: TrainingData) -> list[str]:
+    ignored = RowArranger(model.features, model.named).ignored_keys(as_list(data.instances, model.features))
+    unused = [feature.name for feature in model.features if feature.type == "unused"]
+    # A frame's column is stored after all if it was given as the ids or the targets.
+    kept = [getattr(column, "name", None) for column in (data.ids, data.targets)]
+    return [str(name) for name in (*data.other_columns, *ignored, *unused) if name not in kept]
 
 
 def publish_structured(
@@ -69,9 +89,10 @@ def publish_structured(
     data: TrainingData,
     threshold: float | None = None,
     positive: Any = None,
+    class_names: Any = None,
 ) -> Published:
     """For a live estimator that was fitted on this kernel's matrix of all the rows in `data`."""
-    model = structured_model(estimator, kernel, data.instances, data.ids, data.targets)
+    model = structured_model(estimator, kernel, data.instances, data.ids, data.targets, class_names)
     check_on_matrix(estimator, model)
     return _write(with_threshold(model, threshold, positive), name, models, None)
 

@@ -14,6 +14,7 @@ from kernelglass.features.notes import listed, quoted
 from kernelglass.features.schema import Feature
 from kernelglass.features.strings import Strings
 from kernelglass.model import Model
+from kernelglass.publishing.coded_data import in_names
 
 IDS, TARGETS = "ids=", "targets="  # how faults name them; no feature is likely to be called so
 _EXACT_IN_JSON = 2**53  # JavaScript rounds larger whole numbers
@@ -43,6 +44,8 @@ def read_targets(model: Model, targets: Any, count: int) -> Vector:
         except CellError:
             raise CellError(f"{quoted(label)} is no class of the model. It has {listed(model.classes)}.") from None
 
+    if model.class_codes:
+        targets = in_names(_read_each(targets, TARGETS, count, lambda label: label), model.class_codes, model.classes)
     return np.array(_read_each(targets, TARGETS, count, position))
 
 

@@ -19,6 +19,7 @@ from kernelglass.model.baseline import StoredBaseline
 from kernelglass.model.reference import SAMPLE_ROWS
 from kernelglass.numerics.herding import gaussian_gram, herd
 from kernelglass.publishing.attach import read_rows
+from kernelglass.publishing.coded_data import rows_in_names
 from kernelglass.settings import Settings
 
 _HERDED_ROWS = 32
@@ -38,7 +39,7 @@ def with_own_baseline(model: Model, instances: Any, locate: Callable[[list[Fault
             "nearest neighbours, and models of strings, trees or graphs, compare with no baseline. Leave it out."
         )
     try:
-        batch = read_rows(model, as_list(instances, model.features))
+        batch = read_rows(model, as_list(rows_in_names(model, instances), model.features))
         model.refuse_misread_rows(batch)
         with np.errstate(all="ignore"):
             spaces = model.pipeline.points(batch)

@@ -46,7 +46,11 @@ def _read(model: Model, table: Table, id_column: str | None, target: str | None)
 
     if all(text and is_plain_whole(text) for text in ids):
         ids = list(map(int, ids))
-    return TrainingData(instances, ids or None, targets or None, locate=lambda faults: list(map(locate, faults)))
+    used = {*reader.positions, *extras.values()}
+    others = tuple(name for at, name in enumerate(table.header) if at not in used and name)
+    return TrainingData(
+        instances, ids or None, targets or None, locate=lambda faults: list(map(locate, faults)), other_columns=others
+    )
 
 
 def _target(model: Model, table: Table, column: int, line: int, cell: str) -> Any:

@@ -15,6 +15,7 @@ from kernelglass.features.cells import plain
 from kernelglass.features.notes import Notes
 from kernelglass.features.refusals import without_refused
 from kernelglass.features.rows import RowArranger, as_list
+from kernelglass.features.schema import Feature
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome
@@ -127,21 +128,32 @@ def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
     if model.structured_kernel is not None:
         return _matrix_rows(model, model.checker.read(rows).texts)
     cells = [[float(cell) if isinstance(cell, np.floating) else cell for cell in row] for row in rows]
+    cells = [list(map(_as_coded, model.features, row)) for row in cells]
+    categories = [feature.codes or feature.categories for feature in model.features]
     types = [feature.type for feature in model.features]
-    if model.named:  # it was fitted on a data frame, so its owner has a library for them
+    if (
+        model.named and "feature_names" not in model.provenance
+    ):  # it was fitted on a data frame, so its owner has a library for them
         columns = dict(zip(model.feature_names, map(list, zip(*cells, strict=True)), strict=True))
         if not find_spec("pandas"):
             return import_module("polars").DataFrame(columns)
         pandas = import_module("pandas")
         # Left to itself, pandas turns None among strings into NaN, and a column of gaps into numbers.
-        worded = {f.name for f in model.features if any(isinstance(category, str) for category in f.categories)}
+        known = zip(model.feature_names, categories, strict=True)
+        worded = {name for name, own in known if any(isinstance(category, str) for category in own)}
         return pandas.DataFrame(
             {name: pandas.Series(cells, dtype=object if name in worded else None) for name, cells in columns.items()}
         )
     if types == ["text"]:
         return [text for (text,) in cells]
-    has_text = any(isinstance(cell, str) for row in (*cells, *(f.categories for f in model.features)) for cell in row)
+    has_text = any(isinstance(cell, str) for row in (*cells, *categories) for cell in row)
     return np.array(cells, dtype=object if has_text else np.float64)
+
+
+def _as_coded(feature: Feature, cell: Any) -> Any:
+    if not feature.codes or (cell is None and feature.keeps_none):
+        return cell
+    return np.nan if plain(cell) is None else feature.codes[feature.categories.index(cell)]
 
 
 def _matrix_rows(model: Model, items: list[Any]) -> np.ndarray:
@@ -169,7 +181,9 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
             numbers = numbers[:, 1]
         if method == "predict" and model.classes:
             numbers = np.array(model.labels(numbers), dtype=object)
-            differing = numbers != theirs.astype(object)
+            names = dict(zip(model.class_codes, model.classes, strict=False))
+            theirs = np.array([names.get(label, label) for label in theirs.tolist()], dtype=object)
+            differing = numbers != theirs
         else:
             gaps = np.abs(numbers - theirs.reshape(numbers.shape)).reshape(len(rows), -1)
             differing = ~(gaps.max(axis=1) <= tolerance * max(np.abs(numbers).max(), 1))

@@ -21,6 +21,7 @@ from kernelglass.model.structures import KernelDistance, Structures, positions
 from kernelglass.publishing.attach import as_fitted, own_answers
 from kernelglass.publishing.attach_columns import read_ids, read_targets
 from kernelglass.publishing.gram import Examples, blaming_the_kernel, read_examples
+from kernelglass.publishing.meaning import with_meaning
 from kernelglass.publishing.optimality import why_not_optimal
 
 _DISTANCE_ERROR = 1e-6  # in a squared distance, against K(x, x) + K(z, z); enough for a matrix in float32
@@ -28,9 +29,12 @@ _ADVICE = "Give the kernel that made the matrix, with the same options, and the 
 
 
 @blaming_the_kernel()
-def structured_model(estimator: Any, kernel: Any, data: Any, ids: Any = None, targets: Any = None) -> Model:
+def structured_model(
+    estimator: Any, kernel: Any, data: Any, ids: Any = None, targets: Any = None, class_names: Any = None
+) -> Model:
     """Refuses unless the kernel, on these rows, reproduces the fit."""
     bare, fits = precomputed_model_of(estimator)
+    bare = with_meaning(bare, class_names=class_names)
     examples = read_examples(kernel, data)
     count = len(examples.items)
     _check_shape(bare, count)

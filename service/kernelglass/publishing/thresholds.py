@@ -1,6 +1,7 @@
 """Gives a model the threshold that its publisher asks for."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -24,8 +25,18 @@ def with_threshold(model: Model, value: Any, positive: Any) -> Model:
     on = model.threshold.on if model.threshold else "probability" if model.traits.probabilities else "score"
     if on == "probability":
         check_probability(float(value))
-    cut = replace(model, threshold=Threshold(float(value), class_position(model.classes, positive), on))
+    cut = replace(model, threshold=Threshold(float(value), _positive_position(model, positive), on))
     return _without_outdated_report(cut)
+
+
+def _positive_position(model: Model, label: Any) -> int:
+    """A class that was named after the fit goes by its name, or else by its code."""
+    try:
+        return class_position(model.classes, label)
+    except InvalidInputError:
+        with suppress(InvalidInputError):
+            return class_position(model.class_codes, label)
+        raise
 
 
 def _without_outdated_report(model: Model) -> Model:

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.aliases import aliases_of, names_used
-from kernelglass.features.cells import CellError, loose
+from kernelglass.features.cells import CellError, codes_advice, loose
 from kernelglass.features.notes import clipped, listed, quoted
+from kernelglass.features.rows import NAMES_ADVICE
 from kernelglass.features.schema import Feature
 from kernelglass.features.wider import FIRST_INDEX_ADVICE, is_past
 from kernelglass.tables.records import FileFault, Row
@@ -101,7 +102,8 @@ class RowReader:
             try:
                 read(row.cells[column])
             except CellError as error:
-                yield self._fault(None, feature.name, str(error), row.line)
+                advice = codes_advice(feature.name, row.cells[column]) if feature.type == "number" else ""
+                yield self._fault(None, feature.name, f"{error}{advice}", row.line)
 
 
 class InstanceReader(RowReader):
@@ -177,6 +179,7 @@ class InstanceReader(RowReader):
                 f"{cause}, so columns go by position, but there are {len(columns)} for {len(names)} features. "
                 f"Keep only the features, in order, or name them in a header: {listed(names)}."
                 + (f" {FIRST_INDEX_ADVICE}" if in_doubt else "")
+                + (f" {NAMES_ADVICE}" if self._table.has_header and not named and not in_doubt else "")
             )
         if named or self._table.has_header:
             self.remarks.append(Remark("normalized", None, f"{cause}, so the columns were read as {listed(names)}."))

@@ -8,7 +8,7 @@ from typing import Any
 from kernelglass.errors import InvalidInputError, TooLargeError
 from kernelglass.features.aliases import aliases_of, names_used
 from kernelglass.features.notes import listed, quoted
-from kernelglass.features.rows import is_bare_graph
+from kernelglass.features.rows import NAMES_ADVICE, is_bare_graph
 from kernelglass.model import Model
 from kernelglass.web.protocols.envelopes import refusal
 
@@ -162,6 +162,7 @@ def _order_of(names: Sequence[str], model: Model, *, is_frame: bool) -> list[int
     if not is_frame and len(names) > 1:
         raise InvalidInputError(
             f"The model was fitted without names, so nothing says which of its features {listed(names)} are. "
-            f"Send each row as an array in the order of training, or use the names {listed(model.feature_names)}."
+            f"Send each row as an array in the order of training, or use the names {listed(model.feature_names)}. "
+            f"{NAMES_ADVICE}"
         )
     return as_sent
