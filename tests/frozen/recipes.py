@@ -38,6 +38,7 @@ from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from kernelglass.training.kinds.smoother import KernelSmoother
 from tests.frozen.hashed import hashed
+from tests.frozen.named import with_names
 from tests.frozen.recording import (
     from_libsvm,
     from_mlflow,
@@ -365,6 +366,14 @@ RECIPES = {
     ),
     "libsvm_index_in_doubt": from_libsvm("-s 0 -t 0", ROWS, POSITIONS, QUERIES),
     "signature_names": from_mlflow(SVC(), ROWS, LABELS, QUERIES, ["height", "girth", "age"]),
+    "names_and_codes": with_names(
+        LogisticRegression(),
+        np.column_stack([ROWS[:, :2], 5 * (NOISE % 2)]),
+        POSITIONS,
+        np.column_stack([QUERIES[:, :2], [0, 5] * 4]),
+        {"large": 5, "small": 0},
+        {0: "oak", 1: "ash", 2: "elm"},
+    ),
     "libsvm_two_classes": from_libsvm("-s 0 -t 0 -b 1", ROWS, np.where(POSITIONS, 0, 7), QUERIES),
     "libsvm_novelty": from_libsvm("-s 2 -b 1", ROWS[:, :2], np.ones(COUNT), QUERIES * [0.8, 0.8, 0.1]),
     "libsvm_scaled": from_libsvm("-s 3 -t 1 -d 2 -r 1", ROWS, AMOUNTS, QUERIES, scaled=True),
