@@ -2,8 +2,11 @@
 import random
 
 import pytest
+from click.testing import CliRunner
 
+import kernelglass
 from kernelglass.charsets import reading_text
+from kernelglass.cli import main
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables import open_table
 
@@ -77,3 +80,11 @@ def test_a_byte_order_mark_overrules_the_flag_and_unicode_draws_no_note():
 def test_bytes_that_do_not_fit_the_named_encoding():
     with pytest.raises(UnreadableInputError, match="line 3: this is not valid utf-8"):
         read(saved(["a", "é"], "cp1252"), "utf-8")
+
+
+def test_the_flag_settles_the_classes_of_a_trained_model(tmp_path):
+    (file := tmp_path / "d.csv").write_bytes(saved(["да"] * 15 + ["нет"] * 15, "cp1251"))
+    words = ["train", str(file), "--target", "word", "--type", "n=number", "--name", "m", "--models", str(tmp_path)]
+    assert "--encoding" in CliRunner().invoke(main, words).output
+    assert CliRunner().invoke(main, [*words, "--encoding", "windows-1251"]).exit_code == 0
+    assert kernelglass.load(tmp_path / "m").card["classes"] == ["да", "нет"]

@@ -91,3 +91,8 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr("kernelglass.tables.parquet.find_spec", lambda name: None)
     with pytest.raises(UnreadableInputError, match=r'pip install "\.\[parquet\]"'):
         read(b"PAR1\x15")
+
+
+def test_csv_under_the_name_of_a_smiles_file(tmp_path):
+    (file := tmp_path / "m.smi").write_text("smiles,name\nCCO,ethanol\n")
+    assert read(file, expected=["smiles"]) == (["smiles", "name"], [["CCO", "ethanol"]])

@@ -48,3 +48,20 @@ def test_an_unknown_charset(client, charset):
 
 def test_empty_lines_have_a_limit_too(client):
     assert post(client, b"3,0" + b"\n" * 2_000_000).status_code == 413
+
+
+@pytest.mark.parametrize("body", [b"\x1f\x8b\x08", b"PAR1\x15"])
+def test_a_packed_body_is_refused(client, body):
+    assert post(client, body).status_code == 415
+
+
+def test_an_encoding_that_was_worked_out_is_named(client):
+    said, ignored = post(client, "Wrocław,x0,x1\na,3,0\n".encode("cp1250")).json["warnings"]
+    assert "windows-1250" in said["message"]
+    assert ignored["feature"] == "Wrocław"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_default_label_of_many_clients(client, encoding):
+    reply = post(client, "île,x0,x1\na,3,0\n".encode(encoding), media_type="text/csv; charset=ISO-8859-1").json
+    assert [warning["feature"] for warning in reply["warnings"]] == ["île"]

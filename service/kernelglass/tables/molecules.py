@@ -1,5 +1,6 @@
 """A .smi file: on each line a molecule as SMILES and, after a space or tab, its name."""
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 
@@ -7,7 +8,12 @@ from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.records import Row
 from kernelglass.tables.spelling import loose_name
 
-SUFFIXES = (".smi", ".smiles")
+_FILE_NAME = re.compile(r".*\.smi(les)?(\.gz)?", re.IGNORECASE)
+_CSV_LINE = re.compile(r"\s*[^#\s]\S*[,;]")  # no SMILES has either mark
+
+
+def is_smiles_file(name: str, first_line: str) -> bool:
+    return bool(_FILE_NAME.fullmatch(name)) and not _CSV_LINE.match(first_line)
 
 
 def read_smiles(lines: Iterator[str], heading: str, names: Collection[str]) -> tuple[list[str], Iterator[Row]]:

@@ -73,7 +73,7 @@ def open_file(
     feature = expected[0] if len(expected) == 1 and loose_name(expected[0]) not in other_columns else None
     if strings and looks_like_sequence(first) and loose_name(first) not in names:
         return OpenFile(source, "sequences", read_sequences(lines), [feature or "sequence"])
-    if isinstance(data, Path) and data.name.lower().removesuffix(".gz").endswith(molecules.SUFFIXES):
+    if isinstance(data, Path) and molecules.is_smiles_file(data.name, first):
         keys, rows = molecules.read_smiles(lines, feature or "smiles", names)
         return OpenFile(source, "smi", rows, keys)
     delimited = read_delimited(lines, names)

@@ -27,7 +27,7 @@ def read_lines(source: PeekedStream, longest: int = -1) -> Iterator[str]:
         if source.start.startswith(signature):
             raise UnreadableInputError(f"The data is {what}. {_ADVICE}")
     reading = current_reading()
-    encoding = json.detect_encoding(source.start)  # by a byte order mark, or the zeros of UTF-16
+    encoding: str = json.detect_encoding(source.start)  # by a byte order mark, or the zeros of UTF-16
     if encoding == "utf-8" and reading.encoding not in (None, *_WESTERN_LABELS):
         encoding = reading.encoding or encoding
     errors = "strict" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
