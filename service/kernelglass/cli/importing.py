@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import PathParamType, baseline_flag, index_flags, threshold_flags
+from kernelglass.cli.flags import PathParamType, baseline_flag, encoding_flag, index_flags, threshold_flags
 from kernelglass.cli.meaning_flags import meaning_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.errors import ModelFileError
@@ -31,6 +31,7 @@ _FILE = PathParamType(exists=True, dir_okay=False)
 @index_flags
 @threshold_flags
 @baseline_flag
+@encoding_flag
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def import_model(
     file: Path,
