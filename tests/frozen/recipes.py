@@ -47,6 +47,7 @@ from tests.frozen.recording import (
     from_sklearn,
     from_structures,
     with_skipped_rows,
+    with_units,
 )
 from tests.oracles import QUICK_EBM
 
@@ -360,6 +361,7 @@ RECIPES = {
     "splines": from_sklearn(splines(), ROWS, POSITIONS == 0, QUERIES),
     "binned_terms": from_sklearn(binned_terms(), TABLE[["girth", "soil"]], LABELS, TABLE_QUERIES[["girth", "soil"]]),
     "piecewise_terms": from_recorded_file("additive/pygam-0.12.0/cyclic"),
+    "units": with_units(SVR(), ROWS, AMOUNTS, QUERIES, ["$", "%", None]),
     "linear_log": from_sklearn(PoissonRegressor(), ROWS, AMOUNTS**2, QUERIES),
     "libsvm_classes": from_libsvm(
         "-s 0 -c 30 -g 0.4 -b 1", ROWS, np.array([3, -2, 9, 1])[NOISE], where_ties_matter(12)

@@ -7,6 +7,7 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,18 @@ def with_skipped_rows(estimator, rows, targets, queries):
         data = TrainingData(rows, targets=targets, fitted_rows=np.arange(0, len(rows), 2))
         publish(model_of(estimator), name, models, data, estimator)
         return answers | {"training": _by_name(rows), "targets": targets.tolist()}
+
+    return recipe
+
+
+def with_units(estimator, rows, targets, queries, units):
+    """As `train` publishes it from columns of money and percentages."""
+
+    def recipe(name, models):
+        answers, model = from_sklearn(estimator, rows, targets, queries)("bare", models), model_of(estimator)
+        features = tuple(replace(each, unit=unit) for each, unit in zip(model.features, units, strict=True))
+        publish(replace(model, features=features), name, models, None, estimator)
+        return answers
 
     return recipe
 

@@ -13,7 +13,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.features.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.tables import Table
-from kernelglass.tables.for_model import open_for_model
+from kernelglass.tables.for_model import open_for_model, reader_for
 from kernelglass.tables.instances import InstanceReader
 
 _MOST_FAULTS = 10
@@ -23,7 +23,7 @@ _MOST_WARNINGS = 20
 @contextmanager
 def open_data(path: Path, model: Model) -> Iterator[tuple[Table, InstanceReader]]:
     with open_rows(path, model) as table:
-        yield table, InstanceReader(table, model.features, model.named)
+        yield table, reader_for(table, model)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from kernelglass.model.lookup import chosen_k
 from kernelglass.registry import Served
 from kernelglass.tables import Table
 from kernelglass.tables.chunks import Chunk
+from kernelglass.tables.for_model import reader_for
 from kernelglass.tables.instances import InstanceReader
 
 _SAMPLE_ROWS = 10_000
@@ -80,7 +81,7 @@ class Scored:
 
 def _reader(table: Table, model: Model, target: int | None, by: int | None) -> InstanceReader:
     def without(columns: Collection[int | None]) -> InstanceReader:
-        return InstanceReader(table, model.features, model.named, {j for j in columns if j is not None})
+        return reader_for(table, model, {j for j in columns if j is not None})
 
     try:
         reader = without([target])

@@ -34,6 +34,7 @@ class Feature:
     alias: str | None = later(None)  # another name by which a request may give it
     keeps_none: bool = later(False)  # None is a category of its own, and only NaN is missing
     codes: tuple[Category, ...] = later(())  # what stood for each category in the fit, if it was coded by hand
+    unit: str | None = later(None)  # the currency or percent sign that its numbers had in the training file
 
     def check(self) -> None:
         require(self.type in TYPES, f"feature {self.name!r} has an unknown type")

@@ -10,8 +10,7 @@ from kernelglass.publishing import TrainingData
 from kernelglass.publishing.attach_columns import IDS, TARGETS
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.tables import FileFault, Table
-from kernelglass.tables.for_model import open_for_model, read_whole
-from kernelglass.tables.instances import InstanceReader
+from kernelglass.tables.for_model import open_for_model, read_whole, reader_for
 from kernelglass.tables.spelling import is_plain_whole, read_number
 
 
@@ -29,7 +28,7 @@ def with_baseline_file(model: Model, path: Path, id_column: str | None, target: 
 
 def _read(model: Model, table: Table, id_column: str | None, target: str | None) -> TrainingData:
     extras = {key: table.column(name) for key, name in ((IDS, id_column), (TARGETS, target)) if name is not None}
-    reader = InstanceReader(table, model.features, model.named, ignore=set(extras.values()))
+    reader = reader_for(table, model, ignore=set(extras.values()))
     lines, instances, cells = read_whole(table, reader, list(extras.values()))
     if not instances:
         raise InvalidInputError("there are no rows below the header.")

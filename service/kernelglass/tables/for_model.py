@@ -1,6 +1,6 @@
 """Opening a data file for a model, and turning its rows into instances. Every command and request does it here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from kernelglass.features.aliases import aliases_of
 from kernelglass.features.batch import MOST_FAULTS
 from kernelglass.model import Model
 from kernelglass.tables.chunks import Chunk, chunked
-from kernelglass.tables.instances import RowReader
+from kernelglass.tables.instances import InstanceReader, RowReader
 from kernelglass.tables.table import Table, open_table
 
 _ROWS_AT_A_TIME = 1024
@@ -38,6 +38,11 @@ def open_for_model(source: Path | bytes, model: Model, *, needs_header: bool = F
         needs_header=needs_header,
         strings=model.features[0].type == "string",
     )
+
+
+def reader_for(table: Table, model: Model, ignore: Collection[int] = ()) -> InstanceReader:
+    ranges = list(zip(model.profile.low.tolist(), model.profile.high.tolist(), strict=True))
+    return InstanceReader(table, model.features, model.named, ignore, ranges)
 
 
 def read_chunk(chunk: Chunk, reader: RowReader) -> Instances:

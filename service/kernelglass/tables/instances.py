@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -17,8 +18,10 @@ from kernelglass.features.rows import NAMES_ADVICE
 from kernelglass.features.schema import Feature
 from kernelglass.features.wider import FIRST_INDEX_ADVICE, is_past
 from kernelglass.tables.records import FileFault, Row
+from kernelglass.tables.scales import Scale, scale_of
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number
 from kernelglass.tables.table import Table
+from kernelglass.tables.units import PERCENT
 
 _INDEX = re.compile(r"(Unnamed: \d+)?")  # the second is what pandas calls the first
 _SHARED_SPELLINGS = 2**14
@@ -39,28 +42,33 @@ class RowReader:
     """Reads rows whose columns are known. It needs no file, so it can be sent to another process."""
 
     def __init__(
-        self, features: Sequence[Feature], positions: Sequence[int | None], decimals: Sequence[str | None]
+        self,
+        features: Sequence[Feature],
+        positions: Sequence[int | None],
+        decimals: Sequence[str | None],
+        scales: Sequence[Scale],
     ) -> None:
-        self._features, self._decimals = features, decimals
+        self._features, self._decimals, self._scales = features, decimals, scales
         self._sharing = False
         self.positions = positions  # for each feature its column, or None if it is unused and absent
         self._places = {feature.name: j for feature, j in zip(features, positions, strict=True)}
         self._plan = [
-            (j or 0, _cell_reader(feature, decimals[j or 0])) for feature, j in zip(features, positions, strict=True)
+            (j or 0, _cell_reader(feature, decimals[j or 0], scale))
+            for feature, j, scale in zip(features, positions, scales, strict=True)
         ]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowReader, (self._features, self.positions, self._decimals)
+        return RowReader, (self._features, self.positions, self._decimals, self._scales)
 
     def sharing_values(self) -> "RowReader":
         """A reader that makes one object of a short spelling, which would take many times its bytes in each row."""
-        reader = RowReader(self._features, self.positions, self._decimals)
+        reader = RowReader(self._features, self.positions, self._decimals, self._scales)
         reader._sharing = True
         # Columns of numbers read alike, so one memory serves them all. A known category is one object already.
-        numbers = {mark: lru_cache(_SHARED_SPELLINGS)(_number_reader(mark)) for mark in set(self._decimals)}
+        shared = cache(lambda mark, scale: lru_cache(_SHARED_SPELLINGS)(_number_reader(mark, scale)))
         reader._plan = [
-            (column, numbers[self._decimals[column]] if feature.type == "number" else read)
-            for feature, (column, read) in zip(self._features, self._plan, strict=True)
+            (column, shared(self._decimals[column], scale) if feature.type == "number" else read)
+            for feature, scale, (column, read) in zip(self._features, self._scales, self._plan, strict=True)
         ]
         return reader
 
@@ -81,6 +89,7 @@ class RowReader:
             for feature, (column, read) in zip(self._features, self._plan, strict=True):
                 cells = columns[column]
                 plain = feature.type == "number" and self._decimals[column] == "." and not self._sharing
+                plain = plain and feature.unit != PERCENT
                 values.append((plain and _plain_numbers(cells)) or _each_spelling_once(cells, read))
         except CellError:
             return None
@@ -110,16 +119,29 @@ class InstanceReader(RowReader):
     """Finds the features among a table's columns. Raises InvalidInputError if one that the model needs is absent.
 
     `ignore` has the positions of columns such as an id, which do not count where features go by position.
+    `ranges` has each feature's least and greatest value in training.
     """
 
-    def __init__(self, table: Table, features: Sequence[Feature], named: bool, ignore: Collection[int] = ()) -> None:
+    def __init__(
+        self,
+        table: Table,
+        features: Sequence[Feature],
+        named: bool,
+        ignore: Collection[int] = (),
+        ranges: Sequence[tuple[float, float]] = (),
+    ) -> None:
         if features[-1].open_ended:
             further = [name for j, name in enumerate(table.header) if j not in ignore and is_past(name, len(features))]
             features = [*features, *map(Feature, further if features[0].name in table.header else ())]
         self._table, self._features, self._ignore = table, features, ignore
         self._names = names_used(features, table.header)
         self.remarks = [Remark("normalized", None, table.header_doubt)] if table.header_doubt else []
-        super().__init__(features, self._match(named or bool(aliases_of(features))), table.decimals)
+        positions = self._match(named or bool(aliases_of(features)))
+        scales = [
+            scale_of(feature, known, None if j is None else table.units[j])
+            for feature, j, known in zip_longest(features, positions, ranges)
+        ]
+        super().__init__(features, positions, table.decimals, scales)
 
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
@@ -212,19 +234,23 @@ def _each_spelling_once(cells: list[str], read: _CellReader) -> list[Any]:
     return [meanings[cell] for cell in cells]
 
 
-def _cell_reader(feature: Feature, decimal: str | None) -> _CellReader:
+def _cell_reader(feature: Feature, decimal: str | None, scale: Scale) -> _CellReader:
     if feature.type == "number":
-        return _number_reader(decimal)
+        return _number_reader(decimal, scale)
     if feature.type == "category":
         return _category_reader(feature, decimal)
     # An empty cell is an empty text: no vectoriser takes a missing one.
     return (lambda cell: cell) if feature.is_text else (lambda cell: None)
 
 
-def _number_reader(decimal: str | None) -> _CellReader:
+def _number_reader(decimal: str | None, scale: Scale) -> _CellReader:
     def carefully(cell: str) -> Any:
         # The model knows whether this feature takes true and false.
-        return cell if cell.strip().lower() in ("true", "false") else read_number(cell, decimal)
+        if cell.strip().lower() in ("true", "false"):
+            return cell
+        if (number := read_number(cell, decimal)) is not None:
+            scale.check(cell, number)
+        return number
 
     def quickly(cell: str) -> Any:
         try:
@@ -234,7 +260,7 @@ def _number_reader(decimal: str | None) -> _CellReader:
         # float() also takes "nan", "inf" and "1_0".
         return number if number - number == 0 and "_" not in cell else carefully(cell)
 
-    return quickly if decimal else carefully
+    return quickly if decimal and scale.unit != PERCENT else carefully
 
 
 def _category_reader(feature: Feature, decimal: str | None) -> _CellReader:

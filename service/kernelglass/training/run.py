@@ -67,7 +67,8 @@ def train_model(
             report["held_out"] = held_out_quality(fit_pipeline(recipe, learned), learned, held)
         report |= trainer_of(recipe.kind).report(fit.solver, recipe, fit.points, sample.targets)
     model = model_of(fit.pipeline)
-    return replace(model, provenance=model.provenance | {"training": report}), fit.pipeline
+    features = tuple(replace(feature, unit=dataset.units.get(feature.name)) for feature in model.features)
+    return replace(model, features=features, provenance=model.provenance | {"training": report}), fit.pipeline
 
 
 def _trial(recipe: Recipe, learned: Sample, held: Sample) -> Trial:

@@ -15,7 +15,7 @@ from kernelglass.features.notes import Notes, quoted
 from kernelglass.inference import Reply
 from kernelglass.model import Model
 from kernelglass.tables import parquet, workbook
-from kernelglass.tables.for_model import open_for_model, read_whole
+from kernelglass.tables.for_model import open_for_model, read_whole, reader_for
 from kernelglass.tables.instances import InstanceReader, Remark
 from kernelglass.tables.json_lines import PIECE_CHARACTERS
 from kernelglass.tables.stream import GZIP_SIGNATURE, PeekedStream
@@ -64,7 +64,7 @@ def answer_csv(
         check_json_size(body)
     said: list[str] = []
     with reading_text(None, said.append), open_for_model(body, model, needs_header=needs_header) as table:
-        reader = InstanceReader(table, model.features, model.named)
+        reader = reader_for(table, model)
         large = len(body) > _SHARED_FROM_BYTES
         lines, instances, _ = read_whole(table, reader.sharing_values() if large else reader, most_rows=most_rows)
     reader.remarks[:0] = [Remark("normalized", None, message) for message in said]
