@@ -121,6 +121,14 @@ def test_a_name_that_ends_in_gz_is_compressed(run):
     assert gzip.decompress(Path("out.csv.gz").read_bytes()).decode() == run("svm", text).stdout
 
 
+def test_a_total_is_named_and_not_lost_by_scoring_in_place(run):
+    text = "tag,a,b\n" + "x,5,5\ny,0.5,0\n" * 3 + "Total,16.5,15\n"
+    assert "Line 8 sums up other rows" in run("radius", text, "-o", "out.csv").stderr
+    assert "would lose that" in run("radius", text, "-o", "in.csv").stderr
+    assert Path("in.csv").read_text() == text
+    assert run("radius", text, "-o", "in.csv", "--force").exit_code == 0
+
+
 def test_new_names_avoid_the_input_and_each_other():
     assert free_names(["score_a", "score_a_2"], ["Score A"]) == ["score_a_3", "score_a_2"]
 

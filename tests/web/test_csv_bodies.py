@@ -14,6 +14,12 @@ def test_the_worked_example(client, body):
     assert reply["scores"] == pytest.approx([0.5, -0.75])
 
 
+def test_a_total_gets_no_answer_and_a_warning(client):
+    reply = post(client, "tag,x0,x1\n" + "u,3,1\nv,0.5,2\n" * 3 + "Total,10.5,9\n").json
+    assert len(reply["predictions"]) == 6
+    assert "Line 8 sums up other rows" in reply["warnings"][0]["message"]
+
+
 def test_options_come_from_the_query_string(client):
     reply = post(client, "5.1,3.5,1.4,0.2", "/explain?model=iris-svm&rivals=1").json
     assert (reply["model"], len(reply["explanations"][0]["decisions"])) == ("iris-svm", 1)

@@ -5,6 +5,7 @@ import re
 import zlib
 from pathlib import Path
 
+from kernelglass.batch import BatchError
 from kernelglass.batch.output_file import format_suffix, is_compressed
 from kernelglass.errors import KernelglassError
 from kernelglass.tables import Table, open_table
@@ -30,12 +31,23 @@ def holds_report(path: Path) -> bool:
 
 def scoring_may_replace(path: Path, data: Path, table: Table) -> bool:
     """`table` is what is being scored, and `data` its file."""
-    source = Path("/dev/stdin") if str(data) == "-" else data
-    if path.samefile(source):
+    if _is_input(path, data):
         # The output repeats every column, but no title above them, and only Parquet keeps Parquet's types.
         written = "parquet" if format_suffix(path) == ".parquet" else "csv"
         return table.dialect.format == written and _starts_with_rows(table)
     return _holds_scores(path, guarded(table.header))
+
+
+def refuse_losing_totals(path: Path, data: Path, table: Table) -> None:
+    """A total comes last, so this can be asked only once `table` has been read."""
+    if table.totals_remark and path.is_file() and _is_input(path, data):
+        raise BatchError(
+            f"{table.totals_remark} Replacing {path} would lose that. Give -o another name, or add --force."
+        )
+
+
+def _is_input(path: Path, data: Path) -> bool:
+    return path.samefile("/dev/stdin" if str(data) == "-" else data)
 
 
 def _holds_scores(path: Path, inputs: list[str]) -> bool:

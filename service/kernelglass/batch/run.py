@@ -56,8 +56,8 @@ def counted(count: int, noun: str = "row") -> str:
 class Run:
     """Keeps counts and first cases only, so its memory does not grow with the file."""
 
-    def __init__(self, reader: InstanceReader, keep_going: bool) -> None:
-        self._reader, self._keep_going = reader, keep_going
+    def __init__(self, table: Table, reader: InstanceReader, keep_going: bool) -> None:
+        self._table, self._reader, self._keep_going = table, reader, keep_going
         self.rows = self._bad_rows = 0
         self._first_fault: Fault | None = None
         self._warned_rows = Counter[tuple[str, str | None]]()
@@ -87,6 +87,8 @@ class Run:
 
     def remarks(self) -> Iterator[str]:
         """The notes and warnings of the whole run, a line each."""
+        if totals := self._table.totals_remark:
+            yield f"Note: {totals}"
         notes = self._reader.remarks
         if others := [note.feature for note in notes if note.code == "unknown_feature"]:
             yield f"Note: the model does not use {listed(others)}."

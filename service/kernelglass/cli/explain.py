@@ -94,7 +94,7 @@ def explain(
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))
-        run = Run(reader, keep_going)
+        run = Run(table, reader, keep_going)
         with (
             open_output(output, holds_explanations, force) as write,
             file_progress(table, output is not None) as progress,

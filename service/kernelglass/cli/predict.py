@@ -51,7 +51,7 @@ def predict(
     served, workers = open_model(name, version, demo, flags)
     from kernelglass.batch.chunks import chunk_size
     from kernelglass.batch.cluster import open_cluster
-    from kernelglass.batch.earlier_output import scoring_may_replace
+    from kernelglass.batch.earlier_output import refuse_losing_totals, scoring_may_replace
     from kernelglass.batch.in_order import map_on_cores
     from kernelglass.batch.run import Run, counted, open_data
     from kernelglass.batch.scored_csv import CsvScorer, open_scored_csv
@@ -85,10 +85,12 @@ def predict(
             scorer = CsvScorer(*parts, table.dialect)
             scored_file = open_scored_csv(output, may_replace, force, scorer)
         chunks = chunked(table, chunk_size(prediction_work(served.model, [include] if include else None), len(answers)))
-        run = Run(reader, keep_going)
+        run = Run(table, reader, keep_going)
         with scored_file as write, file_progress(table, output is not None) as progress:
             outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)
             run.write(outputs, write, progress)
+            if output is not None and not force:
+                refuse_losing_totals(output, data, table)
     for usual, given in zip(scorer.usual_names, scorer.added_names, strict=True):
         if usual != given:
             tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")

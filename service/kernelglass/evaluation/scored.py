@@ -34,7 +34,7 @@ class Scored:
         """`target` and `by` are positions of columns."""
         model = served.model
         self.served, self.reader = served, _reader(table, model, target, by)
-        self.run = Run(self.reader, keep_going=True)
+        self.run = Run(table, self.reader, keep_going=True)
         self.quality = AmountQuality() if model.task == "regression" else ClassQuality(model)
         self.sample = Sample(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(model.features)), 2))
         self._positions = {label: position for position, label in enumerate(classes_of(model))}

@@ -95,6 +95,11 @@ class Table:
         return self._file.parquet_file
 
     @property
+    def totals_remark(self) -> str | None:
+        """None if no total has been passed over so far."""
+        return self._totals.remark()
+
+    @property
     def has_header(self) -> bool:
         return self.header_line is not None
 

@@ -62,6 +62,7 @@ class Totals:
         self._unseen = 0  # rows that went by in bulk
         self._real: set[str] = set()  # labels that proved to be ordinary values
         self._found = self._just_found = False
+        self._count = self._first_line = 0
 
     def without(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
@@ -76,6 +77,7 @@ class Totals:
                 if self._sums_up(row.cells, label):
                     self._group = {j: _Tally() for j in self._numbers}
                     self._found = self._just_found = True
+                    self._count, self._first_line = self._count + 1, self._first_line or row.line
                     continue
                 if label and label not in self._real and self._is_doubtful(row.cells, label):
                     yield row._replace(fault=_DOUBT)
@@ -87,6 +89,12 @@ class Totals:
             if len(self._waiting) == _MOST_WAITING:
                 self._add_up()
             yield row
+
+    def remark(self) -> str | None:
+        """For the user, about the rows that were passed over so far."""
+        if self._count > 1:
+            return f"{self._count:,} rows sum up others and were passed over, the first on line {self._first_line}."
+        return f"Line {self._first_line} sums up other rows and was passed over." if self._count else None
 
     def lets_pass(self, plain: PlainRows) -> bool:
         """Whether these rows may go by in bulk, which spares reading their numbers. Else give them to `without`."""

@@ -67,6 +67,8 @@ def answer_csv(
         reader = reader_for(table, model)
         large = len(body) > _SHARED_FROM_BYTES
         lines, instances, _ = read_whole(table, reader.sharing_values() if large else reader, most_rows=most_rows)
+    if table.totals_remark:
+        said.append(table.totals_remark)
     reader.remarks[:0] = [Remark("normalized", None, message) for message in said]
     if not lines:
         raise InvalidInputError("The body has a header and no rows. Send at least one instance.")
