@@ -139,7 +139,7 @@ def test_spellings_of_a_category(cells, values):
     assert column(cells).values == values
 
 
-@pytest.mark.parametrize("first", ["2019,2020,2022", "2022,2021,2019", "400,410,420", "400.5,433,501.25"])
+@pytest.mark.parametrize("first", ["1,2,3", "2019,2020,2022", "2022,2021,2019", "400,410,420", "400.5,433,501.25"])
 def test_a_header_of_numbers_is_no_row(first):
     body = f"{first}\n0.5,0.25,1.5\n1.5,2.5,0.5\n".encode()
     with pytest.raises(UnreadableInputError, match="header of numbers"), open_table(body, expected=["x0", "x1", "x2"]):

@@ -76,6 +76,7 @@ def doubt_about(row: Row, below: Sequence[Row]) -> str | None:
     if (
         (years and all(_is_no_year(values) for values in columns))
         or (even and 2 * sum(_stands_apart(*pair) for pair in pairs) > len(pairs))
+        or (rises_evenly(row) and _are_fractions([value for values in columns for value in values]))
         or (ordered and (len(pairs) > 2 or even) and all(_is_far(*pair) for pair in pairs))
     ):
         raise UnreadableInputError(
@@ -110,6 +111,10 @@ def _stands_apart(number: float, values: list[float]) -> bool:
     width = max(values) - min(values)
     beyond = not min(values) - width <= number <= max(values) + width
     return beyond or (number.is_integer() and not any(value.is_integer() for value in values))
+
+
+def _are_fractions(values: list[float]) -> bool:
+    return len(values) >= _FEWEST_COMPARED and not any(value.is_integer() for value in values)
 
 
 def _is_far(number: float, values: list[float]) -> bool:
