@@ -86,10 +86,12 @@ def test_a_real_row_is_kept_whatever_its_name(name):
     assert kept([*SHOPS, (name, 75, 1750), ("Total", 425, 10251)])[-2:] == ["Usk", name]
 
 
-def test_a_category_named_total_loses_no_row():
-    for seed in range(50):
+@pytest.mark.parametrize("most", [1, 9, 200])
+def test_a_category_named_total_loses_no_row(most):
+    names = ["Total", "Partial", "Average", "Max", ""]
+    for seed in range(30):
         draw = random.Random(seed)
-        rows = [(draw.choice(["Total", "Partial", ""]), draw.randint(1, 9), draw.randint(20, 80)) for _ in range(100)]
+        rows = [(draw.choice(names), draw.randint(0, most), draw.randint(0, most)) for _ in range(100)]
         assert len(kept(rows)) == 100, seed
 
 

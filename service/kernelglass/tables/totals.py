@@ -56,6 +56,9 @@ class Totals:
         self._numbers = [j for j, is_so in enumerate(numeric) if is_so][:_MOST_NUMBER_COLUMNS]
         self._labels = [j for j, is_so in enumerate(numeric) if j == 0 or not is_so][:_MOST_LABEL_COLUMNS]
         self._last_sampled = sample[-1].line if sample else 0
+        whole_rows = (row for row in reversed(sample) if len(row.cells) >= self._width)
+        ordinary = (row.line for row in whole_rows if not self._label(row.cells))
+        self._last_ordinary = next(ordinary, 0)
         self._whole = {j: _Tally() for j in self._numbers}
         self._group = {j: _Tally() for j in self._numbers}  # since the last total
         self._waiting: list[list[str]] = []
@@ -72,9 +75,9 @@ class Totals:
             label = self._label(row.cells)
             if label is None and row.line == self._last_sampled:
                 label = ""
-            if label is not None:
+            if label or (label == "" and self._may_be_sum(row.cells)):
                 self._add_up()
-                if self._sums_up(row.cells, label):
+                if self._sums_up(row, label):
                     self._group = {j: _Tally() for j in self._numbers}
                     self._found = self._just_found = True
                     self._count, self._first_line = self._count + 1, self._first_line or row.line
@@ -107,6 +110,11 @@ class Totals:
         self._unseen += len(plain.lines)
         return True
 
+    def _may_be_sum(self, cells: list[str]) -> bool:
+        """A quick test that needs no adding up, since blank labels are common."""
+        figures = self._figures(cells).items()
+        return any(not self._group[j].count or abs(value) > 2 * self._group[j].largest for j, value in figures)
+
     def _may_close(self, cells: list[str]) -> bool:
         if (label := self._label(cells)) is None:
             return False
@@ -130,16 +138,17 @@ class Totals:
     def _figures(self, cells: list[str]) -> dict[int, float]:
         return {j: value for j in self._numbers for value in _numbers_in([cells[j]], self._decimals[j])}
 
-    def _sums_up(self, cells: list[str], label: str) -> bool:
-        figures = self._figures(cells)
+    def _sums_up(self, row: Row, label: str) -> bool:
+        figures = self._figures(row.cells)
         if not figures:
             return False
-        if self._just_found and _is_bare(label) and label not in self._real:
+        if self._just_found and _is_bare(label) and self._closes(row.line, label):
             return True
-        return any(self._agree(cells, label, figures, tallies) for tallies in (self._group, self._whole))
+        return any(self._agree(row, label, figures, tallies) for tallies in (self._group, self._whole))
 
-    def _agree(self, cells: list[str], label: str, figures: dict[int, float], tallies: dict[int, _Tally]) -> bool:
-        sums = others = telling = striking = 0
+    def _agree(self, row: Row, label: str, figures: dict[int, float], tallies: dict[int, _Tally]) -> bool:
+        cells, line = row.cells, row.line
+        sums = others = telling = beyond = striking = exact = 0
         for j, value in figures.items():
             tally = tallies[j]
             if not tally.count:
@@ -151,20 +160,35 @@ class Totals:
                 sums += 1
                 unlike_a_row = not tally.least <= value <= tally.most and tally.count > (1 if label else 4)
                 telling += unlike_a_row
+                beyond += unlike_a_row and abs(value) > 2 * tally.largest
+                precise = abs(value) > 1000 * _rounding(cells[j])
+                exact += unlike_a_row and precise and math.isclose(value, tally.total)
                 striking += unlike_a_row and abs(value) > max(2 * tally.largest, 50 * slack)
-            elif tally.count > 2:
+            elif tally.count > (1 if self._found or _kind_of(label) == "sum" else 4):
                 known = [tally.total / tally.count, *((tally.least, tally.most) if label else ())]
                 others += any(abs(value - each) <= slack for each in known)
+        fitting = sums + others == len(figures)
         if not label:
             blank = not all(cells[j].strip() for j in self._labels)
-            return sums + others == len(figures) and (telling > 1 or (blank and striking > 0))
-        if label in self._real:
-            return striking > 0 and 2 * sums >= len(figures)
+            return fitting and (beyond > 1 or (blank and striking > 0))
         if _kind_of(label) == "other":
-            return others == len(figures) and _is_bare(label)
+            detailed = any(abs(value) > 20 * _rounding(cells[j]) for j, value in figures.items())
+            placed = self._just_found or (detailed and self._closes(line, label))
+            return others == len(figures) and _is_bare(label) and placed
+        if label in self._real:
+            return fitting and striking > 0
+        if self._closes(line, label):
+            return striking > 0 or (telling > 0 and 2 * (sums + others) > len(figures))
         if self._found and sums == len(figures):  # a group may have a single row
             return True
-        return striking > 0 or (telling > 0 and 2 * (sums + others) > len(figures))
+        # Small whole numbers add up by chance, so a subtotal needs more proof than the last row does.
+        return (
+            (striking > 0 and 2 * (sums + others) > len(figures)) or (sums == len(figures) and telling > 1) or exact > 0
+        )
+
+    def _closes(self, line: int, label: str) -> bool:
+        """Whether this label is new, and no ordinary row is known to follow it."""
+        return line > self._last_ordinary and label not in self._real
 
     def _is_doubtful(self, cells: list[str], label: str) -> bool:
         if not _is_bare(label) or not (figures := self._figures(cells)):
