@@ -45,3 +45,9 @@ def test_a_model_that_knows_no_units_does_not_guess(tmp_path, monkeypatch, rows,
 
 def test_day_numbers_need_a_decision(refusal):
     assert "--drop opened" in refusal(PLAIN.assign(opened=range(44200, 44600, 10)), "")
+
+
+def test_a_total_row_is_named_and_not_trained_on(train):
+    trained = train(pd.concat([PLAIN, PLAIN.sum().to_frame("Total").T]).reset_index(names="id"), "--kind linear")
+    assert trained.report["rows"] == 40
+    assert "Line 42 sums up other rows" in trained.output

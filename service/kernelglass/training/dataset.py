@@ -56,6 +56,7 @@ class Dataset:
     task_reason: str
     decisions: list[ColumnRole]
     units: dict[str, str]  # by feature, the currency or percent sign that its numbers had
+    totals_remark: str | None
 
     def lines_of(self, chosen: Vector) -> str:
         """Where the rows of the sample that a mask picks stand in the file."""
@@ -104,7 +105,8 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
     sample = Sample(frame.iloc[kept], targets, {column.name: column.type for column in features})
     ids = _ids(by_flag["--id-column"], kept, read.lines) if "--id-column" in by_flag else None
     units = {column.name: column.unit for column in features if column.unit}
-    return Dataset(sample, frame, read.lines, ids, target.name if target else None, task, reason, decisions, units)
+    name = target.name if target else None
+    return Dataset(sample, frame, read.lines, ids, name, task, reason, decisions, units, table.totals_remark)
 
 
 def _with_one_feature(table: Table, roles: Roles, structure: str) -> Roles:

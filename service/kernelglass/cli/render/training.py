@@ -30,6 +30,8 @@ def show_decisions(dataset: Dataset) -> None:
     click.echo(
         f"Rows: {len(dataset.sample):,}" + (f", and {skipped:,} skipped for want of a target" if skipped else "")
     )
+    if dataset.totals_remark:
+        click.echo(dataset.totals_remark)
     click.echo(f"Task: {dataset.task} ({dataset.task_reason})")
     click.echo("Columns (--type and --drop overrule these):")
     _show_table(list(_column_lines(dataset.decisions)))
