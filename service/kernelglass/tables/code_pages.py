@@ -1,4 +1,8 @@
-"""Which code page some words are in, where they are not Unicode."""
+"""Which code page some words are in, where they are not Unicode.
+
+charset-normalizer tells scripts apart, but not the Latin code pages in a table with a few accented words: there its
+best guess garbles about half of the Western European files.
+"""
 # ruff: noqa: RUF001
 
 import codecs
