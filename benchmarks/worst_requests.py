@@ -27,7 +27,7 @@ from sklearn.tree import DecisionTreeClassifier
 import kernelglass
 from benchmarks.processes import _family, _megabytes
 from benchmarks.report import block, conditions, table, verdict
-from kernelglass.settings import Settings
+from kernelglass.core.settings import Settings
 from tests.servers import serving
 
 MOST_MEGABYTES, WIDE = 1000, 1100

@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from kernelglass import checkpoints
-from kernelglass.budgets.admission import Admission, Lane
-from kernelglass.checkpoints import WATCH, ClientGoneError, Watch, checkpoint
+from kernelglass.core import checkpoints
+from kernelglass.core.checkpoints import WATCH, ClientGoneError, Watch, checkpoint
+from kernelglass.core.settings import Settings
 from kernelglass.errors import DeadlineExceededError, OverloadedError
-from kernelglass.settings import Settings
+from kernelglass.service.budgets.admission import Admission, Lane
 
 HEAVY, LIGHT = (10**10, 10), (10**4, 10)
 

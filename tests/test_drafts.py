@@ -7,7 +7,7 @@ import pytest
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass.batch.output_file import open_output
+from kernelglass.offline.scoring.output_file import open_output
 
 
 def write_output(folder):

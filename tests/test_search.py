@@ -17,11 +17,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import kernelglass
+from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError, TooLargeError, UnsupportedModelError, VerificationError
 from kernelglass.explain.options import INCLUDES, ExplainOptions
-from kernelglass.inference import Inference
 from kernelglass.registry.compiling import compiler
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 from tests.registry.conftest import InProcessChild
 

@@ -7,17 +7,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from kernelglass import inference, publishing
-from kernelglass.decoding import typed
+from kernelglass import publishing
+from kernelglass.core.decoding import typed
+from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.live import model_of
-from kernelglass.paths import local_path
 from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.publishing.gram import kernel_matrix
 from kernelglass.publishing.meaning import NO_COLUMNS, with_meaning
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
+from kernelglass.service import inference
 
 __all__ = ["LoadedModel", "Published", "gram", "load", "publish"]
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from kernelglass.batch import BatchError
-from kernelglass.batch.in_order import map_in_order, map_on_cores
+from kernelglass.offline.scoring import BatchError
+from kernelglass.offline.scoring.in_order import map_in_order, map_on_cores
 
 
 def with_process(number):

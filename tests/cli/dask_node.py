@@ -24,7 +24,7 @@ def hide(event, arguments):
 
 
 def watch_tasks():
-    from kernelglass.batch.cluster import _Remote
+    from kernelglass.offline.scoring.cluster import _Remote
 
     call, lives = _Remote.__call__, [1, 2]
 

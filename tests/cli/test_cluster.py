@@ -17,9 +17,9 @@ from click.testing import CliRunner
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass.batch import chunks, cluster
 from kernelglass.cli import main
 from kernelglass.errors import SettingsError
+from kernelglass.offline.scoring import chunks, cluster
 from kernelglass.tables import chunks as table_chunks
 from scripts.build_demos import fit_table
 from tests.oracles import penguins

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from kernelglass.batch import chunks
 from kernelglass.cli import main
+from kernelglass.offline.scoring import chunks
 from scripts.build_demos import fit_table
 from tests.oracles import blobs, penguins
 

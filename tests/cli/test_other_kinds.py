@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from kernelglass.batch.scoring import answer_columns
 from kernelglass.cli.render.explanation import describe_row
 from kernelglass.cli.render.layout import View
 from kernelglass.model.estimator import Traits
+from kernelglass.offline.scoring.scoring import answer_columns
 
 REPLY = {"predictions": ["c"], "scores": [[1.0, 2.0, 3.0]], "probabilities": [[0.1, 0.2, 0.7]]}
 SCORES = {"score_a": [1.0], "score_b": [2.0], "score_c": [3.0]}

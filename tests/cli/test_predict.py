@@ -20,9 +20,9 @@ from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from kernelglass.batch import chunks, in_order
-from kernelglass.batch.scoring import free_names
 from kernelglass.cli import main
+from kernelglass.offline.scoring import chunks, in_order
+from kernelglass.offline.scoring.scoring import free_names
 from scripts.build_demos import fit_table
 from tests.oracles import penguins
 from tests.servers import PATIENCE_SECONDS
@@ -141,7 +141,7 @@ def test_formulas_stay_text_and_accents_get_a_mark(run):
 
 def test_a_late_accent_gets_its_mark_too(run, monkeypatch):
     monkeypatch.setattr(chunks, "_MOST_ROWS", 100)
-    monkeypatch.setattr("kernelglass.batch.output_file._BLOCK", 1000)
+    monkeypatch.setattr("kernelglass.offline.scoring.output_file._BLOCK", 1000)
     text = CLEAN.replace(",0250\n", ",é\n")
     run("svm", text, "-o", "out.csv")
     assert Path("out.csv").read_text(encoding="utf-8") == "\ufeff" + run("svm", text).stdout

@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import OneClassSVM
 
-from kernelglass.batch import chunks, scored_parquet
 from kernelglass.cli import main
+from kernelglass.offline.scoring import chunks, scored_parquet
 from kernelglass.tables import parquet
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["a", "b"])

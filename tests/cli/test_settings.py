@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from kernelglass.core.settings import FLAGS, OPTIONS, Settings, flag_of, load_settings, unknown_variables, variable_of
 from kernelglass.errors import SettingsError
-from kernelglass.settings import FLAGS, OPTIONS, Settings, flag_of, load_settings, unknown_variables, variable_of
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "settings.md"
 INTRODUCTION = """\

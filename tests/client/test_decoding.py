@@ -1,4 +1,4 @@
-from kernelglass.decoding import typed
+from kernelglass.core.decoding import typed
 from kernelglass.results import Change, Counterfactual, Example, Leaf, SparseVector
 
 

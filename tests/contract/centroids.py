@@ -6,13 +6,13 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import validate_data
 
-from kernelglass.arrays import Dense, dense
 from kernelglass.client.verification import CHECKS_BY_KIND
+from kernelglass.core.arrays import Dense, dense
+from kernelglass.core.parts import part
 from kernelglass.explain.family import Family
 from kernelglass.families import FAMILIES
 from kernelglass.formats.sklearn.estimators import ESTIMATORS
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
-from kernelglass.parts import part
 
 
 class ClassMeans(ClassifierMixin, BaseEstimator):

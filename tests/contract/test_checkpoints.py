@@ -12,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass import inference
-from kernelglass.checkpoints import WATCH
+from kernelglass.core.checkpoints import WATCH
 from kernelglass.explain.options import INCLUDES, ExplainOptions
-from kernelglass.features.steps import text as text_steps
-from kernelglass.features.steps import token_pattern
+from kernelglass.inputs.steps import text as text_steps
+from kernelglass.inputs.steps import token_pattern
 from kernelglass.numerics.structured import KERNELS
+from kernelglass.service import inference
 from tests.contract.cases import BARE, fit
 from tests.structured.samples import samples
 

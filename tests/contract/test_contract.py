@@ -16,12 +16,12 @@ import pytest
 from click.testing import CliRunner
 
 import kernelglass
-from kernelglass.budgets.costs import explanation_cost
 from kernelglass.cli.render.explanation import WORKING_BY_KIND
 from kernelglass.errors import InvalidInputError, VerificationError
 from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.families import FAMILIES
 from kernelglass.registry.compiling import compiler
+from kernelglass.service.budgets.costs import explanation_cost
 from tests.contract import centroids
 from tests.contract.cases import CASES, NAMES, fit
 from tests.frozen.surfaces import COMMAND_LINE, http_client

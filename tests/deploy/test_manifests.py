@@ -10,8 +10,8 @@ import yaml
 from kubernetes_validate import ValidationError, validate
 
 from kernelglass import Client
+from kernelglass.core.settings import Settings, load_settings, unknown_variables
 from kernelglass.errors import SettingsError
-from kernelglass.settings import Settings, load_settings, unknown_variables
 from kernelglass.web.access import check_exposure
 
 ROOT = Path(__file__).parents[2]

@@ -18,11 +18,11 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
 
 import kernelglass
-from kernelglass.batch import chunks
 from kernelglass.cli import main
-from kernelglass.evaluation import quality
-from kernelglass.evaluation.labels import ClassFinder
-from kernelglass.evaluation.sampling import Sample
+from kernelglass.offline.evaluation import quality
+from kernelglass.offline.evaluation.labels import ClassFinder
+from kernelglass.offline.evaluation.sampling import Sample
+from kernelglass.offline.scoring import chunks
 from kernelglass.registry import open_path
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.refusals import without_refused
+from kernelglass.inputs.refusals import without_refused
 
 
 def in_two_stages(rows):

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import kernelglass
-from kernelglass import inference
 from kernelglass.errors import InvalidInputError, ModelFileError
 from kernelglass.formats.native import MANIFEST, manifest_checksum, native_files, read_native
 from kernelglass.registry import ModelSettings, Served
+from kernelglass.service import inference
 
 KEPT = Path(__file__).parents[1] / "data" / "native"
 ODD_VALUES = [None, True, -1, 0, 1, 7, 10**12, 0.5, 1e308, "", "text", "category", [], [0], {}, {"float": "nan"}]

@@ -8,9 +8,9 @@ import pytest
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from kernelglass.core.parts import derived, later, part
+from kernelglass.core.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
 from kernelglass.errors import ModelFileError
-from kernelglass.parts import derived, later, part
-from kernelglass.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
 
 
 @part("test.store.sample")

@@ -9,10 +9,11 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 from scipy.sparse import csr_array
 
+from kernelglass.core.parts import CLASS_OF, derived_names, is_later
+from kernelglass.core.parts.store import write_parts
+
 # Importing the artifact's reader registers every part that an artifact can hold.
 from kernelglass.formats.native import read_native, write_native
-from kernelglass.parts import CLASS_OF, derived_names, is_later
-from kernelglass.parts.store import write_parts
 
 _PLAIN = {
     NoneType: "null",

@@ -3,10 +3,10 @@
 from dataclasses import fields
 
 from kernelglass.cli import main
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings, variable_of
 from kernelglass.registry import Registry
 from kernelglass.registry.model_settings import ModelSettings
-from kernelglass.settings import Settings, variable_of
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 
 COMMAND_LINE = main

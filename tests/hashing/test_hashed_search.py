@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from kernelglass.core.parts import verify
 from kernelglass.errors import ModelFileError
 from kernelglass.numerics.distances import EUCLIDEAN, CosineDistance
 from kernelglass.numerics.hashing import compiled, search, tuning
 from kernelglass.numerics.hashing.drawing import draw_planes, grid_for, principal_axes
 from kernelglass.numerics.hashing.index import HashIndex, most_alike
 from kernelglass.numerics.hashing.planes import LEVELS, MOST_AXES, WIDEST, Grid, Planes
-from kernelglass.parts import verify
 
 METRICS = {"euclidean": EUCLIDEAN, "cosine": CosineDistance()}
 

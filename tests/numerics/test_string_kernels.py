@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from kernelglass.core.parts.store import read_parts, write_parts
 from kernelglass.errors import ModelFileError
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import KernelOptionError, UnfitValueError
 from kernelglass.numerics.structured.strings import alignments, mismatch, spectrum, subsequence, weighted_degree, words
-from kernelglass.parts.store import read_parts, write_parts
 from tests.oracles import compiled_peer
 
 

@@ -9,11 +9,11 @@ from itertools import product
 import numpy as np
 import pytest
 
+from kernelglass.core.parts.store import read_parts, write_parts
 from kernelglass.numerics.structured import counting, kernel_from
 from kernelglass.numerics.structured.graphs import reading
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.trees import fragments
-from kernelglass.parts.store import read_parts, write_parts
 from tests.oracles import compiled_peer
 
 DOG, CAT = "(S (NP (D the) (N dog)) (V runs))", "(S (NP (D the) (N cat)) (V runs))"

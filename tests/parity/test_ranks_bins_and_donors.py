@@ -24,11 +24,11 @@ from sklearn.preprocessing import (
 from sklearn.svm import SVC
 
 from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError
-from kernelglass.features.batch import Batch
-from kernelglass.features.steps.donors import ImputeFromDonors
-from kernelglass.features.steps.quantiles import Quantiles
 from kernelglass.formats.pickle import read_pickle
 from kernelglass.formats.sklearn import model_from_records
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.steps.donors import ImputeFromDonors
+from kernelglass.inputs.steps.quantiles import Quantiles
 from tests.oracles import assert_same_answers, blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -20,8 +20,8 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OneHotEncod
 from sklearn.svm import SVC
 
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.features.steps import text, token_pattern
 from kernelglass.formats.sklearn.steps import stop_words
+from kernelglass.inputs.steps import text, token_pattern
 from tests.oracles import assert_same_answers
 from tests.parity.test_pipelines import assert_examples_are_true
 

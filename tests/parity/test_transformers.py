@@ -28,9 +28,9 @@ from sklearn.preprocessing import (
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from kernelglass.errors import InvalidInputError
-from kernelglass.features.batch import Batch
-from kernelglass.features.steps.curves import FUNCTIONS
-from kernelglass.features.steps.polynomial import Polynomial
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.steps.curves import FUNCTIONS
+from kernelglass.inputs.steps.polynomial import Polynomial
 from tests.oracles import assert_same_answers, blobs, penguins
 from tests.parity.test_pipelines import assert_examples_are_true
 

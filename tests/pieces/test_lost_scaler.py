@@ -16,9 +16,9 @@ from sklearn.svm import SVC, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import kernelglass
+from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
-from kernelglass.inference import Inference
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 from tests.pieces.ways import pickled
 

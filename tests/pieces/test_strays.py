@@ -20,8 +20,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
-from kernelglass import inference
 from kernelglass.errors import ModelFileError
+from kernelglass.service import inference
 from tests.oracles import libsvm
 from tests.pieces.ways import CODES, COLUMNS, FRAME, PRICE, WORDS, X, fit, pickled
 

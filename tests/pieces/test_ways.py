@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernelglass import inference
+from kernelglass.service import inference
 from tests.pieces.ways import all_ways
 
 WAYS = all_ways()

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
+from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry, watch
 from kernelglass.registry.compiling import child, compiler
 from kernelglass.registry.shared import Shared
-from kernelglass.settings import Settings
 
 
 class InProcessChild:

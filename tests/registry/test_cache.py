@@ -7,11 +7,11 @@ import signal
 import numpy as np
 import pytest
 
-from kernelglass import inference
 from kernelglass.errors import ModelFailedError, NotReadyError
 from kernelglass.registry.compiling import child
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.identity import ChangedError, stamp_of
+from kernelglass.service import inference
 from tests.registry.folders import errors, eventually, model_bytes, put
 
 

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
 
-from kernelglass import inference
 from kernelglass.cli import main
 from kernelglass.registry import open_path
+from kernelglass.service import inference
 from tests.registry.folders import put
 
 ROWS = np.random.default_rng(0).uniform(1000, 2000, (20, 3)).round(3)

@@ -14,11 +14,11 @@ from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
 
 import kernelglass
-from kernelglass import inference
 from kernelglass.cli import main
 from kernelglass.registry import ModelSettings, open_path
 from kernelglass.registry.feature_names import fitted_to
 from kernelglass.registry.shared import SharedRecord
+from kernelglass.service import inference
 from tests.registry.folders import eventually, put
 
 STRICT = b'explain = false\nredact = ["x0", "x1"]'

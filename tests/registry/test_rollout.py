@@ -18,9 +18,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
-from kernelglass import inference
 from kernelglass.cli import main
 from kernelglass.errors import NotReadyError
+from kernelglass.service import inference
 from tests.registry.folders import eventually, put
 
 ROWS, CODES = load_wine(return_X_y=True)

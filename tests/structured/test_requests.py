@@ -13,13 +13,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import kernelglass
+from kernelglass.core.settings import Settings
 from kernelglass.explain.options import INCLUDES
-from kernelglass.inference import Inference
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import Index, Table
 from kernelglass.registry import Registry
 from kernelglass.registry.compiling import compiler
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 from tests.registry.conftest import InProcessChild
 from tests.structured.samples import as_text, chain, samples

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from kernelglass.errors import KernelglassError
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.schema import Feature
 from kernelglass.tables import chunks, delimited, open_table, table
 from kernelglass.tables.for_model import read_chunk
 from kernelglass.tables.instances import InstanceReader

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 import kernelglass
-from kernelglass.charsets import reading_text
 from kernelglass.cli import main
+from kernelglass.core.charsets import reading_text
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables import open_table
 

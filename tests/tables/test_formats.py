@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from kernelglass.errors import UnreadableInputError
+from kernelglass.offline.training.dataset import read_dataset
+from kernelglass.offline.training.recipe import Roles
 from kernelglass.tables import open_table
-from kernelglass.training.dataset import read_dataset
-from kernelglass.training.recipe import Roles
 
 
 def read(source, **options):

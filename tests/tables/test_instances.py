@@ -1,7 +1,7 @@
 import pytest
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.schema import Feature
 from kernelglass.tables import open_table
 from kernelglass.tables.instances import InstanceReader
 

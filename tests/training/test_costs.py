@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
 from kernelglass.cli import main
-from kernelglass.training.thresholds import cheapest_cut
+from kernelglass.offline.training.thresholds import cheapest_cut
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=300)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kernelglass.training import checks
+from kernelglass.offline.training import checks
 
 RANDOM = np.random.default_rng(0)
 GOOD = np.arange(40) % 2 == 0

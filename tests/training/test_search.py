@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from kernelglass.training import search
+from kernelglass.offline.training import search
 from tests.oracles import blobs
 
 ROWS, LABELS, _ = blobs(rows=80, width=3)

@@ -16,8 +16,8 @@ from kernelglass.cli import main
 from kernelglass.client.structures import kernel_value
 from kernelglass.errors import VerificationError
 from kernelglass.numerics.structured import KERNELS
-from kernelglass.training import checks, structured
-from kernelglass.training.recipe import STRUCTURED_KERNELS
+from kernelglass.offline.training import checks, structured
+from kernelglass.offline.training.recipe import STRUCTURED_KERNELS
 from scripts.demo_structures import molecule, promoter, sentence
 
 MAKERS = {"string": (promoter, "promoter"), "tree": (sentence, "passive"), "graph": (molecule, "acid")}

@@ -6,9 +6,9 @@ from sklearn.datasets import load_iris
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 
 

@@ -7,11 +7,11 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from kernelglass.core.settings import Settings, load_settings
 from kernelglass.errors import SettingsError
 from kernelglass.explain.options import INCLUDES
-from kernelglass.inference import Inference
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings, load_settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 
 OPEN = {"/", "/ui/api.js", "/docs", "/docs/swagger-ui.css", "/openapi.json", "/v2", "/ping", "/health"}

@@ -10,9 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.svm import SVC, SVR, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 from tests.scraping import total
 

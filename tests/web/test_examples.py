@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 from kernelglass.web.docs import openapi
 

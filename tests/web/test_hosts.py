@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from kernelglass.cli import main
+from kernelglass.core.settings import Settings
 from kernelglass.errors import SettingsError
-from kernelglass.settings import Settings
 from kernelglass.web.access import check_exposure
 
 OWN = ["localhost:8000", "LOCALHOST.", "127.0.0.1", "192.0.2.1:80", "[::1]:8000", "my_service:8000", "app.localhost"]

@@ -7,9 +7,9 @@ import joblib
 import pytest
 from sklearn.svm import SVC
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 from kernelglass.web.monitoring import metrics
 from tests.scraping import total

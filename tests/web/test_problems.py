@@ -1,8 +1,8 @@
 import pytest
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
 
 ROW = {"instances": [[3, 0]]}

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from kernelglass.budgets.admission import Admission, Lane
-from kernelglass.settings import Settings
+from kernelglass.core.settings import Settings
+from kernelglass.service.budgets.admission import Admission, Lane
 from kernelglass.web.server import rota
 from kernelglass.web.server.connection import Capacity, Connection
 

@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass.budgets.memory_budget import MemoryBudget
+from kernelglass.core.settings import Settings
 from kernelglass.errors import OverloadedError, TooLargeError, UnreadableInputError
-from kernelglass.features.steps import token_pattern
-from kernelglass.inference import ExplainOptions, Inference
-from kernelglass.settings import Settings
+from kernelglass.inputs.steps import token_pattern
+from kernelglass.service.budgets.memory_budget import MemoryBudget
+from kernelglass.service.inference import ExplainOptions, Inference
 from kernelglass.tables import open_table
 from kernelglass.web.bodies import json_bytes, parse_json
 from kernelglass.web.protocols import csv_bodies

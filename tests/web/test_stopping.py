@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass import checkpoints
-from kernelglass.budgets.admission import STEP_ASIDE
+from kernelglass.core import checkpoints
 from kernelglass.errors import DeadlineExceededError
-from kernelglass.inference import ExplainOptions, Inference
+from kernelglass.service.budgets.admission import STEP_ASIDE
+from kernelglass.service.inference import ExplainOptions, Inference
 from kernelglass.web.posts import GONE_KEY
 from kernelglass.web.server.connection import Capacity, Connection
 from tests.faults import read_to_end

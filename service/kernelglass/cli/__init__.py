@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from kernelglass import __version__
-from kernelglass.batch import BatchError
 from kernelglass.cli.evaluate import evaluate
 from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
@@ -15,6 +14,7 @@ from kernelglass.cli.render.text import printable
 from kernelglass.cli.serve import serve
 from kernelglass.cli.train import train
 from kernelglass.errors import KernelglassError
+from kernelglass.offline.scoring import BatchError
 
 
 class _Commands(click.Group):

@@ -10,7 +10,7 @@ import click
 
 from kernelglass.cli.flags import PathParamType, encoding_flag, force_flag, open_model, setting_flags
 from kernelglass.cli.render.text import tell
-from kernelglass.paths import local_path
+from kernelglass.core.paths import local_path
 
 _FILE = PathParamType(dir_okay=False, readable=False, allow_dash=True)
 
@@ -54,13 +54,13 @@ def evaluate(
             'Evaluating needs scikit-learn. In the project\'s folder, run: pip install ".[train]"'
         )
     served, _ = open_model(name, version, demo, flags)
-    from kernelglass.batch.earlier_output import holds_report
-    from kernelglass.batch.output_file import open_output
     from kernelglass.cli.render.evaluation import report_lines
     from kernelglass.cli.render.progress import staged_progress
-    from kernelglass.evaluation.run import Question, evaluate_file
-    from kernelglass.evaluation.views.outline import outline
-    from kernelglass.evaluation.views.page import page
+    from kernelglass.offline.evaluation.run import Question, evaluate_file
+    from kernelglass.offline.evaluation.views.outline import outline
+    from kernelglass.offline.evaluation.views.page import page
+    from kernelglass.offline.scoring.earlier_output import holds_report
+    from kernelglass.offline.scoring.output_file import open_output
     from kernelglass.registry import open_path
 
     other = None

@@ -14,7 +14,7 @@ from kernelglass.cli.render.text import tell
 from kernelglass.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from kernelglass.inference import ExplainOptions
+    from kernelglass.service.inference import ExplainOptions
 
 
 @click.command()
@@ -66,16 +66,16 @@ def explain(
     if show and as_json:
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
     served, workers = open_model(name, version, demo, flags)
-    from kernelglass.batch.earlier_output import holds_explanations
-    from kernelglass.batch.explaining import Explainer, rows_at_a_time
-    from kernelglass.batch.in_order import map_on_cores
-    from kernelglass.batch.output_file import open_output
-    from kernelglass.batch.run import Run, open_data
-    from kernelglass.batch.selection import Selection
     from kernelglass.cli.render.explanation import describe_row, features_to_show
     from kernelglass.cli.render.layout import View
     from kernelglass.cli.render.progress import file_progress
-    from kernelglass.inference import card
+    from kernelglass.offline.scoring.earlier_output import holds_explanations
+    from kernelglass.offline.scoring.explaining import Explainer, rows_at_a_time
+    from kernelglass.offline.scoring.in_order import map_on_cores
+    from kernelglass.offline.scoring.output_file import open_output
+    from kernelglass.offline.scoring.run import Run, open_data
+    from kernelglass.offline.scoring.selection import Selection
+    from kernelglass.service.inference import card
     from kernelglass.tables.chunks import chunked
     from kernelglass.tables.for_model import read_whole
 
@@ -108,7 +108,7 @@ def explain(
 
 
 def _options(**given: Any) -> "ExplainOptions":
-    from kernelglass.inference import ExplainOptions
+    from kernelglass.service.inference import ExplainOptions
 
     try:
         return ExplainOptions(**{name: value for name, value in given.items() if value is not None})

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kernelglass
-from kernelglass.charsets import known_encoding, reading_text
 from kernelglass.cli.render.text import tell
+from kernelglass.core.charsets import known_encoding, reading_text
+from kernelglass.core.paths import local_path
+from kernelglass.core.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
 from kernelglass.errors import SettingsError
-from kernelglass.paths import local_path
-from kernelglass.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
 
 if TYPE_CHECKING:
     from kernelglass.registry import Served

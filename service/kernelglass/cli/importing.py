@@ -7,9 +7,9 @@ import click
 from kernelglass.cli.flags import PathParamType, baseline_flag, encoding_flag, index_flags, threshold_flags
 from kernelglass.cli.meaning_flags import meaning_flags
 from kernelglass.cli.render.text import naming_data_file, printable, tell
+from kernelglass.core.paths import local_path
+from kernelglass.core.settings import load_settings
 from kernelglass.errors import ModelFileError
-from kernelglass.paths import local_path
-from kernelglass.settings import load_settings
 
 _FILE = PathParamType(exists=True, dir_okay=False)
 

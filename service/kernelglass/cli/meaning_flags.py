@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from kernelglass.cli.render.text import printable
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

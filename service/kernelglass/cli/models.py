@@ -14,9 +14,9 @@ from kernelglass.cli.render.text import printable, tell
 def models(demo: bool, **flags: str | None) -> None:
     """List the models in a folder. Exits non-zero if a version is broken."""
     settings = settings_from(flags, demo)
-    from kernelglass.inference import Inference
     from kernelglass.registry import Registry
     from kernelglass.registry.scan import VersionKey
+    from kernelglass.service.inference import Inference
 
     logging.getLogger("kernelglass").addHandler(logging.NullHandler())  # what it would log is told below
     registry = Registry(settings)

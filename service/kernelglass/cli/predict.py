@@ -41,7 +41,7 @@ def predict(
     Writes the columns of DATA, then "prediction", any scores, probabilities or neighbours, and "warnings".
     The output is CSV, or Parquet if -o ends in .parquet. DATA may be - for a pipe.
     """
-    from kernelglass.batch.output_file import format_suffix
+    from kernelglass.offline.scoring.output_file import format_suffix
 
     suffix = "" if output is None else format_suffix(output)
     if suffix in _OTHER_FORMATS:
@@ -49,19 +49,19 @@ def predict(
     if scheduler is not None and flags["workers"] is not None:
         raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
-    from kernelglass.batch.chunks import chunk_size
-    from kernelglass.batch.cluster import open_cluster
-    from kernelglass.batch.earlier_output import refuse_losing_totals, scoring_may_replace
-    from kernelglass.batch.in_order import map_on_cores
-    from kernelglass.batch.run import Run, counted, open_data
-    from kernelglass.batch.scored_csv import CsvScorer, open_scored_csv
-    from kernelglass.batch.scoring import VERSION_COLUMNS, Scorer, answer_columns
-    from kernelglass.budgets.costs import prediction_work
     from kernelglass.cli.render.progress import file_progress
-    from kernelglass.features.notes import quoted
-    from kernelglass.inference import gives_distances, hidden_features
+    from kernelglass.inputs.notes import quoted
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
+    from kernelglass.offline.scoring.chunks import chunk_size
+    from kernelglass.offline.scoring.cluster import open_cluster
+    from kernelglass.offline.scoring.earlier_output import refuse_losing_totals, scoring_may_replace
+    from kernelglass.offline.scoring.in_order import map_on_cores
+    from kernelglass.offline.scoring.run import Run, counted, open_data
+    from kernelglass.offline.scoring.scored_csv import CsvScorer, open_scored_csv
+    from kernelglass.offline.scoring.scoring import VERSION_COLUMNS, Scorer, answer_columns
+    from kernelglass.service.budgets.costs import prediction_work
+    from kernelglass.service.inference import gives_distances, hidden_features
     from kernelglass.tables.chunks import chunked
 
     if include and (reason := why_no_std(served.model, hidden_features(served))):
@@ -77,7 +77,7 @@ def predict(
         if output is not None and suffix == ".parquet":
             if not find_spec("pyarrow"):
                 raise SettingsError('Parquet needs pyarrow. In the project\'s folder, run: pip install ".[parquet]"')
-            from kernelglass.batch.scored_parquet import ParquetScorer, open_scored_parquet
+            from kernelglass.offline.scoring.scored_parquet import ParquetScorer, open_scored_parquet
 
             scorer = ParquetScorer(*parts, inputs_as_text=table.parquet_file is None)
             scored_file = open_scored_parquet(output, may_replace, force, scorer, table.parquet_file)

@@ -5,7 +5,7 @@ import os
 import click
 
 from kernelglass.cli.flags import setting_flags, settings_from, use_one_blas_thread
-from kernelglass.settings import FLAGS, variable_of
+from kernelglass.core.settings import FLAGS, variable_of
 
 
 @click.command()

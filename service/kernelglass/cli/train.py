@@ -21,8 +21,17 @@ from kernelglass.cli.flags import (
     threshold_flags,
 )
 from kernelglass.cli.render.text import naming_data_file, printable
-from kernelglass.settings import load_settings
-from kernelglass.training.recipe import FEATURE_TYPES, KERNELS, KINDS, METRICS, STRUCTURED_KERNELS, TASKS, Recipe, Roles
+from kernelglass.core.settings import load_settings
+from kernelglass.offline.training.recipe import (
+    FEATURE_TYPES,
+    KERNELS,
+    KINDS,
+    METRICS,
+    STRUCTURED_KERNELS,
+    TASKS,
+    Recipe,
+    Roles,
+)
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 _TRIALS_AHEAD = 64  # trials are small to send and uneven in length, and a long one must not leave workers idle
@@ -179,14 +188,14 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         )
     from joblib import cpu_count
 
-    from kernelglass.batch.cluster import open_cluster
     from kernelglass.cli.render.progress import staged_progress
     from kernelglass.cli.render.training import show_decisions, show_report
+    from kernelglass.offline.scoring.cluster import open_cluster
+    from kernelglass.offline.training.dataset import read_dataset
+    from kernelglass.offline.training.run import train_model, training_data
+    from kernelglass.offline.training.structured import kernel_of
     from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import with_baseline_file
-    from kernelglass.training.dataset import read_dataset
-    from kernelglass.training.run import train_model, training_data
-    from kernelglass.training.structured import kernel_of
 
     check_name(name)
     recall = recall_asked(index, recall)

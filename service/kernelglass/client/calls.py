@@ -8,7 +8,7 @@ from urllib.parse import quote
 from kernelglass.client.batches import answer_in_batches
 from kernelglass.client.instances import plain, rows_of
 from kernelglass.client.transport import Transport
-from kernelglass.decoding import typed
+from kernelglass.core.decoding import typed
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.results import ExplainResult, PredictResult
 

@@ -13,7 +13,7 @@ from kernelglass.client import (
     tree_checks,
     verdict_checks,
 )
-from kernelglass.decoding import typed
+from kernelglass.core.decoding import typed
 from kernelglass.errors import Fault, VerificationError
 from kernelglass.results import ExplainResult, Explanation
 

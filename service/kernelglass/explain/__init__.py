@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, blocks
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Matrix, blocks
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain import counterfactual, summary
 from kernelglass.explain.examples import Entry, vectors_of
@@ -20,8 +20,8 @@ from kernelglass.explain.step_back import add_steps_back
 from kernelglass.explain.verdict import add_verdict
 from kernelglass.explain.withholding import withhold
 from kernelglass.explain.words import MOST_PLACES, Words
-from kernelglass.features.batch import Batch
-from kernelglass.features.rows import as_list
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.rows import as_list
 from kernelglass.model import Model, answering
 from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kernelglass.arrays import Matrix
+from kernelglass.core.arrays import Matrix
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.model import Model

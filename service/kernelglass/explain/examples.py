@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Matrix, Vector, dense, entries, is_sparse, row_size
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Matrix, Vector, dense, entries, is_sparse, row_size
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
 from kernelglass.model import Member, Model

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.explain.options import at_most
 
 _AROUND_ZERO = np.array([0, np.nextafter(0, 1)])

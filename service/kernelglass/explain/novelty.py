@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import complete_rows
+from kernelglass.core.arrays import complete_rows
 from kernelglass.explain.request import Request
 from kernelglass.model.answering import Answer
 from kernelglass.model.novelty import NEIGHBORS

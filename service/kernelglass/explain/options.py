@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.lookup import K_OPTION
 
 INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std", "words")

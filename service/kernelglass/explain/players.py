@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.features.wider import SURPLUS_COLUMN
+from kernelglass.core.arrays import Vector
+from kernelglass.inputs.wider import SURPLUS_COLUMN
 from kernelglass.model import MIXED, Member, Model
 
 _NUMBERED = re.compile(r" \(column \d+\)\Z")

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.features.steps.donors import ImputeFromDonors
+from kernelglass.core.arrays import Vector
+from kernelglass.core.parts import walk
+from kernelglass.inputs.steps.donors import ImputeFromDonors
 from kernelglass.model import Member, Model
-from kernelglass.parts import walk
 
 
 def redacted_columns(model: Model, member: Member, hidden: Collection[str]) -> Vector:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kernelglass.arrays import Matrix
+from kernelglass.core.arrays import Matrix
 from kernelglass.explain.options import ExplainOptions, at_most
-from kernelglass.features.batch import Batch
+from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
 from kernelglass.model.deciding.ensembles import OneMember

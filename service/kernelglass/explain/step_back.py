@@ -1,9 +1,9 @@
 """How a regression's answer gets from the transformed units of its working to the user's own."""
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.summary import number
-from kernelglass.features.batch import Batch
+from kernelglass.inputs.batch import Batch
 from kernelglass.model.answering import way_back
 from kernelglass.model.target import TargetTransform
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.rounding import NEGLIGIBLE, adding_up, sum_decimals
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.notes import listed, quoted
 
 
 def number(value: float, sign: str = "", digits: int = 3) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.model.deciding.turns import turns_of
 from kernelglass.model.estimator import Outcome

@@ -6,7 +6,7 @@ from itertools import islice
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import word_of
 from kernelglass.explain.request import Request
-from kernelglass.features.steps.text_places import Place, places
+from kernelglass.inputs.steps.text_places import Place, places
 
 MOST_PLACES = 3000  # in one text
 _MOST_CHARACTERS = 20_000

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelglass.core.parts import require, verify
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import mlflow, mlserver
 from kernelglass.formats.compression import open_decompressed
@@ -21,7 +22,6 @@ from kernelglass.formats.strays.needs import Needs
 from kernelglass.formats.strays.step_files import Kind
 from kernelglass.formats.strays.verdict import can_be_joined, is_lacking, refusal
 from kernelglass.model import Model
-from kernelglass.parts import require, verify
 
 __all__ = ["as_file_errors", "files_read", "holds_estimator", "read_model"]
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from kernelglass.core.parts.store import ARRAY_FILE_NAME
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import mlflow, mlserver
 from kernelglass.formats.file_names import (
@@ -18,7 +19,6 @@ from kernelglass.formats.native import MANIFEST, native_files
 from kernelglass.formats.pieces.piece import only_reports, words_of
 from kernelglass.formats.strays.finding import Stray, Tie, strays_near
 from kernelglass.formats.strays.step_files import names_a_step
-from kernelglass.parts.store import ARRAY_FILE_NAME
 
 
 def _file_names(folder: Path) -> list[str]:

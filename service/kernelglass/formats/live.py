@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from kernelglass.drafts import draft_at
+from kernelglass.core.drafts import draft_at
+from kernelglass.core.parts import verify
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.formats import as_file_errors, read_model
 from kernelglass.formats.pickle import read_pickle
@@ -16,7 +17,6 @@ from kernelglass.formats.pieces import Choices
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.model import Model
-from kernelglass.parts import verify
 
 
 def model_of(estimator: Any) -> Model:

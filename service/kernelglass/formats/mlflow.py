@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from kernelglass.errors import ModelFileError, UnsupportedModelError
-from kernelglass.features.notes import listed, quoted
 from kernelglass.formats import limits
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 DESCRIPTION = "MLmodel"

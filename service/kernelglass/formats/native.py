@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.parts import require, verify
+from kernelglass.core.parts.store import ARRAY_FILE_NAME, read_parts, write_parts
 from kernelglass.errors import KernelglassError, ModelFileError
-from kernelglass.features.schema import is_plain
 from kernelglass.formats.limits import MAX_BYTES, MAX_DEPTH, MAX_OBJECTS, past_limit
 from kernelglass.formats.native_trial import try_out
+from kernelglass.inputs.schema import is_plain
 from kernelglass.model import Model
-from kernelglass.parts import require, verify
-from kernelglass.parts.store import ARRAY_FILE_NAME, read_parts, write_parts
 
 MANIFEST = "manifest.json"
 FORMAT = 1

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES
+from kernelglass.core.arrays import BLOCK_VALUES
+from kernelglass.core.parts import require
 from kernelglass.errors import InvalidInputError
 from kernelglass.families import FAMILIES
-from kernelglass.features.batch import Batch
-from kernelglass.features.refusals import without_refused
-from kernelglass.features.schema import UNSEEN
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.refusals import without_refused
+from kernelglass.inputs.schema import UNSEEN
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
-from kernelglass.parts import require
 
 
 def try_out(model: Model) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Matrix, Vector, blocks
-from kernelglass.checkpoints import checked, checkpoint
-from kernelglass.features.batch import Batch
+from kernelglass.core.arrays import BLOCK_VALUES, Matrix, Vector, blocks
+from kernelglass.core.checkpoints import checked, checkpoint
+from kernelglass.inputs.batch import Batch
 from kernelglass.model.estimator import Outcome, Trace
 from kernelglass.model.model import Model
 from kernelglass.model.pipeline import OVERFLOW

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, entries
+from kernelglass.core.arrays import Matrix, entries
+from kernelglass.core.parts import part, require
 from kernelglass.model.member import Member
-from kernelglass.parts import part, require
 
 
 @part("baseline")

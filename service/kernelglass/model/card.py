@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import dense
+from kernelglass.core.arrays import dense
 from kernelglass.model.conventions import Conventions
 from kernelglass.model.model import Model
 

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelglass.checkpoints import checked
-from kernelglass.features.notes import quoted
-from kernelglass.features.strings import Strings
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
+from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.strings import Strings
 from kernelglass.numerics.structured.graphs import molecules
 from kernelglass.numerics.structured.graphs.graph import Graph
 from kernelglass.numerics.structured.graphs.smiles import is_smiles, read_smiles
 from kernelglass.numerics.structured.kernel import StructuredKernel, UnfitValueError
 from kernelglass.numerics.structured.trees.brackets import Tree
-from kernelglass.parts import part
 
 # Shares of new labels in an ordinary value. Below the first the set is all but complete, as DNA's letters are.
 # Above the second, as with words, an ordinary value may well be mostly new.

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks
 from kernelglass.model.structures import Structures
 from kernelglass.numerics.distances import EUCLIDEAN, Metric
 from kernelglass.numerics.search.nearest import Search

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, squared_norms
-from kernelglass.checkpoints import checked
-from kernelglass.features.batch import Batch
-from kernelglass.features.wider import FIRST_INDEX_ADVICE, WideBatch
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, squared_norms
+from kernelglass.core.checkpoints import checked
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.wider import FIRST_INDEX_ADVICE, WideBatch
 
 # The log odds for the other reading at which a row is refused, if it begins with 0 and if it does not.
 _ODDS_AFTER_ZERO, _ODDS_OTHERWISE = 6, 20

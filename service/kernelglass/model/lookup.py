@@ -3,8 +3,8 @@
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.cells import plain
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.cells import plain
+from kernelglass.inputs.notes import quoted
 from kernelglass.model.model import Model
 
 K_OPTION = "Search: how many neighbours to find. Default: the card's k."

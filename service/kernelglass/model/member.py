@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Matrix, Vector, entries, row_size
-from kernelglass.features.checking import LARGEST
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.step import Step
-from kernelglass.features.strings import Strings
+from kernelglass.core.arrays import DIRECT_COST, Matrix, Vector, entries, row_size
+from kernelglass.core.parts import part, require
+from kernelglass.inputs.checking import LARGEST
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.strings import Strings
 from kernelglass.model.estimator import Estimator
-from kernelglass.parts import part, require
 
 MIXED = -1  # the owner of a column made from several features
 REST = -1  # the class position of "all other classes" in one-vs-rest

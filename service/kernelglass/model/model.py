@@ -8,15 +8,16 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector
-from kernelglass.features.batch import Batch
-from kernelglass.features.checking import Checker
-from kernelglass.features.profile import Profile
-from kernelglass.features.schema import STRUCTURES, Category, Decoder, Feature, is_plain
-from kernelglass.features.steps.donors import ImputeFromDonors
-from kernelglass.features.steps.step import Step
-from kernelglass.features.steps.text import CountTerms
-from kernelglass.features.training import Training
+from kernelglass.core.arrays import Dense, Matrix, Vector
+from kernelglass.core.parts import derived, later, part, require, walk
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.checking import Checker
+from kernelglass.inputs.profile import Profile
+from kernelglass.inputs.schema import STRUCTURES, Category, Decoder, Feature, is_plain
+from kernelglass.inputs.steps.donors import ImputeFromDonors
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.steps.text import CountTerms
+from kernelglass.inputs.training import Training
 from kernelglass.model.baseline import StoredBaseline
 from kernelglass.model.conventions import Conventions, conventions_of
 from kernelglass.model.deciding.ensembles import Rule
@@ -33,7 +34,6 @@ from kernelglass.model.target import TargetTransform
 from kernelglass.model.vocabulary import Vocabulary
 from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.structured.kernel import StructuredKernel
-from kernelglass.parts import derived, later, part, require, walk
 
 E = TypeVar("E", bound=Estimator)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector
+from kernelglass.core.arrays import Matrix, Vector
+from kernelglass.core.parts import part
 from kernelglass.numerics.search.nearest import Search
-from kernelglass.parts import part
 
 NEIGHBORS = 5
 _CALIBRATION_ROWS = (200, 2000)

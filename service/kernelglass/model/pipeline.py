@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     NARROW,
     Dense,
     Matrix,
@@ -19,11 +19,11 @@ from kernelglass.arrays import (
     with_entries,
 )
 from kernelglass.errors import InvalidInputError
-from kernelglass.features.batch import Batch
-from kernelglass.features.checking import LARGEST
-from kernelglass.features.schema import Feature
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.checking import LARGEST
+from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.step import UNTOUCHED, Recovered, Step
 from kernelglass.model.member import MIXED, Member
 from kernelglass.model.structures import as_points
 

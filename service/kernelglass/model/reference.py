@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, compact, complete_rows, row_size
-from kernelglass.features.profile import Profile, profile_of
-from kernelglass.features.training import Training
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, compact, complete_rows, row_size
+from kernelglass.inputs.profile import Profile, profile_of
+from kernelglass.inputs.training import Training
 from kernelglass.model.novelty import NEIGHBORS, NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.structures import KernelDistance, KernelSearch, Structures

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, dense
-from kernelglass.features.batch import Batch
-from kernelglass.features.training import Training
+from kernelglass.core.arrays import Dense, Vector, dense
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.training import Training
 from kernelglass.model.estimator import Estimator
 from kernelglass.model.pipeline import Pipeline
 

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from kernelglass.checkpoints import checked
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.batch import MOST_FAULTS, Batch
-from kernelglass.features.cells import plain
-from kernelglass.features.notes import Notes
-from kernelglass.features.rows import RowArranger
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.batch import MOST_FAULTS, Batch
+from kernelglass.inputs.cells import plain
+from kernelglass.inputs.notes import Notes
+from kernelglass.inputs.rows import RowArranger
+from kernelglass.inputs.schema import Feature
 from kernelglass.model.conventions import Conventions
 from kernelglass.model.structures import positions
 from kernelglass.numerics.structured.kernel import StructuredKernel, UnfitValueError

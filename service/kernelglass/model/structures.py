@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Dense, Matrix, blocks
-from kernelglass.features.strings import Strings
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, blocks
+from kernelglass.core.parts import derived, part, require
+from kernelglass.inputs.strings import Strings
 from kernelglass.numerics.distances import Metric
 from kernelglass.numerics.kernels import Kernel
 from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest, Search
 from kernelglass.numerics.structured.kernel import Index, StructuredKernel
-from kernelglass.parts import derived, part, require
 
 
 def as_points(items: Sequence[Any]) -> Dense:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from kernelglass.arrays import Vector, all_finite
-from kernelglass.features.steps.curves import FUNCTIONS
-from kernelglass.parts import part, require
+from kernelglass.core.arrays import Vector, all_finite
+from kernelglass.core.parts import part, require
+from kernelglass.inputs.steps.curves import FUNCTIONS
 
 _EDGE = 1e-7  # scikit-learn takes a normal quantile this near to 0 or 1 for the end of the range
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.features.batch import Batch
-from kernelglass.features.steps.text import CountTerms
+from kernelglass.core.arrays import Vector
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.steps.text import CountTerms
 from kernelglass.model.member import MIXED, Member
 
 

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, is_sparse
+from kernelglass.core.arrays import Dense, Matrix, is_sparse
 
 WORTH_COMPILING = 2**14  # stored values
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, all_finite
-from kernelglass.parts import derived, part, require
+from kernelglass.core.arrays import Dense, Vector, all_finite
+from kernelglass.core.parts import derived, part, require
 
 _FEW = 400  # up to this many numbers, the count of NumPy calls matters more than the work in them
 

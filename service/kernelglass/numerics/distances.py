@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     Dense,
     Matrix,
     Vector,
@@ -20,8 +20,8 @@ from kernelglass.arrays import (
     unit_rows,
     with_entries,
 )
-from kernelglass.checkpoints import checked
-from kernelglass.parts import part, require
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part, require
 
 Paired = Callable[[Matrix, Matrix], Vector]
 _CACHE_SIZED = 2**15

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, dense, is_sparse
+from kernelglass.core.arrays import Dense, Matrix, Vector, dense, is_sparse
 
 _ROUNDS_OF_SWAPS = 4
 

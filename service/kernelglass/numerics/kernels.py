@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, is_sparse, rowwise_product, unit_rows
+from kernelglass.core.arrays import Dense, Matrix, Vector, is_sparse, rowwise_product, unit_rows
+from kernelglass.core.parts import part, require
 from kernelglass.numerics.distances import absolute_gaps, all_pairs, squared_gaps
-from kernelglass.parts import part, require
 
 
 class Kernel:

@@ -7,10 +7,10 @@ from types import ModuleType
 import numpy as np
 from scipy import sparse
 
-from kernelglass.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import ROUNDOFF, Dense, Matrix, Vector, is_sparse, squared_norms
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.kernels import DotKernel, Gaussian, Kernel, Polynomial, Sigmoid
-from kernelglass.parts import part
 
 # Half of the 1e-9 that scores are promised to keep.
 _TRUSTED_ERROR = 5e-10

@@ -11,8 +11,8 @@ from math import factorial
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, with_entries
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, with_entries
+from kernelglass.core.checkpoints import checked
 from kernelglass.numerics.kernels import Cosine, Kernel, Linear, Polynomial, ProductKernel, Sigmoid
 
 MOST_ENUMERATED = 12  # players, for the kernels that have no closed form

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.notes import listed
-from kernelglass.features.rows import RowArranger, as_list
+from kernelglass.inputs.notes import listed
+from kernelglass.inputs.rows import RowArranger, as_list
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
 from kernelglass.publishing.baseline import with_default_baseline

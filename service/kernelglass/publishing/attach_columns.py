@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.batch import MOST_FAULTS
-from kernelglass.features.cells import Categories, CellError, plain, read_number
-from kernelglass.features.notes import listed, quoted
-from kernelglass.features.schema import Feature
-from kernelglass.features.strings import Strings
+from kernelglass.inputs.batch import MOST_FAULTS
+from kernelglass.inputs.cells import Categories, CellError, plain, read_number
+from kernelglass.inputs.notes import listed, quoted
+from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.strings import Strings
 from kernelglass.model import Model
 from kernelglass.publishing.coded_data import in_names
 

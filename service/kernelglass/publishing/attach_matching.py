@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse, row_size, rowwise_product
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, row_size, rowwise_product
 
 NO_ROW = -1
 _SKETCH_WIDTH = 6

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector, dense, is_sparse
+from kernelglass.core.arrays import Matrix, Vector, dense, is_sparse
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.model import Model
 

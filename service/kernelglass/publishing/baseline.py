@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, compact, dense, is_sparse, row_size
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, compact, dense, is_sparse, row_size
+from kernelglass.core.settings import Settings
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.players import Players
 from kernelglass.families import FAMILIES
 from kernelglass.families.additive.linear import LinearModel
-from kernelglass.features.rows import as_list
-from kernelglass.features.training import Training
+from kernelglass.inputs.rows import as_list
+from kernelglass.inputs.training import Training
 from kernelglass.model import Member, Model
 from kernelglass.model.baseline import StoredBaseline
 from kernelglass.model.reference import SAMPLE_ROWS
 from kernelglass.numerics.herding import gaussian_gram, herd
 from kernelglass.publishing.attach import read_rows
 from kernelglass.publishing.coded_data import rows_in_names
-from kernelglass.settings import Settings
 
 _HERDED_ROWS = 32
 _MOST_CANDIDATES = 2048

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.cells import Categories, CellError, plain
-from kernelglass.features.notes import Notes
-from kernelglass.features.rows import RowArranger, as_list
-from kernelglass.features.schema import Category, Feature
+from kernelglass.inputs.cells import Categories, CellError, plain
+from kernelglass.inputs.notes import Notes
+from kernelglass.inputs.rows import RowArranger, as_list
+from kernelglass.inputs.schema import Category, Feature
 from kernelglass.model import Model
 
 

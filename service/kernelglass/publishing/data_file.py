@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.cells import CellError
+from kernelglass.inputs.cells import CellError
 from kernelglass.model import Model
 from kernelglass.publishing import TrainingData
 from kernelglass.publishing.attach_columns import IDS, TARGETS

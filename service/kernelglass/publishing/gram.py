@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import Dense, blocks
+from kernelglass.core.arrays import Dense, blocks
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.notes import listed
-from kernelglass.features.rows import as_list, is_bare_graph, is_frame
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.notes import listed
+from kernelglass.inputs.rows import as_list, is_bare_graph, is_frame
+from kernelglass.inputs.schema import Feature
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import KernelOptionError, StructuredKernel

@@ -4,10 +4,10 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from kernelglass.arrays import is_sparse
+from kernelglass.core.arrays import is_sparse
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.families.neighbors.voting import Knn
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.numerics.hashing.index import can_hash
 from kernelglass.numerics.hashing.planes import WIDEST

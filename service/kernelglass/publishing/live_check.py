@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, squared_norms
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, squared_norms
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.features.batch import Batch
-from kernelglass.features.cells import plain
-from kernelglass.features.notes import Notes
-from kernelglass.features.refusals import without_refused
-from kernelglass.features.rows import RowArranger, as_list
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.cells import plain
+from kernelglass.inputs.notes import Notes
+from kernelglass.inputs.refusals import without_refused
+from kernelglass.inputs.rows import RowArranger, as_list
+from kernelglass.inputs.schema import Feature
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import InvalidInputError
-from kernelglass.features.cells import Categories, CellError, plain
-from kernelglass.features.notes import listed, quoted
-from kernelglass.features.schema import Category, Feature, is_plain
-from kernelglass.features.steps.compose import Branch, Branches, Chain
-from kernelglass.features.steps.curves import Sources
-from kernelglass.features.steps.encoding import EncodedColumn, Encoder, Recode
-from kernelglass.features.steps.step import Step
-from kernelglass.features.steps.text import CountTerms
-from kernelglass.features.strings import Strings
 from kernelglass.formats.libsvm.width import with_width
+from kernelglass.inputs.cells import Categories, CellError, plain
+from kernelglass.inputs.notes import listed, quoted
+from kernelglass.inputs.schema import Category, Feature, is_plain
+from kernelglass.inputs.steps.compose import Branch, Branches, Chain
+from kernelglass.inputs.steps.curves import Sources
+from kernelglass.inputs.steps.encoding import EncodedColumn, Encoder, Recode
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.steps.text import CountTerms
+from kernelglass.inputs.strings import Strings
 from kernelglass.model import MIXED, Model
 
 NO_COLUMNS = "a model of strings, trees or graphs has no columns to name or code. Leave the features and codes out."

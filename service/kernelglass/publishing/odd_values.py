@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from kernelglass.features.schema import Feature, is_plain
+from kernelglass.inputs.schema import Feature, is_plain
 
 
 def markers_of(estimator: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, blocks
+from kernelglass.core.arrays import Dense, Vector, blocks
 from kernelglass.errors import InvalidInputError
 from kernelglass.families.svm.structured import StructuredSvm
 from kernelglass.formats.sklearn.precomputed import SolverSettings

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector, blocks, is_sparse
+from kernelglass.core.arrays import Vector, blocks, is_sparse
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.families.neighbors.voting import Neighbors
 from kernelglass.families.svm.machine import Svm
 from kernelglass.families.svm.structured import StructuredSvm
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.strings import Strings
-from kernelglass.features.training import Training
 from kernelglass.formats.live import precomputed_model_of
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.precomputed import solver_settings
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.strings import Strings
+from kernelglass.inputs.training import Training
 from kernelglass.model import Member, Model
 from kernelglass.model.structures import KernelDistance, Structures, positions
 from kernelglass.publishing.attach import as_fitted, own_answers

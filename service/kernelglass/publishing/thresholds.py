@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from kernelglass.errors import InvalidInputError
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.model.deciding.threshold import Threshold
 

@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kernelglass import __version__
-from kernelglass.drafts import draft_at
+from kernelglass.core.drafts import draft_at
 from kernelglass.errors import SettingsError
-from kernelglass.features.notes import quoted
 from kernelglass.formats.file_names import model_name, model_name_of
 from kernelglass.formats.native import read_native, write_native
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry.scan import is_version, versions_in
 

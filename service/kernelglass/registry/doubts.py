@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Literal
 
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry.feature_names import fitted_to, likely_feature, meant_by
 from kernelglass.registry.model_settings import ModelSettings

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from kernelglass.explain.counterfactual.recourse import fault_of, single_rules
-from kernelglass.features.aliases import aliases_of
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.aliases import aliases_of
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.tables.spelling import loose_name

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.step import Step
-from kernelglass.features.wider import AppendSurplus
+from kernelglass.core.parts import walk
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.wider import AppendSurplus
 from kernelglass.model import Model
 from kernelglass.model.scaling_check import splits_raw_values
-from kernelglass.parts import walk
 
 _CHAIN = "preprocessor"
 # By a piece's class, so that one scaler may take the place of another. Any other class is a kind of its own.

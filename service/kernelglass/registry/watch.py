@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from kernelglass.core.settings import Settings
 from kernelglass.registry.changes import log_changes
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.compiling.compiled import CompiledModel
@@ -39,7 +40,6 @@ from kernelglass.registry.scan import (
 from kernelglass.registry.shared import Shared
 from kernelglass.registry.snapshot import Snapshot
 from kernelglass.registry.stray_settings import Stray, find_strays
-from kernelglass.settings import Settings
 
 logger = logging.getLogger("kernelglass")
 

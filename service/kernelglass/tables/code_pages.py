@@ -10,7 +10,7 @@ import codecs
 import regex
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 
 WESTERN = "windows-1252"
 NAME_IT = "Save it as UTF-8, or name its encoding with --encoding (in a request, as the charset of Content-Type)."

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.batch import MOST_FAULTS
-from kernelglass.features.cells import CellError
-from kernelglass.features.checking import LARGEST
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.batch import MOST_FAULTS
+from kernelglass.inputs.cells import CellError
+from kernelglass.inputs.checking import LARGEST
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.tables.records import FileFault
 from kernelglass.tables.spelling import check_unit, decimal_marks, is_date, is_missing, is_number, read_number, unit_of
 from kernelglass.tables.table import Table

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.tables.records import Row
 
 COLUMNS = ("id", "description", "sequence")

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kernelglass.checkpoints import checked
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError, TooLargeError
-from kernelglass.features.aliases import aliases_of
-from kernelglass.features.batch import MOST_FAULTS
+from kernelglass.inputs.aliases import aliases_of
+from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.model import Model
 from kernelglass.tables.chunks import Chunk, chunked
 from kernelglass.tables.instances import InstanceReader, RowReader

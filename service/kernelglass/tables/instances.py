@@ -11,12 +11,12 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.aliases import aliases_of, names_used
-from kernelglass.features.cells import CellError, codes_advice, loose
-from kernelglass.features.notes import clipped, listed, quoted
-from kernelglass.features.rows import NAMES_ADVICE
-from kernelglass.features.schema import Feature
-from kernelglass.features.wider import FIRST_INDEX_ADVICE, is_past
+from kernelglass.inputs.aliases import aliases_of, names_used
+from kernelglass.inputs.cells import CellError, codes_advice, loose
+from kernelglass.inputs.notes import clipped, listed, quoted
+from kernelglass.inputs.rows import NAMES_ADVICE
+from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.wider import FIRST_INDEX_ADVICE, is_past
 from kernelglass.tables.records import FileFault, Row
 from kernelglass.tables.scales import Scale, scale_of
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number

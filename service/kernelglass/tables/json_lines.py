@@ -7,8 +7,8 @@ from itertools import chain, islice
 from typing import Any
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.features.notes import listed
-from kernelglass.features.schema import is_plain
+from kernelglass.inputs.notes import listed
+from kernelglass.inputs.schema import is_plain
 from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_ROWS, Row
 
 _OPENING = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\[|$))')

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from kernelglass.features.cells import CellError
-from kernelglass.features.notes import quoted
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.cells import CellError
+from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.schema import Feature
 from kernelglass.tables.spelling import check_unit, unit_of
 from kernelglass.tables.units import PERCENT
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
-from kernelglass.features.notes import clipped, listed, quoted
+from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.tables.header import commonest, doubt_about, find_header, find_required_header
 from kernelglass.tables.opening import OpenFile, open_file
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row

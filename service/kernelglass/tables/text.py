@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from kernelglass.charsets import Reading, current_reading
+from kernelglass.core.charsets import Reading, current_reading
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.code_pages import NAME_IT, WESTERN, choose_code_page
 from kernelglass.tables.stream import PeekedStream

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from kernelglass.features.cells import CellError
+from kernelglass.inputs.cells import CellError
 from kernelglass.tables.records import PlainRows, Row
 from kernelglass.tables.spelling import is_missing, is_number, read_number, unit_of
 from kernelglass.tables.units import PERCENT

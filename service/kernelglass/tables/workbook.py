@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.features.notes import listed
+from kernelglass.inputs.notes import listed
 from kernelglass.tables.header import MOST_TITLE_ROWS, names_in
 from kernelglass.tables.records import Row
 

@@ -1,1 +1,1 @@
-"""The HTTP service: a thin translation between the wire and `kernelglass.inference`."""
+"""The HTTP service: a thin translation between the wire and `kernelglass.service.inference`."""

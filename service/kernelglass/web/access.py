@@ -9,8 +9,8 @@ from pathlib import Path
 
 from flask import Request
 
+from kernelglass.core.settings import Settings, variable_of
 from kernelglass.errors import SettingsError, UnauthorizedError
-from kernelglass.settings import Settings, variable_of
 from kernelglass.web.cors import origins_in
 from kernelglass.web.hosts import host_check
 

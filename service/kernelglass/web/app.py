@@ -4,8 +4,8 @@ from functools import partial
 
 from flask import Flask, request
 
-from kernelglass.inference import Inference
-from kernelglass.settings import Settings
+from kernelglass.core.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web import health
 from kernelglass.web.access import access_check
 from kernelglass.web.cors import allow_origins

@@ -14,8 +14,8 @@ from flask import Request, Response
 from werkzeug.exceptions import UnsupportedMediaType
 from werkzeug.wsgi import get_content_length
 
-from kernelglass.budgets.memory_budget import CLAIM
 from kernelglass.errors import TooLargeError, UnreadableInputError
+from kernelglass.service.budgets.memory_budget import CLAIM
 
 RESERVE_KEY = "kernelglass.reserve"  # in the WSGI environment: the server's way to count bytes against its budget
 _EXAMPLE = '{"instances": [...]}'

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from kernelglass.core.settings import variable_of
 from kernelglass.errors import SettingsError
-from kernelglass.settings import variable_of
 
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:.]+\])(:[0-9]+)?")
 _PREFLIGHT = [

@@ -4,7 +4,7 @@ from flask import Blueprint, Response
 
 from kernelglass import __version__
 from kernelglass.errors import NotReadyError
-from kernelglass.inference import Inference
+from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.docs.shapes import Health, Index

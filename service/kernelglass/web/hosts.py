@@ -10,8 +10,8 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from kernelglass.core.settings import variable_of
 from kernelglass.errors import SettingsError, UnknownHostError
-from kernelglass.settings import variable_of
 
 _NOT_FOR_SALE = ("*.localhost", "*.local", "*.internal")
 _NAME = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*"

@@ -13,7 +13,7 @@ from flask import Flask, Request, Response
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
-from kernelglass.checkpoints import WATCH, Watch
+from kernelglass.core.checkpoints import WATCH, Watch
 from kernelglass.web.problems import problem_reply
 
 POSTED: ContextVar[Request] = ContextVar("posted")  # what the view of a POST has in place of `flask.request`

@@ -9,7 +9,7 @@ from flask import Request, Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
-from kernelglass.checkpoints import ClientGoneError
+from kernelglass.core.checkpoints import ClientGoneError
 from kernelglass.results.fields import _about
 from kernelglass.web.bodies import json_reply
 

@@ -10,7 +10,7 @@ from kernelglass.cli.render.examples import number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.rounding import percents
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 
 _MOST_FEATURES = 12

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import Progress
 
-from kernelglass.batch.run import counted
+from kernelglass.offline.scoring.run import counted
 from kernelglass.tables import Table
 
 

@@ -8,9 +8,9 @@ import click
 
 from kernelglass.cli.render.layout import Column, table
 from kernelglass.cli.render.text import printable
-from kernelglass.features.notes import clipped, quoted
-from kernelglass.training.dataset import ColumnRole, Dataset
-from kernelglass.training.kinds import trainer_of
+from kernelglass.inputs.notes import clipped, quoted
+from kernelglass.offline.training.dataset import ColumnRole, Dataset
+from kernelglass.offline.training.kinds import trainer_of
 
 _MEASURES = {
     "accuracy": ("accuracy", ".1%"),

@@ -5,7 +5,7 @@ from typing import Any
 from kernelglass.cli.render import questions
 from kernelglass.cli.render.examples import contents, example_names, label_column, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
-from kernelglass.features.notes import listed
+from kernelglass.inputs.notes import listed
 
 _MOST_INDENTS = 12
 

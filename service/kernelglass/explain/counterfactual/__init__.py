@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, stored_like
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Matrix, Vector, stored_like
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.made_up import made_up_pools
 from kernelglass.explain.counterfactual.rules import Rules, read_rules
 from kernelglass.explain.counterfactual.search import Walk
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
-from kernelglass.features.batch import Batch
-from kernelglass.features.schema import UNSEEN
-from kernelglass.features.wider import SURPLUS_COLUMN
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.schema import UNSEEN
+from kernelglass.inputs.wider import SURPLUS_COLUMN
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer, evaluate
 

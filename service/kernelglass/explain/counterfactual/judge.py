@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.counterfactual.margin import past_boundary
-from kernelglass.features.batch import Batch
-from kernelglass.features.refusals import without_refused
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.refusals import without_refused
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelglass.arrays import Vector, blocks
-from kernelglass.features.batch import Batch
+from kernelglass.core.arrays import Vector, blocks
+from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
 from kernelglass.model.estimator import Outcome
 

@@ -6,11 +6,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.aliases import aliases_of
-from kernelglass.features.cells import loose, plain
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.aliases import aliases_of
+from kernelglass.inputs.cells import loose, plain
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
 from kernelglass.explain.counterfactual.margin import is_in_probability
 from kernelglass.explain.counterfactual.reading import place_among, position, refuse
-from kernelglass.features.cells import plain
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.cells import plain
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 

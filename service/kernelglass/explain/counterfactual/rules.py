@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
 from kernelglass.explain.counterfactual.reading import position, read_bounds, read_target, refuse
 from kernelglass.explain.counterfactual.recourse import Recourse
-from kernelglass.features.cells import plain
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.cells import plain
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 _KEYS = ("target", "immutable", "bounds", "directions", "allowed", "margin")

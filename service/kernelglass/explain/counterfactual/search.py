@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.rules import Rules
 

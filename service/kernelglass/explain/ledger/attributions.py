@@ -4,8 +4,8 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, dense, is_sparse, row_size
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, Vector, dense, is_sparse, row_size
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry

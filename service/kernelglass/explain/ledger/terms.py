@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Vector
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, describe_examples
 from kernelglass.explain.largest import split_by_size
 from kernelglass.explain.request import Request

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Matrix, Vector, blocks, dense
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import DIRECT_COST, Matrix, Vector, blocks, dense
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.baseline import Baseline, baseline_of, default_rows
 from kernelglass.explain.examples import Entry

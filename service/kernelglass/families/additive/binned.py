@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, dense, is_sparse
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, dense, is_sparse
+from kernelglass.core.parts import derived, part
 from kernelglass.families.additive.tables import Run, TabledTerms
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.cuts import Cuts
-from kernelglass.parts import derived, part
 
 
 @part("binned_terms")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.families.additive.linear import LinearModel
 from kernelglass.families.additive.sums import labels_of
 from kernelglass.families.additive.units import in_own_units

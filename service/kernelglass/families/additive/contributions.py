@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector, is_sparse
+from kernelglass.core.arrays import Matrix, Vector, is_sparse
 from kernelglass.explain.examples import Entry
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.model import MIXED, Member, Model

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, all_finite
+from kernelglass.core.arrays import Dense, Matrix, Vector, all_finite
+from kernelglass.core.parts import require
 from kernelglass.families.additive.links import TO_PREDICTION, TO_PROBABILITIES
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
-from kernelglass.parts import require
 
 
 class SumOfTerms(Estimator[Dense]):

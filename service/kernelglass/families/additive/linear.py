@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     NARROW,
     ROUNDOFF,
     Dense,
@@ -17,9 +17,9 @@ from kernelglass.arrays import (
     rowwise_product,
     with_entries,
 )
+from kernelglass.core.parts import derived, part, require
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.model.estimator import Trace
-from kernelglass.parts import derived, part, require
 
 _MANY_ROWS = 64
 _LARGEST_COEFFICIENT = 1e100  # so that their lengths cannot overflow

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.numerics.links import logistic
 
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, all_finite
+from kernelglass.core.arrays import Dense, Vector, all_finite
+from kernelglass.core.parts import derived, part, require
 from kernelglass.families.additive.tables import Run, TabledTerms
 from kernelglass.numerics.cuts import Cuts
-from kernelglass.parts import derived, part, require
 
 
 @part("piecewise_terms")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, dense
+from kernelglass.core.arrays import Dense, Matrix, Vector, dense
 from kernelglass.explain.examples import Entry
 from kernelglass.families.additive import card
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.families.additive.linear import LinearModel
 from kernelglass.families.additive.sums import labels_of
-from kernelglass.features.batch import Batch
-from kernelglass.features.refusals import without_refused
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.refusals import without_refused
 from kernelglass.model import MIXED, Model
 
 _PLACES = 64  # of a number, on its own curve

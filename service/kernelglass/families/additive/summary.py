@@ -2,7 +2,7 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.summary import counted, number, printed_sum
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 
 _NAMED = 3
 

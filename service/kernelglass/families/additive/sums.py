@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Matrix
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
 from kernelglass.explain.largest import split_by_size
 from kernelglass.explain.options import ExplainOptions, at_most

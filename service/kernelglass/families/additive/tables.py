@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, all_finite, blocks, dense
+from kernelglass.core.arrays import Dense, Matrix, Vector, all_finite, blocks, dense
+from kernelglass.core.parts import require
 from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.numerics.cuts import Cuts
-from kernelglass.parts import require
 
 _CACHED_VALUES = 2**15  # a block's arrays stay in the processor's cache
 _LARGEST_ENTRY = 1e100

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES
+from kernelglass.core.arrays import BLOCK_VALUES
+from kernelglass.core.parts import walk
 from kernelglass.errors import InvalidInputError
 from kernelglass.families.additive.linear import LinearModel
-from kernelglass.features.batch import Batch
-from kernelglass.features.steps.compose import Branches, Chain
-from kernelglass.features.steps.encoding import Encoder
-from kernelglass.features.steps.imputing import Impute
-from kernelglass.features.steps.projection import Project
-from kernelglass.features.steps.scaling import Standardize, Stretch
-from kernelglass.features.steps.selection import Select
-from kernelglass.features.steps.step import Step
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.steps.compose import Branches, Chain
+from kernelglass.inputs.steps.encoding import Encoder
+from kernelglass.inputs.steps.imputing import Impute
+from kernelglass.inputs.steps.projection import Project
+from kernelglass.inputs.steps.scaling import Standardize, Stretch
+from kernelglass.inputs.steps.selection import Select
+from kernelglass.inputs.steps.step import Step
 from kernelglass.model import Model
-from kernelglass.parts import walk
 
 # An imputer leaves values that are there alone, and an encoder only looks a category up.
 _AFFINE = (Chain, Branches, Select, Standardize, Stretch, Project, Impute, Encoder)

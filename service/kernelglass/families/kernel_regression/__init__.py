@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from kernelglass.checkpoints import checked
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.ledger import attributions

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, all_finite, rowwise_product, squared_norms
+from kernelglass.core.arrays import Dense, Matrix, Vector, all_finite, rowwise_product, squared_norms
+from kernelglass.core.parts import part, require
 from kernelglass.numerics.distances import all_pairs
 from kernelglass.numerics.kernels import Kernel, Polynomial, chi_squared_gaps
-from kernelglass.parts import part, require
 
 _LARGEST_NU = 15  # beyond it the Bessel function overflows at a training row, and scikit-learn gives no number
 

@@ -5,7 +5,7 @@ from types import ModuleType
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     BLOCK_VALUES,
     DIRECT_COST,
     ROUNDOFF,
@@ -19,13 +19,13 @@ from kernelglass.arrays import (
     row_size,
     stored_like,
 )
+from kernelglass.core.parts import derived, part, require, walk
 from kernelglass.families.kernel_regression.kernels import Addend, Covariance, Matern, Radial, addend_count, addends_of
 from kernelglass.families.kernel_regression.sums import direct_sums, laplacian_sums, product_for, product_sums
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics.acceleration import loops_for
 from kernelglass.numerics.kernels import Kernel, Laplacian, Linear
 from kernelglass.numerics.products import KernelProduct
-from kernelglass.parts import derived, part, require, walk
 
 MOST_ADDENDS = 64
 _BLOCK_ROWS = 512

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, dense
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, dense
 from kernelglass.families.kernel_regression.kernels import (
     Addend,
     AdditiveChiSquared,

@@ -5,7 +5,7 @@ from types import ModuleType
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse
 from kernelglass.families.kernel_regression.kernels import Addend, Matern, Radial, RationalQuadratic
 from kernelglass.numerics.acceleration import Exponential
 from kernelglass.numerics.kernels import Gaussian, Kernel, Laplacian

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Matrix, Vector, dense, stored_like
-from kernelglass.arrays import entries as values_of
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Matrix, Vector, dense, stored_like
+from kernelglass.core.arrays import entries as values_of
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request

@@ -4,7 +4,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from kernelglass.checkpoints import checked
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request

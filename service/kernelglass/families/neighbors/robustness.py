@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Matrix, Vector
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified

@@ -2,7 +2,7 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.summary import counted, digits_apart, example_name, number
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 
 
 def summarize_working(explanation: Entry) -> str:

@@ -6,7 +6,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, ROUNDOFF, Dense, Matrix, Vector, all_finite, squared_norms, stored_like
+from kernelglass.core.arrays import (
+    BLOCK_VALUES,
+    ROUNDOFF,
+    Dense,
+    Matrix,
+    Vector,
+    all_finite,
+    squared_norms,
+    stored_like,
+)
+from kernelglass.core.parts import derived, later, part, require
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.model.structures import KernelDistance, KernelSearch
 from kernelglass.numerics.distances import Metric
@@ -15,7 +25,6 @@ from kernelglass.numerics.hashing.search import HashedSearch
 from kernelglass.numerics.search.choice import choose_scan, choose_search
 from kernelglass.numerics.search.nearest import TIE, Search
 from kernelglass.numerics.search.scan import Scan
-from kernelglass.parts import derived, later, part, require
 
 
 @dataclass(slots=True)

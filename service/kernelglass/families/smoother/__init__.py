@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector, blocks, stored_like
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Vector, blocks, stored_like
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions, at_most

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, dense
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Matrix, dense
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry

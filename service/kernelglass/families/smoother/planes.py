@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
-from kernelglass.parts import part
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 
 MOST_COLUMNS = 100
 # Variances in units of each column's variance over all rows. Along a direction with less, the plane is level.

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     BLOCK_VALUES,
     DIRECT_COST,
     Dense,
@@ -17,13 +17,13 @@ from kernelglass.arrays import (
     row_size,
     stored_like,
 )
+from kernelglass.core.parts import derived, part, require
 from kernelglass.families.smoother.planes import MOST_COLUMNS, Planes
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics.acceleration import Exponential, exponential_for
 from kernelglass.numerics.distances import all_pairs, squared_gaps
 from kernelglass.numerics.kernels import Gaussian
 from kernelglass.numerics.products import GaussianProduct, kernel_product
-from kernelglass.parts import derived, part, require
 
 BANDWIDTHS = (1e-100, 1e100)
 _CACHED_VALUES = 2**17

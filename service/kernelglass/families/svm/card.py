@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import is_sparse
+from kernelglass.core.arrays import is_sparse
 from kernelglass.families.svm.machine import Svm
 from kernelglass.model import Model
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Matrix
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
 from kernelglass.explain.ledger.attributions import Attributor
 from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
@@ -12,7 +12,7 @@ from kernelglass.explain.request import Request
 from kernelglass.families.svm.machine import Svm
 from kernelglass.families.svm.shares import shares_of
 from kernelglass.families.svm.structured import StructuredSvm
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import REST, Model
 from kernelglass.model.answering import Answer
 from kernelglass.numerics import shapley

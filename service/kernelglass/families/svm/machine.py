@@ -6,7 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     BLOCK_VALUES,
     DIRECT_COST,
     ROUNDOFF,
@@ -21,13 +21,13 @@ from kernelglass.arrays import (
     rowwise_product,
     stored_like,
 )
+from kernelglass.core.parts import derived, part, require
 from kernelglass.families.svm.pairs import ClassPairs
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
 from kernelglass.model.estimator import TASKS, Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.kernels import Gaussian, Kernel, Linear, Polynomial, Sigmoid
 from kernelglass.numerics.products import KernelProduct, kernel_product, product_strips
-from kernelglass.parts import derived, part, require
 
 _BLOCK_ROWS = 1024
 _FEW_ROWS = 2  # up to here one compiled loop beats setting up matrix products

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, all_finite
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector, all_finite
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part, require
 from kernelglass.numerics.links import logistic
-from kernelglass.parts import part, require
 
 _LEAST = 1e-7
 _COUPLING_ERROR = 0.0051  # for two classes, above the most that `couple` can stop short of the plain sigmoid

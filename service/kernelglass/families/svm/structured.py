@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Dense, Matrix
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix
+from kernelglass.core.parts import derived, part
 from kernelglass.families.svm.machine import Svm
 from kernelglass.model.estimator import Traits
 from kernelglass.model.structures import Structures
 from kernelglass.numerics.structured.kernel import Table
-from kernelglass.parts import derived, part
 
 
 @part("structured_svm")

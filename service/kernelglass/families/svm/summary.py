@@ -3,7 +3,7 @@
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.ledger.summary import sum_in_words
 from kernelglass.explain.summary import number, printed_sum
-from kernelglass.features.notes import quoted
+from kernelglass.inputs.notes import quoted
 
 
 def _sides(decision: Entry) -> list[str]:

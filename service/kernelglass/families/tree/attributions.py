@@ -6,8 +6,8 @@ from math import comb
 
 import numpy as np
 
-from kernelglass.arrays import Vector, dense
-from kernelglass.checkpoints import checked, checkpoint
+from kernelglass.core.arrays import Vector, dense
+from kernelglass.core.checkpoints import checked, checkpoint
 from kernelglass.explain.baseline import baseline_of, default_rows
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Vector, blocks, dense
-from kernelglass.checkpoints import checked, checkpoint
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Vector, blocks, dense
+from kernelglass.core.checkpoints import checked, checkpoint
+from kernelglass.core.parts import walk
 from kernelglass.explain.counterfactual import ExactSearch
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.rules import Rules
 from kernelglass.families.tree.attributions import WORK_FOR_A_NODE
 from kernelglass.families.tree.nodes import Tree
 from kernelglass.families.tree.reading import Reading, readings_of
-from kernelglass.features.batch import Batch
-from kernelglass.features.steps.donors import ImputeFromDonors
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.steps.donors import ImputeFromDonors
 from kernelglass.model import MIXED, Model
-from kernelglass.parts import walk
 
 _LEAVES_AT_A_TIME = 32
 

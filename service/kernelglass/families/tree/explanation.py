@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector, dense
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Vector, dense
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, describe_rows, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.redacted_columns import redacted_columns

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     BLOCK_VALUES,
     DIRECT_COST,
     Dense,
@@ -19,10 +19,10 @@ from kernelglass.arrays import (
     largest_magnitudes,
     with_entries,
 )
-from kernelglass.checkpoints import checked
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import derived, later, part, require
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
-from kernelglass.parts import derived, later, part, require
 
 LEAF = -1
 DEEPEST = 10_000

@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Vector, blocks, dense
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Vector, blocks, dense
 from kernelglass.families.tree.nodes import Tree
-from kernelglass.features.batch import Batch
-from kernelglass.features.refusals import without_refused
-from kernelglass.features.schema import UNSEEN
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.monotone import Slope, slope_of
-from kernelglass.features.training import Training
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.refusals import without_refused
+from kernelglass.inputs.schema import UNSEEN
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.monotone import Slope, slope_of
+from kernelglass.inputs.training import Training
 from kernelglass.model import MIXED, Model
 
 _SINGLE = 2.0**-23  # a threshold is the middle of two float32 values, so it is blurred by about this share

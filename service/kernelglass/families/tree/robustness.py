@@ -3,8 +3,8 @@
 from heapq import heappop, heappush
 from math import hypot, inf, isnan
 
-from kernelglass.arrays import dense
-from kernelglass.checkpoints import checkpoint
+from kernelglass.core.arrays import dense
+from kernelglass.core.checkpoints import checkpoint
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified

@@ -4,7 +4,7 @@ from typing import Any
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.summary import counted, digits_apart, number
-from kernelglass.features.notes import listed, quoted
+from kernelglass.inputs.notes import listed, quoted
 
 _MOST_CONDITIONS = 12
 

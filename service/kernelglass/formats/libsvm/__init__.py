@@ -7,21 +7,21 @@ from typing import Any, BinaryIO
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Matrix, compact
+from kernelglass.core.arrays import Matrix, compact
+from kernelglass.core.parts import require
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.families.svm.machine import Svm
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
-from kernelglass.features.schema import Feature
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.scaling import Stretch
-from kernelglass.features.steps.step import Step
-from kernelglass.features.strings import Strings
-from kernelglass.features.wider import SURPLUS_COLUMN, AppendSurplus
 from kernelglass.formats.libsvm.ranges import Ranges, read_ranges
 from kernelglass.formats.libsvm.text import TextModel, read_text_model
+from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.scaling import Stretch
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.strings import Strings
+from kernelglass.inputs.wider import SURPLUS_COLUMN, AppendSurplus
 from kernelglass.model import MIXED, Member, Model
 from kernelglass.numerics.kernels import Gaussian
-from kernelglass.parts import require
 
 LIBSVM_SIGNATURE = b"svm_type"
 LIBLINEAR_SIGNATURE = b"solver_type"

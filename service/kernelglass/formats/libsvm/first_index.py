@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kernelglass.arrays import compact
+from kernelglass.core.arrays import compact
 from kernelglass.errors import ModelFileError
 from kernelglass.families.svm.machine import Svm
-from kernelglass.features.schema import Feature
-from kernelglass.features.strings import Strings
-from kernelglass.features.wider import SURPLUS_COLUMN
+from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.strings import Strings
+from kernelglass.inputs.wider import SURPLUS_COLUMN
 from kernelglass.model import MIXED, Member, Model
 
 

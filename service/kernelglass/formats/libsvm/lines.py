@@ -6,8 +6,8 @@ from typing import BinaryIO
 import numpy as np
 
 from kernelglass.errors import ModelFileError
-from kernelglass.features.notes import quoted
 from kernelglass.formats import limits
+from kernelglass.inputs.notes import quoted
 
 
 class Lines:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from kernelglass.errors import ModelFileError
-from kernelglass.features.notes import clipped
 from kernelglass.formats.libsvm.lines import Lines
+from kernelglass.inputs.notes import clipped
 
 RANGE_ENDING = ".range"
 RANGE_START = re.compile(rb"[xy]\r?\n[-+.\de]+ [-+.\de]+\r?\n")

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kernelglass.arrays import compact
+from kernelglass.core.arrays import compact
 from kernelglass.errors import InvalidInputError
 from kernelglass.families.svm.machine import Svm
-from kernelglass.features.schema import Feature
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.scaling import Stretch
-from kernelglass.features.steps.selection import Select
-from kernelglass.features.strings import Strings
-from kernelglass.features.wider import FIRST_INDEX_ADVICE
+from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.scaling import Stretch
+from kernelglass.inputs.steps.selection import Select
+from kernelglass.inputs.strings import Strings
+from kernelglass.inputs.wider import FIRST_INDEX_ADVICE
 from kernelglass.model import Member, Model
 
 

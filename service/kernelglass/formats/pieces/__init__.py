@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.errors import UnsupportedModelError
-from kernelglass.features.notes import listed
 from kernelglass.formats.pieces.choices import Choices, DoubtError
 from kernelglass.formats.pieces.joining import Joiner, also_predicts
 from kernelglass.formats.pieces.piece import Piece, Role, pieces_in
@@ -18,6 +17,7 @@ from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import shown
 from kernelglass.formats.sklearn.opaque import refuse_opaque
+from kernelglass.inputs.notes import listed
 from kernelglass.model import Model
 
 __all__ = ["Choices", "Role", "join", "pieces_in"]

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.features.notes import listed
+from kernelglass.core.arrays import Vector
 from kernelglass.formats.pieces.choices import DoubtError
 from kernelglass.formats.pieces.labels import (
     codes_of,
@@ -18,6 +17,7 @@ from kernelglass.formats.pieces.labels import (
     is_called_target,
 )
 from kernelglass.formats.pieces.piece import Piece, words_of
+from kernelglass.inputs.notes import listed
 from kernelglass.model import Model
 
 _ENCODER_WORDS = {

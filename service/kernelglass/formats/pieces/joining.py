@@ -7,7 +7,6 @@ from typing import Any, cast
 import numpy as np
 
 from kernelglass.errors import ModelFileError
-from kernelglass.features.notes import quoted
 from kernelglass.formats.pieces import columns, encoders, labels, order, suspects, thresholds
 from kernelglass.formats.pieces.choices import Choices, DoubtError, named
 from kernelglass.formats.pieces.order import Link
@@ -17,6 +16,7 @@ from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, refuse_unknown_step
 from kernelglass.formats.sklearn.wrappers import FROZEN, TRANSFORMED_TARGET, unwrapped
+from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 
 _MOST_LISTED = 50

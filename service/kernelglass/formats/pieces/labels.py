@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.features.notes import listed
-from kernelglass.features.schema import is_plain
 from kernelglass.formats.pieces.choices import DoubtError, named
 from kernelglass.formats.pieces.piece import Piece, Role
+from kernelglass.inputs.notes import listed
+from kernelglass.inputs.schema import is_plain
 from kernelglass.model import Model
 
 TARGET_WORDS = {"y", "target", "targets", "class", "classes", "outcome", "output"}

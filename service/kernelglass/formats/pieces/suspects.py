@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from kernelglass.arrays import Dense, dense
+from kernelglass.core.arrays import Dense, dense
 from kernelglass.formats.pieces.piece import Piece, Role
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.fitted import Fitted

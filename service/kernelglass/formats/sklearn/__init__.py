@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Matrix, blocks, entries, row_size
+from kernelglass.core.arrays import Matrix, blocks, entries, row_size
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.estimators import svm

@@ -6,9 +6,6 @@ from typing import Any
 import numpy as np
 
 from kernelglass.families.additive.linear import LinearModel, LinearModelOfSplines
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.step import Step
-from kernelglass.features.strings import Strings
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.estimators import ENTRY_STEPS, ESTIMATORS, IMPLIED_CLASSES, ebm, neighbors
@@ -29,6 +26,9 @@ from kernelglass.formats.sklearn.steps.transformers import (
     refuse_unknown_step,
 )
 from kernelglass.formats.sklearn.wrappers import layers, unwrapped
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.strings import Strings
 from kernelglass.model import REST, Member
 from kernelglass.model.deciding.calibration import Calibrated, Fold, TemperatureCalibrator
 from kernelglass.model.deciding.ensembles import OneMember, OneVsRest, Rule

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import ModelFileError, UnsupportedModelError
-from kernelglass.features.notes import quoted
-from kernelglass.features.schema import NONE, Feature, is_plain
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.sparsity import Sparsity
+from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.schema import NONE, Feature, is_plain
 from kernelglass.model import MIXED
 
 UNREACHABLE = 1e300  # the code of a category that no instance can have

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.formats.sklearn.estimators import neighbors, svm
 from kernelglass.formats.sklearn.fitted import Fitted
 

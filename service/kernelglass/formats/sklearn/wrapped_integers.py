@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kernelglass.arrays import blocks, dense
+from kernelglass.core.arrays import blocks, dense
 from kernelglass.errors import UnsupportedModelError
-from kernelglass.features.steps.compose import Branches, Chain
-from kernelglass.features.steps.curves import Function
-from kernelglass.features.steps.step import UNTOUCHED, Recovered, Step
+from kernelglass.inputs.steps.compose import Branches, Chain
+from kernelglass.inputs.steps.curves import Function
+from kernelglass.inputs.steps.step import UNTOUCHED, Recovered, Step
 from kernelglass.model import Model
 
 

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.scaling import Stretch
 from kernelglass.formats.pieces import encoders, labels, order
 from kernelglass.formats.pieces.choices import Choices
 from kernelglass.formats.pieces.order import Link
@@ -14,6 +12,8 @@ from kernelglass.formats.pieces.piece import Piece, Role, has_class, holds, word
 from kernelglass.formats.pieces.suspects import sample_of_examples
 from kernelglass.formats.strays.finding import Stray, Tie
 from kernelglass.formats.strays.step_files import Kind
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.scaling import Stretch
 from kernelglass.model import Model
 from kernelglass.model.scaling_check import splits_raw_values
 

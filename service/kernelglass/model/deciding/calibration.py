@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, all_finite
+from kernelglass.core.arrays import Dense, Vector, all_finite
+from kernelglass.core.parts import part, require
 from kernelglass.model.deciding.ensembles import Rule
 from kernelglass.model.estimator import Outcome, Traits
 from kernelglass.numerics.links import logistic
-from kernelglass.parts import part, require
 
 
 class Calibrator:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector, divide_rows
+from kernelglass.core.arrays import Vector, divide_rows
+from kernelglass.core.parts import later, part, require
 from kernelglass.model.estimator import Outcome, Traits
-from kernelglass.parts import later, part, require
 
 
 class Rule:

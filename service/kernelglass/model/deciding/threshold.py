@@ -6,9 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.parts import part, require
 from kernelglass.model.estimator import Outcome
-from kernelglass.parts import part, require
 
 
 @part("threshold")

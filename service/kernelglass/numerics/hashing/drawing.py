@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, largest_magnitudes
+from kernelglass.core.arrays import Dense, largest_magnitudes
 from kernelglass.numerics.hashing.planes import LEVELS, MOST_AXES, MOST_BITS, Grid, Planes, directions
 
 _HEADROOM = 4  # past this many times a large row's size, values are clipped

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, is_sparse
+from kernelglass.core.arrays import Dense, Matrix, Vector, is_sparse
+from kernelglass.core.parts import part, require
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
 from kernelglass.numerics.hashing.planes import WORD, Planes
-from kernelglass.parts import part, require
 
 
 def can_hash(metric: Metric) -> bool:

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, all_finite, blocks, divide_rows, largest_magnitudes, unit_rows
-from kernelglass.parts import part, require
+from kernelglass.core.arrays import Dense, Vector, all_finite, blocks, divide_rows, largest_magnitudes, unit_rows
+from kernelglass.core.parts import part, require
 
 WORD = 64  # bits
 MOST_BITS = 1024

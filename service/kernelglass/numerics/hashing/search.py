@@ -6,8 +6,8 @@ from types import ModuleType
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, dense
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, dense
+from kernelglass.core.checkpoints import checked
 from kernelglass.numerics.acceleration import loops
 from kernelglass.numerics.distances import Metric, runs_of_pairs
 from kernelglass.numerics.hashing.index import HashIndex, most_alike

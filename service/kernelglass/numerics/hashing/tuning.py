@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.numerics.distances import CosineDistance
 from kernelglass.numerics.hashing.drawing import draw_planes, grid_for, principal_axes
 from kernelglass.numerics.hashing.index import HashIndex

@@ -6,11 +6,11 @@ from types import ModuleType
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, blocks, largest_magnitudes, squared_norms
+from kernelglass.core.arrays import Dense, Vector, blocks, largest_magnitudes, squared_norms
+from kernelglass.core.parts import part
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.distances import runs_of_pairs
 from kernelglass.numerics.search.sketches import FARTHEST, EuclideanForm, Queries, Sketch, allowance_for, shortened
-from kernelglass.parts import part
 
 WORTH_COMPILING = 2**23  # values in the examples, which then take more memory than Numba does
 _LINE = 64  # bytes that are fetched, and multiplied, at once

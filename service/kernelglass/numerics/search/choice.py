@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import DIRECT_COST, Dense, Matrix, is_sparse
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, is_sparse
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
 from kernelglass.numerics.search.byte_sketch import WORTH_COMPILING, ByteSketch
 from kernelglass.numerics.search.kd_tree import TreeSearch

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, stored_like
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, stored_like
+from kernelglass.core.parts import part
 from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.search.nearest import SAFELY_BEYOND, Nearest, Search
-from kernelglass.parts import part
 
 
 def _built(rows: Dense) -> Any:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector
+from kernelglass.core.arrays import Dense, Matrix, Vector
 from kernelglass.numerics.distances import Metric
 
 TIE = 1e-12  # distances this close, relatively, are equal

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
+from kernelglass.core.parts import part
 from kernelglass.numerics.distances import Metric, runs_of_pairs
 from kernelglass.numerics.search.byte_sketch import ByteSketch
 from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest, Search
 from kernelglass.numerics.search.sketches import Queries, Sketch
-from kernelglass.parts import part
 
 TILE_BYTES = 2**24  # of bounds at a time
 _FEWEST_QUERIES, _MOST_QUERIES = 64, 256  # for a matrix product to be worth reading the stored rows

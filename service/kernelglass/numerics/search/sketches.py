@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kernelglass.arrays import (
+from kernelglass.core.arrays import (
     DIRECT_COST,
     ROUNDOFF,
     Dense,
@@ -18,9 +18,9 @@ from kernelglass.arrays import (
     squared_norms,
     unit_rows,
 )
+from kernelglass.core.parts import part
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
 from kernelglass.numerics.products import appended, as_factor, center_of, centered, longest_sum
-from kernelglass.parts import part
 
 FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Vector, blocks
+from kernelglass.core.arrays import Dense, Vector, blocks
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.kernel import Index, Shares, StructuredKernel, Table, weightiest
 from kernelglass.numerics.structured.labels import Lexicon, Numberer
 from kernelglass.numerics.structured.strings.letters import runs
-from kernelglass.parts import part
 
 BLOCK_WORK = 2**19
 

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
-from kernelglass.parts import require
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import require
 
 PATTERNS_LISTED = 10
 _SHARES_COST = 4  # one sum's shares, in passes through the table

@@ -7,8 +7,8 @@ from itertools import count, pairwise, repeat
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.parts import part
+from kernelglass.core.arrays import Vector
+from kernelglass.core.parts import part
 
 LONGEST_LABEL = 200
 LONGEST_PATTERN = 300

@@ -25,7 +25,7 @@ import scipy
 from filelock import FileLock
 
 import kernelglass
-from kernelglass.drafts import remove
+from kernelglass.core.drafts import remove
 from kernelglass.registry.compiling.records import read_record, write_record
 
 _LEASE_SECONDS = 60

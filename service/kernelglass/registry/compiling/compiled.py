@@ -5,9 +5,9 @@ import weakref
 import zlib
 from pathlib import Path
 
+from kernelglass.core.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
 from kernelglass.errors import ModelFileError
 from kernelglass.model import Model
-from kernelglass.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
 from kernelglass.registry.compiling.records import read_record, write_record
 
 _RECORD = "entry"

@@ -17,9 +17,9 @@ from typing import Any
 from filelock import Timeout
 
 from kernelglass import __version__
+from kernelglass.core.settings import Settings
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.scan import VersionFiles
-from kernelglass.settings import Settings
 
 CompileOutcome = dict[str, Any]
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from apispec import APISpec
 
-from kernelglass.decoding import json_name
+from kernelglass.core.decoding import json_name
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 

@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.errors import InvalidInputError
-from kernelglass.inference import gives_distances
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
+from kernelglass.service.inference import gives_distances
 from kernelglass.web.monitoring.record import as_utf8
 
 _FIELDS = {

@@ -12,10 +12,10 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.monitoring.answers import Histograms, class_counts
 from kernelglass.web.monitoring.record import Record, as_utf8

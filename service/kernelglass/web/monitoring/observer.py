@@ -9,7 +9,7 @@ from time import perf_counter, time
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from kernelglass.inference import Reply
+from kernelglass.service.inference import Reply
 from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
 from kernelglass.web.monitoring.request_log import RequestLog

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 from kernelglass.errors import InvalidInputError, TooLargeError
-from kernelglass.features.aliases import aliases_of, names_used
-from kernelglass.features.notes import listed, quoted
-from kernelglass.features.rows import NAMES_ADVICE, is_bare_graph
+from kernelglass.inputs.aliases import aliases_of, names_used
+from kernelglass.inputs.notes import listed, quoted
+from kernelglass.inputs.rows import NAMES_ADVICE, is_bare_graph
 from kernelglass.model import Model
 from kernelglass.web.protocols.envelopes import refusal
 

@@ -9,11 +9,11 @@ from typing import Any
 from flask import Request
 from werkzeug.exceptions import UnsupportedMediaType
 
-from kernelglass.charsets import known_encoding, reading_text
+from kernelglass.core.charsets import known_encoding, reading_text
 from kernelglass.errors import InvalidInputError, TooLargeError
-from kernelglass.features.notes import Notes, quoted
-from kernelglass.inference import Reply
+from kernelglass.inputs.notes import Notes, quoted
 from kernelglass.model import Model
+from kernelglass.service.inference import Reply
 from kernelglass.tables import parquet, workbook
 from kernelglass.tables.for_model import open_for_model, read_whole, reader_for
 from kernelglass.tables.instances import InstanceReader, Remark

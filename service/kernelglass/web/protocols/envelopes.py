@@ -13,7 +13,7 @@ from werkzeug.datastructures import MultiDict
 
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.options import ExplainOptions
-from kernelglass.features.notes import clipped
+from kernelglass.inputs.notes import clipped
 from kernelglass.model.lookup import K_OPTION
 
 _PLAIN_KEYS = {"model", "instances"}

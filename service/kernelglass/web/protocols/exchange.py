@@ -6,10 +6,10 @@ from typing import Any
 from flask import Response
 from marshmallow import Schema
 
-from kernelglass.inference import ExplainOptions, Inference, Reply
+from kernelglass.core.settings import Settings
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
-from kernelglass.settings import Settings
+from kernelglass.service.inference import ExplainOptions, Inference, Reply
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.posts import POSTED
 from kernelglass.web.protocols.csv_bodies import answer_csv

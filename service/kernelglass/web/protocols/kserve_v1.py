@@ -7,11 +7,11 @@ from flask import Blueprint, Response
 from marshmallow import Schema
 from werkzeug.exceptions import MethodNotAllowed
 
+from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
-from kernelglass.inference import Inference
 from kernelglass.results import ExplainResult, Label, Notice
 from kernelglass.results.fields import _about, _optional
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.problems import KServeError

@@ -7,13 +7,13 @@ from typing import Any
 
 from flask import Blueprint, Response
 
+from kernelglass.core.settings import Settings
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.features.notes import listed, quoted
-from kernelglass.inference import Inference
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.results import Value
 from kernelglass.results.fields import _about, _optional
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import read_json
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.health import require_ready

@@ -3,9 +3,9 @@
 from flask import Blueprint, Response, request
 from marshmallow import Schema
 
-from kernelglass.inference import Inference
+from kernelglass.core.settings import Settings
 from kernelglass.results import ExplainResult, PredictResult
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply, read_json
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.docs.shapes import Card, Listing

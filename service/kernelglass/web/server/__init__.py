@@ -12,10 +12,10 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from joblib import cpu_count
 
+from kernelglass.core.settings import Settings
 from kernelglass.errors import SettingsError
-from kernelglass.inference import Inference
 from kernelglass.registry import Registry
-from kernelglass.settings import Settings
+from kernelglass.service.inference import Inference
 from kernelglass.web.access import check_exposure
 from kernelglass.web.app import create_app
 from kernelglass.web.monitoring import RequestLog

@@ -12,9 +12,9 @@ from typing import Any
 
 from gunicorn.http.errors import LimitRequestHeaders
 
-from kernelglass.budgets.admission import STEP_ASIDE
-from kernelglass.budgets.memory_budget import MemoryBudget
 from kernelglass.errors import OverloadedError
+from kernelglass.service.budgets.admission import STEP_ASIDE
+from kernelglass.service.budgets.memory_budget import MemoryBudget
 
 _PATIENCE_SECONDS = 10.0
 _PATIENCE_IN_SHORTAGE = 2.0  # for a whole request, while others are being turned away

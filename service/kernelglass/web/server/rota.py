@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from kernelglass.budgets.admission import STEP_ASIDE
+from kernelglass.service.budgets.admission import STEP_ASIDE
 
 _TURN_SECONDS = 0.01  # a request that takes between one and two of these is left to finish on its own
 _ROUND_SECONDS = 0.05  # after which those still in line get a thread each, and queue in the lanes of `Admission`

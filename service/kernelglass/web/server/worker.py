@@ -14,7 +14,7 @@ from typing import Any
 from gunicorn.http.errors import ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
-from kernelglass.budgets.memory_budget import CLAIM
+from kernelglass.service.budgets.memory_budget import CLAIM
 from kernelglass.web.bodies import RESERVE_KEY
 from kernelglass.web.monitoring.observer import AFTER_REPLY_KEY
 from kernelglass.web.posts import GONE_KEY

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from kernelglass.families.additive.binned import BinnedTerms
-from kernelglass.features.steps.compose import Branch, Branches, Chain
-from kernelglass.features.steps.encoding import Recode
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.categorical import encoded_column
 from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.inputs.steps.compose import Branch, Branches, Chain
+from kernelglass.inputs.steps.encoding import Recode
 from kernelglass.numerics.cuts import Cuts
 
 TASKS = {

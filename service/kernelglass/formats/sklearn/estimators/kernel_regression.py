@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 from kernelglass.families.kernel_regression import kernels as covariances
 from kernelglass.families.kernel_regression.machine import MOST_ADDENDS, KernelRegression, Posterior
 from kernelglass.formats.sklearn.fitted import Fitted, shown

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.families.additive.linear import LinearModel
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelglass.families.additive.piecewise import PiecewiseTerms
-from kernelglass.features.steps.compose import Branch, Branches, Chain
-from kernelglass.features.steps.encoding import EncodedColumn, Recode
-from kernelglass.features.steps.splines import Within
-from kernelglass.features.steps.step import Step
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.categorical import encoded_column
 from kernelglass.formats.sklearn.steps.numeric import Mapped, sources_of
 from kernelglass.formats.sklearn.steps.transformers import chained
+from kernelglass.inputs.steps.compose import Branch, Branches, Chain
+from kernelglass.inputs.steps.encoding import EncodedColumn, Recode
+from kernelglass.inputs.steps.splines import Within
+from kernelglass.inputs.steps.step import Step
 from kernelglass.numerics.cuts import Cuts
 
 CLASSIFIER = "pygam.pygam.LogisticGAM"

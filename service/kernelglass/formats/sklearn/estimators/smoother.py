@@ -5,7 +5,7 @@ import numpy as np
 from kernelglass.families.smoother.weighting import Smoother
 from kernelglass.formats.sklearn.fitted import Fitted
 
-SMOOTHER = "kernelglass.training.kinds.smoother.KernelSmoother"
+SMOOTHER = "kernelglass.offline.training.kinds.smoother.KernelSmoother"
 
 
 def map_smoother(fitted: Fitted) -> tuple[Smoother, np.ndarray]:

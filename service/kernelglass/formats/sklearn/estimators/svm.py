@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Matrix
+from kernelglass.core.arrays import Matrix
 from kernelglass.families.svm.machine import Svm
 from kernelglass.families.svm.probabilities import PairSigmoids
 from kernelglass.formats.pickle.labelled import frame_numbers

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, all_finite, divide_rows
+from kernelglass.core.arrays import Dense, Vector, all_finite, divide_rows
 from kernelglass.families.tree.nodes import LEAF, Tree, are_whole
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.fitted import Fitted

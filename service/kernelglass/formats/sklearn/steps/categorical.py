@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.features.schema import UNSEEN
-from kernelglass.features.steps.encoding import CrossFittedTargetMeans, EncodedColumn, OneHot, Recode, TargetMeans
-from kernelglass.features.steps.imputing import Impute
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import UNREACHABLE, Column, Tracer, is_missing
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.intervals import interval_as_text
 from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.inputs.schema import UNSEEN
+from kernelglass.inputs.steps.encoding import CrossFittedTargetMeans, EncodedColumn, OneHot, Recode, TargetMeans
+from kernelglass.inputs.steps.imputing import Impute
 
 
 def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:

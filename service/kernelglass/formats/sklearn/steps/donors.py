@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernelglass.features.steps.donors import ImputeFromDonors
 from kernelglass.formats.sklearn.columns import Column, Tracer, is_missing
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.inputs.steps.donors import ImputeFromDonors
 
 
 def knn_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import issparse
 
-from kernelglass.arrays import Vector, dense
+from kernelglass.core.arrays import Vector, dense
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from kernelglass.features.notes import clipped
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.curves import FUNCTIONS, Function, Power, Sources
-from kernelglass.features.steps.polynomial import HIGHEST_DEGREE, MOST_PRODUCTS, Polynomial, count_products
-from kernelglass.features.steps.projection import ObliqueProject, Project
-from kernelglass.features.steps.scaling import Clip, Normalize, Standardize, Stretch
-from kernelglass.features.steps.step import Step
-from kernelglass.features.strings import Strings
 from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.inputs.notes import clipped
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.curves import FUNCTIONS, Function, Power, Sources
+from kernelglass.inputs.steps.polynomial import HIGHEST_DEGREE, MOST_PRODUCTS, Polynomial, count_products
+from kernelglass.inputs.steps.projection import ObliqueProject, Project
+from kernelglass.inputs.steps.scaling import Clip, Normalize, Standardize, Stretch
+from kernelglass.inputs.steps.step import Step
+from kernelglass.inputs.strings import Strings
 from kernelglass.model import MIXED
 
 Mapped = tuple[Step, list[Column]]

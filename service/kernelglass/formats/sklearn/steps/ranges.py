@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kernelglass.features.steps.binning import Bin, Binarize
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.encoding import EncodedColumn, OneHot
-from kernelglass.features.steps.quantiles import Quantiles, ends_stand_apart
 from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.inputs.steps.binning import Bin, Binarize
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.encoding import EncodedColumn, OneHot
+from kernelglass.inputs.steps.quantiles import Quantiles, ends_stand_apart
 
 
 def quantile_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:

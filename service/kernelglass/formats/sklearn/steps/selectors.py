@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.features.steps.selection import Select
+from kernelglass.core.arrays import Vector
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.importances import coefficients, tree_importances
 from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.inputs.steps.selection import Select
 
 _INPUT_RECORD = ("n_features_in_", "feature_names_in_")
 _BY_HAND = "Keep the columns of its get_support() with a ColumnTransformer instead, or use RFE."

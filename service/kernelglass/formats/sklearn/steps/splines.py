@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.splines import EXTRAPOLATIONS, Splines, Within
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.numeric import Mapped, sources_of
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.splines import EXTRAPOLATIONS, Splines, Within
 
 
 def spline_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:

@@ -3,17 +3,17 @@
 import numpy as np
 from scipy.sparse import issparse
 
-from kernelglass.features.schema import is_plain
-from kernelglass.features.steps import token_pattern
-from kernelglass.features.steps.compose import Chain
-from kernelglass.features.steps.scaling import Normalize
-from kernelglass.features.steps.text import ACCENT_RULES, ANALYZERS, LONGEST_NGRAM, CountTerms, WeighTerms
-from kernelglass.features.strings import Strings
 from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.numeric import Mapped
 from kernelglass.formats.sklearn.steps.stop_words import english_stop_words
+from kernelglass.inputs.schema import is_plain
+from kernelglass.inputs.steps import token_pattern
+from kernelglass.inputs.steps.compose import Chain
+from kernelglass.inputs.steps.scaling import Normalize
+from kernelglass.inputs.steps.text import ACCENT_RULES, ANALYZERS, LONGEST_NGRAM, CountTerms, WeighTerms
+from kernelglass.inputs.strings import Strings
 
 COUNT_VECTORIZER = "sklearn.feature_extraction.text.CountVectorizer"
 TFIDF_VECTORIZER = "sklearn.feature_extraction.text.TfidfVectorizer"

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.features.steps.compose import Branch, Branches, Chain
-from kernelglass.features.steps.scaling import Stretch
-from kernelglass.features.steps.step import Step
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps import categorical, donors, numeric, ranges, selectors, splines, text
 from kernelglass.formats.sklearn.steps.in_place import refuse_overwritten_branches
 from kernelglass.formats.sklearn.steps.numeric import Mapped
+from kernelglass.inputs.steps.compose import Branch, Branches, Chain
+from kernelglass.inputs.steps.scaling import Stretch
+from kernelglass.inputs.steps.step import Step
 
 PIPELINES = ("sklearn.pipeline.Pipeline", "imblearn.pipeline.Pipeline")
 _UNION = "sklearn.pipeline.FeatureUnion"

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import derived, part
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.structured.counting import CountingTable
 from kernelglass.numerics.structured.graphs.graph import Graph
 from kernelglass.numerics.structured.labels import Numberer
-from kernelglass.parts import derived, part
 
 WORTH_COMPILING = 2**12  # the examples' features, added up
 

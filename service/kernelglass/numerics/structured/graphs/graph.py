@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector
+from kernelglass.core.arrays import Vector
 
 LONGEST_ID = 100
 

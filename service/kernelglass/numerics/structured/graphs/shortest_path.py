@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.counting import Occurrences, Tally
 from kernelglass.numerics.structured.graphs.graph import Graph, all_edges, all_labels, repeats
 from kernelglass.numerics.structured.graphs.reading import GraphKernel
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.labels import Numberer
-from kernelglass.parts import part
 
 _FAR = 1_000  # more hops than any path has
 

@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.counting import Occurrences, Tally
 from kernelglass.numerics.structured.graphs.graph import Graph, all_edges, all_labels, repeats
 from kernelglass.numerics.structured.graphs.reading import GraphKernel
 from kernelglass.numerics.structured.kernel import check_whole
 from kernelglass.numerics.structured.labels import Numberer, shortened
-from kernelglass.parts import part
 
 _LOW = 2**32 - 1  # two numbers share an int64, so that one sort orders by both
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from kernelglass.arrays import BLOCK_VALUES, Dense, Vector
-from kernelglass.checkpoints import checked, checkpoint
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Vector
+from kernelglass.core.checkpoints import checked, checkpoint
 from kernelglass.numerics.structured.kernel import weightiest
 from kernelglass.numerics.structured.strings.letters import code_points, sizes_of
 

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checkpoint
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checkpoint
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.kernel import StructuredKernel, UnfitValueError
-from kernelglass.parts import part
 
 BLOCK_LETTERS = 2**15  # a block's arrays stay in the processor's cache
 

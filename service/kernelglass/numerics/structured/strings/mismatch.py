@@ -12,8 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array, vstack
 
-from kernelglass.arrays import Dense, Vector, squared_norms
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector, squared_norms
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part, require
 from kernelglass.numerics.structured.kernel import (
     Index,
     KernelOptionError,
@@ -25,7 +26,6 @@ from kernelglass.numerics.structured.kernel import (
 from kernelglass.numerics.structured.strings.letters import Alphabet, StringKernel, runs, sizes_of, too_short
 from kernelglass.numerics.structured.strings.spectrum import window_shares
 from kernelglass.numerics.structured.strings.words import LARGEST_KEY, Numbering, Windows, multiply_into, tally
-from kernelglass.parts import part, require
 
 LARGEST_NEIGHBOURHOOD = 20_000  # words for one window
 MOST_OCCURRENCES = 2**22  # for one string

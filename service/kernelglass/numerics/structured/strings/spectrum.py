@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Vector, squared_norms
+from kernelglass.core.arrays import Dense, Vector, squared_norms
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_whole, weightiest
 from kernelglass.numerics.structured.strings.letters import Alphabet, StringKernel, runs, sizes_of, spread, too_short
 from kernelglass.numerics.structured.strings.words import LARGEST_KEY, Vocabulary, Windows, multiply_into, tally
-from kernelglass.parts import part
 
 
 @part("spectrum")

@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, blocks, rowwise_product, squared_norms
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector, blocks, rowwise_product, squared_norms
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.kernel import (
     Index,
     KernelOptionError,
@@ -22,7 +23,6 @@ from kernelglass.numerics.structured.kernel import (
 from kernelglass.numerics.structured.strings import alignments, subsequence_counts
 from kernelglass.numerics.structured.strings.alignments import padded, similar_sizes
 from kernelglass.numerics.structured.strings.letters import Alphabet, StringKernel, sizes_of, too_short
-from kernelglass.parts import part
 
 MOST_PREFIXES = 2**13  # words are listed if those that are one letter shorter are no more than this
 LARGEST_LIST = 2**24  # words times examples, or words times columns

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
 
 
 def features(digits: Dense, size: int, length: int, decay: float) -> Dense:

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kernelglass.arrays import Dense, Vector, blocks
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector, blocks
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part, require
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_whole, weightiest
 from kernelglass.numerics.structured.strings.letters import BLOCK_LETTERS, Alphabet, StringKernel, spread, too_short
 from kernelglass.numerics.structured.strings.words import Numbering
-from kernelglass.parts import part, require
 
 LARGEST_TABLE = 2**24  # values; a model that would need more compares each item with its examples
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Vector, blocks
+from kernelglass.core.arrays import Dense, Vector, blocks
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.strings.letters import Alphabet, sizes_of
-from kernelglass.parts import part
 
 LARGEST_KEY = 2**62
 LARGEST_DIRECT = 2**20  # keys up to here are looked up in an array, and others by bisection

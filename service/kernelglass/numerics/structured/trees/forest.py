@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.labels import Lexicon
 from kernelglass.numerics.structured.trees.brackets import Tree
-from kernelglass.parts import part
 
 LEAF = -1
 Subtrees = dict[tuple[str, tuple[int, ...]], int]  # from a production and the subtrees below it to a number

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import roots_legendre
 
-from kernelglass.arrays import Dense, Vector, blocks
-from kernelglass.checkpoints import checked, checkpoint
+from kernelglass.core.arrays import Dense, Vector, blocks
+from kernelglass.core.checkpoints import checked, checkpoint
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.labels import shortened
 from kernelglass.numerics.structured.trees.brackets import Tree

@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.arrays import Dense, Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.kernel import Index, Shares, Table, check_decay
 from kernelglass.numerics.structured.labels import Lexicon, Numberer
 from kernelglass.numerics.structured.trees.brackets import Tree, TreeKernel
 from kernelglass.numerics.structured.trees.forest import LEAF, Forest, Subtrees, number_subtrees
 from kernelglass.numerics.structured.trees.fragments import node_shares, quadrature_work, weightiest_fragments
-from kernelglass.parts import part
 
 
 @part("subset_tree")

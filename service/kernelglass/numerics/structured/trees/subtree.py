@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelglass.arrays import Vector
-from kernelglass.checkpoints import checked
+from kernelglass.core.arrays import Vector
+from kernelglass.core.checkpoints import checked
+from kernelglass.core.parts import part
 from kernelglass.numerics.structured.counting import CountingKernel, Occurrences, Tally
 from kernelglass.numerics.structured.kernel import check_decay
 from kernelglass.numerics.structured.labels import Numberer, shortened
 from kernelglass.numerics.structured.trees.brackets import Tree, TreeKernel
-from kernelglass.parts import part
 
 
 @part("subtree")

@@ -6,10 +6,10 @@ from uuid import uuid4
 from flask import Blueprint, Response
 
 from kernelglass import __version__
-from kernelglass.features.notes import quoted
+from kernelglass.core.settings import Settings
 from kernelglass.formats.mlserver import ClientDefaults
-from kernelglass.inference import Inference
-from kernelglass.settings import Settings
+from kernelglass.inputs.notes import quoted
+from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply, read_inflated
 from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.health import require_ready

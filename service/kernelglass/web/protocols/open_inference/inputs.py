@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import TooLargeError
-from kernelglass.features.aliases import aliases_of, names_used
-from kernelglass.features.cells import loose
-from kernelglass.features.schema import Feature
+from kernelglass.inputs.aliases import aliases_of, names_used
+from kernelglass.inputs.cells import loose
+from kernelglass.inputs.schema import Feature
 from kernelglass.model import Model
 from kernelglass.web.protocols.columns import check_row_count, from_columns
 from kernelglass.web.protocols.envelopes import refusal

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from kernelglass.features.schema import Feature
-from kernelglass.inference import gives_distances
+from kernelglass.inputs.schema import Feature
 from kernelglass.model import Model
 from kernelglass.registry import Served
+from kernelglass.service.inference import gives_distances
 from kernelglass.web.protocols.open_inference.outputs import datatype_of, label_datatype
 
 

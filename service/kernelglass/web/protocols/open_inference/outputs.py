@@ -7,12 +7,12 @@ from typing import Any
 
 from flask import Response
 
-from kernelglass.features.notes import Notes, listed, quoted
-from kernelglass.features.strings import Strings
 from kernelglass.formats.mlserver import ClientDefaults
-from kernelglass.inference import Reply, gives_distances
+from kernelglass.inputs.notes import Notes, listed, quoted
+from kernelglass.inputs.strings import Strings
 from kernelglass.model import Model
 from kernelglass.registry import Served
+from kernelglass.service.inference import Reply, gives_distances
 from kernelglass.web.bodies import json_bytes, json_reply
 from kernelglass.web.protocols.envelopes import refusal
 from kernelglass.web.protocols.exchange import Exchange

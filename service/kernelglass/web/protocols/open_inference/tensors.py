@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
-from kernelglass.features.notes import clipped, listed, quoted
+from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.web.bodies import parse_json
 from kernelglass.web.protocols.envelopes import refusal
 from kernelglass.web.protocols.open_inference.declared import DTYPES, decoded, typed

@@ -1,10 +1,10 @@
 """Versions are text in this protocol, such as v0.1.0, and numbers in the registry."""
 
 from kernelglass.errors import VersionNotFoundError
-from kernelglass.features.notes import listed, quoted
 from kernelglass.formats.file_names import version_number
 from kernelglass.formats.mlserver import ClientDefaults
-from kernelglass.inference import Inference
+from kernelglass.inputs.notes import listed, quoted
+from kernelglass.service.inference import Inference
 
 
 class VersionNames:

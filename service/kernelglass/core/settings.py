@@ -1,0 +1,118 @@
+"""The one table of options. Flags, `KERNELGLASS_*` variables and the settings reference all come from it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any, get_args
+
+from kernelglass.core.paths import local_path
+from kernelglass.errors import SettingsError
+
+_PREFIX = "KERNELGLASS_"
+_SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
+
+
+def _option(default: Any, description: str, *, least: int = 1, most: int = 2**63 - 1, secret: bool = False) -> Any:
+    """A row of the table. `least` and `most` bound a number. A `secret` has no flag, which `ps` would show."""
+    metadata = {"description": description, "least": least, "most": most, "secret": secret}
+    return field(default=default, repr=not secret, metadata=metadata)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    models: Path = _option(Path("models"), "The registry folder.")
+    cache_dir: Path | None = _option(None, "Where compiled models go. Default: kernelglass in the user's cache folder.")
+    host: str = _option("127.0.0.1", "The address to listen on.")
+    port: int = _option(8000, "The port to listen on; 0 takes a free one.", least=0, most=65535)
+    workers: int | None = _option(None, "Worker processes. Default: the CPUs that this process may use.")
+    threads: int = _option(2, "Heavy requests that one worker computes at a time. Light ones go past them.")
+    queue_length: int = _option(16, "Heavy requests that may wait in one worker. Further ones get 503.")
+    queue_seconds: int = _option(10, "How long a request may wait for its turn before it gets 503.")
+    deadline_seconds: int = _option(50, "How long a request may wait and compute before it is stopped.", most=86_400)
+    default_model: str | None = _option(None, "The model for requests that name none.")
+    api_keys: str | None = _option(None, "API keys, separated by commas. Requests then need one.", secret=True)
+    api_keys_file: Path | None = _option(None, "A file of API keys, one a line. Requests then need one.")
+    open: bool = _option(False, "Whether to serve beyond this machine without keys. Anyone may then see training rows.")
+    published_host: str | None = _option(None, "In a container: the host's address that its port is published on.")
+    allowed_hosts: str | None = _option(None, "Further Host names for a server without keys, separated by commas.")
+    cors_origins: str | None = _option(None, "Origins whose pages may call the server, separated by commas, or *.")
+    request_log: bool = _option(True, "Whether each request gets a line of JSON on standard output.")
+    max_body_bytes: int = _option(32 * 2**20, "The largest request body.")
+    max_predict_rows: int = _option(10_000, "The most instances in one prediction request.")
+    max_explain_rows: int = _option(256, "The most instances in one explanation request.")
+    max_work: int = _option(3 * 10**11, "The most arithmetic for one request, in multiply-adds of a matrix product.")
+    max_reply_values: int = _option(5_000_000, "The most values in one reply.")
+    max_reply_bytes: int = _option(128 * 2**20, "The largest reply, as JSON.")
+    compile_seconds: int = _option(600, "The time that compiling one model file may take.")
+    compile_memory_bytes: int = _option(8 * 2**30, "The memory that compiling one model file may take.")
+
+
+OPTIONS: dict[str, Field[Any]] = {option.name: option for option in fields(Settings)}
+FLAGS = [name for name, option in OPTIONS.items() if not option.metadata["secret"]]
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def variable_of(name: str) -> str:
+    return _PREFIX + name.upper()
+
+
+def type_of(name: str) -> Any:
+    """`bool`, `int`, `str` or `Path`, whether or not the option may also be None."""
+    declared = OPTIONS[name].type
+    return (get_args(declared) or [declared])[0]
+
+
+def load_settings(
+    flags: Mapping[str, str | None] | None = None, environment: Mapping[str, str] = os.environ
+) -> Settings:
+    """A flag wins over its variable, and that over the default. An empty variable counts as unset."""
+    values = {}
+    for name in OPTIONS:
+        variable = variable_of(name)
+        if (text := (flags or {}).get(name)) is not None:
+            values[name] = _parse(name, text, flag_of(name))
+        elif (text := environment.get(variable, "").strip()) and not _set_by_kubernetes(variable, text):
+            values[name] = _parse(name, text, variable)
+    return Settings(**values)
+
+
+def unknown_variables(environment: Mapping[str, str] = os.environ) -> list[str]:
+    """Variables that look like settings and are none: most likely misspelt."""
+    known = {variable_of(name) for name in OPTIONS}
+    return sorted(
+        variable
+        for variable, text in environment.items()
+        if variable.startswith(_PREFIX) and variable not in known and not _set_by_kubernetes(variable, text)
+    )
+
+
+def _set_by_kubernetes(variable: str, text: str) -> bool:
+    # A Service named kernelglass gives every pod KERNELGLASS_PORT=tcp://..., KERNELGLASS_SERVICE_HOST and more.
+    is_address = text.startswith("tcp://") and "_PORT" in variable
+    return is_address or variable.startswith((_PREFIX + "SERVICE_", _PREFIX + "PORT_"))
+
+
+def _parse(name: str, text: str, source: str) -> Any:
+    if not text.strip():
+        raise SettingsError(f"{source} is empty. Give it a value, or leave it out.")
+    if type_of(name) is Path:
+        return local_path(os.path.expanduser(text), source)
+    if type_of(name) is str:
+        return text
+    if type_of(name) is bool:
+        if text.lower() not in _SWITCH:
+            raise SettingsError(f"{source}: expected true or false, got {text!r}.")
+        return _SWITCH[text.lower()]
+    least, most = OPTIONS[name].metadata["least"], OPTIONS[name].metadata["most"]
+    try:
+        number = int(text)
+    except ValueError:
+        raise SettingsError(f"{source}: expected a whole number, got {text!r}.") from None
+    if not least <= number <= most:
+        bound = f"at least {least}" if number < least else f"at most {most}"
+        raise SettingsError(f"{source}: expected {bound}, got {number}.")
+    return number

@@ -1,0 +1,1 @@
+"""Work on files, without a server: training, evaluating and scoring."""

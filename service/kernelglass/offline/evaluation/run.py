@@ -1,0 +1,177 @@
+"""One pass over a data file, and then the studies of a sample of its rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kernelglass.errors import InvalidInputError
+from kernelglass.inputs.batch import Batch
+from kernelglass.offline.evaluation import Report, UnavailableError, drift, examples
+from kernelglass.offline.evaluation.columns import MOST_GROUPS, Groups, Labels
+from kernelglass.offline.evaluation.comparison import Comparison
+from kernelglass.offline.evaluation.importance import importance_of
+from kernelglass.offline.evaluation.quality import baseline_warnings
+from kernelglass.offline.evaluation.scored import Scored
+from kernelglass.offline.scoring import BatchError
+from kernelglass.offline.scoring.chunks import Answers
+from kernelglass.offline.scoring.run import open_rows
+from kernelglass.registry import Served
+from kernelglass.service import inference
+from kernelglass.tables import Row, Table
+from kernelglass.tables.chunks import chunked
+
+Progress = Callable[[str, int, int | None], None]  # the stage, and its steps done and in all
+
+
+@dataclass(frozen=True)
+class Question:
+    served: Served
+    data: Path
+    target: str | None = None
+    by: str | None = None
+    against: Served | None = None
+    reference: Path | None = None
+
+
+def evaluate_file(question: Question, progress: Progress) -> Report:
+    _check(question)
+    with open_rows(question.data, question.served.model) as table:
+        reading = _Reading(question, table)
+        reading.read(progress)
+    return reading.report() | _studies(question, reading.ours, progress)
+
+
+def _check(question: Question) -> None:
+    task = question.served.model.task
+    if task == "search" and (question.target is not None or question.by is not None):
+        raise BatchError("A search has no right answers to measure. Leave --target and --by out.")
+    if question.against is not None and (other := question.against.model.task) != task:
+        raise BatchError(f"--against names a model for {other}, and this one is for {task}. They cannot be compared.")
+    if task == "search" and question.against is not None and _has_ids(question.served) != _has_ids(question.against):
+        raise BatchError("One search answers with ids and the other with row numbers. Import both with --id-column.")
+
+
+def _has_ids(served: Served) -> bool:
+    return served.model.training is not None and served.model.training.ids is not None
+
+
+class _Reading:
+    def __init__(self, question: Question, table: Table) -> None:
+        self._question, self._table = question, table
+        target, by = (None if name is None else table.column(name) for name in (question.target, question.by))
+        self.ours, self._groups = Scored(question.served, table, target, by), Groups(by)
+        self._labels = Labels(table, target, question.served.model)
+        self._other: Scored | None = None
+        if (against := question.against) is not None:
+            # Its messages must not show what our own settings hide.
+            discreet = replace(against, settings=replace(against.settings, redact="*"))
+            try:
+                self._other = Scored(discreet, table, target, by)
+            except InvalidInputError as error:
+                raise BatchError(f"The model of --against cannot read this file: {error}") from None
+            self._other_labels = Labels(table, target, against.model)
+            self._comparison = Comparison(question.served.model, against.model)
+
+    def read(self, progress: Progress) -> None:
+        table = self._table
+        for chunk in chunked(table, self.ours.chunk_rows):
+            rows = {row.line: row for row in chunk}
+            ours = self.ours.answer(chunk)
+            groups = self._judge(self.ours, ours, self._labels, rows)
+            if self._other is not None:
+                theirs = self._other.answer(chunk)
+                self._judge(self._other, theirs, self._other_labels, rows)
+                self._comparison.add(ours, theirs, groups)
+            progress(f"{self.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
+        _require_rows(self.ours, self._question.data)
+        self._labels.require_some()
+
+    def _judge(self, scored: Scored, answers: Answers, labels: Labels, rows: dict[int, Row]) -> dict[int, int]:
+        """Gives the group of each line that has an answer."""
+        if not (answered := [rows[line] for line in answers.lines]):
+            return {}
+        groups = self._groups.of(answered)
+        scored.judge(answers, groups, labels.of(answered))
+        return dict(zip(answers.lines, groups.tolist(), strict=True))
+
+    def report(self) -> Report:
+        question, report = self._question, self.ours.report()
+        report |= {"data": question.data.name, "target": question.target}
+        remarks = [*baseline_warnings(report), *self.ours.run.remarks(), *self._labels.remarks()]
+        if question.target is not None:
+            report["label_faults"] = self._labels.counts
+        if not question.served.model.exact:
+            remarks.append("Note: this version finds neighbours by hashing, so its answers are not exact.")
+        if self._other is not None:
+            report["against"] = self._other.report() | self._comparison.report()
+            if report["against"]["bad_rows"]:
+                remarks.append(f"With the model of --against: {[*self._other.run.remarks()][-1]}")
+        if question.by is not None:
+            groups = [self._group(name, number) for name, number in self._groups.named()]
+            report["by"] = {"column": question.by, "groups": [group for group in groups if group["rows"]]}
+            if self._groups.overflows:
+                remarks.append(f"Warning: --by has over {MOST_GROUPS} values, and the further ones make one group.")
+        return report | {"remarks": remarks}
+
+    def _group(self, name: str | None, number: int) -> Report:
+        changed = {} if self._other is None else {"changed": self._comparison.changed[number]}
+        return {"value": name} | self.ours.quality.measures(number) | changed
+
+
+def _require_rows(scored: Scored, path: Path) -> None:
+    if not scored.run.rows:
+        raise BatchError(f"{path} has no rows.")
+    if not scored.sample.seen:
+        raise BatchError(f"The model could answer no row of {path}.", [*scored.run.remarks()][-1])
+
+
+def _sampled(scored: Scored) -> Batch:
+    return scored.served.model.checker.read(scored.sample.rows().tolist(), inference.hidden_features(scored.served))
+
+
+def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
+    """A study that cannot be made is empty, and `unavailable` says why."""
+    served, model, batch = question.served, question.served.model, _sampled(scored)
+    hidden = inference.hidden_features(served)
+
+    def drift_study() -> Report:
+        if not served.settings.explain and served.settings.redact and question.reference is None:
+            raise UnavailableError("the model's settings keep its training data secret. Give --reference.")
+        reference = drift.own_reference(model) if question.reference is None else _reference(question, progress)
+        secret = hidden if served.settings.explain else model.feature_names
+        return drift.drift_of(model, reference, drift.comparable(model, batch), secret)
+
+    studies: dict[str, Callable[[], Report]] = {
+        "drift": drift_study,
+        "unfamiliar": lambda: {"unfamiliar": drift.unfamiliar_share(model, batch)},
+        "importance": lambda: importance_of(model, batch, lambda done, total: progress("Importance", done, total)),
+        "weightiest": lambda: examples.weightiest(served, scored.sample.rows().tolist()),
+        "mislabelled": lambda: examples.mislabelled(model, batch, hidden),
+    }
+    report: Report = dict.fromkeys(studies) | {"drift": {}, "importance": {}, "unavailable": {}}
+    for done, (name, study) in enumerate(studies.items()):
+        progress(name.capitalize(), done, len(studies))
+        try:
+            if name != "drift" and not served.settings.explain:
+                raise UnavailableError("explanations are turned off for this model.")
+            report |= study()
+        except UnavailableError as reason:
+            report["unavailable"][name] = str(reason)
+    served.require_intact()
+    return report
+
+
+def _reference(question: Question, progress: Progress) -> drift.Reference:
+    path, model = question.reference, question.served.model
+    assert path is not None
+    try:
+        with open_rows(path, model) as table:
+            names = (question.target, question.by)
+            scored = Scored(question.served, table, *(table.column(n) if n in table.header else None for n in names))
+            for chunk in chunked(table, scored.chunk_rows):
+                scored.answer(chunk)
+                progress("Reference", table.bytes_read, table.total_bytes)
+    except BatchError as error:
+        raise BatchError(f"In --reference {path}:", *error.args) from None
+    _require_rows(scored, path)
+    return drift.Reference("file", drift.comparable(model, _sampled(scored)), scored.run.rows - scored.sample.seen)

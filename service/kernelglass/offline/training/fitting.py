@@ -1,0 +1,83 @@
+"""One fit of the preprocessing and the estimator, for any kind of model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import Pipeline
+
+from kernelglass.core.arrays import Matrix, Vector
+from kernelglass.errors import InvalidInputError
+from kernelglass.offline.training.dataset import Sample
+from kernelglass.offline.training.kinds import trainer_of
+from kernelglass.offline.training.preprocessing import fit_preprocessing
+from kernelglass.offline.training.recipe import Recipe
+
+FOLDS = 5
+
+
+class NoSolutionError(InvalidInputError):
+    """These parameters give no model on this data. Others may."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    pipeline: Pipeline
+    recipe: Recipe  # with its defaults filled in
+    points: Matrix
+
+    @property
+    def solver(self) -> Any:
+        """The estimator, without any calibration around it."""
+        return solver_in(self.pipeline[-1], self.recipe)
+
+
+def solver_in(estimator: Any, recipe: Recipe) -> Any:
+    return estimator.calibrated_classifiers_[0].estimator if recipe.probabilities else estimator
+
+
+def fit_pipeline(recipe: Recipe, sample: Sample) -> Fit:
+    steps, points = fit_preprocessing(recipe, sample)
+    recipe = with_defaults(recipe, points, sample.targets)
+    return Fit(Pipeline([("columns", steps), ("model", fit_estimator(recipe, points, sample.targets))]), recipe, points)
+
+
+def fit_estimator(recipe: Recipe, points: Matrix, targets: Vector) -> Any:
+    estimator = trainer_of(recipe.kind).fit(recipe, points, targets, trial=False)
+    if recipe.probabilities:
+        count = min(FOLDS, int(np.unique(targets, return_counts=True)[1].min()))
+        folds = StratifiedKFold(count, shuffle=True, random_state=recipe.seed)
+        # Not an ensemble: one SVM on all the rows gives one ledger, and the folds only fit its sigmoids.
+        estimator = CalibratedClassifierCV(estimator, cv=folds, ensemble=False)
+        estimator.fit(points, targets, sample_weight=row_weights(recipe, targets))
+    return estimator
+
+
+def answers_of(estimator: Any, recipe: Recipe, points: Matrix, method: str = "predict") -> Vector:
+    if recipe.structure and recipe.kind == "knn":
+        # Equal distances are common here. The served model takes the earliest rows, and scikit-learn any of them.
+        points = points.copy()
+        np.put_along_axis(points, np.argsort(points, axis=1, kind="stable")[:, recipe.k :], points.max() + 1, axis=1)
+    return getattr(estimator, method)(points)
+
+
+def with_defaults(recipe: Recipe, points: Matrix, targets: Vector) -> Recipe:
+    """Afterwards, exactly the parameters that apply are set."""
+    return replace(recipe, **trainer_of(recipe.kind).defaults(recipe, points, targets) | recipe.parameters)
+
+
+def row_weights(recipe: Recipe, targets: Vector) -> Vector | None:
+    """By row, since scikit-learn's `class_weight` loses a class named "1", and calibration renumbers the classes."""
+    if isinstance(by_class := recipe.class_weight, dict):
+        return np.array([by_class.get(class_name(label), 1.0) for label in targets.tolist()])
+    if by_class is None:
+        return None
+    _, positions, counts = np.unique(targets, return_inverse=True, return_counts=True)
+    return (counts.mean() / counts)[positions]
+
+
+def class_name(label: Any) -> str:
+    """As a flag spells it."""
+    return str(label).lower() if isinstance(label, bool) else str(label)

@@ -1,0 +1,231 @@
+"""The use cases behind every route and command: resolve a model, hold a request to the limits, predict, explain."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from kernelglass import explain as explaining
+from kernelglass.core.settings import Settings
+from kernelglass.errors import DigestMismatchError, ExplanationsOffError
+from kernelglass.explain.counterfactual.recourse import shown_rules
+from kernelglass.explain.options import ExplainOptions, check_include
+from kernelglass.families import FAMILIES
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.rows import as_list
+from kernelglass.model import Model
+from kernelglass.model import card as cards
+from kernelglass.model.answering import evaluate, why_no_std
+from kernelglass.model.estimator import Outcome
+from kernelglass.model.lookup import chosen_k, work_of_k
+from kernelglass.registry import Registry, Served
+from kernelglass.service.budgets import costs
+from kernelglass.service.budgets.admission import Admission, Turn
+from kernelglass.service.budgets.limits import hold_reply, hold_request
+from kernelglass.service.budgets.memory_budget import CLAIM
+from kernelglass.service.budgets.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
+
+__all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
+
+_DETAILS = ("scores", "probabilities")
+_MEMORY_A_VALUE = 64  # as a Python object in its list or dict
+_MOST_BYTES_A_VALUE = 1024  # with its name, unless it is a text
+
+Reply = dict[str, Any]
+
+
+def predict(
+    served: Served,
+    instances: Any,
+    include: Sequence[str] | None,
+    k: int | None = None,
+    seen: list[Outcome] | None = None,
+) -> Reply:
+    """`instances` may be a batch that has been read. The outcome is added to `seen`, for monitoring."""
+    model = served.model
+    if include is not None:
+        check_include(include, (*_DETAILS, "std"))
+    wanted = _DETAILS if include is None else include
+    k = chosen_k(model, k)
+    batch = _read(served, instances)
+    no_std = why_no_std(model, hidden_features(served)) if "std" in wanted else None
+    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted and not no_std, k=k)
+    if seen is not None:
+        seen.append(outcome)
+    answers: Reply = {"predictions": model.labels(outcome.answers)}
+    if outcome.neighbors is not None and outcome.distances is not None:
+        answers["neighbors"] = list(map(model.labels, outcome.neighbors))
+        answers["distances"] = outcome.distances.tolist() if gives_distances(served) else None
+        if answers["distances"] is None:
+            batch.notes.add_reason(
+                "unavailable", None, range(len(batch)), "distances: they would show redacted values."
+            )
+    for name in wanted:
+        if (numbers := getattr(outcome, name)) is not None:
+            answers[name] = numbers.tolist()
+        elif include is not None:
+            answers[name] = None
+            reason = no_std if name == "std" and no_std else f"{name}: this model has none."
+            batch.notes.add_reason("unavailable", None, range(len(batch)), reason)
+    return _reply(served, batch, answers)
+
+
+def explain(served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None) -> Reply:
+    model, hidden = served.model, hidden_features(served)
+    _require_explanations(served)
+    batch = _read(served, instances)
+    own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
+    explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, own_rules, seen)
+    for doubt in served.doubts:
+        batch.notes.add_reason("unavailable", None, range(len(batch)), doubt)
+    return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
+
+
+def _read(served: Served, instances: Any) -> Batch:
+    if isinstance(instances, Batch):
+        return instances
+    return served.model.read(as_list(instances, served.model.features), hidden_features(served))
+
+
+def card(served: Served) -> Reply:
+    model, settings, hidden = served.model, served.settings, hidden_features(served)
+    own = FAMILIES[model.kind].describe(model, hidden, settings.explain)
+    return {
+        "name": served.name,
+        "version": served.version,
+        "digest": served.digest,
+        "description": settings.description,
+        **cards.describe(model, own, hidden, shows_rows=settings.explain),
+        "explain": settings.explain,
+        "redact": settings.redact
+        if settings.redact == "*"
+        else [name for name in settings.redact if name in model.feature_names],
+        "immutable": list(settings.immutable),
+        **({"counterfactual": shown_rules(settings.counterfactual, hidden)} if settings.counterfactual else {}),
+    }
+
+
+def gives_distances(served: Served) -> bool:
+    """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
+    return served.model.task == "search" and not served.settings.redact
+
+
+def _require_explanations(served: Served) -> None:
+    if not served.settings.explain:
+        raise ExplanationsOffError(f"explanations are turned off for {quoted(served.name)}. Predictions still work.")
+
+
+def hidden_features(served: Served) -> Collection[str]:
+    redact = served.settings.redact
+    return frozenset(served.model.feature_names if redact == "*" else redact)
+
+
+def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
+    served.require_intact()
+    reply: Reply = {"model": served.name, "version": served.version, "digest": served.digest}
+    if served.model.classes:
+        reply["classes"] = list(served.model.classes)
+    if not served.model.exact:
+        reply["exact"] = False
+    warnings = batch.notes.as_reply()
+    if hidden := hidden_features(served):  # a known word is one that the training texts had
+        warnings = [each for each in warnings if each["code"] != "no_known_words" or each["feature"] not in hidden]
+    return {**reply, **answers, "warnings": warnings}
+
+
+class Inference:
+    """The use cases on a registry, under the service's limits."""
+
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self._registry, self._settings = registry, settings
+        self._admission = Admission(settings)
+
+    @property
+    def ready(self) -> bool:
+        return self._registry.snapshot.ready
+
+    def listing(self) -> Reply:
+        return {"models": self._registry.snapshot.listing()}
+
+    def ready_versions(self, name: str) -> dict[int, Model]:
+        """Empty if there is no such model."""
+        found = self._registry.snapshot.models.get(name)
+        versions = found.versions if found else {}
+        return {number: state.compiled.model for number, state in versions.items() if state.compiled}
+
+    def resolve(self, name: str | None = None, version: int | None = None, digest: str | None = None) -> Served:
+        """The caller keeps what this returns for its whole request, whatever the registry does meanwhile."""
+        served = self._registry.snapshot.resolve(self._settings.default_model if name is None else name, version)
+        if digest is not None and digest != served.digest:
+            raise DigestMismatchError(
+                f"version {served.version} of {quoted(served.name)} has the digest {served.digest}, not the one sent. "
+                "Name the version that answered before, or predict again."
+            )
+        return served
+
+    def predict(
+        self,
+        served: Served,
+        instances: Any,
+        include: Sequence[str] | None = None,
+        k: int | None = None,
+        seen: list[Outcome] | None = None,
+    ) -> Reply:
+        model = served.model
+        instances = as_list(instances, model.features)
+        values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
+        most_rows, work = self._settings.max_predict_rows, costs.prediction_work(model, include)
+        if model.structured_kernel is not None:
+            instances = self._read_ahead(served, instances, most_rows)
+            work = costs.mean_work(model, instances.texts, explaining=False)
+        if k := chosen_k(model, k):
+            work, values = work + work_of_k(model, k), values + 2 * k
+        with self._turn(model, instances, most_rows, work, values):
+            reply = predict(served, instances, include, k, seen)
+        return hold_reply(
+            self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
+        )
+
+    def explain(
+        self, served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None
+    ) -> Reply:
+        _require_explanations(served)
+        model = served.model
+        instances = as_list(instances, model.features)
+        work, values = costs.explanation_cost(model, options)
+        if model.structured_kernel is not None:
+            instances = self._read_ahead(served, instances, self._settings.max_explain_rows)
+            work, shares = costs.cost_of_structures(model, instances.texts, options)
+            values += shares
+        with self._turn(model, instances, self._settings.max_explain_rows, work, values, options):
+            reply = explain(served, instances, options, seen)
+        return hold_reply(
+            self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
+        )
+
+    def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
+        """What a string, tree or graph costs is known only once it has been read."""
+        with self._turn(served.model, instances, most_rows, 0, 1):
+            return _read(served, instances)
+
+    def _turn(
+        self,
+        model: Model,
+        instances: Any,
+        most_rows: int,
+        work_each: int,
+        values_each: int,
+        options: ExplainOptions | None = None,
+    ) -> Turn:
+        """What is only roughly known chooses the lane and refuses nothing. The deadline stops what takes too long."""
+        rows = len(instances)
+        texts = NO_TEXTS if options is None else texts_shown(model, options, rows)
+        hold_request(self._settings, model, rows, most_rows, work_each, values_each, texts)
+        CLAIM.get()(rows * values_each * _MEMORY_A_VALUE + texts.distinct)
+        values = rows * (values_each + len(model.features))
+        if model.takes_text and not isinstance(instances, Batch):
+            values += costs.text_terms(model, instances, options)
+        return self._admission.lane_for(rows * work_each * model.slowness, values)
+
+    def card(self, served: Served) -> Reply:
+        return card(served)
