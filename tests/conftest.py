@@ -15,6 +15,10 @@ import kernelglass
 SLOW = ("page", "e2e", "cli", "test_docs.py", "contract", "clients", "packaging", "deploy")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: needs another program or a compiler, so only `make test-full` runs it")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Slow tests go first, so that all processes end together. Tests that share a server stay in one process."""
@@ -24,6 +28,8 @@ def pytest_collection_modifyitems(items):
 
     items.sort(key=lambda item: SLOW.index(top) if (top := place(item)[0]) in SLOW else len(SLOW))
     for item in items:
+        if place(item)[0] == "page":
+            item.add_marker(pytest.mark.full)
         item.add_marker(pytest.mark.xdist_group("page" if place(item)[0] == "page" else "-".join(place(item))))
     gc.freeze()  # Otherwise every full collection walks thousands of tests and all that they imported.
 

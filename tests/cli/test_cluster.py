@@ -25,6 +25,8 @@ from scripts.build_demos import fit_table
 from tests.oracles import penguins
 from tests.servers import PATIENCE_SECONDS
 
+pytestmark = pytest.mark.full
+
 TABLE, SPECIES = penguins()
 SVM = fit_table(SVC(), TABLE, SPECIES)
 PREDICT = ["predict", "svm", "birds.csv", "--cache-dir", "cache"]

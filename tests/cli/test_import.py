@@ -78,6 +78,7 @@ def test_mistakes_name_their_place_and_publish_nothing(run, tmp_path, data, comp
     assert not (tmp_path / "models").exists()
 
 
+@pytest.mark.full
 @pytest.mark.skipif(not shutil.which("svm-train"), reason="needs libsvm-tools")
 @pytest.mark.parametrize("scaled", [False, True])
 def test_a_libsvm_models_rounded_vectors_find_their_rows(tmp_path, monkeypatch, scaled):

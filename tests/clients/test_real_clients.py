@@ -20,6 +20,8 @@ from sklearn.svm import SVC
 
 from tests.servers import PATIENCE_SECONDS, clean_environment, serving
 
+pytestmark = pytest.mark.full
+
 HERE = Path(__file__).parent
 PYTHON = HERE.parents[1] / ".venv-clients" / "bin" / "python"
 

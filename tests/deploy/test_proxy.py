@@ -18,6 +18,8 @@ from tests.faults import read_to_end
 from tests.oracles import blobs
 from tests.servers import PATIENCE_SECONDS, serving
 
+pytestmark = pytest.mark.full
+
 ROWS, LABELS, _ = blobs(rows=60, width=3)
 SVM = SVC().fit(ROWS, LABELS)
 BODY, EXPECTED = {"instances": ROWS.tolist()}, SVM.predict(ROWS).tolist()

@@ -110,6 +110,7 @@ def test_scikit_learn_files(tmp_path, name):
     fuzz(path, path, mutate_archive if name.endswith(".skops") else mutate_bytes)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("options", ["-s 0 -b 1", "-s 1 -t 0", "-s 2 -b 1", "-s 3 -t 1 -b 1", "-s 4 -t 3", "range"])
 def test_libsvm_files(tmp_path, options):
     rows, labels, _ = blobs(rows=30, width=3)

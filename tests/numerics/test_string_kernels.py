@@ -180,6 +180,7 @@ def test_mismatch_refuses_examples_that_count_for_too_many_words(monkeypatch):
         kernel_from("mismatch").index(["ACGT", "GGTA"])
 
 
+@pytest.mark.full
 def test_strkernels_agrees():
     """It adds up the lengths 1 to k, and does not divide the weighted degree's weights by their sum."""
     strkernels, dna = compiled_peer("strkernels"), strings(6, "ACGT", 8, 25, 25)

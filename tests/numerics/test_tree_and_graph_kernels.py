@@ -197,6 +197,7 @@ def test_renumbering_nodes_changes_nothing_but_the_order_of_the_shares(name):
 
 
 @pytest.mark.parametrize("normalize", [True, False])
+@pytest.mark.full
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="GraKeL has no wheel for this Python")
 def test_graph_kernels_match_grakel(normalize):
     grakel = compiled_peer("grakel")

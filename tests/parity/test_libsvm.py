@@ -17,6 +17,8 @@ from kernelglass.formats import read_model
 from kernelglass.model.answering import evaluate
 from tests.oracles import blobs, ledger_sum, libsvm, warning_rows
 
+pytestmark = pytest.mark.full
+
 svm, svmutil = libsvm("svm"), libsvm("svmutil")
 
 KERNELS = ["-t 0", "-t 1 -d 2 -r 1", "-t 2", "-t 3 -g 0.02"]

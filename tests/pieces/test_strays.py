@@ -314,6 +314,7 @@ def scaled_libsvm(tmp_path):
     return (tmp_path / "saved").read_bytes(), ranges.encode(), svmutil.svm_predict([], rows, model, "-q")[0]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["range1", "scaling_parameters.txt", "train.scale", "prep/train.range"])
 def test_a_range_file_is_known_by_its_content(save, answers, scaled_libsvm, name):
     model, ranges, expected = scaled_libsvm
@@ -321,6 +322,7 @@ def test_a_range_file_is_known_by_its_content(save, answers, scaled_libsvm, name
     assert answers() == expected
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["range", "train.range", "m.scale.txt"])
 def test_a_loose_range_file_under_another_name_fails_the_model(save, run, scaled_libsvm, name):
     model, ranges, expected = scaled_libsvm
