@@ -18,7 +18,7 @@ import kernelglass
 from benchmarks.memory import batch_peak, peaks_table
 from benchmarks.report import Target, block, conditions, duration, table, targets_table
 from benchmarks.timing import on_batch, race
-from kernelglass.offline.training.kinds.smoother import KernelSmoother
+from kernelglass.families.smoother.train import KernelSmoother
 
 TRAINING, BANDWIDTH = 2000, 0.25
 

@@ -20,7 +20,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import kernelglass
-from kernelglass.offline.training.kinds.smoother import KernelSmoother
+from kernelglass.families.smoother.train import KernelSmoother
 from tests.contract.centroids import ClassMeans
 from tests.oracles import QUICK_EBM, blobs
 from tests.structured.samples import samples

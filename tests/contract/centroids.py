@@ -9,8 +9,8 @@ from sklearn.utils.validation import validate_data
 from kernelglass.client.verification import CHECKS_BY_KIND
 from kernelglass.core.arrays import Dense, dense
 from kernelglass.core.parts import part
+from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.family import Family
-from kernelglass.families import FAMILIES
 from kernelglass.formats.sklearn.estimators import ESTIMATORS
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 

@@ -18,8 +18,8 @@ from click.testing import CliRunner
 import kernelglass
 from kernelglass.cli.render.explanation import WORKING_BY_KIND
 from kernelglass.errors import InvalidInputError, VerificationError
+from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import INCLUDES, ExplainOptions
-from kernelglass.families import FAMILIES
 from kernelglass.registry.compiling import compiler
 from kernelglass.service.budgets.costs import explanation_cost
 from tests.contract import centroids
@@ -66,7 +66,7 @@ def case(request, service):
 def test_every_family_has_a_case_and_its_views(service):
     kinds = {service.http.get(f"/models/{name}").json["kind"] for name in CASES}
     assert kinds == FAMILIES.keys()
-    page_table = (files("kernelglass") / "web/ui/families/index.js").read_text().partition("const FAMILIES")[2]
+    page_table = (files("kernelglass") / "web/ui/family.js").read_text().partition("const FAMILIES")[2]
     assert [kind for kind in kinds - {"centroids"} if kind not in WORKING_BY_KIND or kind not in page_table] == []
 
 

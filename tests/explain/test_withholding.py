@@ -28,7 +28,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 import kernelglass
 from kernelglass.cli import main
 from kernelglass.errors import InvalidInputError
-from kernelglass.offline.training.kinds.smoother import KernelSmoother
+from kernelglass.families.smoother.train import KernelSmoother
 
 RANDOM = np.random.default_rng(0)
 ROWS = pd.DataFrame({"age": RANDOM.uniform(2, 7, 45), "income": RANDOM.uniform(2, 9, 45)})

@@ -5,7 +5,7 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC, SVR, OneClassSVM
 
-from kernelglass.families.svm import machine
+from kernelglass.families.svm import model as machine
 from kernelglass.numerics import acceleration, compiled
 from kernelglass.numerics.kernels import Polynomial
 from kernelglass.numerics.products import kernel_product

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import chi2_kernel
 from sklearn.svm import SVC
 
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.numerics.kernels import ChiSquared, Cosine, Gaussian, Linear, Polynomial
 
 

@@ -179,7 +179,7 @@ def test_another_kind_of_model_without_examples(page, fitted, has_module):
     page.route("**/models/versions", disguise_card)
     page.route("**/explain", disguise_reply)
     if has_module:
-        page.route("**/families/index.js", add_module)
+        page.route("**/ui/family.js", add_module)
     visit(page, "versions", named(FLOWER))
     settle_map(page)
     expect(page.locator("#prediction")).to_have_text(str(fitted["versions"].predict([FLOWER])[0]))

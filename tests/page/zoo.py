@@ -25,7 +25,7 @@ from sklearn.svm import SVC, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
-from kernelglass.offline.training.kinds.smoother import KernelSmoother
+from kernelglass.families.smoother.train import KernelSmoother
 from tests.oracles import QUICK_EBM
 
 DEMOS = Path(__file__).parents[2] / "models"

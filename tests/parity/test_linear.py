@@ -13,7 +13,7 @@ from sklearn.utils import all_estimators
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, ModelFileError, UnsupportedModelError
-from kernelglass.formats.sklearn.estimators.linear import REGRESSORS
+from kernelglass.families.linear.read import REGRESSORS
 from tests.oracles import assert_same_answers, blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore")

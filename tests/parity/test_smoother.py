@@ -11,7 +11,7 @@ from statsmodels.nonparametric.kernel_regression import KernelReg
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, VerificationError
-from kernelglass.offline.training.kinds.smoother import KernelSmoother
+from kernelglass.families.smoother.train import KernelSmoother
 from tests.frozen.surfaces import COMMAND_LINE
 from tests.oracles import approximately, blobs, shapley_values
 

@@ -4,17 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import (
-    ledger_checks,
-    neighbor_checks,
-    smoother_checks,
-    sum_checks,
-    target_checks,
-    tree_checks,
-    verdict_checks,
-)
+from kernelglass.client import ledger_checks, sum_checks, target_checks, verdict_checks
 from kernelglass.core.decoding import typed
 from kernelglass.errors import Fault, VerificationError
+from kernelglass.families.knn import verify as neighbor_checks
+from kernelglass.families.smoother import verify as smoother_checks
+from kernelglass.families.tree import verify as tree_checks
 from kernelglass.results import ExplainResult, Explanation
 
 CHECKS_BY_KIND = {

@@ -8,7 +8,7 @@ import numpy as np
 from kernelglass.core.arrays import BLOCK_VALUES
 from kernelglass.core.parts import require
 from kernelglass.errors import InvalidInputError
-from kernelglass.families import FAMILIES
+from kernelglass.explain.families import FAMILIES
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.refusals import without_refused
 from kernelglass.inputs.schema import UNSEEN

@@ -8,13 +8,13 @@ import numpy as np
 from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, stored_like
 from kernelglass.core.parts import walk
 from kernelglass.errors import InvalidInputError
-from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.checking import Checker
 from kernelglass.inputs.rows import as_list
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import Training
 from kernelglass.model import MIXED, REST, Member, Model
+from kernelglass.model.sums import SumOfTerms
 from kernelglass.publishing.attach_columns import read_ids, read_targets
 from kernelglass.publishing.attach_matching import NO_ROW, Matcher
 from kernelglass.publishing.attach_misses import misses_widely

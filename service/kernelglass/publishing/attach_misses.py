@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import Matrix, Vector, dense, is_sparse
-from kernelglass.families.additive.estimator import SumOfTerms
 from kernelglass.model import Model
+from kernelglass.model.sums import SumOfTerms
 
 _FAR_OFF = 5  # times the targets' spread, or units of score on the wrong side
 _BY_CHANCE = 0.15  # of mean recall, above that of guessing

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, compact, dense, is_sparse, row_size
 from kernelglass.core.settings import Settings
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.players import Players
-from kernelglass.families import FAMILIES
-from kernelglass.families.additive.linear import LinearModel
+from kernelglass.families.linear.model import LinearModel
 from kernelglass.inputs.rows import as_list
 from kernelglass.inputs.training import Training
 from kernelglass.model import Member, Model

@@ -6,7 +6,7 @@ from typing import Any
 
 from kernelglass.core.arrays import is_sparse
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.families.neighbors.voting import Knn
+from kernelglass.families.knn.model import Knn
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.numerics.hashing.index import can_hash

@@ -7,8 +7,8 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector, blocks, is_sparse
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
-from kernelglass.families.neighbors.voting import Neighbors
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.knn.model import Neighbors
+from kernelglass.families.svm.model import Svm
 from kernelglass.families.svm.structured import StructuredSvm
 from kernelglass.formats.live import precomputed_model_of
 from kernelglass.formats.sklearn.fitted import Fitted

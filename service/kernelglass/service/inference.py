@@ -8,8 +8,8 @@ from kernelglass import explain as explaining
 from kernelglass.core.settings import Settings
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
 from kernelglass.explain.counterfactual.recourse import shown_rules
+from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import ExplainOptions, check_include
-from kernelglass.families import FAMILIES
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.rows import as_list

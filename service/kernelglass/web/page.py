@@ -4,6 +4,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, request, send_from_directory
 
+from kernelglass.core.discovery import FAMILIES_FOLDER
 from kernelglass.web.docs.openapi import Operation
 
 _FOLDER = Path(__file__).parent / "ui"
@@ -18,6 +19,7 @@ _POLICY = (
 def routes() -> Blueprint:
     blueprint = Blueprint("page", __name__)
     paths = [path.relative_to(_FOLDER) for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
+    paths += [path.relative_to(FAMILIES_FOLDER.parent) for path in FAMILIES_FOLDER.rglob("*.js")]
     assets = {path.as_posix() for path in paths} - {"index.html"}
 
     @blueprint.before_app_request
@@ -45,7 +47,8 @@ def routes() -> Blueprint:
 
 
 def _send(file: str) -> Response:
-    response = send_from_directory(_FOLDER, file, mimetype=_MEDIA_TYPES[Path(file).suffix])
+    folder = FAMILIES_FOLDER.parent if file.startswith("families/") else _FOLDER
+    response = send_from_directory(folder, file, mimetype=_MEDIA_TYPES[Path(file).suffix])
     response.headers["Content-Security-Policy"] = _POLICY
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "no-referrer"

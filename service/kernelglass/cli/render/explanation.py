@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from kernelglass.cli.render import ledger, neighbors, questions, shapes, smoother, sums, tree
+from kernelglass.cli.render import ledger, neighbors, questions, smoother, sums
 from kernelglass.cli.render.examples import number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.rounding import percents
+from kernelglass.families.additive import terminal as shapes
+from kernelglass.families.tree import terminal as tree
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from kernelglass.core.arrays import Dense, Matrix, Vector, dense
 from kernelglass.explain.examples import Entry
-from kernelglass.families.additive import card
-from kernelglass.families.additive.estimator import SumOfTerms
-from kernelglass.families.additive.linear import LinearModel
-from kernelglass.families.additive.sums import labels_of
+from kernelglass.explain.sums.working import labels_of
+from kernelglass.families.linear import card
+from kernelglass.families.linear.model import LinearModel
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.refusals import without_refused
 from kernelglass.model import MIXED, Model
+from kernelglass.model.sums import SumOfTerms
 
 _PLACES = 64  # of a number, on its own curve
 _PLACES_IN_PAIR = 12

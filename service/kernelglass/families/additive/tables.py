@@ -10,7 +10,7 @@ import numpy as np
 
 from kernelglass.core.arrays import Dense, Matrix, Vector, all_finite, blocks, dense
 from kernelglass.core.parts import require
-from kernelglass.families.additive.estimator import SumOfTerms
+from kernelglass.model.sums import SumOfTerms
 from kernelglass.numerics.cuts import Cuts
 
 _CACHED_VALUES = 2**15  # a block's arrays stay in the processor's cache

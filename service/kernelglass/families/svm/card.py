@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import is_sparse
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.model import Model
 
 

@@ -9,7 +9,7 @@ from kernelglass.explain.ledger.attributions import Attributor
 from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.families.svm.shares import shares_of
 from kernelglass.families.svm.structured import StructuredSvm
 from kernelglass.inputs.notes import quoted

@@ -6,7 +6,7 @@ from kernelglass.core.arrays import Vector
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.model.answering import Answer
 from kernelglass.model.deciding.turns import turns_of
 from kernelglass.numerics.kernels import Gaussian, Linear

@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix
 from kernelglass.core.parts import derived, part
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.model.estimator import Traits
 from kernelglass.model.structures import Structures
 from kernelglass.numerics.structured.kernel import Table

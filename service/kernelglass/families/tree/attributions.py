@@ -13,8 +13,8 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.redacted_columns import redacted_columns
 from kernelglass.explain.request import Request
-from kernelglass.families.tree.nodes import Tree
-from kernelglass.families.tree.reading import readings_of
+from kernelglass.families.tree.conditions import readings_of
+from kernelglass.families.tree.model import Tree
 from kernelglass.model import Model
 
 WORK_FOR_A_NODE = 20_000  # a visit in Python takes as long as this many multiply-adds

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from heapq import heappop, heappush
 from typing import Any
 
-from kernelglass.families.tree.explanation import labels_at
-from kernelglass.families.tree.nodes import Tree
+from kernelglass.families.tree.model import Tree
+from kernelglass.families.tree.working import labels_at
 from kernelglass.model import Model
 
 _OUTLINED_SPLITS = 31

@@ -15,8 +15,8 @@ from kernelglass.explain.counterfactual import ExactSearch
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.rules import Rules
 from kernelglass.families.tree.attributions import WORK_FOR_A_NODE
-from kernelglass.families.tree.nodes import Tree
-from kernelglass.families.tree.reading import Reading, readings_of
+from kernelglass.families.tree.conditions import Reading, readings_of
+from kernelglass.families.tree.model import Tree
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.steps.donors import ImputeFromDonors
 from kernelglass.model import MIXED, Model

@@ -7,7 +7,7 @@ from typing import Any
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
-from kernelglass.families.tree.reading import Crossings, Reading
+from kernelglass.families.tree.conditions import Crossings, Reading
 from kernelglass.inputs.schema import NONE, UNSEEN
 from kernelglass.model import MIXED
 

@@ -8,8 +8,8 @@ from kernelglass.core.checkpoints import checkpoint
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.robustness import ALLOWANCE, certified
-from kernelglass.families.tree.explanation import answers_at
-from kernelglass.families.tree.nodes import Tree
+from kernelglass.families.tree.model import Tree
+from kernelglass.families.tree.working import answers_at
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from kernelglass.core.arrays import Matrix, compact
 from kernelglass.core.parts import require
 from kernelglass.errors import ModelFileError, UnsupportedModelError
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
 from kernelglass.formats.libsvm.ranges import Ranges, read_ranges
 from kernelglass.formats.libsvm.text import TextModel, read_text_model

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, hstack
 
 from kernelglass.core.arrays import compact
 from kernelglass.errors import ModelFileError
-from kernelglass.families.svm.machine import Svm
+from kernelglass.families.svm.model import Svm
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.wider import SURPLUS_COLUMN

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import Matrix, blocks, entries, row_size
+from kernelglass.families.svm import read as svm
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
-from kernelglass.formats.sklearn.estimators import svm
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.targets import target_transform
 from kernelglass.formats.sklearn.thresholds import threshold_of

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.families.additive.linear import LinearModel, LinearModelOfSplines
+from kernelglass.families.additive.read import ebm
+from kernelglass.families.kernel_regression.read import PROCESS_CLASSIFIER
+from kernelglass.families.knn import read as neighbors
+from kernelglass.families.linear.model import LinearModel, LinearModelOfSplines
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
-from kernelglass.formats.sklearn.estimators import ENTRY_STEPS, ESTIMATORS, IMPLIED_CLASSES, ebm, neighbors
-from kernelglass.formats.sklearn.estimators.kernel_regression import PROCESS_CLASSIFIER
+from kernelglass.formats.sklearn.estimators import ENTRY_STEPS, ESTIMATORS, IMPLIED_CLASSES
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.opaque import refuse_opaque
 from kernelglass.formats.sklearn.precomputed import refuse_precomputed, require_precomputed

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from kernelglass.core.arrays import Vector
-from kernelglass.formats.sklearn.estimators import neighbors, svm
+from kernelglass.families.knn import read as neighbors
+from kernelglass.families.svm import read as svm
 from kernelglass.formats.sklearn.fitted import Fitted
 
 _ADVICE = (

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from kernelglass.errors import InvalidInputError, TooLargeError
+from kernelglass.families.svm.train import KERNEL_FUNCTIONS
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.offline.training.dataset import Dataset, Sample
 from kernelglass.offline.training.fitting import class_name
-from kernelglass.offline.training.kinds.svm import KERNEL_FUNCTIONS
 from kernelglass.offline.training.preprocessing import MOST_DENSE_TERMS, needs_dense
 from kernelglass.offline.training.recipe import Recipe
 

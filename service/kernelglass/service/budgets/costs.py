@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from kernelglass import explain as explaining
 from kernelglass.explain.baseline import default_rows
+from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import ExplainOptions, at_most
-from kernelglass.families import FAMILIES
 from kernelglass.model import Model
 from kernelglass.model.structures import KernelSearch
 

@@ -9,8 +9,8 @@ import numpy as np
 import orjson
 
 from kernelglass.explain import reply_values
+from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import ExplainOptions
-from kernelglass.families import FAMILIES
 from kernelglass.model import Model
 
 BYTES_A_NUMBER = 25  # at most, with its comma

@@ -5,7 +5,7 @@ import { byId, fill } from "./display/dom.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { plainFaults } from "./display/wording.js";
-import { familyOf } from "./families/index.js";
+import { familyOf } from "./family.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo, wishFor } from "./link.js";
 import { createMap } from "./map/map.js";

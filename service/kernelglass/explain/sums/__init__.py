@@ -1,0 +1,24 @@
+"""The explanation of any `SumOfTerms`: an intercept, each feature's contribution and a link."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.family import Family
+from kernelglass.explain.sums import attributions, summary, working
+
+
+class SumsFamily(Family):
+    """What every `SumOfTerms` has."""
+
+    explain = staticmethod(working.explain)
+    summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
+    reply_values = staticmethod(working.reply_values)
+    attribution_work = staticmethod(attributions.work)
+
+    def first_sum(self, explanation: Entry) -> Entry | None:
+        first: Entry = explanation["sums"][0]
+        return first
+
+    def leading_attributions(self, explanation: Entry) -> Entry | None:
+        found = explanation["sums"][0].get("attributions")
+        # Against zeros they are the contributions, which the summary has named.
+        return found if found and found["baseline"]["source"] != "zero" else None

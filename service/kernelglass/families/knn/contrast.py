@@ -1,0 +1,80 @@
+"""Which features set a kNN model's neighbours apart from the instance. kNN has no fast exact Shapley value."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kernelglass.core.arrays import Matrix, Vector, dense, stored_like
+from kernelglass.core.arrays import entries as values_of
+from kernelglass.core.checkpoints import checked
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.players import Players
+from kernelglass.explain.request import Request
+from kernelglass.families.knn.model import Neighbors, Votes
+from kernelglass.model.estimator import Trace
+
+_OVERFLOW = "attributions: a gap to the power of p is so large that the arithmetic overflows."
+
+
+def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace[Votes], entries: list[Entry]) -> None:
+    outcome, votes = trace
+    players = Players(request.model, request.model.members[0], request.hidden)
+    columns = np.arange(len(players.of_column))
+    grouping = csr_array((np.ones(len(columns)), (columns, players.of_column)), shape=(len(columns), players.count))
+    points = stored_like(points, knn.examples)
+
+    def split(row: int, examples: Vector) -> Matrix:
+        return knn.metric.by_column(points[np.full(len(examples), row)], knn.examples[examples]) @ grouping
+
+    def named(values: Matrix) -> dict[str, float]:
+        values = dense(values).ravel()
+        return players.named(playing := np.flatnonzero(values), values[playing])
+
+    if not knn.metric.adds_up:
+        request.unavailable("attributions: this distance is no sum over the features.")
+    if knn.task == "search":
+        request.unavailable("attributions: a search has only each neighbour's distance_by_feature.")
+    elif knn.classes < 2:
+        request.unavailable("attributions: without a second class there is nothing to contrast.")
+    if request.baseline is not None:
+        request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
+    for row, (entry, rows) in checked(
+        enumerate(zip(entries, np.split(votes.rows, np.cumsum(votes.counts)), strict=False))
+    ):
+        entry["attributions"] = None
+        if not knn.metric.adds_up:
+            continue
+        if not rows.size:
+            request.unavailable_for(row, "attributions: no training row is within the radius.")
+            continue
+        splits = split(row, rows)
+        if not (finite := np.isfinite(values_of(splits)).all()):
+            request.unavailable_for(row, _OVERFLOW)
+        for at, neighbor in enumerate(entry["neighbors"]):
+            neighbor["distance_by_feature"] = named(splits[at : at + 1]) if finite else None
+        if knn.classes >= 2 and outcome.probabilities is not None:
+            distances, answer = knn.distances_to_all(points[row : row + 1]), outcome.answers[row]
+            rival = _runner_up(knn, distances, outcome.probabilities[row], answer)
+            far, near = (split(row, _nearest_of(knn, distances, c, len(rows))).mean(axis=0) for c in (rival, answer))
+            if not np.isfinite(far - near).all():
+                request.unavailable_for(row, _OVERFLOW)
+                continue
+            entry["attributions"] = {
+                "method": "distance_contrast",
+                "exact": False,
+                "space": players.space,
+                "baseline": None,
+                "rival": request.model.classes[rival],
+                "values": named(far - near),
+            }
+
+
+def _nearest_of(knn: Neighbors, distances: Vector, class_position: int, count: int) -> Vector:
+    rows = np.flatnonzero(knn.targets == class_position)
+    return rows[np.argsort(distances[rows], kind="stable")[:count]]
+
+
+def _runner_up(knn: Neighbors, distances: Vector, shares: Vector, answer: int) -> int:
+    """The other class with the most votes; among equals, the one with the nearest row."""
+    nearest = np.full(knn.classes, np.inf)
+    np.minimum.at(nearest, knn.targets, distances)
+    return int(next(position for position in np.lexsort((nearest, -shares)) if position != answer))

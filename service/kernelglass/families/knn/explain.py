@@ -1,0 +1,30 @@
+"""Nearest neighbours, explained by the rows that voted."""
+
+from collections.abc import Collection
+from typing import Any
+
+from kernelglass.explain.family import Family
+from kernelglass.families.knn import robustness, summary, working
+from kernelglass.families.knn.model import Neighbors
+from kernelglass.model import Model
+
+
+class NeighborsFamily(Family):
+    explain = staticmethod(working.explain)
+    summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
+    reply_values = staticmethod(working.reply_values)
+    robustness = staticmethod(robustness.radii)
+    radius_proven_for = "a single kNN classifier with uniform weights and a Minkowski distance with p >= 1"
+    takes_baseline = False
+
+    def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
+        return model.members[0].scan_work
+
+    def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+        each = [knn.describe() for knn in model.estimators(Neighbors)]
+        rows = sum(own.pop("counts")["training_rows"] for own in each)
+        return {**each[0], "counts": {"training_rows": rows}, **({"members": each} if len(each) > 1 else {})}
+
+
+FAMILY = NeighborsFamily()

@@ -1,0 +1,31 @@
+"""Support vector machines, explained by a ledger of their terms."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.family import Family
+from kernelglass.explain.ledger import attributions
+from kernelglass.families.svm import card, ledger, robustness, summary
+from kernelglass.model import Model
+from kernelglass.numerics import shapley
+
+
+class SvmFamily(Family):
+    explain = staticmethod(ledger.explain)
+    summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
+    reply_values = staticmethod(ledger.reply_values)
+    robustness = staticmethod(robustness.radii)
+    radius_proven_for = "a single uncalibrated linear or RBF SVM that decides by sign, votes or a threshold"
+    describe = staticmethod(card.describe)
+
+    def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
+        return 0 if model.structured_kernel else attributions.work(shapley, model, baseline_rows)
+
+    def first_sum(self, explanation: Entry) -> Entry | None:
+        first: Entry = explanation["decisions"][0]
+        return first
+
+    def leading_attributions(self, explanation: Entry) -> Entry | None:
+        return explanation["decisions"][0].get("attributions")
+
+
+FAMILY = SvmFamily()

@@ -1,0 +1,24 @@
+"""Decision trees, explained by the path from the root to a leaf."""
+
+from kernelglass.explain.examples import Entry
+from kernelglass.explain.family import Family
+from kernelglass.families.tree import attributions, card, counterfactual, robustness, summary, working
+
+
+class TreeFamily(Family):
+    radius_proven_for = "a single uncalibrated tree that classifies"
+    explain = staticmethod(working.explain)
+    summarize = staticmethod(summary.summarize)
+    summarize_working = staticmethod(summary.summarize_working)
+    reply_values = staticmethod(working.reply_values)
+    attribution_work = staticmethod(attributions.work)
+    robustness = staticmethod(robustness.radii)
+    exact_search = staticmethod(counterfactual.exact_search)
+    exact_search_work = staticmethod(counterfactual.work)
+    describe = staticmethod(card.describe)
+
+    def leading_attributions(self, explanation: Entry) -> Entry | None:
+        return explanation.get("trees", [explanation])[0].get("attributions")
+
+
+FAMILY = TreeFamily()
