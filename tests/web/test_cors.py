@@ -7,7 +7,8 @@ ALLOWED = "Access-Control-Allow-Origin"
 
 
 def preflight(client, origin):
-    return client.options("/predict", headers={"Origin": origin, "Access-Control-Request-Method": "POST"})
+    asked = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "Authorization"}
+    return client.options("/predict", headers={"Origin": origin, **asked})
 
 
 def test_it_is_off_unless_set(client):

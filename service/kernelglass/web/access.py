@@ -7,10 +7,11 @@ from hashlib import sha256
 from hmac import compare_digest
 from pathlib import Path
 
-from flask import Request
+from flask import request
 
 from kernelglass.core.settings import Settings, variable_of
 from kernelglass.errors import SettingsError, UnauthorizedError
+from kernelglass.web.context import http_context
 from kernelglass.web.cors import origins_in
 from kernelglass.web.hosts import host_check
 
@@ -24,17 +25,17 @@ OPEN_ROUTES = frozenset(
 _LARGEST_FILE_BYTES = 2**20
 
 
-def access_check(settings: Settings) -> Callable[[Request], None]:
+def access_check(settings: Settings) -> Callable[[], None]:
     """What to call first on each request. Views read the body, so a refused one is never parsed or held."""
     # Digests are all of one length, so comparing them tells nothing of a key's length either.
     digests = [sha256(key.encode()).digest() for key in _read_keys(settings)]
     check_host = host_check(settings.allowed_hosts)
 
-    def check_access(request: Request) -> None:
+    def check_access() -> None:
         if request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES:
             return
         if digests:
-            _check_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
+            http_context().caller = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
         else:
             check_host(request.environ.get("HTTP_HOST", ""))
 
@@ -69,13 +70,15 @@ def _is_loopback(address: str) -> bool:
         ) from None
 
 
-def _check_key(header: str, digests: list[bytes]) -> None:
+def _accepted_key(header: str, digests: list[bytes]) -> str:
+    """The SHA-256 of the key that was sent, if it is one of ours."""
     scheme, _, key = header.partition(" ")
     sent = sha256(key.strip().encode(errors="backslashreplace")).digest()
     is_bearer = scheme.lower() == "bearer"
     if not (is_bearer and sum([compare_digest(sent, digest) for digest in digests])):
         cause = "The API key was not accepted" if is_bearer else "This server needs an API key"
         raise UnauthorizedError(f'{cause}. Send one of its keys in the header "Authorization: Bearer KEY".')
+    return sent.hex()
 
 
 def _read_keys(settings: Settings) -> list[str]:

@@ -14,10 +14,11 @@ from flask import Request, Response
 from werkzeug.exceptions import UnsupportedMediaType
 from werkzeug.wsgi import get_content_length
 
+from kernelglass.core.context import CONTEXT
 from kernelglass.errors import TooLargeError, UnreadableInputError
 from kernelglass.service.budgets.memory_budget import CLAIM
 
-RESERVE_KEY = "kernelglass.reserve"  # in the WSGI environment: the server's way to count bytes against its budget
+RESERVE_KEY = "kernelglass.reserve"
 _EXAMPLE = '{"instances": [...]}'
 _STEP_BYTES = 2**16  # a smaller body does not count against the server's budget of bytes
 _MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
@@ -58,7 +59,7 @@ def read_inflated(request: Request, limit: int) -> bytes:
         return b""
 
     with suppress(zlib.error):
-        body = _gather(inflate, limit, request.environ)
+        body = _gather(inflate, limit)
         if inflater.eof and not inflater.unused_data and not packed.read(1):
             return body
     raise UnreadableInputError(f"The body is not one whole {encoding} stream. Check its Content-Encoding.")
@@ -73,7 +74,7 @@ def _read_as_sent(request: Request, limit: int) -> bytes:
         raise _too_large(limit)
     read = environ["wsgi.input"].read
     try:
-        body = read(length) if length is not None and length < _STEP_BYTES else _gather(read, limit, environ, length)
+        body = read(length) if length is not None and length < _STEP_BYTES else _gather(read, limit, length)
     except OSError:
         raise UnreadableInputError(
             "The body broke off or came too slowly, or its chunks are malformed. Send it again."
@@ -83,17 +84,17 @@ def _read_as_sent(request: Request, limit: int) -> bytes:
     return body
 
 
-def _gather(read: Callable[[int], bytes], limit: int, environ: dict[str, Any], length: int | None = None) -> bytes:
+def _gather(read: Callable[[int], bytes], limit: int, length: int | None = None) -> bytes:
     """Read to the end in steps, each of which must fit the limit and the server's budget of bytes."""
-    reserve = environ.get(RESERVE_KEY)
+    connection = CONTEXT.get().connection
     end = limit + 1 if length is None else length  # one byte more tells us that it was longer
     with io.BytesIO() as body:
         while body.tell() < end and (piece := read(min(_STEP_BYTES, end - body.tell()))):
             body.write(piece)
             if body.tell() > limit:
                 raise _too_large(limit)
-            if body.tell() >= _STEP_BYTES and reserve:
-                reserve(len(piece))
+            if body.tell() >= _STEP_BYTES:
+                connection.reserve_body(len(piece))
         CLAIM.get()(_MEMORY_A_BYTE * body.tell())
         return body.getvalue()
 

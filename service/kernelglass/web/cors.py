@@ -1,48 +1,46 @@
-"""Lets pages on the listed origins read replies. With none listed, the application is left unwrapped."""
+"""Lets pages on the listed origins read replies."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Response, request
+from flask_cors import CORS
 
 from kernelglass.core.settings import variable_of
 from kernelglass.errors import SettingsError
 
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:.]+\])(:[0-9]+)?")
-_PREFLIGHT = [
-    ("Access-Control-Allow-Methods", "GET, POST"),
-    # The star covers every header but Authorization.
-    ("Access-Control-Allow-Headers", "Authorization, Content-Type, X-Request-ID, *"),
-    ("Access-Control-Max-Age", "600"),
-]
-_READABLE = (
-    "Access-Control-Expose-Headers",
-    "X-Request-ID, Retry-After, WWW-Authenticate, Kernelglass-Model-Version, Kernelglass-Digest, "
+_READABLE_HEADERS = [
+    "X-Request-ID",
+    "Retry-After",
+    "WWW-Authenticate",
+    "Kernelglass-Model-Version",
+    "Kernelglass-Digest",
     "Inference-Header-Content-Length",
-)
+]
 
 
-def allow_origins(app: WSGIApplication, listed: str | None) -> WSGIApplication:
-    if listed is None:
-        return app
+def allow_origins(app: Flask, listed: str | None) -> None:
+    """Call it before the check of access is added, which a preflight must not reach."""
     origins = origins_in(listed)
+    if not origins:
+        return
+    # flask-cors would take the brackets of an IPv6 address for a pattern, so each origin is given as an exact one.
+    patterns = [re.compile(re.escape(origin) + r"\Z") for origin in origins]
+    CORS(
+        app,
+        origins="*" if "*" in origins else patterns,
+        send_wildcard="*" in origins,
+        always_send=False,
+        expose_headers=_READABLE_HEADERS,
+        max_age=600,
+        intercept_exceptions=False,  # our error replies pass through its hook like any other
+    )
 
-    def with_cors(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        origin, added = environ.get("HTTP_ORIGIN"), [("Vary", "Origin")]
-        if origin and (origin in origins or "*" in origins):
-            added.append(("Access-Control-Allow-Origin", "*" if "*" in origins else origin))
-            if environ["REQUEST_METHOD"] == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in environ:
-                # A preflight carries no key, so it gets the same answer whatever its path.
-                start_response("204 No Content", added + _PREFLIGHT)
-                return []
-            added.append(_READABLE)
-
-        def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            return start_response(status, headers + added, exc_info)
-
-        return app(environ, start)
-
-    return with_cors
+    @app.before_request
+    def answer_preflight() -> Response | None:
+        """A preflight carries no key, so it gets the same answer whatever its path."""
+        is_preflight = request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers
+        return Response(status=204) if is_preflight else None
 
 
 def origins_in(listed: str | None) -> set[str]:

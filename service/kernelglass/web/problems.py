@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from typing import Any, Literal
 
-from flask import Request, Response
+from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
 from kernelglass.core.checkpoints import ClientGoneError
 from kernelglass.results.fields import _about
 from kernelglass.web.bodies import json_reply
+from kernelglass.web.context import http_context
 
 MEDIA_TYPE = "application/problem+json"
-STOPPED_KEY = "kernelglass.stopped"  # in the WSGI environment: why a request was stopped, for monitoring
 _CLIENT_GONE = 499  # as nginx logs it; no client sees it
 _MOST_FAULTS = 100
 _STATUSES: dict[type, int] = {
@@ -65,11 +65,11 @@ def protocol_of(path: str) -> Literal["native", "v1", "v2", "mlflow"]:
     return "mlflow" if first in ("invocations", "ping") or path == "/health" else "native"
 
 
-def problem_reply(request: Request, error: Exception) -> Response:
-    problem, protocol = problem_of(request, error), protocol_of(request.path)
+def problem_reply(error: Exception) -> Response:
+    problem, protocol = problem_of(error), protocol_of(request.path)
     status = problem["status"]
     if isinstance(error, errors.DeadlineExceededError | ClientGoneError):
-        request.environ[STOPPED_KEY] = error.code
+        http_context().stopped = error.code
     if protocol == "native":
         reply = json_reply(problem, status, MEDIA_TYPE)
     else:
@@ -86,7 +86,7 @@ def problem_reply(request: Request, error: Exception) -> Response:
     return reply
 
 
-def problem_of(request: Request, error: Exception) -> dict[str, Any]:
+def problem_of(error: Exception) -> dict[str, Any]:
     status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
     if status and isinstance(error, errors.KernelglassError):
         problem = _problem(status, error.code, str(error))
@@ -102,7 +102,7 @@ def problem_of(request: Request, error: Exception) -> dict[str, Any]:
         return _problem(405, "method_not_allowed", f"{request.path} takes {methods}, not {request.method}.")
     if isinstance(error, HTTPException) and error.code:
         return _problem(error.code, error.name.lower().replace(" ", "_"), error.description or error.name)
-    request_id = request.headers.get("X-Request-ID")
+    request_id = http_context().request_id
     _log.error("%s %r failed (request %s)", request.method, request.path, request_id, exc_info=error)
     return _problem(500, "internal_error", "The server failed, through no fault of the request. Its log has the cause.")
 

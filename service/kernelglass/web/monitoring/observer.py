@@ -1,46 +1,32 @@
-"""The WSGI layer that gives each request an id and a record. Flask's hooks would cost several times as much."""
+"""Leaves a record of each request for the metrics and the log, and puts its id in the reply."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from random import getrandbits
 from time import perf_counter, time
-from typing import Any
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Response, request
 
 from kernelglass.service.inference import Reply
+from kernelglass.web.context import HttpContext, http_context
 from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
 from kernelglass.web.monitoring.request_log import RequestLog
-from kernelglass.web.problems import STOPPED_KEY
-from kernelglass.web.protocols.exchange import EXCHANGE_KEY
 
-AFTER_REPLY_KEY = "kernelglass.after_reply"  # in the WSGI environment: how to hear whether a reply went out whole
+AFTER_REPLY_KEY = "kernelglass.after_reply"
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
-_is_plain = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,127}").fullmatch
 
 
-def observe(app: WSGIApplication, metrics: Metrics, log: RequestLog | None) -> WSGIApplication:
-    def observed(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        began = perf_counter()
-        request_id = environ.get("HTTP_X_REQUEST_ID")
-        if not (request_id and _is_plain(request_id)):
-            request_id = environ["HTTP_X_REQUEST_ID"] = f"{getrandbits(128):032x}"  # reseeded in each forked worker
-
-        # Here the reply is complete, and Flask has not yet taken its request out of the environment.
-        def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            record = _record_of(environ, request_id, int(status[:3]), perf_counter() - began)
-            metrics.add(record)
-            if log and (after_reply := environ.get(AFTER_REPLY_KEY)):
-                after_reply(partial(_log_once_sent, log, record))
-            elif log:
-                log.add(record)
-            return start_response(status, [*headers, ("X-Request-ID", request_id)], exc_info)
-
-        return app(environ, start)
-
-    return observed
+def observe(app: Flask, metrics: Metrics, log: RequestLog | None) -> None:
+    @app.after_request
+    def record_request(response: Response) -> Response:
+        context = http_context()
+        record = _record_of(context, response.status_code)
+        metrics.add(record)
+        if log:
+            context.connection.after_reply(partial(_log_once_sent, log, record))
+        response.headers.add("X-Request-ID", context.request_id)
+        return response
 
 
 def _log_once_sent(log: RequestLog, record: Record, whole: bool) -> None:
@@ -48,20 +34,25 @@ def _log_once_sent(log: RequestLog, record: Record, whole: bool) -> None:
     log.add(record)
 
 
-def _record_of(environ: WSGIEnvironment, request_id: str, status: int, seconds: float) -> Record:
-    rule, method = getattr(environ.get("werkzeug.request"), "url_rule", None), environ["REQUEST_METHOD"]
-    method, route = method if method in _METHODS else "other", rule.rule if rule else "other"
-    record = Record(time(), request_id, environ.get("REMOTE_ADDR"), method, route, status, seconds)
-    record.stopped = environ.get(STOPPED_KEY)
-    # Taken out, because it refers back to the environment: the cycle would keep its model mapped until a collection.
-    exchange = environ.pop(EXCHANGE_KEY, None)
-    if exchange and (served := exchange.served):
+def _record_of(context: HttpContext, status: int) -> Record:
+    method, rule = request.method, request.url_rule
+    record = Record(
+        time=time(),
+        request_id=context.request_id,
+        client=request.remote_addr,
+        method=method if method in _METHODS else "other",
+        route=rule.rule if rule else "other",
+        status=status,
+        seconds=perf_counter() - context.began,
+        rows=context.rows,
+        stopped=context.stopped,
+        warnings=_rows_by_code(context.warnings),
+    )
+    served = context.served
+    if served:
         record.model, record.version, record.digest = served.name, served.version, served.digest
-        record.rows = exchange.rows
-        if exchange.rows:
-            record.answers = served, exchange.outcomes
-        if exchange.warnings:
-            record.warnings = _rows_by_code(exchange.warnings)
+    if served and context.rows:
+        record.answers = served, context.outcomes
     return record
 
 

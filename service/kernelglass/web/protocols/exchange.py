@@ -3,35 +3,31 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import Response
+from flask import Response, request
 from marshmallow import Schema
 
 from kernelglass.core.settings import Settings
-from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
 from kernelglass.service.inference import ExplainOptions, Inference, Reply
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.posts import POSTED
+from kernelglass.web.context import http_context
 from kernelglass.web.protocols.csv_bodies import answer_csv
 from kernelglass.web.protocols.envelopes import read_envelope
 
-EXCHANGE_KEY = "kernelglass.exchange"
 _IN_HEADERS = ("model", "version", "digest")
 
 
 class Exchange:
-    """One request's use of a model. Monitoring finds it afterwards in the WSGI environment."""
+    """One request's use of a model. It notes in the request context what monitoring needs."""
 
-    served: Served | None = None  # None if the request was refused before a model was chosen
-    rows = 0  # that were answered
-    warnings: tuple[Reply, ...] = ()
+    served: Served | None = None
 
     def __init__(self, inference: Inference, settings: Settings) -> None:
-        self.request = POSTED.get()
+        self.request = request
         self._inference, self._settings = inference, settings
         self._options: dict[str, Any] = {}
-        self.outcomes: list[Outcome] = []  # of its last question, since a protocol may ask two about the same rows
-        self.request.environ[EXCHANGE_KEY] = self
+        self._context = http_context()
+        self.outcomes = self._context.outcomes
 
     def resolve(self, schema: Schema, envelope: Any) -> Served:
         """The model that the envelope or the query string names. Their other options hold for what follows."""
@@ -41,6 +37,7 @@ class Exchange:
             options.pop("model", None), options.pop("version", None), options.pop("digest", None)
         )
         self._options = options
+        self._context.served = self.served
         return self.served
 
     def predict(self, instances: Any) -> Reply:
@@ -70,8 +67,8 @@ class Exchange:
 
     def reply(self, answer: Reply, translated: Response | None = None) -> Response:
         """Our own reply, or its translation into another protocol, which names the model's version in headers."""
-        self.rows = len(answer.get("predictions") or answer["explanations"])
-        self.warnings = tuple(answer["warnings"])
+        self._context.rows = len(answer.get("predictions") or answer["explanations"])
+        self._context.warnings = answer["warnings"]
         if translated is None:
             return json_reply(answer)
         translated.headers["Kernelglass-Model-Version"] = str(answer["version"])

@@ -1,0 +1,37 @@
+"""The one request context: what every layer may know of the request that it is working for."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kernelglass.core.checkpoints import Watch
+
+CONNECTION_KEY = "kernelglass.connection"  # where a server puts its `Connection` in the WSGI environment
+
+
+class Connection:
+    """What a server can do for one request beyond WSGI. This one, for any other server, does nothing."""
+
+    def client_has_gone(self) -> bool:
+        return False
+
+    def reserve_body(self, size: int) -> None:
+        """Count bytes of the body that have arrived."""
+
+    def after_reply(self, callback: Callable[[bool], None]) -> None:
+        """Have `callback` told whether the reply went out whole."""
+        callback(True)
+
+
+@dataclass(kw_only=True, slots=True)
+class RequestContext:
+    request_id: str = ""
+    caller: str | None = None  # the SHA-256 of the API key that was accepted
+    watch: "Watch | None" = None
+    connection: Connection = field(default_factory=Connection)
+
+
+NO_REQUEST = RequestContext()  # for Python calls and commands
+CONTEXT: ContextVar[RequestContext] = ContextVar("request", default=NO_REQUEST)
