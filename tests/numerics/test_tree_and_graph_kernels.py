@@ -11,7 +11,6 @@ import pytest
 
 from kernelglass.core.parts.store import read_parts, write_parts
 from kernelglass.numerics.structured import counting, kernel_from
-from kernelglass.numerics.structured.graphs import reading
 from kernelglass.numerics.structured.kernel import UnfitValueError
 from kernelglass.numerics.structured.trees import fragments
 from tests.oracles import compiled_peer
@@ -218,8 +217,7 @@ def test_graph_kernels_match_grakel(normalize):
 
 
 @pytest.mark.parametrize("name", ["weisfeiler_lehman", "shortest_path"])
-def test_the_compiled_loops_give_the_sums_of_the_kernel_values(name, monkeypatch, tmp_path):
-    monkeypatch.setattr(reading, "WORTH_COMPILING", 0)
+def test_a_table_gives_the_sums_of_the_kernel_values(name, tmp_path):
     rng = random.Random(5)
     star = graph(rng.choices(["1", "11", "111"], k=60), [(0, node) for node in range(1, 60)])
     index, items = indexed(name, [star, *(graph(*random_graph(rng)) for _ in range(60))])

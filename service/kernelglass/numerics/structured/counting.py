@@ -43,10 +43,6 @@ class CountingKernel(StructuredKernel):
     def occurrences(self, item: Any, numberer: Numberer) -> Occurrences:
         raise NotImplementedError
 
-    def table_class(self, entries: int) -> Callable[..., "CountingTable"]:
-        """The table for examples that have this many features, added up."""
-        return CountingTable
-
     def runs(self, items: Sequence[Any]) -> Iterator[slice]:
         if len(items) == 1:
             return iter([slice(0, 1)])
@@ -89,7 +85,7 @@ class CountingIndex(Index):
 
     def raw_table(self, weights: Dense) -> "CountingTable":
         worth = np.ascontiguousarray((self.weighted @ weights).T)
-        return self.kernel.table_class(self.weighted.nnz)(self.kernel, self.lexicon, worth)
+        return CountingTable(self.kernel, self.lexicon, worth)
 
 
 @part("counting_table")

@@ -1,12 +1,11 @@
 """What both graph kernels share: the forms that a value may take."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import orjson
 
-from kernelglass.numerics.structured.counting import CountingKernel, CountingTable
-from kernelglass.numerics.structured.graphs.fast_table import WORTH_COMPILING, FastGraphTable
+from kernelglass.numerics.structured.counting import CountingKernel
 from kernelglass.numerics.structured.graphs.graph import Graph
 from kernelglass.numerics.structured.graphs.node_link import read_node_link
 from kernelglass.numerics.structured.graphs.smiles import is_smiles, read_smiles
@@ -32,9 +31,6 @@ class GraphKernel(CountingKernel):
         if not isinstance(value, Mapping):
             raise UnfitValueError('must be a node-link graph, which is an object with "nodes" and "edges", or a SMILES')
         return read_node_link(value, self.most_nodes)
-
-    def table_class(self, entries: int) -> Callable[..., CountingTable]:
-        return FastGraphTable if entries >= WORTH_COMPILING else CountingTable
 
     def text(self, item: Graph) -> str:
         return orjson.dumps(item.node_link()).decode()
