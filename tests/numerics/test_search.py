@@ -1,7 +1,6 @@
 """Every search method against a brute force of direct differences."""
 
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pytest
@@ -9,10 +8,8 @@ import scipy.spatial
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from kernelglass.numerics import acceleration, compiled
 from kernelglass.numerics.distances import CosineDistance, Minkowski
-from kernelglass.numerics.search import byte_sketch, choice, kd_tree, scan
-from kernelglass.numerics.search.byte_sketch import ByteSketch
+from kernelglass.numerics.search import kd_tree, scan
 from kernelglass.numerics.search.choice import choose_search
 from kernelglass.numerics.search.sketches import EuclideanForm, ProductSketch, WholeRows
 
@@ -24,15 +21,7 @@ def product_scan(metric, rows, kind=np.float64, lengths=(None,)):
     return scan.Scan(metric, rows, coarse, tuple(finer))
 
 
-def byte_scan(metric, rows):
-    form = EuclideanForm.of(metric, rows)
-    return scan.Scan(
-        metric, rows, ByteSketch.of(form, rows, np.eye(rows.shape[1])[:1]), (ByteSketch.of(form, rows, None),)
-    )
-
-
 METHODS = {
-    "bytes": byte_scan,
     "tree": kd_tree.TreeSearch.of,
     "product": product_scan,
     "float32 product": partial(product_scan, kind=np.float32),
@@ -135,46 +124,8 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("data", AWKWARD)
-@pytest.mark.parametrize("metric", [Minkowski(2.0), Minkowski(2.0, np.arange(70.0)), CosineDistance()])
-def test_bytes_never_rule_out_a_row_at_its_own_distance(monkeypatch, metric, data):
-    monkeypatch.setattr(byte_sketch, "WORTH_COMPILING", 0)
-    random = np.random.default_rng(0)
-    values = AWKWARD[data](random, random.normal(size=(110, 70)))
-    rows, points = values[:100], np.concatenate([values[90:], values[:2] * 1e9, values[:2] * 1e-9])
-    distances = metric.between(points, rows)
-    for loops, axes in product((compiled, None), (None, np.eye(70)[:9])):
-        monkeypatch.setattr(acceleration, "loops", lambda loops=loops: loops)
-        sketch = ByteSketch.of(EuclideanForm.of(metric, rows), rows, axes)
-        queries = sketch.prepare(points)
-        limits = np.column_stack([sketch.limits(queries, column) for column in distances.T])
-        paired = sketch.paired_bounds(queries, *np.divmod(np.arange(distances.size), len(rows)))
-        alone = np.concatenate([sketch.bounds(sketch.prepare(point[None]), slice(None)) for point in points])
-        for bounds in sketch.bounds(queries, slice(None)), paired.reshape(limits.shape), alone:
-            assert not (bounds > limits).any()
-            if data == "normal" and axes is None:
-                assert (bounds >= 0.97 * limits)[10:20].all()
-
-
-@pytest.mark.parametrize("loops", [compiled, None])
-@pytest.mark.parametrize(("metric", "name"), [(Minkowski(2.0), "euclidean"), (CosineDistance(), "cosine")])
-def test_a_lone_query_among_many_wide_rows_goes_through_bytes(monkeypatch, metric, name, loops):
-    for module in byte_sketch, choice:
-        monkeypatch.setattr(module, "WORTH_COMPILING", 0)
-    monkeypatch.setattr(acceleration, "loops", lambda: loops)
-    rows, points = np.split(np.random.default_rng(0).normal(size=(4010, 120)), [4000])
-    chosen = choose_search(metric, rows, 3)
-    assert isinstance(chosen._for_one.coarse, ByteSketch) == bool(loops)
-    found = [chosen.nearest(point[None], 3).rows[0] for point in points]
-    distances = cdist(points, rows, name)
-    np.testing.assert_array_equal(found, np.argsort(distances)[:, :3])
-    within = chosen.within(points[:1], np.sort(distances[0])[19:21].mean())
-    np.testing.assert_array_equal(within.rows, np.argsort(distances[0])[:20])
-
-
-@pytest.mark.parametrize("method", ["float32 product", "bytes"])
-def test_a_query_beyond_float32_rules_nothing_out(method):
+def test_a_query_beyond_float32_rules_nothing_out():
     rows = np.random.default_rng(0).normal(size=(50, 3))
     with np.errstate(all="ignore"):
-        found = METHODS[method](Minkowski(2.0), rows).nearest(np.full((1, 3), 1e60), 2)
+        found = METHODS["float32 product"](Minkowski(2.0), rows).nearest(np.full((1, 3), 1e60), 2)
     assert (found.rows.tolist(), found.tied.tolist()) == ([[0, 1]], [True])

@@ -9,7 +9,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
-from numba import float32, float64, int8, int64, njit, types, void
+from numba import float64, int64, njit, types, void
 
 _ROW, _MATRIX, _EDGES = (
     types.Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
@@ -89,18 +89,6 @@ def laplacian(points: np.ndarray, columns: np.ndarray, gamma: float) -> np.ndarr
                 own[i] -= gamma * abs(columns[j, i] - points[row, j])
         _exponentiate(own)
     return values
-
-
-@compiled_now(float32[::1](float32[:, ::1], types.Array(int8, 2, "C", readonly=True), _EDGES, _EDGES), "reassoc")
-def byte_dots(points: np.ndarray, rows: np.ndarray, which_points: np.ndarray, which_rows: np.ndarray) -> np.ndarray:
-    """For each listed pair, without the two copies of its row that NumPy makes."""
-    dots = np.empty(len(which_rows), dtype=np.float32)
-    for pair in range(len(dots)):
-        point, row, total = np.uint64(which_points[pair]), np.uint64(which_rows[pair]), np.float32(0)
-        for j in range(rows.shape[1]):
-            total += points[point, j] * np.float32(rows[row, j])
-        dots[pair] = total
-    return dots
 
 
 def exponential(block: np.ndarray) -> np.ndarray:

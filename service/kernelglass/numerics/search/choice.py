@@ -1,15 +1,13 @@
 """Chooses how to search, once, from the shape of the rows and from how much each sketch rules out in a small trial."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
 from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, is_sparse
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
-from kernelglass.numerics.search.byte_sketch import WORTH_COMPILING, ByteSketch
 from kernelglass.numerics.search.kd_tree import TreeSearch
 from kernelglass.numerics.search.nearest import Search
 from kernelglass.numerics.search.scan import Scan
@@ -24,9 +22,7 @@ _TRIAL_ROWS, _TRIAL_QUERIES = 8192, 32
 _GATHERING = 24  # a bound for one pair of rows, against one in a product
 _STREAMING = 1.5  # a lone query reads the whole sketch for one product each, so shorter is better than it looks
 _LOOSE_SEEDS = 6
-_SHORTEST_IN_BYTES = 62  # a shorter row is fetched about as soon in float32
 _STAGE = 2**19  # the cost to each query of having a third sketch
-_UNPACKING = 128  # the cost of a row of bytes, besides reading it
 
 Plan = tuple[int, ...]  # the sketches that a row has to pass, in their order
 
@@ -56,7 +52,6 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
     shares = [max(_share_passing(sketch, queries, reach), k / count) for sketch in sketches]
     measuring = 3 * DIRECT_COST * (examples.shape[1] + 32)
     gathering = _GATHERING if _by_product(metric) else 4
-    in_bytes = {position for position, sketch in enumerate(sketches) if isinstance(sketch, ByteSketch)}
 
     def later_cost(plan: Plan) -> float:
         costs = [*(sketches[finer].cost * gathering for finer in plan[1:]), measuring]
@@ -64,21 +59,14 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
         seeding = _LOOSE_SEEDS * k * costs[-2] if len(plan) > 1 else 0
         return passing + (seeding + _STAGE * (len(plan) > 2)) / count
 
-    def batch_cost(plan: Plan) -> float:
-        return np.inf if plan[0] in in_bytes else _STREAMING * sketches[plan[0]].cost + later_cost(plan)
-
-    def lone_cost(plan: Plan) -> float:
-        """Reading a byte takes about as long as a multiply-add."""
-        return sketches[plan[0]].rows[0].nbytes + _UNPACKING * (plan[0] in in_bytes) + later_cost(plan)
+    def cost(plan: Plan) -> float:
+        return _STREAMING * sketches[plan[0]].cost + later_cost(plan)
 
     plans = [plan for length in (1, 2, 3) for plan in permutations(range(len(sketches)), length) if 0 not in plan[1:]]
-    best = min(plans, key=batch_cost)
-    alone = min([best, *(plan for plan in plans if in_bytes.issuperset(plan))], key=lone_cost)
-    made: Callable[[int], Any] = cache(lambda position: recipes[position](examples))
-    coarse, *finer = map(made, best)
-    lone = tuple(map(made, alone)) if alone != best and examples.size >= WORTH_COMPILING else ()
+    best = min(plans, key=cost)
+    coarse, *finer = (recipes[position](examples) for position in best)
     seeds = _LOOSE_SEEDS if shares[best[0]] > 2 * shares[0] else 1
-    return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)), lone)
+    return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)))
 
 
 def _by_product(metric: Metric) -> bool:
@@ -94,16 +82,12 @@ def _recipes(metric: Metric, examples: Matrix, sample: Dense | None = None) -> I
         yield partial(ProductSketch.of, form, axes=None, kind=np.float64)
         assert sample is not None
         yield partial(ProductSketch.of, form, axes=None, kind=np.float32)
-        if width >= _SHORTEST_IN_BYTES:
-            yield partial(ByteSketch.of, form, axes=None)
         if lengths:
             rows = form.apply(sample)[0]
             principal = np.linalg.eigh(rows.T @ rows)[1].T[::-1]
             for length in lengths:
                 axes = np.ascontiguousarray(principal[:length])
                 yield partial(ProductSketch.of, form, axes=axes, kind=np.float32)
-                if length >= _SHORTEST_IN_BYTES:
-                    yield partial(ByteSketch.of, form, axes=axes)
         return
     yield partial(WholeRows, metric)
     if lengths and sample is not None and isinstance(metric, Minkowski) and metric.p == 1 and metric.weights is None:

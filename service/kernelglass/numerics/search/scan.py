@@ -1,14 +1,10 @@
 """Exact search through all rows, most of which a cheap lower bound rules out."""
 
-from dataclasses import replace
-from functools import cached_property
-
 import numpy as np
 
 from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
 from kernelglass.core.parts import part
 from kernelglass.numerics.distances import Metric, runs_of_pairs
-from kernelglass.numerics.search.byte_sketch import ByteSketch
 from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest, Search
 from kernelglass.numerics.search.sketches import Queries, Sketch
 
@@ -27,25 +23,15 @@ class Scan(Search):
     finer: tuple[Sketch, ...] = ()  # ever longer ones, each for the rows that passed the one before
     seeds_per_neighbor: int = 1  # the looser the bounds, the more rows it takes to guess the k-th distance
     cost: float = 0.0  # of measuring what passes, for each stored row
-    lone: tuple[ByteSketch, ...] = ()  # in place of the others for a single query, if the compiled loop reads them
 
     @property
     def work(self) -> int:
         return int(self.examples.shape[0] * (self.coarse.cost + self.cost)) + 1
 
-    @cached_property
-    def _for_one(self) -> "Scan":
-        if not (self.lone and self.lone[0].loops):
-            return self
-        return replace(self, coarse=self.lone[0], finer=self.lone[1:], lone=())
-
-    def warm_up(self) -> None:
-        _ = [sketch.loops for sketch in (*self.finer, *self.lone) if isinstance(sketch, ByteSketch)]
-
     def nearest(self, points: Matrix, k: int) -> Nearest:
         points, (total, width) = stored_like(points, self.examples), self.examples.shape
         if points.shape[0] == 1:
-            return self._for_one._candidates(points, k).nearest(k)
+            return self._candidates(points, k).nearest(k)
         fitting = TILE_BYTES // (self.coarse.rows.dtype.itemsize * total)
         if not is_sparse(points):
             fitting = min(max(fitting, _FEWEST_QUERIES), _MOST_QUERIES, 2**21 // width)
@@ -88,8 +74,6 @@ class Scan(Search):
 
     def within(self, points: Matrix, radius: float) -> Candidates:
         """Every row no farther than the radius; by point, then nearest first."""
-        if points.shape[0] == 1 and self._for_one is not self:
-            return self._for_one.within(points, radius)
         points, pieces = stored_like(points, self.examples), []
         for block in blocks(points.shape[0], self.examples.shape[0]):
             coarse, fine = self.coarse.prepare(points[block]), [each.prepare(points[block]) for each in self.finer]
