@@ -24,9 +24,6 @@ export function readLink() {
     model: fields.get("model"),
     version: /^\d+$/.test(fields.get("version")) ? Number(fields.get("version")) : null,
     digest: fields.get("digest"),
-    // A link may lack the digest, and may give the rival by its position.
-    unchecked: fields.has("version") && fields.has("values") && !fields.has("digest"),
-    decision: Number(fields.get("decision")) || 0,
     values: new Map(Object.entries(values ?? {}).filter(([, value]) => isValue(value))),
     damaged: fields.has("values") && !values,
     axes: [fields.get("across"), fields.get("up")],

@@ -35,7 +35,7 @@ function showModels() {
   showList();
   if (!view) return;
   fill(byId("title"), title(view.card, named(wish.model), choose));
-  fill(byId("news"), news(view.card, named(wish.model), wish.unchecked, choose));
+  fill(byId("news"), news(view.card, named(wish.model), choose));
 }
 
 /** Each model keeps its case, whichever of its versions is asked and whether or not the last one opened. */
@@ -44,7 +44,7 @@ function choose({ model, version }) {
   const left = view ? wishFor(view) : wish;
   lastWishes.set(left.model, left);
   if (view) history.replaceState(null, "", linkTo(left));
-  const wanted = { ...lastWishes.get(model), model, version, digest: null, unchecked: false };
+  const wanted = { ...lastWishes.get(model), model, version, digest: null };
   history.pushState(null, "", linkTo(wanted));
   open(wanted);
 }

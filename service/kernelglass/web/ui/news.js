@@ -19,7 +19,7 @@ export function lossOf({ name, version, digest }, model) {
   };
 }
 
-export function news(card, model, unchecked, open) {
+export function news(card, model, open) {
   const line = (kind, text, version) => {
     const onclick = () => open({ model: card.name, version });
     const offer = version === card.version ? "Ask the new model" : `Ask version ${version}`;
@@ -29,8 +29,5 @@ export function news(card, model, unchecked, open) {
   const loss = lossOf(card, model);
   if (loss) return line("warning", `${loss.text} Any answer below is from before. Your values are kept.`, loss.instead);
   const newest = Math.max(...readyVersions(model));
-  return [
-    unchecked && line("soft", "This link has no fingerprint, so the model may have changed since the link was made."),
-    newest > card.version && line("soft", `There is a newer version than version ${card.version}.`, newest),
-  ];
+  return newest > card.version && line("soft", `There is a newer version than version ${card.version}.`, newest);
 }

@@ -45,7 +45,7 @@ function fitted(wish, card) {
     values,
     applied: new Map([...(wish.applied ?? [])].filter(([name]) => values.has(name))),
     axes: wish.axes ?? [null, null],
-    decision: wish.decision ?? 0,
+    decision: 0,
     rival: wish.rival ?? null,
     allRivals: wish.allRivals ?? false,
     k: fitsK ? Math.min(wish.k, card.counts.training_rows) : null,
@@ -139,7 +139,6 @@ export function openWorkspace(card, wish) {
   function showAnswer() {
     const { explanation, warnings, included } = view.answer;
     const decisions = family.decisions?.(explanation, card);
-    if (view.decision) view.rival ??= rivalsOf(view)[view.decision] ?? null;
     view.decision = Math.max(placeOfRival(view), 0);
     const decision = decisions?.[view.decision];
     const working = included && family.working?.(view, decision);
