@@ -20,7 +20,7 @@ def is_same(one, other):
 
 
 def breaks(lock, parts):
-    """Why today's parts and those of an earlier release could not read each other's artifacts."""
+    """Why today's parts could not read the artifacts of an earlier release."""
     found = [f"the tag {tag} is gone" for tag in lock if tag not in parts]
     for tag in sorted(lock.keys() & parts.keys()):
         for name in sorted(lock[tag].keys() | parts[tag].keys()):
@@ -34,8 +34,8 @@ def _field_break(locked, field):
         return "is gone"
     if locked is None:
         return None if field.get("later") else "is new in a locked part, so declare it with later(default)"
-    if locked.get("later") != field.get("later"):
-        return "must stay later(default)" if locked.get("later") else "must always be written, so it cannot be later()"
+    if locked.get("later") and not field.get("later"):
+        return "must stay later(default)"
     if "default" in locked and not ("default" in field and is_same(locked["default"], field["default"])):
         return f"must keep the default {json.dumps(locked['default'])}"
     lost = [each for each in locked["types"] if not _takes(field["types"], each)]

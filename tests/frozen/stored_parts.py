@@ -32,7 +32,7 @@ def rewrite(artifact, folder):
 
 
 def storable_parts():
-    """By tag and field: `types`, a `default` if it has one, and `later` if it is left out at that default."""
+    """By tag and field: `types`, a `default` if it has one, and `later` if stored models may lack it."""
     cache_only = cache_only_tags()
     return {tag: describe(cls) for tag, cls in _parts().items() if tag not in cache_only}
 

@@ -1,5 +1,6 @@
 """The stored format only grows, and the lock file and the frozen artifacts cover all of it."""
 
+import json
 from collections import defaultdict
 
 import pytest
@@ -68,7 +69,16 @@ def test_examples_are_frozen_both_dense_and_sparse(frozen):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_an_artifact_is_written_again_as_it_was(name, tmp_path):
-    """So a model keeps its digest, and the release that wrote this artifact reads what today's code writes for it."""
+def test_an_artifact_is_written_again_with_all_that_it_had(name, tmp_path):
     rewrite(FOLDER / name, tmp_path)
-    assert (tmp_path / "manifest.json").read_text("utf-8") == (FOLDER / name / "manifest.json").read_text("utf-8")
+    before, after = (json.loads((folder / "manifest.json").read_bytes()) for folder in (FOLDER / name, tmp_path))
+    del before["checksums"]["manifest.json"]
+    assert without_additions(after, before) == before
+
+
+def without_additions(new, old):
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: without_additions(new[key], value) for key, value in old.items()}
+    if isinstance(new, list) and isinstance(old, list):
+        return [without_additions(*pair) for pair in zip(new, old, strict=True)]
+    return new

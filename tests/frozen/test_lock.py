@@ -59,7 +59,6 @@ def test_a_wider_type_is_added_to_those_that_it_takes():
         (with_fields(shift=SCALE), "step.shift is new"),
         (with_fields(scale=SCALE | {"default": True}), "must keep the default 1"),
         (with_fields(scale={"types": ["int"]}), "must keep the default 1"),
-        (with_fields(scale=SCALE | {"later": True}), "must always be written"),
         (with_fields(clip={"types": ["bool"], "default": False}), "must stay later"),
         (with_fields(scale=SCALE | {"types": ["tuple of int"]}), "no longer takes int"),
         (with_fields(mode={"types": ["str 'sum'"]}), "no longer takes str 'mean'"),

@@ -31,7 +31,7 @@ def part(tag: str) -> Callable[[type[T]], type[T]]:
 
 
 def later(default: T) -> T:
-    """A field added to a released part. It is not stored while it has `default`, so earlier releases read the rest.
+    """A field added to a released part. Models that were stored before then lack it.
 
     `default` must mean what the part meant before it had the field.
     """

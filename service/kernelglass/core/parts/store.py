@@ -9,7 +9,7 @@ import math
 import mmap
 import re
 from collections.abc import Collection
-from dataclasses import MISSING, Field, fields
+from dataclasses import MISSING, fields
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy.sparse import csr_array
 
-from kernelglass.core.parts import CLASS_OF, TAG_OF, derived_names, is_later
+from kernelglass.core.parts import CLASS_OF, TAG_OF, derived_names
 from kernelglass.errors import ModelFileError
 
 # Each map holds a file descriptor, which is worth spending only on an array that is worth sharing.
@@ -73,7 +73,7 @@ class _Writer:
         if isinstance(value, csr_array):
             return {"csr": list(self._attributes(value, ["shape", "data", "indices", "indptr"], place).values())}
         if type(value) in TAG_OF:
-            names = [field.name for field in fields(value) if not _is_left_out(field, getattr(value, field.name))]
+            names = [field.name for field in fields(value)]
             node = {"part": TAG_OF[type(value)], "fields": self._attributes(value, names, place)}
             if self._with_derived and (names := _derived_names(value.__class__)):
                 node["derived"] = self._attributes(value, names, place)
@@ -90,23 +90,6 @@ class _Writer:
             np.save(self._folder / name, array, allow_pickle=False)
             self._written[id(array)] = array, name
         return self._written[id(array)][1]
-
-
-def _is_left_out(field: Field[Any], value: Any) -> bool:
-    return is_later(field) and _is_same(value, field.default)
-
-
-def _is_same(value: Any, default: Any) -> bool:
-    """Whether both would be stored alike. `==` would take True for 1, and never NaN for NaN."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, tuple | list) and isinstance(default, tuple):
-        return len(value) == len(default) and all(map(_is_same, value, default))
-    if type(value) is not type(default):
-        return False
-    if type(value) in TAG_OF:
-        return all(_is_same(getattr(value, field.name), getattr(default, field.name)) for field in fields(value))
-    return isinstance(value, NoneType | int | float | str) and repr(value) == repr(default)
 
 
 class _Reader:
