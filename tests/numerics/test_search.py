@@ -111,19 +111,6 @@ def test_the_chosen_search_is_exact_with_and_without_structure(metric, name, ran
     np.testing.assert_array_equal(found.rows[1:], np.argsort(expected)[1:, :5])
 
 
-AWKWARD = {
-    "normal": lambda random, rows: rows,
-    "heavy tails": lambda random, rows: rows / random.normal(size=rows.shape) ** 2,
-    "columns of all sizes": lambda random, rows: rows * np.geomspace(1e-30, 1e30, rows.shape[1]),
-    "rows of all sizes": lambda random, rows: rows * np.geomspace(1e-60, 1e60, len(rows))[:, None],
-    "near copies": lambda random, rows: rows[np.arange(len(rows)) % 5] + 1e-7 * rows,
-    "whole bytes": lambda random, rows: 127 * np.sign(rows[np.arange(len(rows)) % 50]),
-    "mostly zeros": lambda random, rows: np.where(rows > 2.5, rows, 0),
-    "zeros": lambda random, rows: 0 * rows,
-    "within the axes": lambda random, rows: rows * (np.arange(rows.shape[1]) < 9),
-}
-
-
 def test_a_query_beyond_float32_rules_nothing_out():
     rows = np.random.default_rng(0).normal(size=(50, 3))
     with np.errstate(all="ignore"):

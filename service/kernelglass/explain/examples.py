@@ -1,13 +1,12 @@
 """Training examples as a reply shows them. They hold only what is known."""
 
 from itertools import pairwise
-from math import isfinite
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.core.arrays import Dense, Matrix, Vector, dense, entries, is_sparse, row_size
+from kernelglass.core.arrays import Dense, Matrix, Vector, dense, is_sparse, row_size
 from kernelglass.core.checkpoints import checked
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
@@ -44,22 +43,21 @@ def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
     if request.hidden:
         request.unavailable("vectors: they would show redacted values.")
         return [None] * matrix.shape[0]
-    wide = is_sparse(matrix) and matrix.shape[1] > _WIDEST_LIST
-    if not wide and not np.isnan(entries(matrix)).any():
-        return dense(matrix).tolist()
+    if not is_sparse(matrix) or matrix.shape[1] <= _WIDEST_LIST:
+        return _with_nulls(dense(matrix))
     matrix = csr_array(matrix).sorted_indices()
-    indices, values = (np.split(array, matrix.indptr[1:-1]) for array in (matrix.indices, matrix.data))
+    indices = np.split(matrix.indices, matrix.indptr[1:-1])
+    values = np.split(matrix.data, matrix.indptr[1:-1])
     return [
-        _by_entries(matrix.shape[1], where, what) if wide or np.isnan(what).any() else dense(matrix[[row]])[0].tolist()
-        for row, (where, what) in checked(enumerate(zip(indices, values, strict=True)))
+        {"size": matrix.shape[1], "indices": where.tolist(), "values": _with_nulls(what)}
+        for where, what in checked(zip(indices, values, strict=True))
     ]
 
 
-def _by_entries(size: int, indices: Vector, values: Vector) -> Entry:
-    """A vector's list holds only numbers, so one with gaps takes this form too."""
-    gaps = np.isnan(values)
-    vector = {"size": size, "indices": indices[~gaps].tolist(), "values": values[~gaps].tolist()}
-    return vector | {"missing": indices[gaps].tolist()} if gaps.any() else vector
+def _with_nulls(numbers: np.ndarray) -> list[Any]:
+    """As lists, with None for what JSON has no number for."""
+    gaps = ~np.isfinite(numbers)
+    return (np.where(gaps, np.array(None), numbers) if gaps.any() else numbers).tolist()
 
 
 def describe_examples(request: Request, member: Member, positions: Vector) -> dict[int, tuple[Entry, Entry]]:
@@ -107,7 +105,7 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
     if training is not None and training.targets is not None:
         given = np.where(rows < 0, np.nan, training.targets[rows])
         if answers is None:
-            labels = _known(given if model.target is None else model.target.forward(given))
+            labels = _with_nulls(given if model.target is None else model.target.forward(given))
     # An id may say as much as all the features together. But in a search it is the answer, as a class is.
     withheld = request.hides_all and model.task != "search"
     ids = nothing if training is None or withheld else training.ids_of(np.maximum(rows, 0))
@@ -117,13 +115,9 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
     ]
     if model.target is not None:
         targets = given if answers is None else np.where(np.isnan(given), model.target.way_back(answers)[-1], given)
-        for name, target in zip(names, _known(targets), strict=True):
+        for name, target in zip(names, _with_nulls(targets), strict=True):
             name["target"] = target
     return names
-
-
-def _known(numbers: Vector) -> list[float | None]:
-    return [number if isfinite(number) else None for number in numbers.tolist()]
 
 
 def _features(request: Request, member: Member, positions: Vector, rows: Vector) -> list[Entry]:

@@ -8,12 +8,11 @@ from kernelglass.results.fields import Label, Value, _about, _optional
 
 @dataclass(kw_only=True)
 class SparseVector:
-    """A vector that is very wide or has missing values, by its non-zero entries."""
+    """A vector that is very wide, by its non-zero entries."""
 
     size: int = _about("The vector's full length.")
     indices: list[int] = _about("Positions of the non-zero entries, ascending.")
-    values: list[float] = _about("Those entries.")
-    missing: list[int] | None = _optional("Positions of the missing values, for a model that takes them itself.")
+    values: list[float | None] = _about("Those entries; null where a value is missing.")
 
 
 @dataclass(kw_only=True)
@@ -31,4 +30,4 @@ class Example:
         "Features shown as null because an imputer or a clipping scaler may have put this value there."
     )
     heaviest_terms: dict[str, list[str]] | None = _optional("For each text that is not known, its weightiest terms.")
-    vector: list[float] | SparseVector | None = _optional("The example in model space.")
+    vector: list[float | None] | SparseVector | None = _optional("The example in model space.")

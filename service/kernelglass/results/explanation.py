@@ -82,7 +82,7 @@ class Explanation:
     prediction: Label = _about("Always equal to /predict's.")
     summary: str = _about("A plain sentence made from the numbers.")
     probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
-    vector: list[float] | SparseVector | None = _optional("The instance in model space.")
+    vector: list[float | None] | SparseVector | None = _optional("The instance in model space.")
     structure: str | dict[str, Any] | None = _optional(
         "With features: the string, tree or graph as it was read. SMILES comes back as a node-link graph."
     )

@@ -71,4 +71,4 @@ class TreePath:
     path: list[PathStep] = _about("From the root.")
     leaf: Leaf = _about("Where it ends.")
     attributions: Attributions | None = _optional("That share, split by feature.")
-    vector: list[float] | SparseVector | None = _optional("The instance, if the tree has its own model space.")
+    vector: list[float | None] | SparseVector | None = _optional("The instance, if the tree has its own model space.")

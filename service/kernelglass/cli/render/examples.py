@@ -75,10 +75,14 @@ def own_vector(entry: Record, view: View) -> list[str]:
     return ["", *paragraph(f"This row in model space: {_start_of(entry['vector'])}", view.width)]
 
 
+def _entry(value: float | None) -> str:
+    return "?" if value is None else f"{value:.4g}"
+
+
 def _start_of(vector: Any) -> str:
     if isinstance(vector, dict):
-        entries = [f"{index}:{value:.4g}" for index, value in zip(vector["indices"], vector["values"], strict=True)]
-        entries = [f"{index}:?" for index in vector.get("missing", ())] + entries
+        pairs = zip(vector["indices"], vector["values"], strict=True)
+        entries = [f"{index}:{_entry(value)}" for index, value in pairs]
     else:
-        entries = [f"{value:.4g}" for value in vector]
+        entries = list(map(_entry, vector))
     return " ".join(entries[:_MOST_ENTRIES] + ["..."] * (len(entries) > _MOST_ENTRIES))

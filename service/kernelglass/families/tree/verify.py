@@ -70,11 +70,11 @@ def _of_counts(leaf: Any) -> Iterator[str]:
 def _goes_left(step: Any, vector: Any) -> bool:
     column = step.split.column
     if isinstance(vector, SparseVector):
-        if column in (vector.missing or ()):
-            return step.split.missing_left
         value = dict(zip(vector.indices, vector.values, strict=True)).get(column, 0.0)
     else:
         value = vector[column]
+    if value is None:
+        return step.split.missing_left
     (single,) = struct.unpack("f", struct.pack("f", float(value)))
     return single <= step.split.threshold
 
