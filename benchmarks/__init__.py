@@ -1,1 +1,1 @@
-"""Speed and memory beside other implementations. `make bench` runs them and writes docs/performance.md."""
+"""Speed and memory beside other implementations. `make bench` runs them and writes benchmarks/README.md."""

@@ -1,4 +1,4 @@
-"""Run benchmarks, and write each one's figures into its own block of docs/performance.md."""
+"""Run benchmarks, and write each one's figures into its own block of benchmarks/README.md."""
 
 import argparse
 import importlib

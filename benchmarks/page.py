@@ -1,11 +1,11 @@
-"""Keep docs/performance.md and its chart up to date. Text outside the markers is written by hand."""
+"""Keep benchmarks/README.md and its chart up to date. Text outside the markers is written by hand."""
 
 from pathlib import Path
 
 from benchmarks.report import Target, targets_in
 
-PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-CHART = PAGE.with_suffix(".svg")
+PAGE = Path(__file__).with_name("README.md")
+CHART = PAGE.with_name("performance.svg")
 
 
 def write(section: str, figures: str) -> None:

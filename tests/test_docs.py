@@ -1,129 +1,177 @@
-"""The manual's examples run, the replies that it shows are real, and its links lead somewhere."""
+"""The manual's examples run, the replies that it shows are real, and what it names and links to exists."""
 
+import ast
+import importlib
 import json
 import re
+import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
-from tests.oracles import penguins
-from tests.servers import clean_environment, serving
+from kernelglass.cli import main
+from kernelglass.core.settings import OPTIONS, variable_of
+from tests import reference
+from tests.servers import serving
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-DEMOS = ("penguins-knn", "penguins-mass", "penguins-svm", "spirals")
+DOCS, SOURCE, README = ROOT / "docs", ROOT / "service" / "kernelglass", ROOT / "README.md"
+PAGES = sorted(DOCS.glob("*.md"))
+OTHERS = [ROOT / name for name in ("CONTRIBUTING.md", "CHANGELOG.md", "benchmarks/README.md", "models/README.md")]
+MANUAL = "\n".join(page.read_text() for page in [README, *PAGES])
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-def blocks(page, language):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-    return [code for named, code in found if named == language]
-
-
-def curls(page):
-    return [code for code in blocks(page, "sh") if re.match(r"(printf .*)?curl .*localhost:8000", code)]
-
-
-def rounded(value, digits):
-    return json.loads(json.dumps(value), parse_float=lambda text: round(float(text), digits))
+def copy_demos(folder, *names):
+    for name in names:
+        shutil.copytree(ROOT / "models" / name, folder / name)
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    """Runs a block in a folder like a fresh clone's, beside a server of the demos, and returns what it printed."""
-    folder = tmp_path_factory.mktemp("clone")
-    for name in DEMOS:
-        shutil.copytree(ROOT / "models" / name, folder / "models" / name)
-    table, species = penguins()
-    table.to_csv(folder / "birds.csv", index=False)
-    table.assign(species=species).to_csv(folder / "penguins.csv", index=False)
-    environment = clean_environment(KERNELGLASS_CACHE_DIR=str(folder / "cache"), no_proxy="127.0.0.1")
-    preamble = 'curl() { command curl -sS --fail-with-body "$@"; }\n'
-    preamble += f'kernelglass() {{ "{sys.executable}" -m kernelglass "$@"; }}\n'
-    with serving(None, "--demo") as server:
-
-        def run_block(code, language="sh"):
-            code = code.replace("localhost:8000", f"127.0.0.1:{server.port}")
-            command = ["bash", "-ec", preamble + code] if language == "sh" else [sys.executable, "-c", code]
-            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
-            assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
-            return done.stdout
-
-        yield run_block
+def server(tmp_path_factory):
+    models = tmp_path_factory.mktemp("models")
+    copy_demos(models, "penguins-svm", "spirals")
+    with serving(models, "--workers", "1") as running:
+        yield running
 
 
-def test_the_readme_shows_the_real_reply(run):
-    (command,), (shown,) = curls(PAGES[0]), blocks(PAGES[0], "json")
-    assert rounded(json.loads(run(command)), 4) == json.loads(shown)
+def run_command(command):
+    if command.startswith("kernelglass "):
+        result = CliRunner().invoke(main, shlex.split(command)[1:], catch_exceptions=False)
+        assert result.exit_code == 0, f"{command}\n{result.output}"
+        return result.stdout
+    command = command.replace("curl ", "curl -sS --fail-with-body ")
+    done = subprocess.run(["bash", "-ec", command], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
 
 
-def test_the_worked_example_of_the_four_questions(run):
-    page = ROOT / "docs" / "questions.md"
-    (explanation,) = json.loads(run(*curls(page)))["explanations"]
-    real = [
-        explanation["decisions"][0]["attributions"],
-        *map(explanation.get, ("counterfactual", "robustness", "novelty")),
-    ]
-    assert rounded(real, 3) == [json.loads(shown) for shown in blocks(page, "json")]
+@pytest.fixture
+def follow(server, tmp_path, monkeypatch):
+    """Does what a page says, in a folder of its own, and returns what each shell command printed."""
+    copy_demos(tmp_path / "models", "spirals")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KERNELGLASS_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def follow_page(page):
+        names, printed = {}, []
+        for language, code in BLOCK.findall(page.read_text().replace("localhost:8000", f"127.0.0.1:{server.port}")):
+            if language == "python":
+                exec(code, names)
+            elif language == "toml":  # Its first line is a comment that names the file.
+                Path(code.splitlines()[0].removeprefix("# ")).write_text(code)
+            elif language == "sh":  # An indented line continues a command.
+                printed += map(run_command, re.split(r"\n(?=\S)", code.strip()))
+        return printed
+
+    return follow_page
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if curls(page)], ids=lambda page: page.name)
-def test_curl_examples(run, page):
-    assert all(run(code) for code in curls(page))
+def shown_replies(page):
+    return [json.loads(code) for language, code in BLOCK.findall(page.read_text()) if language == "json"]
 
 
-@pytest.mark.parametrize("name", ["python.md", "client.md", "structured.md"])
-def test_python_examples(run, name):
-    assert run("\n".join(blocks(ROOT / "docs" / name, "python")), "python")
+def rounded(text, digits):
+    return json.loads(text, parse_float=lambda number: round(float(number), digits))
 
 
-def test_the_guide_to_lending(run, tmp_path):
-    random = np.random.default_rng(0)
-    ranges = {"age": (19, 70), "savings": (0, 5000), "amount": (1000, 9000), "duration": (6, 60)}
-    loans = pd.DataFrame({name: random.integers(*ends, 1000) for name, ends in ranges.items()})
-    loans["housing"] = random.choice(["rent", "own", "free"], 1000)
-    loans.loc[800, ["savings", "amount", "duration"]] = 500, 6000, 36
-    risk = loans.duration / 15 + loans.amount / 4000 - loans.savings / 2000 + random.logistic(size=1000)
-    loans["outcome"] = np.where(risk > 3.4, "bad", "good")
-    loans.index = pd.Index([f"A{number}" for number in loans.index], name="id")
-    loans[:800].to_csv(tmp_path / "loans.csv")
-    loans[800:].to_csv(tmp_path / "recent.csv")
-    printed = run("\n".join([f'cd "{tmp_path}"', *blocks(ROOT / "docs" / "lending.md", "sh")]))
-    decided, again = pd.read_csv(tmp_path / "decisions.csv").iloc[0], json.loads(printed.splitlines()[-1])
+def test_the_readme_shows_the_real_reply(follow):
+    assert [rounded(reply, 4) for reply in follow(README)] == shown_replies(README)
+
+
+def test_the_page_on_explanations_shows_the_real_reply(follow):
+    (reply,) = follow(DOCS / "explanations.md")
+    (explanation,) = rounded(reply, 3)["explanations"]
+    real = [explanation["decisions"][0]["attributions"]]
+    real += [explanation[name] for name in ("counterfactual", "robustness", "novelty")]
+    assert real == shown_replies(DOCS / "explanations.md")
+
+
+def test_the_first_guide_finds_its_decision_again(follow):
+    printed = follow(DOCS / "start.md")
+    decided, again = pd.read_csv("decisions.csv").iloc[0], json.loads(printed[-1])
     assert (again["prediction"], again["digest"]) == ("bad", decided.model_digest)
-    assert re.search(r'Counterfactual: It is "?good"? with', printed)
+    assert re.search(r'Counterfactual: It is "?good"? with', "".join(printed))
 
 
-def test_the_guide_to_search(run):
-    page = ROOT / "docs" / "search.md"
-    assert "article-7" in run("\n".join(blocks(page, "python")), "python")
-    assert ",article-7,article-7,article-7," in run(blocks(page, "sh")[0] + "cat similar.csv")
+@pytest.mark.parametrize("name", sorted({page.name for page in PAGES} - {"start.md", "explanations.md"}))
+def test_a_page_opens_with_an_example_and_its_examples_run(follow, name):
+    assert BLOCK.search((DOCS / name).read_text().partition("\n## ")[0])
+    follow(DOCS / name)
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("train.md", "penguins"), ("scoring.md", "Line 2"), ("evaluate.md", "accuracy")]
-)
-def test_the_first_command_line_example(run, name, expected):
-    page = ROOT / "docs" / name
-    first = next(code for code in blocks(page, "") + blocks(page, "sh") if code.startswith("kernelglass "))
-    assert "--scheduler" not in first
-    assert expected in run(first)
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text() == reference.reference(), "Run: python -m tests.reference"
+
+
+def test_documented_flags_and_variables_exist():
+    flags = {flag for command in main.commands.values() for option in command.params for flag in option.opts}
+    spans = re.findall(r"`((?:--|(?:kernelglass|train|import|predict) )[^`]*)`", BLOCK.sub("", MANUAL))
+    spans += re.findall(r"^kernelglass .*", MANUAL, re.MULTILINE)
+    assert set(re.findall(r"--\w[\w-]*", " ".join(spans))) <= flags | {"--help"}
+    assert set(re.findall(r"KERNELGLASS_\w+", MANUAL)) == {variable_of(name) for name in OPTIONS}
+
+
+def test_documented_names_exist():
+    rows = re.findall(r"^\| `(kernelglass[.\w]*)` \| (.*)", (DOCS / "python.md").read_text(), re.MULTILINE)
+    assert len(rows) == 3
+    for module, names in rows:
+        assert set(re.findall(r"`(\w+)`", names)) <= set(importlib.import_module(module).__all__)
+
+
+def test_documented_routes_exist(server):
+    routes = set(re.findall(r"`(GET|POST) (/[^`]*)`", MANUAL))
+    assert ("POST", "/explain") in routes
+    for method, path in routes:
+        if "{file}" not in path:
+            reply = server.session.request(method, server.url + path.format(name="spirals", version=1), timeout=60)
+            assert reply.status_code not in (404, 405), f"{method} {path}"
+
+
+@pytest.fixture(scope="module")
+def source_nodes():
+    return [node for path in SOURCE.rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
+
+
+def codes_in(node):
+    """The warning codes that a node of the source gives: as a call's first argument, or as an outcome's flag."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr="warn" | "add" | "add_reason"), args=[code, _, _, *_]):
+            choices = [code.body, code.orelse] if isinstance(code, ast.IfExp) else [code]
+        case ast.Assign(targets=[ast.Name(id="_WARNINGS")], value=ast.Dict(keys=keys)):
+            choices = keys
+        case _:
+            choices = []
+    return {choice.value for choice in choices if isinstance(choice, ast.Constant)}
+
+
+def test_the_table_of_warnings_has_every_code_in_the_source(source_nodes):
+    table = (DOCS / "api.md").read_text().partition("## Warnings")[2].partition("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| ([^|]*)", table, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == set().union(*map(codes_in, source_nodes))
 
 
 def anchors(page):
-    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
-    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *PAGES, *OTHERS], ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    assert page not in PAGES or f"(docs/{page.name})" in README.read_text()
+
+
+def test_pages_that_messages_name_exist(source_nodes):
+    docstrings = {node.value for node in source_nodes if isinstance(node, ast.Expr)}
+    texts = [str(node.value) for node in source_nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    named = set(re.findall(r"docs/([\w-]+\.md)", "\n".join(texts)))
+    assert {"models.md"} <= named <= {page.name for page in PAGES}

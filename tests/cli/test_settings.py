@@ -1,37 +1,9 @@
-"""Run this file as a script to write docs/settings.md again."""
-
 from pathlib import Path
 
 import pytest
 
-from kernelglass.core.settings import FLAGS, OPTIONS, Settings, flag_of, load_settings, unknown_variables, variable_of
+from kernelglass.core.settings import Settings, load_settings, unknown_variables
 from kernelglass.errors import SettingsError
-
-REFERENCE = Path(__file__).parents[2] / "docs" / "settings.md"
-INTRODUCTION = """\
-<!-- Made from service/kernelglass/settings.py by: python tests/cli/test_settings.py -->
-# Settings
-
-Each setting is a flag of `kernelglass serve` and an environment variable. The flag wins, and an empty variable counts
-as unset. A `KERNELGLASS_*` variable that is not listed here gets a warning. [API keys](security.md) have no flag,
-because other users of the machine can see a command line.
-
-| Flag | Variable | Default | Meaning |
-|---|---|---|---|
-"""
-
-
-def reference():
-    lines = [INTRODUCTION]
-    for name, option in OPTIONS.items():
-        default = "" if option.default is None else f"`{option.default}`"
-        flag = f"`{flag_of(name)}`" if name in FLAGS else ""
-        lines.append(f"| {flag} | `{variable_of(name)}` | {default} | {option.metadata['description']} |\n")
-    return "".join(lines)
-
-
-def test_the_reference_is_current():
-    assert REFERENCE.read_text() == reference(), "Run: python tests/cli/test_settings.py"
 
 
 def test_a_flag_wins_over_a_variable_and_that_over_the_default():
@@ -64,7 +36,3 @@ def test_the_variables_of_a_kubernetes_service_are_not_settings():
     }
     assert load_settings({}, environment) == Settings()
     assert unknown_variables(environment) == ["KERNELGLASS_WORKER"]
-
-
-if __name__ == "__main__":
-    REFERENCE.write_text(reference())

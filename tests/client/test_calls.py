@@ -1,11 +1,9 @@
 """The client against a real server, whose limits are so low that most calls take several batches."""
 
-import re
 import subprocess
 import sys
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 
 import joblib
 import numpy as np
@@ -177,15 +175,6 @@ print(*sys.modules)"""
         "kernelglass.numerics",
         "kernelglass.model",
     }
-
-
-def test_the_manuals_examples_run(monkeypatch, capsys):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    manual = (Path(__file__).parents[2] / "docs" / "client.md").read_text()
-    with serving(None, "--demo") as server:
-        code = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
-        exec(code.replace("http://localhost:8000", server.url), {})
-    assert "1 body_mass_g" in capsys.readouterr().out
 
 
 def test_one_refusal_is_enough_to_learn_how_many_rows_fit(client, monkeypatch):

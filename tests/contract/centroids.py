@@ -1,4 +1,4 @@
-"""A family that only the tests have. It keeps no examples, and is added as docs/architecture.md says to add one."""
+"""A family that only the tests have. It keeps no examples, and is added as CONTRIBUTING.md says to add one."""
 
 import numpy as np
 import pytest

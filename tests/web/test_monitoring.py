@@ -33,7 +33,7 @@ def test_requests_rows_latency_and_warnings_are_counted(client):
     assert total(text, "request_duration_seconds_sum", **tiny) > 0
     assert [total(text, "version_ready", model=name) for name in ("tiny", "broken")] == [1, 0]
     assert total(text, "version_broken") == total(text, "load_failures_total", model="broken") == 1
-    manual = (Path(__file__).parents[2] / "docs" / "monitoring.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "deploy.md").read_text()
     assert all(f"`{name}`" in manual for name in re.findall(r"# TYPE (\w+)", text))
 
 

@@ -1,4 +1,4 @@
-"""The native artifact: a folder with `manifest.json` and plain array files (docs/artifact.md)."""
+"""The native artifact: a folder with `manifest.json` and plain array files (CONTRIBUTING.md)."""
 
 import hashlib
 import json
