@@ -117,4 +117,4 @@ def _size(vector: Vector) -> int:
 
 def non_zeros(vector: Vector) -> dict[int, float]:
     entries = zip(vector.indices, vector.values, strict=True) if isinstance(vector, SparseVector) else enumerate(vector)
-    return {at: value for at, value in entries if value != 0}
+    return {at: math.nan if value is None else value for at, value in entries if value != 0}

@@ -109,8 +109,8 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
     # Where members have a model space of their own, the family shows the instance's vector with each one's working.
     if request.wants("vectors") and not model.members[0].has_own_space:
         columns["vector"] = vectors_of(request, answer.spaces[0])
-    if request.wants("features") and (kernel := model.structured_kernel) is not None:
-        columns["structure"] = list(map(kernel.shown, answer.spaces[0][:, 0]))
+    if request.wants("features"):
+        columns |= model.input.shown(answer.spaces[0])
     if request.wants("counterfactual"):
         columns["counterfactual"] = counterfactual.counterfactuals(request, answer, family.exact_search)
     if request.wants("robustness"):

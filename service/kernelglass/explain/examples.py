@@ -37,7 +37,7 @@ def attribution_values(model: Model, member: Member, options: ExplainOptions) ->
 
 
 def vectors_of(request: Request, matrix: Matrix) -> list[Any]:
-    if request.model.structured_kernel is not None:
+    if not request.model.input.has_columns:
         request.unavailable("vectors: the kernel compares strings, trees or graphs as they are, without one.")
         return [None] * matrix.shape[0]
     if request.hidden:
@@ -107,7 +107,7 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
         if answers is None:
             labels = _with_nulls(given if model.target is None else model.target.forward(given))
     # An id may say as much as all the features together. But in a search it is the answer, as a class is.
-    withheld = request.hides_all and model.task != "search"
+    withheld = request.hides_all and not model.task_type.answers_with_rows
     ids = nothing if training is None or withheld else training.ids_of(np.maximum(rows, 0))
     names = [
         {"training_row": None if row < 0 else row, "id": None if row < 0 else id_, "label": label}

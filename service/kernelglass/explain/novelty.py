@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
-from kernelglass.core.arrays import complete_rows
 from kernelglass.explain.request import Request
 from kernelglass.model.answering import Answer
 from kernelglass.model.novelty import NEIGHBORS
@@ -22,7 +19,7 @@ def novelty(request: Request, answer: Answer) -> list[Any]:
         )
         return [None] * len(request.batch)
     points = answer.spaces[0]
-    rows = complete_rows(points) if request.model.structured_kernel is None else np.arange(len(points))
+    rows = request.model.input.complete_rows(points)
     entries: list[Any] = [None] * len(request.batch)
     # Such a text lies at the origin, which is nearer to the training texts than they are to each other.
     unread = request.model.unread_rows(request.batch)

@@ -16,10 +16,7 @@ def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
     if not request.model.exact:
         request.unavailable("robustness: no radius is proven with a hashed index, which may miss a neighbour.")
         return [None] * len(request.batch)
-    decides_alone = request.model.rule is None and request.model.task not in (
-        "regression",
-        "search",
-    )
+    decides_alone = request.model.rule is None and request.model.task_type.has_boundary
     if decides_alone and (entries := family.robustness(request, answer)) is not None:
         return list(entries)
     proven = family.radius_proven_for

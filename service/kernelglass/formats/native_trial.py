@@ -20,9 +20,7 @@ def try_out(model: Model) -> None:
     """Raises now whatever a request would run into."""
     require(0 < model.precision < 1, "the precision makes no sense")
     _ = model.checker  # its profile undoes the steps for every example, as explanations do for some
-    values, texts = _instances(model), ["text"]
-    if model.structured_kernel is not None and model.training is not None:
-        texts = model.structured_kernel.read_all(list(model.training.texts))
+    values, texts = _instances(model), model.input.trial_texts()
     with suppress(InvalidInputError):  # a refusal is a sound answer
         without_refused(lambda rows: _predict(model, Batch(values[rows], texts)), len(values))
     model.warm_up()

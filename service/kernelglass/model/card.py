@@ -23,9 +23,7 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
         card["classes"] = list(model.classes)
     card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
     card |= own
-    if (kernel := model.structured_kernel) is not None:
-        # An alphabet is taken from the training data, as categories are.
-        card["kernel"] = {name: value for name, value in kernel.options().items() if name != "alphabet" or not hidden}
+    card |= model.input.describe(hidden)
     if model.target is not None:
         card["step_back"] = model.target.describe(shows_targets=shows_rows and not hidden)
     if model.calibration is not None:

@@ -10,8 +10,6 @@ from kernelglass.model.structures import Structures
 from kernelglass.numerics.distances import EUCLIDEAN, Metric
 from kernelglass.numerics.search.nearest import Search
 
-TASKS = ("classification", "regression", "novelty", "search")
-
 W = TypeVar("W")
 
 

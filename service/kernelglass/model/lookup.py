@@ -12,7 +12,7 @@ K_OPTION = "Search: how many neighbours to find. Default: the card's k."
 
 def chosen_k(model: Model, k: Any) -> int | None:
     """The caller's k, checked, or else the model's own. None unless the model is a search."""
-    if model.task != "search":
+    if not model.task_type.answers_with_rows:
         if k is not None:
             message = f"applies only to the task search, and this model's task is {model.task}. Leave it out."
             raise InvalidInputError([Fault(None, "k", message)])

@@ -19,11 +19,12 @@ from kernelglass.inputs.steps.step import Step
 from kernelglass.inputs.steps.text import CountTerms
 from kernelglass.inputs.training import Training
 from kernelglass.model.baseline import StoredBaseline
-from kernelglass.model.conventions import Conventions, conventions_of
+from kernelglass.model.conventions import Conventions
 from kernelglass.model.deciding.ensembles import Rule
 from kernelglass.model.deciding.threshold import Threshold
 from kernelglass.model.estimator import Estimator, Traits
 from kernelglass.model.first_index_check import FirstIndexCheck
+from kernelglass.model.input import Input, StructureInput
 from kernelglass.model.member import MIXED, REST, Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
@@ -31,6 +32,7 @@ from kernelglass.model.reference import ReferenceRows
 from kernelglass.model.scaling_check import ScalingCheck
 from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
+from kernelglass.model.tasks import TASKS, Task
 from kernelglass.model.vocabulary import Vocabulary
 from kernelglass.numerics.distances import Minkowski
 from kernelglass.numerics.structured.kernel import StructuredKernel
@@ -72,9 +74,7 @@ class Model:
         if self.threshold is not None:
             has_measure = self.traits.scores if self.threshold.on == "score" else self.traits.probabilities
             require(has_measure and not self.why_no_threshold(), "its threshold does not fit it")
-        if self.task == "search":
-            rows = self.members[0].training_rows
-            require(self.rule is None and rows is not None and rows.min() >= 0, "a search cannot name its rows")
+        self.task_type.check(self)
         if self.training is not None:
             self.training.check_against(self.features)
             own = self.training.classes
@@ -104,11 +104,12 @@ class Model:
         return None if cut is None else {"value": cut.value, "positive": self.classes[cut.positive], "on": cut.on}
 
     def _check_structures(self) -> None:
-        kernel, types = self.structured_kernel, [feature.type for feature in self.features]
+        types = [feature.type for feature in self.features]
         each = [member.estimator.traits.structures for member in self.members]
-        if kernel is None:
+        if each[0] is None:
             require(not any(each) and set(types).isdisjoint(STRUCTURES), "a feature has no kernel")
             return
+        kernel = each[0].kernel
         require(types == [kernel.type] and self.training is not None, "the kernel does not fit the feature")
         require(all(own and own.kernel.options() == kernel.options() for own in each), "its kernels differ")
 
@@ -119,6 +120,11 @@ class Model:
     @property
     def task(self) -> str:
         return self.members[0].estimator.task
+
+    @cached_property
+    def task_type(self) -> Task:
+        require(self.task in TASKS, "its task is unknown")
+        return TASKS[self.task]
 
     def estimators(self, of_class: type[E]) -> list[E]:
         """Each member's, for a family, which knows their class."""
@@ -156,10 +162,16 @@ class Model:
         return any(feature.is_text for feature in self.features)
 
     @cached_property
-    def structured_kernel(self) -> StructuredKernel | None:
-        """None unless the model takes strings, trees or graphs."""
+    def input(self) -> Input:
         structures = self.members[0].estimator.traits.structures
-        return None if structures is None else structures.kernel
+        if structures is None:
+            return Input(self.features, self.named, self.members, self.training)
+        assert self.training is not None
+        return StructureInput(self.features, self.named, self.members, self.training, structures.kernel)
+
+    @property
+    def structured_kernel(self) -> StructuredKernel | None:
+        return getattr(self.input, "kernel", None)
 
     @cached_property
     def decoder(self) -> Decoder:
@@ -167,16 +179,12 @@ class Model:
 
     @cached_property
     def checker(self) -> Checker | StructureChecker:
-        if self.structured_kernel is not None:
-            return StructureChecker(self.features[0], self.named, self.structured_kernel, self.conventions)
-        return Checker(self.features, self.named, self.profile)
+        return self.input.checker(self.profile, self.conventions)
 
     @derived
     def conventions(self) -> Conventions | None:
         """None unless the model takes strings, trees or graphs."""
-        if self.structured_kernel is None or self.training is None:
-            return None
-        return conventions_of(self.structured_kernel, self.training.texts)
+        return self.input.conventions()
 
     @cached_property
     def vocabularies(self) -> list[Vocabulary]:
@@ -189,7 +197,7 @@ class Model:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        return Pipeline(self.features, self.preprocessing, self.members, self.precision)
+        return self.input.pipeline_class(self.features, self.preprocessing, self.members, self.precision)
 
     @cached_property
     def _scaling_check(self) -> ScalingCheck | None:
@@ -231,7 +239,7 @@ class Model:
 
     @property
     def _reference(self) -> ReferenceRows:
-        return ReferenceRows(self.pipeline, self.training)
+        return self.input.reference_class(self.pipeline, self.training)
 
     @derived
     def profile(self) -> Profile:
@@ -266,18 +274,10 @@ class Model:
         return feature.decode(code)
 
     def labels(self, answers: Vector) -> list[Any]:
-        """Position -1, or one past the classes, is the outlier label; that is None for the rest in one-vs-rest."""
-        if self.classes:
-            return self._labels[answers].tolist()
-        return self._found(answers) if self.task == "search" else answers.tolist()
-
-    def _found(self, positions: Vector) -> list[Any]:
-        """A search answers with its examples' ids, or else with their training rows."""
-        rows = cast(Vector, self.members[0].training_rows)[positions]
-        return rows.tolist() if self.training is None or self.training.ids is None else self.training.ids_of(rows)
+        return self.task_type.labels(self, answers)
 
     @cached_property
-    def _labels(self) -> Vector:
+    def class_labels(self) -> Vector:
         return np.array((*self.classes, self.outlier_label), dtype=object)
 
     def warm_up(self) -> None:

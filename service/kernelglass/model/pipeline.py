@@ -54,9 +54,6 @@ class Pipeline:
 
     def points(self, batch: Batch) -> list[Matrix]:
         """The batch in each member's model space."""
-        if self.members[0].estimator.traits.structures is not None:
-            items = [batch.texts[position] for position in batch.values[:, 0].astype(np.intp).tolist()]
-            return [as_points(items)] * len(self.members)
         shared = self.shared.apply(batch.values, batch)
         spaces = [member.preprocessing.apply(shared, batch) for member in self.members]
         for member, points in zip(self.members, spaces, strict=True):
@@ -93,3 +90,11 @@ class Pipeline:
         inputs = Chain((self.shared, member.preprocessing)).invert(outputs) or outputs.blank(len(self.features))
         values = inputs.tidied()
         return values, np.zeros(values.shape, dtype=bool) if inputs.doubtful is None else inputs.doubtful
+
+
+class StructurePipeline(Pipeline):
+    """Strings, trees and graphs go through no steps."""
+
+    def points(self, batch: Batch) -> list[Matrix]:
+        items = [batch.texts[position] for position in batch.values[:, 0].astype(np.intp).tolist()]
+        return [as_points(items)] * len(self.members)

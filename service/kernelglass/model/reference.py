@@ -46,8 +46,10 @@ class ReferenceRows:
         estimator = self.pipeline.members[0].estimator
         if not resampled and (search := estimator.search_of_all_rows()) is not None:
             return NoveltyScale.of(search)
-        if self.training is not None and (own := estimator.traits.structures) is not None:
-            return NoveltyScale.of(KernelSearch(KernelDistance(Structures(own.kernel, self.training.texts))))
+        return self._new_novelty_scale(resampled)
+
+    def _new_novelty_scale(self, resampled: bool) -> NoveltyScale | None:
+        estimator = self.pipeline.members[0].estimator
         if self.training is not None:
             points = compact(self._training_points(self.training, slice(None))[0])
         elif estimator.traits.examples == "all" and not resampled:
@@ -61,8 +63,11 @@ class ReferenceRows:
         return NoveltyScale.of(choose_search(estimator.traits.metric, points, NEIGHBORS))
 
     def sample(self) -> tuple[Matrix, ...]:
-        if self.training is not None and self.pipeline.members[0].estimator.traits.structures is None:
+        if self.training is not None:
             return tuple(self._training_points(self.training, _some_of(len(self.training.values))))
+        return self._some_examples()
+
+    def _some_examples(self) -> tuple[Matrix, ...]:
         return tuple(member.examples[_some_of(member.examples.shape[0])] for member in self.pipeline.members)
 
     @np.errstate(all="ignore")
@@ -76,3 +81,17 @@ class ReferenceRows:
             self.pipeline.undo(member, member.examples) if 0 < member.examples.shape[0] <= most else None
             for member in self.pipeline.members
         )
+
+
+class StructureReference(ReferenceRows):
+    """Strings, trees or graphs, which a model always holds."""
+
+    training: Training
+
+    def _new_novelty_scale(self, resampled: bool) -> NoveltyScale | None:
+        own = self.pipeline.members[0].estimator.traits.structures
+        assert own is not None
+        return NoveltyScale.of(KernelSearch(KernelDistance(Structures(own.kernel, self.training.texts))))
+
+    def sample(self) -> tuple[Matrix, ...]:
+        return self._some_examples()

@@ -45,7 +45,7 @@ def _budget(model: Model) -> int:
 
 
 def work(model: Model) -> int:
-    if model.structured_kernel is not None:
+    if not model.input.has_columns:
         return 0
     return 2 * (1 + model.knows_no_rows) * _budget(model) * _work_for_a_row(model) + model.members[0].scan_work
 
@@ -58,7 +58,7 @@ def counterfactuals(
     reason = None
     if len(model.classes) < 2:
         reason = "only a classifier has another label to reach."
-    elif model.structured_kernel is not None:
+    elif not model.input.has_columns:
         reason = "strings, trees and graphs are never changed."
     elif request.hides_all or all(feature.type in ("text", "unused") for feature in model.features):
         reason = "texts and redacted features are never changed, and there are no others."

@@ -18,7 +18,7 @@ class SvmFamily(Family):
     describe = staticmethod(card.describe)
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
-        return 0 if model.structured_kernel else attributions.work(shapley, model, baseline_rows)
+        return attributions.work(shapley, model, baseline_rows) if model.input.has_columns else 0
 
     def first_sum(self, explanation: Entry) -> Entry | None:
         first: Entry = explanation["decisions"][0]

@@ -24,7 +24,7 @@ from kernelglass.core.arrays import (
 from kernelglass.core.parts import derived, part, require
 from kernelglass.families.svm.pairs import ClassPairs
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
-from kernelglass.model.estimator import TASKS, Estimator, Outcome, Trace, Traits
+from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.kernels import Gaussian, Kernel, Linear, Polynomial, Sigmoid
 from kernelglass.numerics.products import KernelProduct, kernel_product, product_strips
@@ -57,7 +57,7 @@ class Svm(Estimator[Dense]):
 
     def check(self) -> None:
         groups, count = len(self.group_sizes), self.examples.shape[0]
-        require(self.task in TASKS and (groups >= 2 if self.class_count else groups == 1), "wrong number of classes")
+        require(groups >= 2 if self.class_count else groups == 1, "wrong number of classes")
         require(self.examples.ndim == 2 and self.examples.dtype == np.float64, "the vectors are no float64 matrix")
         require(min(self.group_sizes) >= 0 and sum(self.group_sizes) == count, "the vectors' counts do not add up")
         require(self.coefficients.shape == (max(groups - 1, 1), count), "the coefficients do not fit the vectors")

@@ -33,8 +33,7 @@ class Reference(NamedTuple):
 
 
 def comparable(model: Model, batch: Batch) -> Dense:
-    kernel = model.structured_kernel
-    return _with_lengths(model, batch.values, batch.texts if kernel is None else list(map(kernel.text, batch.texts)))
+    return _with_lengths(model, batch.values, model.input.texts(batch))
 
 
 def _with_lengths(model: Model, values: Dense, texts: Sequence[str]) -> Dense:

@@ -49,7 +49,7 @@ def _outcome(model: Model, batch: Batch, values: Dense) -> Outcome:
 
 
 def _measure_for(model: Model, outcome: Outcome) -> str:
-    if model.task == "search":
+    if outcome.neighbors is not None:
         return "neighbors"
     if model.task == "classification" and outcome.probabilities is not None:
         return "probabilities"

@@ -26,6 +26,7 @@ class ClassQuality:
     def __init__(self, model: Model) -> None:
         self._classes, traits = classes_of(model), model.traits
         count = len(self._classes)
+        self._positions = {label: position for position, label in enumerate(self._classes)}
         self._calibrates = traits.probabilities and model.task == "classification"
         self._ranks_by = None
         if traits.scores or traits.probabilities:
@@ -34,14 +35,18 @@ class ClassQuality:
         self._counts = Counter[tuple[int, int, int]]()  # by group, label and answer; -1 is no label
         self._sample = Sample(_MOST_VALUES // (2 + 2 * count))
 
-    def add(self, groups: Vector, labels: Vector, answers: Vector, reply: dict[str, Any]) -> None:
+    def add(self, groups: Vector, labels: Vector, reply: dict[str, Any]) -> None:
+        answers = [self._positions.get(label, len(self._classes)) for label in reply["predictions"]]
         codes = np.nan_to_num(labels, nan=-1).astype(int)
-        self._counts.update(zip(groups.tolist(), codes.tolist(), answers.tolist(), strict=True))
+        self._counts.update(zip(groups.tolist(), codes.tolist(), answers, strict=True))
         if self._ranks_by:
             ranks = np.array(reply[self._ranks_by])
             ranks = ranks if ranks.ndim == 2 else np.column_stack([-ranks, ranks])
             chances = [reply["probabilities"]] if self._calibrates else []
             self._sample.add(np.column_stack([groups, codes, ranks, *chances])[labels < len(self._classes)])
+
+    def report(self) -> Report:
+        return {"classes": list(self._classes)} | self.measures()
 
     def measures(self, group: int | None = None) -> Report:
         """Of one group, or of all rows."""
@@ -130,6 +135,24 @@ class _Errors:
         self.labelled = total
 
 
+class SearchQuality:
+    """A search has no right answers, only a distance to the nearest row. A model may keep that secret."""
+
+    def __init__(self) -> None:
+        self._rows, self._total = 0, 0.0
+
+    def add(self, groups: Vector, labels: Vector, reply: dict[str, Any]) -> None:
+        for distances in reply["distances"] or ():
+            self._rows += 1
+            self._total += distances[0]
+
+    def report(self) -> Report:
+        return self.measures()
+
+    def measures(self, group: int | None = None) -> Report:
+        return {"mean_distance": self._total / self._rows if self._rows else None}
+
+
 class AmountQuality:
     """For regression."""
 
@@ -137,11 +160,15 @@ class AmountQuality:
         self._errors: dict[int | None, _Errors] = {}
         self._sample = Sample(_POINTS)
 
-    def add(self, groups: Vector, labels: Vector, answers: Vector, reply: dict[str, Any]) -> None:
+    def add(self, groups: Vector, labels: Vector, reply: dict[str, Any]) -> None:
+        answers = np.array(reply["predictions"])
         self._errors.setdefault(None, _Errors()).add(labels, answers)
         for group in np.unique(groups).tolist():
             self._errors.setdefault(group, _Errors()).add(labels[groups == group], answers[groups == group])
         self._sample.add(np.column_stack([labels, answers])[~np.isnan(labels)])
+
+    def report(self) -> Report:
+        return self.measures()
 
     def measures(self, group: int | None = None) -> Report:
         errors = self._errors.get(group, _Errors())
@@ -167,3 +194,9 @@ def baseline_warnings(report: Report) -> Iterator[str]:
         ) + " Its threshold may give up accuracy on purpose." * ("threshold" in report)
     if report.get("r2") is not None and report["r2"] <= 0:
         yield f"Warning: R2 is {report['r2']:.3f}, no better than always answering the mean."
+
+
+def quality_for(model: Model) -> ClassQuality | AmountQuality | SearchQuality:
+    if model.task_type.has_boundary:
+        return ClassQuality(model)
+    return AmountQuality() if model.task_type.has_target else SearchQuality()

@@ -42,12 +42,12 @@ def evaluate_file(question: Question, progress: Progress) -> Report:
 
 
 def _check(question: Question) -> None:
-    task = question.served.model.task
-    if task == "search" and (question.target is not None or question.by is not None):
+    task, is_search = question.served.model.task, question.served.model.task_type.answers_with_rows
+    if is_search and (question.target is not None or question.by is not None):
         raise BatchError("A search has no right answers to measure. Leave --target and --by out.")
     if question.against is not None and (other := question.against.model.task) != task:
         raise BatchError(f"--against names a model for {other}, and this one is for {task}. They cannot be compared.")
-    if task == "search" and question.against is not None and _has_ids(question.served) != _has_ids(question.against):
+    if is_search and question.against is not None and _has_ids(question.served) != _has_ids(question.against):
         raise BatchError("One search answers with ids and the other with row numbers. Import both with --id-column.")
 
 

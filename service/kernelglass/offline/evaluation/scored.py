@@ -11,8 +11,7 @@ from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.model.lookup import chosen_k
 from kernelglass.offline.evaluation import Report
-from kernelglass.offline.evaluation.labels import classes_of
-from kernelglass.offline.evaluation.quality import AmountQuality, ClassQuality
+from kernelglass.offline.evaluation.quality import quality_for
 from kernelglass.offline.evaluation.sampling import Sample
 from kernelglass.offline.scoring.chunks import Answers, answer_chunk, chunk_size, output_of
 from kernelglass.offline.scoring.run import Run
@@ -35,11 +34,9 @@ class Scored:
         model = served.model
         self.served, self.reader = served, _reader(table, model, target, by)
         self.run = Run(table, self.reader, keep_going=True)
-        self.quality = AmountQuality() if model.task == "regression" else ClassQuality(model)
+        self.quality = quality_for(model)
         self.sample = Sample(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(model.features)), 2))
-        self._positions = {label: position for position, label in enumerate(classes_of(model))}
         self._asked: list[Sequence[Any]] = []
-        self._nearest = 0.0  # in a search, the sum of the distances to the nearest
         values = 1 + 2 * (len(model.classes) + (chosen_k(model, None) or 0))
         self.chunk_rows = chunk_size(costs.prediction_work(model, None), values)
 
@@ -58,14 +55,7 @@ class Scored:
 
     def judge(self, answers: Answers, groups: Vector, labels: Vector) -> None:
         """`groups` and `labels` have an entry for each answer."""
-        task, reply = self.served.model.task, answers.reply
-        if task == "search":
-            self._nearest += sum(distances[0] for distances in reply["distances"] or ())
-        elif task == "regression":
-            self.quality.add(groups, labels, np.array(reply["predictions"]), reply)
-        else:
-            positions = [self._positions.get(label, len(self._positions)) for label in reply["predictions"]]
-            self.quality.add(groups, labels, np.array(positions), reply)
+        self.quality.add(groups, labels, answers.reply)
 
     def report(self) -> Report:
         served, model, rows = self.served, self.served.model, self.sample.seen
@@ -73,10 +63,7 @@ class Scored:
         found |= {"kind": model.kind, "task": model.task, "rows": rows, "bad_rows": self.run.rows - rows}
         if model.threshold is not None:
             found["threshold"] = model.describe_threshold()
-        if model.task == "search":
-            shown = rows and inference.gives_distances(served)
-            return found | {"mean_distance": self._nearest / rows if shown else None}
-        return found | ({"classes": list(self._positions)} if self._positions else {}) | self.quality.measures()
+        return found | self.quality.report()
 
 
 def _reader(table: Table, model: Model, target: int | None, by: int | None) -> InstanceReader:
