@@ -1,48 +1,24 @@
-"""The models that the contract is run on. A new family adds its estimators to `BARE`."""
+"""The models that the contract is run on. Each family has its own in `tests/families/KIND/cases.py`."""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import Matern, WhiteKernel
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors, RadiusNeighborsClassifier
+from sklearn.neighbors import RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
-from sklearn.svm import SVC, SVR, OneClassSVM
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.svm import SVC, SVR
 
 import kernelglass
-from kernelglass.families.smoother.train import KernelSmoother
-from tests.contract.centroids import ClassMeans
-from tests.oracles import QUICK_EBM, blobs
+from tests.families.finding import gathered
+from tests.oracles import blobs
 from tests.structured.samples import samples
 
-BARE = {
-    "svc": SVC(),
-    "svr": SVR(),
-    "one-class": OneClassSVM(),
-    "knn": KNeighborsClassifier(),
-    "knn-mean": KNeighborsRegressor(weights="distance"),
-    "radius": RadiusNeighborsClassifier(4.0),
-    "search": NearestNeighbors(),
-    "kernel-ridge": KernelRidge(kernel="rbf"),
-    "process": GaussianProcessRegressor(2 * Matern() + WhiteKernel(0.1), optimizer=None, normalize_y=True),
-    "smoother": KernelSmoother(1.0, local_linear=True),
-    "logistic": LogisticRegression(),
-    "ridge": Ridge(),
-    "tree": DecisionTreeClassifier(min_samples_leaf=3, random_state=0),
-    "tree-mean": DecisionTreeRegressor(max_depth=4, random_state=0),
-    "ebm": ExplainableBoostingClassifier(interactions=[(0, 1)], **QUICK_EBM),
-    "centroids": ClassMeans(),
-}
+BARE = gathered("cases", "ESTIMATORS")
 
 
 def _table(values):

@@ -78,7 +78,7 @@ def published(folder, estimator, **options):
     return kernelglass.load(kernelglass.publish(estimator, "model", folder, **options).path)
 
 
-@pytest.mark.parametrize("name", [*(name for name in BARE if name != "centroids"), "svc-calibrated", "knn-one-vs-rest"])
+@pytest.mark.parametrize("name", [*BARE, "svc-calibrated", "knn-one-vs-rest"])
 def test_more_rows_make_no_stretch_much_longer(name, tmp_path):
     fitted = fit(name)
     model = published(tmp_path, fitted.estimator, **fitted.options)

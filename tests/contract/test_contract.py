@@ -7,7 +7,6 @@ import csv
 import io
 import json
 from dataclasses import asdict
-from importlib.resources import files
 from types import SimpleNamespace
 
 import joblib
@@ -16,13 +15,11 @@ import pytest
 from click.testing import CliRunner
 
 import kernelglass
-from kernelglass.cli.render.explanation import WORKING_BY_KIND
+from kernelglass.core.discovery import FAMILIES_FOLDER, family_module, kinds
 from kernelglass.errors import InvalidInputError, VerificationError
-from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.registry.compiling import compiler
 from kernelglass.service.budgets.costs import explanation_cost
-from tests.contract import centroids
 from tests.contract.cases import CASES, NAMES, fit
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 from tests.oracles import approximately, assert_same_predictions, predictions_of
@@ -36,8 +33,7 @@ DETAILS = {"scores": "decision_function", "probabilities": "predict_proba"}
 def service(tmp_path_factory):
     models, cache, queries = map(tmp_path_factory.mktemp, ("models", "cache", "queries"))
     with pytest.MonkeyPatch.context() as patch:
-        centroids.add_family(patch)
-        patch.setattr(compiler, "_Child", InProcessChild)  # another process would not know the tests' family
+        patch.setattr(compiler, "_Child", InProcessChild)  # much quicker than a process for each model
         fitted = {name: fit(name) for name in NAMES}
         for name, each in fitted.items():
             if name in CASES:
@@ -63,11 +59,16 @@ def case(request, service):
     return SimpleNamespace(name=name, models=models, instances=instances, is_table=name in CASES, **vars(fitted))
 
 
-def test_every_family_has_a_case_and_its_views(service):
-    kinds = {service.http.get(f"/models/{name}").json["kind"] for name in CASES}
-    assert kinds == FAMILIES.keys()
-    page_table = (files("kernelglass") / "web/ui/family.js").read_text().partition("const FAMILIES")[2]
-    assert [kind for kind in kinds - {"centroids"} if kind not in WORKING_BY_KIND or kind not in page_table] == []
+def test_every_family_has_a_case(service):
+    assert {service.http.get(f"/models/{name}").json["kind"] for name in CASES} == set(kinds())
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_a_family_has_all_its_modules(kind):
+    assert (FAMILIES_FOLDER / kind / "__init__.py").read_text() == ""
+    assert (FAMILIES_FOLDER / kind / "view.js").exists()
+    assert [name for name in ("read", "explain", "verify") if not family_module(kind, name)] == []
+    assert bool(family_module(kind, "flags")) == bool(family_module(kind, "train"))
 
 
 def test_the_pickle_and_the_artifact_answer_as_the_estimator(case):
@@ -145,6 +146,7 @@ def test_the_terminal_explains(case, service):
     flags = ["--lines", "2", "--include", ",".join(INCLUDES)]
     summary = json.loads(service.run("explain", case.name, *flags, "--json"))["summary"]
     assert "".join(summary.split()) in "".join(service.run("explain", case.name, *flags).split())
+    assert "  ---" in service.run("explain", case.name, "--lines", "2"), "no table shows the working"
 
 
 def holders(value, key):

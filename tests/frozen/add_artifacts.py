@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.families.finding import gathered
 from tests.frozen.artifacts import FOLDER
 from tests.frozen.recipes import RECIPES
 
@@ -18,7 +19,7 @@ def add(name, recipe):
 
 
 if __name__ == "__main__":
-    for name, recipe in RECIPES.items():
+    for name, recipe in (RECIPES | gathered("recipes", "RECIPES")).items():
         if not (FOLDER / name).exists():
             add(name, recipe)
             print("added", name)

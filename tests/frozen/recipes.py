@@ -1,4 +1,7 @@
-"""How each frozen artifact was made. For a new tag or field, add an entry to RECIPES and run `add_artifacts`."""
+"""How each frozen artifact was made. For a new tag or field, add an entry to RECIPES and run `add_artifacts`.
+
+A family may keep RECIPES of its own in `tests/families/KIND/recipes.py`.
+"""
 
 from functools import partial
 from unittest.mock import patch

@@ -4,23 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kernelglass.client import ledger_checks, sum_checks, target_checks, verdict_checks
+from kernelglass.client import target_checks, verdict_checks
 from kernelglass.core.decoding import typed
+from kernelglass.core.discovery import family_modules, kinds
 from kernelglass.errors import Fault, VerificationError
-from kernelglass.families.knn import verify as neighbor_checks
-from kernelglass.families.smoother import verify as smoother_checks
-from kernelglass.families.tree import verify as tree_checks
 from kernelglass.results import ExplainResult, Explanation
 
-CHECKS_BY_KIND = {
-    "svm": ledger_checks.faults,
-    "knn": neighbor_checks.faults,
-    "kernel_regression": ledger_checks.faults,
-    "smoother": smoother_checks.faults,
-    "linear": sum_checks.faults,
-    "tree": tree_checks.faults,
-    "additive": sum_checks.faults,
-}
 _MOST_FAULTS = 100
 
 
@@ -58,7 +47,7 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
         yield "exact must be false if the card has a hashed index, and absent if it has none."
     elif card["redact"]:
         yield "this model's training values are redacted, so it gives no vectors to recompute from."
-    elif reply.kind not in CHECKS_BY_KIND:
+    elif reply.kind not in kinds():
         yield f'this release cannot check a model of the kind "{reply.kind}". Upgrade kernelglass.'
 
 
@@ -68,7 +57,7 @@ def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
             yield from target_checks.faults(explanation, card)
         if explanation.step_back is not None:
             explanation = replace(explanation, prediction=explanation.step_back.value)
-        yield from CHECKS_BY_KIND[card["kind"]](explanation, card)
+        yield from family_modules("verify")[card["kind"]].faults(explanation, card)
         yield from verdict_checks.faults(explanation, card)
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.

@@ -25,6 +25,7 @@ def family_module(kind: str, name: str) -> ModuleType | None:
     return import_module(path) if kind in kinds() and find_spec(path) else None
 
 
+@cache
 def family_modules(name: str) -> dict[str, ModuleType]:
     """By kind, for the families that have a module of this name."""
     found = {kind: family_module(kind, name) for kind in kinds()}

@@ -19,6 +19,7 @@ class SumOfTerms(Estimator[Dense]):
     """
 
     takes_missing: ClassVar[bool] = False
+    zero_is_baseline: ClassVar[bool] = False  # whether attributions may compare with zeros, where no row is known
     link: str
     intercepts: Vector
 
@@ -38,6 +39,10 @@ class SumOfTerms(Estimator[Dense]):
     def terms(self, points: Matrix, which: int) -> Matrix:
         """[row, term] of one sum."""
         raise NotImplementedError
+
+    def varying_terms(self, points: Matrix, which: int) -> Matrix:
+        """`terms`, less anything that is the same for all points. Attributions need no more, and it may be sparse."""
+        return self.terms(points, which)
 
     def term(self, points: Dense, which: int, term: int) -> Vector:
         """One column of `terms`. Shapley values ask for it often where a term has several features."""

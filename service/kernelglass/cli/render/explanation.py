@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from kernelglass.cli.render import ledger, neighbors, questions, smoother, sums
+from kernelglass.cli.render import ledger, neighbors, questions, sums
 from kernelglass.cli.render.examples import number_columns, own_vector
 from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
+from kernelglass.core.discovery import family_module
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.rounding import percents
-from kernelglass.families.additive import terminal as shapes
-from kernelglass.families.tree import terminal as tree
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 
@@ -20,14 +19,11 @@ _MOST_CLASSES = 8
 _NUMBERED_ROW = re.compile(r" +row \d")  # a table's line about an example without an id
 
 Section = Callable[[Record, View], list[str]]
-WORKING_BY_KIND: dict[str, Section] = {
-    "svm": ledger.working,
-    "knn": neighbors.working,
-    "kernel_regression": ledger.working,
-    "smoother": smoother.working,
-    "linear": sums.working,
-    "tree": tree.working,
-    "additive": shapes.working,
+# By the field that they show. A family with other fields, or more to show, has `working` in its `terminal` module.
+_SHARED_WORKINGS: dict[str, Section] = {
+    "decisions": ledger.working,
+    "neighbors": neighbors.working,
+    "sums": sums.working,
 }
 
 
@@ -91,14 +87,12 @@ def _by_class(record: Record, key: str, texts: Sequence[object]) -> str:
 
 
 def _working(record: Record, view: View) -> list[str]:
-    if working := WORKING_BY_KIND.get(record["kind"]):
-        lines = working(record, view)
-        numbered = any(_NUMBERED_ROW.match(line) for line in lines)
-        return lines + (["", *paragraph("Training rows count from 0.", view.width)] if numbered else [])
-    return [
-        "",
-        *paragraph(f"The working of a {quoted(record['kind'])} model has no view here. See --json.", view.width),
-    ]
+    own = family_module(record["kind"], "terminal")
+    workings = [own.working] if own else [draw for key, draw in _SHARED_WORKINGS.items() if key in record]
+    lines = [line for draw in workings for line in draw(record, view)]
+    if any(_NUMBERED_ROW.match(line) for line in lines):
+        lines += ["", *paragraph("Training rows count from 0.", view.width)]
+    return lines
 
 
 def _step_back(record: Record, view: View) -> list[str]:

@@ -9,10 +9,10 @@ from kernelglass.cli.render.questions import attributions
 _TRACK = 20  # characters
 
 
-def working(record: Record, view: View) -> list[str]:
+def working(record: Record, view: View, intercept_name: str = "intercept") -> list[str]:
     lines = []
     for own in record["sums"]:
-        lines += ["", *paragraph(_title(own), view.width), *_waterfall(own, view)]
+        lines += ["", *paragraph(_title(own), view.width), *_waterfall(own, view, intercept_name)]
         lines += attributions(own, view) if own.get("attributions") else []
         lines += own_vector(own, view) if own.get("vector") else []
     return lines
@@ -33,10 +33,10 @@ def _name(contribution: Record, view: View) -> str:
     return ", ".join(named) or contribution.get("column", "")
 
 
-def _waterfall(own: Record, view: View) -> list[str]:
+def _waterfall(own: Record, view: View, intercept_name: str) -> list[str]:
     steps = [(_name(each, view), each["value"]) for each in own["contributions"]]
     steps += [(f"{side['count']:,} more {name}", side["sum"]) for name, side in own["rest"].items() if side["count"]]
-    names, parts = zip(("intercept", own["intercept"]), *steps, strict=True)
+    names, parts = zip((intercept_name, own["intercept"]), *steps, strict=True)
     turn = [number(own["turns_at"], "+")] if "turns_at" in own else []
     return table(
         [

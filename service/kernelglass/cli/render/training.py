@@ -10,7 +10,7 @@ from kernelglass.cli.render.layout import Column, table
 from kernelglass.cli.render.text import printable
 from kernelglass.inputs.notes import clipped, quoted
 from kernelglass.offline.training.dataset import ColumnRole, Dataset
-from kernelglass.offline.training.kinds import trainer_of
+from kernelglass.offline.training.trainers import trainer_of
 
 _MEASURES = {
     "accuracy": ("accuracy", ".1%"),

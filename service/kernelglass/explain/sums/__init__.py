@@ -8,11 +8,16 @@ from kernelglass.explain.sums import attributions, summary, working
 class SumsFamily(Family):
     """What every `SumOfTerms` has."""
 
+    intercept_name = "intercept"
     explain = staticmethod(working.explain)
-    summarize = staticmethod(summary.summarize)
-    summarize_working = staticmethod(summary.summarize_working)
     reply_values = staticmethod(working.reply_values)
     attribution_work = staticmethod(attributions.work)
+
+    def summarize(self, task: str, explanation: Entry) -> str:
+        return summary.summarize(task, explanation, self.intercept_name)
+
+    def summarize_working(self, explanation: Entry) -> str:
+        return summary.summarize_working(explanation, self.intercept_name)
 
     def first_sum(self, explanation: Entry) -> Entry | None:
         first: Entry = explanation["sums"][0]

@@ -34,7 +34,7 @@ def attributor(request: Request, number: int) -> "Attributor | None":
             request.unavailable('attributions: they would show the baseline\'s redacted values. Give "baseline".')
             return None
         return Attributor(request, number, baseline)
-    if estimator.kind == "linear":
+    if estimator.zero_is_baseline:
         return Attributor(request, number, Baseline("zero", np.zeros((1, estimator.width))))
     request.unavailable("attributions: there is nothing to compare with. Send a baseline, or attach the training data.")
     return None
@@ -67,8 +67,8 @@ class Attributor:
     def of(self, point: Matrix, which: int) -> Entry:
         estimator, players, rows = self._estimator, self._players, self._baseline.points.shape[0]
         if which not in self._mean_terms:
-            self._mean_terms[which] = estimator.terms(self._baseline.points, which).sum(axis=0) / rows
-        changes = dense(estimator.terms(point, which))[0] - self._mean_terms[which]
+            self._mean_terms[which] = estimator.varying_terms(self._baseline.points, which).sum(axis=0) / rows
+        changes = dense(estimator.varying_terms(point, which))[0] - self._mean_terms[which]
         changes[list(self._shared)] = 0
         values = np.bincount(self._of_term, changes, players.count)
         for term, own in checked(self._shared.items()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import NoReturn
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from kernelglass.core.arrays import Vector
 from kernelglass.families.kernel_regression import kernels as covariances
 from kernelglass.families.kernel_regression.model import MOST_ADDENDS, KernelRegression, Posterior
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.readers import Reader
 from kernelglass.numerics.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
 
 RIDGE = "sklearn.kernel_ridge.KernelRidge"
@@ -96,3 +98,11 @@ def _length_scales(kernel: Fitted) -> Vector:
     )
     kernel.expect(all(isinstance(scale, int | float) for scale in scales), "length_scale")
     return np.array(scales, dtype=np.float64)
+
+
+def _refuse_classifier(fitted: Fitted) -> NoReturn:
+    advice = "Its probabilities come from an approximate integral, not from a sum of terms. Use SVC(probability=True)."
+    fitted.refuse("a Gaussian process classifier", advice)
+
+
+READERS = {RIDGE: Reader(map_ridge), PROCESS: Reader(map_process), PROCESS_CLASSIFIER: Reader(_refuse_classifier)}

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernelglass.families.knn.model import Knn, Neighbors, RadiusNeighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.readers import Reader
 from kernelglass.numerics.distances import CosineDistance, Hamming, Metric, Minkowski
 
 TASKS = {
@@ -81,3 +82,6 @@ def _named_metric(knn: Fitted, name: Any, given: dict[str, Any]) -> Metric:
     for key in parameters:
         knn.refuse(f"metric_params {shown(key)} with metric={shown(name)}")
     return metric
+
+
+READERS = dict.fromkeys(TASKS, Reader(map_neighbors, outlier_label=outlier_label))

@@ -28,6 +28,7 @@ _LARGEST_COEFFICIENT = 1e100  # so that their lengths cannot overflow
 @part("linear_model")
 class LinearModel(SumOfTerms):
     kind = "linear"
+    zero_is_baseline = True
     task: str
     link: str
     intercepts: Vector
@@ -91,6 +92,7 @@ class LinearModelOfSplines(LinearModel):
     """Behind splines, a feature's columns add up to a curve."""
 
     kind = "additive"
+    zero_is_baseline = False
 
     def total_of(self, points: Dense, which: int, terms: list[int]) -> Vector:
         return points[:, terms] @ self.coefficients[which, terms]

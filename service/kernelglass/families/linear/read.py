@@ -5,6 +5,7 @@ import numpy as np
 from kernelglass.core.arrays import Dense, Vector
 from kernelglass.families.linear.model import LinearModel
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.readers import Reader
 
 
 def _classes(**names_by_module: str) -> tuple[str, ...]:
@@ -107,3 +108,6 @@ def _generalized_link(fitted: Fitted) -> str:
     if name is None or not link.name.startswith("sklearn."):
         fitted.refuse(f"the link {shown(link)}", 'Use "identity" or "log".')
     return name
+
+
+READERS = dict.fromkeys(CLASSIFIERS, Reader(map_classifier)) | dict.fromkeys(REGRESSORS, Reader(map_regressor))

@@ -11,6 +11,7 @@ from kernelglass.families.svm.probabilities import PairSigmoids
 from kernelglass.formats.pickle.labelled import frame_numbers
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
+from kernelglass.formats.sklearn.readers import Reader
 from kernelglass.numerics.kernels import ChiSquared, Cosine, Gaussian, Kernel, Laplacian, Linear, Polynomial, Sigmoid
 
 TASKS = {
@@ -113,3 +114,6 @@ def _kernel_function(svm: Fitted, function: Any) -> Kernel:
     for keyword in keywords:
         svm.refuse(f"the kernel's argument {shown(keyword)}")
     return kernel
+
+
+READERS = dict.fromkeys(TASKS, Reader(map_svm))

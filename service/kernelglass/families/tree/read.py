@@ -8,6 +8,7 @@ from kernelglass.core.arrays import Dense, Vector, all_finite, divide_rows
 from kernelglass.families.tree.model import LEAF, Tree, are_whole
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.readers import Reader
 
 TASKS = {
     f"sklearn.tree._classes.{family}{ending}": task
@@ -73,3 +74,6 @@ def _takes_missing(fitted: Fitted) -> bool:
     if release >= (1, 6) and fitted.title.startswith("ExtraTree"):
         return bool(splitter == "random")
     return release >= (1, 6) or bool(splitter == "best")
+
+
+READERS = dict.fromkeys(TASKS, Reader(map_tree))

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from kernelglass.formats.records import Name, Record
-from kernelglass.formats.sklearn.assembly import ESTIMATORS
 from kernelglass.formats.sklearn.fitted import Fitted
+from kernelglass.formats.sklearn.readers import readers
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, TRANSFORMERS, pipeline_steps
 from kernelglass.formats.sklearn.wrappers import layers
 from kernelglass.inputs.notes import clipped
@@ -152,7 +152,7 @@ def _role_of_object(fitted: Fitted) -> Role | None:
     last = layers(fitted)[-1]
     if last.class_name in TRANSFORMERS:
         return Role.TRANSFORMER
-    if last.class_name in ESTIMATORS or _PREDICTOR.search(last.title) or last.get("coef_") is not None:
+    if last.class_name in readers() or _PREDICTOR.search(last.title) or last.get("coef_") is not None:
         return Role.ESTIMATOR
     if name.startswith(_HARMLESS):
         return Role.NOTE

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from kernelglass.families.additive.read import ebm
-from kernelglass.families.kernel_regression.read import PROCESS_CLASSIFIER
-from kernelglass.families.knn import read as neighbors
 from kernelglass.families.linear.model import LinearModel, LinearModelOfSplines
 from kernelglass.formats.sklearn.calibration import CALIBRATED, folds_of, map_calibrator, saw_all_rows
 from kernelglass.formats.sklearn.columns import Column, Tracer
-from kernelglass.formats.sklearn.estimators import ENTRY_STEPS, ESTIMATORS, IMPLIED_CLASSES
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.opaque import refuse_opaque
 from kernelglass.formats.sklearn.precomputed import refuse_precomputed, require_precomputed
+from kernelglass.formats.sklearn.readers import readers
 from kernelglass.formats.sklearn.steps.in_place import refuse_overwriting
 from kernelglass.formats.sklearn.steps.numeric import DISCRIMINANT
 from kernelglass.formats.sklearn.steps.text import TEXT_VECTORIZERS
@@ -74,18 +72,17 @@ def _single(fitted: Fitted, columns: list[Column], tracer: Tracer, first_member:
     else:
         require_precomputed(fitted)
         tracer.precomputed.append(fitted)
-    estimator, training_rows = ESTIMATORS[fitted.class_name](fitted)
+    reader = readers()[fitted.class_name]
+    estimator, training_rows = reader.estimator(fitted)
     if tracer.has_splines and isinstance(estimator, LinearModel):
         estimator = LinearModelOfSplines(estimator.task, estimator.link, estimator.intercepts, estimator.coefficients)
     tracer.sparsity.reached(fitted)
-    entry: Step = Chain()
-    if fitted.class_name in ENTRY_STEPS:
-        entry, columns = ENTRY_STEPS[fitted.class_name](fitted, columns, tracer)
+    entry, columns = reader.entry_step(fitted, columns, tracer)
     columns = tracer.as_numbers(columns) if estimator.traits.takes_missing else tracer.as_complete_numbers(columns)
     owners = np.array([column.owner for column in columns], dtype=np.int64)
     member = Member(estimator, owners, Strings.of(column.name for column in columns), training_rows)
-    classes = (IMPLIED_CLASSES.get(fitted.class_name) or fitted.classes()) if estimator.traits.class_count else ()
-    label = neighbors.outlier_label(fitted)
+    classes = reader.classes(fitted) if estimator.traits.class_count else ()
+    label = reader.outlier_label(fitted)
     return Predictor(fitted.title, entry, (member,), OneMember(first_member), classes, outlier_label=label)
 
 
@@ -167,12 +164,7 @@ def _refuse_unknown_estimator(estimator: Fitted) -> None:
     if estimator.class_name in TRANSFORMERS and estimator.class_name != DISCRIMINANT:
         advice = "Save the whole Pipeline, with the model as its last step."
         estimator.refuse("a transformer without an estimator", advice)
-    if estimator.class_name == PROCESS_CLASSIFIER:
-        advice = (
-            "Its probabilities come from an approximate integral, not from a sum of terms. Use SVC(probability=True)."
-        )
-        estimator.refuse("a Gaussian process classifier", advice)
-    if estimator.class_name not in ESTIMATORS:
+    if estimator.class_name not in readers():
         refuse_opaque(estimator)
         advice = "Use one of the estimators in docs/models.md."
         estimator.refuse(f"the class {shown(estimator.record)}", advice)
@@ -202,6 +194,6 @@ def input_names(root: Fitted) -> tuple[list[str], bool]:
     if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None and not ebm.made_up(names):
         first.expect(all(isinstance(name, str) for name in names), "feature_names_in_")
         return list(names), True
-    count = first.get("n_features_in_") or ESTIMATORS[estimator.class_name](estimator)[0].traits.width
+    count = first.get("n_features_in_") or readers()[estimator.class_name].estimator(estimator)[0].traits.width
     first.expect(isinstance(count, int) and 0 < count <= _MOST_FEATURES, "n_features_in_")
     return [f"x{j}" for j in range(count)], False

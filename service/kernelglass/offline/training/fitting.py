@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 from kernelglass.core.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.offline.training.dataset import Sample
-from kernelglass.offline.training.kinds import trainer_of
 from kernelglass.offline.training.preprocessing import fit_preprocessing
 from kernelglass.offline.training.recipe import Recipe
+from kernelglass.offline.training.trainers import trainer_of
 
 FOLDS = 5
 

@@ -2,22 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, SplineTransformer, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from kernelglass.core.arrays import Matrix
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.notes import listed
 from kernelglass.offline.training.dataset import Sample
 from kernelglass.offline.training.recipe import Recipe
+from kernelglass.offline.training.trainers import trainer_of
 
 MOST_DENSE_TERMS = 2_000
 _MOST_SPARSE_TERMS = 50_000
-KNOTS = 6
 
 
 def needs_dense(recipe: Recipe) -> bool:
@@ -32,7 +31,8 @@ def fit_preprocessing(recipe: Recipe, sample: Sample) -> tuple[ColumnTransformer
     )
     dense = needs_dense(recipe)
     terms = MOST_DENSE_TERMS if dense else _MOST_SPARSE_TERMS
-    shapers = [_splines(recipe, sample, numbers)] if recipe.kind == "gam" and numbers else _scalers(recipe)
+    own_steps = getattr(trainer_of(recipe.kind), "number_steps", None)
+    shapers = own_steps(recipe, sample, numbers) if own_steps and numbers else _scalers(recipe)
     branches: list[tuple[str, Any, Any]] = [
         ("numbers", make_pipeline(_imputer("median"), *shapers), numbers),
         ("categories", make_pipeline(_imputer("most_frequent"), OneHotEncoder(handle_unknown="ignore")), categories),
@@ -52,17 +52,6 @@ def fit_preprocessing(recipe: Recipe, sample: Sample) -> tuple[ColumnTransformer
 
 def _imputer(strategy: str) -> SimpleImputer:
     return SimpleImputer(strategy=strategy, keep_empty_features=True)  # a column may be empty within one fold
-
-
-def _splines(recipe: Recipe, sample: Sample, numbers: list[str]) -> SplineTransformer:
-    """Knots at the quantiles of the distinct values follow a skewed column, and never coincide."""
-    knots = []
-    for name in numbers:
-        distinct = sample.frame[name].dropna().unique()
-        if len(distinct) < 2 or np.ptp(distinct) < 1e-9 * np.abs(distinct).max():
-            distinct = np.array([0.0, 1.0])  # a constant column has no curve, so any knots will do
-        knots.append(np.quantile(distinct, np.linspace(0, 1, recipe.knots or KNOTS)))
-    return SplineTransformer(knots=np.column_stack(knots))
 
 
 def _scalers(recipe: Recipe) -> list[Any]:

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from kernelglass.core.discovery import family_modules
 from kernelglass.errors import SettingsError
+from kernelglass.offline.training.kind import Kind
 
 TASKS = ("classification", "regression", "novelty", "search")
 METRICS = ("minkowski", "cosine")
@@ -17,49 +19,8 @@ STRUCTURED_KERNELS = {
     "graph": ("weisfeiler_lehman", "shortest_path"),
 }
 
-
-@dataclass(frozen=True)
-class Kind:
-    """What the flags need to know of a `--kind`. The rest is in its module in `kinds/`, which loads scikit-learn."""
-
-    title: str
-    tasks: tuple[str, ...]
-    options: tuple[str, ...]  # the fields of a recipe that apply to it, beyond those that every kind takes
-    searched: tuple[str, ...]  # the options that `--search` may choose
-
-
-KINDS = {
-    "svm": Kind(
-        "an SVM",
-        ("classification", "regression", "novelty"),
-        (
-            "kernel",
-            "C",
-            "gamma",
-            "sigma",
-            "degree",
-            "coef0",
-            "epsilon",
-            "nu",
-            "hard_margin",
-            "class_weight",
-            "probabilities",
-        ),
-        searched=("C", "gamma"),
-    ),
-    "knn": Kind(
-        "a kNN model", ("classification", "regression", "search"), ("k", "metric", "p", "weights"), searched=("k", "p")
-    ),
-    "smoother": Kind("a smoother", ("regression",), ("bandwidth", "local_linear"), searched=("bandwidth",)),
-    "linear": Kind("a linear model", ("classification", "regression"), ("C", "class_weight"), searched=("C",)),
-    "tree": Kind(
-        "a tree",
-        ("classification", "regression"),
-        ("max_depth", "min_leaf", "class_weight"),
-        searched=("max_depth", "min_leaf"),
-    ),
-    "gam": Kind("an additive model", ("classification", "regression"), ("C", "knots", "class_weight"), ("C",)),
-}
+KINDS: dict[str, Kind] = {module.KIND.name: module.KIND for module in family_modules("flags").values()}
+FAMILY_OF_KIND = {module.KIND.name: family for family, module in family_modules("flags").items()}
 
 _FOR_TASKS = {
     "C": ("classification", "regression"),
@@ -145,7 +106,7 @@ class Recipe:
     @property
     def scales(self) -> bool:
         """Cosine distance is for embeddings, whose angles a scaler would change."""
-        return not (self.no_scale or self.metric == "cosine" or self.kind == "gam" or self.structure)
+        return KINDS[self.kind].scales and not (self.no_scale or self.metric == "cosine" or self.structure)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -192,8 +153,8 @@ class Recipe:
             raise SettingsError("--positive names the class of a threshold. Give --threshold or --cost too.")
         if self.metric == "cosine" and self.p is not None:
             raise SettingsError("--p is for --metric minkowski, and the metric is cosine. Leave it out.")
-        if self.no_scale and self.kind == "gam":
-            raise SettingsError("--no-scale does not apply to --kind gam, which never scales. Leave it out.")
+        if self.no_scale and not KINDS[self.kind].scales:
+            raise SettingsError(f"--no-scale does not apply to --kind {self.kind}, which never scales. Leave it out.")
         if self.search and not self.open_parameters and not self.structure:
             raise SettingsError("--search has nothing to choose, since the other flags fix every parameter.")
 

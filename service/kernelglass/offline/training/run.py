@@ -15,12 +15,12 @@ from kernelglass.model import Model
 from kernelglass.offline.training.checks import check_data, fits_at_once
 from kernelglass.offline.training.dataset import Dataset, Sample
 from kernelglass.offline.training.fitting import answers_of, fit_estimator, fit_pipeline, solver_in, with_defaults
-from kernelglass.offline.training.kinds import trainer_of
 from kernelglass.offline.training.quality import asked, held_out_quality, hold_out, quality_of
 from kernelglass.offline.training.recipe import Recipe
 from kernelglass.offline.training.search import Mapper, Progress, on_threads, search
 from kernelglass.offline.training.structured import Compared, compare, joined, kernel_of, rows_of, search_kernels
 from kernelglass.offline.training.thresholds import Trial, check_threshold, choose_threshold, trial_of
+from kernelglass.offline.training.trainers import trainer_of
 from kernelglass.publishing import TrainingData
 
 # Warnings of scikit-learn that we turn into errors of our own, or that need no action.

@@ -17,11 +17,11 @@ from kernelglass.core.arrays import Matrix, Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.offline.training.dataset import Sample
 from kernelglass.offline.training.fitting import NoSolutionError, answers_of, with_defaults
-from kernelglass.offline.training.kinds import trainer_of
 from kernelglass.offline.training.preprocessing import fit_preprocessing
 from kernelglass.offline.training.quality import splits
 from kernelglass.offline.training.recipe import Recipe
 from kernelglass.offline.training.thresholds import Trial, least_cost, trial_of
+from kernelglass.offline.training.trainers import trainer_of
 
 Progress = Callable[[str, int, int], None]  # the stage, and its steps done and in all
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like `map`, in any order

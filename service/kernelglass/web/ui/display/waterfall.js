@@ -7,7 +7,7 @@ import { addingUp } from "./rounding.js";
 export const printed = (card, { intercept, value }, steps) =>
   addingUp([intercept, ...steps.map(({ size }) => size)], value, { digits: card.task === "regression" ? 4 : 3 });
 
-/** `own` is a decision or a sum. */
+/** `own` is a decision or a sum, and may have an `interceptName`. */
 export function waterfall(card, own, steps) {
   const sides = sidesOf(card, own);
   const placeFor = (size) => sides[Number(size > 0)].place;
@@ -16,7 +16,8 @@ export function waterfall(card, own, steps) {
   const origin = (value) => (regresses ? value : 0);
   const { amounts, result } = printed(card, own, steps);
   let level = own.intercept;
-  const start = { name: "Starting point", from: origin(level), to: level, amount: amounts[0], place: -1 };
+  const name = own.interceptName ?? "Starting point";
+  const start = { name, from: origin(level), to: level, amount: amounts[0], place: -1 };
   const rows = steps.map(({ name, size, kind }, at) => {
     return { name, from: level, to: (level += size), amount: amounts[at + 1], place: placeFor(size), kind };
   });

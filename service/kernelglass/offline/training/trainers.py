@@ -1,14 +1,16 @@
-"""One module for each `--kind`, named as in `recipe.KINDS`, with the functions of a `Trainer`."""
+"""What a family's `train` module holds. It loads scikit-learn, so it is imported only once a fit is due."""
 
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from kernelglass.core.arrays import Matrix, Vector
-from kernelglass.offline.training.recipe import Recipe
+from kernelglass.core.discovery import family_module
+from kernelglass.offline.training.recipe import FAMILY_OF_KIND, Recipe
 
 
 class Trainer(Protocol):
+    """It may also have `number_steps(recipe, sample, numbers)`: the steps for those columns, in place of a scaler."""
+
     def defaults(self, recipe: Recipe, points: Matrix, targets: Vector) -> dict[str, Any]:
         """A value for each option that applies. Those that a flag has set are not used."""
 
@@ -26,4 +28,4 @@ class Trainer(Protocol):
 
 
 def trainer_of(kind: str) -> Trainer:
-    return import_module(f"kernelglass.families.{'additive' if kind == 'gam' else kind}.train")
+    return cast(Trainer, family_module(FAMILY_OF_KIND[kind], "train"))

@@ -1,0 +1,5 @@
+"""Kernel regression is checked as any ledger is."""
+
+from kernelglass.client.ledger_checks import faults
+
+__all__ = ["faults"]

@@ -1,0 +1,5 @@
+from kernelglass.families.smoother.train import KernelSmoother
+
+ESTIMATORS = {
+    "smoother": KernelSmoother(1.0, local_linear=True),
+}
