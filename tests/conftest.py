@@ -11,27 +11,44 @@ import joblib
 import pytest
 
 import kernelglass
+from tests import durations
 
-SLOW = ("page", "e2e", "cli", "test_docs.py", "contract", "clients", "packaging", "deploy")
+PAGE_TESTS = Path(__file__).with_name("page")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record-durations", action="store_true", help="update tests/durations.json from this run")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "full: needs another program or a compiler, so only `make test-full` runs it")
+    config.addinivalue_line("markers", "full: needs another program or a compiler, so `make test` leaves it out")
+    is_worker = hasattr(config, "workerinput")
+    if config.getoption("--record-durations") and not is_worker:
+        config.pluginmanager.register(durations.Recorder())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collecting makes lives to the end, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Slow tests go first, so that all processes end together. Tests that share a server stay in one process."""
-
-    def place(item):
-        return Path(os.path.relpath(item.path, Path(__file__).parent)).parts
-
-    items.sort(key=lambda item: SLOW.index(top) if (top := place(item)[0]) in SLOW else len(SLOW))
+    """Slow files go first, so that all processes end together. Tests that share a server stay in one process."""
+    seconds = durations.recorded()
+    items.sort(key=lambda item: -seconds.get(durations.file_of(item), 0))
     for item in items:
-        if place(item)[0] == "page":
+        if item.path.is_relative_to(PAGE_TESTS):
             item.add_marker(pytest.mark.full)
-        item.add_marker(pytest.mark.xdist_group("page" if place(item)[0] == "page" else "-".join(place(item))))
-    gc.freeze()  # Otherwise every full collection walks thousands of tests and all that they imported.
+            item.add_marker(pytest.mark.xdist_group("page"))
+        else:
+            item.add_marker(pytest.mark.xdist_group(durations.file_of(item)))
 
 
 @pytest.fixture

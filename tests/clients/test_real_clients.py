@@ -49,7 +49,7 @@ def case():
 def call(case, tmp_path_factory):
     if not PYTHON.exists():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("The clients are not installed. Run tests/clients/make-environment.")
+        give_up("The clients are not installed. Run make test-programs.")
     folder = tmp_path_factory.mktemp("client-models")
     for name, estimator in case.models.items():
         joblib.dump(estimator, folder / f"{name}.joblib")

@@ -15,11 +15,12 @@ from kernelglass.cli import main
 from kernelglass.errors import InvalidInputError, ModelFileError
 from kernelglass.formats import read_model
 from kernelglass.model.answering import evaluate
-from tests.oracles import blobs, ledger_sum, libsvm, warning_rows
+from tests.oracles import blobs, ledger_sum, warning_rows
 
 pytestmark = pytest.mark.full
 
-svm, svmutil = libsvm("svm"), libsvm("svmutil")
+# `make test` collects this file without LIBSVM. In CI, other files fail if it is missing.
+svm, svmutil = pytest.importorskip("libsvm.svm"), pytest.importorskip("libsvm.svmutil")
 
 KERNELS = ["-t 0", "-t 1 -d 2 -r 1", "-t 2", "-t 3 -g 0.02"]
 
