@@ -1,5 +1,8 @@
 """Names for the features, codes and classes of a model that knew only numbers."""
 
+import json
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,3 +170,40 @@ def test_publish_names_the_columns_that_it_does_not_store(tmp_path, caplog):
     data = frame.assign(name="Ann", number=range(len(X)))
     kernelglass.publish(estimator, "m", tmp_path, data=data, ids=data["number"])
     assert 'does not use them: "name", "port".' in caplog.text
+
+
+@pytest.mark.parametrize("names", [CLASSES, {0: "yes", 1: "no"}])
+def test_evaluate_reads_a_class_by_its_code_or_its_name(tmp_path, names):
+    estimator = SVC(kernel="linear").fit(X, Y)
+    kernelglass.publish(estimator, "m", tmp_path, features=FEATURES, class_names=names)
+    kernelglass.publish(estimator, "bare", tmp_path, features=FEATURES)
+    for model, other, labels in ("m", "bare", Y), ("m", "bare", [names[y].upper() for y in Y]), ("bare", "m", Y):
+        pd.DataFrame(X, columns=FEATURES).assign(y=labels).to_csv(tmp_path / "d.csv", index=False)
+        words = [
+            "evaluate",
+            model,
+            str(tmp_path / "d.csv"),
+            "--target",
+            "y",
+            "--against",
+            str(tmp_path / other),
+            "--json",
+        ]
+        report = json.loads(CliRunner().invoke(main, [*words, "--models", str(tmp_path)]).stdout)
+        assert report["accuracy"] == pytest.approx(estimator.score(X, Y))
+        assert report["against"]["changed"] == 0
+
+
+def test_a_suggested_command_keeps_the_names_and_the_data(tmp_path):
+    dump({"a": SVC().fit(X, Y), "b": SVC(C=9).fit(X, Y)}, tmp_path / "m.pkl")
+    rows = pd.DataFrame(X, columns=FEATURES).assign(id=[f"r{n}" for n in range(len(X))])
+    rows.loc[len(X)] = [*X.sum(axis=0), "Total"]
+    rows.to_csv(tmp_path / "d.csv", index=False)
+    flags = [*FLAGS[:-1], '"1=left, for good",0=stayed', "--data", str(tmp_path / "d.csv")]
+    refusal = _import(tmp_path, tmp_path / "m.pkl", *flags).output
+    suggested = shlex.split(refusal.partition("--name NAME")[2])
+    result = _import(tmp_path, tmp_path / "m.pkl", *suggested)
+    assert "with 80 training rows" in result.output
+    assert "Line 82 sums up other rows" in result.output
+    model = kernelglass.load(tmp_path / "models" / "m")
+    assert set(model.predict(ROWS).predictions) <= {"stayed", "left, for good"}

@@ -151,3 +151,16 @@ def test_a_header_of_numbers_is_no_row(first):
 def test_years_above_years_are_a_row():
     with open_table(b"2019,2020\n2001,2015\n1999,2003\n", expected=["x0", "x1"]) as table:
         assert len(list(table)) == 3
+
+
+@pytest.mark.parametrize("second", ["(1),(2),(3),(4)", "1,2,3,4", ",(m/f),,(yes/no)", "years,,EUR,", "-,-,$,-"])
+def test_units_or_numbers_under_the_header_are_no_row(second):
+    rows = [f"{20 + n},{'mf'[n % 2]},{n + 0.5},{('yes', 'no')[n % 2]}" for n in range(8)]
+    with open_table("\n".join(["age,sex,fare,left", second, *rows]).encode()) as table:
+        assert [row.line for row in table if row.fault] == [2]
+
+
+@pytest.mark.parametrize("text", ["a,b,c\n1,2,3\n" + "4,1,7\n" * 8, "a,b,c\n,(none),(none)\n" + "4,(none),x\n" * 8])
+def test_an_odd_first_row_stays_a_row(text):
+    with open_table(text.encode()) as table:
+        assert [row.fault for row in table] == [None] * 9

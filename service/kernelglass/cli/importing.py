@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from kernelglass.cli.flags import PathParamType, baseline_flag, encoding_flag, index_flags, threshold_flags
-from kernelglass.cli.meaning_flags import meaning_flags
+from kernelglass.cli.meaning_flags import meaning_flags, meaning_words
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.core.paths import local_path
 from kernelglass.core.settings import load_settings
@@ -81,9 +81,20 @@ def import_model(
     from kernelglass.publishing.meaning import with_meaning
 
     check_name(name)
+    given = {
+        "--data": data,
+        "--id-column": id_column,
+        "--target": target,
+        "--baseline": baseline,
+        "--index": index,
+        "--recall": recall,
+    }
+    other_flags = [str(word) for flag, value in given.items() if value is not None for word in (flag, value)]
+    other_flags += meaning_words(features, codes, class_names)
+    choices = Choices(before, labels, target_scaler, pick, dummies, threshold, positive, other_flags=tuple(other_flags))
     recall = recall_asked(index, recall)
     try:
-        model = read_model(file, scale, Choices(before, labels, target_scaler, pick, dummies, threshold, positive))
+        model = read_model(file, scale, choices)
         if first_index is not None:
             model = with_first_index(model, first_index)
     except ModelFileError as error:
@@ -99,6 +110,8 @@ def import_model(
         )
     rows = training.instances if training else model.training.values if model.training else ()
     attached = f", with {len(rows):,} training rows" if len(rows) else ""
+    if training and training.totals_remark:
+        tell(f"Note: {training.totals_remark}")
     if left := model.provenance.get("passed_over"):
         tell(f"Passed over: {', '.join(map(str, left))}.")
     click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))

@@ -1,8 +1,9 @@
 """`--features`, `--codes` and `--class-names`, read into what `publish` takes."""
 
 import csv
+import io
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
@@ -62,6 +63,24 @@ def _class_names(_context: click.Context, _flag: click.Parameter, texts: tuple[s
             raise _misread(code, "is named twice. Keep one name.")
         names[code] = name
     return names if texts else None
+
+
+def meaning_words(
+    features: list[str] | None, codes: dict[str, dict[str, float]] | None, class_names: dict[str, str] | None
+) -> list[str]:
+    """The flags that give these values."""
+    words = ["--features", _joined(features)] if features else []
+    for column, values in (codes or {}).items():
+        words += ["--codes", f"{column}={_joined(f'{name}:{code}' for name, code in values.items())}"]
+    if class_names:
+        words += ["--class-names", _joined(f"{code}={name}" for code, name in class_names.items())]
+    return words
+
+
+def _joined(items: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(items)
+    return line.getvalue()
 
 
 def meaning_flags(command: Command) -> Command:

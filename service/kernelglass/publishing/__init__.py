@@ -33,6 +33,7 @@ class TrainingData:
     fitted_rows: Vector | None = None  # the positions of the rows that the fit saw, if it skipped some
     locate: Callable[[list[Fault]], list[Fault]] = list  # gives faults their lines and columns, if a file has the rows
     other_columns: tuple[str, ...] = ()  # those of a file that are neither features nor the ids or targets
+    totals_remark: str | None = None  # for the user, if a file had totals that were passed over
 
 
 def publish(

@@ -48,7 +48,12 @@ def _read(model: Model, table: Table, id_column: str | None, target: str | None)
     used = {*reader.positions, *extras.values()}
     others = tuple(name for at, name in enumerate(table.header) if at not in used and name)
     return TrainingData(
-        instances, ids or None, targets or None, locate=lambda faults: list(map(locate, faults)), other_columns=others
+        instances,
+        ids or None,
+        targets or None,
+        locate=lambda faults: list(map(locate, faults)),
+        other_columns=others,
+        totals_remark=table.totals_remark,
     )
 
 

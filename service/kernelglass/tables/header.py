@@ -50,6 +50,32 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
     return None if numbers or 2 * recurs > _filled(row) else position
 
 
+def continues_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row under the header holds units, further names or the columns' numbers."""
+    cells = [cell.strip() for cell in row.cells[: row.extent]]
+    columns = [
+        [
+            other.cells[j].strip()
+            for other in below[:_ROWS_COMPARED]
+            if j < other.extent and not is_missing(other.cells[j])
+        ]
+        for j in range(len(row.cells))
+    ]
+    if len(below) < 2 or len(cells) < 2:
+        return False
+    places = [str(place) for place in range(1, len(cells) + 1)]
+    if len(cells) > 2 and cells == [f"({place})" for place in places]:
+        return True
+    if len(cells) > 2 and cells == places:
+        return any(len(values) >= _FEWEST_COMPARED and not any(map(is_number, values)) for values in columns)
+    filled = {j: cell for j, cell in enumerate(cells) if not is_missing(cell)}
+    if any(is_number(cell) or cell.lower() in ("true", "false") or cell in columns[j] for j, cell in filled.items()):
+        return False
+    numeric = [j for j, values in enumerate(columns) if values and all(map(is_number, values))]
+    bracketed = len(filled) > 1 and all(cell[0] + cell[-1] in ("()", "[]") for cell in filled.values())
+    return sum(j in filled for j in numeric) > 1 or (bracketed and bool(numeric))
+
+
 def rises_evenly(row: Row) -> bool:
     """Whether this is 1, 2, 3 or 400, 410, 420, as columns are named by their place, year or wavelength."""
     cells = [cell.strip().removesuffix(".0") for cell in row.cells[: row.extent]]

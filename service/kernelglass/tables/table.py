@@ -9,7 +9,7 @@ from typing import Any
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.inputs.notes import clipped, listed, quoted
-from kernelglass.tables.header import commonest, doubt_about, find_header, find_required_header
+from kernelglass.tables.header import commonest, continues_header, doubt_about, find_header, find_required_header
 from kernelglass.tables.opening import OpenFile, open_file
 from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
 from kernelglass.tables.spelling import decimal_marks, is_number, loose_name, unit_of
@@ -18,6 +18,7 @@ from kernelglass.tables.units import commonest_unit
 
 _NUMBER_SAMPLE = 50_000  # cells
 _UNIT_SAMPLE = 20  # rows
+_SECOND_HEADER = "this line looks like units or a second header, and no row of data. Remove it."
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,10 @@ class Table:
             len(row.cells) == width + 1 and row.cells[0] == str(n) for n, row in enumerate(below, 1)
         ):
             self.header = ["", *self.header] if room > width else self.header
-        return [row for row in sample if row.line > top.line]
+        rows = [row for row in sample if row.line > top.line]
+        if below and not below[0].fault and continues_header(below[0], below[1:]):
+            rows[rows.index(below[0])] = below[0]._replace(fault=_SECOND_HEADER)
+        return rows
 
     def _refuse_repeats(self) -> None:
         for name, count in Counter(self.header if self.has_header else ()).items():
@@ -207,7 +211,7 @@ class Table:
                 yield Row(row.line, cells + [""] * (width - len(cells)), fault)
             else:
                 cells = cells[:width] + [""] * (width - len(cells))
-                yield Row(row.line, cells, "this line repeats the header. Remove it." if cells == header else None)
+                yield Row(row.line, cells, "this line repeats the header. Remove it." if cells == header else row.fault)
 
 
 def _sole(marks: set[str]) -> str | None:

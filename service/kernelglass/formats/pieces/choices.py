@@ -25,6 +25,7 @@ class Choices:
     threshold: float | None = field(default=None, compare=False)
     positive: Any = field(default=None, compare=False)
     checked: bool = field(default=False, compare=False)  # the answers will be compared with the live estimator's
+    other_flags: tuple[str, ...] = field(default=(), compare=False)  # which a suggested command must repeat
 
     def flags(self) -> list[str]:
         pairs: list[tuple[str, Any]] = [
@@ -47,7 +48,7 @@ class DoubtError(Exception):
         if not self.settled:
             return UnsupportedModelError(f"{self.reason} See {GUIDE}.")
         flags = Choices(**vars(choices) | self.settled).flags()
-        command = shlex.join(["kernelglass", "import", str(path), "--name", "NAME", *flags])
+        command = shlex.join(["kernelglass", "import", str(path), "--name", "NAME", *flags, *choices.other_flags])
         return UnsupportedModelError(f"{self.reason} {command}")
 
 

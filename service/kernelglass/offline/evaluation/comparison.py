@@ -19,8 +19,11 @@ class Comparison:
     def __init__(self, ours: Model, other: Model) -> None:
         self._task = ours.task
         # One version may have been fitted on 1 and another on "1".
-        classes, finder = classes_of(ours), ClassFinder(classes_of(ours))
+        classes, finder = classes_of(ours), ClassFinder(classes_of(ours), ours.class_codes)
         found = {label: finder.find(label) for label in classes_of(other)}
+        for label, code in zip(other.classes, other.class_codes, strict=False):
+            if not ours.class_codes and str(label) not in map(str, classes):  # ours may know only the codes
+                found[label] = finder.find(code) if code in classes else found[label]
         self._as_ours = {label: classes[position] for label, position in found.items() if position is not None}
         self._compared = 0
         self._lines: list[int] = []

@@ -22,17 +22,26 @@ def classes_of(model: Model) -> tuple[Any, ...]:
 
 def meaning(label: Any, decimal: str | None = ".") -> Any:
     """The same for all spellings of a label: 1, 1.0, "1", True and "yes", or "Good" and " good"."""
-    if not isinstance(label, str):
-        return label
-    if is_number(label):
-        with suppress(CellError):
-            return read_number(label, decimal)
-    spelling = loose(unicodedata.normalize("NFC", label))
+    spelling = _spelling(label, decimal)
     return _TRUTHS.get(spelling, spelling)
 
 
+def _spelling(label: Any, decimal: str | None = ".") -> Any:
+    """Unlike `meaning`, it keeps "yes" apart from 1: the class with the code 0 may be named "yes"."""
+    text = str(label)
+    if is_number(text):
+        with suppress(CellError):
+            return read_number(text, decimal) if isinstance(label, str) else label
+    return loose(unicodedata.normalize("NFC", text))
+
+
 class ClassFinder:
-    def __init__(self, classes: Sequence[Any]) -> None:
+    def __init__(self, classes: Sequence[Any], codes: Sequence[Any] = ()) -> None:
+        """`codes` stood for the classes in the fit. They count too, unless one is the name of another class."""
+        self._by_code = {_spelling(code): position for position, code in enumerate(codes)}
+        clash = any(self._by_code.get(_spelling(label), at) != at for at, label in enumerate(classes))
+        if clash or len(self._by_code) < len(codes):
+            self._by_code = {}
         self._exact = {str(label): position for position, label in enumerate(classes)}
         self._by_meaning: dict[Any, int | None] = {}
         for position, label in enumerate(classes):
@@ -43,7 +52,7 @@ class ClassFinder:
         for spelling in (str(label), str(label).strip()):
             if spelling in self._exact:
                 return self._exact[spelling]
-        return self._by_meaning.get(meaning(label, decimal))
+        return self._by_code.get(_spelling(label, decimal), self._by_meaning.get(meaning(label, decimal)))
 
 
 class LabelReader:
@@ -52,7 +61,7 @@ class LabelReader:
     def __init__(self, model: Model, decimal: str | None) -> None:
         self._task, self._decimal = model.task, decimal
         self._unit: str | None = None  # of the first amount that had one
-        self._finder = ClassFinder(classes_of(model))
+        self._finder = ClassFinder(classes_of(model), model.class_codes)
         self.unknown = len(classes_of(model)) + 1  # one before it stands for the model's outlier label
 
     def read(self, cell: str) -> float:
