@@ -11,6 +11,7 @@ from kernelglass import publishing
 from kernelglass.core.decoding import typed
 from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
+from kernelglass.explain.schemas import explain_options, predict_options
 from kernelglass.formats.live import model_of
 from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.publishing.baseline import with_own_baseline
@@ -43,7 +44,8 @@ class LoadedModel:
 
     def predict(self, instances: Any, *, include: Sequence[str] | None = None, k: int | None = None) -> PredictResult:
         """`k` is the number of neighbours that a search finds."""
-        return typed(PredictResult, inference.predict(self._served, instances, include, k))
+        options = predict_options(include=include, k=k)
+        return typed(PredictResult, inference.predict(self._served, instances, **options))
 
     def explain(
         self,
@@ -56,7 +58,7 @@ class LoadedModel:
         counterfactual: dict[str, Any] | None = None,
         k: int | None = None,
     ) -> ExplainResult:
-        options = inference.ExplainOptions(
+        options = explain_options(
             include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual, k=k
         )
         return typed(ExplainResult, inference.explain(self._served, instances, options))

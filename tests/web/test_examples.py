@@ -84,7 +84,7 @@ def test_the_other_protocols_examples_are_answered(demos):
     posts = {path: item["post"] for path, item in paths.items() if "post" in item and f"POST {path}" not in ASKED}
     assert posts
     for path, operation in posts.items():
-        parts = {part["name"]: part["example"] for part in operation.get("parameters", ()) if part["in"] == "path"}
+        parts = {part["name"]: part["example"] for part in paths[path].get("parameters", ())}
         body = operation["requestBody"]["content"]["application/json"]["examples"]["demo"]["value"]
         assert demos.post(path.format(**parts), json=body).status_code == 200, path
 

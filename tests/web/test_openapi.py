@@ -32,8 +32,11 @@ def test_every_route_is_in_the_document_and_the_manual(client, document):
     manual = MANUAL.read_text()
     for rule in client.application.url_map.iter_rules():
         path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)
+        if rule.endpoint.startswith(("docs.", "page_files.")):
+            assert path not in document["paths"]
+            continue
         for method in rule.methods - {"HEAD", "OPTIONS"}:
-            assert method.lower() in document["paths"].get(path, {}), f"{method} {path} needs @Operation"
+            assert method.lower() in document["paths"].get(path, {})
             assert f"`{method} {path}`" in manual
 
 
@@ -56,7 +59,12 @@ def test_a_models_replies_match_the_document(client, document, model):
 
 
 def test_a_generator_finds_names_descriptions_and_the_key(document):
-    operations = {(method, path): each for path, item in document["paths"].items() for method, each in item.items()}
+    operations = {
+        (method, path): each
+        for path, item in document["paths"].items()
+        for method, each in item.items()
+        if method != "parameters"
+    }
     names = [operation["operationId"] for operation in operations.values()]
     assert len(set(names)) == len(names)
     assert {"predict", "explain", "list_models", "get_card"} <= set(names)

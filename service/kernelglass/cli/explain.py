@@ -108,10 +108,10 @@ def explain(
 
 
 def _options(**given: Any) -> "ExplainOptions":
-    from kernelglass.service.inference import ExplainOptions
+    from kernelglass.explain.schemas import explain_options
 
     try:
-        return ExplainOptions(**{name: value for name, value in given.items() if value is not None})
+        return explain_options(**given)
     except InvalidInputError as error:
         raise InvalidInputError(f"--{error.errors[0].feature}: {error.errors[0].message}") from None
 

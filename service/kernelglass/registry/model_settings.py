@@ -1,14 +1,16 @@
 """`NAME.toml`, the optional settings of one model."""
 
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
+from marshmallow import Schema, fields, validate
+
 from kernelglass.errors import SettingsError
-from kernelglass.explain.counterfactual.recourse import is_margin
+from kernelglass.explain.schemas import FeatureList, RecourseSchema
 
 LARGEST_FILE_BYTES = 2**20
 
@@ -23,22 +25,39 @@ class ModelSettings:
     counterfactual: dict[str, Any] = field(default_factory=dict)
 
 
-def _is_names(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+class _Redact(FeatureList):
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        return super()._deserialize(["*"] if value == "*" else value, *args, **kwargs)
 
 
-_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "description": (lambda value: isinstance(value, str), "text in quotes"),
-    "default_version": (lambda value: type(value) is int and value >= 0, "a version number without quotes, such as 2"),
-    "immutable": (_is_names, 'a list of feature names, such as ["age"]'),
-    "redact": (lambda value: value == "*" or _is_names(value), 'a list of feature names, such as ["age"], or "*"'),
-    "explain": (lambda value: isinstance(value, bool), "true or false, without quotes"),
-    "counterfactual": (lambda value: isinstance(value, dict), "a table, begun by the line [counterfactual]"),
-}
-_COUNTERFACTUAL_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "directions": (lambda value: isinstance(value, dict), 'a table, such as {age = "up"}'),
-    "allowed": (lambda value: isinstance(value, dict), 'a table, such as {housing = ["rent", "own"]}'),
-    "margin": (is_margin, "a number of 0 or more without quotes, such as 0.05"),
+class _Switch(fields.Boolean):
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> bool:
+        if not isinstance(value, bool):
+            raise self.make_error("invalid")
+        return value
+
+
+class _SettingsSchema(Schema):
+    description = fields.String()
+    default_version = fields.Integer(strict=True, validate=validate.Range(min=0))
+    immutable = FeatureList("Features that a counterfactual may not change.")
+    redact = _Redact("Features whose training values are kept out of replies.")
+    explain = _Switch()
+    counterfactual = fields.Dict()
+
+
+_SETTINGS, _RECOURSE = _SettingsSchema(), RecourseSchema()
+# What each key takes, in TOML's own words.
+_EXPECTED = {
+    "description": "text in quotes",
+    "default_version": "a version number without quotes, such as 2",
+    "immutable": 'a list of feature names, such as ["age"]',
+    "redact": 'a list of feature names, such as ["age"], or "*"',
+    "explain": "true or false, without quotes",
+    "counterfactual": "a table, begun by the line [counterfactual]",
+    "directions": 'a table, such as {age = "up"}',
+    "allowed": 'a table, such as {housing = ["rent", "own"]}',
+    "margin": "a number of 0 or more without quotes, such as 0.05",
 }
 
 
@@ -61,21 +80,21 @@ def read_table(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"{path.name} is not valid TOML: {error}.") from None
-    _check(path.name, table, _RULES)
-    for key in table.get("counterfactual", {}).keys() & _RULES.keys():
+    _check(path.name, table, _SETTINGS)
+    for key in table.get("counterfactual", {}).keys() & _SETTINGS.fields.keys():
         raise SettingsError(f'{path.name}: "{key}" is inside [counterfactual]. Move it above that line.')
-    _check(f"[counterfactual] in {path.name}", table.get("counterfactual", {}), _COUNTERFACTUAL_RULES)
+    _check(f"[counterfactual] in {path.name}", table.get("counterfactual", {}), _RECOURSE)
     return table
 
 
-def _check(place: str, table: dict[str, Any], rules: dict[str, tuple[Callable[[Any], bool], str]]) -> None:
-    for key, value in table.items():
-        if key not in rules:
-            hint = _likely(key, rules) or f"The keys are {', '.join(rules)}."
+def _check(place: str, table: dict[str, Any], schema: Schema) -> None:
+    faults = schema.validate(table)
+    for key in table:
+        if key not in schema.fields:
+            hint = _likely(key, schema.fields) or f"The keys are {', '.join(schema.fields)}."
             raise SettingsError(f'{place} has the unknown key "{key}". {hint}')
-        holds, expected = rules[key]
-        if not holds(value):
-            raise SettingsError(f'{place}: "{key}" must be {expected}.')
+        if key in faults:
+            raise SettingsError(f'{place}: "{key}" must be {_EXPECTED[key]}.')
 
 
 def settings_from(table: dict[str, Any]) -> ModelSettings:

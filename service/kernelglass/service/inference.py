@@ -9,7 +9,7 @@ from kernelglass.core.settings import Settings
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
 from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.families import FAMILIES
-from kernelglass.explain.options import ExplainOptions, check_include
+from kernelglass.explain.options import ExplainOptions
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.rows import as_list
@@ -37,14 +37,12 @@ Reply = dict[str, Any]
 def predict(
     served: Served,
     instances: Any,
-    include: Sequence[str] | None,
+    include: Sequence[str] | None = None,
     k: int | None = None,
     seen: list[Outcome] | None = None,
 ) -> Reply:
     """`instances` may be a batch that has been read. The outcome is added to `seen`, for monitoring."""
     model = served.model
-    if include is not None:
-        check_include(include, (*_DETAILS, "std"))
     wanted = _DETAILS if include is None else include
     k = chosen_k(model, k)
     batch = _read(served, instances)
@@ -134,7 +132,11 @@ def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
 
 
 class Inference:
-    """The use cases on a registry, under the service's limits."""
+    """The use cases on a registry, under the service's limits.
+
+    Who is asking is `caller` in the request context. Every protocol gets its model from `resolve` or `listing`, and
+    its answer from `predict`, `explain` or `card`, so a check of rights in those holds for all of them.
+    """
 
     def __init__(self, registry: Registry, settings: Settings) -> None:
         self._registry, self._settings = registry, settings

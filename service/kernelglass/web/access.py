@@ -32,7 +32,8 @@ def access_check(settings: Settings) -> Callable[[], None]:
     check_host = host_check(settings.allowed_hosts)
 
     def check_access() -> None:
-        if request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES:
+        # A mounted app's prefix without its closing slash matches no rule, and is redirected to the index.
+        if request.path == "/" or (request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES):
             return
         if digests:
             http_context().caller = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)

@@ -6,12 +6,14 @@ import re
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any, cast
+from wsgiref.types import WSGIEnvironment
 
 import numpy as np
 import orjson
-from flask import Request, Response
+from flask import Request, Response, current_app, request
 from werkzeug.exceptions import UnsupportedMediaType
+from werkzeug.utils import cached_property
 from werkzeug.wsgi import get_content_length
 
 from kernelglass.core.context import CONTEXT
@@ -28,28 +30,48 @@ _ESCAPES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))", re.IGNORECASE
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{'))
 
 
-def read_json(request: Request, limit: int, *, takes_csv: bool = False) -> Any:
+class LimitedRequest(Request):
+    """Reads its body once, within the limits, so that a hook may look at it and leave it for the view."""
+
+    @cached_property
+    def body(self) -> bytes:
+        return _read_as_sent(self.environ, _limit())
+
+    @cached_property
+    def stream(self) -> IO[bytes]:  # type: ignore[override]
+        return io.BytesIO(self.body)
+
+
+def _limit() -> int:
+    return current_app.config["MAX_CONTENT_LENGTH"]
+
+
+def _body() -> bytes:
+    return cast(LimitedRequest, request).body
+
+
+def read_json(*, takes_csv: bool = False) -> Any:
     """The parsed body. One sent with no Content-Type is taken for JSON."""
     if request.environ.get("CONTENT_TYPE") != "application/json":
         _check_media_type(request.mimetype, takes_csv)
-    return parse_json(read_bytes(request, limit))
+    return parse_json(read_bytes())
 
 
-def read_bytes(request: Request, limit: int) -> bytes:
-    """The whole body, holding no more than `limit` bytes of it whether or not its length was announced."""
+def read_bytes() -> bytes:
+    """The whole body. No more of it than the limit is held, whether or not its length was announced."""
     encoding = request.environ.get("HTTP_CONTENT_ENCODING")
     if encoding and encoding.lower() != "identity":
         raise UnsupportedMediaType(f'Content-Encoding "{encoding}" is not supported. Send the body uncompressed.')
-    return _read_as_sent(request, limit)
+    return _body()
 
 
-def read_inflated(request: Request, limit: int) -> bytes:
+def read_inflated() -> bytes:
     """Like `read_bytes`, but the body may come as gzip or deflate. The limit holds before and after unpacking."""
     encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").lower()
     if encoding not in ("gzip", "deflate"):
-        return read_bytes(request, limit)
+        return read_bytes()
     inflater = zlib.decompressobj(zlib.MAX_WBITS + 32)  # takes a gzip or a zlib header
-    packed = io.BytesIO(_read_as_sent(request, limit))
+    packed = io.BytesIO(_body())
 
     def inflate(size: int) -> bytes:
         while not inflater.eof:
@@ -59,14 +81,13 @@ def read_inflated(request: Request, limit: int) -> bytes:
         return b""
 
     with suppress(zlib.error):
-        body = _gather(inflate, limit)
+        body = _gather(inflate, _limit())
         if inflater.eof and not inflater.unused_data and not packed.read(1):
             return body
     raise UnreadableInputError(f"The body is not one whole {encoding} stream. Check its Content-Encoding.")
 
 
-def _read_as_sent(request: Request, limit: int) -> bytes:
-    environ = request.environ
+def _read_as_sent(environ: WSGIEnvironment, limit: int) -> bytes:
     length = get_content_length(environ)
     if length is None and "wsgi.input_terminated" not in environ:
         return b""

@@ -1,13 +1,12 @@
-"""Health checks, and the index of links at the root."""
+"""Health checks."""
 
-from flask import Blueprint, Response
+from flask import Response
 
-from kernelglass import __version__
 from kernelglass.errors import NotReadyError
 from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.docs.openapi import Operation
-from kernelglass.web.docs.shapes import Health, Index
+from kernelglass.web.docs.shapes import Health
+from kernelglass.web.routing import Blueprint
 
 
 def require_ready(inference: Inference) -> None:
@@ -16,22 +15,18 @@ def require_ready(inference: Inference) -> None:
 
 
 def routes(inference: Inference) -> Blueprint:
-    blueprint = Blueprint("health", __name__)
-
-    @blueprint.get("/")
-    @Operation("Say what this server is and where to go next", Index)
-    def index() -> Response:
-        links = {"docs": "/docs", "openapi": "/openapi.json", "models": "/models"}
-        return json_reply({"status": "alive", "name": "kernelglass", "version": __version__, "links": links})
+    blueprint = Blueprint("health", "For load balancers and orchestrators.")
 
     @blueprint.get("/health/live")
-    @Operation("Check that the server answers", Health)
+    @blueprint.replies(Health)
     def live() -> Response:
+        """Check that the server answers"""
         return json_reply({"status": "alive"})
 
     @blueprint.get("/health/ready")
-    @Operation("Check that the models have loaded and at least one serves", Health, problems=(503,))
+    @blueprint.replies(Health, refusals=(503,))
     def ready() -> Response:
+        """Check that the models have loaded and at least one serves"""
         require_ready(inference)
         return json_reply({"status": "ready"})
 

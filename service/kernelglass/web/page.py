@@ -2,14 +2,19 @@
 
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, request, send_from_directory
+import flask
+from flask import Response, abort, request, send_from_directory
 
+from kernelglass import __version__
 from kernelglass.core.discovery import FAMILIES_FOLDER
-from kernelglass.web.docs.openapi import Operation
+from kernelglass.web.bodies import json_reply
+from kernelglass.web.docs.shapes import Index
+from kernelglass.web.routing import Blueprint
 
 _FOLDER = Path(__file__).parent / "ui"
 # Named here because the system's own table may be wrong, and a browser runs no module of another type.
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_LINKS = {"docs": "docs", "openapi": "openapi.json", "models": "models"}  # relative, so that a prefix is kept
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -17,27 +22,30 @@ _POLICY = (
 
 
 def routes() -> Blueprint:
-    blueprint = Blueprint("page", __name__)
-    paths = [path.relative_to(_FOLDER) for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
-    paths += [path.relative_to(FAMILIES_FOLDER.parent) for path in FAMILIES_FOLDER.rglob("*.js")]
-    assets = {path.as_posix() for path in paths} - {"index.html"}
+    blueprint = Blueprint("page", "The index, which is the web page for a browser.")
 
-    @blueprint.before_app_request
-    def show_page_to_browsers() -> Response | None:
-        """Programs, which accept anything or JSON, go on to the index."""
-        if request.path != "/" or request.method not in ("GET", "HEAD"):
-            return None
+    @blueprint.get("/")
+    @blueprint.replies(Index, also="text/html")
+    def index() -> Response:
+        """Say what this server is and where to go next"""
         accepted = request.accept_mimetypes
-        return _send("index.html") if accepted["text/html"] > accepted["application/json"] else None
-
-    @blueprint.after_app_request
-    def vary_by_accept(response: Response) -> Response:
-        if request.path == "/":
-            response.vary.add("Accept")
+        if accepted["text/html"] > accepted["application/json"]:
+            response = _send("index.html")
+        else:
+            response = json_reply({"status": "alive", "name": "kernelglass", "version": __version__, "links": _LINKS})
+        response.vary.add("Accept")
         return response
 
+    return blueprint
+
+
+def file_routes() -> flask.Blueprint:
+    """Flask's own kind of blueprint, which the OpenAPI document leaves out."""
+    blueprint = flask.Blueprint("page_files", __name__)
+    paths = [path.relative_to(_FOLDER) for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
+    assets = {path.as_posix() for path in paths} - {"index.html"}
+
     @blueprint.get("/ui/<path:file>")
-    @Operation("Get a script, style sheet or icon of the web page", "*/*")
     def get_page_file(file: str) -> Response:
         if file not in assets:
             abort(404)

@@ -11,6 +11,7 @@ from kernelglass.errors import InvalidInputError
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
 from kernelglass.explain.counterfactual.margin import is_in_probability
 from kernelglass.explain.counterfactual.reading import place_among, position, refuse
+from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
@@ -42,15 +43,12 @@ class Recourse:
         self.menus: list[Menu] = []
         self.margin = 0.0
 
-    def add(self, option: Mapping[str, Any]) -> None:
-        for name, way in _entries(option, "directions", '{"age": "up"}'):
+    def add(self, option: CounterfactualOptions) -> None:
+        for name, way in option.directions.items():
             self._add_direction(name, way)
-        for name, categories in _entries(option, "allowed", '{"housing": ["rent", "own"]}'):
+        for name, categories in option.allowed.items():
             self._add_allowed(name, categories)
-        if (margin := plain(option.get("margin"))) is None and option.get("margin") is None:
-            return
-        if not is_margin(margin):
-            refuse(f'"margin" must be a number of 0 or more, such as 0.05, not {quoted(margin)}.')
+        margin = option.margin
         if margin >= 1 and is_in_probability(self._model):
             refuse(f'"margin" is in probability for this model, so it must be below 1, not {quoted(margin)}.')
         self.margin = max(self.margin, margin)
@@ -110,16 +108,6 @@ class Recourse:
         return np.array([at]), list(feature.categories)
 
 
-def is_margin(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < 1e150
-
-
-def _entries(option: Mapping[str, Any], key: str, example: str) -> Any:
-    if not isinstance(entries := {} if option.get(key) is None else option[key], Mapping):
-        refuse(f'"{key}" must be an object such as {example}, not {quoted(entries)}.')
-    return entries.items()
-
-
 def single_rules(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """The table of a model's settings, as options of one rule each: a category may be in one version only."""
     if "margin" in table:
@@ -135,7 +123,7 @@ def fault_of(rule: Mapping[str, Any], model: Model, hidden: Collection[str]) -> 
     """Why the rule does not fit the model, if it does not."""
     names_a_group = not rule.get("allowed", {}).keys() <= set(model.feature_names)
     try:
-        Recourse(model, find_dummies(model) if names_a_group else [], hidden).add(rule)
+        Recourse(model, find_dummies(model) if names_a_group else [], hidden).add(CounterfactualOptions(**rule))
     except InvalidInputError as refusal:
         return refusal.errors[0].message
     return None

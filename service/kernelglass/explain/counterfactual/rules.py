@@ -8,13 +8,11 @@ import numpy as np
 
 from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
-from kernelglass.explain.counterfactual.reading import position, read_bounds, read_target, refuse
+from kernelglass.explain.counterfactual.reading import position, read_bounds, read_target
 from kernelglass.explain.counterfactual.recourse import Recourse
+from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
-
-_KEYS = ("target", "immutable", "bounds", "directions", "allowed", "margin")
 
 
 @dataclass(frozen=True)
@@ -73,22 +71,17 @@ class Rules:
         return np.where(changed, np.nan_to_num(gaps, nan=1), 0)
 
 
-def read_rules(model: Model, option: Any, settings: Mapping[str, Any], hidden: Collection[str]) -> Rules:
+def read_rules(
+    model: Model, option: CounterfactualOptions | None, settings: Mapping[str, Any], hidden: Collection[str]
+) -> Rules:
     """`settings` are the model's own rules, which the request's `option` can only narrow."""
     # A changed value would come from a training row, so a redacted feature stays as it is.
     frozen = {*settings["immutable"], *hidden}
-    option = {} if option is None else option
-    if not isinstance(option, Mapping):
-        refuse(f"expected an object with any of {listed(_KEYS)}, got {quoted(option)}.")
-    for key in option.keys() - set(_KEYS):
-        refuse(f"{quoted(key)} is unknown. Choose from {listed(_KEYS)}.")
-    immutable = option.get("immutable") or ()
-    if not isinstance(immutable, list | tuple | set):
-        refuse(f'"immutable" must be a list of features, not {quoted(immutable)}.')
+    option = option or CounterfactualOptions()
     mutable = np.array([f.type in ("number", "category") and f.name not in frozen for f in model.features])
-    mutable[[position(model, name) for name in immutable]] = False
+    mutable[[position(model, name) for name in option.immutable]] = False
     numeric, profile = np.array([f.type == "number" for f in model.features]), model.profile
-    low, high = read_bounds(model, option.get("bounds") or {})
+    low, high = read_bounds(model, option.bounds)
     guesses = [4 * feature.spread if feature.spread else 1 for feature in model.features] if model.knows_no_rows else 1
     spans = np.where(profile.high > profile.low, profile.high - profile.low, guesses)
     scales = np.where(profile.whole, 1, 10.0 ** np.maximum(3 - np.round(np.log10(spans)), 0))
@@ -97,7 +90,7 @@ def read_rules(model: Model, option: Any, settings: Mapping[str, Any], hidden: C
         units[columns] = columns[0]
         if (low[columns] >= 1).any():  # a bound that asks for one category rules out the others
             high[columns[low[columns] < 1]] = 0
-    target = read_target(model, plain(option.get("target")))
+    target = read_target(model, plain(option.target))
     recourse = Recourse(model, dummies, hidden)
     recourse.add_settings(settings)
     recourse.add(option)

@@ -4,11 +4,10 @@ from functools import cache
 from pathlib import Path
 
 import flask_swagger_ui
-from flask import Blueprint, Response, abort, current_app, send_from_directory
+from flask import Blueprint, Response, abort, send_from_directory
 
-from kernelglass.web import page
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.docs.openapi import Operation, openapi_document
+from kernelglass.web.docs.openapi import Api, openapi_document
 
 _VIEWER_FOLDER = Path(flask_swagger_ui.__file__).parent / "dist"
 _VIEWER_FILES = ("swagger-ui.css", "swagger-ui-bundle.js", "favicon-32x32.png")
@@ -27,24 +26,20 @@ _PAGE = """<!doctype html>
 """
 
 
-def routes() -> Blueprint:
+def routes(api: Api) -> Blueprint:
     blueprint = Blueprint("docs", __name__)
-    blueprint.register_blueprint(page.routes())
     # Made on first use, when every blueprint has been registered.
-    document = cache(lambda: openapi_document(current_app))
+    document = cache(lambda: openapi_document(api))
 
     @blueprint.get("/openapi.json")
-    @Operation("Get this description, as OpenAPI 3.1", "application/json")
     def get_openapi() -> Response:
         return json_reply(document())
 
     @blueprint.get("/docs")
-    @Operation("Browse and try the routes", "text/html")
     def get_viewer() -> str:
         return _PAGE
 
     @blueprint.get("/docs/<file>")
-    @Operation("Get a script, style sheet or icon of the viewer", "*/*")
     def get_viewer_file(file: str) -> Response:
         if file not in _VIEWER_FILES:
             abort(404)

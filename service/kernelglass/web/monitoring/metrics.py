@@ -7,7 +7,7 @@ from itertools import accumulate, zip_longest
 from time import monotonic, sleep
 from typing import Any
 
-from flask import Blueprint, Response
+from flask import Response
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -16,11 +16,11 @@ from kernelglass.core.settings import Settings
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
 from kernelglass.service.inference import Inference
-from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.monitoring.answers import Histograms, class_counts
 from kernelglass.web.monitoring.record import Record, as_utf8
 from kernelglass.web.monitoring.record_queue import PAUSE_SECONDS, RecordQueue
 from kernelglass.web.monitoring.totals import Key, Series, SharedTotals
+from kernelglass.web.routing import Blueprint
 
 _BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0)
 _COUNTERS = {
@@ -44,11 +44,12 @@ class Metrics(RecordQueue, Collector):
         self._totals, self._histograms = SharedTotals(), Histograms()
 
     def routes(self) -> Blueprint:
-        blueprint = Blueprint("monitoring", __name__)
+        blueprint = Blueprint("monitoring", "For Prometheus.")
 
         @blueprint.get("/metrics")
-        @Operation("Get the metrics of all workers, for Prometheus", "text/plain")
+        @blueprint.replies("text/plain")
         def get_metrics() -> Response:
+            """Get the metrics of all workers, for Prometheus"""
             if not self._alone:
                 sleep(2 * PAUSE_SECONDS)  # so that the other workers have added their latest requests
             self.flush()

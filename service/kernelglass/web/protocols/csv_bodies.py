@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from flask import Request
+from flask import request
 from werkzeug.exceptions import UnsupportedMediaType
 
 from kernelglass.core.charsets import known_encoding, reading_text
@@ -31,12 +31,12 @@ _JSON_LINES = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[\[{]")
 _MOST_REMARKS = 100  # each becomes a warning that lists every row
 
 
-def is_csv(request: Request) -> bool:
+def is_csv() -> bool:
     return request.environ.get("CONTENT_TYPE") != "application/json" and request.mimetype in _MEDIA_TYPES
 
 
-def read_csv(request: Request, limit: int) -> bytes:
-    body = read_bytes(request, limit)
+def read_csv() -> bytes:
+    body = read_bytes()
     _refuse_packed(body)
     charset = request.mimetype_params.get("charset", "utf-8")
     encoding = known_encoding(charset)

@@ -1,114 +1,50 @@
-"""A request's envelope: all that it holds besides the instances, such as the model's name and the options."""
+"""A request's envelope: the model's name, the options and the instances, from the body and the query string."""
 
-import dataclasses
-import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, ClassVar
+from typing import Any
 
-import orjson
-from marshmallow import EXCLUDE, Schema, ValidationError, fields
-from werkzeug.datastructures import MultiDict
+from flask import request
+from marshmallow import Schema, ValidationError, fields, post_load
 
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.explain.options import ExplainOptions
+from kernelglass.explain.schemas import (
+    INSTANCES,
+    ExplainOptionsSchema,
+    PredictOptionsSchema,
+    RequestSchema,
+    as_integer,
+    without_nulls,
+)
 from kernelglass.inputs.notes import clipped
-from kernelglass.model.lookup import K_OPTION
 
-_PLAIN_KEYS = {"model", "instances"}
-_DIGITS = re.compile(r"-?[0-9]{1,18}")
 # Other servers' names for the same thing.
 _SYNONYMS = {"inputs": "instances", "data": "instances", "rows": "instances", "features": "instances", "name": "model"}
-_GRAPH = {"type": "object", "required": ["nodes"], "description": "A graph in node-link form."}
-_VALUE = {"anyOf": [{"type": ["number", "string", "boolean", "null"]}, _GRAPH]}
-_BARE = [{"type": "string"}, _GRAPH]  # for a model with one feature
-_INSTANCE = {"anyOf": [{"type": "object", "additionalProperties": _VALUE}, {"type": "array", "items": _VALUE}, *_BARE]}
-_INSTANCES = {"anyOf": [{"type": "array", "items": _INSTANCE}, _INSTANCE]}
-_ENDS = {"type": "array", "items": {"type": ["number", "null"]}, "minItems": 2, "maxItems": 2}
-_COUNTERFACTUAL = {
-    "type": "object",
-    "additionalProperties": False,
-    "properties": {
-        "target": {**_VALUE, "description": "The class to reach. Default: any other."},
-        "immutable": {"type": "array", "items": {"type": "string"}, "description": "Features that must not change."},
-        "bounds": {"type": "object", "additionalProperties": _ENDS, "description": "[low, high] by feature."},
-        "directions": {
-            "type": "object",
-            "additionalProperties": {"enum": ["up", "down"]},
-            "description": "The only way that a number may move, by feature.",
-        },
-        "allowed": {
-            "type": "object",
-            "additionalProperties": {"type": "array", "items": _VALUE},
-            "description": "The categories that a feature may change to.",
-        },
-        "margin": {
-            "type": "number",
-            "minimum": 0,
-            "description": "How far past the boundary: probability, else score.",
-        },
-    },
-}
-_STRUCTURES: dict[str, dict[str, Any]] = {"baseline": _INSTANCES, "counterfactual": _COUNTERFACTUAL}
 
 
-def _whole(value: Any) -> Any:
-    """An int for 5, 5.0 and "5", as a query string has only text. Anything else stays as it is."""
-    if isinstance(value, str) and _DIGITS.fullmatch(value):
-        return int(value)
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e18 else value
+@dataclass(frozen=True, slots=True)
+class Envelope:
+    instances: Any
+    model: str | None
+    version: int | None
+    digest: str | None
+    options: dict[str, Any]  # those of the schema that were sent
 
 
 class _Version(fields.Integer):
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> int:
-        if type(number := _whole(value)) is not int:
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
+        number = as_integer(value)
+        if type(number) is not int:
             raise ValidationError("expected a whole number, such as 2. Leave it out for the default version.")
         return number
-
-
-class _Count(fields.Raw):
-    """A number or "all". ExplainOptions checks which."""
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
-        return _whole(value)
-
-
-class _K(_Count):
-    """The model checks it, since it must not be above its rows."""
-
-    def __init__(self) -> None:
-        super().__init__(metadata={"description": K_OPTION, "type": "integer", "minimum": 1})
-
-
-class _Structure(fields.Raw):
-    """Checked against the model later. In a query string it is JSON text."""
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
-        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-            with suppress(orjson.JSONDecodeError):
-                return orjson.loads(value)
-        return value
-
-
-class _Names(fields.List):
-    def __init__(self, description: str) -> None:
-        super().__init__(fields.String(), metadata={"description": description})
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> list[Any]:
-        if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
-            raise ValidationError('expected a list of names, as in ["a", "b"].')
-        return value
 
 
 def _text(description: str) -> fields.String:
     return fields.String(metadata={"description": description}, error_messages={"invalid": "expected a string."})
 
 
-class CardQuery(Schema):
-    class Meta:
-        unknown = EXCLUDE  # `read_envelope` reports them, with the likely misspelling.
-
+class CardQuery(RequestSchema):
     version = _Version(metadata={"description": "Default: the model's default version."})
 
 
@@ -121,29 +57,27 @@ class _ModelRequest(CardQuery):
         error_messages={"required": "is required. Send a list of rows; GET /models/NAME has an example."},
         metadata={
             "description": "Objects by feature name, or arrays in the card's order; or one such. null is missing.",
-            **_INSTANCES,
+            **INSTANCES,
         },
     )
 
-
-class PredictRequest(_ModelRequest):
-    include = _Names("Any of scores, probabilities and std. Default: the first two, if it has them. []: labels alone.")
-    k = _K()
-
-
-def _field_for(option: dataclasses.Field[Any]) -> fields.Field:
-    if option.type == Sequence[str]:
-        return _Names(option.metadata["description"])
-    if option.name == "k":
-        return _K()
-    if option.type == int | str:
-        return _Count(metadata=option.metadata | {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "all"}]})
-    return _Structure(metadata=option.metadata | _STRUCTURES[option.name])
+    @post_load
+    def _typed(self, sent: dict[str, Any], **kwargs: Any) -> Envelope:
+        return Envelope(
+            instances=sent.pop("instances"),
+            model=sent.pop("model", None),
+            version=sent.pop("version", None),
+            digest=sent.pop("digest", None),
+            options=sent,
+        )
 
 
-class ExplainRequest(_ModelRequest):
-    class Meta(CardQuery.Meta):
-        include: ClassVar = {option.name: _field_for(option) for option in dataclasses.fields(ExplainOptions)}
+class PredictRequest(_ModelRequest, PredictOptionsSchema):
+    pass
+
+
+class ExplainRequest(_ModelRequest, ExplainOptionsSchema):
+    pass
 
 
 def refusal(name: str, message: str) -> InvalidInputError:
@@ -151,25 +85,25 @@ def refusal(name: str, message: str) -> InvalidInputError:
     return InvalidInputError([Fault(None, clipped(name), message)])
 
 
-def read_envelope(schema: Schema, body: Any, query: MultiDict[str, str] | None) -> dict[str, Any]:
-    """The fields that were sent, from the body and the query string. An option set to null counts as left out."""
+def load_envelope(schema: Schema, translated: dict[str, Any]) -> Envelope:
+    """For another server's protocol, whose body has been translated into our fields."""
+    return schema.load(with_query(schema, translated))
+
+
+def with_query(schema: Schema, body: Any) -> dict[str, Any]:
+    """What `schema` is to load: the fields of the body and of the request's query string together."""
     if not isinstance(body, dict):
         raise InvalidInputError('The body must be a JSON object. Send your rows as {"instances": [...]}.')
     if not body.keys() <= schema.fields.keys():
         raise InvalidInputError(list(_unknown_keys(body, schema.fields)))
-    sent = {key: value for key, value in body.items() if value is not None}
-    if query:
-        _add_query(schema, sent, query)
-    if "instances" in sent and sent.keys() <= _PLAIN_KEYS and type(sent.get("model", "")) is str:
-        return sent  # the usual request, in which the schema would find nothing to check
-    try:
-        return schema.load(sent)
-    except ValidationError as error:
-        raise InvalidInputError([Fault(None, key, texts[0]) for key, texts in error.messages_dict.items()]) from None
+    sent = without_nulls(body)
+    if request.query_string:
+        _add_query(schema, sent)
+    return sent
 
 
-def _add_query(schema: Schema, sent: dict[str, Any], query: MultiDict[str, str]) -> None:
-    options = schema.fields.keys() - {"instances"}
+def _add_query(schema: Schema, sent: dict[str, Any]) -> None:
+    query, options = request.args, schema.fields.keys() - {"instances"}
     if not query.keys() <= options:
         raise InvalidInputError(list(_unknown_keys(query, options)))
     for key, texts in query.lists():
@@ -177,7 +111,7 @@ def _add_query(schema: Schema, sent: dict[str, Any], query: MultiDict[str, str])
         if isinstance(schema.fields[key], fields.List):
             values = [[name.strip() for text in texts for name in text.split(",") if name.strip()]]
         first = sent.setdefault(key, values[0])
-        if any(_whole(value) != _whole(first) for value in values):
+        if any(as_integer(value) != as_integer(first) for value in values):
             raise refusal(key, "was given twice, with different values. Give it once.")
 
 

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import Response, request
-from marshmallow import Schema
+from flask import Response
 
 from kernelglass.core.settings import Settings
-from kernelglass.registry import Served
 from kernelglass.service.inference import ExplainOptions, Inference, Reply
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.context import http_context
 from kernelglass.web.protocols.csv_bodies import answer_csv
-from kernelglass.web.protocols.envelopes import read_envelope
+from kernelglass.web.protocols.envelopes import Envelope
 
 _IN_HEADERS = ("model", "version", "digest")
 
@@ -20,25 +18,11 @@ _IN_HEADERS = ("model", "version", "digest")
 class Exchange:
     """One request's use of a model. It notes in the request context what monitoring needs."""
 
-    served: Served | None = None
-
-    def __init__(self, inference: Inference, settings: Settings) -> None:
-        self.request = request
-        self._inference, self._settings = inference, settings
-        self._options: dict[str, Any] = {}
+    def __init__(self, inference: Inference, settings: Settings, envelope: Envelope) -> None:
+        self.served = inference.resolve(envelope.model, envelope.version, envelope.digest)
+        self._inference, self._settings, self._options = inference, settings, envelope.options
         self._context = http_context()
-        self.outcomes = self._context.outcomes
-
-    def resolve(self, schema: Schema, envelope: Any) -> Served:
-        """The model that the envelope or the query string names. Their other options hold for what follows."""
-        options = read_envelope(schema, envelope, self.request.args if self.request.query_string else None)
-        del options["instances"]
-        self.served = self._inference.resolve(
-            options.pop("model", None), options.pop("version", None), options.pop("digest", None)
-        )
-        self._options = options
         self._context.served = self.served
-        return self.served
 
     def predict(self, instances: Any) -> Reply:
         return self.predict_with(instances, self._options.get("include"))
@@ -48,18 +32,15 @@ class Exchange:
         return self.predict_with(instances, self._options.get("include", []))
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
-        assert self.served
-        self.outcomes.clear()
-        return self._inference.predict(self.served, instances, include, self._options.get("k"), self.outcomes)
+        self._context.outcomes.clear()
+        return self._inference.predict(self.served, instances, include, self._options.get("k"), self._context.outcomes)
 
     def explain(self, instances: Any) -> Reply:
-        assert self.served
-        self.outcomes.clear()
-        return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self.outcomes)
+        self._context.outcomes.clear()
+        return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self._context.outcomes)
 
     def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, needs_header: bool = False) -> Reply:
         """Read the body's rows and answer them with `ask`, which is `predict`, `predict_labels` or `explain`."""
-        assert self.served
         return answer_csv(body, self.served.model, self.most_rows(explaining=ask == self.explain), ask, needs_header)
 
     def most_rows(self, *, explaining: bool) -> int:

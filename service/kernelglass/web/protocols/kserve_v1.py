@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from flask import Blueprint, Response
+from flask import Response
 from marshmallow import Schema
 from werkzeug.exceptions import MethodNotAllowed
 
@@ -13,13 +13,13 @@ from kernelglass.results import ExplainResult, Label, Notice
 from kernelglass.results.fields import _about, _optional
 from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
-from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.problems import KServeError
 from kernelglass.web.protocols.columns import from_tensors, spread_out, with_graphs_named
-from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest
+from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest, load_envelope
 from kernelglass.web.protocols.exchange import Exchange
+from kernelglass.web.routing import Blueprint
 
-_REFUSALS: dict[str, Any] = {"problems": (400, 403, 404, 409, 413, 415, 503), "error": KServeError}
+_REFUSALS = (400, 403, 404, 409, 413, 415, 503)
 _EXAMPLE = {"instances": [[0.5, -0.25]]}
 
 
@@ -61,49 +61,51 @@ class ModelReady:
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
-    blueprint = Blueprint("kserve_v1", __name__)
+    blueprint = Blueprint("kserve_v1", "For clients of KServe V1.", error=KServeError)
     predict_request, explain_request = PredictRequest(), ExplainRequest()
 
-    def read(exchange: Exchange, schema: Schema, name: str) -> Any:
+    def read(schema: Schema, name: str) -> tuple[Exchange, Any]:
         # Any Content-Type will do: this protocol's users are taught plain `curl -d`.
-        body = parse_json(read_bytes(exchange.request, settings.max_body_bytes))
+        body = parse_json(read_bytes())
         if not isinstance(body, dict) or ("instances" in body) == ("inputs" in body):
             raise InvalidInputError('The body must be a JSON object with either "instances" or "inputs".')
         sent = body.get("instances", body.get("inputs"))
         options = {key: body[key] for key in schema.fields if key in body}
-        served = exchange.resolve(schema, options | {"model": name, "instances": sent})
+        exchange = Exchange(inference, settings, load_envelope(schema, options | {"model": name, "instances": sent}))
+        model = exchange.served.model
         most_rows = exchange.most_rows(explaining=schema is explain_request)
-        return from_tensors(spread_out(with_graphs_named(sent, served.model), most_rows), served.model, most_rows)
+        rows = spread_out(with_graphs_named(sent, model), most_rows)
+        return exchange, from_tensors(rows, model, most_rows)
 
     @blueprint.get("/v1/models")
-    @Operation("List the models' names", ModelNames, error=KServeError)
+    @blueprint.replies(ModelNames)
     def v1_list_models() -> Response:
+        """List the models' names"""
         return json_reply({"models": [model["name"] for model in inference.listing()["models"]]})
 
     @blueprint.get("/v1/models/<name>")
-    @Operation("Check that a model can answer", ModelReady, problems=(404, 503), error=KServeError)
+    @blueprint.replies(ModelReady, refusals=(404, 503))
     def v1_model_ready(name: str) -> Response:
+        """Check that a model can answer"""
         if name.endswith((":predict", ":explain")):
             raise MethodNotAllowed(["OPTIONS", "POST"])
         return json_reply({"name": inference.resolve(name).name, "ready": True})
 
     @blueprint.post("/v1/models/<name>:predict")
-    @Operation("Predict, as KServe V1 does", Predictions, body=V1Request, example=_EXAMPLE, **_REFUSALS)
+    @blueprint.takes(V1Request, example=_EXAMPLE)
+    @blueprint.replies(Predictions, refusals=_REFUSALS)
     def v1_predict(name: str) -> Response:
-        exchange = Exchange(inference, settings)
-        return exchange.reply_plainly(exchange.predict_labels(read(exchange, predict_request, name)))
+        """Predict, as KServe V1 does"""
+        exchange, instances = read(predict_request, name)
+        return exchange.reply_plainly(exchange.predict_labels(instances))
 
     @blueprint.post("/v1/models/<name>:explain")
-    @Operation(
-        "Explain, with the reply of /explain and `predictions`",
-        ExplainResult,
-        body=V1Request,
-        example=_EXAMPLE,
-        **_REFUSALS,
-    )
+    @blueprint.takes(V1Request, example=_EXAMPLE)
+    @blueprint.replies(ExplainResult, refusals=_REFUSALS)
     def v1_explain(name: str) -> Response:
-        exchange = Exchange(inference, settings)
-        answer = exchange.explain(read(exchange, explain_request, name))
+        """Explain, with the reply of /explain and `predictions`"""
+        exchange, instances = read(explain_request, name)
+        answer = exchange.explain(instances)
         predictions = [explanation["prediction"] for explanation in answer["explanations"]]
         return exchange.reply(answer, json_reply({**answer, "predictions": predictions}))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from flask import Blueprint, Response
+from flask import Response
 
 from kernelglass.core.settings import Settings
 from kernelglass.errors import Fault, InvalidInputError
@@ -15,14 +15,14 @@ from kernelglass.results import Value
 from kernelglass.results.fields import _about, _optional
 from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import read_json
-from kernelglass.web.docs.openapi import Operation
 from kernelglass.web.health import require_ready
 from kernelglass.web.problems import MlflowError
 from kernelglass.web.protocols.columns import check_row_count, from_records, from_rows, from_tensors
 from kernelglass.web.protocols.csv_bodies import is_csv, read_csv
-from kernelglass.web.protocols.envelopes import PredictRequest, refusal
+from kernelglass.web.protocols.envelopes import PredictRequest, load_envelope, refusal
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.protocols.kserve_v1 import Predictions
+from kernelglass.web.routing import Blueprint
 
 _LAYOUTS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 _MOST_PARAMS = 100  # looking for a misspelling is slow
@@ -49,36 +49,31 @@ class Invocation:
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
-    blueprint = Blueprint("mlflow", __name__)
+    blueprint = Blueprint("mlflow", "For clients of MLflow's scoring server.", error=MlflowError)
     predict_request = PredictRequest()
 
     @blueprint.get("/ping")
-    @blueprint.get("/health")
-    @Operation("Check that the server is ready, as MLflow does", "text/plain", problems=(503,), error=MlflowError)
+    @blueprint.get("/health", endpoint="mlflow_ping_at_health")
+    @blueprint.replies("text/plain", refusals=(503,))
     def mlflow_ping() -> Response:
+        """Check that the server is ready, as MLflow does"""
         require_ready(inference)
         return Response("\n", mimetype="text/plain")
 
     @blueprint.post("/invocations")
-    @Operation(
-        "Predict, as MLflow does",
-        Predictions,
-        body=Invocation,
-        problems=(400, 404, 409, 413, 415, 503),
-        error=MlflowError,
-        example={"inputs": [[0.5, -0.25]], "params": {"model": "spirals"}},
-        also_takes=("text/csv",),
-    )
+    @blueprint.takes(Invocation, example={"inputs": [[0.5, -0.25]], "params": {"model": "spirals"}}, also="text/csv")
+    @blueprint.replies(Predictions, refusals=(400, 404, 409, 413, 415, 503))
     def mlflow_invoke() -> Response:
-        exchange = Exchange(inference, settings)
-        if is_csv(exchange.request):
-            table = read_csv(exchange.request, settings.max_body_bytes)
-            exchange.resolve(predict_request, {"instances": table})
+        """Predict, as MLflow does"""
+        if is_csv():
+            table = read_csv()
+            exchange = Exchange(inference, settings, load_envelope(predict_request, {"instances": table}))
             return exchange.reply_plainly(exchange.on_csv(table, exchange.predict_labels, needs_header=True))
-        body = read_json(exchange.request, settings.max_body_bytes, takes_csv=True)
+        body = read_json(takes_csv=True)
         layout = _layout(body)
         options = _options(body, predict_request.fields)
-        model = exchange.resolve(predict_request, options | {"instances": body[layout]}).model
+        exchange = Exchange(inference, settings, load_envelope(predict_request, options | {"instances": body[layout]}))
+        model = exchange.served.model
         instances = _instances(layout, body[layout], model, exchange.most_rows(explaining=False))
         return exchange.reply_plainly(exchange.predict_labels(instances))
 

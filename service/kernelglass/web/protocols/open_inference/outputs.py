@@ -30,6 +30,11 @@ _KEYS = {
 _OF_SEARCH = ("neighbors", "distances")
 
 
+def wants_explanation(body: dict[str, Any]) -> bool:
+    outputs = body.get("outputs") or []
+    return is_named_list(outputs) and any(output["name"] == "explanation" for output in outputs)
+
+
 def wanted_outputs(body: dict[str, Any], served: Served) -> dict[str, bool]:
     """Whether each is to be sent as binary data."""
     usual = [ClientDefaults.of(served.model).predict_fn or "predict"]
