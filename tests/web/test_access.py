@@ -43,7 +43,7 @@ def test_every_route_needs_a_key_or_shows_no_model(client_with):
     assert opened == OPEN
 
 
-@pytest.mark.parametrize("path", ["/nowhere", "/docs/../models", "/health/live/", "/models/absent"])
+@pytest.mark.parametrize("path", ["/nowhere", "/v1//models", "/docs/../models", "/health/live/", "/models/absent"])
 def test_without_a_key_nothing_says_what_exists(client_with, path):
     assert client_with(api_keys="sesame").get(path).status_code == 401
 

@@ -38,7 +38,7 @@ class LimitedRequest(Request):
         return _read_as_sent(self.environ, _limit())
 
     @cached_property
-    def stream(self) -> IO[bytes]:  # type: ignore[override]
+    def stream(self) -> IO[bytes]:
         return io.BytesIO(self.body)
 
 
