@@ -80,14 +80,15 @@ def explain(
     from kernelglass.tables.for_model import read_whole
 
     model = served.model
-    options = _options(top=_count(top), rivals=_count(rivals), include=_names(include), k=k)
+    options = _options(top=top, rivals=rivals, include=_names(include), k=k)
     if baseline is not None:
         with open_data(baseline, model) as (table, reader):
             options = replace(options, baseline=read_whole(table, reader).instances)
     if target is not None or immutable or bounds or direction or allowed or margin is not None:
         rules: dict[str, Any] = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
         rules |= {"directions": _directions(direction), "allowed": _allowed(allowed, model.feature_names)}
-        options = replace(options, counterfactual=rules | {"margin": margin})
+        rules["margin"] = margin
+        options = replace(options, counterfactual=_options(counterfactual=rules).counterfactual)
     terms = () if as_json else card(served).get("terms", ())
     width = shutil.get_terminal_size((120, 0)).columns
     view = View(*features_to_show(model, show), width, first_type=model.features[0].type, terms=terms)
@@ -113,6 +114,8 @@ def _options(**given: Any) -> "ExplainOptions":
     try:
         return explain_options(**given)
     except InvalidInputError as error:
+        if error.errors[0].feature == "counterfactual":  # which several flags make up
+            raise
         raise InvalidInputError(f"--{error.errors[0].feature}: {error.errors[0].message}") from None
 
 
@@ -145,11 +148,6 @@ def _allowed(texts: Sequence[str], features: Sequence[str]) -> dict[str, list[st
         name = max((each for each in features if text.startswith(f"{each}=")), key=len, default=text.partition("=")[0])
         categories.setdefault(name, []).append(text[len(name) + 1 :])
     return categories
-
-
-def _count(text: str | None) -> int | str | None:
-    """Other text passes as it is: ExplainOptions takes "all" and refuses the rest."""
-    return int(text) if text and text.isdecimal() and len(text) < 19 else text
 
 
 def _names(lists: Sequence[str]) -> list[str] | None:
