@@ -11,7 +11,9 @@ import joblib
 import pytest
 
 import kernelglass
+from kernelglass.registry.compiling import compiler
 from tests import durations
+from tests.registry.conftest import InProcessChild
 
 PAGE_TESTS = Path(__file__).with_name("page")
 
@@ -49,6 +51,21 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("page"))
         else:
             item.add_marker(pytest.mark.xdist_group(durations.file_of(item)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def real_child():
+    """Models are compiled in the tests' own process, which saves starting an interpreter for each."""
+    real = compiler._Child
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compiler, "_Child", InProcessChild)
+        yield real
+
+
+@pytest.fixture(autouse=True)
+def _compile_in_children_if_asked(request, real_child):
+    if "children" in request.fixturenames:
+        request.getfixturevalue("monkeypatch").setattr(compiler, "_Child", real_child)
 
 
 @pytest.fixture

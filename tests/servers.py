@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import requests
+from click.testing import CliRunner
+
+from kernelglass.cli import main
 
 PATIENCE_SECONDS = 120
 
@@ -72,22 +75,27 @@ def serving(
     *flags: str,
     workers: int = 1,
     wait: bool = True,
+    warm: bool = True,
     environment: Mapping[str, str] | None = None,
     **process_options,
 ) -> Iterator[Server]:
-    """A server with a cache of its own. With `wait`, it is handed over once its models have loaded."""
+    """A server with a cache of its own. With `wait`, it is handed over once its models have loaded.
+
+    With `warm`, its models are compiled beforehand, unless `--cache-dir` names another cache.
+    """
     command = [sys.executable, "-m", "kernelglass", "serve", "--port", "0", "--workers", str(workers), *flags]
-    if models is not None:
-        command += ["--models", str(models)]
+    folder = [] if models is None else ["--models", str(models)]
     with tempfile.TemporaryDirectory() as scratch, requests.Session() as session:
         session.trust_env = False  # No proxy stands between a test and loopback.
         variables = clean_environment(**{"KERNELGLASS_CACHE_DIR": f"{scratch}/cache", **(environment or {})})
+        if warm and folder and "--cache-dir" not in flags:
+            CliRunner().invoke(main, ["models", *folder, "--cache-dir", variables["KERNELGLASS_CACHE_DIR"]])
         if keys := variables.get("KERNELGLASS_API_KEYS"):
             session.headers["Authorization"] = "Bearer " + keys.split(",")[0]
         log_file = Path(scratch, "server.log")
         with log_file.open("wb") as log:
             options = {"stdout": log, "stderr": log} | process_options
-            process = subprocess.Popen(command, env=variables, start_new_session=True, **options)
+            process = subprocess.Popen(command + folder, env=variables, start_new_session=True, **options)
         server = Server(process, log_file, session)
         try:
             server.url = server.wait_for(lambda: re.search(r" at (http://\S+) ", server.log))[1]

@@ -20,10 +20,8 @@ import kernelglass
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError, TooLargeError, UnsupportedModelError, VerificationError
 from kernelglass.explain.options import INCLUDES, ExplainOptions
-from kernelglass.registry.compiling import compiler
 from kernelglass.service.inference import Inference
 from tests.frozen.surfaces import COMMAND_LINE, http_client
-from tests.registry.conftest import InProcessChild
 
 _random = np.random.default_rng(0)
 COLUMNS = [f"e{j}" for j in range(6)]
@@ -57,7 +55,6 @@ def service(tmp_path_factory):
         return CliRunner().invoke(COMMAND_LINE, [*map(str, words), "--models", str(models)], catch_exceptions=False)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "_Child", InProcessChild)
         patch.setenv("KERNELGLASS_CACHE_DIR", str(folder / "cache"))
         http = http_client(models, folder / "cache")
 

@@ -4,8 +4,10 @@ import sys
 
 import joblib
 import pytest
+from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsRegressor
 
+from kernelglass.cli import main
 from tests.servers import PATIENCE_SECONDS, clean_environment
 
 
@@ -19,6 +21,13 @@ def run(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def list_models(tmp_path, monkeypatch):
+    """`kernelglass models`, in this process."""
+    monkeypatch.chdir(tmp_path)
+    return lambda **variables: CliRunner().invoke(main, ["models", "--cache-dir", "cache"], env=variables)
 
 
 def only_error(result):
@@ -54,12 +63,12 @@ def test_a_port_in_use_is_one_line(run):
         assert f"Port {port} on 127.0.0.1 is in use" in only_error(run("serve", "--demo", "--port", str(port)))
 
 
-def test_models_lists_each_version_and_fails_on_a_broken_one(run, tmp_path):
+def test_models_lists_each_version_and_fails_on_a_broken_one(run, list_models, tmp_path):
     folder = tmp_path / "models"
     folder.mkdir()
     joblib.dump(KNeighborsRegressor(1).fit([[0, 1], [1, 0]], [0, 1]), folder / "rent.joblib")
-    sound = run("models")
-    assert (sound.returncode, sound.stderr) == (0, "")
+    sound = list_models()
+    assert (sound.exit_code, sound.stderr) == (0, "")
     assert sound.stdout.splitlines()[-1].split() == ["rent", "1", "ready", "knn", "regression", "2"]
 
     (folder / "[red]old\x1b[2J.pkl").write_text("not a model")
@@ -70,9 +79,9 @@ def test_models_lists_each_version_and_fails_on_a_broken_one(run, tmp_path):
     assert r"[red]old\x1b[2J, version 1: " in broken.stderr
 
 
-def test_an_empty_folder_and_a_misspelt_variable_get_advice(run, tmp_path):
+def test_an_empty_folder_and_a_misspelt_variable_get_advice(list_models, tmp_path):
     (tmp_path / "models").mkdir()
-    result = run("models", KERNELGLASS_MODEL="elsewhere")
-    assert result.returncode == 0
+    result = list_models(KERNELGLASS_MODEL="elsewhere")
+    assert result.exit_code == 0
     assert "No models" in result.stdout
     assert "Did you mean KERNELGLASS_MODELS?" in result.stderr

@@ -58,7 +58,7 @@ def server(pipelines, tmp_path_factory):
     for name, pipeline in pipelines.items():
         joblib.dump(pipeline, folder / f"{name}.joblib")
     (folder / "a-cut-short.joblib").write_bytes((folder / "species-svm.joblib").read_bytes()[:900])
-    with serving(folder, environment={"PYTHONPROFILEIMPORTTIME": "1"}) as server:
+    with serving(folder, warm=False, environment={"PYTHONPROFILEIMPORTTIME": "1"}) as server:
         yield server
 
 

@@ -11,8 +11,9 @@ from click.testing import CliRunner
 import kernelglass
 from kernelglass.cli import main
 from scripts.build_demos import two_spirals
+from tests.frozen.surfaces import http_client
 from tests.oracles import penguins
-from tests.servers import clean_environment, serving
+from tests.servers import clean_environment
 
 
 def train(folder, table, *flags):
@@ -47,12 +48,12 @@ def test_a_messy_penguins_file_is_explained_over_http_by_id(tmp_path):
         result = CliRunner().invoke(main, ["train", str(tmp_path / "birds.csv"), *flags, "--models", tmp_path / "m"])
         assert result.exit_code == 0, result.output
     records = features.astype(object).where(features.notna(), None).to_dict("records")
-    with serving(tmp_path / "m") as server:
-        card = server.get("/models/svm").json()
-        svm, knn = (
-            server.post("/explain", {"model": kind, "instances": [records[200]]}).json()["explanations"][0]
-            for kind in ("svm", "knn")
-        )
+    http = http_client(tmp_path / "m", tmp_path / "cache")
+    card = http.get("/models/svm").json
+    svm, knn = (
+        http.post("/explain", json={"model": kind, "instances": [records[200]]}).json["explanations"][0]
+        for kind in ("svm", "knn")
+    )
     assert card["provenance"]["training"]["held_out"]["accuracy"] > 0.95
     assert svm["prediction"] == knn["prediction"] == species[200]
     assert knn["neighbors"][0]["id"] == "01400"

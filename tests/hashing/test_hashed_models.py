@@ -17,9 +17,7 @@ from sklearn.svm import SVC
 import kernelglass
 from kernelglass.errors import InvalidInputError, UnsupportedModelError, VerificationError
 from kernelglass.numerics.hashing import tuning
-from kernelglass.registry.compiling import compiler
 from tests.frozen.surfaces import COMMAND_LINE, http_client
-from tests.registry.conftest import InProcessChild
 
 random = np.random.RandomState(0)
 _CLUSTERS = random.randint(120, size=2700)
@@ -35,15 +33,13 @@ CASES = {
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     models, cache = tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("cache")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "_Child", InProcessChild)
-        paths = {
-            name: kernelglass.publish(estimator.fit(ROWS, targets), name, models, index="lsh", recall=0.9).path
-            for name, (estimator, targets) in CASES.items()
-        }
-        kernelglass.publish(CASES["classes"][0], "exact", models)
-        loaded = {name: kernelglass.load(path) for name, path in paths.items()}
-        yield SimpleNamespace(models=models, cache=cache, loaded=loaded, http=http_client(models, cache))
+    paths = {
+        name: kernelglass.publish(estimator.fit(ROWS, targets), name, models, index="lsh", recall=0.9).path
+        for name, (estimator, targets) in CASES.items()
+    }
+    kernelglass.publish(CASES["classes"][0], "exact", models)
+    loaded = {name: kernelglass.load(path) for name, path in paths.items()}
+    return SimpleNamespace(models=models, cache=cache, loaded=loaded, http=http_client(models, cache))
 
 
 def run(*words):
@@ -105,8 +101,7 @@ def test_novelty_stays_exact(service):
     np.testing.assert_allclose([each.novelty.distance for each in explanations], expected)
 
 
-def test_train_and_import_build_the_index_and_the_commands_say_so(service, tmp_path, monkeypatch):
-    monkeypatch.setattr(compiler, "_Child", InProcessChild)
+def test_train_and_import_build_the_index_and_the_commands_say_so(service, tmp_path):
     table, models = pd.DataFrame(ROWS).add_prefix("x").assign(label=LABELS), ("--models", tmp_path / "models")
     table.to_csv(tmp_path / "rows.csv", index=False)
     table[:1].to_csv(tmp_path / "one.csv", index=False)

@@ -18,10 +18,8 @@ from kernelglass.explain.options import INCLUDES
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import Index, Table
 from kernelglass.registry import Registry
-from kernelglass.registry.compiling import compiler
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import create_app
-from tests.registry.conftest import InProcessChild
 from tests.structured.samples import as_text, chain, samples
 
 KINDS = {
@@ -54,10 +52,8 @@ def service(tmp_path_factory):
                 shutil.copytree(models / kernel, models / f"{kernel}-{name}")
                 (models / f"{kernel}-{name}.toml").write_text(setting)
     settings = Settings(models=models, cache_dir=tmp_path_factory.mktemp("cache"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "_Child", InProcessChild)
-        registry = Registry(settings)
-        registry.refresh()
+    registry = Registry(settings)
+    registry.refresh()
 
     def client(**changes):
         changed = replace(settings, **changes)
