@@ -192,7 +192,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from kernelglass.cli.render.training import show_decisions, show_report
     from kernelglass.offline.scoring.cluster import open_cluster
     from kernelglass.offline.training.dataset import read_dataset
-    from kernelglass.offline.training.run import train_model, training_data
+    from kernelglass.offline.training.run import train_model
     from kernelglass.offline.training.structured import kernel_of
     from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import with_baseline_file
@@ -207,12 +207,11 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         connection = nullcontext() if scheduler is None else open_cluster(scheduler, "scikit-learn")
         with connection as cluster, staged_progress(recipe.search or bool(recipe.structure)) as progress:
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
-            model, pipeline = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
+            model, pipeline, training = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
         show_report(model.provenance["training"], recipe.kind, dataset.task)
         if baseline is not None:
             with naming_data_file(baseline):
                 model = with_baseline_file(model, baseline, roles.id_column, roles.target)
-        training = None if recipe.structure else training_data(dataset)
         cut = model.provenance["training"].get("threshold", {})
         published = publish(
             model,

@@ -1,5 +1,6 @@
 """One fit of the preprocessing and the estimator, for any kind of model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline
 
-from kernelglass.core.arrays import Matrix, Vector
+from kernelglass.core.arrays import Matrix, Vector, blocks
 from kernelglass.errors import InvalidInputError
 from kernelglass.offline.training.dataset import Sample
 from kernelglass.offline.training.preprocessing import fit_preprocessing
@@ -24,24 +25,29 @@ class NoSolutionError(InvalidInputError):
 
 @dataclass(frozen=True)
 class Fit:
-    pipeline: Pipeline
+    estimator: Any  # without the preprocessing
     recipe: Recipe  # with its defaults filled in
     points: Matrix
+    ask: Callable[[Sample, str], Any]  # what the method of that name gives for other rows
+    pipeline: Pipeline | None = None  # the preprocessing and the estimator, if there is preprocessing
 
     @property
     def solver(self) -> Any:
         """The estimator, without any calibration around it."""
-        return solver_in(self.pipeline[-1], self.recipe)
-
-
-def solver_in(estimator: Any, recipe: Recipe) -> Any:
-    return estimator.calibrated_classifiers_[0].estimator if recipe.probabilities else estimator
+        return self.estimator.calibrated_classifiers_[0].estimator if self.recipe.probabilities else self.estimator
 
 
 def fit_pipeline(recipe: Recipe, sample: Sample) -> Fit:
     steps, points = fit_preprocessing(recipe, sample)
     recipe = with_defaults(recipe, points, sample.targets)
-    return Fit(Pipeline([("columns", steps), ("model", fit_estimator(recipe, points, sample.targets))]), recipe, points)
+    estimator = fit_estimator(recipe, points, sample.targets)
+    pipeline = Pipeline([("columns", steps), ("model", estimator)])
+
+    def ask(rows: Sample, method: str) -> Any:
+        pieces = blocks(len(rows), points.shape[0])  # a kernel has a value for each row and training row
+        return np.concatenate([getattr(pipeline, method)(rows.frame[block]) for block in pieces])
+
+    return Fit(estimator, recipe, points, ask, pipeline)
 
 
 def fit_estimator(recipe: Recipe, points: Matrix, targets: Vector) -> Any:

@@ -7,9 +7,9 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import accuracy_score, confusion_matrix, mean_absolute_error, r2_score, recall_score
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from kernelglass.core.arrays import Vector, blocks
+from kernelglass.core.arrays import Vector
 from kernelglass.offline.training.dataset import Sample
-from kernelglass.offline.training.fitting import FOLDS, Fit
+from kernelglass.offline.training.fitting import FOLDS
 from kernelglass.offline.training.recipe import Recipe
 
 
@@ -34,16 +34,6 @@ def splits(recipe: Recipe, sample: Sample) -> list[tuple[Vector, Vector]]:
     if recipe.task == "classification":
         kind, most = StratifiedKFold, int(np.unique(sample.targets, return_counts=True)[1].max())
     return list(kind(min(FOLDS, most), shuffle=True, random_state=recipe.seed).split(sample.frame, sample.targets))
-
-
-def held_out_quality(fit: Fit, learned: Sample, held: Sample) -> dict[str, Any]:
-    return quality_of(asked(fit, held, "predict"), fit.recipe, learned, held)
-
-
-def asked(fit: Fit, rows: Sample, method: str) -> Any:
-    """What one of the pipeline's methods gives, in bounded memory."""
-    pieces = blocks(len(rows), fit.points.shape[0])
-    return np.concatenate([getattr(fit.pipeline, method)(rows.frame[block]) for block in pieces])
 
 
 def quality_of(answers: Vector, recipe: Recipe, learned: Sample, held: Sample) -> dict[str, Any]:

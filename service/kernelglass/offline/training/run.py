@@ -6,22 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-from sklearn.pipeline import Pipeline
-
 from kernelglass.errors import InvalidInputError
-from kernelglass.formats.live import model_of
-from kernelglass.model import Model
 from kernelglass.offline.training.checks import check_data, fits_at_once
 from kernelglass.offline.training.dataset import Dataset, Sample
-from kernelglass.offline.training.fitting import answers_of, fit_estimator, fit_pipeline, solver_in, with_defaults
-from kernelglass.offline.training.quality import asked, held_out_quality, hold_out, quality_of
+from kernelglass.offline.training.fitters import Fitter, Trained, fitter_for
+from kernelglass.offline.training.quality import hold_out, quality_of
 from kernelglass.offline.training.recipe import Recipe
-from kernelglass.offline.training.search import Mapper, Progress, on_threads, search
-from kernelglass.offline.training.structured import Compared, compare, joined, kernel_of, rows_of, search_kernels
+from kernelglass.offline.training.search import Mapper, Progress, on_threads
 from kernelglass.offline.training.thresholds import Trial, check_threshold, choose_threshold, trial_of
 from kernelglass.offline.training.trainers import trainer_of
-from kernelglass.publishing import TrainingData
 
 # Warnings of scikit-learn that we turn into errors of our own, or that need no action.
 _EXPECTED_WARNINGS = (
@@ -34,12 +27,8 @@ _EXPECTED_WARNINGS = (
 
 def train_model(
     recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress, elsewhere: Mapper | None = None
-) -> tuple[Model, Pipeline | None]:
-    """The model, with its report in `provenance["training"]`, and the pipeline that it was read from.
-
-    A model of strings, trees or graphs has no pipeline: it is already checked, and holds its rows. A search runs
-    its trials on `jobs` threads, or `elsewhere`.
-    """
+) -> Trained:
+    """The model has its report in `provenance["training"]`. A search runs on `jobs` threads, or `elsewhere`."""
     recipe, sample = replace(recipe, task=dataset.task), dataset.sample
     recipe.check()
     check_data(recipe, dataset)
@@ -54,65 +43,32 @@ def train_model(
     with warnings.catch_warnings():
         for start in _EXPECTED_WARNINGS:
             warnings.filterwarnings("ignore", start)
-        account, mapper = None, elsewhere or on_threads(jobs)
-        if recipe.structure:
-            return _structured(recipe, dataset, learned, held, mapper, progress), None
+        fitter, account = fitter_for(recipe, dataset, progress), None
         if recipe.search:
-            recipe, account = search(recipe, learned, mapper, progress)
-        fit = fit_pipeline(recipe, sample)
-        report = _describe(fit.recipe, dataset) | {"search": account, "held_out": None}
-        if recipe.has_threshold:
-            report |= choose_threshold(recipe, learned, held, partial(_trial, recipe))
-        elif len(held):
-            report["held_out"] = held_out_quality(fit_pipeline(recipe, learned), learned, held)
-        report |= trainer_of(recipe.kind).report(fit.solver, recipe, fit.points, sample.targets)
-    model = model_of(fit.pipeline)
-    features = tuple(replace(feature, unit=dataset.units.get(feature.name)) for feature in model.features)
-    return replace(model, features=features, provenance=model.provenance | {"training": report}), fit.pipeline
+            recipe, account = fitter.search(recipe, learned, elsewhere or on_threads(jobs))
+        fit = fitter.fit(recipe, sample)
+        report = _describe(fit.recipe, dataset)
+        report |= {"search": account} | _tested(fitter, recipe, learned, held)
+        report["parameters"] = fitter.parameters(recipe) | report["parameters"]
+        report |= trainer_of(recipe.kind).report(fit.solver, fit.recipe, fit.points, sample.targets)
+        trained = fitter.trained(fit)
+    provenance = trained.model.provenance | {"training": report}
+    return trained._replace(model=replace(trained.model, provenance=provenance))
 
 
-def _trial(recipe: Recipe, learned: Sample, held: Sample) -> Trial:
-    fit = fit_pipeline(recipe, learned)
-    return trial_of(fit.pipeline, partial(asked, fit, held))
-
-
-def _structured_trial(recipe: Recipe, compared: Compared, sample: Sample, learned: Sample, held: Sample) -> Trial:
-    estimator, recipe, points = _structured_fit(recipe, compared, sample, learned, held)
-    return trial_of(estimator, partial(answers_of, estimator, recipe, points))
-
-
-def _structured_fit(
-    recipe: Recipe, compared: Compared, sample: Sample, learned: Sample, held: Sample
-) -> tuple[Any, Recipe, Any]:
-    """An estimator of the learned rows, its recipe, and the held rows as it takes them."""
-    rows = rows_of(learned, sample)
-    points = compared.between(rows, rows)
-    recipe = with_defaults(recipe, points, learned.targets)
-    return fit_estimator(recipe, points, learned.targets), recipe, compared.between(rows_of(held, sample), rows)
-
-
-def _structured(
-    recipe: Recipe, dataset: Dataset, learned: Sample, held: Sample, mapper: Mapper, progress: Progress
-) -> Model:
-    sample, account, tested = dataset.sample, None, dict[str, Any](held_out=None)
-    if recipe.search:
-        recipe, compared, account = search_kernels(recipe, dataset, learned, mapper, progress)
-    else:
-        compared = compare(recipe, kernel_of(recipe), dataset, progress)
+def _tested(fitter: Fitter, recipe: Recipe, learned: Sample, held: Sample) -> dict[str, Any]:
+    """The report's `held_out`, and its `threshold` if there is one."""
     if recipe.has_threshold:
-        tested = choose_threshold(recipe, learned, held, partial(_structured_trial, recipe, compared, sample))
-    elif len(held):
-        estimator, trial, points = _structured_fit(recipe, compared, sample, learned, held)
-        tested["held_out"] = quality_of(answers_of(estimator, trial, points), trial, learned, held)
-    recipe = with_defaults(recipe, compared.matrix, sample.targets)
-    estimator = fit_estimator(recipe, compared.matrix, sample.targets)
-    report: dict[str, Any] = _describe(recipe, dataset) | {"search": account} | tested
-    # An alphabet is made of training values.
-    options = {name: value for name, value in compared.kernel.options().items() if name not in ("name", "alphabet")}
-    report["parameters"] = {"kernel": recipe.kernel} | options | report["parameters"]
-    report |= trainer_of(recipe.kind).report(solver_in(estimator, recipe), recipe, compared.matrix, sample.targets)
-    model = joined(estimator, compared.kernel, dataset)
-    return replace(model, provenance=model.provenance | {"training": report})
+        return choose_threshold(recipe, learned, held, partial(_trial, fitter, recipe))
+    if not len(held):
+        return {"held_out": None}
+    fit = fitter.fit(recipe, learned)
+    return {"held_out": quality_of(fit.ask(held, "predict"), fit.recipe, learned, held)}
+
+
+def _trial(fitter: Fitter, recipe: Recipe, learned: Sample, held: Sample) -> Trial:
+    fit = fitter.fit(recipe, learned)
+    return trial_of(fit.estimator, partial(fit.ask, held))
 
 
 def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
@@ -129,14 +85,3 @@ def _describe(recipe: Recipe, dataset: Dataset) -> dict[str, Any]:
         "scaled": recipe.scales,
         "parameters": parameters,
     }
-
-
-def training_data(dataset: Dataset) -> TrainingData:
-    """Skipped rows keep their places, so that `training_row` counts the file's rows."""
-    places = dataset.sample.frame.index.to_numpy()
-    targets = None
-    if dataset.target is not None:
-        # No example is matched to a skipped row, so the target that stands in for it is never shown.
-        targets = np.repeat(dataset.sample.targets[:1], len(dataset.file_rows))
-        targets[places] = dataset.sample.targets
-    return TrainingData(dataset.file_rows, dataset.ids, targets, fitted_rows=places)
