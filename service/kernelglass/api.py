@@ -16,7 +16,8 @@ from kernelglass.formats.live import model_of
 from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.publishing.gram import kernel_matrix
-from kernelglass.publishing.meaning import NO_COLUMNS, with_meaning
+from kernelglass.publishing.meaning import with_meaning
+from kernelglass.publishing.structured import structured_model
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
 from kernelglass.service import inference
@@ -112,19 +113,11 @@ def publish(
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
     training = None if data is None else TrainingData(data, ids, targets)
-    if kernel is not None:
-        if recall is not None:
-            raise InvalidInputError("a model of strings, trees or graphs cannot have a hashed index. Leave index= out.")
-        if baseline is not None:
-            raise InvalidInputError("a model of strings, trees or graphs uses no baseline. Leave baseline= out.")
-        if features is not None or codes is not None:
-            raise InvalidInputError(NO_COLUMNS)
-        if training is None:
-            raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
-        return publishing.publish_structured(
-            estimator, kernel, name, folder, training, threshold, positive, class_names
-        )
-    model = with_meaning(model_of(estimator), features, codes, class_names)
+    if kernel is None:
+        model = with_meaning(model_of(estimator), features, codes, class_names)
+    else:
+        model = with_meaning(structured_model(estimator, kernel, data, ids, targets, class_names), features, codes)
+        training = None  # the model holds it
     if baseline is not None:
         model = with_own_baseline(model, baseline)
     return publishing.publish(model, name, folder, training, estimator, recall, threshold=threshold, positive=positive)

@@ -16,13 +16,12 @@ from kernelglass.publishing.attach import attach
 from kernelglass.publishing.baseline import with_default_baseline
 from kernelglass.publishing.coded_data import rows_in_names
 from kernelglass.publishing.hashed import index_report, recall_asked, with_index
-from kernelglass.publishing.live_check import check_against, check_on_matrix
-from kernelglass.publishing.structured import structured_model
+from kernelglass.publishing.live_check import check_against
 from kernelglass.publishing.thresholds import with_threshold
 from kernelglass.publishing.versions import Published, check_name, write_version
 from kernelglass.registry.direct import settings_warnings
 
-__all__ = ["Published", "TrainingData", "check_name", "publish", "publish_structured", "recall_asked", "renumbered"]
+__all__ = ["Published", "TrainingData", "check_name", "publish", "recall_asked", "renumbered"]
 
 
 @dataclass(frozen=True)
@@ -80,22 +79,6 @@ def _columns_left_out(model: Model, data: TrainingData) -> list[str]:
     # A frame's column is stored after all if it was given as the ids or the targets.
     kept = [getattr(column, "name", None) for column in (data.ids, data.targets)]
     return [str(name) for name in (*data.other_columns, *ignored, *unused) if name not in kept]
-
-
-def publish_structured(
-    estimator: Any,
-    kernel: Any,
-    name: str,
-    models: Path,
-    data: TrainingData,
-    threshold: float | None = None,
-    positive: Any = None,
-    class_names: Any = None,
-) -> Published:
-    """For a live estimator that was fitted on this kernel's matrix of all the rows in `data`."""
-    model = structured_model(estimator, kernel, data.instances, data.ids, data.targets, class_names)
-    check_on_matrix(estimator, model)
-    return _write(with_threshold(model, threshold, positive), name, models, None)
 
 
 def _write(model: Model, name: str, models: Path, report: Callable[[str], None] | None) -> Published:

@@ -26,7 +26,7 @@ _MOST_SPARSE_CELLS = 2**27
 
 def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted_rows: Vector | None = None) -> Model:
     """`data` holds instances as in a request. `fitted_rows` are those that the fit saw, if it skipped some."""
-    if model.structured_kernel is not None:
+    if not model.input.has_columns:
         raise InvalidInputError("a model of strings, trees or graphs already has its training data. Give none.")
     if hasattr(data, "toarray") and data.shape[0] * data.shape[1] > _MOST_SPARSE_CELLS:
         raise InvalidInputError(

@@ -32,7 +32,7 @@ def read_ids(ids: Any, count: int) -> Strings | Vector:
 
 def read_targets(model: Model, targets: Any, count: int) -> Vector:
     """Positions in the classes, or the values of a regression."""
-    if model.task in ("novelty", "search"):
+    if not model.task_type.has_target:
         raise InvalidInputError([Fault(None, TARGETS, f"a {model.task} model has none. Leave them out.")])
     if not model.classes:
         return np.array(_read_each(targets, TARGETS, count, _finite_number))

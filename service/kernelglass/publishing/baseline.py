@@ -29,7 +29,7 @@ _WORK_FOR_TRIALS = 2 * 10**9  # a second or two
 
 
 def _takes_baseline(model: Model) -> bool:
-    return FAMILIES[model.kind].takes_baseline and model.structured_kernel is None
+    return FAMILIES[model.kind].takes_baseline and model.input.has_columns
 
 
 def with_own_baseline(model: Model, instances: Any, locate: Callable[[list[Fault]], list[Fault]] = list) -> Model:

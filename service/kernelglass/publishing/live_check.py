@@ -19,6 +19,7 @@ from kernelglass.inputs.schema import Feature
 from kernelglass.model import Model
 from kernelglass.model.answering import evaluate
 from kernelglass.model.estimator import Outcome
+from kernelglass.model.input import StructureInput
 from kernelglass.model.structures import Structures
 from kernelglass.publishing.odd_values import markers_of, odd_values, unknown_category
 
@@ -31,6 +32,9 @@ _MOST_ODD_VALUES = 60
 
 def check_against(estimator: Any, model: Model, data: Any = None) -> None:
     """On instances between the known ones too, since a training row is its own nearest neighbour whatever we do."""
+    if not model.input.has_columns:
+        _check_on_matrix(estimator, model)
+        return
     random = np.random.default_rng(0)
     samples = [_made_up(model, random)]
     if data is not None:
@@ -46,8 +50,8 @@ def check_against(estimator: Any, model: Model, data: Any = None) -> None:
         _try_odd_value(estimator, model, answered[0][:_ODD_ROWS], *trials[trial])
 
 
-def check_on_matrix(estimator: Any, model: Model) -> None:
-    """For a model of strings, trees or graphs, on some of its training rows."""
+def _check_on_matrix(estimator: Any, model: Model) -> None:
+    """No string, tree or graph can be made up, so this takes some of the training rows."""
     assert model.training is not None
     texts = model.training.texts
     chosen = np.random.default_rng(0).permutation(len(texts))[:_MATRIX_ROWS].tolist()
@@ -72,7 +76,7 @@ def _try_odd_value(estimator: Any, model: Model, ordinary: list[list[Any]], colu
 def _finest_answers(estimator: Any, model: Model, rows: list[list[Any]]) -> np.ndarray | None:
     """None if the estimator does not take these rows."""
     methods = (name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))
-    method = "kneighbors" if model.task == "search" else next(methods)
+    method = "kneighbors" if model.task_type.answers_with_rows else next(methods)
     try:
         return _ask(estimator, method, model, rows)
     except UnsupportedModelError:
@@ -125,8 +129,8 @@ def _answerable(model: Model, rows: list[list[Any]]) -> list[list[Any]]:
 
 def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
     """The rows in the container that the estimator expects, with floats as the float64 that the service computes in."""
-    if model.structured_kernel is not None:
-        return _matrix_rows(model, model.checker.read(rows).texts)
+    if isinstance(model.input, StructureInput):
+        return _matrix_rows(model.input, model.kind, model.checker.read(rows).texts)
     cells = [[float(cell) if isinstance(cell, np.floating) else cell for cell in row] for row in rows]
     cells = [list(map(_as_coded, model.features, row)) for row in cells]
     categories = [feature.codes or feature.categories for feature in model.features]
@@ -156,12 +160,10 @@ def _as_coded(feature: Feature, cell: Any) -> Any:
     return np.nan if plain(cell) is None else feature.codes[feature.categories.index(cell)]
 
 
-def _matrix_rows(model: Model, items: list[Any]) -> np.ndarray:
+def _matrix_rows(taken: StructureInput, kind: str, items: list[Any]) -> np.ndarray:
     """Their kernel values with all the training rows, or their distances from them."""
-    assert model.training is not None
-    assert model.structured_kernel is not None
-    index = Structures(model.structured_kernel, model.training.texts).index
-    return index.values(items) if model.kind == "svm" else index.distances(items)
+    index = Structures(taken.kernel, taken.training.texts).index
+    return index.values(items) if kind == "svm" else index.distances(items)
 
 
 def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
@@ -169,8 +171,8 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
     ours = evaluate(model, batch)
     tolerance = 1e-4 if model.precision > 1e-10 else 1e-6
     wanted = {"predict": ours.answers, "decision_function": ours.scores, "predict_proba": ours.probabilities}
-    if model.task == "search":
-        _compare_distances(estimator, model, rows, np.asarray(ours.distances), tolerance)
+    if ours.distances is not None:
+        _compare_distances(estimator, model, rows, ours.distances, tolerance)
         return
     by_pair = len(model.classes) > 2 and model.rule is None and _scores_by_pair(estimator)
     for method, numbers in wanted.items():

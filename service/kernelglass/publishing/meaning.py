@@ -22,15 +22,15 @@ from kernelglass.inputs.steps.text import CountTerms
 from kernelglass.inputs.strings import Strings
 from kernelglass.model import MIXED, Model
 
-NO_COLUMNS = "a model of strings, trees or graphs has no columns to name or code. Leave the features and codes out."
+_NO_COLUMNS = "a model of strings, trees or graphs has no columns to name or code. Leave the features and codes out."
 _NUMBERED = re.compile(r"(?<![^*])x\d+(?![^=*^ ])")  # x3 in "x3", "x3=1", "x0*x3" and "x3 is missing"
 _ROUNDING = 1e-4  # of a code that has been through a scaler and back
 
 
 def with_meaning(model: Model, features: Any = None, codes: Any = None, class_names: Any = None) -> Model:
     """The model answers as before, to names in place of codes, and with them."""
-    if model.structured_kernel is not None and (features is not None or codes is not None):
-        raise InvalidInputError(NO_COLUMNS)
+    if not model.input.has_columns and (features is not None or codes is not None):
+        raise InvalidInputError(_NO_COLUMNS)
     if features is not None:
         model = _with_feature_names(model, _checked_names(features))
     if codes is not None:

@@ -33,6 +33,8 @@ def structured_model(
     estimator: Any, kernel: Any, data: Any, ids: Any = None, targets: Any = None, class_names: Any = None
 ) -> Model:
     """Refuses unless the kernel, on these rows, reproduces the fit."""
+    if data is None:
+        raise InvalidInputError("a kernel needs the strings, trees or graphs of the fit. Give data= too.")
     bare, fits = precomputed_model_of(estimator)
     bare = with_meaning(bare, class_names=class_names)
     examples = read_examples(kernel, data)
