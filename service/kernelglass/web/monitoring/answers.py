@@ -105,13 +105,15 @@ def _usual_values(model: Model) -> Vector:
     """A regression's answers for some rows that it knows."""
     if (training := model.training) is not None and training.targets is not None:
         return training.targets
-    if model.structured_kernel is None and training is not None:
+    if not model.input.has_columns:
+        return np.zeros(0)
+    if training is not None:
         rows = np.linspace(0, len(training.values) - 1, _ROWS_FOR_A_SCALE).astype(np.intp)
         try:
             return evaluate(model, training.batch(rows, model.features), details=False).answers
         except InvalidInputError:
             return np.zeros(0)
-    if model.structured_kernel is not None or not model.sample[0].shape[0]:
+    if not model.sample[0].shape[0]:
         return np.zeros(0)
     values = model.members[0].estimator.evaluate(model.sample[0], details=False).answers
     return values if model.target is None else model.target.way_back(values)[-1]
