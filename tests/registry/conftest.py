@@ -1,22 +1,31 @@
+import pickle
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 
 from kernelglass.core.settings import Settings
-from kernelglass.registry import Registry, watch
+from kernelglass.errors import KernelglassError
+from kernelglass.registry import Registry
 from kernelglass.registry.compiling import child, compiler
-from kernelglass.registry.shared import Shared
+from kernelglass.registry.compiling.cache import Cache
+from kernelglass.registry.watcher import POLL_SECONDS, Watcher
 
 
 class InProcessChild:
     """Does the compiling process's work without the second that an interpreter takes to start."""
 
+    busy_seconds = 0
+
     def __init__(self, cache, limits):
         self.cache, self.memory_bytes = cache, limits[1]
 
-    def compile(self, source, is_wanted):
-        return child._answer({"path": str(source.path), "stamp": source.stamp}, self.cache, self.memory_bytes)
+    def send(self, source):
+        self.source = source
+
+    def receive(self):
+        return child.outcome_of(self.source.path, self.source.stamp, self.cache, self.memory_bytes)
 
     def close(self):
         pass
@@ -33,15 +42,12 @@ def new_registry(tmp_path, models, monkeypatch, request):
     """Makes registries. They compile in a real child process only if the test also asks for `children`."""
     if "children" not in request.fixturenames:
         monkeypatch.setattr(compiler, "_Child", InProcessChild)
-    monkeypatch.setattr(watch, "_BUSY_SECONDS", 0.01)
-    monkeypatch.setattr(watch, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(watch, "SWEEP_SECONDS", 0.05)
-    made, shared = [], Shared()
+    made = []
 
-    def make(start=False, clock=None, **options):
-        """Those that are started or given a clock are workers of one server."""
+    def make(start=False, clock=time.monotonic, **options):
+        """One that is started has a real watcher process."""
         settings = Settings(**{"models": models, "cache_dir": tmp_path / "cache"} | options)
-        made.append(Registry(settings, shared if start or clock else None, clock or time.monotonic))
+        made.append(Registry(settings, clock))
         if start:
             made[-1].start()
         return made[-1]
@@ -49,6 +55,47 @@ def new_registry(tmp_path, models, monkeypatch, request):
     yield make
     for registry in made:
         registry.stop()
+
+
+class SteppedWatcher(Watcher):
+    """A server's watcher, on a clock that the test moves."""
+
+    def __init__(self, settings, memory=None, now=1000.0):
+        self.now = now
+        super().__init__(settings, Cache.for_registry(settings.models, settings.cache_dir), lambda: self.now, memory)
+
+    def run(self, seconds):
+        """How many of its steps had anything to do."""
+        active = 0
+        for _ in range(round(seconds / POLL_SECONDS)):
+            self.now += POLL_SECONDS
+            active += self.step([])
+        return active
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            self.run(POLL_SECONDS)
+            with suppress(KernelglassError):
+                if result := condition():
+                    return result
+        pytest.fail("it never happened")
+
+
+@pytest.fixture
+def new_watcher(tmp_path, models, new_registry):
+    made = []
+
+    def make(after=None, **options):
+        """With `after`, it replaces that one as if it had died."""
+        settings = Settings(**{"models": models, "cache_dir": tmp_path / "cache"} | options)
+        inherited = (pickle.loads(pickle.dumps(after.memory)), after.now) if after else ()
+        made.append(SteppedWatcher(settings, *inherited))
+        return made[-1]
+
+    yield make
+    for watcher in made:
+        watcher.stop()
 
 
 @pytest.fixture

@@ -8,11 +8,16 @@ import numpy as np
 import pytest
 
 from kernelglass.errors import ModelFailedError, NotReadyError
-from kernelglass.registry.compiling import child
+from kernelglass.registry.compiling import child, compiler
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.identity import ChangedError, stamp_of
 from kernelglass.service import inference
 from tests.registry.folders import errors, eventually, model_bytes, put
+
+
+def endless(path):
+    with path.open("wb") as file:
+        file.truncate(2**38)  # all holes, but minutes to hash
 
 
 def test_one_child_serves_a_cold_cache_and_a_warm_one_needs_none(models, new_registry, children, tmp_path):
@@ -64,9 +69,9 @@ def test_a_damaged_cache_is_rebuilt(models, new_registry, tmp_path, pattern):
 def test_a_mapped_array_that_is_written_to_is_never_used(models, new_registry, tmp_path):
     put(models / "a.joblib", model_bytes(large=True))
     registry = new_registry()
-    snapshot = registry.refresh()
+    registry.refresh()
     largest = max(tmp_path.glob("cache/*/entries/*/*.npy"), key=lambda file: file.stat().st_size)
-    sound, under_way = np.load(largest), snapshot.resolve("a", None)
+    sound, under_way = np.load(largest), registry.resolve("a", None)
     instance = inference.card(under_way)["example"]
     with largest.open("r+b") as file:
         file.seek(4096)
@@ -74,9 +79,7 @@ def test_a_mapped_array_that_is_written_to_is_never_used(models, new_registry, t
     with pytest.raises(NotReadyError):
         inference.predict(under_way, instance, None)
     largest.write_bytes(b"")
-    with pytest.raises(NotReadyError):
-        snapshot.resolve("a", None)
-    registry.refresh().resolve("a", None).model.warm_up()
+    assert inference.predict(registry.resolve("a"), instance, None)["predictions"]
     np.testing.assert_array_equal(np.load(largest), sound)
 
 
@@ -84,28 +87,41 @@ def test_deleting_the_cache_interrupts_nothing(models, new_registry, tmp_path):
     first = put(models / "a.joblib", model_bytes(large=True))
     registry = new_registry()
     registry.refresh()
-    shutil.rmtree(tmp_path / "cache")
-    registry.snapshot.resolve("a", None).model.warm_up()
+    for _ in "before it was first asked for", "after":
+        shutil.rmtree(tmp_path / "cache")
+        registry.resolve("a", None).model.warm_up()
     second = put(models / "b.joblib")
     assert [registry.refresh().resolve(name, None).digest for name in "ab"] == [first, second]
 
 
-def test_an_unusable_cache_is_reported_and_tried_again(models, new_registry, tmp_path):
+def test_an_unusable_cache_is_reported_and_tried_again(models, new_watcher, tmp_path):
     put(models / "a.joblib")
     put(tmp_path / "cache", b"a file in the way")
-    registry = new_registry(start=True)
-    assert "KERNELGLASS_CACHE_DIR" in eventually(lambda: errors(registry))
-    assert str(tmp_path) not in errors(registry)
+    watcher = new_watcher()
+    assert "KERNELGLASS_CACHE_DIR" in watcher.until(lambda: errors(watcher))
+    assert str(tmp_path) not in errors(watcher)
     (tmp_path / "cache").unlink()
-    eventually(lambda: registry.snapshot.ready)
+    watcher.until(lambda: watcher.snapshot.ready)
 
 
-def test_a_killed_child_is_reported_and_tried_again(models, new_registry, children):
-    put(models / "a.joblib")
-    registry = new_registry(start=True)
-    eventually(lambda: children)[0].send_signal(signal.SIGKILL)
-    eventually(lambda: "killed by signal 9" in errors(registry))
-    eventually(lambda: registry.snapshot.ready and not errors(registry))
+def test_a_killed_child_is_reported_and_tried_again(models, new_watcher, children):
+    endless(models / "a.joblib")
+    watcher = new_watcher()
+    watcher.until(lambda: children)[0].send_signal(signal.SIGKILL)
+    watcher.until(lambda: "killed by signal 9" in errors(watcher))
+    watcher.until(lambda: len(children) == 2)
+
+
+def test_slow_files_hold_up_no_quick_one(models, new_watcher, children, monkeypatch):
+    monkeypatch.setattr(compiler, "_HOLD_UP_SECONDS", 0.1)
+    monkeypatch.setattr(compiler, "_SECOND_CHILD_SECONDS", 0.1)
+    endless(models / "a.joblib")
+    endless(models / "b.joblib")
+    put(models / "c.joblib")
+    watcher = new_watcher()
+    watcher.until(lambda: watcher.snapshot.choose("c"))
+    assert [model.default.state for model in watcher.snapshot.models.values()] == ["loading", "loading", "ready"]
+    assert sum(each.poll() is None for each in children) <= 2
 
 
 def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_registry, children):
@@ -116,8 +132,7 @@ def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_regi
 
 
 def test_a_file_past_the_time_limit_holds_up_no_other(models, new_registry, children):
-    with (models / "a.joblib").open("wb") as file:
-        file.truncate(2**38)  # all holes, but minutes to hash
+    endless(models / "a.joblib")
     put(models / "b.joblib")
     registry = new_registry(compile_seconds=1)
     assert registry.refresh().resolve("b", None).version == 1
@@ -135,7 +150,10 @@ def test_registries_that_share_a_cache_sweep_only_their_own(models, new_registry
 
     (models / "a.joblib").unlink()
     new_registry().refresh()
-    assert not list(tmp_path.glob("cache/*/entries/*"))
+    (entry,) = tmp_path.glob("cache/*/entries/*")  # a running server may still use it
+    os.utime(entry, (0, 0))
+    new_registry().refresh()
+    assert not entry.exists()
     assert (tmp_path / "cache/unrelated/file").exists()
 
 

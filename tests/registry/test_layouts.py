@@ -31,48 +31,55 @@ def test_every_layout_gets_the_same_identity_served_or_opened(models, new_regist
     put(models / "credit.toml", b'description = "Loans"\nredact = ["x1"]')
     before = sorted(models.rglob("*"))
 
-    snapshot = new_registry().refresh()
+    registry = new_registry().refresh()
 
-    assert snapshot.ready
-    assert snapshot.names == ["churn", "credit", "plain", "v1.2"]
+    assert registry.ready
+    assert registry.snapshot.names == ["churn", "credit", "plain", "v1.2"]
     for path, (name, version) in expected.items():
         settings = ModelSettings(description="Loans", redact=("x1",)) if name == "credit" else ModelSettings()
-        for found in snapshot.resolve(name, version), open_path(models / path):
+        for found in registry.resolve(name, version), open_path(models / path):
             assert (found.name, found.version, found.digest, found.settings) == (name, version, digests[path], settings)
-    assert snapshot.resolve("credit", None).version == open_path(models / "credit").version == 10
+    assert registry.resolve("credit", None).version == open_path(models / "credit").version == 10
     assert open_path(models / "credit/2").digest == digests["credit/2/model.joblib"]
-    assert [entry["state"] for entry in snapshot.listing()[1]["versions"]] == ["ready", "ready", "failed"]
+    assert [entry["state"] for entry in registry.listing()[1]["versions"]] == ["ready", "ready", "failed"]
     assert sorted(models.rglob("*")) == before
 
     with pytest.raises(ModelFailedError, match="credit/12") as failure:
-        snapshot.resolve("credit", 12)
+        registry.resolve("credit", 12)
     assert str(models.parent) not in str(failure.value)
     with pytest.raises(ModelFileError):
         open_path(models / "credit/12")
     with pytest.raises(VersionNotFoundError, match="2, 10, 12"):
-        snapshot.resolve("credit", 3)
+        registry.resolve("credit", 3)
     with pytest.raises(ModelNotFoundError, match='"churn", "credit"'):
-        snapshot.resolve("chrun", None)
+        registry.resolve("chrun", None)
     with pytest.raises(InvalidInputError, match='"churn", "credit"'):
-        snapshot.resolve(None, None)
+        registry.resolve(None, None)
 
 
 @pytest.mark.parametrize(
-    "paths", [("a.joblib", "a.pkl"), ("a.joblib", "a/1/model.joblib"), ("a/01/model.joblib", "a/1/model.joblib")]
+    "paths",
+    [
+        ("a.joblib", "a.pkl"),
+        ("a.joblib", "a.sav"),
+        ("a.p", "a/1/model.pkl"),
+        ("a.joblib", "a/1/model.joblib"),
+        ("a/01/model.joblib", "a/1/model.joblib"),
+    ],
 )
 def test_two_claims_to_one_version_are_reported(models, new_registry, paths):
     for path in paths:
         put(models / path)
-    snapshot = new_registry().refresh()
-    assert not snapshot.ready
+    registry = new_registry().refresh()
+    assert not registry.ready
     with pytest.raises(ModelFailedError, match="claim the same name and version"):
-        snapshot.resolve(None, None)
+        registry.resolve(None, None)
 
 
 def test_before_the_first_look_and_without_a_folder(models, new_registry):
     registry = new_registry(models=models / "absent")
     with pytest.raises(NotReadyError):
-        registry.snapshot.resolve("a", None)
+        registry.resolve("a", None)
     with pytest.raises(ModelNotFoundError, match="folder cannot be read"):
         registry.refresh().resolve("a", None)
     with pytest.raises(ModelNotFoundError, match="does not exist"):

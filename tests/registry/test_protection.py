@@ -17,9 +17,9 @@ import kernelglass
 from kernelglass.cli import main
 from kernelglass.registry import ModelSettings, open_path
 from kernelglass.registry.feature_names import fitted_to
-from kernelglass.registry.shared import SharedRecord
+from kernelglass.registry.outline import Outline
 from kernelglass.service import inference
-from tests.registry.folders import eventually, put
+from tests.registry.folders import put
 
 STRICT = b'explain = false\nredact = ["x0", "x1"]'
 ROWS = np.random.default_rng(0).uniform(1000, 2000, (20, 2)).round(3)
@@ -64,7 +64,7 @@ def saved(*columns):
         (b'description = "half written"', (True, set())),
     ],
 )
-def test_loosening_waits_ten_seconds_in_every_worker_alike(models, new_worker, clock, caplog, tmp_path, content, after):
+def test_loosening_waits_ten_seconds(models, new_worker, clock, caplog, tmp_path, content, after):
     first = new_worker()
     hiding(first)
     (models / "a.toml").unlink() if content is None else put(models / "a.toml", content)
@@ -73,12 +73,11 @@ def test_loosening_waits_ten_seconds_in_every_worker_alike(models, new_worker, c
     assert "stays hidden" in warnings_of(first)
     clock.now = 109.9
     shutil.rmtree(tmp_path / "cache")
-    replacement = new_worker()
-    assert hiding(replacement) == hiding(first) == (False, {"x0", "x1"})
+    assert hiding(first) == (False, {"x0", "x1"})
     assert "now hides less" not in caplog.text
     clock.now = 110
-    assert hiding(replacement) == hiding(first) == after
-    assert caplog.text.count("now hides less") == 2
+    assert hiding(first) == after
+    assert caplog.text.count("now hides less") == 1
     assert not warnings_of(first)
 
 
@@ -88,9 +87,9 @@ def test_an_empty_or_refused_file_never_loosens(models, new_worker, clock, caplo
     hiding(worker)
     put(models / "a.toml", content)
     for clock.now in 1, 1000, 2000:
-        for explain, redact in hiding(worker), hiding(new_worker()):
-            assert not explain
-            assert redact == {"*"} or redact >= {"x0", "x1"}
+        explain, redact = hiding(worker)
+        assert not explain
+        assert redact == {"*"} or redact >= {"x0", "x1"}
     assert "a.toml" in caplog.text
 
 
@@ -100,11 +99,10 @@ def test_a_file_of_no_bytes_keeps_every_setting_and_one_of_comments_does_not(mod
     worker = new_worker()
     worker.refresh()
     put(models / "a.toml", b"")
-    for each in worker, new_worker():
-        served = each.refresh().resolve("a")
-        assert served.version == 1
-        assert (served.settings.immutable, served.settings.counterfactual) == (("x0",), {"margin": 0.1})
-        assert "last settings stay in force" in warnings_of(each)
+    served = worker.refresh().resolve("a")
+    assert served.version == 1
+    assert (served.settings.immutable, served.settings.counterfactual) == (("x0",), {"margin": 0.1})
+    assert "last settings stay in force" in warnings_of(worker)
     assert "last settings stay in force" in caplog.text
     put(models / "a.toml", b"# default_version = 1\n")
     assert worker.refresh().resolve("a").version == 2
@@ -126,28 +124,35 @@ def test_a_model_that_is_copied_back_before_its_settings_is_still_hidden(models,
     hiding(worker)
     for path in list(models.iterdir()):
         path.unlink()
-    assert not worker.refresh().names
+    assert not worker.refresh().snapshot.names
     put(models / "a.joblib")
     assert hiding(worker) == (False, {"x0", "x1"})
 
 
-def test_a_replaced_worker_serves_without_the_folder(models, new_worker, new_registry, tmp_path):
-    first = new_worker()
-    digest = first.refresh().resolve("a").digest
-    first.stop()
+def test_a_new_watcher_goes_on_with_the_wait_of_a_dead_one(models, new_watcher):
+    put(models / "a.joblib")
+    put(models / "a.toml", STRICT)
+    first = new_watcher()
+    first.until(lambda: first.snapshot.ready)
+    (models / "a.toml").unlink()
+    first.run(5)
+    second = new_watcher(after=first)
+    second.run(5)
+    assert not second.snapshot.choose("a").settings.explain
+    second.run(1)
+    assert second.snapshot.choose("a").settings.explain
+
+
+def test_a_new_watcher_serves_without_the_folder(models, new_watcher, tmp_path):
+    digest = put(models / "a.joblib")
+    put(models / "a.toml", STRICT)
+    first = new_watcher()
+    first.until(lambda: first.snapshot.ready)
     models.rename(tmp_path / "away")
-    for _ in range(2):
-        replacement = new_registry(start=True)
-        served = eventually(lambda: replacement.snapshot.resolve("a"))  # noqa: B023
-        assert (served.digest, served.settings.explain) == (digest, False)
-        replacement.stop()
-
-
-def test_a_half_written_shared_record_is_read_from_its_other_copy():
-    record = SharedRecord()
-    record.write({"a": 1})
-    record._memory[10], record._last_whole = 0, b"{}"
-    assert record.read() == {"a": 1}
+    second = new_watcher(after=first)
+    second.run(60)
+    choice = second.snapshot.choose("a")
+    assert (choice.digest, choice.settings.explain) == (digest, False)
 
 
 @pytest.mark.parametrize("spelling", ["Net_Income", " net_income ", "NET INCOME"])
@@ -169,8 +174,7 @@ def test_settings_follow_a_feature_into_another_spelling(models, new_registry, s
 def test_an_alias_names_its_feature_and_a_name_that_may_mean_two_hides_both(models):
     put(models / "a.joblib")
     model = open_path(models / "a.joblib").model
-    features = [replace(feature, alias=alias) for feature, alias in zip(model.features, ("x1", "pay"), strict=True)]
-    aliased = SimpleNamespace(features=features, feature_names=model.feature_names)
+    aliased = replace(Outline.of(model, "any"), aliases=("x1", "pay"))
     assert fitted_to(aliased, ModelSettings(redact=("Pay",))).redact == ("x1",)
     assert set(fitted_to(aliased, ModelSettings(redact=("x1",))).redact) == {"x0", "x1"}
 

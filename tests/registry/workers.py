@@ -1,22 +1,40 @@
 """Talk to one chosen worker of a real server."""
 
 import os
-import re
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import requests
 
 
-def worker_ids(server, count):
-    """The workers' process ids, which they give when they first log a model."""
+def _processes():
+    """The id, the parent's id and the command line of each that runs."""
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            state, parent = (folder / "stat").read_text().rpartition(")")[2].split()[:2]
+            if state != "Z":
+                yield int(folder.name), int(parent), (folder / "cmdline").read_bytes().decode(errors="replace")
 
-    def logged():
-        found = sorted({int(pid) for pid in re.findall(r"\[(\d+)\] \w+ Version \d+ of model", server.log)})
+
+def worker_ids(server, count):
+    """The process ids of the live workers, once there are that many."""
+
+    def started():
+        found = sorted(pid for pid, parent, _ in _processes() if parent == server.process.pid)
         return len(found) >= count and found
 
-    return server.wait_for(logged)
+    return server.wait_for(started)
+
+
+def watcher_ids(models):
+    return [pid for pid, _, command in _processes() if "watcher_process" in command and f"\0{models}\0" in command]
+
+
+def watcher_id(models):
+    (pid,) = watcher_ids(models)
+    return pid
 
 
 @contextmanager

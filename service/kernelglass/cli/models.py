@@ -1,12 +1,16 @@
 """`kernelglass models`."""
 
 import logging
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from kernelglass.cli.flags import setting_flags, settings_from
 from kernelglass.cli.render.text import printable, tell
+
+if TYPE_CHECKING:
+    from kernelglass.model import Model
+    from kernelglass.registry import Snapshot
 
 
 @click.command()
@@ -15,31 +19,25 @@ def models(demo: bool, **flags: str | None) -> None:
     """List the models in a folder. Exits non-zero if a version is broken."""
     settings = settings_from(flags, demo)
     from kernelglass.registry import Registry
-    from kernelglass.registry.scan import VersionKey
-    from kernelglass.service.inference import Inference
+    from kernelglass.registry.watcher_link import snapshots_of_servers
 
     logging.getLogger("kernelglass").addHandler(logging.NullHandler())  # what it would log is told below
-    registry = Registry(settings)
-    registry.refresh()
-    inference = Inference(registry, settings)
-    waits = registry.waits_of_servers()
+    registry = Registry(settings).refresh()
+    servers = snapshots_of_servers(settings)
     rows, faults, warnings = [], [], []
-    for model in inference.listing()["models"]:
-        name = model["name"]
-        for entry in model["versions"]:
-            version, state = entry["version"], entry["state"]
-            facts = _facts(inference.card(inference.resolve(name, version))) if state == "ready" else []
-            is_default = version == model["default_version"] and len(model["versions"]) > 1
-            if reason := entry.get("waiting"):
-                state = "waiting"
-                warnings.append(f"{name}, version {version} is waiting: {reason}")
-            elif reason := waits.get(VersionKey(name, version)):
-                state = "waiting"
-                warnings.append(f"{name}, version {version} is waiting on a running server: {reason}")
-            rows.append([name, f"{version} (default)" if is_default else str(version), state, *facts])
-            warnings += [f"{name}, version {version}: {note}" for note in entry.get("warnings", ())]
-            if "error" in entry:
-                faults.append(f"{name}, version {version}: {entry['error']}")
+    for name, model in sorted(registry.snapshot.models.items()):
+        for number, version in sorted(model.versions.items()):
+            subject = f"{name}, version {number}"
+            waits = [f"{subject} is waiting: {version.waiting}"] if version.waiting else []
+            if not waits and (reason := _wait_on(servers, name, number)):
+                waits = [f"{subject} is waiting on a running server: {reason}"]
+            is_default = number == model.default_version and len(model.versions) > 1
+            facts = _facts(registry.resolve(name, number).model) if version.digest else []
+            label = f"{number} (default)" if is_default else str(number)
+            rows.append([name, label, "waiting" if waits else version.state, *facts])
+            warnings += waits + [f"{subject}: {note}" for note in model.notes + version.notes]
+            if version.error:
+                faults.append(f"{subject}: {version.error}")
     if rows:
         _print_table(rows)
     else:
@@ -49,8 +47,14 @@ def models(demo: bool, **flags: str | None) -> None:
         raise SystemExit(1)
 
 
-def _facts(card: dict[str, Any]) -> list[str]:
-    return [card["kind"], card["task"], str(len(card["features"]))]
+def _wait_on(servers: list["Snapshot"], name: str, number: int) -> str | None:
+    """Only a running server has seen the files change."""
+    versions = [server.models[name].versions.get(number) for server in servers if name in server.models]
+    return next((version.waiting for version in versions if version and version.waiting), None)
+
+
+def _facts(model: "Model") -> list[str]:
+    return [model.kind, model.task, str(len(model.features))]
 
 
 def _print_table(rows: list[list[str]]) -> None:

@@ -11,7 +11,7 @@ from kernelglass.errors import ModelFileError
 from kernelglass.formats import mlflow, mlserver
 from kernelglass.formats.compression import open_decompressed
 from kernelglass.formats.contents import as_file_errors, content_of, content_of_piece, holds_estimator, is_libsvm_file
-from kernelglass.formats.file_names import model_name, model_name_of
+from kernelglass.formats.file_names import model_name_of
 from kernelglass.formats.layout import at_most_one, is_mlflow, is_native, own_files, strays_of
 from kernelglass.formats.libsvm import read_libsvm
 from kernelglass.formats.libsvm.ranges import RANGE_ENDING
@@ -93,16 +93,14 @@ def files_read(path: Path) -> list[Path]:
 
 
 def _without_rivals(path: Path) -> list[Path]:
-    """Its own files, less those with a second estimator that give way to the model's own."""
+    """Its own files, without an estimator under an ending that is no model's, such as model.orig beside model.pkl."""
     files = own_files(path)
     if len(files) == 1 or not path.is_dir() or is_mlflow(path) or is_native(path):
         return files
-    # An estimator in a file with a model's ending comes first, then one with a shared ending or none.
-    for is_ranked in (lambda file: model_name(file.name)), model_name_of:
-        lesser = [file for file in files if not is_ranked(file) and file.suffix != RANGE_ENDING]
-        rivals = [file for file in lesser if holds_estimator(file)]
-        if rivals and any(holds_estimator(file) for file in files if is_ranked(file)):
-            return [file for file in files if file not in rivals]
+    others = [file for file in files if not model_name_of(file) and file.suffix != RANGE_ENDING]
+    rivals = [file for file in others if holds_estimator(file)]
+    if rivals and any(holds_estimator(file) for file in files if model_name_of(file)):
+        return [file for file in files if file not in rivals]
     return files
 
 

@@ -10,7 +10,7 @@ from kernelglass.formats.compression import open_decompressed
 from kernelglass.formats.sklearn.opaque import BOOSTED, NETWORK, why_opaque
 
 MODEL_ENDINGS = (".joblib", ".pkl", ".pickle", ".skops", ".libsvm", ".model")
-# Other programs use these too (.sav is SPSS's), so such a file must begin like a pickle, and gives way to the above.
+# Other programs use these too (.sav is SPSS's), so such a file must begin like a pickle.
 SHARED_ENDINGS = (".sav", ".p")
 ARRAY_ENDINGS = (".npy", ".npz")
 _COMPRESSION_ENDINGS = ("", ".gz", ".gzip", ".z", ".zlib", ".bz2", ".xz", ".lzma", ".lz4", ".zst")
@@ -41,7 +41,7 @@ def is_version_folder(path: Path) -> bool:
     return version_number(path.name) is not None
 
 
-@lru_cache(maxsize=8192)  # the registry asks about each of its files twice a second
+@lru_cache(maxsize=8192)  # the registry asks about each of its files at every look
 def _without(endings: tuple[str, ...], file_name: str) -> str | None:
     for ending in (model + compression for model in endings for compression in _COMPRESSION_ENDINGS):
         if file_name.lower().endswith(ending) and not file_name.startswith("."):
@@ -79,7 +79,7 @@ def is_pickle(path: Path) -> bool:
 
 @lru_cache(maxsize=8192)
 def _begins_as_pickle(path: Path, *version: int) -> bool:
-    """Remembered for each `version` of the file, as the registry asks twice a second."""
+    """Remembered for each `version` of the file, as the registry asks at every look."""
     try:
         with open_decompressed(path, to_the_end=False) as stream:
             return bool(_PICKLE.match(stream.read(32)))

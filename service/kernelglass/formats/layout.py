@@ -22,7 +22,7 @@ from kernelglass.formats.strays.step_files import names_a_step
 
 
 def _file_names(folder: Path) -> list[str]:
-    """Names rather than paths, which are slow to make: the registry lists every folder twice a second."""
+    """Names rather than paths, which are slow to make."""
     with os.scandir(folder) as entries:
         return sorted(entry.name for entry in entries if not entry.name.startswith(".") and not os.path.isdir(entry))
 
@@ -59,13 +59,6 @@ def is_named_as_piece(file: Path) -> bool:
 def holds_only_pieces(folder: Path) -> bool:
     files = filter(model_name_of, _files(folder))
     return all(map(is_named_as_piece, files)) and not (is_mlflow(folder) or is_native(folder))
-
-
-def gives_way(path: Path) -> bool:
-    """Whether a file or folder counts as a model only by a shared ending, or by none."""
-    if not path.is_dir():
-        return not model_name(path.name)
-    return not (_files_with_model_endings(path) or is_mlflow(path) or is_native(path))
 
 
 def deciding_files(path: Path) -> list[Path]:

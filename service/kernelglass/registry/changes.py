@@ -23,15 +23,20 @@ def log_changes(before: Snapshot, after: Snapshot) -> None:
             logger.warning('Model "%s" now hides less: explain = %s, redact = %s.', name, *now)
         for number, found in model.versions.items():
             _log_version(f'Version {number} of model "{name}"', earlier.versions.get(number, VersionState()), found)
+        if name not in before.models:
+            logger.info('The default of model "%s" is version %d.', name, model.default_version)
+        elif model.default_version != earlier.default_version:
+            change = name, earlier.default_version, model.default_version
+            logger.info('The default of model "%s" changed from version %d to version %d.', *change)
 
 
 def _log_version(subject: str, earlier: VersionState, found: VersionState) -> None:
-    if (found.compiled, found.error) != (earlier.compiled, earlier.error):
+    if (found.digest, found.error) != (earlier.digest, earlier.error):
         if found.error:
-            verdict = "keeps serving as it was" if found.compiled else "failed to load"
+            verdict = "keeps serving as it was" if found.digest else "failed to load"
             logger.warning("%s %s. %s", subject, verdict, found.error)
-        elif found.compiled:
-            logger.info("%s is ready (%s).", subject, found.compiled.digest)
+        elif found.digest:
+            logger.info("%s is ready (%s).", subject, found.digest)
     if found.waiting and found.waiting != earlier.waiting:
         logger.warning("%s is waiting: %s", subject, found.waiting)
     for note in sorted({*found.notes} - {*earlier.notes}):

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Literal
 
 from kernelglass.inputs.notes import quoted
-from kernelglass.model import Model
-from kernelglass.registry.feature_names import fitted_to, likely_feature, meant_by
+from kernelglass.registry.feature_names import fitted_to, likely_feature
 from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.outline import Outline
 from kernelglass.registry.protection import shows_more
 from kernelglass.registry.stray_settings import Stray
 
@@ -43,29 +43,31 @@ def _where(name: str) -> str:
 
 
 def for_version(
-    name: str, settings: ModelSettings, model: Model, versions: Collection[Model]
+    name: str, settings: ModelSettings, outline: Outline, versions: Collection[Outline]
 ) -> tuple[ModelSettings, list[str]]:
     """The settings in this version's own names, and why they hide everything if a feature may have been renamed."""
-    own = fitted_to(model, settings)
-    shown = [feature for feature in model.feature_names if feature not in own.redact] if own.redact != "*" else []
+    own = fitted_to(outline, settings)
+    shown = [feature for feature in outline.feature_names if feature not in own.redact] if own.redact != "*" else []
     notes = []
-    for feature in absent_from(model, settings) if shown else []:
-        if advice := _why_in_doubt(feature, shown, model, versions):
+    for feature in absent_from(outline, settings) if shown else []:
+        if advice := _why_in_doubt(feature, shown, outline, versions):
             subject = f'{name}.toml: "redact" names {quoted(feature)}, which this version does not have'
             notes.append(f"{subject}, so {_EFFECT}. {advice}")
     return replace(own, redact="*") if notes else own, notes
 
 
-def absent_from(model: Model, settings: ModelSettings) -> list[str]:
+def absent_from(outline: Outline, settings: ModelSettings) -> list[str]:
     """The names in `redact` that this version does not have."""
-    return [] if settings.redact == "*" else [feature for feature in settings.redact if not meant_by(model, feature)]
+    names = () if settings.redact == "*" else settings.redact
+    return [name for name in names if not outline.features_called(name)]
 
 
-def _why_in_doubt(feature: str, shown: list[str], model: Model, versions: Collection[Model]) -> str | None:
+def _why_in_doubt(feature: str, shown: list[str], outline: Outline, versions: Collection[Outline]) -> str | None:
     """A feature cannot be among those `shown` under a new name if a version has both it and all of them."""
-    unknown = [[each for each in shown if not meant_by(other, each)] for other in versions if meant_by(other, feature)]
+    having = [other for other in versions if other.features_called(feature)]
+    unknown = [[each for each in shown if not other.features_called(each)] for other in having]
     if not unknown:
-        return likely_feature(feature, [model])
+        return likely_feature(feature, [outline])
     if suspects := min(unknown, key=len):
         listed = ", ".join(map(quoted, suspects[:5])) + (" and more" if len(suspects) > 5 else "")
         return f"It may have been renamed. List {listed} too, or remove that name and the versions that have it."

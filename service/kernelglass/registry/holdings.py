@@ -1,15 +1,14 @@
-"""What one process holds of one model, and the rules for what serves: last good copies, settings and the default."""
+"""What is known of one model, and the rules for what serves: last good copies, settings and the default."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from kernelglass.model import Model
-from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.doubts import absent_from, despite_files, for_version, idle_files
 from kernelglass.registry.feature_names import complaint_about, unmatched
-from kernelglass.registry.makeup import Makeup
 from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.outline import Outline
 from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.protection import tightened, waiting_note
 from kernelglass.registry.rollout import Copy, is_compared, missing_pieces, wait_to_appear, wait_to_replace
@@ -18,32 +17,27 @@ from kernelglass.registry.snapshot import ModelState, VersionState
 from kernelglass.registry.stray_settings import Stray
 
 
-@dataclass(frozen=True)
-class Loaded:
-    compiled: CompiledModel
-    copy: Copy
-
-    @classmethod
-    def of(cls, compiled: CompiledModel, version: int, files: PieceFiles) -> "Loaded":
-        return cls(compiled, Copy(version, files, Makeup.of(compiled.model)))
-
-
 @dataclass
 class HeldVersion:
     number: int
     source: VersionFiles
     changed_at: float  # when `source` was first seen as it is
-    good: Loaded | None = None  # the last good copy, perhaps made from files that have since changed
-    latest: Loaded | None = None  # made from `source` as it is now; it becomes `good` once it has nothing to wait for
+    good: Copy | None = None  # the last good copy, perhaps made from files that have since changed
+    latest: Copy | None = None  # made from `source` as it is now; it becomes `good` once it has nothing to wait for
     error: str | None = None
     waiting: str | None = None  # why `latest` is not `good` yet
     lacking: str | None = None  # why it is not to be the default
-    failed_maps: int = 0
-    retry_at: float = 0.0  # on the monotonic clock; infinite if only another file can help
+    waits_until: float = 0.0  # when `waiting` ends, unless the files change
+    failed_opens: int = 0
+    retry_at: float = 0.0  # infinite if only another file can help
 
     @property
-    def compiled(self) -> CompiledModel | None:
-        return self.good.compiled if self.good else None
+    def digest(self) -> str | None:
+        return self.good.digest if self.good else None
+
+    @property
+    def copies(self) -> list[Copy]:
+        return [copy for copy in (self.good, self.latest) if copy]
 
     @property
     def undecided(self) -> bool:
@@ -53,8 +47,8 @@ class HeldVersion:
         """The files have turned out to lack a step. So does the last good copy, if it was made from the same ones."""
         if self.good is None:
             return
-        used, present = self.good.copy.used, PieceFiles.of(self.source.path).stamps
-        if used.items() <= present.items() and (used or self.good.copy.makeup.is_bare):
+        used, present = self.good.used, PieceFiles.of(self.source.path).stamps
+        if used.items() <= present.items() and (used or self.good.makeup.is_bare):
             self.good = None
 
 
@@ -67,14 +61,14 @@ class HeldModel:
     serving: int | None = None  # the last default version that was ready
     removed: set[int] = field(default_factory=set)  # the versions that the folder no longer holds
 
-    def follow(self, sources: dict[int, VersionFiles], file: SettingsFile, seen: Callable[[str], float]) -> None:
-        """Bring the versions and the written settings in line with what the folder holds now. `seen` dates a stamp."""
+    def follow(self, sources: dict[int, VersionFiles], file: SettingsFile, changed_at: float) -> None:
+        """Bring the versions and the written settings in line with what the folder holds now."""
         self.written = self.settings if file.no_bytes and self.settings else file.written
         for number, source in sources.items():
             held = self.versions.get(number)
             if held is None or held.source != source:
                 good = held.good if held else None
-                self.versions[number] = HeldVersion(number, source, seen(source.stamp), good, error=source.problem)
+                self.versions[number] = HeldVersion(number, source, changed_at, good, error=source.problem)
         self.removed = self.versions.keys() - sources.keys()
         self._drop_removed()
 
@@ -89,7 +83,7 @@ class HeldModel:
         """Whether the file is in force, with no name in `redact` that may be misspelt. Only then may it show more."""
         if self.settings is None or self.settings != file.written:
             return False
-        absent = [set(absent_from(model, self.settings)) for model in self._models]
+        absent = [set(absent_from(outline, self.settings)) for outline in self._outlines]
         return not (absent and set.intersection(*absent))
 
     def by_urgency(self) -> list[int]:
@@ -97,12 +91,19 @@ class HeldModel:
         pinned = self._pinned
         return sorted(self.versions, key=lambda number: (number != pinned, bool(self.versions[number].error), -number))
 
-    def decide(self, hidden: ModelSettings, latest: SettingsFile, strays: list[Stray], now: float) -> ModelState:
+    def decide(
+        self,
+        hidden: ModelSettings,
+        latest: SettingsFile,
+        strays: list[Stray],
+        now: float,
+        open_model: Callable[[str], Model],
+    ) -> ModelState:
         """Choose the settings, which hide at least `hidden`, and the default. Without good settings nothing serves."""
         self._admit(now)
         self._drop_removed()
         self._admit(now)  # a version lacks nothing of one that is gone
-        complaint = self._adopt_settings()
+        complaint = self._adopt_settings(open_model)
         settings = self.settings or (self.written if isinstance(self.written, ModelSettings) else ModelSettings())
         settings = tightened(settings, hidden)
         fault = self._fault_of(latest, settings)
@@ -110,12 +111,13 @@ class HeldModel:
         settings, doubts = despite_files(self.name, settings, strays, fault)
         if not fault and (note := self._note_on(latest, hidden)):
             notes.append(note)
-        states = {number: self._state_of(held, settings, complaint) for number, held in self.versions.items()}
+        outlines = self._outlines
+        states = {number: self._state_of(held, settings, complaint, outlines) for number, held in self.versions.items()}
         default = self._highest(states) if settings.default_version is None else settings.default_version
         if default not in states:
             missing = f"{self.name}.toml sets default_version = {default}, which does not exist. Add it or change that."
             states[default] = VersionState(error=missing)
-        if states[default].compiled:
+        if states[default].digest:
             self.serving = default
         return ModelState(states, default, settings, tuple(notes), tuple(doubts))
 
@@ -128,26 +130,27 @@ class HeldModel:
             if held.latest and held.latest is not held.good:
                 self._admit_latest(held, held.latest, before, unread, now)
             shown = held.good or held.latest
-            held.lacking = self._lacking(shown.copy, before) if shown else None
+            held.lacking = self._lacking(shown, before) if shown else None
             if held.good and not held.lacking:
-                before = held.good.copy
+                before = held.good
             elif not held.good and held.undecided:
                 unread.append(held.source)
 
     def _admit_latest(
-        self, held: HeldVersion, latest: Loaded, before: Copy | None, unread: list[VersionFiles], now: float
+        self, held: HeldVersion, latest: Copy, before: Copy | None, unread: list[VersionFiles], now: float
     ) -> None:
-        if held.good is None and any(is_compared(latest.copy, PieceFiles.of(source.path)) for source in unread):
+        if held.good is None and any(is_compared(latest, PieceFiles.of(source.path)) for source in unread):
             return
-        if held.good and not self._lacking(held.good.copy, before):
-            wait = wait_to_replace(latest.copy, held.good.copy)
+        if held.good and not self._lacking(held.good, before):
+            wait = wait_to_replace(latest, held.good)
         elif held.good or (before and held.number == self._pinned):
             wait = None
         else:
-            wait = wait_to_appear(latest.copy, before)
-        if wait is None or now - held.changed_at >= wait.seconds:
+            wait = wait_to_appear(latest, before)
+        held.waits_until = held.changed_at + wait.seconds if wait else now
+        if wait is None or now >= held.waits_until:
             held.good = latest
-        elif latest.compiled is not held.compiled:  # a piece that was written again as it was is no news
+        elif latest.digest != held.digest:  # a piece that was written again as it was is no news
             held.waiting = wait.reason
 
     def _lacking(self, copy: Copy, before: Copy | None) -> str | None:
@@ -159,8 +162,8 @@ class HeldModel:
         return settings.default_version if settings else None
 
     @property
-    def _models(self) -> list[Model]:
-        return [held.compiled.model for held in self.versions.values() if held.compiled]
+    def _outlines(self) -> list[Outline]:
+        return [held.good.outline for held in self.versions.values() if held.good]
 
     def _fault_of(self, latest: SettingsFile, in_force: ModelSettings) -> Literal["empty", "refused"] | None:
         """What is wrong with the settings file, if that leaves open what it is to hide."""
@@ -176,33 +179,35 @@ class HeldModel:
             return f"{self.name}.toml is empty, so its last settings stay in force. To drop them, delete it."
         return None
 
-    def _state_of(self, held: HeldVersion, settings: ModelSettings, complaint: str | None) -> VersionState:
+    def _state_of(
+        self, held: HeldVersion, settings: ModelSettings, complaint: str | None, outlines: list[Outline]
+    ) -> VersionState:
         error = " ".join(filter(None, [held.error, complaint])) or None
         waiting = held.lacking or held.waiting
-        if not (held.compiled and self.settings):
+        if not (held.good and self.settings):
             return VersionState(error=error, waiting=waiting)
-        model = held.compiled.model
-        own, doubts = for_version(self.name, settings, model, self._models)
-        warnings = unmatched(self.name, self.settings, model)
-        return VersionState(held.compiled, error, own, tuple(warnings), tuple(doubts), waiting)
+        outline = held.good.outline
+        own, doubts = for_version(self.name, settings, outline, outlines)
+        warnings = unmatched(self.name, self.settings, outline)
+        return VersionState(outline.digest, error, own, tuple(warnings), tuple(doubts), waiting, outline.release)
 
-    def _adopt_settings(self) -> str | None:
+    def _adopt_settings(self, open_model: Callable[[str], Model]) -> str | None:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""
         if isinstance(self.written, str):
             return self.written
-        models = self._models
-        complaint = complaint_about(self.name, self.written, models)
+        outlines = self._outlines
+        complaint = complaint_about(self.name, self.written, outlines, open_model)
         if complaint is None:
             self.settings = self.written
         # A version that is still loading may have the feature.
-        return complaint if models and not any(held.undecided for held in self.versions.values()) else None
+        return complaint if outlines and not any(held.undecided for held in self.versions.values()) else None
 
     def _highest(self, states: dict[int, VersionState]) -> int:
         """The highest version that is whole, leaving out those above the serving one until they are ready."""
         whole = [held.number for held in reversed(self._in_order()) if not held.lacking]
         alive = [number for number in whole if states[number].state != "failed"]
         for number in alive:
-            if states[number].compiled or not self._is_above_serving(number):
+            if states[number].digest or not self._is_above_serving(number):
                 return number
         return alive[0] if alive else self._in_order()[-1].number
 

@@ -1,12 +1,10 @@
 """What each model hides, by `explain` and `redact`. It tightens at once, and loosens once the file has settled."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
-from kernelglass.registry.model_settings import ModelSettings, settings_from
+from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.scan import SettingsFile
-from kernelglass.registry.shared import SharedRecord
 
 LOOSENING_SECONDS = 10
 
@@ -24,33 +22,37 @@ def shows_more(settings: ModelSettings, than: ModelSettings) -> bool:
     return tightened(settings, than) != settings
 
 
+@dataclass(frozen=True)
+class _Hiding:
+    settings: ModelSettings  # only `explain` and `redact` count
+    stamp: str  # of the settings file
+    since: float  # when that stamp was first seen
+
+
 class Protection:
-    """One record for all workers, by name, so that it also outlasts a model's files being removed and copied back."""
+    """It goes by name, so that it outlasts a model's files being removed and copied back."""
 
-    def __init__(self, record: SharedRecord, clock: Callable[[], float]) -> None:
-        self._record, self._clock = record, clock
+    def __init__(self) -> None:
+        self._hiding: dict[str, _Hiding] = {}
 
-    def follow(self, files: Mapping[str, SettingsFile], refused: Collection[str]) -> None:
+    def follow(self, files: Mapping[str, SettingsFile], refused: Collection[str], now: float) -> None:
         """`files` are those of the latest look. The `refused` ones do not fit their models, and loosen nothing."""
-        before, after, now = self._record.read(), {}, self._clock()
-        for name in before.keys() | files.keys():
-            file, entry = files.get(name, SettingsFile()), before.get(name)
-            hidden = settings_from(entry["hidden"] if entry else {})
-            since = entry["since"] if entry and entry["stamp"] == file.stamp else now
+        for name in self._hiding.keys() | files.keys():
+            file = files.get(name, SettingsFile())
+            before = self._hiding.pop(name, _Hiding(ModelSettings(), file.stamp, now))
+            hidden = before.settings
+            since = before.since if before.stamp == file.stamp else now
             if isinstance(file.written, ModelSettings):
-                settled = now - since >= LOOSENING_SECONDS and not file.empty and name not in refused
-                hidden = file.written if settled else tightened(hidden, file.written)
+                has_settled = now >= since + LOOSENING_SECONDS and not file.empty and name not in refused
+                hidden = file.written if has_settled else tightened(hidden, file.written)
             if hidden.redact or not hidden.explain:
-                after[name] = {"hidden": _as_table(hidden), "stamp": file.stamp, "since": since}
-        if after != before:
-            self._record.write(after)
+                self._hiding[name] = _Hiding(hidden, file.stamp, since)
 
-    def in_force(self) -> dict[str, ModelSettings]:
-        return {name: settings_from(entry["hidden"]) for name, entry in self._record.read().items()}
+    def hidden_by(self, name: str) -> ModelSettings:
+        return self._hiding[name].settings if name in self._hiding else ModelSettings()
 
-
-def _as_table(settings: ModelSettings) -> dict[str, Any]:
-    return {"explain": settings.explain, "redact": "*" if settings.redact == "*" else list(settings.redact)}
+    def ends_of_waits(self) -> list[float]:
+        return [hiding.since + LOOSENING_SECONDS for hiding in self._hiding.values()]
 
 
 def waiting_note(name: str, file: SettingsFile, hidden: ModelSettings) -> str | None:

@@ -6,6 +6,7 @@ These are the rules alone. The caller keeps the time, and the copy that serves m
 from dataclasses import dataclass
 
 from kernelglass.registry.makeup import Makeup
+from kernelglass.registry.outline import Outline
 from kernelglass.registry.piece_files import PieceFiles
 
 ARRIVAL_SECONDS = 10  # for pieces that may never come
@@ -18,7 +19,15 @@ class Copy:
 
     version: int
     files: PieceFiles
-    makeup: Makeup
+    outline: Outline
+
+    @property
+    def digest(self) -> str:
+        return self.outline.digest
+
+    @property
+    def makeup(self) -> Makeup:
+        return self.outline.makeup
 
     @property
     def pieces(self) -> dict[str, str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from kernelglass.errors import ModelFileError, SettingsError
 from kernelglass.formats.file_names import model_name_of, version_number, why_not_read
-from kernelglass.formats.layout import deciding_files, gives_way, holds_model, holds_only_pieces, is_named_as_piece
+from kernelglass.formats.layout import deciding_files, holds_model, holds_only_pieces, is_named_as_piece
 from kernelglass.registry.identity import stamp_of
 from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from
 from kernelglass.registry.piece_files import stamp_from
@@ -31,7 +31,6 @@ class VersionFiles:
     path: Path
     stamp: str = ""
     problem: str | None = None
-    gives_way: bool = False  # it counts as a model only by a shared ending, or by none
 
 
 def rank(number: int, source: VersionFiles) -> tuple[bool, int]:
@@ -73,7 +72,7 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
                 for version, place in versions_in(path):
                     claims[VersionKey(_printable(entry.name), version)].append(place)
             elif entry.name.lower().endswith(".toml"):
-                settings[_printable(path.stem)] = _settings_file(path)
+                settings[_printable(path.stem)] = read_settings_file(path)
             elif name := model_name_of(path):
                 claims[VersionKey(_printable(name), 1)].append(path)
         except OSError as error:
@@ -82,18 +81,11 @@ def scan(root: Path, earlier: FolderContents) -> FolderContents:
             for key in [key for key in earlier.sources if key.name == name] or [VersionKey(name, 1)]:
                 sources[key] = unreadable
     sources.update({key: files_from(paths, root) for key, paths in claims.items()})
-    return FolderContents(sources, settings, device, tuple(_passed_over(root, claims, sources)))
+    return FolderContents(sources, settings, device, tuple(_passed_over(root, claims)))
 
 
-def _passed_over(
-    root: Path, claims: dict[VersionKey, list[Path]], sources: dict[VersionKey, VersionFiles]
-) -> Iterator[str]:
+def _passed_over(root: Path, claims: dict[VersionKey, list[Path]]) -> Iterator[str]:
     reasons: dict[Path, str | None] = {}
-    for key, paths in claims.items():
-        for path in set(paths) - set(_foremost(paths)):
-            reasons[path] = (
-                f"{sources[key].path.relative_to(root).as_posix()} has the same name and version. Rename it."
-            )
     places = {path for paths in claims.values() for path in paths}
     folders, read = [root], set[str]()
     for folder in folders:
@@ -120,14 +112,6 @@ def passed_over_note(path: Path, reason: str, root: Path) -> str:
     return _printable(f"{path.relative_to(root).as_posix()} was passed over: {reason}")
 
 
-def _foremost(claimants: list[Path]) -> list[Path]:
-    """churn.sav gives way to churn.pkl and to churn/1/."""
-    if len(claimants) > 1:
-        with suppress(OSError, ModelFileError):
-            return [path for path in claimants if not gives_way(path)] or claimants
-    return claimants
-
-
 def versions_in(folder: Path) -> Iterator[tuple[int, Path]]:
     numbers = set()
     for entry in _visible(folder):
@@ -146,13 +130,12 @@ def is_version(name: str) -> bool:
 
 def files_from(claimants: list[Path], root: Path) -> VersionFiles:
     """`claimants` are all the paths that stand for one name and version. There should be only one."""
-    claimants = _foremost(claimants)
     path = claimants[0]
     if len(claimants) > 1:
         names = " and ".join(_printable(claimant.relative_to(root).as_posix()) for claimant in claimants)
         return VersionFiles(path, problem=f"{names} claim the same name and version. Remove or rename all but one.")
     try:
-        return VersionFiles(path, stamp_of(path), gives_way=gives_way(path))
+        return VersionFiles(path, stamp_of(path))
     except (OSError, ModelFileError) as error:
         return VersionFiles(path, problem=describe_failure(error, path, root))
 
@@ -184,7 +167,9 @@ def _agreed(accepted: dict[K, V], previous: dict[K, V], current: dict[K, V]) -> 
     return agreed
 
 
-def _settings_file(path: Path) -> SettingsFile:
+def read_settings_file(path: Path) -> SettingsFile:
+    if not os.path.lexists(path):
+        return SettingsFile()
     try:
         table = read_table(path)
         status = path.stat()  # after reading, so that new content never has an old stamp

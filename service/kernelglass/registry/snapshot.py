@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from kernelglass.errors import (
     InvalidInputError,
@@ -40,16 +41,30 @@ class Served:
             )
 
 
+class Choice(NamedTuple):
+    """The version that a request means, before its model has been opened."""
+
+    name: str
+    version: int
+    digest: str
+    settings: ModelSettings
+    doubts: tuple[str, ...]
+
+    def served_by(self, model: Model, compiled: CompiledModel | None = None) -> Served:
+        return Served(self.name, self.version, self.digest, model, self.settings, compiled, self.doubts)
+
+
 @dataclass(frozen=True)
 class VersionState:
-    """With both a compiled model and an error, the last good copy serves while its file or settings are broken."""
+    """With both a digest and an error, the last good copy serves while its file or settings are broken."""
 
-    compiled: CompiledModel | None = None
+    digest: str | None = None  # of the copy that serves
     error: str | None = None
     settings: ModelSettings = field(default_factory=ModelSettings)  # in this version's own names
     warnings: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # why this version hides all its training values
     waiting: str | None = None  # why its files do not serve yet, or why it is not the default
+    release: str = ""  # what MLServer's settings call it, if anything
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -57,7 +72,7 @@ class VersionState:
 
     @property
     def state(self) -> Literal["loading", "ready", "failed"]:
-        return "ready" if self.compiled else "failed" if self.error else "loading"
+        return "ready" if self.digest else "failed" if self.error else "loading"
 
 
 @dataclass(frozen=True)
@@ -84,20 +99,28 @@ class Snapshot:
     problem: str | None = None  # why the registry folder cannot be read just now
     was_ready: bool = False
     passed_over: tuple[str, ...] = ()  # each file that looks like a model and is not read, with the reason
-    giving_way: frozenset[str] = frozenset()  # the models in .sav and .p files, and in those with no ending
 
     @property
     def names(self) -> list[str]:
         return sorted(self.models)
 
-    @property
+    @cached_property
+    def digests(self) -> set[str | None]:
+        return {version.digest for model in self.models.values() for version in model.versions.values()}
+
+    @cached_property
+    def default_digests(self) -> set[str | None]:
+        return {model.default.digest for model in self.models.values()}
+
+    @cached_property
     def ready(self) -> bool:
         """Every default version is ready or failed, and one serves."""
         states = {model.default.state for model in self.models.values()}
         # Adding a model must not take every replica out of service while it compiles.
         return "ready" in states and (self.was_ready or "loading" not in states)
 
-    def resolve(self, name: str | None, version: int | None = None) -> Served:
+    def choose(self, name: str | None, version: int | None = None) -> Choice:
+        """The one way from a name and a number to a version, for the server, the commands and `load`."""
         if not self.scanned:
             raise NotReadyError("The server is starting. Try again in a moment.")
         name = self._known(name)
@@ -109,12 +132,11 @@ class Snapshot:
         found = model.versions[number]
         if found.state == "failed":
             raise ModelFailedError(f'Version {number} of model "{name}" failed to load. {found.error}')
-        if found.waiting and not found.compiled:
+        if found.waiting and not found.digest:
             raise NotReadyError(f'Version {number} of model "{name}" is waiting: {found.waiting}')
-        if not (found.compiled and found.compiled.intact()):
+        if not found.digest:
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        compiled, doubts = found.compiled, model.doubts + found.doubts
-        return Served(name, number, compiled.digest, compiled.model, found.settings, compiled, doubts)
+        return Choice(name, number, found.digest, found.settings, model.doubts + found.doubts)
 
     def listing(self) -> list[dict[str, Any]]:
         return [
@@ -123,7 +145,7 @@ class Snapshot:
                 "default_version": model.default_version,
                 "versions": [
                     {"version": number, "state": found.state}
-                    | ({"digest": found.compiled.digest} if found.compiled else {})
+                    | ({"digest": found.digest} if found.digest else {})
                     | ({"error": found.error} if found.error else {})
                     | ({"waiting": found.waiting} if found.waiting else {})
                     | ({"warnings": [*notes]} if (notes := model.notes + found.notes) else {})
@@ -138,8 +160,8 @@ class Snapshot:
             return name
         if not self.models:
             raise ModelNotFoundError(self.problem or "There are no models. Copy a model file into the registry folder.")
-        if name is None and len(foremost := self.models.keys() - self.giving_way or set(self.models)) == 1:
-            return foremost.pop()
+        if name is None and len(self.models) == 1:
+            return self.names[0]
         existing = _listed(f'"{known}"' for known in self.names)
         if name is None:
             raise InvalidInputError(f'Say which model to use with "model". The models: {existing}.')

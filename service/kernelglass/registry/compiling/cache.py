@@ -3,33 +3,50 @@
 CACHE/registry-KEY/     one registry folder, as compiled by one build of kernelglass, NumPy and SciPy
     entries/DIGEST/     compiled models
     outcomes/STAMP      what came of compiling the files with that stamp: a digest or a failure
-    leases/ID           what a running worker uses
     numba/              the compiled loops, if they cannot be kept beside their source
-    lock                held to compile and to sweep
 """
 
 import errno
 import hashlib
+import math
 import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy
 import scipy
-from filelock import FileLock
 
 import kernelglass
 from kernelglass.core.drafts import remove
 from kernelglass.registry.compiling.records import read_record, write_record
 
-_LEASE_SECONDS = 60
+_UNUSED_SECONDS = 120  # every running watcher marks what it uses far more often
+_DRAFT_SECONDS = 24 * 3600
 _ABANDONED_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class CompileOutcome:
+    """What came of compiling a version's files: a digest or an error."""
+
+    digest: str = ""
+    unread: list[str] = field(default_factory=list)  # the files that hold a second estimator
+    error: str = ""
+    is_temporary: bool = False  # otherwise the error will recur until the files change
+    is_half_model: bool = False  # the files lack a step that lies with them
+    limits: list[int] = field(default_factory=list)  # on time and memory
+    retry_at: float = math.inf
+    delay: float = 0.5  # doubles with each temporary error
+
+    @property
+    def is_due(self) -> bool:
+        return time.time() >= self.retry_at
 
 
 class Cache:
@@ -38,7 +55,7 @@ class Cache:
 
     @classmethod
     def for_registry(cls, root: Path, cache_dir: Path | None) -> "Cache":
-        key = hashlib.sha256(os.fsencode(root) + _build()).hexdigest()[:24]
+        key = hashlib.sha256(os.fsencode(os.path.abspath(root)) + _build()).hexdigest()[:24]
         return cls((cache_dir or _default_folder()).expanduser().absolute() / f"registry-{key}")
 
     def prepare(self) -> None:
@@ -48,7 +65,7 @@ class Cache:
         if not self._is_ours():
             raise PermissionError(errno.EPERM, "It belongs to another user")
         self.folder.chmod(0o700)
-        for name in "entries", "outcomes", "leases":
+        for name in "entries", "outcomes":
             (self.folder / name).mkdir(mode=0o700, exist_ok=True)
 
     def keep_machine_code(self) -> None:
@@ -61,54 +78,48 @@ class Cache:
             if self.folder.parent.stat().st_uid in (0, os.geteuid()):
                 os.environ.setdefault("NUMBA_CACHE_DIR", str(self.folder / "numba"))
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Raises filelock.Timeout at once if another process or thread holds the lock."""
-        self.prepare()
-        with FileLock(self.folder / "lock", timeout=0):
-            yield
-
     def folder_of(self, digest: str) -> Path:
         return self.folder / "entries" / digest.removeprefix("sha256:")
 
-    def outcome(self, stamp: str) -> dict[str, Any] | None:
-        return read_record(self.folder / "outcomes" / stamp) if self._is_ours() else None
-
-    def record(self, stamp: str, outcome: dict[str, Any]) -> None:
+    def new_draft(self) -> Path:
         self.prepare()
-        write_record(self.folder / "outcomes" / stamp, outcome)
+        return Path(tempfile.mkdtemp(prefix=f"draft-{os.getpid()}-", dir=self.folder / "entries"))
+
+    def drafts_of(self, process: int) -> list[Path]:
+        return list((self.folder / "entries").glob(f"draft-{process}-*"))
+
+    def outcome(self, stamp: str) -> CompileOutcome | None:
+        record = read_record(self.folder / "outcomes" / stamp) if self._is_ours() else None
+        return CompileOutcome(**record) if record else None
+
+    def record(self, stamp: str, outcome: CompileOutcome) -> None:
+        self.prepare()
+        write_record(self.folder / "outcomes" / stamp, asdict(outcome))
 
     def forget(self, stamp: str) -> None:
-        remove(self.folder / "outcomes" / stamp)
+        if stamp:
+            remove(self.folder / "outcomes" / stamp)
 
-    def renew_lease(self, holder: str, lease: dict[str, Any]) -> None:
-        self.prepare()
-        write_record(self.folder / "leases" / holder, lease)
-
-    def end_lease(self, holder: str) -> None:
-        remove(self.folder / "leases" / holder)
-
-    def leases(self) -> list[dict[str, Any]]:
-        """The leases in force, newest first."""
-        paths = sorted(_children(self.folder / "leases"), key=_age) if self._is_ours() else []
-        return [lease for path in paths if _age(path) < _LEASE_SECONDS and (lease := read_record(path))]
+    def mark_used(self, stamp: str, digests: Iterable[str]) -> None:
+        """Keep other processes that share the cache from sweeping these away."""
+        for path in self.folder / "outcomes" / stamp, *map(self.folder_of, digests):
+            with suppress(OSError):
+                os.utime(path)
 
     def sweep(self, stamps: set[str], digests: set[str]) -> None:
-        """Delete what neither the caller nor any lease refers to. Does nothing while someone is compiling."""
-        with suppress(OSError), self.locked():
+        """Delete what the caller does not use, and no other process has made or marked lately."""
+        if not self._is_ours():
+            return
+        with suppress(OSError):
             os.utime(self.folder)
-            for lease in self.leases():
-                stamps, digests = stamps | set(lease["stamps"]), digests | set(lease["digests"])
-            unused = set(_children(self.folder / "entries")) - {self.folder_of(digest) for digest in digests}
-            if unused:  # some may be compiled and not yet mapped
-                unused -= {self.folder_of((self.outcome(stamp) or {}).get("digest", "")) for stamp in stamps}
-            unused.update(path for path in _children(self.folder / "outcomes") if path.name not in stamps)
-            unused.update(path for path in _children(self.folder / "leases") if _age(path) > _LEASE_SECONDS)
-            for other in _children(self.folder.parent):
-                if re.fullmatch("registry-[0-9a-f]{24}", other.name) and _age(other) > _ABANDONED_SECONDS:
-                    unused.add(other)
-            for path in unused:
+        used = stamps | {digest.removeprefix("sha256:") for digest in digests}
+        for path in _children(self.folder / "entries") + _children(self.folder / "outcomes"):
+            grace = _DRAFT_SECONDS if path.name.startswith("draft-") else _UNUSED_SECONDS
+            if path.name not in used and _age(path) > grace:
                 remove(path)
+        for other in _children(self.folder.parent):
+            if re.fullmatch("registry-[0-9a-f]{24}", other.name) and _age(other) > _ABANDONED_SECONDS:
+                remove(other)
 
     def _is_ours(self) -> bool:
         try:

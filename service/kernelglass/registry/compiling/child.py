@@ -1,8 +1,4 @@
-"""The compiling process. It reads one job a line from standard input and answers each with a line.
-
-An answer is `{"digest", "unread"}` or `{"error", "lasting"}`. A lasting error will recur until the file changes.
-One with `"half"` says that the files lack a step which lies with them.
-"""
+"""The compiling process. It reads a path and a stamp on each line of its input, and answers with an outcome."""
 
 import json
 import os
@@ -10,18 +6,17 @@ import resource
 import shutil
 import signal
 import sys
-import tempfile
 import traceback
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from kernelglass import __version__
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import files_read, read_model
 from kernelglass.formats.layout import own_files
 from kernelglass.formats.strays.verdict import HalfModelError
-from kernelglass.registry.compiling.cache import Cache
+from kernelglass.registry.compiling.cache import Cache, CompileOutcome
 from kernelglass.registry.compiling.compiled import CompiledModel, write_compiled
 from kernelglass.registry.identity import ChangedError, steady_digest
 
@@ -29,46 +24,55 @@ from kernelglass.registry.identity import ChangedError, steady_digest
 def compile_source(path: Path, stamp: str, cache: Cache) -> str:
     """Compile the files, unless the cache has a sound copy of them already, and return their digest."""
     with steady_digest(path, stamp) as digest:
-        with suppress(OSError, ModelFileError):
-            return CompiledModel(digest, cache.folder_of(digest)).digest
+        if _has_sound_copy(cache, digest):
+            return digest
         model = read_model(path)
-    cache.prepare()
-    target = cache.folder_of(digest)
-    draft = Path(tempfile.mkdtemp(prefix="draft-", dir=target.parent))
+    draft = cache.new_draft()
     try:
         write_compiled(model, digest, draft)
         del model
         try:
-            CompiledModel(digest, draft)
+            CompiledModel(digest, draft).warm_up()
         except ModelFileError:
             draft.stat()  # raises OSError if the cache was deleted just now, which is no fault of the model
             raise
-        shutil.rmtree(target, ignore_errors=True)
-        draft.rename(target)
+        if not _has_sound_copy(cache, digest):  # another child may have had the same files
+            shutil.rmtree(cache.folder_of(digest), ignore_errors=True)
+            draft.rename(cache.folder_of(digest))
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return digest
 
 
-def _answer(job: dict[str, str], cache: Cache, memory_bytes: int) -> dict[str, Any]:
+def _has_sound_copy(cache: Cache, digest: str) -> bool:
     try:
-        path = Path(job["path"])
-        digest = compile_source(path, job["stamp"], cache)
-        return {"digest": digest, "unread": sorted(map(str, {*own_files(path)} - {*files_read(path)}))}
+        CompiledModel(digest, cache.folder_of(digest))
+        os.utime(cache.folder_of(digest))  # so that no sweep takes it now
+    except (OSError, ModelFileError):
+        return False
+    return True
+
+
+def outcome_of(path: Path, stamp: str, cache: Cache, memory_bytes: int) -> CompileOutcome:
+    try:
+        digest = compile_source(path, stamp, cache)
+        return CompileOutcome(digest, unread=sorted(map(str, {*own_files(path)} - {*files_read(path)})))
     except Exception as error:
         causes = [error, error.__cause__]
         if any(isinstance(cause, MemoryError) for cause in causes):
             advice = "If it is a sound model, raise KERNELGLASS_COMPILE_MEMORY_BYTES."
-            return {"error": f"compiling it needs more than {memory_bytes:,} bytes. {advice}", "lasting": True}
+            return CompileOutcome(error=f"compiling it needs more than {memory_bytes:,} bytes. {advice}")
         if isinstance(error, ModelFileError):
-            temporary = isinstance(error, ChangedError) or getattr(error.__cause__, "errno", None)
-            return {"error": str(error), "lasting": not temporary, "half": isinstance(error, HalfModelError)}
+            is_temporary = isinstance(error, ChangedError) or bool(getattr(error.__cause__, "errno", None))
+            is_half_model = isinstance(error, HalfModelError)
+            return CompileOutcome(error=str(error), is_temporary=is_temporary, is_half_model=is_half_model)
         if isinstance(error, OSError):
             cause = error.strerror or "A write was cut short"
             advice = "Check the file's permissions and the free space in KERNELGLASS_CACHE_DIR."
-            return {"error": f"it could not be compiled into the cache: {cause}. {advice}", "lasting": False}
+            reason = f"it could not be compiled into the cache: {cause}. {advice}"
+            return CompileOutcome(error=reason, is_temporary=True)
         traceback.print_exc()
-        return {"error": f"reading it failed with {type(error).__name__}; the server's log has more.", "lasting": True}
+        return CompileOutcome(error=f"reading it failed with {type(error).__name__}; the server's log has more.")
 
 
 def main() -> None:
@@ -82,7 +86,9 @@ def main() -> None:
     print(json.dumps(__version__), file=answers, flush=True)
     for line in sys.stdin:
         signal.alarm(seconds + 5)  # the parent keeps the time; this ends a child whose parent was killed
-        print(json.dumps(_answer(json.loads(line), cache, memory_bytes)), file=answers, flush=True)
+        path, stamp = json.loads(line)
+        outcome = outcome_of(Path(path), stamp, cache, memory_bytes)
+        print(json.dumps(asdict(outcome)), file=answers, flush=True)
         signal.alarm(0)
 
 

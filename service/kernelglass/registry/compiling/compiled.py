@@ -20,7 +20,7 @@ def write_compiled(model: Model, digest: str, folder: Path) -> None:
 
 
 class CompiledModel:
-    """A compiled model, checked, mapped and warmed up. It outlives the deletion of its folder."""
+    """A compiled model, checked and mapped. It outlives the deletion of its folder."""
 
     def __init__(self, digest: str, folder: Path) -> None:
         record = read_record(folder / _RECORD)
@@ -36,6 +36,8 @@ class CompiledModel:
             if _checksum(folder / name) != checksum:
                 raise ModelFileError("its compiled copy is damaged")
         self.model: Model = read_parts(record["tree"], folder, mapped=True)
+
+    def warm_up(self) -> None:
         self.model.warm_up()
         if self.model.novelty_scale is not None:  # here it is stored, and elsewhere asking would compute it
             self.model.novelty_scale.search.warm_up()

@@ -1,0 +1,90 @@
+"""The registry as one process uses it: the watcher's latest snapshot, and the versions that have been asked for."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
+
+from kernelglass.core.settings import Settings
+from kernelglass.errors import ModelFileError, NotReadyError
+from kernelglass.registry.compiling.cache import Cache
+from kernelglass.registry.compiling.compiled import CompiledModel
+from kernelglass.registry.snapshot import Choice, Served, Snapshot
+from kernelglass.registry.watcher import Request, Watcher
+from kernelglass.registry.watcher_link import WatcherLink
+
+logger = logging.getLogger("kernelglass")
+
+
+class Registry:
+    """It has no thread, and making or starting one opens nothing, so both may come before a fork."""
+
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.monotonic) -> None:
+        self._settings = settings
+        self._cache = Cache.for_registry(settings.models, settings.cache_dir)
+        self._watcher: Watcher | WatcherLink = Watcher(settings, self._cache, clock)
+        self._seen = Snapshot()
+        self._mapped: dict[str, CompiledModel] = {}  # by digest
+
+    def start(self) -> None:
+        """Follow the folder from here on, through a watcher process that all the server's workers share."""
+        if not isinstance(self._watcher, WatcherLink):
+            self._cache.keep_machine_code()
+            self._watcher = WatcherLink(self._settings, self._cache)
+
+    def stop(self) -> None:
+        """Stop following the folder. The last snapshot stays usable."""
+        self._watcher.stop()
+
+    def refresh(self, only: str | None = None) -> Self:
+        """Look at the folder now, and wait until every model, or the one named, is ready, failed or waiting.
+
+        In a server, every worker answers by that look once this returns.
+        """
+        self._watcher.fulfil(Request(only))
+        return self
+
+    def catch_up(self) -> None:
+        """Wait for the watcher's first look at the folder."""
+        _ = self.snapshot
+
+    @property
+    def snapshot(self) -> Snapshot:
+        latest = self._watcher.snapshot
+        if latest is not self._seen:
+            replaced = self._seen.default_digests - latest.default_digests
+            self._seen = latest
+            for digest in list(self._mapped):
+                if digest in replaced or digest not in latest.digests:
+                    self._mapped.pop(digest, None)
+        return latest
+
+    @property
+    def ready(self) -> bool:
+        return self.snapshot.ready
+
+    def listing(self) -> list[dict[str, Any]]:
+        return self.snapshot.listing()
+
+    def resolve(self, name: str | None = None, version: int | None = None) -> Served:
+        """The version that a request with this name and number means, mapped if this is its first use."""
+        choice = self.snapshot.choose(name, version)
+        with suppress(OSError, ModelFileError):
+            return self._serve(choice)
+        self._watcher.fulfil(Request(choice.name, lost_digest=choice.digest))
+        choice = self.snapshot.choose(name, version)
+        try:
+            return self._serve(choice)
+        except (OSError, ModelFileError) as error:
+            subject = f'Version {choice.version} of model "{choice.name}"'
+            logger.warning("%s cannot be opened from the cache: %s", subject, error)
+            raise NotReadyError(f"{subject} is loading again. Try again in a moment.") from error
+
+    def _serve(self, choice: Choice) -> Served:
+        compiled = self._mapped.get(choice.digest)
+        if compiled is None or not compiled.intact():
+            compiled = CompiledModel(choice.digest, self._cache.folder_of(choice.digest))
+            compiled.warm_up()
+            self._mapped[choice.digest] = compiled
+        return choice.served_by(compiled.model, compiled)
