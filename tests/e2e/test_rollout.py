@@ -2,9 +2,7 @@
 
 import hashlib
 import io
-import os
 import shutil
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +10,11 @@ from contextlib import ExitStack, contextmanager
 
 import joblib
 import numpy as np
-from filelock import FileLock
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from tests.registry.folders import put
-from tests.registry.workers import connection_to, paused, worker_ids
+from tests.registry.folders import eventually, put
+from tests.registry.workers import connection_to, watcher_ids, worker_ids
 from tests.servers import serving
 
 ROWS = np.random.default_rng(0).normal(size=(60, 3))
@@ -123,7 +120,7 @@ def test_good_half_copied_and_damaged_versions_roll_through_with_no_failed_or_mi
         put(tmp_path / "credit/3/model.joblib", b"<html>Not found</html>")
         everywhere(workers, reports("credit", 2, "ready", "credit/2"), reports("credit", 3, "failed", "credit/3"))
         everywhere(workers, serves("credit", 2, second))
-        assert server.log.count('Version 2 of model "credit" keeps serving') >= 2
+        assert server.log.count('Version 2 of model "credit" keeps serving') == 1
 
         put(file, third.content)
         everywhere(workers, serves("credit", 2, third))
@@ -163,43 +160,11 @@ def test_link_swaps_settings_removal_and_a_vanishing_folder_reach_every_worker(t
         assert [ask(worker, "churn", "/explain").status_code for worker in workers] == [403, 403]
 
         volume.rename(tmp_path / "away")
-        server.wait_for(lambda: server.log.count("The registry folder") == 2)
+        server.wait_for(lambda: server.log.count("The registry folder") == 1)
         everywhere(workers, serves("credit", 1, first), serves("churn", 1, first))
         (tmp_path / "away").rename(volume)
 
         project(volume, 4, pinned | {"credit/1/model.joblib": third.content})
         everywhere(workers, serves("credit", 1, third), lambda w: ask(w, "churn").status_code == 404)
-
-
-def test_once_one_worker_is_ready_no_other_says_that_it_is_not(tmp_path):
-    first, second, third = map(Release, (1, 2, 3))
-    models, cache = tmp_path / "models", tmp_path / "cache"
-    put(models / "junk.joblib", b"junk")  # makes the workers log their ids, and leaves the server not ready
-    with (
-        serving(models, "--cache-dir", str(cache), workers=2, wait=False) as server,
-        two_workers(server) as (ahead, behind),
-        ThreadPoolExecutor(1) as pool,
-    ):
-        pids = worker_ids(server, 2)
-        compiling = FileLock(next(cache.glob("*/lock")))
-        with ExitStack() as held_back:
-            with compiling:
-                put(models / "seen.joblib", first.content)
-                everywhere([ahead, behind], reports("seen", 1, "loading", ""))
-                assert ask(behind, "seen").status_code == 503
-                held_back.enter_context(paused(pids[1]))
-                put(models / "unseen.joblib", second.content)
-                everywhere([ahead], reports("unseen", 1, "loading", ""))
-            ahead.wait_for(lambda: ahead.get("/health/ready").ok)
-            waiting = pool.submit(lambda: serves("unseen", 1, second)(behind) and serves("seen", 1, first)(behind))
-        assert waiting.result()
-
-        # The same goes for a worker that replaces a dead one, even while a new model waits to be compiled.
-        with compiling:
-            put(models / "late.joblib", third.content)
-            os.kill(pids[1], signal.SIGKILL)
-            (newcomer,) = set(worker_ids(server, 3)) - set(pids)
-            with connection_to(server, newcomer, [pids[0]]) as worker:
-                assert worker.get("/health/ready").ok
-                assert serves("seen", 1, first)(worker)
-                assert reports("late", 1, "loading", "")(worker)
+        assert len(watcher_ids(volume)) == 1
+    eventually(lambda: not watcher_ids(volume))

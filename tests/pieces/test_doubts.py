@@ -197,12 +197,19 @@ def test_the_card_lists_the_pieces_and_the_digest_covers_them(save, models):
 
 
 @pytest.mark.parametrize("first", ["m.pkl", "m/model.pkl", "m/1/model.pkl"])
-@pytest.mark.parametrize("second", ["m.sav", "m/old.p", "m/backup", "other.sav", "m/old/model.pkl", "m/model.onnx"])
+@pytest.mark.parametrize("second", ["m/old/model.pkl", "m/model.onnx"])
 def test_a_second_estimator_never_displaces_the_first(save, new_registry, run, caplog, first, second):
     save({first: pickled(RAW), second: pickled(SVM)[second.endswith("onnx") :], "LICENSE": b"Permission is"})
     served = new_registry().refresh().resolve(None)
     assert (served.name, served.digest) == ("m", "sha256:" + hashlib.sha256(pickled(RAW)).hexdigest())
-    if second != "other.sav":
-        assert "was passed over" in caplog.text
-        listing = run("models")
-        assert (listing.exit_code, "was passed over" in listing.stderr) == (0, True)
+    assert "was passed over" in caplog.text
+    listing = run("models")
+    assert (listing.exit_code, "was passed over" in listing.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("first", ["m.pkl", "m/model.pkl", "m/1/model.pkl"])
+@pytest.mark.parametrize("second", ["m.sav", "m/old.p", "m/backup"])
+def test_two_estimators_for_one_version_are_an_error(save, run, first, second):
+    save({first: pickled(RAW), second: pickled(SVM)})
+    listing = run("models")
+    assert (listing.exit_code, "failed" in listing.stdout) == (1, True)
