@@ -144,20 +144,20 @@ class Inference:
 
     @property
     def ready(self) -> bool:
-        return self._registry.snapshot.ready
+        return self._registry.ready
 
     def listing(self) -> Reply:
-        return {"models": self._registry.snapshot.listing()}
+        return {"models": self._registry.listing()}
 
-    def ready_versions(self, name: str) -> dict[int, Model]:
-        """Empty if there is no such model."""
+    def ready_versions(self, name: str) -> dict[int, str]:
+        """What MLServer's settings call each, if anything. Empty if there is no such model."""
         found = self._registry.snapshot.models.get(name)
         versions = found.versions if found else {}
-        return {number: state.compiled.model for number, state in versions.items() if state.compiled}
+        return {number: state.release for number, state in versions.items() if state.digest}
 
     def resolve(self, name: str | None = None, version: int | None = None, digest: str | None = None) -> Served:
         """The caller keeps what this returns for its whole request, whatever the registry does meanwhile."""
-        served = self._registry.snapshot.resolve(self._settings.default_model if name is None else name, version)
+        served = self._registry.resolve(self._settings.default_model if name is None else name, version)
         if digest is not None and digest != served.digest:
             raise DigestMismatchError(
                 f"version {served.version} of {quoted(served.name)} has the digest {served.digest}, not the one sent. "

@@ -2,7 +2,6 @@
 
 from kernelglass.errors import VersionNotFoundError
 from kernelglass.formats.file_names import version_number
-from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.service.inference import Inference
 
@@ -15,8 +14,7 @@ class VersionNames:
         self._numbers: dict[str, int] = {}
         self.names: dict[int, str] = {}
         # Settings get copied along to later versions, and a name must go on meaning the same model.
-        for number, model in sorted(inference.ready_versions(model_name).items()):
-            stated = ClientDefaults.of(model).version
+        for number, stated in sorted(inference.ready_versions(model_name).items()):
             is_first = bool(stated) and self._numbers.setdefault(stated, number) == number
             self.names[number] = stated if is_first else str(number)
 
