@@ -79,6 +79,7 @@ def import_model(
     from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import read_training_file, with_baseline_file
     from kernelglass.publishing.meaning import with_meaning
+    from kernelglass.registry.direct import rollout_note
 
     check_name(name)
     given = {
@@ -115,6 +116,7 @@ def import_model(
     if left := model.provenance.get("passed_over"):
         tell(f"Passed over: {', '.join(map(str, left))}.")
     click.echo(printable(f"Published {name}, version {published.version}{attached}: {published.path}"))
+    tell(rollout_note(published.path))
 
 
 def _report(line: str) -> None:

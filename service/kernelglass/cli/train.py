@@ -196,6 +196,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from kernelglass.offline.training.structured import kernel_of
     from kernelglass.publishing import check_name, publish, recall_asked
     from kernelglass.publishing.data_file import with_baseline_file
+    from kernelglass.registry.direct import rollout_note
 
     check_name(name)
     recall = recall_asked(index, recall)
@@ -226,3 +227,4 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         )
     rows = len(dataset.sample)
     click.echo(printable(f"Published {name}, version {published.version}, fitted on {rows:,} rows: {published.path}"))
+    tell(rollout_note(published.path))
