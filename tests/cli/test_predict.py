@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from kernelglass.cli import main
-from kernelglass.offline.scoring import chunks, in_order
+from kernelglass.offline.scoring import in_order
 from kernelglass.offline.scoring.scoring import free_names
 from scripts.build_demos import fit_table
 from tests.oracles import penguins
@@ -139,12 +139,11 @@ def test_formulas_stay_text_and_accents_get_a_mark(run):
     assert lines == ["\ufefftext,'@note,prediction", "cheap pills,-1.5,'=spam", "lunch today,'=A1,hám"]
 
 
-def test_a_late_accent_gets_its_mark_too(run, monkeypatch):
-    monkeypatch.setattr(chunks, "_MOST_ROWS", 100)
-    monkeypatch.setattr("kernelglass.offline.scoring.output_file._BLOCK", 1000)
-    text = CLEAN.replace(",0250\n", ",é\n")
-    run("svm", text, "-o", "out.csv")
-    assert Path("out.csv").read_text(encoding="utf-8") == "\ufeff" + run("svm", text).stdout
+def test_a_late_accent_gets_its_mark_too(run):
+    """Megabytes have been written by then, and must all move."""
+    text = "a,b,note\n" + "".join(f"0,0,{row:0>1000}\n" for row in range(3000)) + "5,5,é\n"
+    run("radius", text, "-o", "out.csv", "--workers", "1")
+    assert Path("out.csv").read_text(encoding="utf-8") == "\ufeff" + run("radius", text, "--workers", "1").stdout
 
 
 BAD = "a,b\n0,0\nten,0\n\n5,5,extra\n2.5,2.5\n,0\n5,5\n"
@@ -181,12 +180,12 @@ def test_an_impossible_output_is_refused(run, output, message):
     assert message in run("svm", CLEAN, "-o", output).stderr
 
 
-def test_workers_keep_the_order_and_the_warnings_add_up(run, monkeypatch):
-    monkeypatch.setattr(chunks, "_MOST_ROWS", 20)
-    result = run("svm", CLEAN + "ragged\n", "--workers", "2", "--keep-going")
-    assert frame(result.stdout).prediction[:-1].tolist() == MODELS["svm"].predict(TABLE).tolist()
-    assert 'imputed in "sex", 11 rows, first on line 5' in result.stderr
-    assert "First: line 346" in result.stderr
+def test_workers_keep_the_order_and_the_warnings_add_up(run):
+    many = pd.concat([TABLE] * 30)
+    result = run("svm", many.to_csv(index=False) + "ragged\n", "--workers", "2", "--keep-going")
+    assert frame(result.stdout).prediction[:-1].tolist() == MODELS["svm"].predict(many).tolist()
+    assert 'imputed in "sex", 330 rows, first on line 5' in result.stderr
+    assert f"First: line {len(many) + 2}" in result.stderr
 
 
 @pytest.mark.parametrize("name", ["svm", "calibrated", "knn", "text"])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import joblib
 import numpy as np
@@ -23,7 +24,6 @@ from kernelglass.offline.evaluation import quality
 from kernelglass.offline.evaluation.labels import ClassFinder
 from kernelglass.offline.evaluation.sampling import Sample
 from kernelglass.offline.scoring import chunks
-from kernelglass.registry import open_path
 
 
 def rows(seed, count=200):
@@ -39,23 +39,21 @@ REGIONS = np.where(TEST.c > 0, "north", "south")
 
 
 @pytest.fixture
-def evaluate(tmp_path, monkeypatch):
-    """Evaluates in chunks of 64 rows, and without the cache, whose child process is slow to start."""
+def evaluate(tmp_path, tmp_path_factory, monkeypatch):
+    """Evaluates in chunks of 64 rows."""
     monkeypatch.setattr(chunks, "_MOST_ROWS", 64)
     monkeypatch.chdir(tmp_path)
-    command = main.commands["evaluate"].callback
-    monkeypatch.setitem(
-        command.__globals__, "open_model", lambda name, version, *_: (open_path(f"{name}/{version or ''}"), 1)
-    )
+    places = ["--models", ".", "--cache-dir", str(tmp_path_factory.mktemp("cache"))]
 
     def run(estimator, table, *flags, data=None, settings="", as_json=True, status=0, **options):
         if data is None:
-            joblib.dump(estimator, name := "bare.joblib")
+            name = "bare"
+            joblib.dump(estimator, "bare.joblib")
         else:
             kernelglass.publish(estimator, name := "attached", ".", data=data, **options)
         (tmp_path / name).with_suffix(".toml").write_text(settings or "explain = true")
         (tmp_path / "rows.csv").write_text(table if isinstance(table, str) else table.to_csv(index=False))
-        arguments = ["evaluate", name, "rows.csv", *flags, *["--json"] * as_json]
+        arguments = ["evaluate", name, "rows.csv", *places, *flags, *["--json"] * as_json]
         result = CliRunner().invoke(main, arguments, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return json.loads(result.stdout) if as_json and not status else result.output
@@ -250,6 +248,9 @@ def test_a_sample_is_drawn_evenly_from_the_stream():
     assert ks_2samp(sample.rows(), np.arange(50_000)).pvalue > 0.01
 
 
-def test_without_scikit_learn_it_says_what_to_install(evaluate, monkeypatch):
-    monkeypatch.setitem(main.commands["evaluate"].callback.__globals__, "find_spec", lambda name: None)
-    assert '".[train]"' in evaluate(LOGISTIC, TEST, status=1)
+def test_without_scikit_learn_it_says_what_to_install(tmp_path, monkeypatch):
+    TEST.to_csv(tmp_path / "rows.csv", index=False)
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    result = CliRunner().invoke(main, ["evaluate", "m", str(tmp_path / "rows.csv"), "--models", str(tmp_path)])
+    assert result.exit_code == 1
+    assert '".[train]"' in result.stderr
