@@ -6,7 +6,7 @@ Each model is served from its pickle, and published with its rows. A structured 
 import csv
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from types import SimpleNamespace
 
 import joblib
@@ -15,10 +15,12 @@ import pytest
 from click.testing import CliRunner
 
 import kernelglass
+from kernelglass.core.decoding import typed
 from kernelglass.core.discovery import FAMILIES_FOLDER, family_module, kinds
 from kernelglass.errors import InvalidInputError, VerificationError
 from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.registry.compiling import compiler
+from kernelglass.results.replies import card_types
 from kernelglass.service.budgets.costs import explanation_cost
 from tests.contract.cases import CASES, NAMES, fit
 from tests.frozen.surfaces import COMMAND_LINE, http_client
@@ -67,7 +69,7 @@ def test_every_family_has_a_case(service):
 def test_a_family_has_all_its_modules(kind):
     assert (FAMILIES_FOLDER / kind / "__init__.py").read_text() == ""
     assert (FAMILIES_FOLDER / kind / "view.js").exists()
-    assert [name for name in ("read", "explain", "verify") if not family_module(kind, name)] == []
+    assert [name for name in ("read", "explain", "schema", "verify") if not family_module(kind, name)] == []
     assert bool(family_module(kind, "flags")) == bool(family_module(kind, "train"))
 
 
@@ -163,7 +165,7 @@ def numbers_in(value):
 
 @pytest.mark.parametrize("name", INCLUDES)
 def test_each_include_answers_or_says_unavailable(case, service, name):
-    fields = {"vectors": "vector", "words": "texts"} | ({} if case.is_table else {"attributions": "patterns"})
+    keys = {"vectors": "vector", "words": "texts"} | ({} if case.is_table else {"attributions": "patterns"})
     for version, model in enumerate(case.models, 1):
         body = {"model": case.name, "version": version, "instances": case.instances[:2], "include": [name]}
         reply = service.http.post("/explain", json=body).json
@@ -171,11 +173,28 @@ def test_each_include_answers_or_says_unavailable(case, service, name):
         excused = {row for each in reasons for row in each["rows"]}
         budget = explanation_cost(model._served.model, ExplainOptions(include=[name]))[1]
         for row, explanation in enumerate(reply["explanations"]):
-            answered = any(holders(explanation, fields.get(name, name)))
+            answered = any(holders(explanation, keys.get(name, name)))
             shows_no_example = name == "features" and not any(row is not None for row in holders(explanation, "label"))
             assert answered or row in excused or shows_no_example
             # The budget for the instance's own structure and shares is added once it has been read.
             assert numbers_in(explanation) <= 2 * budget + 20 + (0 if case.is_table else 2 * len(str(body)))
+
+
+def undeclared(value):
+    """The names, at any depth, that a typed reply holds and its class does not declare."""
+    if isinstance(value, list):
+        return {name for each in value for name in undeclared(each)}
+    if not is_dataclass(value):
+        return set()
+    extra = vars(value).keys() - {each.name for each in fields(value)}
+    return {f"{type(value).__name__}.{name}" for name in extra} | undeclared(list(vars(value).values()))
+
+
+def test_the_schema_declares_every_field_of_the_reply_and_the_card(case):
+    """The OpenAPI document is made from the same classes."""
+    for model in case.models:
+        assert undeclared(model.explain(case.instances[:2], include=INCLUDES)) == set()
+        assert undeclared(typed(card_types()[model.card["kind"]], model.card)) == set()
 
 
 def test_a_counterfactual_gets_its_label_from_the_estimator(case):

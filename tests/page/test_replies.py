@@ -173,13 +173,12 @@ def test_another_kind_of_model_without_examples(page, fitted, has_module):
         route.fulfill(json=reply | {"kind": "oracle"})
 
     def add_module(route):
-        entry = 'oracle: { name: "An oracle", working: (view) => view.answer.explanation.summary },'
-        route.fulfill(content_type="text/javascript", body=route.fetch().text().replace("= {", "= {" + entry, 1))
+        view = 'export const name = "An oracle", working = (view) => view.answer.explanation.summary;'
+        route.fulfill(content_type="text/javascript", body=view if has_module else "")
 
     page.route("**/models/versions", disguise_card)
     page.route("**/explain", disguise_reply)
-    if has_module:
-        page.route("**/ui/family.js", add_module)
+    page.route("**/families/oracle/view.js", add_module)
     visit(page, "versions", named(FLOWER))
     settle_map(page)
     expect(page.locator("#prediction")).to_have_text(str(fitted["versions"].predict([FLOWER])[0]))

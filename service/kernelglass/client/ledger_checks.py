@@ -6,10 +6,10 @@ from typing import Any
 
 from kernelglass.client import structures
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, kernel_value, near
-from kernelglass.results import Decision, Explanation
+from kernelglass.results.sums import Decision, LedgerExplanation
 
 
-def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+def faults(explanation: LedgerExplanation, card: Card) -> Iterator[str]:
     structured = structures.is_structured(card)
     if structured and explanation.structure is None:
         yield structures.NO_VALUES
@@ -105,7 +105,7 @@ def _of_rest(decision: Any) -> Iterator[str]:
             yield f"rest.{name} is {rest.sum!r}, which {rest.count} terms no larger than those listed cannot add up to."
 
 
-def _of_sides(decision: Decision, explanation: Explanation, card: Card) -> Iterator[str]:
+def _of_sides(decision: Decision, explanation: LedgerExplanation, card: Card) -> Iterator[str]:
     if decision.geometric_margin is not None and not decision.geometric_margin * decision.value >= 0:
         yield "geometric_margin has not the sign of the value."
     if card["task"] != "classification":
@@ -121,7 +121,7 @@ def _of_sides(decision: Decision, explanation: Explanation, card: Card) -> Itera
         yield f"winner is {decision.winner!r}, but the value is {decision.value!r}."
 
 
-def _prediction_follows(explanation: Explanation, decisions: list[Decision], card: Card) -> bool:
+def _prediction_follows(explanation: LedgerExplanation, decisions: list[Decision], card: Card) -> bool:
     prediction, value = explanation.prediction, decisions[0].value
     if card["task"] == "regression":
         return len(decisions) == 1 and near(prediction, value)  # type: ignore[arg-type]
@@ -147,7 +147,7 @@ def _leads(numbers: Any, place: int) -> bool:
 
 
 def _of_votes(
-    explanation: Explanation, decisions: list[Decision], votes: list[int], classes: list[Any]
+    explanation: LedgerExplanation, decisions: list[Decision], votes: list[int], classes: list[Any]
 ) -> Iterator[str]:
     own, opponents = explanation.prediction, len(classes) - 1
     pairs = [(decision.negative, decision.positive) for decision in decisions]

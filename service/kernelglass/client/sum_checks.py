@@ -7,7 +7,7 @@ from math import fsum
 from typing import Any
 
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, near, non_zeros
-from kernelglass.results import Explanation, Sum
+from kernelglass.results.sums import Sum, SumsExplanation
 
 Key = tuple[tuple[str, ...], str | None]  # a contribution's features, and its word or column
 
@@ -33,7 +33,7 @@ def chance_of_later(link: str, value: float) -> float:
     return logistic(2 * value) if link == "softmax" else _TO_CHANCE[link](value)
 
 
-def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+def faults(explanation: SumsExplanation, card: Card) -> Iterator[str]:
     if not explanation.sums:
         yield "it has no sums."
         return
@@ -94,7 +94,7 @@ def _of_coefficients(own: Sum, vector: Any, card: Card) -> Iterator[str]:
             yield f"contributions[{line}] is {each.value!r}, but the coefficients and the vector give {fsum(terms)!r}."
 
 
-def _prediction_follows(explanation: Explanation, sums: list[Sum], card: Card) -> bool:
+def _prediction_follows(explanation: SumsExplanation, sums: list[Sum], card: Card) -> bool:
     prediction: Any = explanation.prediction
     first = sums[0]
     if card["task"] == "regression":
@@ -111,7 +111,7 @@ def _prediction_follows(explanation: Explanation, sums: list[Sum], card: Card) -
     return first.label == prediction and all(first.value >= own.value for own in sums)
 
 
-def _probabilities_follow(explanation: Explanation, sums: list[Sum], card: Card) -> bool:
+def _probabilities_follow(explanation: SumsExplanation, sums: list[Sum], card: Card) -> bool:
     classes, chances, link = card["classes"], explanation.probabilities or [], sums[0].link
     # One-vs-rest gives all zeros where each class's own probability is 0.
     if len(chances) != len(classes) or min(chances) < 0 or not (near(fsum(chances), 1) or not any(chances)):

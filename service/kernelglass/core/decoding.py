@@ -13,8 +13,8 @@ _NOTHING: tuple[Any, ...] = (None, [])
 
 
 def typed(cls: type[T], reply: dict[str, Any]) -> T:
-    """Fields that `cls` does not know are passed over, so an older client reads a newer server."""
-    return _objects(cls, [reply])[0]
+    """A field that `cls` does not know, as a newer server may send, becomes an attribute that holds its plain JSON."""
+    return typed_each(cls, [reply])[0]
 
 
 def json_name(field_name: str) -> str:
@@ -22,12 +22,12 @@ def json_name(field_name: str) -> str:
     return field_name.removesuffix("_")
 
 
-def _objects(cls: Any, values: list[Any]) -> list[Any]:
+def typed_each(cls: Any, values: list[Any]) -> list[Any]:
     """A value that is no JSON object stays as it is."""
     try:
         made = objects = [cls(**value) for value in values]
     except TypeError:
-        made = [_from_known_fields(cls, value) if isinstance(value, dict) else value for value in values]
+        made = [_with_other_names(cls, value) if isinstance(value, dict) else value for value in values]
         objects = [each for each in made if isinstance(each, cls)]
     present = set().union(*values) if made is objects else _hints(cls)
     for name, convert in _nested_fields(cls):
@@ -37,8 +37,12 @@ def _objects(cls: Any, values: list[Any]) -> list[Any]:
     return made
 
 
-def _from_known_fields(cls: Any, value: dict[str, Any]) -> Any:
-    return cls(**{name: value[json_name(name)] for name in _hints(cls) if json_name(name) in value})
+def _with_other_names(cls: Any, value: dict[str, Any]) -> Any:
+    """For an object with a key that is a Python keyword, or that `cls` does not declare."""
+    names = {json_name(name): name for name in _hints(cls)}
+    made = cls(**{names[key]: each for key, each in value.items() if key in names})
+    vars(made).update({key: each for key, each in value.items() if key not in names})
+    return made
 
 
 def _lists(convert: _Converter, lists: list[Any]) -> list[Any]:
@@ -57,7 +61,7 @@ def _nested_fields(cls: Any) -> list[tuple[str, _Converter]]:
 def _converter(hint: Any) -> _Converter | None:
     """None where the JSON value serves as it is."""
     if isinstance(hint, type) and is_dataclass(hint):
-        return partial(_objects, hint)
+        return partial(typed_each, hint)
     inner = next(filter(None, map(_converter, get_args(hint))), None)
     if inner is None or get_origin(hint) in (Union, UnionType):
         return inner

@@ -1,5 +1,8 @@
 """The replies as typed objects, with the JSON's own field names. A field that a reply leaves out is None."""
 
+from typing import Any
+
+from kernelglass.core.discovery import family_modules
 from kernelglass.results.attributions import Attributions, Baseline
 from kernelglass.results.examples import Example, SparseVector
 from kernelglass.results.explanation import (
@@ -13,11 +16,10 @@ from kernelglass.results.explanation import (
     Threshold,
 )
 from kernelglass.results.fields import Label, Value
-from kernelglass.results.neighbors import Ballot, Neighbor, Others, Tie
+from kernelglass.results.neighbors import Neighbor
 from kernelglass.results.replies import ExplainResult, Notice, PredictResult, Reply
 from kernelglass.results.sums import Contribution, Decision, Pattern, Remainder, Rest, Sum, Term
 from kernelglass.results.texts import Text, Word
-from kernelglass.results.trees import Branch, Leaf, PathStep, Split, TreePath
 
 __all__ = [
     "Attributions",
@@ -57,3 +59,10 @@ __all__ = [
     "Value",
     "Word",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The types of one family's working, such as `Leaf`, are in that family's `schema` module."""
+    if name in __all__:
+        return next(vars(module)[name] for module in family_modules("schema").values() if name in vars(module))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,15 +1,14 @@
 """One instance's explanation, and the parts that any family may have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, Literal
 
+from kernelglass.core.discovery import family_modules
 from kernelglass.results.attributions import Attributions
 from kernelglass.results.examples import SparseVector
 from kernelglass.results.fields import Label, Value, _about, _optional
-from kernelglass.results.neighbors import Ballot, Neighbor, Others, Tie
-from kernelglass.results.sums import Decision, Sum
 from kernelglass.results.texts import Text
-from kernelglass.results.trees import Leaf, PathStep, TreePath
 
 
 @dataclass(kw_only=True)
@@ -77,7 +76,7 @@ class Threshold:
 
 @dataclass(kw_only=True)
 class Explanation:
-    """How one instance got its answer."""
+    """How one instance got its answer. Each `kind` of model has a subclass, which adds its working."""
 
     prediction: Label = _about("Always equal to /predict's.")
     summary: str = _about("A plain sentence made from the numbers.")
@@ -92,19 +91,6 @@ class Explanation:
         "SVMs, ensembles and models with a threshold: what chose it."
     )
     threshold: Threshold | None = _optional("The version's threshold, if it has one.")
-    votes: list[int] | None = _optional(
-        "SVM: pairs won, in the order of `classes`; null if a threshold or a calibration decides."
-    )
-    decisions: list[Decision] | None = _optional("SVM and kernel regression: the ledgers, tightest first.")
-    sums: list[Sum] | None = _optional("Linear and additive: the predicted class's sum, then its rivals'.")
-    neighbors: list[Neighbor] | None = _optional("kNN: nearest first. Smoother: by the size of their weights.")
-    looked_at: int | None = _optional("With a hashed index: how many rows were measured to find the neighbours.")
-    others: Others | None = _optional("Smoother: the rows that `neighbors` leaves out.")
-    ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
-    tie: Tie | None = _optional("kNN: the ties that were broken.")
-    path: list[PathStep] | None = _optional("Tree: the tests that the instance passed, from the root.")
-    leaf: Leaf | None = _optional("Tree: where the path ends.")
-    trees: list[TreePath] | None = _optional("Trees inside calibration or one-vs-rest: each member's path.")
     attributions: Attributions | None = _optional(
         "kNN: what sets the rival class farther away. Tree and smoother: the answer's probability or value, by feature."
     )
@@ -113,3 +99,14 @@ class Explanation:
     robustness: Robustness | None = _optional("How far the instance can move without changing it.")
     std: float | None = _optional("Gaussian process: the standard deviation of the prediction.")
     novelty: Novelty | None = _optional("How familiar the instance is.")
+
+    def __getattr__(self, name: str) -> Any:
+        """Another family's field is None, like any other that a reply leaves out."""
+        if name in _fields_of_all_families():
+            return None
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
+@cache
+def _fields_of_all_families() -> set[str]:
+    return {field.name for module in family_modules("schema").values() for field in fields(module.EXPLANATION)}

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from kernelglass.results.explanation import (
-    Explanation,
-)
+from kernelglass.core.decoding import typed_each
+from kernelglass.core.discovery import family_modules
+from kernelglass.results.cards import Card
+from kernelglass.results.explanation import Explanation
 from kernelglass.results.fields import Label, _about, _optional
 
 
@@ -50,3 +51,15 @@ class ExplainResult(Reply):
 
     kind: str = _about("The family of the model, such as svm, knn or linear.")
     explanations: list[Explanation] = _about("One for each instance.")
+
+    def __post_init__(self) -> None:
+        """Explanations that are still JSON become objects of the kind's own class."""
+        self.explanations = typed_each(explanation_types().get(self.kind, Explanation), self.explanations)
+
+
+def explanation_types() -> dict[str, type[Explanation]]:
+    return {kind: module.EXPLANATION for kind, module in family_modules("schema").items()}
+
+
+def card_types() -> dict[str, type[Card]]:
+    return {kind: module.CARD for kind, module in family_modules("schema").items()}

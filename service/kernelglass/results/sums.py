@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kernelglass.results.attributions import Attributions
 from kernelglass.results.examples import Example, SparseVector
+from kernelglass.results.explanation import Explanation
 from kernelglass.results.fields import Label, _about, _optional
 
 
@@ -79,7 +80,7 @@ class Contribution:
 
 @dataclass(kw_only=True)
 class Sum:
-    """One sum of a linear or additive model: value = intercept + contributions + rest."""
+    """One sum of terms: value = intercept + contributions + rest."""
 
     member: int | None = _optional("Which of the model's estimators this is, from 0, where it holds several.")
     label: Label | None = _about("The class that a larger value favours; null in regression.")
@@ -92,3 +93,17 @@ class Sum:
     rest: Rest = _about("All other contributions, summed by sign.")
     attributions: Attributions | None = _optional("The value less the baseline's, split by feature.")
     vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")
+
+
+@dataclass(kw_only=True)
+class LedgerExplanation(Explanation):
+    """An answer that is a sum of kernel terms."""
+
+    decisions: list[Decision] = _about("The ledgers, tightest first.")
+
+
+@dataclass(kw_only=True)
+class SumsExplanation(Explanation):
+    """An answer that is a sum of the features' terms."""
+
+    sums: list[Sum] = _about("The predicted class's sum, then its rivals'.")

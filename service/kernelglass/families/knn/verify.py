@@ -8,10 +8,10 @@ from typing import Any
 
 from kernelglass.client import structures
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
-from kernelglass.results import Explanation
+from kernelglass.families.knn.schema import KnnExplanation
 
 
-def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+def faults(explanation: KnnExplanation, card: Card) -> Iterator[str]:
     yield from _of_hashing(explanation, card)
     if explanation.ballots is None:
         yield from _of_one(explanation, card)
@@ -47,7 +47,7 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
         yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
 
 
-def _of_hashing(explanation: Explanation, card: Card) -> Iterator[str]:
+def _of_hashing(explanation: KnnExplanation, card: Card) -> Iterator[str]:
     expected = None
     if "index" in card:
         in_proportion = card["index"]["looked_at"] * max(len(explanation.neighbors or ()), card["k"]) // card["k"]
@@ -62,7 +62,7 @@ def _first_best(shares: list[float]) -> int:
     return next(place for place, share in enumerate(shares) if near(share, max(shares)))
 
 
-def _of_one(explanation: Explanation, card: Card) -> Iterator[str]:
+def _of_one(explanation: KnnExplanation, card: Card) -> Iterator[str]:
     structured = structures.is_structured(card)
     point = explanation.structure if structured else explanation.vector
     if point is None:
@@ -89,7 +89,7 @@ def _searches(card: Card) -> bool:
     return bool(card["task"] == "search")
 
 
-def _of_search(explanation: Explanation, neighbors: list[Any], card: Card) -> Iterator[str]:
+def _of_search(explanation: KnnExplanation, neighbors: list[Any], card: Card) -> Iterator[str]:
     nearest = neighbors[0].training_row if neighbors[0].id is None else neighbors[0].id
     if explanation.prediction != nearest:
         yield f"prediction is {explanation.prediction!r}, but the nearest neighbor is {nearest!r}."
@@ -128,13 +128,13 @@ def _of_neighbor(neighbor: Any, weight: float, point: Any, card: Card) -> Iterat
             yield "distance_by_feature does not add up to the distance to the power of p."
 
 
-def _of_mean(explanation: Explanation, neighbors: list[Any], card: Card) -> Iterator[str]:
+def _of_mean(explanation: KnnExplanation, neighbors: list[Any], card: Card) -> Iterator[str]:
     parts = [neighbor.weight * neighbor.label for neighbor in neighbors]
     if not near(explanation.prediction, fsum(parts), fsum(map(abs, parts))):  # type: ignore[arg-type]
         yield f"prediction is {explanation.prediction!r}, but the neighbors' weighted mean is {fsum(parts)!r}."
 
 
-def _of_vote(explanation: Explanation, neighbors: list[Any], card: Card) -> Iterator[str]:
+def _of_vote(explanation: KnnExplanation, neighbors: list[Any], card: Card) -> Iterator[str]:
     classes, stated = card["classes"], explanation.probabilities or []
     shares = [fsum(neighbor.weight for neighbor in neighbors if neighbor.label == label) for label in classes]
     if len(stated) != len(shares) or not all(map(near, stated, shares)):

@@ -6,12 +6,12 @@ from math import exp, fsum
 from typing import Any
 
 from kernelglass.client.formulas import NO_VECTORS, TOLERANCE, Card, distance, near
-from kernelglass.results import Explanation
+from kernelglass.families.smoother.schema import SmootherExplanation
 
 _EUCLIDEAN = {"name": "minkowski", "p": 2}
 
 
-def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+def faults(explanation: SmootherExplanation, card: Card) -> Iterator[str]:
     neighbors, others = explanation.neighbors, explanation.others
     if explanation.vector is None:
         yield NO_VECTORS

@@ -6,10 +6,11 @@ from math import fsum
 from typing import Any
 
 from kernelglass.client.formulas import NO_VECTORS, Card, near
-from kernelglass.results import Explanation, PathStep, SparseVector
+from kernelglass.families.tree.schema import PathStep, TreeExplanation
+from kernelglass.results import SparseVector
 
 
-def faults(explanation: Explanation, card: Card) -> Iterator[str]:
+def faults(explanation: TreeExplanation, card: Card) -> Iterator[str]:
     chances: Any = explanation.probabilities
     if explanation.trees is not None:
         for tree in explanation.trees:

@@ -4,6 +4,7 @@ import { requestFor } from "./ask.js";
 import { copy, curlFor } from "./copy.js";
 import { byId, fill, h } from "./display/dom.js";
 import { sentence } from "./display/format.js";
+import { familyOf } from "./family.js";
 import { linkTo, readLink, wishFor } from "./link.js";
 import { byName, modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
 import { lossOf, news } from "./news.js";
@@ -89,11 +90,13 @@ function open(wanted) {
       const query = wish.version == null ? "" : `?version=${wish.version}`;
       const card = await call(`models/${encodeURIComponent(model.name)}${query}`, undefined, signal);
       if (wish.digest && wish.digest !== card.digest) return showChanged(card, versions);
+      const family = await familyOf(card);
+      signal.throwIfAborted();
       // A list that is older than the card would make the new model look like the replaced one.
       if (lossOf(card, model)) models = await listModels(signal);
       fill(byId("status"));
       byId("model").hidden = byId("model").inert = false;
-      view = openWorkspace(card, wish);
+      view = openWorkspace(card, family, wish);
       showModels();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;

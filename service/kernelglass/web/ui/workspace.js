@@ -5,7 +5,6 @@ import { byId, fill } from "./display/dom.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { plainFaults } from "./display/wording.js";
-import { familyOf } from "./family.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo, wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
@@ -56,8 +55,7 @@ function fitted(wish, card) {
 }
 
 /** `wish` is what a link or the reader asked for. */
-export function openWorkspace(card, wish) {
-  const family = familyOf(card);
+export function openWorkspace(card, family, wish) {
   const view = {
     card,
     family,

@@ -1,10 +1,12 @@
-"""The working of a decision tree."""
+"""What a decision tree adds to replies and to the card."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from kernelglass.results.attributions import Attributions
+from kernelglass.results.cards import Card, Counts
 from kernelglass.results.examples import Example, SparseVector
+from kernelglass.results.explanation import Explanation
 from kernelglass.results.fields import Label, Value, _about, _optional
 
 
@@ -72,3 +74,32 @@ class TreePath:
     leaf: Leaf = _about("Where it ends.")
     attributions: Attributions | None = _optional("That share, split by feature.")
     vector: list[float | None] | SparseVector | None = _optional("The instance, if the tree has its own model space.")
+
+
+@dataclass(kw_only=True)
+class TreeExplanation(Explanation):
+    """A decision tree's answer."""
+
+    path: list[PathStep] | None = _optional("The tests that the instance passed, from the root.")
+    leaf: Leaf | None = _optional("Where the path ends.")
+    trees: list[TreePath] | None = _optional("Trees inside calibration or one-vs-rest: each member's path.")
+
+
+@dataclass(kw_only=True)
+class TreeCounts(Counts):
+    """A tree's sizes."""
+
+    leaves: int | None = _optional("Its leaves.")
+
+
+@dataclass(kw_only=True)
+class TreeCard(Card):
+    """A decision tree."""
+
+    depth: int | None = _optional("The tests on its longest path.")
+    outline: list[Branch] | None = _optional("A single tree: its 31 busiest splits and their children.")
+    counts: TreeCounts = _about("Its sizes.")
+
+
+EXPLANATION = TreeExplanation
+CARD = TreeCard

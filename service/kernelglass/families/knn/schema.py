@@ -1,0 +1,85 @@
+"""What a nearest-neighbour model adds to replies and to the card."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from kernelglass.results.cards import Card
+from kernelglass.results.examples import SparseVector
+from kernelglass.results.explanation import Explanation
+from kernelglass.results.fields import Label, _about, _optional
+from kernelglass.results.neighbors import Neighbor
+
+
+@dataclass(kw_only=True)
+class Tie:
+    """Whether a tie had to be broken."""
+
+    distance: bool = _about("Another row was as near as the last neighbour; the lowest training row was taken.")
+    vote: bool = _about("Classes had equal votes; the first in `classes` was taken. Never under a threshold.")
+
+
+@dataclass(kw_only=True)
+class Ballot:
+    """The vote of one kNN model inside calibration or one-vs-rest."""
+
+    member: int = _about("Which of the model's members this is, from 0.")
+    classes: list[Label | None] = _about("Those that it chooses from; null for the rest, in one-vs-rest.")
+    shares: list[float] | None = _about("Its neighbours' weights, added up by class; null where those are.")
+    tie: Tie = _about("The ties in this vote.")
+    vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")
+
+
+@dataclass(kw_only=True)
+class KnnExplanation(Explanation):
+    """A nearest-neighbour model's answer."""
+
+    neighbors: list[Neighbor] = _about("Nearest first.")
+    looked_at: int | None = _optional("With a hashed index: how many rows were measured to find the neighbours.")
+    ballots: list[Ballot] | None = _optional("kNN inside calibration or one-vs-rest: each member's vote.")
+    tie: Tie | None = _optional("The ties that were broken.")
+
+
+@dataclass(kw_only=True)
+class Metric:
+    """A kNN model's distance, with the parameters that it has."""
+
+    name: str = _about("minkowski, chebyshev, cosine, hamming, or kernel: the distance that the card's kernel gives.")
+    p: float | None = _optional("minkowski: the power in (sum w |a - b|^p)^(1/p). 2 is Euclidean, 1 Manhattan.")
+    weights: list[float] | None = _optional("minkowski: w for each column of the model space. Default: 1.")
+
+
+@dataclass(kw_only=True)
+class HashedIndex:
+    """An index that finds most of the true neighbours, for less work."""
+
+    method: Literal["lsh"] = _about("Locality-sensitive hashing.")
+    recall: float = _about("The share of the true k nearest that it found for left-out rows.")
+    tested_rows: int = _about("How many those were.")
+    bits: int = _about("The length of a row's code.")
+    looked_at: int = _about("How many rows a search for the card's k measures.")
+
+
+@dataclass(kw_only=True)
+class Voter:
+    """One of several kNN models that decide together."""
+
+    metric: Metric = _about("Its distance.")
+    weights: str = _about("uniform or distance.")
+    k: int | None = _optional("How many neighbours vote.")
+    radius: float | None = _optional("All rows within this distance vote.")
+
+
+@dataclass(kw_only=True)
+class KnnCard(Card):
+    """A nearest-neighbour model."""
+
+    metric: Metric | None = _optional("Its distance.")
+    k: int | None = _optional("How many neighbours vote. Search: how many it finds, unless a request says.")
+    index: HashedIndex | None = _optional("Its hashed index. Without one the search is exact.")
+    radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
+    weights: str | None = _optional("Uniform or distance.")
+    members: list[Voter] | None = _optional("Several kNN models: each one. The fields above are the first's.")
+
+
+EXPLANATION = KnnExplanation
+CARD = KnnCard
