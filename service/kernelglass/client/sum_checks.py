@@ -1,4 +1,4 @@
-"""What must hold in the explanation of a linear or an additive model."""
+"""What must hold in the explanation of a sum of terms."""
 
 import math
 from collections import defaultdict
@@ -33,7 +33,8 @@ def chance_of_later(link: str, value: float) -> float:
     return logistic(2 * value) if link == "softmax" else _TO_CHANCE[link](value)
 
 
-def faults(explanation: SumsExplanation, card: Card) -> Iterator[str]:
+def faults(explanation: SumsExplanation, card: Card, least_scale: float = 1) -> Iterator[str]:
+    """`least_scale` is more than 1 where the model went through larger numbers than its sums show."""
     if not explanation.sums:
         yield "it has no sums."
         return
@@ -41,18 +42,18 @@ def faults(explanation: SumsExplanation, card: Card) -> Iterator[str]:
         yield NO_VECTORS
         return
     for place, own in enumerate(explanation.sums):
-        for fault in (*_of_total(own), *_of_coefficients(own, own.vector or explanation.vector, card)):
+        for fault in (*_of_total(own, least_scale), *_of_coefficients(own, own.vector or explanation.vector, card)):
             yield f"sums[{place}].{fault}"
     if not _prediction_follows(explanation, explanation.sums, card):
         yield f"prediction is {explanation.prediction!r}, which does not follow from the sums."
-    elif explanation.probabilities is not None and not _probabilities_follow(explanation, explanation.sums, card):
+    elif explanation.probabilities is not None and not _probabilities_follow(explanation, card, least_scale):
         yield "probabilities do not follow from the sums."
 
 
-def _of_total(own: Sum) -> Iterator[str]:
+def _of_total(own: Sum, least_scale: float) -> Iterator[str]:
     listed = [each.value for each in own.contributions]
     amounts = [own.intercept, *listed, own.rest.positive.sum, own.rest.negative.sum]
-    scale = max(fsum(map(abs, amounts)), 1)
+    scale = max(fsum(map(abs, amounts)), least_scale)
     if not near(own.value, total := fsum(amounts), scale):
         yield f"value is {own.value!r}, but the intercept, the contributions and the rest add up to {total!r}."
     for name, sign, rest in (("positive", 1, own.rest.positive), ("negative", -1, own.rest.negative)):
@@ -111,10 +112,11 @@ def _prediction_follows(explanation: SumsExplanation, sums: list[Sum], card: Car
     return first.label == prediction and all(first.value >= own.value for own in sums)
 
 
-def _probabilities_follow(explanation: SumsExplanation, sums: list[Sum], card: Card) -> bool:
+def _probabilities_follow(explanation: SumsExplanation, card: Card, scale: float) -> bool:
+    sums = explanation.sums
     classes, chances, link = card["classes"], explanation.probabilities or [], sums[0].link
     # One-vs-rest gives all zeros where each class's own probability is 0.
-    if len(chances) != len(classes) or min(chances) < 0 or not (near(fsum(chances), 1) or not any(chances)):
+    if len(chances) != len(classes) or min(chances) < 0 or not (near(fsum(chances), 1, scale) or not any(chances)):
         return False
     if explanation.decided_by == "probability" or "calibration" in card or link == "identity":
         return True  # a calibrator made them, and not the link
@@ -123,7 +125,7 @@ def _probabilities_follow(explanation: SumsExplanation, sums: list[Sum], card: C
     else:
         weights = [chance_of_later(link, own.value) for own in sums]
     if len(classes) == 2:
-        return near(chances[1], weights[0], 1)
+        return near(chances[1], weights[0], scale)
     # Only some classes' sums may be shown, so their shares among themselves are compared.
     shown = [chances[classes.index(own.label)] for own in sums]
-    return all(near(p * fsum(weights), w * fsum(shown), 1) for p, w in zip(shown, weights, strict=True))
+    return all(near(p * fsum(weights), w * fsum(shown), scale) for p, w in zip(shown, weights, strict=True))

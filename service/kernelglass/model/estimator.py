@@ -83,7 +83,7 @@ class Trace(NamedTuple, Generic[W]):
 class Estimator(Generic[W]):
     """A family writes `traits`, `trace` and `work`, and the members about examples if it keeps any."""
 
-    kind: ClassVar[str]  # its family's key in `families.FAMILIES`
+    kind: ClassVar[str]  # the name of its family's folder
     task: str
     examples: Matrix  # in model space; absent if its traits say "none"
 

@@ -26,7 +26,7 @@ class Ballot:
     classes: list[Label | None] = _about("Those that it chooses from; null for the rest, in one-vs-rest.")
     shares: list[float] | None = _about("Its neighbours' weights, added up by class; null where those are.")
     tie: Tie = _about("The ties in this vote.")
-    vector: list[float] | SparseVector | None = _optional("The instance, where it has a model space of its own.")
+    vector: list[float | None] | SparseVector | None = _optional("The instance, where it has a model space of its own.")
 
 
 @dataclass(kw_only=True)
@@ -77,7 +77,7 @@ class KnnCard(Card):
     k: int | None = _optional("How many neighbours vote. Search: how many it finds, unless a request says.")
     index: HashedIndex | None = _optional("Its hashed index. Without one the search is exact.")
     radius: float | None = _optional("Radius neighbours: all rows within this distance vote.")
-    weights: str | None = _optional("Uniform or distance.")
+    weights: str | None = _optional("uniform or distance.")
     members: list[Voter] | None = _optional("Several kNN models: each one. The fields above are the first's.")
 
 

@@ -20,7 +20,7 @@ export const mapOptions = (card) => (card.classes?.length === 2 ? {} : { include
 export const decisions = ({ sums }, { classes }) =>
   sums.map((own) => ({ ...own, positive: own.label, negative: classes?.length === 2 ? classes[0] : null }));
 
-const subject = ({ features, word, column, absent }) =>
+export const subject = ({ features, word, column, absent }) =>
   word == null ? (column ?? features.join(" with ")) : `${absent ? "the absence of " : ""}“${word}”`;
 
 export function gist(card, { prediction, decided_by: decidedBy, sums: [own] }) {
