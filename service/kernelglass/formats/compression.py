@@ -77,7 +77,10 @@ class _Decompressed(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         filled = 0
         # Fill the buffer, so that a peek at the start sees enough to tell the format.
-        while filled < len(buffer) and (piece := self._next_piece(min(len(buffer) - filled, _CHUNK))):
+        while filled < len(buffer):
+            piece = self._next_piece(min(len(buffer) - filled, _CHUNK))
+            if not piece:
+                break
             buffer[filled : filled + len(piece)] = piece
             filled += len(piece)
         self._size += filled
@@ -94,8 +97,10 @@ class _Decompressed(io.RawIOBase):
                 if not data.strip(b"\0"):
                     return b""
                 self._decompressor = _READABLE[self._method][1]()
-            elif self._decompressor.needs_input and not (data := self._file.read(_CHUNK)):
-                raise ModelFileError(f"the file is cut short: its {self._method} data ends early. Copy it again.")
+            elif self._decompressor.needs_input:
+                data = self._file.read(_CHUNK)
+                if not data:
+                    raise ModelFileError(f"the file is cut short: its {self._method} data ends early. Copy it again.")
             try:
                 if piece := self._decompressor.decompress(data, size):
                     return piece

@@ -30,7 +30,8 @@ def estimator_file(folder: Path) -> Path:
             f"an MLflow model with the flavors {listed(flavors)} is not supported. "
             "Save the estimator with mlflow.sklearn.save_model."
         )
-    if (method := flavors.get("python_function", {}).get("predict_fn", "predict")) != "predict":
+    method = flavors.get("python_function", {}).get("predict_fn", "predict")
+    if method != "predict":
         raise UnsupportedModelError(
             f"an MLflow model whose predict_fn is {quoted(method)} is not supported. "
             'Save it with pyfunc_predict_fn="predict": replies carry the scores and probabilities too.'

@@ -88,7 +88,8 @@ def _defaults(settings: dict[str, Any]) -> ClientDefaults:
         if content_type := _entry(_entry(tensor, "parameters", dict), "content_type", str):
             content_types[_entry(tensor, "name", str)] = content_type
     for tensor in _entry(settings, "outputs", list):
-        if (content_type := _entry(_entry(tensor, "parameters", dict), "content_type", str)) not in ("", "np", "str"):
+        content_type = _entry(_entry(tensor, "parameters", dict), "content_type", str)
+        if content_type not in ("", "np", "str"):
             raise UnsupportedModelError(
                 f"{SETTINGS} gives an output the content_type {quoted(content_type)}, which is not supported. "
                 "Remove it, and have the clients read plain values."

@@ -15,7 +15,8 @@ from kernelglass.model import MIXED, Member, Model
 
 
 def with_first_index(model: Model, first_index: int) -> Model:
-    if (shown := model.provenance.get("first_index")) is None:
+    shown = model.provenance.get("first_index")
+    if shown is None:
         raise ModelFileError("--first-index goes only with a LIBSVM text model, and this is not one. Leave it out.")
     first, *others = model.features
     if first_index == shown:

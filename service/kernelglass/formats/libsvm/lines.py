@@ -29,7 +29,8 @@ class Lines:
         return line.strip()
 
     def required(self) -> bytes:
-        if (line := self.next()) is None:
+        line = self.next()
+        if line is None:
             raise self.cut_short()
         return line
 

@@ -42,7 +42,7 @@ def _parse(lines: Lines) -> Ranges:
         raise lines.damaged('expected "x", as svm-scale -s writes it')
     bounds, last = _pair(lines), 0
     mappings: dict[int, tuple[float, float]] = {}
-    while (line := lines.next()) is not None:
+    for line in iter(lines.next, None):
         if line:
             numbers = lines.numbers(line.split(), 3)
             lines.check_indices(numbers[:1], least=last + 1)

@@ -30,7 +30,7 @@ class Header:
         self._lines = lines
         self._words: dict[str, list[bytes]] = {}
         self._numbers: dict[str, np.ndarray] = {}
-        while (line := lines.required()) != b"SV":
+        for line in iter(lines.required, b"SV"):
             first, *words = line.split() or [b""]
             key = first.decode(errors="replace")
             if key in self._words or key not in (*_WORDS, *_WHOLE_NUMBERS, *_NUMBERS):
@@ -77,9 +77,12 @@ class TextModel:
 def read_text_model(stream: BinaryIO) -> TextModel:
     lines = Lines(stream, "the LIBSVM model")
     header = Header(lines)
-    if (task := TASKS.get(header.word("svm_type"))) is None:
+    task = TASKS.get(header.word("svm_type"))
+    if task is None:
         raise UnsupportedModelError(f"{header.shown('svm_type')} is not supported. Use one of {', '.join(TASKS)}.")
-    kernel, rivals, count = _kernel(header), int(header.number("nr_class")) - 1, int(header.number("total_sv"))
+    kernel = _kernel(header)
+    rivals = int(header.number("nr_class")) - 1
+    count = int(header.number("total_sv"))
     if rivals == 0 and task == "classification":
         raise UnsupportedModelError("a LIBSVM classifier of a single class is not supported. Train on two or more.")
     if rivals < 1 or count < 0 or (rivals > 1 and task != "classification"):
@@ -97,9 +100,8 @@ def read_text_model(stream: BinaryIO) -> TextModel:
         indices.frombytes(numbers[::2].astype(np.intc).tobytes())
         values.frombytes(numbers[1::2].tobytes())
         starts.append(len(values))
-    while (line := lines.next()) is not None:
-        if line:
-            raise lines.damaged(f"there are more vectors than the {count:,} of total_sv")
+    if any(iter(lines.next, None)):
+        raise lines.damaged(f"there are more vectors than the {count:,} of total_sv")
     columns = np.asarray(indices)
     vectors = csr_array((np.asarray(values), columns, starts), shape=(count, int(columns.max(initial=0)) + 1))
     return TextModel(header, task, kernel, np.asarray(coefficients).reshape(count, rivals).T, vectors)

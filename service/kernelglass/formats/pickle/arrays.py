@@ -63,7 +63,8 @@ def joblib_payload(wrapper: Record) -> tuple[int | None, bool]:
 
 
 def _item_size(record: Record) -> int | None:
-    if (dtype := plain_dtype(record)) is not None:
+    dtype = plain_dtype(record)
+    if dtype is not None:
         return None if dtype.hasobject else dtype.itemsize
     match record:
         case Record("numpy.dtype", ("M8" | "m8", *_)):

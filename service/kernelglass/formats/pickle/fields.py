@@ -19,7 +19,10 @@ def layout_of(dtype: Record) -> Layout | None:
             fields = {}
             for entry in described.entries[: MOST_FIELDS + 1]:
                 match entry:
-                    case (str(name), (Record() as kind, int(offset))) if is_number(plain := arrays.plain_dtype(kind)):
+                    case (str(name), (Record() as kind, int(offset))):
+                        plain = arrays.plain_dtype(kind)
+                        if not is_number(plain):
+                            return None
                         fields[name] = np.dtype(plain), offset
                     case _:
                         return None

@@ -150,7 +150,8 @@ class Machine:
         return self.source.read_block(size)
 
     def check_protocol(self) -> None:
-        if (protocol := self.number(1)) > 5:
+        protocol = self.number(1)
+        if protocol > 5:
             raise MalformedError(f"it claims pickle protocol {protocol}, and only 0 to 5 are known")
 
 

@@ -149,7 +149,8 @@ class Resolver:
         data, dtype_record, shape, order, *axes = record.args
         if layout := layout_of(dtype_record):
             return by_field(self._buffer(data), layout, shape)
-        if (dtype := arrays.plain_dtype(dtype_record)) is None:
+        dtype = arrays.plain_dtype(dtype_record)
+        if dtype is None:
             return self._record(record)
         array = arrays.array_of_bytes(self._buffer(data), dtype, shape, order == "F")
         return array.transpose(self._each(axes[0])) if order == "K" and axes else array
@@ -160,7 +161,8 @@ class Resolver:
             return self.resolve(payload)
         if layout := layout_of(fields["dtype"]):
             return by_field(self._buffer(payload), layout, fields["shape"])
-        if (dtype := arrays.plain_dtype(fields["dtype"])) is None:
+        dtype = arrays.plain_dtype(fields["dtype"])
+        if dtype is None:
             return Record(record.name, state=self.resolve(record.state))
         return arrays.array_of_bytes(self._buffer(payload), dtype, fields["shape"], fields["order"] == "F")
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +32,11 @@ class Choices:
             ("--pick", self.pick),
             *(("--before", each) for each in self.before),
             ("--labels", self.labels),
+            ("--target-scaler", self.target_scaler),
+            *(("--dummies", each) for each in self.dummies),
+            ("--threshold", self.threshold),
+            ("--positive", self.positive),
         ]
-        pairs += [("--target-scaler", self.target_scaler), *(("--dummies", each) for each in self.dummies)]
-        pairs += [("--threshold", self.threshold), ("--positive", self.positive)]
         return [str(word) for flag, value in pairs if value is not None for word in (flag, value)]
 
 
@@ -47,7 +49,7 @@ class DoubtError(Exception):
     def refusal(self, path: Path, choices: Choices) -> UnsupportedModelError:
         if not self.settled:
             return UnsupportedModelError(f"{self.reason} See {GUIDE}.")
-        flags = Choices(**vars(choices) | self.settled).flags()
+        flags = replace(choices, **self.settled).flags()
         command = shlex.join(["kernelglass", "import", str(path), "--name", "NAME", *flags, *choices.other_flags])
         return UnsupportedModelError(f"{self.reason} {command}")
 

@@ -27,7 +27,10 @@ class Joiner:
     """Joins once. A piece leaves `_free` when it gets a role."""
 
     def __init__(self, pieces: list[Piece], choices: Choices, read_file: Callable[[str], list[Piece]]) -> None:
-        self._all, self._free, self._choices, self._read_file = pieces, dict.fromkeys(pieces), choices, read_file
+        self._all = pieces
+        self._free = dict.fromkeys(pieces)  # an ordered set
+        self._choices = choices
+        self._read_file = read_file
         self._roles: dict[Piece, str] = {}
 
     def join(self) -> Model:
@@ -35,17 +38,18 @@ class Joiner:
             raise DoubtError(f"it holds more than {_MOST_OBJECTS} fitted objects. Save one model's pieces alone.")
         choices, estimator = self._choices, self._estimator()
         bare = model_from_records(estimator.value)  # First, so that an unsupported estimator is refused as such.
-        self._all = [*self._all, *(attached := suspects.attached_to(estimator))]
+        attached = suspects.attached_to(estimator)
+        self._all = [*self._all, *attached]
         class_names = None if choices.labels is None else self._chosen(choices.labels, Role.CODES, Role.NAMES)
         target = None if choices.target_scaler is None else self._chosen(choices.target_scaler, Role.TRANSFORMER)
         links = [Link.of(self._chosen(label, Role.TRANSFORMER)) for label in choices.before]
-        cuts = [] if bare.why_no_threshold() else [piece for piece in self._free if piece.is_threshold]
-        self._free = {piece: None for piece in self._free if piece not in cuts}
+        loose_thresholds = [] if bare.why_no_threshold() else [piece for piece in self._free if piece.is_threshold]
+        for piece in loose_thresholds:
+            del self._free[piece]
         self._refuse_loose_pieces(estimator, attached, bare)
         spare = self._spare_transformers(estimator)
-        if target is None and (target := _target_scaler(spare, links, bare)):
-            self._free.pop(target)
-        names = self._names(bare, [*links, *spare])
+        target = target or _target_scaler(spare, links, bare)
+        names = self._column_names(bare, [*links, *spare])
         if not links:
             links = self._ordered([link for link in spare if link.piece is not target], estimator, bare, names)
         self._roles |= {link.piece: "transformer" for link in links} | {estimator: "estimator"}
@@ -67,9 +71,9 @@ class Joiner:
         if class_names:
             model = labels.relabelled(model, class_names)
             self._roles[class_names] = "labels"
-        thresholds.refuse_unsettled(model, estimator, cuts, choices)
-        self._roles |= {piece: "threshold" for piece in cuts if piece.value == choices.threshold}
-        return replace(model, provenance=model.provenance | bare.provenance | self._account())
+        thresholds.refuse_unsettled(model, estimator, loose_thresholds, choices)
+        self._roles |= {piece: "threshold" for piece in loose_thresholds if piece.value == choices.threshold}
+        return replace(model, provenance=model.provenance | bare.provenance | self._provenance())
 
     def _with_role(self, *roles: Role) -> list[Piece]:
         return [piece for piece in self._free if piece.role in roles]
@@ -81,14 +85,16 @@ class Joiner:
         found = found or [p for p in self._with_role(Role.UNKNOWN) if isinstance(p.value, Record)][:1]
         if not found:
             raise DoubtError(f"it holds {named(self._all) or 'nothing'}, but no fitted estimator. Save that too.")
-        if (pick := self._choices.pick) is not None:
+        pick = self._choices.pick
+        if pick is not None:
             picked = [piece for piece in found if pick in (piece.label, piece.file, *piece.keys)]
             if len(picked) != 1:
                 raise DoubtError(f"--pick {quoted(pick)} does not name one estimator. It holds {named(found)}.")
             found = picked
             self._leave_other_bundles(picked[0])
-        if len(found := _outermost(found)) > 1:
-            raise _several(found)
+        found = _outermost(found)
+        if len(found) > 1:
+            raise _several_estimators(found)
         del self._free[found[0]]
         return found[0]
 
@@ -127,9 +133,8 @@ class Joiner:
                 "it is not. Otherwise fit with a supported step, and run:",
                 before=("STEP",),
             )
-        if loose := self._with_role(Role.NUMBERS) or suspects.grouped_numbers(
-            self._with_role(Role.NOTE), estimator, bare
-        ):
+        loose = self._with_role(Role.NUMBERS) or suspects.grouped_numbers(self._with_role(Role.NOTE), estimator, bare)
+        if loose:
             raise DoubtError(
                 f"nothing says how the loose numbers or settings in {named(loose)} were used. Remove them if the "
                 "answer does not depend on them, or if you apply them yourself. If they scale the input, save a fitted "
@@ -138,22 +143,28 @@ class Joiner:
             )
 
     def _spare_transformers(self, estimator: Piece) -> list[Link]:
-        """Without those that the estimator or another piece has inside it already."""
+        """The transformers without a role, less those that another piece has inside it already."""
         taken = [estimator, *(p for p in self._all if p.role is Role.TRANSFORMER and p not in self._free)]
         found = _outermost(self._with_role(Role.TRANSFORMER))
         return [Link.of(piece) for piece in found if not any(holds(other.value, piece.value) for other in taken)]
 
-    def _names(self, bare: Model, links: list[Link]) -> list[str] | None:
-        """Of the estimator's own columns."""
+    def _column_names(self, bare: Model, links: list[Link]) -> list[str] | None:
+        """The names of the estimator's own columns, if it or a list beside it has them."""
         if bare.named:
             return list(bare.feature_names)
-        if all(link.keeps_columns for link in links) and (found := self._column_list(len(bare.features), bare)):
-            # A step that recorded the same names has the better word on their order.
-            return next((link.names for link in links if set(link.names or ()) == set(found)), found)
-        return None
+        if not all(link.keeps_columns for link in links):
+            return None
+        found = self._take_column_list(len(bare.features), bare)
+        if not found:
+            return None
+        # A step that recorded the same names has the better word on their order.
+        return next((link.names for link in links if set(link.names or ()) == set(found)), found)
 
-    def _column_list(self, width: int, bare: Model) -> list[str] | None:
-        if bare.takes_text or not (piece := labels.column_list(self._with_role(Role.NAMES), width, bare)):
+    def _take_column_list(self, width: int, bare: Model) -> list[str] | None:
+        if bare.takes_text:
+            return None
+        piece = labels.column_list(self._with_role(Role.NAMES), width, bare)
+        if piece is None:
             return None
         del self._free[piece]
         self._roles[piece] = "columns"
@@ -180,7 +191,8 @@ class Joiner:
         self, links: list[Link], estimator: Piece, bare: Model, names: list[str] | None
     ) -> tuple[list[Record], list[str] | None]:
         """The steps before the estimator, and the names of the columns that go into them."""
-        if (start := order.input_of(links, bare, names)) is None:
+        start = order.input_of(links, bare, names)
+        if start is None:
             raise order.misfit(links, bare, names)
         steps: list[Record] = []
         for link, table in zip(links, order.spans(links, names), strict=True):
@@ -188,13 +200,15 @@ class Joiner:
             steps += columns.in_place(step, link.names or [], table) if table else [step]
         if links and links[0].reads_text:
             return steps, None
-        return steps, start[1] or self._column_list(start[0], bare)
+        width, input_names = start
+        return steps, input_names or self._take_column_list(width, bare)
 
     def _encoders(
         self, steps: list[Record], estimator: Piece, names: list[str] | None
     ) -> tuple[list[Record], list[Piece]]:
         """The steps that encode columns, and the encoders that are for the classes."""
-        if not (pieces := self._with_role(Role.CODES)):
+        pieces = self._with_role(Role.CODES)
+        if not pieces:
             return [], []
         model = model_from_records(_pipeline(steps, estimator.value, names))
         found = {piece: column for piece in pieces if (column := encoders.column_named(piece, names or []))}
@@ -202,20 +216,21 @@ class Joiner:
         if self._choices.labels is None:
             lists = labels.class_lists(self._with_role(Role.NAMES), model)
             rest = [piece for piece in pieces if piece not in found]
-            reading = encoders.Evidence(model, found).read(rest, lists)
-            found, for_classes = found | reading.columns, reading.classes
+            for_columns, for_classes = encoders.EncoderMatcher(model, found).match(rest, lists)
+            found = found | for_columns
         features = model.features
         take_words = {f.name for f in features if f.type == "text" or any(isinstance(c, str) for c in f.categories)}
         coded: dict[str, list[Any]] = {}
         for piece, column in found.items():
             del self._free[piece]
             if column not in take_words:
-                if coded.setdefault(column, values := labels.column_values(piece)) != values:
+                values = labels.column_values(piece)
+                if coded.setdefault(column, values) != values:
                     raise DoubtError(f"{piece} is a second encoder for the column {quoted(column)}. Keep one.")
                 self._roles[piece] = "column_encoder"
         return columns.coding(coded, list(model.feature_names)) if coded else [], for_classes
 
-    def _account(self) -> dict[str, Any]:
+    def _provenance(self) -> dict[str, Any]:
         pieces = [
             {"name": piece.label, "role": role}
             | ({"class": piece.fitted.title} if isinstance(piece.value, Record) else {})
@@ -230,8 +245,8 @@ def also_predicts(transformer: Piece) -> bool:
     return last.title.startswith(("RFE", "LinearDiscriminant"))
 
 
-def _several(estimators: list[Piece]) -> DoubtError:
-    """Its advice names one that can be served."""
+def _several_estimators(estimators: list[Piece]) -> DoubtError:
+    """The refusal, whose advice names an estimator that can be served."""
     found, reasons = f"it holds several estimators: {named(estimators)}.", []
     for piece in estimators:
         try:
@@ -253,13 +268,13 @@ def _as_fitted(step: Piece, estimator: Piece) -> Record:
 
 
 def _row_count(fitted: Fitted) -> int:
-    """Of its training data; 0 if it does not say."""
+    """How many rows it was fitted on, or 0 if it does not say."""
     shape = fitted.get("shape_fit_") or getattr(fitted.get("_fit_X"), "shape", None)
     return int(shape[0] if shape else np.max(fitted.get("n_samples_seen_", 0)))
 
 
 def _outermost(pieces: list[Piece]) -> list[Piece]:
-    """Without copies, and without what is also a part of another, as a search's best estimator is."""
+    """The pieces that are no copy or part of another, as a search's best estimator is."""
     kept: list[Piece] = []
     for piece in pieces:
         if not any(holds(other.value, piece.value) for other in kept):
@@ -271,16 +286,17 @@ def _target_scaler(spare: list[Link], chosen: list[Link], bare: Model) -> Piece 
     if bare.task != "regression":
         return None
     single = [link for link in spare if link.takes == 1 and not link.reads_text]
+    scalers = [link for link in single if link.scales]
     found = [link for link in single if labels.TARGET_WORDS & set(link.piece.words)]
     wide = [link for link in (*spare, *chosen) if link.scales and (link.takes or 0) > 1]
     if not found and len(bare.features) > 1:
         features = {*bare.feature_names, *(name for link in wide for name in link.names or ())}
-        found = [link for link in single if link.scales and not set(link.names or ()) & features]
+        found = [link for link in scalers if not set(link.names or ()) & features]
         # Where another scaler covers every column, this one has only the target left.
         if found and not any(link.takes == len(bare.features) for link in wide):
             reason = f"{found[0].piece} could scale the target or one column. If it is the target, run:"
             raise DoubtError(reason, target_scaler=found[0].piece.label)
-    if not found and len(bare.features) == 1 and len(scalers := [link for link in single if link.scales]) > 1:
+    if not found and len(bare.features) == 1 and len(scalers) > 1:
         reason = f"one of {named(link.piece for link in scalers)} may scale the target. Say which, as in:"
         raise DoubtError(reason, before=(scalers[0].piece.label,), target_scaler=scalers[1].piece.label)
     if len(found) > 1:
@@ -292,8 +308,7 @@ def _target_scaler(spare: list[Link], chosen: list[Link], bare: Model) -> Piece 
 def _with_target_scaler(estimator: Record, scaler: Piece, bare: Model) -> Record:
     if bare.task != "regression" or Link.of(scaler).takes not in (1, None):
         raise DoubtError(f"{scaler} cannot scale the target: that takes a regressor, and a scaler of one column.")
-    state = {"regressor_": estimator, "transformer_": scaler.value}
-    return Record(TRANSFORMED_TARGET, state=state)
+    return Record(TRANSFORMED_TARGET, state={"regressor_": estimator, "transformer_": scaler.value})
 
 
 def _pipeline(steps: list[Record], last: Record, names: list[str] | None) -> Record:

@@ -64,7 +64,7 @@ def column_list(lists: list[Piece], width: int, bare: Model) -> Piece | None:
 
 
 def class_lists(lists: list[Piece], model: Model) -> list[Piece]:
-    """Those that name the classes, of the lists that have no other use."""
+    """The lists that name the classes, among those that have no other use."""
     found = []
     for piece in lists:
         if has_labels(model, piece):
@@ -84,7 +84,7 @@ def class_lists(lists: list[Piece], model: Model) -> list[Piece]:
 
 
 def only_labels(found: list[Piece]) -> Piece | None:
-    """Of the pieces that name the classes, which have to agree."""
+    """The first of the pieces that name the classes. They have to agree."""
     if any(codes_of(piece) != codes_of(found[0]) for piece in found):
         raise DoubtError(f"each of {named(found)} could name the classes. Choose, as in:", labels=found[0].label)
     return next(iter(found), None)

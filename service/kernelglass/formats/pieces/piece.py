@@ -60,7 +60,7 @@ class Piece:
 
     @cached_property
     def words(self) -> list[str]:
-        """Of its own name: the innermost key that is no position, or else its file's."""
+        """The words of its name, which is the innermost key that is no position, or else its file's name."""
         return next(filter(None, map(words_of, reversed((self.file.partition(".")[0], *self.keys)))), [])
 
     @property
@@ -94,7 +94,8 @@ class Piece:
         value = self.value
         if self.codes is not None:
             return Role.CODES
-        if isinstance(value, Record) and (role := _role_of_object(self.fitted)):
+        role = _role_of_object(self.fitted) if isinstance(value, Record) else None
+        if role:
             return role
         if _all_are(value, str):
             return Role.NAMES
@@ -103,9 +104,11 @@ class Piece:
         if value is None or value is False:
             return Role.NOTE
         is_number = isinstance(value, int | float)
-        if (statistic := _STATISTIC.fullmatch(" ".join(self.words))) and (statistic[1] or not is_number):
+        name = " ".join(self.words)
+        statistic = _STATISTIC.fullmatch(name)
+        if statistic and (statistic[1] or not is_number):
             return Role.NUMBERS
-        if is_number and _THRESHOLD.search(" ".join(self.words)):
+        if is_number and _THRESHOLD.search(name):
             return Role.NUMBERS
         if self.is_report:
             return Role.NOTE
@@ -175,18 +178,21 @@ def pieces_in(value: Any, file: str = "", keys: tuple[str, ...] = ()) -> Iterato
 
 def holds(whole: Any, part: Record) -> bool:
     """Whether `whole` is an equal of `part`, or has one inside it."""
-    if isinstance(whole, Record):
-        return _equal(whole, part) or holds(whole.state, part)
-    inner = whole.values() if isinstance(whole, dict) else whole if isinstance(whole, list | tuple) else ()
-    return any(holds(each, part) for each in inner)
+    return any(_equal(record, part) for record in _records_in(whole))
 
 
 def has_class(whole: Any, title: str | tuple[str, ...]) -> bool:
     """Whether it has an object whose class's name ends so."""
-    if isinstance(whole, Record):
-        return whole.name.endswith(title) or has_class(whole.state, title)
-    inner = whole.values() if isinstance(whole, dict) else whole if isinstance(whole, list | tuple) else ()
-    return any(has_class(each, title) for each in inner)
+    return any(record.name.endswith(title) for record in _records_in(whole))
+
+
+def _records_in(value: Any) -> Iterator[Record]:
+    if isinstance(value, Record):
+        yield value
+        yield from _records_in(value.state)
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _records_in(inner)
 
 
 def _equal(one: Any, other: Any) -> bool:

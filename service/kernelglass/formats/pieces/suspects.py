@@ -53,7 +53,8 @@ def sample_of_examples(bare: Model) -> Dense:
 
 def splits_without(step: Fitted, bare: Model) -> bool:
     """Whether a tree splits at values that the step, if it is a scaler, would not have given it."""
-    _, thresholds = bare.members[0].estimator.split_points()
+    estimator = bare.members[0].estimator
+    _, thresholds = estimator.split_points()
     thresholds = thresholds[np.isfinite(thresholds)]
     if step.title in ("MinMaxScaler", "MaxAbsScaler"):
         low, high = step.get("feature_range", (-1, 1))
@@ -63,9 +64,7 @@ def splits_without(step: Fitted, bare: Model) -> bool:
         count = step.get("n_samples_seen_")
         if count is not None and (np.abs(thresholds) > np.sqrt(np.max(count))).any():
             return True
-    return step.title in ("StandardScaler", "RobustScaler", "PowerTransformer") and splits_raw_values(
-        bare.members[0].estimator
-    )
+    return step.title in ("StandardScaler", "RobustScaler", "PowerTransformer") and splits_raw_values(estimator)
 
 
 def cannot_have_made(step: Fitted, rows: Dense) -> bool:

@@ -35,7 +35,8 @@ def model_from_records(records: Any, precomputed: list[Fitted] | None = None) ->
         "library": _LIBRARIES.get(root.class_name.partition(".")[0], "scikit-learn"),
         "estimator": mapped.title,
     }
-    if provenance["library"] == "scikit-learn" and isinstance(version := root.get("_sklearn_version"), str):
+    version = root.get("_sklearn_version")
+    if provenance["library"] == "scikit-learn" and isinstance(version, str):
         provenance["library_version"] = version
     if (last := layers(root)[-1]).class_name in svm.TASKS and not mapped.resampled and svm.seems_to_skip_rows(last):
         provenance["training_rows"] = "in doubt"
@@ -54,7 +55,8 @@ def model_from_records(records: Any, precomputed: list[Fitted] | None = None) ->
         outlier_label=mapped.outlier_label,
         target=target_transform(root, mapped.members[0].estimator.task),
     )
-    if (threshold := threshold_of(root, model)) is not None:
+    threshold = threshold_of(root, model)
+    if threshold is not None:
         model = replace(model, threshold=threshold)
     refuse_wrapped_integers(model)
     return model

@@ -191,7 +191,8 @@ def input_names(root: Fitted) -> tuple[list[str], bool]:
     if first.class_name in TEXT_VECTORIZERS:
         return ["text"], False
     # An ensemble or a search may have passed an array on, and kept the names itself.
-    if (names := first.get("feature_names_in_", root.get("feature_names_in_"))) is not None and not ebm.made_up(names):
+    names = first.get("feature_names_in_", root.get("feature_names_in_"))
+    if names is not None and not ebm.made_up(names):
         first.expect(all(isinstance(name, str) for name in names), "feature_names_in_")
         return list(names), True
     count = first.get("n_features_in_") or readers()[estimator.class_name].estimator(estimator)[0].traits.width

@@ -24,7 +24,8 @@ def folds_of(calibrated: Fitted) -> list[tuple[Fitted, Fitted]]:
 
 def saw_all_rows(calibrated: Fitted, classifier: Fitted) -> bool:
     """If not, the classifier's row numbers count within a fold that the file does not keep."""
-    prefit = isinstance(cv := calibrated.get("cv"), str) and cv == "prefit"
+    cv = calibrated.get("cv")
+    prefit = isinstance(cv, str) and cv == "prefit"
     return prefit or calibrated.get("ensemble") is False or classifier.class_name == FROZEN
 
 

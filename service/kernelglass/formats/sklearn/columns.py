@@ -109,7 +109,10 @@ class Tracer:
 
     def note_statistics(self, columns: list[Column], centers: np.ndarray, spreads: np.ndarray | None = None) -> None:
         for j, column in enumerate(columns):
-            if column.raw and (use := self.use(column)).center is None and np.isfinite(centers[j]):
+            if not column.raw:
+                continue
+            use = self.use(column)
+            if use.center is None and np.isfinite(centers[j]):
                 use.center = float(centers[j])
                 use.spread = float(spreads[j]) if spreads is not None and np.isfinite(spreads[j]) else None
 

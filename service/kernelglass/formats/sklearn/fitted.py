@@ -29,8 +29,10 @@ class Fitted:
     path: tuple[str, ...] = ()  # the names of the steps that lead to it
 
     def __post_init__(self) -> None:
-        if self.class_name.startswith(("sklearn.", "imblearn.")) and (name := replaced_method(self.record.state)):
-            self.refuse(f"replacing the method {name} on the object", "Delete that attribute, and save it again.")
+        if self.class_name.startswith(("sklearn.", "imblearn.")):
+            name = replaced_method(self.record.state)
+            if name:
+                self.refuse(f"replacing the method {name} on the object", "Delete that attribute, and save it again.")
         bring_up_to_date(self.record)
 
     @classmethod
@@ -123,7 +125,8 @@ class Fitted:
         classes = self["classes_"]
         if isinstance(classes, list):
             self.refuse("more than one output", "Fit one model for each target column.")
-        if not isinstance(classes, np.ndarray) or not all(map(is_plain, labels := classes.tolist())):
+        if not isinstance(classes, np.ndarray) or not all(map(is_plain, classes.tolist())):
             self.refuse("this type of class label", "Use strings, numbers or booleans.")
+        labels = classes.tolist()
         self.expect(classes.ndim == 1 and labels == sorted(set(labels)), "classes_")
         return tuple(labels)

@@ -31,7 +31,8 @@ def _option(fitted: Fitted) -> str | None:
 
 def is_precomputed(fitted: Fitted) -> bool:
     option = _option(fitted)
-    return option is not None and isinstance(value := fitted.get(option), str) and value == "precomputed"
+    value = None if option is None else fitted.get(option)
+    return isinstance(value, str) and value == "precomputed"
 
 
 def refuse_precomputed(fitted: Fitted) -> None:

@@ -61,7 +61,8 @@ def release_of(record: Record) -> tuple[int, int]:
 
 def bring_up_to_date(record: Record) -> None:
     """Changes the record in place, and only adds what it lacks, so a second call does nothing."""
-    if not record.name.startswith("sklearn.") or not isinstance(state := record.state, dict):
+    state = record.state
+    if not record.name.startswith("sklearn.") or not isinstance(state, dict):
         return
     release, title = release_of(record), record.name.rpartition(".")[2]
     if release < _OLDEST or (release == _UNNAMED and _EARLY_CLASS.fullmatch(record.name)):
@@ -74,13 +75,16 @@ def bring_up_to_date(record: Record) -> None:
     renamed = {new: state[old] for new, old in _RENAMED.get(title, {}).items() if old in state}
     for name, value in (renamed | _IMPLIED.get(title, {})).items():
         state.setdefault(name, value)
-    if title.startswith("RidgeClassifier") and isinstance(binarizer := state.get("_label_binarizer"), Record):
+    binarizer = state.get("_label_binarizer")
+    if title.startswith("RidgeClassifier") and isinstance(binarizer, Record):
         # In many releases `classes_` is a property, which a file does not hold.
         state.setdefault("classes_", binarizer.state.get("classes_") if isinstance(binarizer.state, dict) else None)
     if release >= (1, 0):
         return
-    if "n_features_in_" not in state and (count := _input_count(title, state)) is not None:
-        state["n_features_in_"] = count
+    if "n_features_in_" not in state:
+        count = _input_count(title, state)
+        if count is not None:
+            state["n_features_in_"] = count
     if title == "ColumnTransformer" and "transformers_" in state and "_transformer_to_input_indices" not in state:
         _find_columns(state)
     if title == "Normalizer" and release < (0, 23) and state.get("norm") == "max":
@@ -95,8 +99,10 @@ def _input_count(title: str, state: dict[str, Any]) -> int | None:
     names = _ONE_FOR_EACH_INPUT.get(title, ())
     if title == "SelectFromModel":
         inner = state.get("estimator_") or state.get("estimator")
-        state, names = inner.state if isinstance(inner, Record) and isinstance(inner.state, dict) else {}, ("coef_",)
-        if isinstance(count := state.get("n_features_"), int):
+        state = inner.state if isinstance(inner, Record) and isinstance(inner.state, dict) else {}
+        names = ("coef_",)
+        count = state.get("n_features_")
+        if isinstance(count, int):
             return count
     for value in map(state.get, names):
         if isinstance(value, list):

@@ -63,7 +63,8 @@ def _standard(scaler: Fitted) -> list[TargetStep]:
 
 def _min_max(scaler: Fitted) -> list[TargetStep]:
     """`clip` does nothing on the way back."""
-    scaler.expect(scale := _only(scaler, "scale_"), "scale_")
+    scale = _only(scaler, "scale_")
+    scaler.expect(scale, "scale_")
     return [ScaledTarget(1 / scale, -_only(scaler, "min_") / scale)]
 
 

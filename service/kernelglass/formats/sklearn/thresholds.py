@@ -13,7 +13,8 @@ _ABOUT_ONE = ("average_precision_score", "f1_score", "fbeta_score", "jaccard_sco
 
 
 def threshold_of(root: Fitted, model: Model) -> Threshold | None:
-    if (wrapper := _wrapper(root)) is None:
+    wrapper = _wrapper(root)
+    if wrapper is None:
         return None
     if reason := model.why_no_threshold():
         wrapper.refuse("this estimator inside it", f"{reason.capitalize()}.")
@@ -36,7 +37,8 @@ def threshold_of(root: Fitted, model: Model) -> Threshold | None:
 
 def positive_is_guessed(root: Fitted) -> bool:
     """A metric of the user's own may have a default for pos_label. That is in its code, and not in the file."""
-    if (wrapper := _wrapper(root)) is None or wrapper.class_name != TUNED_THRESHOLD:
+    wrapper = _wrapper(root)
+    if wrapper is None or wrapper.class_name != TUNED_THRESHOLD:
         return False
     options, metric = _scoring(wrapper)
     return "pos_label" not in options and not metric.startswith("sklearn.metrics.")

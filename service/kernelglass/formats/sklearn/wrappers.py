@@ -41,7 +41,8 @@ def layers(predictor: Fitted) -> list[Fitted]:
 
 def _inner(wrapper: Fitted) -> Fitted | None:
     if wrapper.class_name in PIPELINES:
-        if not (steps := pipeline_steps(wrapper)):
+        steps = pipeline_steps(wrapper)
+        if not steps:
             wrapper.refuse("a pipeline without an estimator", "End it with the fitted model.")
         return steps[-1]
     if wrapper.class_name in SEARCHES:

@@ -45,7 +45,8 @@ class Archive:
             )
 
     def schema(self) -> Any:
-        if SCHEMA not in (names := self._zip.namelist()):
+        names = self._zip.namelist()
+        if SCHEMA not in names:
             if any(name.endswith(("/data.pkl", ".weights.h5")) for name in names):  # from torch.save, or Keras
                 raise UnsupportedModelError(f"the file holds {NETWORK}, which is not supported. {why_opaque(NETWORK)}")
             raise ModelFileError(
@@ -79,10 +80,13 @@ class Archive:
             header = _ARRAY_HEADER.fullmatch(member.read(min(length, _CHUNK)).decode("latin-1"))
             if header is None:
                 raise MalformedError("an array has no readable header")
-            if (layout := _layout(header[1])) and (length_of := re.fullmatch(r"(\d{1,12}),", header[3])):
+            layout = _layout(header[1])
+            length_of = re.fullmatch(r"(\d{1,12}),", header[3])
+            if layout and length_of:
                 return by_field(bytearray().join(_pieces(member)), layout, (int(length_of[1]),))
             code = re.fullmatch(r"'([<>|=])(\w+)'", header[1])
-            if code is None or (dtype := arrays.parse_dtype(code[1], code[2])) is None:
+            dtype = arrays.parse_dtype(code[1], code[2]) if code else None
+            if dtype is None:
                 return Record("numpy.ndarray")
             shape = arrays.checked_shape(tuple(map(int, header[3].replace(",", " ").split())))
             if member.tell() + math.prod(shape) * dtype.itemsize != self._zip.getinfo(name).file_size:
@@ -113,7 +117,8 @@ def _layout(description: str) -> Layout | None:
     size, fields = 0, {}
     for name, order, kind, width in re.findall(_FIELD, description):
         if name:
-            if not is_number(dtype := arrays.parse_dtype(order, kind + width)):
+            dtype = arrays.parse_dtype(order, kind + width)
+            if not is_number(dtype):
                 return None
             fields[name] = np.dtype(dtype), size
         size += int(width)

@@ -40,7 +40,7 @@ class _Listing:
 
 
 def strays_near(path: Path) -> list[Stray]:
-    """Of a model file or a version's folder, without regard to whether the model needs them."""
+    """The strays around a model file or a version's folder, whether or not the model needs them."""
     if not path.is_dir():
         return list(_around_file(path))
     path = Path(os.path.abspath(path)) if path.name in ("", "..") else path
@@ -89,7 +89,7 @@ def _within(folder: Path, words: frozenset[str], depth: int = 0, *, among_steps:
 
 
 def _is_for_steps(folder_name: str) -> bool:
-    """As preprocessing/ and encoders/ are. preprocessed/ holds data."""
+    """True of preprocessing/ and encoders/, but not of preprocessed/, which holds data."""
     return names_a_step(folder_name) and not name_words(folder_name) and not folder_name.lower().endswith("ed")
 
 

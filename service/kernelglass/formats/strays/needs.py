@@ -29,7 +29,7 @@ _LARGEST_SCALED = 10
 
 @dataclass(frozen=True)
 class Needs:
-    """Of a model as its own files make it. `contents` is what they hold."""
+    """Tells what a model, as its own files make it, still lacks. `contents` is what those files hold."""
 
     model: Model
     contents: dict[str, Any]
@@ -40,7 +40,7 @@ class Needs:
         return not self.contents
 
     def lacks_kind(self, stray: Stray) -> bool:
-        """For a file that is not read, so that only its name and its start tell what it holds."""
+        """Whether it lacks the kind of step that an unread file holds, going by the file's name and start."""
         model, words = self.model, set(words_of(stray.path.stem))
         if stray.kind in (Kind.SCALER, Kind.RANGES):
             if words & {"y", "target"}:
@@ -67,7 +67,8 @@ class Needs:
             return (stray.tie is not Tie.NEARBY or is_called_so) and self._lacks_target_scaler()
         if not self._takes_steps(stray):
             return False
-        if self._has_scaler() if link.scales else has_class(self.contents, piece.fitted.title):
+        has_such_step = self._has_scaler() if link.scales else has_class(self.contents, piece.fitted.title)
+        if has_such_step:
             return False
         names = list(self.model.feature_names) if self.model.named else None
         if order.input_of([link], self.model, names) is None:
@@ -82,7 +83,7 @@ class Needs:
         return labels.fits_classes(piece, self.model)
 
     def _takes_steps(self, stray: Stray) -> bool:
-        """Not once the user has said which come first. And a step that is only nearby is not a whole pipeline's."""
+        """False if the user has named the steps, or if the model has steps and the stray is merely nearby."""
         return not self.choices.before and not (stray.tie is Tie.NEARBY and self._has_steps())
 
     def _has_steps(self) -> bool:
@@ -93,7 +94,7 @@ class Needs:
         return not is_empty or any(member.has_own_space for member in self.model.members)
 
     def _has_scaler(self) -> bool:
-        """For the features. A regressor may have one for its target alone."""
+        """Whether its features are scaled. A regressor may have a scaler for its target alone."""
         if isinstance(self.model.preprocessing, Stretch):
             return True
         return has_class(self.contents, _CLASSES[Kind.SCALER]) and (self.model.target is None or self._has_steps())

@@ -93,7 +93,7 @@ class StepFile:
 
 @lru_cache(maxsize=8192)
 def name_words(name: str) -> frozenset[str]:
-    """Those that tell one model, and its pieces, from another."""
+    """The words of a name that tell one model, and its pieces, from another."""
     words = _spaced(name)
     for pattern in *_TOOLS.values(), *_HINTS.values(), _FILLER:
         words = pattern.sub("", words)
@@ -107,17 +107,18 @@ def names_a_step(name: str) -> bool:
 def named_kind(name: str) -> Kind | None:
     """What a pickle that holds no known step is, if its name leaves no doubt."""
     kind, hinted = _named_kind(name) or (None, False)
-    return None if kind is Kind.PICKLE or (hinted and kind is Kind.PROJECTION) or _NOTE.search(_spaced(name)) else kind
+    is_vague = kind is Kind.PICKLE or (hinted and kind is Kind.PROJECTION)
+    return None if is_vague or _NOTE.search(_spaced(name)) else kind
 
 
 def may_be_step_file(name: str) -> bool:
-    """Spares a look at most files."""
+    """A test of the name alone, which spares opening most files."""
     ending = Path(name).suffix.lower()
     return ending in (*_TEXT_ENDINGS, *_RANGE_ENDINGS, RANGE_ENDING) or names_a_step(name)
 
 
 def steps_in(path: Path, *, among_steps: bool) -> tuple[StepFile, ...]:
-    """One for each kind that it holds. `among_steps`: its folder is named like preprocessing, so it need not be."""
+    """A StepFile for each kind of step in the file. `among_steps` says that its folder is named like preprocessing."""
     try:
         status = path.stat()
     except OSError:
@@ -159,7 +160,7 @@ def _may_be_as_named(kind: Kind, name: str, ending: str, start: bytes) -> bool:
 
 @lru_cache(maxsize=8192)
 def _named_kind(name: str) -> tuple[Kind, bool] | None:
-    """With whether the name only hints at it."""
+    """The kind of step that a name suggests, and whether it only hints at it."""
     words = _spaced(name)
     for patterns in _TOOLS, _HINTS:
         for kind, pattern in patterns.items():

@@ -52,24 +52,23 @@ def can_be_joined(stray: Stray) -> bool:
 
 
 def pieces_of(stray: Stray) -> list[Piece]:
-    """There are none if it cannot be read."""
+    """What the file holds besides notes, or nothing if it cannot be read."""
     is_written = stray.kind is Kind.SCALER and stray.path.suffix.lower() in WRITTEN_ENDINGS
-    with suppress(ModelFileError), as_file_errors():
-        if is_written or stray.kind is Kind.PICKLE:
-            return [
-                piece for piece in pieces_in(content_of(stray.path), stray.path.name) if piece.role is not Role.NOTE
-            ]
+    if is_written or stray.kind is Kind.PICKLE:
+        with suppress(ModelFileError), as_file_errors():
+            pieces = pieces_in(content_of(stray.path), stray.path.name)
+            return [piece for piece in pieces if piece.role is not Role.NOTE]
     return []
 
 
 def refusal(stray: Stray, needs: Needs, path: Path) -> UnsupportedModelError:
-    """For a stray that the model lacks and that cannot be joined."""
+    """The error for a stray that the model lacks and that cannot be joined."""
     error = _advice(stray, needs, path)
     return HalfModelError(str(error)) if _is_evidently_own(stray, needs.model, path) else error
 
 
 def _is_evidently_own(stray: Stray, model: Model, path: Path) -> bool:
-    """A loose step that fits the model is so if no other could use it, or if the model bears its marks."""
+    """A nearby step is the model's own if no other model could use it, or if the model bears its marks."""
     if stray.tie is not Tie.NEARBY:
         return True
     try:

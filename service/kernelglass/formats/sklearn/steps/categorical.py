@@ -19,7 +19,8 @@ from kernelglass.inputs.steps.imputing import Impute
 def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     statistics, marker = imputer["statistics_"], imputer["missing_values"]
     imputer.expect(isinstance(statistics, np.ndarray) and statistics.shape == (len(columns),), "statistics_")
-    if isinstance(fill_type := imputer.get("_fill_dtype"), np.dtype) and fill_type.kind == "f":
+    fill_type = imputer.get("_fill_dtype")
+    if isinstance(fill_type, np.dtype) and fill_type.kind == "f":
         statistics = statistics.astype(fill_type)
     values = list(map(interval_as_text, statistics.tolist()))
     # A column that was empty in training has nothing to be filled with, and is dropped.

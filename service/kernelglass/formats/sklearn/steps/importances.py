@@ -53,7 +53,8 @@ def tree_importances(estimator: Fitted, width: int, tracer: Tracer) -> Vector | 
     if kind == "AdaBoost":
         weights = estimator.floats("estimator_weights_", None)
         for weight, member in zip(weights, members, strict=False):  # boosting may stop early
-            if (importances := tree_importances(member, width, tracer)) is None:
+            importances = tree_importances(member, width, tracer)
+            if importances is None:
                 return None
             total += weight * importances
         return total / weights.sum()

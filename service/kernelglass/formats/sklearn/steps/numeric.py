@@ -98,7 +98,8 @@ def sources_of(columns: list[Column], tracer: Tracer) -> Sources:
 
 def numpy_function(step: Fitted, attribute: str, arguments: str) -> str | None:
     """The name of the function in a FunctionTransformer's `attribute`, if it has one."""
-    if (function := step.get(attribute)) is None:
+    function = step.get(attribute)
+    if function is None:
         return None
     module, _, name = function.name.rpartition(".") if isinstance(function, Name) else ("", "", "")
     if module not in _NUMPY or name not in FUNCTIONS:
@@ -111,7 +112,8 @@ def numpy_function(step: Fitted, attribute: str, arguments: str) -> str | None:
 
 def function_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     as_numbers = tracer.as_complete_numbers if step.get("validate") else tracer.as_numbers
-    if (name := numpy_function(step, "func", "kw_args")) is None:  # how newer releases store "passthrough"
+    name = numpy_function(step, "func", "kw_args")
+    if name is None:  # how newer releases store "passthrough"
         return Chain(), as_numbers(columns) if step.get("validate") else columns
     if name in ("log", "log2", "log10"):
         tracer.note_statistics(columns, np.ones(len(columns)))  # otherwise the typical value is 0, which it refuses
@@ -132,9 +134,9 @@ def power_transformer(step: Fitted, columns: list[Column], tracer: Tracer) -> Ma
 
 def polynomial_features(step: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     low, high, distinct = int(step.number("_min_degree")), int(step.number("_max_degree")), step["interaction_only"]
-    if not 0 <= high <= HIGHEST_DEGREE or (count := count_products(len(columns), high, distinct)) > MOST_PRODUCTS:
+    if not 0 <= high <= HIGHEST_DEGREE or count_products(len(columns), high, distinct) > MOST_PRODUCTS:
         step.refuse(f"a degree above {HIGHEST_DEGREE} or more than {MOST_PRODUCTS:,} products", "Lower the degree.")
-    tracer.count_work(count * high)
+    tracer.count_work(count_products(len(columns), high, distinct) * high)
     polynomial = Polynomial(len(columns), max(low, 1), high, bool(distinct), bool(step["include_bias"]))
     columns = tracer.as_complete_numbers(columns)
     # A constant is no feature's doing, so any owner is right for it, and MIXED would suggest an interaction.

@@ -87,7 +87,7 @@ def _judge(selector: Fitted) -> Fitted:
 def with_record_of_input(selector: Fitted) -> Fitted:
     """A SelectFromModel leaves it to its estimator to count the columns, and at times to name them."""
     judge = _judge(selector)
-    known = {name: value for name in _INPUT_RECORD if (value := judge.get(name)) is not None}
+    known = {name: judge.get(name) for name in _INPUT_RECORD if judge.get(name) is not None}
     return replace(selector, record=Record(selector.class_name, state=known | selector.record.state))
 
 
@@ -96,11 +96,15 @@ def _from_model(selector: Fitted, width: int, tracer: Tracer) -> Vector:
     if not isinstance(getter, str) or getter not in ("auto", "coef_", "feature_importances_"):
         selector.refuse(f"importance_getter={shown(getter)}", _BY_HAND)
     selector.expect(estimator.get("n_features_in_", width) == width, "the number of its inputs")
-    if (weights := coefficients(estimator)) is None and (weights := tree_importances(estimator, width, tracer)) is None:
+    weights = coefficients(estimator)
+    if weights is None:
+        weights = tree_importances(estimator, width, tracer)
+    if weights is None:
         selector.refuse(f"selecting by {estimator.title}, whose importances are not in the file,", _BY_HAND)
     importances = np.abs(weights) if weights.ndim == 1 else np.linalg.norm(weights, selector["norm_order"], axis=0)
     mask = ~(importances < _threshold(selector, estimator, importances))
-    if (most := selector.get("max_features_", selector["max_features"])) is not None:
+    most = selector.get("max_features_", selector["max_features"])
+    if most is not None:
         if not isinstance(most, int):
             selector.refuse(f"max_features={shown(most)}", "Give a number.")
         mask[np.argsort(-importances, kind="stable")[most:]] = False

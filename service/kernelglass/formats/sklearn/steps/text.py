@@ -96,7 +96,8 @@ def _stop_words(vectorizer: Fitted, longest: int) -> list[str]:
         vectorizer.option("stop_words", ("english",))
         if longest == 1 and not vectorizer["fixed_vocabulary_"]:
             return []  # none of them got into the vocabulary, so they count for nothing as it is
-        if (words := english_stop_words()) is None:
+        words = english_stop_words()
+        if words is None:
             vectorizer.refuse(
                 'stop_words="english" with n-grams or a fixed vocabulary, where scikit-learn is not installed,',
                 "The file does not hold that list. Install scikit-learn, or fit with "
@@ -109,13 +110,15 @@ def _stop_words(vectorizer: Fitted, longest: int) -> list[str]:
 
 def tfidf_transformer(transformer: Fitted, columns: list[Column], tracer: Tracer) -> Mapped:
     weights = None
-    if issparse(diagonal := transformer.get("_idf_diag")):  # up to scikit-learn 1.4
+    diagonal = transformer.get("_idf_diag")  # up to scikit-learn 1.4
+    if issparse(diagonal):
         transformer.expect(diagonal.shape == (len(columns), len(columns)), "_idf_diag")
         weights = diagonal.diagonal().astype(np.float64)
     elif transformer["use_idf"]:
         weights = transformer.floats("idf_", len(columns))
     step = WeighTerms(weights, bool(transformer["sublinear_tf"]))
-    if (norm := transformer.option("norm", ("l1", "l2", None))) is None:
+    norm = transformer.option("norm", ("l1", "l2", None))
+    if norm is None:
         return step, tracer.as_complete_numbers(columns)
     return Chain((step, Normalize(norm))), tracer.mixed(columns, [column.name for column in columns])
 
