@@ -32,9 +32,29 @@ def run(tmp_path, monkeypatch):
     return run_import
 
 
+@pytest.mark.parametrize(
+    ("settings", "said", "default"),
+    [
+        ("description = 'Birds'", "It will serve as the default version.", 2),
+        ("default_version = 1", "only requests that ask for version 2, because m.toml sets default_version = 1", 1),
+        ("immutable = ['wingspan']", 'It will not serve from a new server. m.toml: "immutable" names', None),
+        ("explain = ", "It will not serve from a new server until m.toml is corrected.", None),
+    ],
+)
+def test_it_says_whether_the_new_version_will_serve(run, tmp_path, settings, said, default):
+    run(PIPELINE, DATA)
+    (tmp_path / "models/m.toml").write_text(settings)
+    assert said in run(PIPELINE, DATA).stderr
+    if default is None:
+        with pytest.raises(kernelglass.errors.SettingsError):
+            kernelglass.load("models/m")
+    else:
+        assert kernelglass.load("models/m").card["version"] == default
+
+
 def test_explanations_carry_the_users_ids_and_values(run):
     result = run(PIPELINE, DATA[::-1], "--id-column", "tag", "--target", "species")
-    assert result.output == "Published m, version 1, with 344 training rows: models/m/1\n"
+    assert result.stdout == "Published m, version 1, with 344 training rows: models/m/1\n"
     model = kernelglass.load("models/m")
     assert_same_answers(model, PIPELINE, TABLE[:20])
     for term in model.explain(TABLE[:1], top="all").explanations[0].decisions[0].terms:

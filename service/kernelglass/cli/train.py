@@ -20,7 +20,7 @@ from kernelglass.cli.flags import (
     scheduler_flag,
     threshold_flags,
 )
-from kernelglass.cli.render.text import naming_data_file, printable
+from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.core.settings import load_settings
 from kernelglass.offline.training.recipe import (
     FEATURE_TYPES,
