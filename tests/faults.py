@@ -3,7 +3,7 @@
 import json
 import re
 import socket
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.client import HTTPResponse
 from pathlib import Path
 
@@ -12,16 +12,45 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
+from kernelglass.core.checkpoints import Watch
+from kernelglass.core.context import CONTEXT, Connection, RequestContext
 from tests.servers import PATIENCE_SECONDS
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="looks at processes through /proc")
 QUERIES = np.random.default_rng(99).normal(size=(8, 40))
 
 
-def publish(folder, name, seed=0, rows=5000):
+class FakeConnection(Connection):
+    """Counts what a request asks of its server."""
+
+    def __init__(self, gone=False):
+        self.gone, self.threads, self.yields = gone, 0, 0
+
+    def client_has_gone(self):
+        return self.gone
+
+    def run_in_thread(self, work):
+        self.threads += 1
+        return work()
+
+    def yield_thread(self):
+        self.yields += 1
+
+
+@contextmanager
+def watched(seconds, connection):
+    """Make what follows a request with a deadline."""
+    token = CONTEXT.set(RequestContext(watch=Watch(seconds, connection), connection=connection))
+    try:
+        yield connection
+    finally:
+        CONTEXT.reset(token)
+
+
+def publish(folder, name, seed=0, rows=5000, p=2):
     """Write a kNN model, by default large enough to be mapped, and return scikit-learn's answers to QUERIES."""
     training = np.random.default_rng(seed).normal(size=(rows, 40))
-    estimator = KNeighborsRegressor().fit(training, training[:, 0])
+    estimator = KNeighborsRegressor(p=p).fit(training, training[:, 0])
     folder.mkdir(exist_ok=True)
     joblib.dump(estimator, folder / ".draft")
     (folder / ".draft").replace(folder / f"{name}.joblib")

@@ -36,6 +36,9 @@ def scripted(monkeypatch):
             reply = script.replies.pop(0)
             if reply == "stall":
                 ended.wait()
+            elif reply == "stall in the body":
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{")
+                ended.wait()
             elif reply != "hang up":
                 status, content, headers = reply
                 self.send_response(status)
@@ -89,8 +92,9 @@ def test_only_what_may_pass_is_retried(scripted, reply, error, code, requests):
     assert (type(caught.value), caught.value.code, len(scripted.bodies)) == (error, code, requests)
 
 
-def test_a_slow_answer_is_not_asked_for_again(scripted):
-    scripted.replies = ["stall"]
+@pytest.mark.parametrize("stall", ["stall", "stall in the body"])
+def test_a_slow_answer_is_not_asked_for_again(scripted, stall):
+    scripted.replies = [stall]
     with pytest.raises(errors.UnreachableError, match=r"within 0\.1 seconds"):
         Client(scripted.url, timeout=0.1).models()
     assert scripted.pauses == []

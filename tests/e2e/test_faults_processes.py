@@ -1,10 +1,13 @@
 """Workers, compiling children and the cache come to harm under a real server."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
-from contextlib import ExitStack, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
 
 import pytest
 
@@ -59,6 +62,34 @@ def test_a_killed_worker_loses_only_its_own_requests_and_sigterm_loses_none(tmp_
         assert [finish(connection, "near") for connection in begun] == [expected] * 10
         stack.close()
         assert server.process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_sighup_and_sigterm_lose_no_request_of_busy_clients(tmp_path):
+    expected = publish(tmp_path, "near", rows=100)
+    answers = []
+
+    def keep_asking(server):
+        """On one connection for as long as the server allows, until it refuses a new one."""
+        with closing(HTTPConnection("127.0.0.1", server.port, PATIENCE_SECONDS)) as connection:
+            while True:
+                try:
+                    connection.request("POST", "/predict", question("near"))
+                except ConnectionRefusedError:
+                    return
+                answers.append(json.load(connection.getresponse())["predictions"])
+
+    with ThreadPoolExecutor() as pool, serving(tmp_path) as server:
+        [old_worker] = worker_ids(server, 1)
+        clients = [pool.submit(keep_asking, server) for _ in range(4)]
+        server.wait_for(lambda: len(answers) > 20)
+        server.process.send_signal(signal.SIGHUP)
+        server.wait_for(lambda: old_worker not in children(server.process.pid))
+        so_far = len(answers)
+        server.wait_for(lambda: len(answers) > so_far + 20)
+        assert server.stop() == 0
+        for client in clients:
+            client.result()
+    assert all(answer == expected for answer in answers)
 
 
 def test_a_deleted_or_damaged_cache_and_a_killed_child_are_got_over(tmp_path):

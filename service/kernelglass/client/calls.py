@@ -23,7 +23,7 @@ class Client:
     reached, is not ready or is too busy.
     """
 
-    def __init__(self, url: str, *, api_key: str | None = None, timeout: float = 60, retries: int = 3) -> None:
+    def __init__(self, url: str, *, api_key: str | None = None, timeout: float = 120, retries: int = 3) -> None:
         self._transport = Transport(url, api_key, timeout, retries)
 
     def __repr__(self) -> str:

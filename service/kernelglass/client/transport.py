@@ -102,12 +102,9 @@ class Transport:
         )
 
     def _why_unreachable(self, failure: requests.RequestException) -> str:
-        if isinstance(failure, requests.ReadTimeout):
+        if _is_slow_answer(failure):
             return f"{self.shown_url} did not answer within {self._timeout:g} seconds. Raise timeout=, or ask for less."
-        cause: BaseException = failure
-        while deeper := cause.__cause__ or cause.__context__:
-            cause = deeper
-        reason = str(cause).replace(self._url, self.shown_url)
+        reason = str(_root_cause(failure)).replace(self._url, self.shown_url)
         return f"{self.shown_url} cannot be reached ({reason}). Check the address, and that the server runs."
 
     def _refusal(self, response: requests.Response, problem: dict[str, Any]) -> errors.KernelglassError:
@@ -159,7 +156,19 @@ def _is_this_machine(host: str) -> bool:
 def _worth_retrying(failure: requests.RequestException) -> bool:
     """Not a slow answer: the server is still working on it, and a repeat would only add to its load."""
     broken = isinstance(failure, requests.ConnectionError | requests.exceptions.ChunkedEncodingError)
-    return broken and not isinstance(failure, requests.exceptions.SSLError)
+    return broken and not isinstance(failure, requests.exceptions.SSLError) and not _is_slow_answer(failure)
+
+
+def _is_slow_answer(failure: requests.RequestException) -> bool:
+    """requests calls it a ConnectionError if the time runs out inside a body, whether ours or the reply's."""
+    if isinstance(failure, requests.ConnectTimeout | requests.exceptions.ProxyError):
+        return False
+    return isinstance(failure, requests.ReadTimeout) or isinstance(_root_cause(failure), TimeoutError)
+
+
+def _root_cause(failure: BaseException) -> BaseException:
+    cause = failure.__cause__ or failure.__context__
+    return failure if cause is None else _root_cause(cause)
 
 
 def _json_object(response: requests.Response) -> dict[str, Any]:

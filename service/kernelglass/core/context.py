@@ -3,16 +3,30 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from kernelglass.core.checkpoints import Watch
 
 CONNECTION_KEY = "kernelglass.connection"  # where a server puts its `Connection` in the WSGI environment
 
+Result = TypeVar("Result")
+
 
 class Connection:
     """What a server can do for one request beyond WSGI. This one, for any other server, does nothing."""
+
+    refusal: Exception | None = None  # what the app is to answer, if the server has found fault with the request
+
+    def run_in_thread(self, work: Callable[[], Result]) -> Result:
+        """For work that takes long or blocks. In an event loop's own thread it would hold up every other request."""
+        return work()
+
+    def yield_thread(self) -> None:
+        """Let the other requests of an event loop run."""
+
+    def claim_memory(self, size: int) -> None:
+        """Ask for bytes that the request is about to take. It may wait, so a request that has a slot never asks."""
 
     def client_has_gone(self) -> bool:
         return False

@@ -8,12 +8,11 @@ from typing import Any
 
 from flask import Flask, request
 
-from kernelglass.core.checkpoints import WATCH, Watch
-from kernelglass.core.context import CONNECTION_KEY, CONTEXT, NO_REQUEST, RequestContext
+from kernelglass.core.checkpoints import Watch
+from kernelglass.core.context import CONNECTION_KEY, CONTEXT, NO_REQUEST, Connection, RequestContext
 from kernelglass.core.settings import Settings
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
-from kernelglass.web.posts import connection_of
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,127}")
 
@@ -40,13 +39,13 @@ def install_context(app: Flask, settings: Settings) -> None:
     @app.before_request
     def open_context() -> None:
         context = _open()
-        context.watch = Watch(settings.deadline_seconds, context.connection.client_has_gone)
-        WATCH.set(context.watch)
+        context.watch = Watch(settings.deadline_seconds, context.connection)
+        if context.connection.refusal:
+            raise context.connection.refusal
 
     @app.teardown_request
     def close_context(error: BaseException | None) -> None:
         CONTEXT.set(NO_REQUEST)
-        WATCH.set(None)
 
 
 def _open() -> HttpContext:
@@ -54,6 +53,6 @@ def _open() -> HttpContext:
     request_id = environ.get("HTTP_X_REQUEST_ID", "")
     if not _PLAIN_ID.fullmatch(request_id):
         request_id = f"{getrandbits(128):032x}"  # reseeded in each forked worker
-    context = HttpContext(request_id=request_id, connection=environ.get(CONNECTION_KEY) or connection_of(environ))
+    context = HttpContext(request_id=request_id, connection=environ.get(CONNECTION_KEY) or Connection())
     CONTEXT.set(context)
     return context

@@ -8,15 +8,19 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
 
 import regex
 
 from kernelglass.core.checkpoints import seconds_allowed
+from kernelglass.core.context import CONTEXT
 
 DEFAULT = r"(?u)\b\w\w+\b"
 _LONGEST = 2000
 _SPAN_SECONDS = 2.0
+_BRIEF_SECONDS = 0.01
 _MOST_COPIES = 10_000  # compiling writes out a repeated piece as often as it must occur
 
 _WORD = r"[\p{L}\p{N}_]"
@@ -33,6 +37,7 @@ _SET_PIECE = re.compile(rf"{_ESCAPE}|--|.", re.S)
 
 LONG_TEXT = 2**20  # past this many characters, the words of a text would take too much memory all at once
 
+Found = TypeVar("Found")
 Finder = Callable[[str, float], Iterable[str]]
 
 
@@ -43,9 +48,13 @@ def finder(pattern: str) -> Finder:
         default = re.compile(pattern)
         return lambda text, deadline: _found(default, text)
     compiled = _compiled(pattern)
-    return lambda text, deadline: _found(
-        compiled, text, timeout=min(max(deadline - time.monotonic(), 1e-6), seconds_allowed())
-    )
+
+    def find(text: str, deadline: float) -> Iterable[str]:
+        seconds = min(max(deadline - time.monotonic(), 1e-6), seconds_allowed())
+        search = partial(_found, compiled, text)
+        return _within(seconds, search) if len(text) <= LONG_TEXT else search(timeout=seconds)
+
+    return find
 
 
 def spans(pattern: str, text: str) -> list[tuple[int, int]]:
@@ -53,11 +62,21 @@ def spans(pattern: str, text: str) -> list[tuple[int, int]]:
     if pattern == DEFAULT:
         return [match.span() for match in re.finditer(pattern, text)]
     compiled = _compiled(pattern)
+
+    def search(timeout: float) -> list[tuple[int, int]]:
+        return [match.span(compiled.groups) for match in compiled.finditer(text, timeout=timeout)]
+
     try:
-        matches = compiled.finditer(text, timeout=min(_SPAN_SECONDS, seconds_allowed()))
-        return [match.span(compiled.groups) for match in matches]
+        return _within(min(_SPAN_SECONDS, seconds_allowed()), search)
     except TimeoutError:
         return []
+
+
+def _within(seconds: float, search: Callable[..., Found]) -> Found:
+    """A search has no checkpoints, so one that is not done at once starts again where it holds up no other request."""
+    with suppress(TimeoutError):
+        return search(timeout=min(seconds, _BRIEF_SECONDS))
+    return CONTEXT.get().connection.run_in_thread(partial(search, timeout=seconds))
 
 
 def _compiled(pattern: str) -> Any:

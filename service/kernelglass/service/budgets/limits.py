@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import TooLargeError
 from kernelglass.model import Model
-from kernelglass.service.budgets.memory_budget import CLAIM
 from kernelglass.service.budgets.reply_size import Texts, bytes_a_value, measure
 
 _REPLY_BUDGET = "the budget for the reply's size"
 
 
-def hold_request(
+def enforce_request_limits(
     limits: Settings, model: Model, rows: int, most_rows: int, work_each: int, values_each: int, texts: Texts
 ) -> None:
     fitting, cause = min(
@@ -27,14 +27,15 @@ def hold_request(
         raise _too_many(rows, min(fitting, max(surely, 1)), cause)
 
 
-def hold_reply(limits: Settings, reply: dict[str, Any], rows: int, most_bytes_each: float) -> dict[str, Any]:
+def enforce_reply_limit(limits: Settings, reply: dict[str, Any], rows: int, most_bytes_each: float) -> dict[str, Any]:
     """Rows share the texts that they repeat, so a reply may be far larger written out than it is in memory."""
     limit = limits.max_reply_bytes
     if rows * most_bytes_each > limit:
-        size, fitting = measure(reply, limit)
+        connection = CONTEXT.get().connection
+        size, fitting = connection.run_in_thread(lambda: measure(reply, limit))
         if fitting is not None:
             raise _too_many(rows, fitting, _REPLY_BUDGET)
-        CLAIM.get()(size)
+        connection.claim_memory(size)
     return reply
 
 

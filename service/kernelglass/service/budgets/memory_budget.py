@@ -2,18 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextvars import ContextVar
 
 from kernelglass.core.checkpoints import checkpoint
 from kernelglass.errors import OverloadedError
-from kernelglass.service.budgets.admission import STEP_ASIDE
 
 _UNCOUNTED_BYTES = 2**20
-_NAP_SECONDS = 0.2
-
-# Called with the bytes that a request is about to take. It may wait, so it is never called inside a lane.
-CLAIM: ContextVar[Callable[[int], None]] = ContextVar("claim", default=lambda size: None)
+_POLL_SECONDS = 0.2
 
 
 class MemoryBudget:
@@ -26,30 +20,37 @@ class MemoryBudget:
         self._changed = threading.Condition()
         self.lacked_at = -float("inf")  # when unsent replies last kept a request out
 
-    def claim(self, request: object, more: int) -> None:
+    def try_claim(self, request: object, more: int) -> bool:
+        """Like `claim`, but False in place of waiting."""
         if more < _UNCOUNTED_BYTES:
-            return
-        STEP_ASIDE.get()()
+            return True
         with self._changed:
             self._working.setdefault(request, 0)
-            give_up_at = time.monotonic() + self._seconds
-            while not self._changed.wait_for(lambda: self._has_room(request, more), _NAP_SECONDS):
+            if not self._has_room(request, more):
+                return False
+            self._working[request] += more
+            return True
+
+    def claim(self, request: object, more: int) -> None:
+        give_up_at = time.monotonic() + self._seconds
+        with self._changed:
+            while not self._changed.wait_for(lambda: self.try_claim(request, more), _POLL_SECONDS):
                 checkpoint()
                 if time.monotonic() > give_up_at:
                     raise OverloadedError("The server is busy with other large requests. Try again in a moment.")
-            self._working[request] += more
 
-    def keep_for_reply(self, request: object, size: int) -> bool:
-        """Give back all else. True if anything is kept, which `release` must then give back."""
+    def keep_for_reply(self, request: object, size: int) -> None:
+        """Give back all but the reply's bytes, which `release` gives back once they are sent."""
         if request not in self._working:
-            return False
+            return
         with self._changed:
             del self._working[request]
             self._sending[request] = size
             self._changed.notify_all()
-        return True
 
     def release(self, request: object) -> None:
+        if request not in self._sending:
+            return
         with self._changed:
             del self._sending[request]
             self._changed.notify_all()

@@ -12,6 +12,7 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from joblib import cpu_count
 
+from kernelglass.core.context import CONNECTION_KEY
 from kernelglass.core.settings import Settings
 from kernelglass.errors import SettingsError
 from kernelglass.registry import Registry
@@ -19,10 +20,8 @@ from kernelglass.service.inference import Inference
 from kernelglass.web.access import check_exposure
 from kernelglass.web.app import create_app
 from kernelglass.web.monitoring import RequestLog
-from kernelglass.web.server.bad_requests import without_request_text
-from kernelglass.web.server.connection import Capacity
 from kernelglass.web.server.memory import IdleTrimmer
-from kernelglass.web.server.worker import ConnectionWorker
+from kernelglass.web.server.worker import Worker
 
 _WARM_UP_SECONDS = 2.0
 _log = logging.getLogger(__name__)
@@ -33,7 +32,6 @@ def run_server(settings: Settings) -> None:
     # Every worker reports on its own models, so each line names its process.
     logging.basicConfig(format="%(asctime)s [%(process)d] %(levelname)s %(message)s")
     logging.getLogger("kernelglass").setLevel(logging.INFO)
-    logging.getLogger("gunicorn.error").addFilter(without_request_text)
     family, address = _resolve(settings.host, settings.port)
     warning = check_exposure(address[0], settings)
     _Server(settings, _listen(family, address), warning).run()
@@ -64,10 +62,8 @@ def _listen(family: socket.AddressFamily, address: tuple[Any, ...]) -> socket.so
 
 class _Server(BaseApplication):
     def __init__(self, settings: Settings, listener: socket.socket, warning: str | None) -> None:
-        self._settings = settings
-        # Each worker gets its own copy with the fork.
-        self.capacity = Capacity(settings.max_body_bytes, settings.max_reply_bytes, settings.queue_seconds)
-        self._trimmer = IdleTrimmer()
+        self.settings = settings
+        self.trimmer = IdleTrimmer()
         self._registry = Registry(settings)
         self._inference = Inference(self._registry, settings)
         host, port = listener.getsockname()[:2]
@@ -79,12 +75,15 @@ class _Server(BaseApplication):
     def load_config(self) -> None:
         options = {
             "bind": f"fd://{self._descriptor}",
-            "workers": self._settings.workers or cpu_count(),  # joblib's count honours affinity and cgroup quotas.
-            "worker_class": ConnectionWorker,
-            "sendfile": False,  # It would bypass Connection, which cuts off slow clients.
+            "workers": self.settings.workers or cpu_count(),  # joblib's count honours affinity and cgroup quotas.
+            "worker_class": Worker,
+            "sendfile": False,  # It would bypass ClientSocket, which cuts off slow clients.
+            "limit_request_line": 0,  # refusals.py has this limit and the next, and ClientSocket bounds them both.
+            "limit_request_field_size": 2**16,
+            "forwarder_headers": "",  # or a SCRIPT_NAME header from this machine would move every route
             # A call that holds the GIL, such as parsing a large body on a throttled CPU, stops the heartbeat.
-            "timeout": max(120, 2 * self._settings.deadline_seconds),
-            "graceful_timeout": self._settings.deadline_seconds + 5,  # so that each request in flight gets its reply
+            "timeout": max(120, 2 * self.settings.deadline_seconds),
+            "graceful_timeout": self.settings.deadline_seconds + 5,  # so that each request in flight gets its reply
             "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it and not we.
             "preload_app": True,
             "control_socket_disable": True,
@@ -102,17 +101,16 @@ class _Server(BaseApplication):
 
     def load(self) -> Flask:
         # Started with no standard output, the process may since have given its descriptor to a socket.
-        log = RequestLog(sys.stdout.fileno()) if self._settings.request_log and sys.stdout else None
-        return create_app(self._inference, self._settings, log)
+        log = RequestLog(sys.stdout.fileno()) if self.settings.request_log and sys.stdout else None
+        return create_app(self._inference, self.settings, log)
 
     def _announce(self, arbiter: Any) -> None:
-        _log.info("Serving %s at %s (try %s/docs)", self._settings.models, self._url, self._url)
+        _log.info("Serving %s at %s (try %s/docs)", self.settings.models, self._url, self._url)
         if self._warning:
             _log.warning(self._warning)
 
     def _start_worker(self, worker: Any) -> None:
         self._registry.start()
-        self._trimmer.start()
         # Mapping cached models takes a moment. Wait for it, or a replaced worker would answer 503 beside ready ones.
         deadline = time.monotonic() + _WARM_UP_SECONDS
         while worker.alive and not self._inference.ready and time.monotonic() < deadline:
@@ -123,8 +121,10 @@ class _Server(BaseApplication):
             self._registry.catch_up()
 
     def _after_request(self, worker: Any, request: Any, environ: Any, response: Any) -> None:
+        if CONNECTION_KEY in environ:
+            environ[CONNECTION_KEY].finish()
         if request.method == "POST":  # health checks must not keep a worker from counting as idle
-            self._trimmer.note_work()
+            self.trimmer.note_work()
 
     def _stop_worker(self, arbiter: Any, worker: Any) -> None:
         self._registry.stop()

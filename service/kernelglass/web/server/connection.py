@@ -1,193 +1,118 @@
-"""What one client may take of a worker: time while we wait for it, and memory for its body and its reply."""
+"""Runs the app for one request, and gives it what WSGI has no words for: threads, budgets and news of the client."""
 
-import errno
 import math
-import select
-import socket
-import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextvars import copy_context
+from functools import partial
+from typing import Any, TypeVar
+from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from gunicorn.http.errors import LimitRequestHeaders
+import gevent
+from gunicorn.http.errors import ParseException
 
-from kernelglass.errors import OverloadedError
-from kernelglass.service.budgets.admission import STEP_ASIDE
-from kernelglass.service.budgets.memory_budget import MemoryBudget
+from kernelglass.core.context import CONNECTION_KEY, Connection
+from kernelglass.service.budgets.body_budget import SMALL_BYTES
+from kernelglass.web.server.capacity import Capacity
+from kernelglass.web.server.client_socket import ClientSocket
+from kernelglass.web.server.refusals import refusal_of_head
 
-_PATIENCE_SECONDS = 10.0
-_PATIENCE_IN_SHORTAGE = 2.0  # for a whole request, while others are being turned away
-_SLOWEST_BYTES_A_SECOND = 8192
-_SHORTAGE_SECONDS = 1.5  # how long a shortage lasts after a refusal: until the refused client has tried again
-_POLL_MILLISECONDS = 500
-_MOST_HEADER_BYTES = 2**16
-_EVERY_REPLY_BEGINS = b"HTTP/1."
-_SMALL_BYTES, _KEPT_FOR_SMALL = 2**20, 16 * 2**20
-_SHARED_MEMORY = 128 * 2**20
+_YIELD_SECONDS = 0.0001  # With none, gevent would come back without a look at the sockets.
+
+Result = TypeVar("Result")
 
 
-class Capacity:
-    """One worker's room for bodies as sent and small replies, its `memory` for the rest, and when it last ran out."""
+class Body:
+    """A request's body that knows how much of it is unread, and raises OSError if its chunks are malformed."""
 
-    def __init__(self, max_body_bytes: int, max_reply_bytes: int = 0, queue_seconds: float = 0) -> None:
-        self.memory = MemoryBudget(max(max_reply_bytes, _SHARED_MEMORY), queue_seconds)
-        self._size = max(2 * max_body_bytes, _KEPT_FOR_SMALL)
-        self._used = 0
-        self._lock = threading.Lock()
-        self.lacked_bytes_at = self.lacked_connections_at = -math.inf
+    def __init__(self, environ: WSGIEnvironment) -> None:
+        self._stream = environ["wsgi.input"]
+        self._chunked = "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower()
+        self.unread = math.inf if self._chunked else int(environ.get("CONTENT_LENGTH", 0))
 
-    def grow(self, held: int, more: int, *, regardless: bool = False) -> bool:
-        """Add `more` to a request's `held` bytes. If they do not fit it loses all, so that some uploads finish."""
-        with self._lock:
-            fits = self._used + more <= self._size + (_KEPT_FOR_SMALL if held + more <= _SMALL_BYTES else 0)
-            if not fits:
-                self.lacked_bytes_at = time.monotonic()
-            self._used += more if fits or regardless else -held
-            return fits
-
-    def free(self, held: int) -> None:
-        with self._lock:
-            self._used -= held
+    def read(self, size: int = -1) -> bytes:
+        try:
+            data: bytes = self._stream.read(size)
+        except ParseException as error:
+            raise OSError(str(error)) from error
+        self.unread = 0 if self._chunked and not data else self.unread - len(data)
+        return data
 
 
-class Connection(socket.socket):
-    """A socket that cuts off a slow client. gunicorn itself would wait on one for ever."""
+class ServerConnection(Connection):
+    def __init__(self, client: ClientSocket, capacity: Capacity) -> None:
+        self._client, self._capacity = client, capacity
+        self._after_reply: list[Callable[[bool], None]] = []
 
-    def __init__(self, accepted: socket.socket, capacity: Capacity) -> None:
-        super().__init__(accepted.family, accepted.type, accepted.proto, accepted.detach())
-        super().setblocking(False)
-        self._capacity, self._held = capacity, 0
-        self.from_proxy: bool | None = None  # not known until the first request
-        self.after_reply: list[Callable[[bool], None]] = []  # each is told whether the reply went out whole
-        self.reset()
+    def answer(self, app: WSGIApplication, environ: WSGIEnvironment, start_response: Any) -> Iterable[bytes]:
+        self._client.begin_body()
+        self.refusal = refusal_of_head(environ)
+        environ[CONNECTION_KEY] = self
+        body = environ["wsgi.input"] = Body(environ)
+        headers: list[tuple[str, str]] = []
 
-    def reset(self) -> None:
-        """Give back what the last request held, and start the next one's limits afresh."""
-        if self._held:
-            self._capacity.free(self._held)
-        self._held = self._moved = 0
-        self.sent_whole = self._reply_is_large = False
-        self._patience, self._waited = _PATIENCE_SECONDS, 0.0
-        self.delay_next_write, self._delayed = False, b""
-        self._sent_ahead, self._next_probe = 0, 0.0
-        self.header_bytes_left: float = _MOST_HEADER_BYTES  # infinite once the headers are in
+        def start_reply(status: str, reply_headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
+            headers.extend(reply_headers)
+            return start_response(status, reply_headers, exc_info)
 
-    def reserve(self, size: int) -> None:
-        """Count bytes of a body that have arrived against the worker's budget, until the reply is sent."""
-        if not self._capacity.grow(self._held, size):
-            self._held = 0
-            raise OverloadedError("The server is taking in too many large requests. Try again in a moment.")
-        self._held += size
+        # Unpacking and checking a large body is heavy work already.
+        may_be_large = body.unread > SMALL_BYTES or "HTTP_CONTENT_ENCODING" in environ
+        run_app = partial(app, environ, start_reply)
+        try:
+            reply = self.run_in_thread(run_app) if may_be_large else run_app()
+        finally:
+            self._capacity.memory.keep_for_reply(self, int(dict(headers).get("Content-Length", 0)))
+        if body.unread:  # The next request would lie behind the rest of this body, so take no more.
+            start_response.__self__.force_close()
+        self._client.begin_reply()
+        return reply
+
+    def finish(self) -> None:
+        """Called once the reply has gone out, or has failed to."""
+        self._client.end_reply()
+        self._capacity.memory.release(self)
+        sent_whole = self._client.sent_whole
+        self._client.reset()
+        self.refusal = None  # Its traceback leads back here, and the cycle would keep the request until a collection.
+        for callback in self._after_reply:
+            callback(sent_whole)
 
     def client_has_gone(self) -> bool:
-        """A client that has closed looks like one that has only finished sending, until it is sent something.
+        return self._client.client_has_gone()
 
-        So it is sent a byte of its reply ahead of time. One that has closed answers with a reset.
-        """
-        try:
-            if super().recv(1, socket.MSG_PEEK):
-                return False
-            if (now := time.monotonic()) >= self._next_probe:
-                self._sent_ahead += self.send(_EVERY_REPLY_BEGINS[self._sent_ahead :][:1])
-                self._next_probe = now + 2**self._sent_ahead / 4  # ever more rarely, since there are few such bytes
-            return bool(self.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
-        except BlockingIOError:
-            return False
-        except OSError:
-            return True
+    def reserve_body(self, size: int) -> None:
+        self._client.reserve_body(size)
 
-    def setblocking(self, flag: bool) -> None:
-        """Ignored: the socket must stay non-blocking, so that all waiting goes through `_wait`."""
+    def claim_memory(self, size: int) -> None:
+        memory = self._capacity.memory
+        if not memory.try_claim(self, size):
+            self.run_in_thread(partial(memory.claim, self, size))
 
-    def settimeout(self, value: float | None) -> None:
-        """Ignored, like `setblocking`."""
+    def after_reply(self, callback: Callable[[bool], None]) -> None:
+        self._after_reply.append(callback)
 
-    def recv(self, size: int, flags: int = 0) -> bytes:
-        if self.header_bytes_left <= 0:
-            raise LimitRequestHeaders(f"more than {_MOST_HEADER_BYTES} bytes")
-        while True:
+    def yield_thread(self) -> None:
+        if not self._client.in_thread:
+            gevent.sleep(_YIELD_SECONDS)
+
+    def run_in_thread(self, work: Callable[[], Result]) -> Result:
+        if self._client.in_thread:
+            return work()
+        # Handed over in lists, since the pool would print an error, and would keep the last result while it idles.
+        jobs = [partial(copy_context().run, work)]
+        results: list[Result] = []
+        errors: list[Exception] = []
+
+        def run() -> None:
             try:
-                data = super().recv(size, flags)
-            except BlockingIOError:
-                self._wait(select.POLLIN)
-            else:
-                self._moved += len(data)
-                self.header_bytes_left -= len(data)
-                return data
+                results.append(jobs.pop()())
+            except Exception as error:
+                errors.append(error)
 
-    def sendall(self, data: Any, flags: int = 0) -> None:
-        if self._sent_ahead:
-            data, self._sent_ahead = data[self._sent_ahead :], 0
-        # A reply's headers go out with its body. If we died between the two, a proxy could no longer retry.
-        if self.delay_next_write:
-            self.delay_next_write, self._delayed = False, data
-            return
-        head, self._delayed, self.sent_whole = self._delayed, b"", False
-        if len(data) > _SMALL_BYTES:  # which is not worth a copy
-            self._reply_is_large = True
-            self._send(head + data[:_SMALL_BYTES], flags)
-            self._send(memoryview(data)[_SMALL_BYTES:], flags)
-        else:
-            self._send(head + data, flags)
-        self.sent_whole = True
-
-    def _send(self, data: Any, flags: int) -> None:
+        self._client.in_thread = True
         try:
-            sent = self.send(data, flags)
-        except BlockingIOError:
-            sent = 0
-        if sent < len(data):
-            self._send_slowly(memoryview(data)[sent:], flags)
-
-    def flush(self) -> bool:
-        """Send the headers of a reply that had no body. False if the client has gone."""
-        try:
-            if self._delayed:
-                self.sendall(b"")
-        except OSError:
-            return False
-        return True
-
-    def drain_and_close(self) -> None:
-        """Close once the client has stopped sending. Closing on unread bytes would reset it before it saw our reply."""
-        gave_up = self._patience <= 0
-        self.reset()
-        self._patience = _PATIENCE_IN_SHORTAGE
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        with self, suppress(OSError):
-            self.shutdown(socket.SHUT_WR)
-            while not gave_up and time.monotonic() < deadline:
-                self.header_bytes_left = math.inf
-                if not self.recv(2**16):
-                    break
-
-    def _send_slowly(self, rest: memoryview, flags: int) -> None:
-        self._capacity.free(self._held)  # The body is gone by now, and a large reply counts in `memory`.
-        self._held = 0 if self._reply_is_large else len(rest)
-        self._capacity.grow(0, self._held, regardless=True)
-        while rest:
-            self._wait(select.POLLOUT)
-            with suppress(BlockingIOError):
-                sent = self.send(rest, flags)
-                self._moved += sent
-                rest = rest[sent:]
-
-    def _wait(self, event: int) -> None:
-        """Waiting uses up seconds of patience and each byte moved earns some back, so a trickle is cut off too."""
-        start, capacity = time.monotonic(), self._capacity
-        self._patience = min(self._patience + self._moved / _SLOWEST_BYTES_A_SECOND, _PATIENCE_SECONDS)
-        self._moved = 0
-        lacked_at = max(capacity.lacked_connections_at, capacity.lacked_bytes_at if self._held else -math.inf)
-        if self._reply_is_large and self._waited > _PATIENCE_SECONDS:
-            lacked_at = max(lacked_at, capacity.memory.lacked_at)
-        if self._patience <= 0 or (self._waited > _PATIENCE_IN_SHORTAGE and start - lacked_at < _SHORTAGE_SECONDS):
-            self._patience = 0
-            raise OSError(errno.ECONNRESET, "The client is too slow")  # which gunicorn does not log as a fault
-        STEP_ASIDE.get()()
-        waiting = select.poll()
-        waiting.register(self, event)
-        waiting.poll(_POLL_MILLISECONDS)
-        waited = min(time.monotonic() - start, _POLL_MILLISECONDS / 1000)  # any more was our own delay
-        self._patience -= waited
-        self._waited += waited
+            self._capacity.threads.spawn(run).get()
+        finally:
+            self._client.in_thread = False
+        if errors:
+            raise errors.pop()
+        return results.pop()

@@ -4,10 +4,7 @@ glibc would keep each thread's largest batch for good. Handing it back after eve
 """
 
 import ctypes
-import threading
-import time
 
-_IDLE_SECONDS = 1.0
 _M_ARENA_MAX = -8
 
 
@@ -17,22 +14,16 @@ class IdleTrimmer:
     def __init__(self) -> None:
         library = ctypes.CDLL(None)
         self._trim = getattr(library, "malloc_trim", None)
-        self._busy = threading.Event()
+        self._busy = self._was_busy = False
         if self._trim:
             # Only the main arena can be trimmed in full. Under the GIL, threads lose little by sharing it.
             library.mallopt(_M_ARENA_MAX, 1)
 
-    def start(self) -> None:
-        if self._trim:
-            threading.Thread(target=self._watch, name="kernelglass-trimmer", daemon=True).start()
-
     def note_work(self) -> None:
-        if not self._busy.is_set():
-            self._busy.set()
+        self._busy = True
 
-    def _watch(self) -> None:
-        while self._trim and self._busy.wait():
-            while self._busy.is_set():
-                self._busy.clear()
-                time.sleep(_IDLE_SECONDS)
+    def tick(self) -> None:
+        """Trims after the first whole interval between two calls in which no work was noted."""
+        if self._trim and self._was_busy and not self._busy:
             self._trim(0)
+        self._was_busy, self._busy = self._busy, False

@@ -1,152 +1,122 @@
-"""gunicorn's threaded worker, changed so that no client holds up another, as docs/operations.md promises.
+"""gunicorn's gevent worker, with the loop that accepts connections replaced.
 
-gunicorn documents none of what is overridden or read here. tests/web/test_gunicorn.py fails when any of it changes.
+The stock loop hands gunicorn plain sockets, which wait on a stalled client for ever. It also stops accepting when idle
+connections fill it, resets the queued ones when it stops, and then waits for the idle ones to time out.
+
+`init_process` and `run` are gunicorn's documented ways to make a worker. Beyond them we rely on `handle`,
+`handle_error` and a response's `force_close`, which tests/e2e/test_faults_*.py exercise.
 """
 
 import errno
-import math
-import resource
+import signal
 import time
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
+from wsgiref.types import WSGIEnvironment
 
-from gunicorn.http.errors import ParseException
-from gunicorn.workers.gthread import ThreadWorker
+import gevent
+from gevent import events
+from gevent.event import Event
+from gevent.socket import wait_read
+from gunicorn.workers.ggevent import GeventWorker
 
-from kernelglass.service.budgets.memory_budget import CLAIM
-from kernelglass.web.bodies import RESERVE_KEY
-from kernelglass.web.monitoring.observer import AFTER_REPLY_KEY
-from kernelglass.web.posts import GONE_KEY
-from kernelglass.web.server.connection import Capacity, Connection
-from kernelglass.web.server.rota import Rota
-from kernelglass.web.server.shortcuts import RememberingRequest, take_shortcuts
+from kernelglass.web.server.capacity import Capacity
+from kernelglass.web.server.client_socket import ClientSocket
+from kernelglass.web.server.connection import ServerConnection
+from kernelglass.web.server.refusals import refusal_of_parser, reply_to_unparsed
 
-_MOST_CONNECTIONS = 1000
-_DESCRIPTORS = 16_384
-
-
-def _claim_connections() -> int:
-    """Raise the limit on open files, which is often 1,024 or 256, and say how many connections a worker may have."""
-    soft, hard = (math.inf if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE))
-    if soft < (wanted := int(min(hard, _DESCRIPTORS))):
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-            soft = wanted
-    return int(min(_MOST_CONNECTIONS, soft / 2))  # the other half is for models
+_HEARTBEAT_SECONDS = 1.0
+_RETRY_SECONDS = 0.02
+_IDLE_SECONDS = 1.0  # A client that has been quiet for less may be about to send, and would lose its request.
+_OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 
 
-class _Body:
-    """A request's body that knows how much of it is unread, and raises OSError if its chunks are malformed."""
-
-    def __init__(self, environ: dict[str, Any]) -> None:
-        self._read = environ["wsgi.input"].read
-        self._chunked = "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower()
-        self.unread = math.inf if self._chunked else int(environ.get("CONTENT_LENGTH", 0))
-
-    def read(self, size: int) -> bytes:
-        try:
-            data = self._read(size)
-        except ParseException as error:
-            raise OSError(str(error)) from error
-        self.unread = 0 if self._chunked and not data else self.unread - len(data)
-        return data
+def _decline_monkey_patching(event: object) -> None:
+    """Threads stay real, so a heavy request, a full pipe or a database driver blocks only the thread that it is in."""
+    if isinstance(event, events.GeventWillPatchAllEvent):
+        raise events.DoNotPatch
 
 
-class ConnectionWorker(ThreadWorker):
-    """Busy connections are in a `Rota`, where a slow client holds up no other. Idle ones are in gunicorn's poller."""
-
+class Worker(GeventWorker):
     def init_process(self) -> None:
-        self._capacity: Capacity = self.app.capacity
-        self.worker_connections = _claim_connections()
-        self.max_keepalived = self.worker_connections * 9 // 10
+        events.subscribers.append(_decline_monkey_patching)
         super().init_process()
 
-    def get_thread_pool(self) -> Rota:
-        return Rota(self.worker_connections)
+    def run(self) -> None:
+        self._capacity = Capacity(self.app.settings)
+        self._clients: set[ClientSocket] = set()
+        self._application, self.wsgi = self.app.wsgi(), self._answer
+        [listener] = self.sockets
+        listener.setblocking(False)
 
-    def load_wsgi(self) -> None:
-        take_shortcuts(self.cfg)
-        application, memory = self.app.wsgi(), self._capacity.memory
+        stopping = Event()
+        gevent.signal_handler(signal.SIGTERM, stopping.set)
+        accepting = gevent.spawn(self._accept_forever, listener)
+        accepting.link(lambda _: stopping.set())  # A worker that cannot accept must make way for a new one.
+        while self.alive and not stopping.wait(_HEARTBEAT_SECONDS):
+            self.notify()
+            self.app.trimmer.tick()
 
-        def answer(environ: dict[str, Any], start_response: Any) -> Any:
-            connection: Connection = environ["gunicorn.socket"]
-            connection.header_bytes_left = math.inf
-            environ[RESERVE_KEY] = connection.reserve
-            environ[GONE_KEY] = connection.client_has_gone
-            body = environ["wsgi.input"] = _Body(environ)
-            environ[AFTER_REPLY_KEY] = connection.after_reply.append
-            CLAIM.set(partial(memory.claim, connection))
-            try:
-                reply = application(environ, start_response)
-            finally:
-                if memory.keep_for_reply(connection, start_response.__self__.response_length or 0):
-                    connection.after_reply.append(lambda whole: memory.release(connection))
-            if body.unread:  # The next request would lie behind the rest of this body, so take no more.
-                start_response.__self__.force_close()
-            connection.delay_next_write = True
-            return reply
+        self.alive = False
+        accepting.kill()
+        while self._accept(listener):  # Closing would reset those that are queued already.
+            pass
+        gevent.sleep(0)  # so that their handlers start, which ask the listener for its address
+        listener.close()
+        give_up_at = time.monotonic() + self.cfg.graceful_timeout
+        while self._clients and time.monotonic() < give_up_at:
+            self.notify()
+            self._drop_idle(len(self._clients))
+            gevent.sleep(_RETRY_SECONDS)
 
-        self.wsgi = answer
+    def handle_error(self, req: Any, client: ClientSocket, addr: tuple[Any, ...], exc: BaseException) -> None:
+        refusal = refusal_of_parser(exc) if req is None else None
+        if refusal is None:
+            super().handle_error(req, client, addr, exc)
+        else:
+            # gunicorn would quote the line at fault, which may hold a key.
+            self.log.warning("A malformed request from %s was refused: %s.", addr[0], type(exc).__name__)
+            client.sendall(reply_to_unparsed(self._application, refusal, addr[0]))
 
-    def accept(self, listener: Any) -> None:
-        try:
-            super().accept(listener)
-        except OSError as error:
-            if error.errno not in (errno.EMFILE, errno.ENFILE):
-                raise
-            self._free_connections()
-            time.sleep(0.05)  # the listener stays readable, and the loop would spin
+    def _answer(self, environ: WSGIEnvironment, start_response: Any) -> Iterable[bytes]:
+        connection = ServerConnection(environ["gunicorn.socket"], self._capacity)
+        reply = connection.answer(self._application, environ, start_response)
+        if not self.alive:
+            start_response.__self__.force_close()
+        return reply
 
-    def set_accept_enabled(self, enabled: bool) -> None:
-        """A stopping worker closes its listener. While any process has it open, connections queue unanswered."""
-        super().set_accept_enabled(enabled)
-        while not (enabled or self.alive) and self.sockets:
-            listener, before = self.sockets.pop(), -1
-            while before < self.nr_conns < self.worker_connections:  # those already in the queue would be reset
-                before = self.nr_conns
-                self.accept(listener)
-            listener.close()
-
-    def murder_keepalived(self, force: bool = False) -> None:
-        """gunicorn calls this at least once a second, to close the connections that have been idle too long."""
-        if self.nr_conns >= self.worker_connections:
-            self._free_connections()
-        super().murder_keepalived(force)
-
-    def enqueue_req(self, conn: Any) -> None:
-        if not conn.initialized:
-            conn.sock = Connection(conn.sock, self._capacity)
-            conn.init()
-            conn.parser.mesg_class = RememberingRequest
-        super().enqueue_req(conn)
-
-    def handle(self, conn: Any) -> bool:
-        """Answer the request that has begun to arrive. False closes the connection."""
-        connection = conn.sock
+    def _accept_forever(self, listener: Any) -> None:
         while True:
-            try:
-                kept_alive = super().handle(conn)
-                kept_alive = connection.flush() and kept_alive
-            finally:
-                while connection.after_reply:
-                    connection.after_reply.pop()(connection.sent_whole)
-            if not kept_alive:
-                conn.parser = None  # frees what it has buffered
-                # gunicorn would do this in its main loop, where one silent client stops accepting and the heartbeat.
-                connection.drain_and_close()
-                return False
-            connection.reset()
-            # A pipelined request may be in the parser's buffer already, where no poll sees it.
-            if not conn.parser.unreader.buf.getvalue():
-                return True
+            wait_read(listener.fileno())
+            # A few at a time, so that connections that come together are spread over the workers.
+            for _ in range(1 + len(self._clients) // 8):
+                if not self._accept(listener):
+                    break
+            if time.monotonic() - self._capacity.lacked_connections_at < _RETRY_SECONDS:
+                self._drop_idle(self._capacity.connections // 10 + 1)
+                gevent.sleep(_RETRY_SECONDS)  # the listener stays readable, and the loop would spin
 
-    def _keepalive_after(self, conn: Any, keepalive: bool) -> bool:
-        return keepalive  # gunicorn would look for the rest of the body, but a request that leaves any is the last.
+    def _accept(self, listener: Any) -> bool:
+        """Whether more connections may be waiting that there is room for."""
+        if len(self._clients) >= self._capacity.connections:
+            self._capacity.lacked_connections_at = time.monotonic()
+            return False
+        try:
+            accepted, address = listener.accept()
+        except BlockingIOError:
+            return False
+        except OSError as error:
+            if error.errno in _OUT_OF_RESOURCES:
+                self._capacity.lacked_connections_at = time.monotonic()
+            return error.errno == errno.ECONNABORTED
+        client = ClientSocket(accepted.detach(), self._capacity)
+        self._clients.add(client)
+        gevent.spawn(self.handle, listener, client, address).rawlink(lambda _: self._clients.remove(client))
+        return True
 
-    def _free_connections(self) -> None:
-        """Have the slow connections cut off, and the longest idle tenth closed if idle for a second or more."""
-        now = self._capacity.lacked_connections_at = time.monotonic()
-        for conn in list(self.keepalived_conns)[: self.worker_connections // 10 + 1]:
-            if conn.timeout - self.cfg.keepalive < now - 1:
-                conn.timeout = now
+    def _drop_idle(self, most: int) -> None:
+        """The longest idle go first."""
+        long_ago = time.monotonic() - _IDLE_SECONDS
+        idle = [client for client in self._clients if client.idle_since < long_ago]
+        for client in sorted(idle, key=lambda client: client.idle_since)[:most]:
+            client.drop_if_silent()
