@@ -89,9 +89,9 @@ def run(quick: bool) -> str:
     spambase, (pipeline, mixed_rows) = SVC_SPAMBASE, mixed_pipeline()
     estimators = {"spambase": joblib.load(spambase.model_file()), "mixed": pipeline}
     cases = [  # the model, the rows, and a target for each of our routes
-        (_TAIL_CASE, "spambase", spambase.batch()[:1], {"/predict": 2.5}),
+        (_TAIL_CASE, "spambase", spambase.batch()[:1], {"/predict": 1.5}),
         ("Spambase, 256 rows", "spambase", spambase.batch()[:256], {"/predict": 4}),
-        ("pipeline, one row", "mixed", mixed_rows[:1], {"/predict": 6, "/explain": 10}),
+        ("pipeline, one row", "mixed", mixed_rows[:1], {"/predict": 6, "/explain": 8}),
     ]
     targets, details = [], []
     with ExitStack() as stack:
