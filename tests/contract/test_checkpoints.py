@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass.core.checkpoints import WATCH
+from kernelglass.core.context import CONTEXT, RequestContext
 from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.inputs.steps import text as text_steps
 from kernelglass.inputs.steps import token_pattern
@@ -44,13 +44,13 @@ class Stretches:
 
 def stretches_of(work):
     found = Stretches()
-    token = WATCH.set(found)
+    token = CONTEXT.set(RequestContext(watch=found))
     sys.setprofile(found.count)
     try:
         work()
     finally:
         sys.setprofile(None)
-        WATCH.reset(token)
+        CONTEXT.reset(token)
     found.check()
     return found
 

@@ -18,9 +18,7 @@ from werkzeug.wsgi import get_content_length
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.errors import TooLargeError, UnreadableInputError
-from kernelglass.service.budgets.memory_budget import CLAIM
 
-RESERVE_KEY = "kernelglass.reserve"
 _EXAMPLE = '{"instances": [...]}'
 _STEP_BYTES = 2**16  # a smaller body does not count against the server's budget of bytes
 _MOST_CONTAINERS, _BYTES_A_CONTAINER = 500_000, 32
@@ -116,7 +114,7 @@ def _gather(read: Callable[[int], bytes], limit: int, length: int | None = None)
                 raise _too_large(limit)
             if body.tell() >= _STEP_BYTES:
                 connection.reserve_body(len(piece))
-        CLAIM.get()(_MEMORY_A_BYTE * body.tell())
+        connection.claim_memory(_MEMORY_A_BYTE * body.tell())
         return body.getvalue()
 
 
