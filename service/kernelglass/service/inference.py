@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 from kernelglass import explain as explaining
+from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
 from kernelglass.explain.counterfactual.recourse import shown_rules
@@ -20,9 +22,8 @@ from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k, work_of_k
 from kernelglass.registry import Registry, Served
 from kernelglass.service.budgets import costs
-from kernelglass.service.budgets.admission import Admission, Turn
-from kernelglass.service.budgets.limits import hold_reply, hold_request
-from kernelglass.service.budgets.memory_budget import CLAIM
+from kernelglass.service.budgets.admission import Admission, is_heavy
+from kernelglass.service.budgets.limits import enforce_reply_limit, enforce_request_limits
 from kernelglass.service.budgets.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
 
 __all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
@@ -182,9 +183,10 @@ class Inference:
             work = costs.mean_work(model, instances.texts, explaining=False)
         if k := chosen_k(model, k):
             work, values = work + work_of_k(model, k), values + 2 * k
-        with self._turn(model, instances, most_rows, work, values):
-            reply = predict(served, instances, include, k, seen)
-        return hold_reply(
+        heavy = self._admit(model, instances, most_rows, work, values)
+        compute = partial(predict, served, instances, include, k, seen)
+        reply = self._admission.run(compute, heavy=heavy, kind=("predict", served.digest))
+        return enforce_reply_limit(
             self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
         )
 
@@ -199,18 +201,19 @@ class Inference:
             instances = self._read_ahead(served, instances, self._settings.max_explain_rows)
             work, shares = costs.cost_of_structures(model, instances.texts, options)
             values += shares
-        with self._turn(model, instances, self._settings.max_explain_rows, work, values, options):
-            reply = explain(served, instances, options, seen)
-        return hold_reply(
+        heavy = self._admit(model, instances, self._settings.max_explain_rows, work, values, options)
+        compute = partial(explain, served, instances, options, seen)
+        reply = self._admission.run(compute, heavy=heavy, kind=("explain", served.digest))
+        return enforce_reply_limit(
             self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
         )
 
     def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
         """What a string, tree or graph costs is known only once it has been read."""
-        with self._turn(served.model, instances, most_rows, 0, 1):
-            return _read(served, instances)
+        heavy = self._admit(served.model, instances, most_rows, 0, 1)
+        return self._admission.run(partial(_read, served, instances), heavy=heavy, kind=("read", served.digest))
 
-    def _turn(
+    def _admit(
         self,
         model: Model,
         instances: Any,
@@ -218,16 +221,16 @@ class Inference:
         work_each: int,
         values_each: int,
         options: ExplainOptions | None = None,
-    ) -> Turn:
-        """What is only roughly known chooses the lane and refuses nothing. The deadline stops what takes too long."""
+    ) -> bool:
+        """Enforce the limits, claim memory, and say whether the request is heavy. A rough estimate refuses nothing."""
         rows = len(instances)
         texts = NO_TEXTS if options is None else texts_shown(model, options, rows)
-        hold_request(self._settings, model, rows, most_rows, work_each, values_each, texts)
-        CLAIM.get()(rows * values_each * _MEMORY_A_VALUE + texts.distinct)
+        enforce_request_limits(self._settings, model, rows, most_rows, work_each, values_each, texts)
+        CONTEXT.get().connection.claim_memory(rows * values_each * _MEMORY_A_VALUE + texts.distinct)
         values = rows * (values_each + len(model.features))
         if model.takes_text and not isinstance(instances, Batch):
             values += costs.text_terms(model, instances, options)
-        return self._admission.lane_for(rows * work_each * model.slowness, values)
+        return is_heavy(rows * work_each * model.slowness, values)
 
     def card(self, served: Served) -> Reply:
         return card(served)

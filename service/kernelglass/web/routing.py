@@ -62,6 +62,10 @@ class Blueprint(flask_smorest.Blueprint):
         super().__init__(name, __name__, description=description)
         self._error = error
 
+    def arguments(self, schema: type[Schema], **options: Any) -> Decorator:
+        """Given a class, webargs would build its schema anew for each request, which takes as long as a prediction."""
+        return super().arguments(schema(), **options)
+
     def add_url_rule(self, rule: str, endpoint: Any = None, view_func: Any = None, *args: Any, **options: Any) -> None:
         """Adds what the document says of every route: its name for generated clients, and whether it needs a key."""
         name = endpoint or view_func.__name__

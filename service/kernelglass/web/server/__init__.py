@@ -92,7 +92,6 @@ class _Server(BaseApplication):
             "loglevel": "warning",
             "when_ready": self._announce,
             "post_worker_init": self._start_worker,
-            "pre_request": self._before_request,
             "post_request": self._after_request,
             "worker_exit": self._stop_worker,
         }
@@ -115,10 +114,6 @@ class _Server(BaseApplication):
         deadline = time.monotonic() + _WARM_UP_SECONDS
         while worker.alive and not self._inference.ready and time.monotonic() < deadline:
             time.sleep(0.01)
-
-    def _before_request(self, worker: Any, request: Any) -> None:
-        if request.path not in ("/health/live", "/v2/health/live"):
-            self._registry.catch_up()
 
     def _after_request(self, worker: Any, request: Any, environ: Any, response: Any) -> None:
         if CONNECTION_KEY in environ:
