@@ -23,7 +23,8 @@ BODY = {"model": "iris-svm", "instances": [FLOWER] * 8}
 
 
 @pytest.fixture
-def slow_machine(monkeypatch):
+def slow_machine(monkeypatch, web_registry):
+    web_registry[0].resolve("iris-svm")
     monkeypatch.setattr(checkpoints, "monotonic", itertools.count().__next__)
 
 
