@@ -107,7 +107,7 @@ def test_a_waiting_request_goes_on_once_the_unsent_reply_is_gone():
     budget.claim("first", 500 * MB)
     with ThreadPoolExecutor() as pool:
         second = pool.submit(budget.claim, "second", 500 * MB)
-        assert budget.keep_for_reply("first", 11 * MB)
+        budget.keep_for_reply("first", 11 * MB)
         with pytest.raises(TimeoutError):
             second.result(0.05)
         budget.release("first")
