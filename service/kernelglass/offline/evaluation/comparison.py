@@ -13,11 +13,31 @@ _FIRST_LINES = 20
 _MOST_MOVES = 50
 
 
-class Comparison:
-    """Changes run from the other model's answer to ours."""
+class _Changes:
+    """Tells whether two answers differ. A search's are compared as text, since an id may be 1 or "1"."""
 
+    def differ(self, before: Any, now: Any) -> bool:
+        return str(before) != str(now)
+
+    def report(self, compared: int) -> Report:
+        return {}
+
+
+class _AmountChanges(_Changes):
+    def __init__(self) -> None:
+        self._total = self._largest = 0.0
+
+    def differ(self, before: Any, now: Any) -> bool:
+        self._total += abs(now - before)
+        self._largest = max(self._largest, abs(now - before))
+        return not math.isclose(before, now, rel_tol=1e-9)
+
+    def report(self, compared: int) -> Report:
+        return {"mean_change": self._total / max(compared, 1), "largest_change": self._largest}
+
+
+class _LabelChanges(_Changes):
     def __init__(self, ours: Model, other: Model) -> None:
-        self._task = ours.task
         # One version may have been fitted on 1 and another on "1".
         classes, finder = classes_of(ours), ClassFinder(classes_of(ours), ours.class_codes)
         found = {label: finder.find(label) for label in classes_of(other)}
@@ -25,10 +45,32 @@ class Comparison:
             if not ours.class_codes and str(label) not in map(str, classes):  # ours may know only the codes
                 found[label] = finder.find(code) if code in classes else found[label]
         self._as_ours = {label: classes[position] for label, position in found.items() if position is not None}
+        self._moves = Counter[tuple[Any, Any]]()
+
+    def differ(self, before: Any, now: Any) -> bool:
+        if self._as_ours.get(before, before) == now:
+            return False
+        self._moves[before, now] += 1
+        return True
+
+    def report(self, compared: int) -> Report:
+        moves = self._moves.most_common(_MOST_MOVES)
+        return {"moves": [{"from": before, "to": now, "rows": rows} for (before, now), rows in moves]}
+
+
+def _changes_between(ours: Model, other: Model) -> _Changes:
+    if ours.task_type.has_boundary:
+        return _LabelChanges(ours, other)
+    return _AmountChanges() if ours.task_type.has_target else _Changes()
+
+
+class Comparison:
+    """Changes run from the other model's answer to ours."""
+
+    def __init__(self, ours: Model, other: Model) -> None:
+        self._changes = _changes_between(ours, other)
         self._compared = 0
         self._lines: list[int] = []
-        self._moves = Counter[tuple[Any, Any]]()
-        self._total_change = self._largest_change = 0.0
         self.changed = Counter[int]()  # by group
 
     def add(self, ours: Answers, other: Answers, groups: dict[int, int]) -> None:
@@ -37,27 +79,10 @@ class Comparison:
         for line, now in zip(ours.lines, ours.reply.get("predictions", ()), strict=True):
             if line in theirs:
                 self._compared += 1
-                if self._differs(theirs[line], now):
+                if self._changes.differ(theirs[line], now):
                     self.changed[groups[line]] += 1
                     self._lines += [line] * (len(self._lines) < _FIRST_LINES)
 
-    def _differs(self, before: Any, now: Any) -> bool:
-        if self._task == "search":
-            return str(before) != str(now)
-        if self._task == "regression":
-            self._total_change += abs(now - before)
-            self._largest_change = max(self._largest_change, abs(now - before))
-            return not math.isclose(before, now, rel_tol=1e-9)
-        if differs := self._as_ours.get(before, before) != now:
-            self._moves[before, now] += 1
-        return differs
-
     def report(self) -> Report:
         found: Report = {"compared": self._compared, "changed": self.changed.total(), "first_lines": self._lines}
-        if self._task == "regression":
-            found["mean_change"] = self._total_change / max(self._compared, 1)
-            found["largest_change"] = self._largest_change
-        elif self._task != "search":
-            moves = self._moves.most_common(_MOST_MOVES)
-            found["moves"] = [{"from": before, "to": now, "rows": rows} for (before, now), rows in moves]
-        return found
+        return found | self._changes.report(self._compared)

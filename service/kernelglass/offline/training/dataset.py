@@ -13,6 +13,7 @@ from kernelglass.core.arrays import Vector
 from kernelglass.errors import InvalidInputError, SettingsError
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.conventions import written_alike
+from kernelglass.model.tasks import TASKS
 from kernelglass.offline.training.recipe import FEATURE_TYPES, STRUCTURED_KERNELS, Roles
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
@@ -96,7 +97,7 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
         reasons = "".join(f" {quoted(made.column)}: {made.reason}." for made in decisions[:12] if made.role != "target")
         raise InvalidInputError(f"no column is left to learn from.{reasons} To use one, give --type COL=TYPE.")
     frame = pd.DataFrame({column.name: _series(column) for column in features})
-    target = None if task in ("novelty", "search") else by_flag["--target"]
+    target = by_flag["--target"] if task is None or TASKS[task].has_target else None
     kept = _rows_with_target(target, read.lines, roles.skip_missing_target)
     reason = "as you asked"
     if task is None:

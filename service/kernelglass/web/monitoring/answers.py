@@ -76,7 +76,7 @@ class Histograms:
 
     def _scale(self, served: Served) -> _Scale | None:
         model = served.model
-        if model.task == "search":
+        if model.task_type.answers_with_rows:
             return _Scale("distance", _SIZES) if gives_distances(served) else None
         if model.task == "novelty":
             return _Scale("score", _either_sign(_SIZES))

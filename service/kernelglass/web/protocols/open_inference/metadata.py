@@ -19,7 +19,7 @@ def describe(served: Served, versions: list[str]) -> dict[str, Any]:
         outputs.append(_tensor("predict_proba", "FP64", len(model.classes)))
     if scores := _scores_a_row(model):
         outputs.append(_tensor("decision_function", "FP64", scores))
-    if model.task == "search":  # as wide as the request's k
+    if model.task_type.answers_with_rows:  # as wide as the request's k
         outputs.append(_tensor("neighbors", label_datatype(model), -1))
     if gives_distances(served):
         outputs.append(_tensor("distances", "FP64", -1))

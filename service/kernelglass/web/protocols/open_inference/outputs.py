@@ -38,7 +38,7 @@ def wants_explanation(body: dict[str, Any]) -> bool:
 def wanted_outputs(body: dict[str, Any], served: Served) -> dict[str, bool]:
     """Whether each is to be sent as binary data."""
     usual = [ClientDefaults.of(served.model).predict_fn or "predict"]
-    usual += ["neighbors"] * (served.model.task == "search") + ["distances"] * gives_distances(served)
+    usual += ["neighbors"] * served.model.task_type.answers_with_rows + ["distances"] * gives_distances(served)
     outputs = body.get("outputs") or [{"name": name} for name in usual]
     if not is_named_list(outputs):
         raise refusal("outputs", 'expected a list such as [{"name": "predict"}].')
@@ -114,7 +114,7 @@ def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, version
 
 
 def label_datatype(model: Model) -> str:
-    if model.task == "search" and model.training is not None and isinstance(model.training.ids, Strings):
+    if model.task_type.answers_with_rows and model.training is not None and isinstance(model.training.ids, Strings):
         return "BYTES"
     if not model.classes:
         return "FP64" if model.task == "regression" else "INT64"
