@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
@@ -78,6 +79,31 @@ def load_settings(
         elif (text := environment.get(variable, "").strip()) and not _set_by_kubernetes(variable, text):
             values[name] = _parse(name, text, variable)
     return Settings(**values)
+
+
+def settings_from_keywords(keywords: Mapping[str, Any]) -> Settings:
+    """A keyword wins over its variable, unless it is None."""
+    values = {}
+    for name, value in keywords.items():
+        if name not in OPTIONS:
+            likely = get_close_matches(name, OPTIONS, n=1)
+            advice = f"Did you mean {likely[0]}?" if likely else f"The settings are {', '.join(OPTIONS)}."
+            raise SettingsError(f"{name} is not a setting. {advice}")
+        if value is not None:
+            values[name] = _parse(name, _as_text(name, value), name)
+    overridden = {variable_of(name) for name in values}
+    environment = {variable: text for variable, text in os.environ.items() if variable not in overridden}
+    return replace(load_settings(environment=environment), **values)
+
+
+def _as_text(name: str, value: Any) -> str:
+    """As a flag would give it. A setting that is separated by commas may be a list."""
+    if type_of(name) is not str:
+        return str(value)
+    parts = value if isinstance(value, list | tuple | set) else [value]
+    if not all(isinstance(part, str) for part in parts):
+        raise SettingsError(f"{name}: expected text, or a list of texts.")
+    return ",".join(parts)
 
 
 def unknown_variables(environment: Mapping[str, str] = os.environ) -> list[str]:

@@ -32,8 +32,7 @@ def access_check(settings: Settings) -> Callable[[], None]:
     check_host = host_check(settings.allowed_hosts)
 
     def check_access() -> None:
-        # A mounted app's prefix without its closing slash matches no rule, and is redirected to the index.
-        if request.path == "/" or (request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES):
+        if _is_open_route():
             return
         if digests:
             http_context().caller = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
@@ -41,6 +40,34 @@ def access_check(settings: Settings) -> Callable[[], None]:
             check_host(request.environ.get("HTTP_HOST", ""))
 
     return check_access
+
+
+def _is_open_route() -> bool:
+    # A mounted app's prefix without its closing slash matches no rule, and is redirected to the index.
+    return request.path == "/" or (request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES)
+
+
+def is_meant_for_others(settings: Settings) -> bool:
+    """Whether requests may come from beyond loopback. In a container they do, even with a port published on it."""
+    return bool(settings.api_keys or settings.api_keys_file or settings.open or settings.published_host)
+
+
+def refuse_other_machines() -> None:
+    """For an app without keys that cannot know where its server listens, in place of `check_exposure`."""
+    if not (_is_open_route() or _is_this_machine(request.remote_addr)):
+        raise UnauthorizedError(
+            "This server has no API keys, so it answers only its own machine. Give create_app api_keys or "
+            f"api_keys_file. If anyone may see training rows, give it open=True or set {variable_of('open')}=true."
+        )
+
+
+def _is_this_machine(client: str | None) -> bool:
+    if not client:  # a Unix socket, or a call within the process
+        return True
+    try:
+        return ipaddress.ip_address(client.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return client == "<local>"  # Werkzeug's name for a Unix socket
 
 
 def check_exposure(address: str, settings: Settings) -> str | None:

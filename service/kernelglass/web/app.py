@@ -13,16 +13,17 @@ from kernelglass.web.cors import allow_origins
 from kernelglass.web.docs import viewer
 from kernelglass.web.docs.openapi import Api
 from kernelglass.web.monitoring import Metrics, RequestLog, observe
+from kernelglass.web.monitoring.totals import SharedTotals
 from kernelglass.web.problems import problem_reply
 from kernelglass.web.protocols import kserve_v1, mlflow, native, open_inference
 
 
-def create_app(inference: Inference, settings: Settings, log: RequestLog | None = None) -> Flask:
+def build_app(inference: Inference, settings: Settings, log: RequestLog | None = None, totals: SharedTotals | None = None) -> Flask:
     """Starts no thread and loads no model, so it is safe to call before a fork."""
     app = Flask("kernelglass", static_folder=None)
     app.request_class = LimitedRequest
     app.config["MAX_CONTENT_LENGTH"] = settings.max_body_bytes
-    metrics = Metrics(inference, settings)
+    metrics = Metrics(inference, settings, totals or SharedTotals())
     install_context(app, settings)
     observe(app, metrics, log)
     allow_origins(app, settings.cors_origins)

@@ -38,10 +38,10 @@ Versions = dict[tuple[str, str], dict[str, Any]]
 
 
 class Metrics(RecordQueue, Collector):
-    def __init__(self, inference: Inference, settings: Settings) -> None:
+    def __init__(self, inference: Inference, settings: Settings, totals: SharedTotals) -> None:
         super().__init__(self._count)
         self._inference, self._alone = inference, settings.workers == 1
-        self._totals, self._histograms = SharedTotals(), Histograms()
+        self._totals, self._histograms = totals, Histograms()
 
     def routes(self) -> Blueprint:
         blueprint = Blueprint("monitoring", "For Prometheus.")
