@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urljoin
@@ -16,7 +17,7 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 import kernelglass
 from kernelglass.errors import SettingsError
-from tests.faults import wait_until
+from tests.servers import PATIENCE_SECONDS
 
 ROW = {"model": "tiny", "instances": [[3, 0]]}
 KEY = {"Authorization": "Bearer sesame"}
@@ -32,6 +33,13 @@ def folders(tmp_path_factory):
     models = tmp_path_factory.mktemp("models")
     save(models, "tiny")
     return {"models": str(models), "cache_dir": str(tmp_path_factory.mktemp("cache")), "request_log": False}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def predictions_counted(metrics):

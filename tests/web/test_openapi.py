@@ -18,8 +18,9 @@ def document(client):
 def check(document, path, method, reply):
     """Hold a reply to its schema, in which a field that is not described counts as a fault."""
     described = document["paths"][path][method]["responses"][str(reply.status_code)]["content"][reply.mimetype]
-    closed = {
-        name: shape | {"additionalProperties": False} for name, shape in document["components"]["schemas"].items()
+    shapes = document["components"]["schemas"]
+    closed = shapes | {
+        name: shape | {"additionalProperties": False} for name, shape in shapes.items() if "properties" in shape
     }
     jsonschema.validate(reply.json, described["schema"] | {"components": {"schemas": closed}})
 
@@ -69,10 +70,19 @@ def test_a_generator_finds_names_descriptions_and_the_key(document):
     assert len(set(names)) == len(names)
     assert {"predict", "explain", "list_models", "get_card"} <= set(names)
     for name, shape in document["components"]["schemas"].items():
-        assert all(field.get("description") for field in shape["properties"].values()), name
+        assert all(field.get("description") for field in shape.get("properties", {}).values()), name
     assert document["components"]["securitySchemes"]["bearer"]["scheme"] == "bearer"
     assert {"bearer": []} in operations["post", "/predict"]["security"]
     assert operations["get", "/health/live"]["security"] == []
+
+
+@pytest.mark.parametrize("union", ["ExplainResult", "Card"])
+def test_a_client_can_narrow_on_kind(document, union):
+    shapes = document["components"]["schemas"]
+    variants = shapes[union]["discriminator"]["mapping"]
+    assert variants.keys() >= {"svm", "knn", "linear", "tree"}
+    for kind, reference in variants.items():
+        assert shapes[reference.rpartition("/")[2]]["properties"]["kind"]["enum"] == [kind]
 
 
 def test_other_replies_match_the_document(client, document):

@@ -76,7 +76,7 @@ class Blueprint(flask_smorest.Blueprint):
         super().add_url_rule(rule, name, described(view_func), *args, **options)
 
     def replies(self, shape: Any, *, refusals: tuple[int, ...] = (), also: str | None = None) -> Decorator:
-        """Describes the reply: a dataclass, a union of them or a media type. `also` is a further media type."""
+        """Describes the reply: a dataclass, a JSON Schema or a media type. `also` is a further media type."""
         content = _unparsed(shape) if isinstance(shape, str) else {_JSON: {"schema": schema_of(shape)}}
         answer = {"description": "The answer.", "content": content | _unparsed(also)}
         return self.doc(responses={200: answer, **self._refusals(*refusals)})

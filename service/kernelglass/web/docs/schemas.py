@@ -16,6 +16,8 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", 
 
 def schema_of(hint: Any) -> JsonSchema:
     origin, arguments = get_origin(hint), get_args(hint)
+    if isinstance(hint, dict):  # a schema already
+        return hint
     if hint is Any:
         return {}
     if origin is Literal:

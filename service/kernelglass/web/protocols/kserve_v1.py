@@ -9,10 +9,11 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
-from kernelglass.results import ExplainResult, Label, Notice
+from kernelglass.results import Label, Notice
 from kernelglass.results.fields import _about, _optional
 from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
+from kernelglass.web.docs.kinds import explain_result_schema
 from kernelglass.web.problems import KServeError
 from kernelglass.web.protocols.columns import from_tensors, spread_out, with_graphs_named
 from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest, load_envelope
@@ -101,7 +102,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.post("/v1/models/<name>:explain")
     @blueprint.takes(V1Request, example=_EXAMPLE)
-    @blueprint.replies(ExplainResult, refusals=_REFUSALS)
+    @blueprint.replies(explain_result_schema(), refusals=_REFUSALS)
     def v1_explain(name: str) -> Response:
         """Explain, with the reply of /explain and `predictions`"""
         exchange, instances = read(explain_request, name)

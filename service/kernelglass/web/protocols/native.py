@@ -6,10 +6,11 @@ from typing import Any
 from flask import Response
 
 from kernelglass.core.settings import Settings
-from kernelglass.results import ExplainResult, PredictResult
+from kernelglass.results import PredictResult
 from kernelglass.service.inference import Inference, Reply
 from kernelglass.web.bodies import json_reply
-from kernelglass.web.docs.shapes import Card, Listing
+from kernelglass.web.docs.kinds import card_schema, explain_result_schema
+from kernelglass.web.docs.shapes import Listing
 from kernelglass.web.protocols.envelopes import CardQuery, Envelope, ExplainRequest, PredictRequest
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.routing import Blueprint
@@ -32,7 +33,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     @blueprint.post("/explain")
     @blueprint.arguments(ExplainRequest)
     @blueprint.takes_csv(ExplainRequest)
-    @blueprint.replies(ExplainResult, refusals=(403, *_REFUSALS))
+    @blueprint.replies(explain_result_schema(), refusals=(403, *_REFUSALS))
     def explain(envelope: Envelope) -> Response:
         """Show how each instance got its answer"""
         exchange = Exchange(inference, settings, envelope)
@@ -46,7 +47,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.get("/models/<name>")
     @blueprint.arguments(CardQuery, location="querystring", as_kwargs=True)
-    @blueprint.replies(Card, refusals=(404, 422, 503))
+    @blueprint.replies(card_schema(), refusals=(404, 422, 503))
     def get_card(name: str, version: int | None = None) -> Response:
         """Describe a model and its features"""
         return json_reply(inference.card(inference.resolve(name, version)))
