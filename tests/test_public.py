@@ -14,7 +14,7 @@ from kernelglass import errors, results
 
 ROOT = Path(__file__).parents[1]
 NAMES = {
-    kernelglass: "Client KernelglassError LoadedModel Published gram load publish verify",
+    kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
     errors: """DeadlineExceededError
         DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError

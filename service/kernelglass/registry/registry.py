@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Self
 
 from kernelglass.core.settings import Settings
@@ -32,6 +33,11 @@ class Registry:
         if not isinstance(self._watcher, WatcherLink):
             self._cache.keep_machine_code()
             self._watcher = WatcherLink(self._settings, self._cache)
+
+    def shared_folder(self) -> Path:
+        """A private folder that all workers of this server have in common. The registry must have been started."""
+        assert isinstance(self._watcher, WatcherLink)
+        return self._watcher.joined_folder()
 
     def stop(self) -> None:
         """Stop following the folder. The last snapshot stays usable."""

@@ -61,6 +61,10 @@ class WatcherLink:
         if not self._wait_until(lambda: not file.exists(), seconds):
             file.unlink(missing_ok=True)
 
+    def joined_folder(self) -> Path:
+        self._keep_watcher_alive()
+        return self._folder.path
+
     def stop(self) -> None:
         """The watcher ends once every worker has stopped or died."""
         self._is_stopped = True

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from kernelglass.results.cards import Card  # noqa: F401
 from kernelglass.results.fields import _about, _optional
 
 
