@@ -46,7 +46,9 @@ class Api(flask_smorest.Api):
 
 def openapi_document(api: Api) -> dict[str, Any]:
     document = deepcopy(api.spec.to_dict())
-    document["components"]["schemas"] |= COMPONENTS
+    gathered = document["components"]["schemas"]
+    del gathered["Error"], gathered["PaginationMetadata"]  # flask-smorest's own, which no route of ours uses
+    gathered |= COMPONENTS
     examples = json.loads(files(__package__).joinpath("examples.json").read_bytes())
     for route, exchanges in examples.items():
         method, path = route.split()
