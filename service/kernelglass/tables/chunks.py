@@ -33,24 +33,30 @@ class Chunk:
 def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
     remaining = iter(rows)
     while True:
-        if isinstance(rows, Table) and (plain := rows.plain_rows(size, _MOST_CHARACTERS)):
-            yield Chunk(len(rows.header), *plain)
-        elif (chunk := _row_by_row(islice(remaining, size))).lines:
-            yield chunk
-        else:
+        if isinstance(rows, Table):
+            plain = rows.plain_rows(size, _MOST_CHARACTERS)
+            if plain:
+                yield Chunk(len(rows.header), plain.lines, plain.text)
+                continue
+        chunk = _row_by_row(islice(remaining, size))
+        if not chunk.lines:
             return
+        yield chunk
 
 
 def _row_by_row(rows: Iterable[Row]) -> Chunk:
-    width, lines, texts, odd, characters = 0, [], [], {}, 0
+    width = characters = 0
+    lines, texts, odd = [], [], {}
     for row in rows:
         line, cells, fault = row
-        width, text = width or len(cells), "\0".join(cells)
+        width = width or len(cells)
+        text = "\0".join(cells)
         lines.append(line)
         if fault or len(cells) != width or text.count("\0") >= width:
             odd[line] = row
         else:
             texts.append(text)
-        if (characters := characters + len(text)) > _MOST_CHARACTERS:
+        characters += len(text)
+        if characters > _MOST_CHARACTERS:
             break
     return Chunk(width, lines, "\0".join(texts), odd)

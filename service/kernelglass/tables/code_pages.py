@@ -56,7 +56,7 @@ _LETTERS_FOR_STATISTICS = 100
 
 
 def choose_code_page(words: list[bytes], line: int) -> tuple[str, str]:
-    """With a word as it reads there. Each of `words` has a byte beyond ASCII, and the first is on this line."""
+    """The code page, and a word as it reads there. Each of `words` has a byte beyond ASCII; the first is on `line`."""
     readings = {page: [word.decode(page, "replace") for word in words] for page in (*_LETTERS, *_SCRIPTS)}
     fitting = _fitting(words, readings)
     if len({tuple(readings[page]) for page in fitting}) == 1:

@@ -12,7 +12,7 @@ from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import CellError
 from kernelglass.inputs.checking import LARGEST
 from kernelglass.inputs.notes import listed, quoted
-from kernelglass.tables.records import FileFault
+from kernelglass.tables.records import FileFault, Row
 from kernelglass.tables.spelling import check_unit, decimal_marks, is_date, is_missing, is_number, read_number, unit_of
 from kernelglass.tables.table import Table
 from kernelglass.tables.units import PERCENT, commonest_unit
@@ -61,37 +61,48 @@ def read_columns(
     faults: list[Fault] = [FileFault(None, None, row.fault, row.line) for row in rows if row.fault]
     if faults:
         raise InvalidInputError(faults[:MOST_FAULTS])
-    lines, columns = [row.line for row in rows], []
-    for j, heading in enumerate(table.header):
-        name, cells = heading or f"Unnamed: {j}", [row.cells[j].strip() for row in rows]
-        if chosen.get(j) == "string":  # whose spaces are letters
-            cells = [row.cells[j] for row in rows]
-        counts = Counter(cells)
-        markers = _markers(counts, chosen.get(j))
-        present = Counter({cell: count for cell, count in counts.items() if cell not in markers})
-        kind, reason = (chosen[j], "as you asked") if j in chosen else _decide(heading, present)
-        if kind in ("text", "string"):
-            markers = {""}
-        unit = commonest_unit(map(unit_of, present)) if kind == "number" else None
-        convert, meanings, refusals = _converter(kind, present, _decimal(table, j, present), unit), {}, {}
-        for cell in counts:
-            try:
-                meanings[cell] = None if cell in markers else convert(cell)
-            except CellError as error:
-                advice = "" if j in chosen or is_number(cell) else " Most of the column is numbers."
-                refusals[cell] = f"{error}{advice}"
-        if refusals:
-            bad = [(line, cell) for line, cell in zip(lines, cells, strict=True) if cell in refusals]
-            found = [FileFault(None, name, refusals[cell], line, j + 1) for line, cell in bad[:MOST_FAULTS]]
-            if remedy and j not in chosen:
-                found[0] = replace(found[0], message=f"{found[0].message} {remedy(j, name)}")
-            faults += found
-        else:
-            reason += _note_on_unit(unit) + _note_on_markers(meanings) + _note_on_merging(meanings)
-            columns.append(Column(name, kind, reason, [meanings[cell] for cell in cells], unit))
+    columns = []
+    for j in range(len(table.header)):
+        try:
+            columns.append(_read_column(table, rows, j, chosen.get(j), remedy))
+        except InvalidInputError as error:
+            faults += error.errors
     if faults:
         raise InvalidInputError(faults[:MOST_FAULTS])
-    return Columns(columns, lines)
+    return Columns(columns, [row.line for row in rows])
+
+
+def _read_column(
+    table: Table, rows: list[Row], j: int, chosen: str | None, remedy: Callable[[int, str], str] | None
+) -> Column:
+    """Column `j`, as the type that was `chosen` or else as the one that its cells suggest."""
+    name = table.header[j] or f"Unnamed: {j}"
+    cells = [row.cells[j] for row in rows]
+    if chosen != "string":  # whose spaces are letters
+        cells = [cell.strip() for cell in cells]
+    counts = Counter(cells)
+    markers = _markers(counts, chosen)
+    present = Counter({cell: count for cell, count in counts.items() if cell not in markers})
+    kind, reason = (chosen, "as you asked") if chosen else _guess_type(table.header[j], present)
+    if kind in ("text", "string"):
+        markers = {""}
+    unit = commonest_unit(map(unit_of, present)) if kind == "number" else None
+    convert = _converter(kind, present, _decimal(table, j, present), unit)
+    meanings, refusals = {}, {}
+    for cell in counts:
+        try:
+            meanings[cell] = None if cell in markers else convert(cell)
+        except CellError as error:
+            advice = "" if chosen or is_number(cell) else " Most of the column is numbers."
+            refusals[cell] = f"{error}{advice}"
+    if refusals:
+        bad = [(row.line, cell) for row, cell in zip(rows, cells, strict=True) if cell in refusals]
+        faults: list[Fault] = [FileFault(None, name, refusals[cell], line, j + 1) for line, cell in bad[:MOST_FAULTS]]
+        if remedy and not chosen:
+            faults[0] = replace(faults[0], message=f"{faults[0].message} {remedy(j, name)}")
+        raise InvalidInputError(faults)
+    reason += _note_on_unit(unit) + _note_on_markers(meanings) + _note_on_merging(meanings)
+    return Column(name, kind, reason, [meanings[cell] for cell in cells], unit)
 
 
 def _markers(counts: Counter[str], kind: str | None) -> set[str]:
@@ -127,7 +138,8 @@ def _note_on_merging(meanings: dict[str, Any]) -> str:
     return ""
 
 
-def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
+def _guess_type(heading: str, counts: Counter[str]) -> tuple[str, str]:
+    """The column's type, and the reason for it."""
     total = counts.total()
     if not total:
         return "empty", "it has no values"
@@ -149,10 +161,7 @@ def _decide(heading: str, counts: Counter[str]) -> tuple[str, str]:
     if called_id and heading and (digits or numbers < 1):
         return ("id" if 2 * len(counts) > total else "category"), "its name says that its values are codes"
     if numbers > 0.5 and _DATE_NAME.fullmatch(heading) and _all_within(counts, *_SERIAL_DAYS):
-        return (
-            "date",
-            "its name and values look like a spreadsheet's dates, which are not modelled",
-        )
+        return "date", "its name and values look like a spreadsheet's dates, which are not modelled"
     if numbers > 0.5 and total >= _FEWEST_FOR_IDS and _all_within(counts, *_RECENT_DAYS):
         return "number or date", "its values may be numbers, or dates as a spreadsheet counts them"
     if numbers > 0.5:
@@ -173,7 +182,8 @@ def _all_within(cells: Collection[str], least: int, most: int) -> bool:
 
 def _decimal(table: Table, column: int, cells: Collection[str]) -> str | None:
     """The column's decimal mark, judged by all its cells. The table's own guess saw only the first rows."""
-    if table.dialect.format != "csv" or not (marks := decimal_marks(cells)):
+    marks = decimal_marks(cells) if table.dialect.format == "csv" else set()
+    if not marks:
         return table.decimals[column]
     return marks.pop() if len(marks) == 1 else None
 
@@ -198,7 +208,7 @@ def _converter(kind: str, cells: Counter[str], decimal: str | None, unit: str | 
 
 
 def _gist(text: str) -> str:
-    """Without case, further spaces, wide letters or a final point. A raised digit stays, or 10² would be 102."""
+    """The text less case, extra spaces, wide letters and a final point. A raised digit stays, or 10² would be 102."""
     letters = (each if unicodedata.category(each) == "No" else unicodedata.normalize("NFKC", each) for each in text)
     gist = " ".join("".join(letters).casefold().split())
     return gist.removesuffix(".") or gist

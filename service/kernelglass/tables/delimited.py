@@ -27,8 +27,10 @@ def read_delimited(lines: Iterator[str], names: Collection[str]) -> "DelimitedRo
         size += len(line)
         if len(start) == _SAMPLE_LINES or size > SAMPLE_CHARACTERS:
             break
-    if start and (announced := _ANNOUNCEMENT.fullmatch(start[0])):
-        delimiter, start[0] = announced[1], "\n"
+    announced = _ANNOUNCEMENT.fullmatch(start[0]) if start else None
+    if announced:
+        delimiter = announced[1]
+        start[0] = "\n"  # so that the lines keep their numbers
     else:
         delimiter = _find_delimiter([line[:SAMPLE_CHARACTERS] for line in start if line.strip()], names)
     padded = any(f'{delimiter} "' in line.replace(f'{delimiter} "{delimiter}', "") for line in start)
@@ -115,13 +117,15 @@ class DelimitedRows:
         return PlainRows(range(first, first + len(lines)), text[1:-1].replace("\n", "\0").replace(delimiter, "\0"))
 
     def _look_ahead(self, count: int, characters: int) -> list[str]:
-        """Without their ends."""
+        """The next lines, without their line ends. They stay in `_ahead` until they are taken."""
         lines = []
         try:
             for line in islice(self._lines, count):
                 self._ahead.append(line)
-                lines.append(bare := line.rstrip("\r\n"))
-                if (characters := characters - len(bare)) < 0:
+                bare = line.rstrip("\r\n")
+                lines.append(bare)
+                characters -= len(bare)
+                if characters < 0:
                     break
         except UnreadableInputError as failure:  # it waits its turn, since an earlier line may have a fault too
             self._failure = failure

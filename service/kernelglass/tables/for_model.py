@@ -46,8 +46,9 @@ def reader_for(table: Table, model: Model, ignore: Collection[int] = ()) -> Inst
 
 
 def read_chunk(chunk: Chunk, reader: RowReader) -> Instances:
-    """Column by column, which is quick, unless a row is bad."""
-    if not chunk.odd and (whole := reader.instances(chunk.columns)) is not None:
+    """Reads column by column, which is quick, or row by row if a row is bad."""
+    whole = None if chunk.odd else reader.instances(chunk.columns)
+    if whole is not None:
         return Instances(list(chunk.lines), whole, {})
     found = Instances([], [], {})
     for row in checked(chunk):

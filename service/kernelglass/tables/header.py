@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.records import Row
-from kernelglass.tables.spelling import is_missing, is_number, loose_name
+from kernelglass.tables.spelling import is_missing, is_number, loose_name, mostly_numbers
 from kernelglass.tables.units import amount_in
 
 MOST_TITLE_ROWS = 50
@@ -26,7 +26,7 @@ def commonest(sizes: Iterable[int]) -> int:
 
 
 def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
-    """Its position among the first rows, none of which is empty. What stands above it is a title."""
+    """The header's position among the first rows, none of which is empty. What stands above it is a title."""
     found = [names_in(row.cells, names) for row in rows[:MOST_TITLE_ROWS]]
     # Names that are numbers also turn up among the values, and the rows above those are no title.
     first_values = next((at for at, row in enumerate(rows) if _all_numbers(row)), len(rows))
@@ -53,16 +53,9 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
 def continues_header(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row under the header holds units, further names or the columns' numbers."""
     cells = [cell.strip() for cell in row.cells[: row.extent]]
-    columns = [
-        [
-            other.cells[j].strip()
-            for other in below[:_ROWS_COMPARED]
-            if j < other.extent and not is_missing(other.cells[j])
-        ]
-        for j in range(len(row.cells))
-    ]
     if len(below) < 2 or len(cells) < 2:
         return False
+    columns = [_values_in(j, below[:_ROWS_COMPARED]) for j in range(len(row.cells))]
     places = [str(place) for place in range(1, len(cells) + 1)]
     if len(cells) > 2 and cells == [f"({place})" for place in places]:
         return True
@@ -86,17 +79,14 @@ def rises_evenly(row: Row) -> bool:
 
 
 def doubt_about(row: Row, below: Sequence[Row]) -> str | None:
-    """For a first row that was not taken as the header. One that is most likely a header of numbers is refused."""
+    """A warning if a first row that was read as data may be a header of numbers. A likely one is refused."""
     numbers = _plain_numbers(row.cells[: row.extent])
     if not below or not numbers or len(numbers) < row.extent:
         return None
     steps = {round(later - earlier, 6) for earlier, later in pairwise(numbers)}
     ordered = len(numbers) > 1 and (min(steps) > 0 or max(steps) < 0)
     even = rises_evenly(row) or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
-    columns = [
-        _plain_numbers(other.cells[j] for other in below[:_ROWS_COMPARED] if j < len(other.cells))
-        for j in range(len(numbers))
-    ]
+    columns = [_plain_numbers(_values_in(j, below[:_ROWS_COMPARED])) for j in range(len(numbers))]
     pairs = list(zip(numbers, columns, strict=True))
     years = all(map(_is_year, numbers)) and len(set(numbers)) == len(numbers) > 1
     if (
@@ -115,6 +105,11 @@ def doubt_about(row: Row, below: Sequence[Row]) -> str | None:
         f"Line {row.line} may be a header of numbers or a row of data, and was read as a row. "
         "To settle it, give the data a header of names."
     )
+
+
+def _values_in(column: int, rows: Sequence[Row]) -> list[str]:
+    """A column's cells that are not missing."""
+    return [row.cells[column].strip() for row in rows if column < len(row.cells) and not is_missing(row.cells[column])]
 
 
 def _plain_numbers(cells: Iterable[str]) -> list[float]:
@@ -144,7 +139,7 @@ def _are_fractions(values: list[float]) -> bool:
 
 
 def _is_far(number: float, values: list[float]) -> bool:
-    """As a wavelength is from what was measured at it."""
+    """Whether it dwarfs the values, as a wavelength does what was measured at it."""
     return len(values) > 1 and number >= 100 and number > 10 * max(map(abs, values)) > 0
 
 
@@ -154,7 +149,8 @@ def find_required_header(rows: Sequence[Row], names: Collection[str]) -> int:
     cells = [cell.strip() for cell in first.cells[: first.extent]]
     if cells == [str(place) for place in range(len(cells))] or rises_evenly(first) or _names_years(rows):
         return 0
-    if (position := find_header(rows, names)) is None:
+    position = find_header(rows, names)
+    if position is None:
         raise UnreadableInputError(
             f"line {first.line} looks like a row of data, but here the first line is the header. "
             "Put the columns' names above it; a model fitted without names has x0, x1 and so on."
@@ -193,8 +189,7 @@ def _first_wide(rows: Sequence[Row]) -> int:
 def _heads_numbers(cell: str, column: int, below: Sequence[Row]) -> bool:
     if is_number(cell) or is_missing(cell):
         return False
-    values = [row.cells[column] for row in below[:20] if column < len(row.cells) and not is_missing(row.cells[column])]
-    return 2 * sum(map(is_number, values)) > len(values)
+    return mostly_numbers(_values_in(column, below[:20]))
 
 
 def _counts_columns(row: Row, below: Sequence[Row]) -> bool:

@@ -49,7 +49,7 @@ class RowReader:
         scales: Sequence[Scale],
     ) -> None:
         self._features, self._decimals, self._scales = features, decimals, scales
-        self._sharing = False
+        self._sharing = False  # see `sharing_values`
         self.positions = positions  # for each feature its column, or None if it is unused and absent
         self._places = {feature.name: j for feature, j in zip(features, positions, strict=True)}
         self._plan = [
@@ -209,7 +209,8 @@ class InstanceReader(RowReader):
 
     def _absence(self, name: str, others: list[str], hint: bool) -> FileFault:
         message = "the model needs this column, and the header does not have it."
-        if hint and (close := difflib.get_close_matches(name, others[:1000], 1)):
+        close = difflib.get_close_matches(name, others[:1000], 1) if hint else []
+        if close:
             message += f" Is {quoted(close[0])} a misspelling of it?"
         elif hint:
             message += f" It has {listed(self._table.header)}."
@@ -248,7 +249,8 @@ def _number_reader(decimal: str | None, scale: Scale) -> _CellReader:
         # The model knows whether this feature takes true and false.
         if cell.strip().lower() in ("true", "false"):
             return cell
-        if (number := read_number(cell, decimal)) is not None:
+        number = read_number(cell, decimal)
+        if number is not None:
             scale.check(cell, number)
         return number
 
@@ -278,7 +280,8 @@ def _category_reader(feature: Feature, decimal: str | None) -> _CellReader:
     def read(cell: str) -> Any:
         if cell in known:
             return known[cell]
-        if (spelling := loose(cell)) in truths:
+        spelling = loose(cell)
+        if spelling in truths:
             return truths[spelling]
         if numbers and is_number(cell):
             number = read_number(cell, decimal)

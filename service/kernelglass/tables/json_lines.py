@@ -52,7 +52,8 @@ class _Array:
             self._next_character()
             number = max(self._line, number + 1)
             yield number, self._take(self._element_end(number))
-            if (mark := self._take_mark()) not in (",", "]"):
+            mark = self._take_mark()
+            if mark not in (",", "]"):
                 raise UnreadableInputError(f"line {number}: a comma or ] must follow this object. Is the file whole?")
         if self._next_character():
             raise UnreadableInputError(f"line {self._line}: there is more after the array's end. {_ADVICE}")
@@ -102,8 +103,9 @@ def _table(objects: Iterator[tuple[int, dict[str, str] | str]]) -> tuple[list[st
     start = list(islice(objects, SAMPLE_ROWS))
     if not start:
         raise UnreadableInputError(f"The array is empty. {_ADVICE}")
-    if isinstance(start[0][1], str):
-        raise UnreadableInputError(f"line {start[0][0]}: {start[0][1]}")
+    first_line, first = start[0]
+    if isinstance(first, str):
+        raise UnreadableInputError(f"line {first_line}: {first}")
     keys = dict.fromkeys(key for _, found in start if isinstance(found, dict) for key in found)
     if not 0 < len(keys) <= MOST_COLUMNS:
         raise UnreadableInputError(f"The first objects have {len(keys):,} keys. {_ADVICE}")
@@ -153,4 +155,6 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -35,7 +35,7 @@ class OpenFile:
     keys: list[str] | None = None  # if the format itself names the columns, so that no row is a header
     delimited: DelimitedRows | None = None
     declared_types: dict[str, str] = field(default_factory=dict)  # by heading, where the file has any
-    parquet_file: Any = None
+    parquet_file: Any = None  # pyarrow's file, which has the values with their types
 
     @property
     def bytes_read(self) -> int:

@@ -11,7 +11,7 @@ from kernelglass.tables.units import PERCENT, amount_in
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?"})
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)  # 1,234: a fraction, or thousands
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)  # 1,234: a fraction, or thousands
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[.,' ])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?", re.ASCII)
 _TYPOGRAPHY = str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")
 _DATE = re.compile(
@@ -25,7 +25,7 @@ _GAPS = re.compile(r"[\s_\ufeff\u200b]+")
 
 
 def loose_name(name: str) -> str:
-    """Without case, spaces and underscores. A blank name stays blank."""
+    """The name without case, spaces and underscores. A blank name stays blank."""
     return _GAPS.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
@@ -46,6 +46,12 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(digits) or _GROUPED.fullmatch(digits))
 
 
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether more than half of the cells that are not missing are numbers."""
+    present = [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_number, present)) > len(present)
+
+
 def unit_of(cell: str) -> str | None:
     """A number's currency or percent sign."""
     return amount_in(_plain(cell)).unit
@@ -53,7 +59,8 @@ def unit_of(cell: str) -> str | None:
 
 def check_unit(cell: str, unit: str | None) -> None:
     """Raises CellError if the number has a unit other than its column's."""
-    if unit and (own := unit_of(cell)) not in (None, unit):
+    own = unit_of(cell) if unit else None
+    if own not in (None, unit):
         raise CellError(f"{quoted(cell)} is in {own}, but this column is in {unit}. Convert it to {unit}.")
 
 
@@ -69,7 +76,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     for cell in cells:
         if is_number(cell):
             lead += 1
-            if not _EITHER.fullmatch(text := amount_in(_plain(cell)).digits):
+            text = amount_in(_plain(cell)).digits
+            if not _AMBIGUOUS.fullmatch(text):
                 marks.update(mark for mark in ".," if mark in _ungrouped(text))
         elif not is_missing(cell):
             lead -= 1
@@ -85,20 +93,23 @@ def read_number(cell: str, decimal: str | None) -> float | None:
     if text.lower() in MISSING:
         return None
     text, unit = amount_in(text)
-    either = _EITHER.fullmatch(text)
-    if either and unit and unit != PERCENT:
+    ambiguous = _AMBIGUOUS.fullmatch(text)
+    mark = ambiguous[1] if ambiguous else None
+    if mark and unit and unit != PERCENT:
         # Money seldom has three decimals, so less proof will do for thousands, and more is needed for a fraction.
-        if (either[1], decimal) == (".", ",") or (either[1] == "," and decimal != "," and unit in _POINT_CURRENCIES):
-            return float(text.replace(either[1], ""))
-        if either[1] == "." and unit not in _POINT_CURRENCIES:
+        if (mark == "." and decimal == ",") or (mark == "," and decimal != "," and unit in _POINT_CURRENCIES):
+            return float(text.replace(mark, ""))
+        if mark == "." and unit not in _POINT_CURRENCIES:
             decimal = None
-    if either and either[1] != decimal:
-        whole, fraction = text.replace(either[1], ""), text + "0"
+    if mark and mark != decimal:
+        whole, fraction = text.replace(mark, ""), text + "0"
         raise CellError(
-            f"{quoted(cell)} is ambiguous: the {'comma' if either[1] == ',' else 'point'} may mark thousands or "
+            f"{quoted(cell)} is ambiguous: the {'comma' if mark == ',' else 'point'} may mark thousands or "
             f"decimals. Write {whole} or {fraction}, and save numbers without thousands separators."
         )
-    if _NUMBER.fullmatch(text := text if either else _ungrouped(text)):
+    if not ambiguous:
+        text = _ungrouped(text)
+    if _NUMBER.fullmatch(text):
         return float(text.replace(",", ".") + ("e-2" if unit == PERCENT else ""))
     if is_date(text):
         raise CellError(f"expected a number, got the date or time {quoted(cell)}. Dates are not modelled.")

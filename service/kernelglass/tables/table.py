@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.inputs.notes import clipped, listed, quoted
@@ -59,9 +58,11 @@ class Table:
 
     def __init__(self, file: OpenFile, expected: Sequence[str], names: set[str], needs_header: bool) -> None:
         self._file, self._needs_header = file, needs_header
-        self._format, self._delimited, rows = file.format, file.delimited, file.rows
+        self._format = file.format
+        self.declared_types = file.declared_types
+        self.parquet_file = file.parquet_file
         delimiter = file.delimited.delimiter if file.delimited else ","
-        sample = _sample(rows)
+        sample = _sample(file.rows)
         if file.keys is None:
             sample = self._take_header(sample, names, expected)
         else:
@@ -69,31 +70,23 @@ class Table:
         self._refuse_repeats()
         self._find_decimals(sample, delimiter)
         self._find_units(sample)
-        self._ahead, self._totals = deque(sample), Totals(sample, self.decimals)
-        self._rows = self._totals.without(self._fitted(self._in_turn(rows)))
+        self._ahead = deque(sample)
+        self._totals = Totals(sample, self.decimals)
+        self._rows = self._totals.without(self._fitted(self._in_turn(file.rows)))
 
     def __iter__(self) -> Iterator[Row]:
         return self._rows
 
     def plain_rows(self, count: int, characters: int) -> PlainRows | None:
         """A quick way to take the next rows, as in `DelimitedRows.plain`. After None, iterating gives them."""
-        if self._delimited is None or self._ahead:
+        if self._file.delimited is None or self._ahead:
             return None
-        plain = self._delimited.plain(self.header, count, characters)
+        plain = self._file.delimited.plain(self.header, count, characters)
         if plain is None or self._totals.lets_pass(plain):
             return plain
         cells, width = plain.text.split("\0"), len(self.header)
         self._ahead.extend(Row(line, cells[n * width : (n + 1) * width]) for n, line in enumerate(plain.lines))
         return None
-
-    @property
-    def declared_types(self) -> dict[str, str]:
-        return self._file.declared_types
-
-    @property
-    def parquet_file(self) -> Any:
-        """pyarrow's file, which has the values with their types. None for other formats."""
-        return self._file.parquet_file
 
     @property
     def totals_remark(self) -> str | None:
@@ -129,7 +122,7 @@ class Table:
         raise InvalidInputError([FileFault(None, None, message, self.header_line)])
 
     def _take_header(self, sample: list[Row], names: set[str], expected: Sequence[str]) -> list[Row]:
-        """Returns the rows below it."""
+        """Sets the header, and returns the rows below it."""
         filled = [row for row in sample if row.extent]
         if not filled:
             raise UnreadableInputError("The data is empty. It needs a line of column names, and rows below it.")
@@ -187,10 +180,14 @@ class Table:
 
     def _in_turn(self, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows that were read ahead come first."""
-        while row := self._ahead.popleft() if self._ahead else next(rows, None):
+        while True:
+            row = self._ahead.popleft() if self._ahead else next(rows, None)
+            if row is None:
+                return
             yield row
 
     def _fitted(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """The rows, each with a cell for each heading or else with a fault."""
         width, kind = len(self.header), self._format
         # Under a header such as 0, 1, 2, a row may well have those values.
         numbered = self._needs_header and all(map(is_number, self.header))
@@ -199,7 +196,9 @@ class Table:
             cells = row.cells
             if self._file.keys is not None or (len(cells) == width and cells[0].strip() and cells != header):
                 yield row
-            elif not (extent := row.extent):
+                continue
+            extent = row.extent
+            if not extent:
                 if width == 1 and cells == [""]:  # written as "", to tell a missing value from an empty line
                     yield row
             elif extent > width or (len(cells) < width and kind == "csv"):

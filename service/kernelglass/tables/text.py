@@ -22,7 +22,7 @@ _SPOOLED_BYTES = 1 << 20
 
 
 def read_lines(source: PeekedStream, longest: int = -1) -> Iterator[str]:
-    """Each with its own line end. One of more than `longest` characters comes in pieces."""
+    """The lines, each with its own line end. One of more than `longest` characters comes in pieces."""
     for signature, what in _OTHER_FORMATS.items():
         if source.start.startswith(signature):
             raise UnreadableInputError(f"The data is {what}. {_ADVICE}")
@@ -77,7 +77,8 @@ def _in_code_page(lines: Iterator[str], first: int, reading: Reading, longest: i
     seen = bytes(range(128))
     with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as rest:
         for line in lines:
-            rest.write(data := _bytes(line))
+            data = _bytes(line)
+            rest.write(data)
             if line.isascii():
                 continue
             if _is_decoded(line):

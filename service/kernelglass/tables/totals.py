@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 from kernelglass.inputs.cells import CellError
 from kernelglass.tables.records import PlainRows, Row
-from kernelglass.tables.spelling import is_missing, is_number, read_number, unit_of
+from kernelglass.tables.spelling import is_number, mostly_numbers, read_number, unit_of
 from kernelglass.tables.units import PERCENT
 
 _SUMS = (
@@ -52,24 +53,25 @@ class Totals:
     def __init__(self, sample: Sequence[Row], decimals: Sequence[str | None]) -> None:
         self._decimals, self._width = decimals, len(decimals)
         start = [row.cells for row in sample[:20] if len(row.cells) >= self._width]
-        numeric = [_mostly_numbers(cells[j] for cells in start) for j in range(min(self._width, 100))]
-        self._numbers = [j for j, is_so in enumerate(numeric) if is_so][:_MOST_NUMBER_COLUMNS]
-        self._labels = [j for j, is_so in enumerate(numeric) if j == 0 or not is_so][:_MOST_LABEL_COLUMNS]
+        numeric = [mostly_numbers(cells[j] for cells in start) for j in range(min(self._width, 100))]
+        self._number_columns = [j for j, is_so in enumerate(numeric) if is_so][:_MOST_NUMBER_COLUMNS]
+        self._label_columns = [j for j, is_so in enumerate(numeric) if j == 0 or not is_so][:_MOST_LABEL_COLUMNS]
         self._last_sampled = sample[-1].line if sample else 0
         whole_rows = (row for row in reversed(sample) if len(row.cells) >= self._width)
         ordinary = (row.line for row in whole_rows if not self._label(row.cells))
         self._last_ordinary = next(ordinary, 0)
-        self._whole = {j: _Tally() for j in self._numbers}
-        self._group = {j: _Tally() for j in self._numbers}  # since the last total
+        self._whole = {j: _Tally() for j in self._number_columns}
+        self._group = {j: _Tally() for j in self._number_columns}  # since the last total
         self._waiting: list[list[str]] = []
         self._unseen = 0  # rows that went by in bulk
-        self._real: set[str] = set()  # labels that proved to be ordinary values
-        self._found = self._just_found = False
-        self._count = self._first_line = 0
+        self._ordinary_labels: set[str] = set()  # labels that proved to be ordinary values
+        self._just_found = False  # the row before was a total
+        self._count = 0  # of the totals that were passed over
+        self._first_line = 0
 
     def without(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
-            if row.fault or not self._numbers:
+            if row.fault or not self._number_columns:
                 yield row
                 continue
             label = self._label(row.cells)
@@ -78,15 +80,16 @@ class Totals:
             if label or (label == "" and self._may_be_sum(row.cells)):
                 self._add_up()
                 if self._sums_up(row, label):
-                    self._group = {j: _Tally() for j in self._numbers}
-                    self._found = self._just_found = True
-                    self._count, self._first_line = self._count + 1, self._first_line or row.line
+                    self._group = {j: _Tally() for j in self._number_columns}
+                    self._just_found = True
+                    self._count += 1
+                    self._first_line = self._first_line or row.line
                     continue
-                if label and label not in self._real and self._is_doubtful(row.cells, label):
+                if label and label not in self._ordinary_labels and self._is_doubtful(row.cells, label):
                     yield row._replace(fault=_DOUBT)
                     continue
-                if label and len(self._real) < 1000:
-                    self._real.add(label)
+                if label and len(self._ordinary_labels) < 1000:
+                    self._ordinary_labels.add(label)
             self._just_found = False
             self._waiting.append(row.cells)
             if len(self._waiting) == _MOST_WAITING:
@@ -103,9 +106,9 @@ class Totals:
         """Whether these rows may go by in bulk, which spares reading their numbers. Else give them to `without`."""
         cells = plain.text.rsplit("\0", _MOST_CLOSING_ROWS * self._width)
         closing = (cells[end - self._width : end] for end in range(len(cells), self._width - 1, -self._width))
-        subtotals = self._found or ("Total" in plain.text and not self._real) or "Subtotal" in plain.text
+        subtotals = self._count or ("Total" in plain.text and not self._ordinary_labels) or "Subtotal" in plain.text
         self._add_up()
-        if self._numbers and (subtotals or any(map(self._may_close, closing))):
+        if self._number_columns and (subtotals or any(map(self._may_close, closing))):
             return False
         self._unseen += len(plain.lines)
         return True
@@ -116,27 +119,28 @@ class Totals:
         return any(not self._group[j].count or abs(value) > 2 * self._group[j].largest for j, value in figures)
 
     def _may_close(self, cells: list[str]) -> bool:
-        if (label := self._label(cells)) is None:
+        label = self._label(cells)
+        if label is None:
             return False
         large = any(abs(value) > 100 * self._whole[j].largest for j, value in self._figures(cells).items())
-        return large or (_is_bare(label) and label not in self._real)
+        return large or (_is_bare(label) and label not in self._ordinary_labels)
 
     def _label(self, cells: list[str]) -> str | None:
         """None for an ordinary row, and "" for one with a blank where its name would be."""
-        for j in self._labels:
+        for j in self._label_columns:
             if len(cells[j]) < _LONGEST_LABEL and _kind_of(cells[j]):
                 return cells[j]
-        return None if cells[0].strip() and cells[self._labels[-1]].strip() else ""
+        return None if cells[0].strip() and cells[self._label_columns[-1]].strip() else ""
 
     def _add_up(self) -> None:
-        for j in self._numbers if self._waiting else ():
+        for j in self._number_columns if self._waiting else ():
             values = _numbers_in([cells[j] for cells in self._waiting], self._decimals[j])
             self._whole[j].add(values)
             self._group[j].add(values)
         self._waiting.clear()
 
     def _figures(self, cells: list[str]) -> dict[int, float]:
-        return {j: value for j in self._numbers for value in _numbers_in([cells[j]], self._decimals[j])}
+        return {j: value for j in self._number_columns for value in _numbers_in([cells[j]], self._decimals[j])}
 
     def _sums_up(self, row: Row, label: str) -> bool:
         figures = self._figures(row.cells)
@@ -147,8 +151,13 @@ class Totals:
         return any(self._agree(row, label, figures, tallies) for tallies in (self._group, self._whole))
 
     def _agree(self, row: Row, label: str, figures: dict[int, float], tallies: dict[int, _Tally]) -> bool:
+        """Whether the row's figures are the sums, or the means or extremes, of what was tallied."""
         cells, line = row.cells, row.line
-        sums = others = telling = beyond = striking = exact = 0
+        sums = others = 0  # figures that equal their column's sum, and its mean or an extreme
+        telling = 0  # sums outside the range of their column's values, of which:
+        beyond = 0  # those over twice its largest value
+        striking = 0  # those that are also far above their rounding
+        exact = 0  # those that agree in more than three digits
         for j, value in figures.items():
             tally = tallies[j]
             if not tally.count:
@@ -164,34 +173,34 @@ class Totals:
                 precise = abs(value) > 1000 * _rounding(cells[j])
                 exact += unlike_a_row and precise and math.isclose(value, tally.total)
                 striking += unlike_a_row and abs(value) > max(2 * tally.largest, 50 * slack)
-            elif tally.count > (1 if self._found or _kind_of(label) == "sum" else 4):
+            elif tally.count > (1 if self._count or _kind_of(label) == "sum" else 4):
                 known = [tally.total / tally.count, *((tally.least, tally.most) if label else ())]
                 others += any(abs(value - each) <= slack for each in known)
         fitting = sums + others == len(figures)
+        mostly_fitting = 2 * (sums + others) > len(figures)
         if not label:
-            blank = not all(cells[j].strip() for j in self._labels)
+            blank = not all(cells[j].strip() for j in self._label_columns)
             return fitting and (beyond > 1 or (blank and striking > 0))
         if _kind_of(label) == "other":
             detailed = any(abs(value) > 20 * _rounding(cells[j]) for j, value in figures.items())
             placed = self._just_found or (detailed and self._closes(line, label))
             return others == len(figures) and _is_bare(label) and placed
-        if label in self._real:
+        if label in self._ordinary_labels:
             return fitting and striking > 0
         if self._closes(line, label):
-            return striking > 0 or (telling > 0 and 2 * (sums + others) > len(figures))
-        if self._found and sums == len(figures):  # a group may have a single row
+            return striking > 0 or (telling > 0 and mostly_fitting)
+        if self._count and sums == len(figures):  # a group may have a single row
             return True
         # Small whole numbers add up by chance, so a subtotal needs more proof than the last row does.
-        return (
-            (striking > 0 and 2 * (sums + others) > len(figures)) or (sums == len(figures) and telling > 1) or exact > 0
-        )
+        return (striking > 0 and mostly_fitting) or (sums == len(figures) and telling > 1) or exact > 0
 
     def _closes(self, line: int, label: str) -> bool:
         """Whether this label is new, and no ordinary row is known to follow it."""
-        return line > self._last_ordinary and label not in self._real
+        return line > self._last_ordinary and label not in self._ordinary_labels
 
     def _is_doubtful(self, cells: list[str], label: str) -> bool:
-        if not _is_bare(label) or not (figures := self._figures(cells)):
+        figures = self._figures(cells) if _is_bare(label) else {}
+        if not figures:
             return False
         if _kind_of(label) == "other":
             return self._unseen > 0
@@ -201,7 +210,9 @@ class Totals:
 @lru_cache(1024)
 def _kind_of(cell: str) -> str | None:
     found = _LABEL.search(cell)
-    return None if found is None else "sum" if found["sum"] else "other"
+    if found is None:
+        return None
+    return "sum" if found["sum"] else "other"
 
 
 def _is_bare(label: str) -> bool:
@@ -209,17 +220,12 @@ def _is_bare(label: str) -> bool:
     return _LABEL.fullmatch(label.strip(" :.")) is not None
 
 
-def _mostly_numbers(cells: Iterable[str]) -> bool:
-    present = [cell for cell in cells if not is_missing(cell)]
-    return 2 * sum(map(is_number, present)) > len(present)
-
-
 def _numbers_in(cells: list[str], decimal: str | None) -> list[float]:
-    try:
-        if decimal == "." and math.isfinite(sum(values := [float(cell) for cell in cells if cell])):
-            return values
-    except ValueError:
-        pass
+    if decimal == ".":
+        with suppress(ValueError):
+            values = [float(cell) for cell in cells if cell]
+            if math.isfinite(sum(values)):
+                return values
     values = []
     for cell in filter(is_number, cells):
         try:

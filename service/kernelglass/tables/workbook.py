@@ -25,7 +25,8 @@ def read_workbook(stream: BinaryIO, names: Collection[str]) -> Iterator[Row]:
         fits = {}
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
-            if sheet.sheet_state == "visible" and (start := list(islice(_rows(sheet), MOST_TITLE_ROWS))):
+            start = list(islice(_rows(sheet), MOST_TITLE_ROWS)) if sheet.sheet_state == "visible" else []
+            if start:
                 fits[sheet.title] = max(names_in(row.cells, names) for row in start)
         best = [title for title, fit in fits.items() if fit == max(fits.values())]
         if len(best) > 1:
@@ -46,7 +47,8 @@ def _rows(sheet: Any, formulas: "_Formulas | None" = None) -> Iterator[Row]:
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if formulas:
             formulas.check(line, cells)
-        if any(texts := [_text(cell) for cell in cells]):
+        texts = [_text(cell) for cell in cells]
+        if any(texts):
             yield Row(line, texts)
 
 
