@@ -85,9 +85,14 @@ def explain(
         with open_data(baseline, model) as (table, reader):
             options = replace(options, baseline=read_whole(table, reader).instances)
     if target is not None or immutable or bounds or direction or allowed or margin is not None:
-        rules: dict[str, Any] = {"target": target, "immutable": immutable, "bounds": dict(map(_bound, bounds))}
-        rules |= {"directions": _directions(direction), "allowed": _allowed(allowed, model.feature_names)}
-        rules["margin"] = margin
+        rules = {
+            "target": target,
+            "immutable": immutable,
+            "bounds": dict(map(_bound, bounds)),
+            "directions": _directions(direction),
+            "allowed": _allowed(allowed, model.feature_names),
+            "margin": margin,
+        }
         options = replace(options, counterfactual=_options(counterfactual=rules).counterfactual)
     terms = () if as_json else card(served).get("terms", ())
     width = shutil.get_terminal_size((120, 0)).columns

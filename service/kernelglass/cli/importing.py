@@ -109,7 +109,8 @@ def import_model(
         published = publish(
             model, name, folder, training, recall=recall, report=_report, threshold=threshold, positive=positive
         )
-    rows = training.instances if training else model.training.values if model.training else ()
+    stored = model.training.values if model.training else ()
+    rows = training.instances if training else stored
     attached = f", with {len(rows):,} training rows" if len(rows) else ""
     if training and training.totals_remark:
         tell(f"Note: {training.totals_remark}")

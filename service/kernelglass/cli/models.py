@@ -28,8 +28,10 @@ def models(demo: bool, **flags: str | None) -> None:
     for name, model in sorted(registry.snapshot.models.items()):
         for number, version in sorted(model.versions.items()):
             subject = f"{name}, version {number}"
-            waits = [f"{subject} is waiting: {version.waiting}"] if version.waiting else []
-            if not waits and (reason := _wait_on(servers, name, number)):
+            waits = []
+            if version.waiting:
+                waits = [f"{subject} is waiting: {version.waiting}"]
+            elif reason := _wait_on(servers, name, number):
                 waits = [f"{subject} is waiting on a running server: {reason}"]
             is_default = number == model.default_version and len(model.versions) > 1
             facts = _facts(registry.resolve(name, number).model) if version.digest else []

@@ -64,12 +64,14 @@ def predict(
     from kernelglass.service.inference import gives_distances, hidden_features
     from kernelglass.tables.chunks import chunked
 
-    if include and (reason := why_no_std(served.model, hidden_features(served))):
+    reason = why_no_std(served.model, hidden_features(served)) if include else None
+    if reason:
         raise click.UsageError(f"--include {reason} Leave it out.")
     connection = nullcontext() if scheduler is None else open_cluster(scheduler)
     with open_data(data, served.model) as (table, reader), connection as cluster:
         answers = answer_columns(served.model, bool(include), chosen_k(served.model, k), gives_distances(served))
-        answers += VERSION_COLUMNS * with_version
+        if with_version:
+            answers += VERSION_COLUMNS
         may_replace = partial(scoring_may_replace, data=data, table=table)
         parts = served, reader, table.header, answers, keep_going
         scorer: Scorer
@@ -84,7 +86,8 @@ def predict(
         else:
             scorer = CsvScorer(*parts, table.dialect)
             scored_file = open_scored_csv(output, may_replace, force, scorer)
-        chunks = chunked(table, chunk_size(prediction_work(served.model, [include] if include else None), len(answers)))
+        work = prediction_work(served.model, [include] if include else None)
+        chunks = chunked(table, chunk_size(work, len(answers)))
         run = Run(table, reader, keep_going)
         with scored_file as write, file_progress(table, output is not None) as progress:
             outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)

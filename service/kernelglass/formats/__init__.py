@@ -71,20 +71,26 @@ def _read(path: Path, files: list[Path], scale: Path | None, choices: Choices) -
         at_most_one("model files", files, "A LIBSVM model takes only a range file beside it.")
         _refuse_choices(choices)
         with open_decompressed(files[0]) as stream:
-            return Needs(_verified(read_libsvm(stream, scale or next(iter(ranges), None))), {}, choices)
+            model = read_libsvm(stream, scale or next(iter(ranges), None))
+            return Needs(_verified(model), {}, choices)
     _refuse_scale(scale)
     read = content_of if len(files) == 1 else content_of_piece
     contents = {file.name: read(file) for file in files}
     model = join(path, contents, choices, content_of_piece)
-    needs = Needs(_verified(mlflow.with_signature(model, path) if is_mlflow(path) else model), contents, choices)
-    if ranges and needs.lacks_kind(stray := Stray(ranges[0], Kind.RANGES, Tie.INSIDE)):
-        raise refusal(stray, needs, path)
+    if is_mlflow(path):
+        model = mlflow.with_signature(model, path)
+    needs = Needs(_verified(model), contents, choices)
+    if ranges:
+        stray = Stray(ranges[0], Kind.RANGES, Tie.INSIDE)
+        if needs.lacks_kind(stray):
+            raise refusal(stray, needs, path)
     return needs
 
 
 def files_read(path: Path) -> list[Path]:
     """The files that the answers, or the refusal, depend on: the model's own, strays that it lacks, and MLServer's."""
-    files, strays = _without_rivals(path), strays_of(path, own_files(path))
+    files = _without_rivals(path)
+    strays = strays_of(path, own_files(path))
     with suppress(ModelFileError), as_file_errors():
         if strays:
             needs = _read(path, files, None, _NO_CHOICES)

@@ -75,8 +75,9 @@ class _Writer:
         if type(value) in TAG_OF:
             names = [field.name for field in fields(value)]
             node = {"part": TAG_OF[type(value)], "fields": self._attributes(value, names, place)}
-            if self._with_derived and (names := _derived_names(value.__class__)):
-                node["derived"] = self._attributes(value, names, place)
+            derived = _derived_names(value.__class__) if self._with_derived else []
+            if derived:
+                node["derived"] = self._attributes(value, derived, place)
             return node
         raise TypeError(f"cannot store the {getattr(value, 'dtype', type(value).__name__)} at {'.'.join(place)}")
 
