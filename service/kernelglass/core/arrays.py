@@ -31,7 +31,7 @@ def stored_like(points: Matrix, examples: Matrix) -> Matrix:
 
 
 def compact(matrix: Matrix) -> Matrix:
-    """As float64, and sparse only where that saves much memory."""
+    """The matrix as float64, and sparse only where that saves much memory."""
     if is_sparse(matrix):
         rows, width = matrix.shape
         if width > NARROW and matrix.nnz * 8 < rows * width:
@@ -62,7 +62,7 @@ def row_size(matrix: Matrix) -> int:
 
 
 def blocks(count: int, values_each: int, budget: int = BLOCK_VALUES) -> Iterator[slice]:
-    """Each begins with a checkpoint."""
+    """Slices of `count` rows, of about `budget` values each, with a checkpoint before each."""
     step = max(1, budget // max(values_each, 1))
     for start in range(0, count, step):
         checkpoint()

@@ -130,7 +130,7 @@ def _uri(settings: dict[str, Any]) -> PurePosixPath:
 
 
 def _file_named(uri: PurePosixPath, folder: Path) -> str | None:
-    """None if it names a folder. Its folders are those of another machine, so only its last part counts."""
+    """The file that `uri` names, or None for a folder. It is another machine's path, so only its last part counts."""
     return uri.name if model_name(uri.name) or (folder / uri.name).is_file() else None
 
 

@@ -61,7 +61,7 @@ def write_native(model: Model, folder: Path) -> None:
 
 
 def manifest_checksum(manifest: dict[str, Any]) -> str:
-    """Of the content and not the bytes, so that it outlives a change of line endings or indentation."""
+    """A checksum of the content and not the bytes, so that it outlives a change of line endings or indentation."""
     others = {name: checksum for name, checksum in manifest["checksums"].items() if name != MANIFEST}
     text = json.dumps(manifest | {"checksums": others}, sort_keys=True, separators=(",", ":"))
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()

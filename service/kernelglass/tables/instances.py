@@ -221,7 +221,7 @@ class InstanceReader(RowReader):
 
 
 def _plain_numbers(cells: list[str]) -> list[float | None] | None:
-    """None unless each cell is empty or a finite number with a decimal point."""
+    """The cells as numbers, or None unless each is empty or a finite number with a decimal point."""
     try:
         numbers = [float(cell) if cell else None for cell in cells]
     except ValueError:

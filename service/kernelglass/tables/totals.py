@@ -97,7 +97,7 @@ class Totals:
             yield row
 
     def remark(self) -> str | None:
-        """For the user, about the rows that were passed over so far."""
+        """A sentence for the user about the rows that were passed over so far."""
         if self._count > 1:
             return f"{self._count:,} rows sum up others and were passed over, the first on line {self._first_line}."
         return f"Line {self._first_line} sums up other rows and was passed over." if self._count else None
@@ -126,7 +126,7 @@ class Totals:
         return large or (_is_bare(label) and label not in self._ordinary_labels)
 
     def _label(self, cells: list[str]) -> str | None:
-        """None for an ordinary row, and "" for one with a blank where its name would be."""
+        """The row's label, such as "Total". None for an ordinary row, and "" if its name is blank."""
         for j in self._label_columns:
             if len(cells[j]) < _LONGEST_LABEL and _kind_of(cells[j]):
                 return cells[j]

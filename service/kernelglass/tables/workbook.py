@@ -19,7 +19,7 @@ _PADDED = re.compile("0{2,}")  # a format that shows 7 as 007
 
 
 def read_workbook(stream: BinaryIO, names: Collection[str]) -> Iterator[Row]:
-    """From the one visible sheet with data or, of several, the one whose header has most of `names`."""
+    """The rows of the one visible sheet with data or, of several, the one whose header has most of `names`."""
     try:
         book = _open(stream, values=True)
         fits = {}

@@ -18,7 +18,7 @@ _SUSPECT = re.compile(f"\0[\\s{_OPENERS}](?!(?<=-)[0-9.,]+\0)")  # but not a pla
 
 
 def as_text(cell: str) -> str:
-    """With an apostrophe in front if it would be run as a formula. A signed number and a lone sign are left alone."""
+    """Puts an apostrophe before a cell that would run as a formula, but not before a signed number or a lone sign."""
     return "'" + cell if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
 
 

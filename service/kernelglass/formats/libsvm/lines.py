@@ -15,7 +15,7 @@ class Lines:
         self._stream, self._title, self._number = stream, title, 0
 
     def next(self) -> bytes | None:
-        """Without outer spaces; None at the end."""
+        """The next line without its outer spaces, or None at the end."""
         line = self._stream.readline(limits.MAX_LINE_BYTES)
         if not line:
             return None

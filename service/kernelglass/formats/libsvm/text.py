@@ -65,7 +65,7 @@ class Header:
 
 @dataclass(frozen=True)
 class TextModel:
-    """In the file's own order and signs."""
+    """What a LIBSVM file holds, in its own order and signs."""
 
     header: Header
     task: str

@@ -13,7 +13,7 @@ MOST_FIELDS = 32
 
 
 def layout_of(dtype: Record) -> Layout | None:
-    """None for a data type without fields, or with one that is no number."""
+    """The size and fields of a structured data type. None if it has no fields, or one that is no number."""
     match dtype:
         case Record("numpy.dtype", _, (_, _, None, _, Record("builtins.dict") as described, int(size), *_)):
             fields = {}

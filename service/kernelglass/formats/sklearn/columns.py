@@ -86,21 +86,21 @@ class Tracer:
         return self.uses[column.owner] if column.raw else Use(as_number=True)
 
     def as_numbers(self, columns: list[Column]) -> list[Column]:
-        """For a step that does arithmetic on each column, and lets NaN through."""
+        """The columns after a step that does arithmetic on each, and lets NaN through."""
         for column in columns:
             if column.raw:
                 self.uses[column.owner].as_number = True
         return [replace(column, raw=False) if column.raw else column for column in columns]
 
     def as_complete_numbers(self, columns: list[Column]) -> list[Column]:
-        """For a step that cannot take NaN."""
+        """The columns after a step that cannot take NaN."""
         for column in columns:
             if column.may_miss:
                 self.uses[column.owner].nullable = False
         return [replace(column, may_miss=False) if column.may_miss else column for column in self.as_numbers(columns)]
 
     def mixed(self, columns: list[Column], names: Sequence[str]) -> list[Column]:
-        """For a step whose every output depends on every input."""
+        """The columns after a step whose every output depends on every input."""
         owners = {column.owner for column in self.as_complete_numbers(columns)}
         owner = owners.pop() if len(owners) == 1 else MIXED
         if owner != MIXED and self.uses[owner].as_text and list(names) != [column.name for column in columns]:

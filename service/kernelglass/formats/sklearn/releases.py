@@ -95,7 +95,7 @@ def bring_up_to_date(record: Record) -> None:
 
 
 def _input_count(title: str, state: dict[str, Any]) -> int | None:
-    """None for a step that keeps no trace of it, which then has as many outputs as inputs."""
+    """How many columns it takes. None for a step that keeps no trace of that, and so gives as many as it takes."""
     names = _ONE_FOR_EACH_INPUT.get(title, ())
     if title == "SelectFromModel":
         inner = state.get("estimator_") or state.get("estimator")

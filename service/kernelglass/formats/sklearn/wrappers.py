@@ -31,7 +31,7 @@ def _own_transformers(layer: Fitted) -> list[Fitted]:
 
 
 def layers(predictor: Fitted) -> list[Fitted]:
-    """From the outermost wrapper in to the estimator."""
+    """The wrappers, from the outermost inwards, and then the estimator."""
     found = [predictor]
     while (inner := _inner(found[-1])) is not None:
         predictor.expect(len(found) < _DEEPEST, "its depth of nesting")

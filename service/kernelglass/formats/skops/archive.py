@@ -111,7 +111,7 @@ class Archive:
 
 
 def _layout(description: str) -> Layout | None:
-    """Of an array with numeric fields. One without a name is padding."""
+    """The layout of an array with numeric fields. A field without a name is padding."""
     if not re.fullmatch(rf"\[({_FIELD}(, )?){{1,{MOST_FIELDS}}}\]", description):
         return None
     size, fields = 0, {}

@@ -60,7 +60,7 @@ def simple_imputer(imputer: Fitted, columns: list[Column], tracer: Tracer) -> Ma
 
 
 def _precision(dtype: Any) -> float:
-    """Of the floats that later steps may turn this type into, such as float16 for uint8; 0 for float64."""
+    """The precision of the floats that later steps may make of this type, as float16 of uint8; 0 for float64."""
     if not isinstance(dtype, np.dtype) or dtype.kind not in "fiu":
         return 0.0
     floats = np.result_type(dtype, np.float16)

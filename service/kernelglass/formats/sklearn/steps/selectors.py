@@ -19,7 +19,7 @@ _BY_HAND = "Keep the columns of its get_support() with a ColumnTransformer inste
 
 
 def _stored(selector: Fitted, name: str) -> Vector:
-    """In the type that it was stored in, since a comparison can come out otherwise in a wider one."""
+    """The attribute in its stored type, since a comparison can come out otherwise in a wider one."""
     values = selector.floats(name, None)
     return values.astype(np.float32) if selector[name].dtype == np.float32 else values
 
