@@ -12,7 +12,7 @@ from http.client import HTTPConnection
 import pytest
 
 from tests.faults import ask, children, connect, head, needs_proc, publish, question, read_to_end, reply_on
-from tests.registry.workers import paused, worker_ids
+from tests.registry.workers import paused, watcher_id, worker_ids
 from tests.servers import PATIENCE_SECONDS, serving
 
 pytestmark = needs_proc
@@ -97,31 +97,31 @@ def test_a_deleted_or_damaged_cache_and_a_killed_child_are_got_over(tmp_path):
     expected = publish(models, "near")
     with serving(models, "--cache-dir", str(cache)) as server:
         [worker] = children(server.process.pid)
+        watcher = watcher_id(models)
+        assert ask(server, "near")["predictions"] == expected
         mapped = max(cache.glob("*/entries/*/*"), key=lambda file: file.stat().st_size)
         with mapped.open("r+b") as file:
             file.seek(4096)
             file.write(bytes(2**20))
-        assert recovers(server, "near", expected)
-        assert "was written to" in server.log
-
-        server.wait_for(lambda: not children(worker))
-        shutil.rmtree(cache, ignore_errors=True)
         assert ask(server, "near")["predictions"] == expected
+        assert "missing or damaged" in server.log
 
+        server.wait_for(lambda: not children(watcher))
         later = publish(models, "later", seed=1)
-        os.kill(server.wait_for(lambda: children(worker))[0], signal.SIGKILL)
+        os.kill(server.wait_for(lambda: children(watcher))[0], signal.SIGKILL)
         assert "killed by signal 9" in failure_of(server, "later")
         assert ask(server, "near")["predictions"] == expected
         assert recovers(server, "later", later)
         assert children(server.process.pid) == [worker]
 
-        # A new worker finds nothing that it can use, and compiles again.
-        for file in cache.glob("*/entries/*/*"):
-            file.write_bytes(b"damaged")
+        shutil.rmtree(cache, ignore_errors=True)
+        assert ask(server, "near")["predictions"] == expected
+
+        # A new worker finds nothing to map, and its requests wait until there is.
         os.kill(worker, signal.SIGKILL)
         server.wait_for(lambda: worker not in children(server.process.pid))
-        assert recovers(server, "near", expected)
-        assert recovers(server, "later", later)
+        assert ask(server, "near")["predictions"] == expected
+        assert ask(server, "later")["predictions"] == later
 
 
 @pytest.fixture
