@@ -7,7 +7,7 @@ from kernelglass.core.settings import Settings, variable_of
 from kernelglass.registry import Registry
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 
 COMMAND_LINE = main
 VARIABLES = {variable_of(option.name): option for option in fields(Settings)}
@@ -18,4 +18,4 @@ def http_client(models, cache):
     settings = Settings(models=models, cache_dir=cache)
     registry = Registry(settings)
     registry.refresh()
-    return create_app(Inference(registry, settings), settings).test_client()
+    return build_app(Inference(registry, settings), settings).test_client()

@@ -33,7 +33,9 @@ def test_only_the_pages_own_files_are_served(server, file):
     assert server.get(f"/ui/{file}").status_code == 404
 
 
-def test_the_page_works_behind_a_path_prefix(page, server):
+@pytest.fixture
+def asked(page):
+    """The addresses that the page asks for, through a proxy that takes the prefix /behind off."""
     asked = []
 
     def proxy(route):
@@ -41,12 +43,19 @@ def test_the_page_works_behind_a_path_prefix(page, server):
         route.fulfill(response=route.fetch(url=route.request.url.replace("/behind/", "/", 1)))
 
     page.route("**/*", proxy)
+    return asked
+
+
+def test_the_page_works_behind_a_path_prefix(page, server, asked):
     page.goto("/behind/#model=spirals")
     settle_map(page)
     assert f"{server.url}/behind/explain" in asked
     assert all(url.startswith(f"{server.url}/behind/") for url in asked)
 
 
-def test_the_api_viewer_renders(page):
-    page.goto("/docs")
-    expect(page.locator('.opblock-summary-path[data-path="/explain"]')).to_be_visible()
+def test_the_api_viewer_sends_requests_behind_a_path_prefix(page, server, asked):
+    page.goto("/behind/docs")
+    page.click("#operations-native-list_models .opblock-summary-control")
+    page.click("button.execute")
+    expect(page.locator(".live-responses-table")).to_contain_text("spirals")
+    assert f"{server.url}/behind/models" in asked

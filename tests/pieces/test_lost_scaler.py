@@ -19,7 +19,7 @@ import kernelglass
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 from tests.pieces.ways import pickled
 
 RAW, LABELS = load_breast_cancer(return_X_y=True)
@@ -109,7 +109,7 @@ def test_every_protocol(save, models, new_registry):
     save({"m.pkl": pickled(BARE)})
     registry, settings = new_registry(), Settings(models=models)
     registry.refresh()
-    client, rows = create_app(Inference(registry, settings), settings).test_client(), MIXED.tolist()
+    client, rows = build_app(Inference(registry, settings), settings).test_client(), MIXED.tolist()
     tensor = {"name": "x", "datatype": "FP64", "shape": [3, 30], "data": rows}
     for path, body, status in [
         ("/predict", {"instances": rows}, 422),

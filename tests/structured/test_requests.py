@@ -19,7 +19,7 @@ from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import Index, Table
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 from tests.structured.samples import as_text, chain, samples
 
 KINDS = {
@@ -57,7 +57,7 @@ def service(tmp_path_factory):
 
     def client(**changes):
         changed = replace(settings, **changes)
-        return create_app(Inference(registry, changed), changed).test_client()
+        return build_app(Inference(registry, changed), changed).test_client()
 
     return SimpleNamespace(cases=cases, client=client, http=client())
 

@@ -9,7 +9,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +41,7 @@ def client_with(web_registry):
     def make(**changes):
         registry, settings = web_registry
         settings = replace(settings, **changes)
-        return create_app(Inference(registry, settings), settings).test_client()
+        return build_app(Inference(registry, settings), settings).test_client()
 
     return make
 

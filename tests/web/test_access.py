@@ -12,7 +12,7 @@ from kernelglass.errors import SettingsError
 from kernelglass.explain.options import INCLUDES
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 
 OPEN = {"/", "/ui/api.js", "/docs", "/docs/swagger-ui.css", "/openapi.json", "/v2", "/ping", "/health"}
 OPEN |= {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"}
@@ -108,7 +108,7 @@ def test_no_route_shows_what_is_redacted_or_explains_when_that_is_off(tmp_path, 
     settings = Settings(models=tmp_path, cache_dir=tmp_path / ".cache", workers=1)
     registry = Registry(settings)
     registry.refresh()
-    client = create_app(Inference(registry, settings), settings).test_client()
+    client = build_app(Inference(registry, settings), settings).test_client()
     rows = [[0, 8.0], [0, 1e6]]  # The second gets a warning about the range.
 
     def replies(model):

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 from tests.scraping import total
 
 ROWS = np.random.default_rng(0).uniform(-1, 1, (120, 2))
@@ -56,7 +56,7 @@ def inference(tmp_path_factory):
 @pytest.fixture
 def scrape(inference):
     def after(name, rows, route="/predict?model={}"):
-        client, tensor = create_app(*inference).test_client(), {"name": "x", "datatype": "FP64", "shape": rows.shape}
+        client, tensor = build_app(*inference).test_client(), {"name": "x", "datatype": "FP64", "shape": rows.shape}
         body = {"instances": rows.tolist()}
         if "v2" in route:
             outputs = [{"name": "explanation"}, {"name": "predict"}]

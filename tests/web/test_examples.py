@@ -9,7 +9,7 @@ import pytest
 from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 from kernelglass.web.docs import openapi
 
 DEMOS = Path(__file__).resolve().parents[2] / "models"
@@ -48,7 +48,7 @@ def demo_client(scratch):
     settings = Settings(models=scratch / "models", cache_dir=scratch / "cache")
     registry = Registry(settings)
     registry.refresh()
-    return create_app(Inference(registry, settings), settings).test_client()
+    return build_app(Inference(registry, settings), settings).test_client()
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 from kernelglass.web.monitoring import metrics
 from tests.scraping import total
 
@@ -56,7 +56,7 @@ def test_old_versions_are_forgotten_and_each_failure_counts_once(tmp_path, monke
     monkeypatch.setattr(metrics, "monotonic", lambda: clock[0])
     settings = Settings(models=tmp_path, cache_dir=tmp_path / ".cache", workers=1)
     registry = Registry(settings)
-    client = create_app(Inference(registry, settings), settings).test_client()
+    client = build_app(Inference(registry, settings), settings).test_client()
     folder = tmp_path / "m" / "1"
     folder.mkdir(parents=True)
     joblib.dump(SVC().fit([[0], [1]], [0, 1]), folder / "model.joblib")

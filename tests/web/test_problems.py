@@ -3,7 +3,7 @@ import pytest
 from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 
 ROW = {"instances": [[3, 0]]}
 
@@ -59,7 +59,7 @@ def test_a_server_with_no_model_is_alive_and_not_ready(tmp_path):
     settings = Settings(models=tmp_path / "models", cache_dir=tmp_path / "cache")
     registry = Registry(settings)
     registry.refresh()
-    client = create_app(Inference(registry, settings), settings).test_client()
+    client = build_app(Inference(registry, settings), settings).test_client()
     assert client.get("/").json["status"] == client.get("/health/live").json["status"] == "alive"
     assert client.get("/health/ready").json["code"] == "not_ready"
 

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from kernelglass.core.settings import Settings
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 
 
 def tensors(rows, *outputs):
@@ -48,13 +48,13 @@ def app_on(folder):
     settings = Settings(models=folder, cache_dir=folder / ".cache")
     registry = Registry(settings)
     registry.refresh()
-    return create_app(Inference(registry, settings), settings)
+    return build_app(Inference(registry, settings), settings)
 
 
 @pytest.mark.parametrize("path", ASKING)
 def test_monitoring_learns_the_model_the_rows_and_the_warnings(web_registry, path):
     seen = []
-    client = create_app(Inference(*web_registry), web_registry[1], SimpleNamespace(add=seen.append)).test_client()
+    client = build_app(Inference(*web_registry), web_registry[1], SimpleNamespace(add=seen.append)).test_client()
     reply = ask(client, path, "tiny", [ROW | {"stray": 1}] * 3)
     ask(client, path, "tiny", [{"x0": "many", "x1": 0}])
     client.get("/models")

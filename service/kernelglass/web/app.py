@@ -18,7 +18,7 @@ from kernelglass.web.problems import problem_reply
 from kernelglass.web.protocols import kserve_v1, mlflow, native, open_inference
 
 
-def create_app(
+def build_app(
     inference: Inference, settings: Settings, log: RequestLog | None = None, totals: SharedTotals | None = None
 ) -> Flask:
     """Starts no thread and loads no model, so it is safe to call before a fork."""

@@ -12,7 +12,7 @@ from kernelglass.errors import SettingsError
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
 from kernelglass.web.access import check_exposure, is_meant_for_others, refuse_other_machines
-from kernelglass.web.app import create_app as build_app
+from kernelglass.web.app import build_app
 from kernelglass.web.monitoring import RequestLog
 from kernelglass.web.monitoring.totals import SharedTotals
 

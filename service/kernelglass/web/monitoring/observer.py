@@ -13,7 +13,6 @@ from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
 from kernelglass.web.monitoring.request_log import RequestLog
 
-AFTER_REPLY_KEY = "kernelglass.after_reply"
 _METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
 
 

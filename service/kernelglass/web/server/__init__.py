@@ -18,7 +18,7 @@ from kernelglass.errors import SettingsError
 from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
 from kernelglass.web.access import check_exposure
-from kernelglass.web.app import create_app
+from kernelglass.web.app import build_app
 from kernelglass.web.monitoring import RequestLog
 from kernelglass.web.server.memory import IdleTrimmer
 from kernelglass.web.server.worker import Worker
@@ -101,7 +101,7 @@ class _Server(BaseApplication):
     def load(self) -> Flask:
         # Started with no standard output, the process may since have given its descriptor to a socket.
         log = RequestLog(sys.stdout.fileno()) if self.settings.request_log and sys.stdout else None
-        return create_app(self._inference, self.settings, log)
+        return build_app(self._inference, self.settings, log)
 
     def _announce(self, arbiter: Any) -> None:
         _log.info("Serving %s at %s (try %s/docs)", self.settings.models, self._url, self._url)
