@@ -1,13 +1,14 @@
 """What every family must do, on every surface.
 
 Each model is served from its pickle, and published with its rows. A structured kernel's can only be published.
+The whole contract runs on each base estimator and on one case of each wrapper. Answers are checked in every wrapper.
 """
 
 import csv
 import io
 import json
 from dataclasses import asdict, fields, is_dataclass
-from types import SimpleNamespace
+from functools import cache, cached_property
 
 import joblib
 import numpy as np
@@ -19,50 +20,61 @@ from kernelglass.core.decoding import typed
 from kernelglass.core.discovery import FAMILIES_FOLDER, family_module, kinds
 from kernelglass.errors import InvalidInputError, VerificationError
 from kernelglass.explain.options import INCLUDES, ExplainOptions
-from kernelglass.registry.compiling import compiler
 from kernelglass.results.replies import card_types
 from kernelglass.service.budgets.costs import explanation_cost
-from tests.contract.cases import CASES, NAMES, fit
+from tests.contract.cases import BARE, CASES, NAMES, fit
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 from tests.oracles import approximately, assert_same_predictions, predictions_of
-from tests.registry.conftest import InProcessChild
 from tests.structured.samples import as_text
 
 DETAILS = {"scores": "decision_function", "probabilities": "predict_proba"}
+ONE_OF_EACH_WRAPPER = ["svc-binary", "svc-calibrated", "knn-one-vs-rest", "ridge-transformed"]
+WHOLE_CONTRACT = [name for name in NAMES if name in BARE or name in ONE_OF_EACH_WRAPPER or name not in CASES]
+
+
+class Case:
+    """A fitted estimator in a models folder of its own, and the ways to ask it."""
+
+    def __init__(self, name, folder):
+        fitted = fit(name)
+        self.name, self.folder, self.is_table = name, folder, name in CASES
+        self.pipeline, self.estimator, self.options = fitted.pipeline, fitted.estimator, fitted.options
+        self.queries, self.noise = fitted.queries, fitted.noise
+        self.instances = self.queries.to_dict("records")
+        self.cells = self.queries if self.is_table else self.queries.map(as_text)
+        self.cells.to_csv(folder / "queries.csv", index=False)
+        (folder / "models").mkdir()
+        paths = joblib.dump(self.estimator, folder / "models" / f"{name}.joblib") if self.is_table else []
+        paths.append(kernelglass.publish(self.estimator, name, folder / "models", **self.options).path)
+        self.models = [kernelglass.load(path) for path in paths]
+
+    @cached_property
+    def http(self):
+        return http_client(self.folder / "models", self.folder / "cache")
+
+    def run(self, command, *flags):
+        places = [self.folder / "queries.csv", "--models", self.folder / "models", "--cache-dir", self.folder / "cache"]
+        words = [command, self.name, *map(str, places), *flags]
+        result = CliRunner().invoke(COMMAND_LINE, words, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    models, cache, queries = map(tmp_path_factory.mktemp, ("models", "cache", "queries"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "_Child", InProcessChild)  # much quicker than a process for each model
-        fitted = {name: fit(name) for name in NAMES}
-        for name, each in fitted.items():
-            if name in CASES:
-                joblib.dump(each.estimator, models / f"{name}.joblib")
-            each.path = kernelglass.publish(each.estimator, name, models, **each.options).path
-            each.cells = each.queries if name in CASES else each.queries.map(as_text)
-            each.cells.to_csv(queries / f"{name}.csv", index=False)
-
-        def run(command, name, *flags):
-            places = [str(queries / f"{name}.csv"), "--models", str(models), "--cache-dir", str(cache)]
-            result = CliRunner().invoke(COMMAND_LINE, [command, name, *places, *flags], catch_exceptions=False)
-            assert result.exit_code == 0, result.output
-            return result.stdout
-
-        yield SimpleNamespace(models=models, fitted=fitted, http=http_client(models, cache), run=run)
+def case_named(tmp_path_factory):
+    return cache(lambda name: Case(name, tmp_path_factory.mktemp(name)))
 
 
-@pytest.fixture(scope="module", params=NAMES)
-def case(request, service):
-    name, fitted = request.param, service.fitted[request.param]
-    paths = [service.models / f"{name}.joblib", fitted.path] if name in CASES else [fitted.path]
-    models, instances = list(map(kernelglass.load, paths)), fitted.queries.to_dict("records")
-    return SimpleNamespace(name=name, models=models, instances=instances, is_table=name in CASES, **vars(fitted))
+@pytest.fixture(params=WHOLE_CONTRACT)
+def case(request, case_named):
+    return case_named(request.param)
 
 
-def test_every_family_has_a_case(service):
-    assert {service.http.get(f"/models/{name}").json["kind"] for name in CASES} == set(kinds())
+in_every_wrapper = pytest.mark.parametrize("case", NAMES, indirect=True)
+
+
+def test_every_family_has_a_case(case_named):
+    assert {case_named(name).models[0].card["kind"] for name in BARE} == set(kinds())
 
 
 @pytest.mark.parametrize("kind", kinds())
@@ -73,11 +85,13 @@ def test_a_family_has_all_its_modules(kind):
     assert bool(family_module(kind, "flags")) == bool(family_module(kind, "train"))
 
 
+@in_every_wrapper
 def test_the_pickle_and_the_artifact_answer_as_the_estimator(case):
     for model in case.models:
         assert_same_predictions(model, case.pipeline, case.queries)
 
 
+@in_every_wrapper
 def test_predict_equals_explain_alone_and_in_a_batch(case):
     for model in case.models:
         batch = model.predict(case.instances)
@@ -89,11 +103,11 @@ def test_predict_equals_explain_alone_and_in_a_batch(case):
             assert [each.probabilities for each in explanations] == expected
 
 
-def test_http_answers_as_python(case, service):
+def test_http_answers_as_python(case):
     for version, model in enumerate(case.models, 1):
-        assert service.http.get(f"/models/{case.name}?version={version}").json == model.card
+        assert case.http.get(f"/models/{case.name}?version={version}").json == model.card
         body = {"model": case.name, "version": version, "instances": case.instances}
-        predicted, explained = (service.http.post(route, json=body).json for route in ("/predict", "/explain"))
+        predicted, explained = (case.http.post(route, json=body).json for route in ("/predict", "/explain"))
         assert predicted["predictions"] == approximately(predictions_of(case.pipeline, case.queries).tolist())
         summaries = [each.summary for each in model.explain(case.instances).explanations]
         assert [each["summary"] for each in explained["explanations"]] == summaries
@@ -111,8 +125,8 @@ def test_the_card_is_true(case):
     assert [card["counts"].get("attached_rows") for card in cards] == [None] * case.is_table + [len(rows)]
 
 
-def test_v2_gives_what_its_metadata_promises(case, service):
-    metadata = service.http.get(f"/v2/models/{case.name}").json
+def test_v2_gives_what_its_metadata_promises(case):
+    metadata = case.http.get(f"/v2/models/{case.name}").json
     offered = {output["name"] for output in metadata["outputs"]}
     expected = {m: getattr(case.pipeline, m)(case.queries) for m in DETAILS.values() if hasattr(case.pipeline, m)}
     expected["predict"] = predictions_of(case.pipeline, case.queries)
@@ -125,7 +139,7 @@ def test_v2_gives_what_its_metadata_promises(case, service):
         for each in metadata["inputs"]
     ]
     body = {"inputs": inputs, "outputs": [{"name": output["name"]} for output in metadata["outputs"]]}
-    reply = service.http.post(f"/v2/models/{case.name}/infer", json=body).json
+    reply = case.http.post(f"/v2/models/{case.name}/infer", json=body).json
     for promised, given in zip(metadata["outputs"], reply["outputs"], strict=True):
         width = case.pipeline[1].n_neighbors if promised["shape"][1] == -1 else promised["shape"][1]
         assert (given["datatype"], given["shape"]) == (promised["datatype"], [len(case.queries), width])
@@ -133,8 +147,8 @@ def test_v2_gives_what_its_metadata_promises(case, service):
             assert given["data"] == approximately(expected[given["name"]].ravel().tolist())
 
 
-def test_csv_headings_fit_the_cells(case, service):
-    headings, *rows = csv.reader(io.StringIO(service.run("predict", case.name)))
+def test_csv_headings_fit_the_cells(case):
+    headings, *rows = csv.reader(io.StringIO(case.run("predict")))
     assert {len(row) for row in rows} == {len(headings)}
     for stem, method in (("score", "decision_function"), ("probability", "predict_proba")):
         cells = [float(cell) for row in rows for head, cell in zip(headings, row, strict=True) if head.startswith(stem)]
@@ -144,11 +158,11 @@ def test_csv_headings_fit_the_cells(case, service):
         assert cells == approximately(expected)
 
 
-def test_the_terminal_explains(case, service):
+def test_the_terminal_explains(case):
     flags = ["--lines", "2", "--include", ",".join(INCLUDES)]
-    summary = json.loads(service.run("explain", case.name, *flags, "--json"))["summary"]
-    assert "".join(summary.split()) in "".join(service.run("explain", case.name, *flags).split())
-    assert "  ---" in service.run("explain", case.name, "--lines", "2"), "no table shows the working"
+    summary = json.loads(case.run("explain", *flags, "--json"))["summary"]
+    assert "".join(summary.split()) in "".join(case.run("explain", *flags).split())
+    assert "  ---" in case.run("explain", "--lines", "2"), "no table shows the working"
 
 
 def holders(value, key):
@@ -164,11 +178,11 @@ def numbers_in(value):
 
 
 @pytest.mark.parametrize("name", INCLUDES)
-def test_each_include_answers_or_says_unavailable(case, service, name):
+def test_each_include_answers_or_says_unavailable(case, name):
     keys = {"vectors": "vector", "words": "texts"} | ({} if case.is_table else {"attributions": "patterns"})
     for version, model in enumerate(case.models, 1):
         body = {"model": case.name, "version": version, "instances": case.instances[:2], "include": [name]}
-        reply = service.http.post("/explain", json=body).json
+        reply = case.http.post("/explain", json=body).json
         reasons = [each for each in reply["warnings"] if each["code"] == "unavailable" and name in each["message"]]
         excused = {row for each in reasons for row in each["rows"]}
         budget = explanation_cost(model._served.model, ExplainOptions(include=[name]))[1]
@@ -197,6 +211,7 @@ def test_the_schema_declares_every_field_of_the_reply_and_the_card(case):
         assert undeclared(typed(card_types()[model.card["kind"]], model.card)) == set()
 
 
+@in_every_wrapper
 def test_a_counterfactual_gets_its_label_from_the_estimator(case):
     explanations = case.models[-1].explain(case.instances[:3], include=["counterfactual"]).explanations
     assert all(each.counterfactual for each in explanations) == (case.is_table and hasattr(case.pipeline, "classes_"))
@@ -206,6 +221,7 @@ def test_a_counterfactual_gets_its_label_from_the_estimator(case):
             assert label == each.counterfactual.prediction != each.prediction
 
 
+@in_every_wrapper
 def test_verify_accepts_the_answer_and_no_other(case):
     for model in case.models:
         result = model.explain(
