@@ -13,7 +13,7 @@ import pytest
 import kernelglass
 from kernelglass.registry.compiling import compiler
 from tests import durations
-from tests.registry.conftest import InProcessChild
+from tests.compiling import InProcessChild
 
 PAGE_TESTS = Path(__file__).with_name("page")
 
@@ -60,12 +60,6 @@ def real_child():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(compiler, "_Child", InProcessChild)
         yield real
-
-
-@pytest.fixture(autouse=True)
-def _compile_in_children_if_asked(request, real_child):
-    if "children" in request.fixturenames:
-        request.getfixturevalue("monkeypatch").setattr(compiler, "_Child", real_child)
 
 
 @pytest.fixture

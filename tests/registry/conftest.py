@@ -8,27 +8,9 @@ import pytest
 from kernelglass.core.settings import Settings
 from kernelglass.errors import KernelglassError
 from kernelglass.registry import Registry
-from kernelglass.registry.compiling import child, compiler
+from kernelglass.registry.compiling import compiler
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.watcher import POLL_SECONDS, Watcher
-
-
-class InProcessChild:
-    """Does the compiling process's work without the second that an interpreter takes to start."""
-
-    busy_seconds = 0
-
-    def __init__(self, cache, limits):
-        self.cache, self.memory_bytes = cache, limits[1]
-
-    def send(self, source):
-        self.source = source
-
-    def receive(self):
-        return child.outcome_of(self.source.path, self.source.stamp, self.cache, self.memory_bytes)
-
-    def close(self):
-        pass
 
 
 @pytest.fixture
@@ -38,10 +20,8 @@ def models(tmp_path):
 
 
 @pytest.fixture
-def new_registry(tmp_path, models, monkeypatch, request):
+def new_registry(tmp_path, models):
     """Makes registries. They compile in a real child process only if the test also asks for `children`."""
-    if "children" not in request.fixturenames:
-        monkeypatch.setattr(compiler, "_Child", InProcessChild)
     made = []
 
     def make(start=False, clock=time.monotonic, **options):
@@ -99,8 +79,9 @@ def new_watcher(tmp_path, models, new_registry):
 
 
 @pytest.fixture
-def children(monkeypatch):
-    """The compiling processes started so far."""
+def children(monkeypatch, real_child):
+    """Brings back real compiling processes, and lists those started so far."""
+    monkeypatch.setattr(compiler, "_Child", real_child)
     started = []
 
     class Recorded(subprocess.Popen):
