@@ -69,7 +69,7 @@ def hasty(folder, expected, tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     (site / "sitecustomize.py").write_text("import resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))")
     environment = {"PYTHONPATH": os.pathsep.join([str(site), *sys.path])}
-    with unharmed(folder, "--deadline-seconds", "2", environment=environment) as server:
+    with unharmed(folder, "--stall-seconds", "1", "--deadline-seconds", "2", environment=environment) as server:
         yield server
 
 

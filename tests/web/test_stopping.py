@@ -23,8 +23,7 @@ BODY = {"model": "iris-svm", "instances": [FLOWER] * 8}
 
 
 @pytest.fixture
-def slow_machine(monkeypatch, web_registry):
-    web_registry[0].resolve("iris-svm")
+def slow_machine(monkeypatch):
     monkeypatch.setattr(checkpoints, "monotonic", itertools.count().__next__)
 
 

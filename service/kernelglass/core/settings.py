@@ -31,6 +31,7 @@ class Settings:
     queue_length: int = _option(16, "Heavy requests that may wait in one worker. Further ones get 503.")
     queue_seconds: int = _option(10, "How long a request may wait for its turn before it gets 503.")
     deadline_seconds: int = _option(50, "How long a request may wait and compute before it is stopped.", most=86_400)
+    stall_seconds: int = _option(10, "How long a client may stall within a request or a reply before it is cut off.")
     default_model: str | None = _option(None, "The model for requests that name none.")
     api_keys: str | None = _option(None, "API keys, separated by commas. Requests then need one.", secret=True)
     api_keys_file: Path | None = _option(None, "A file of API keys, one a line. Requests then need one.")

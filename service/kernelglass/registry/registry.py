@@ -1,12 +1,15 @@
 """The registry as one process uses it: the watcher's latest snapshot, and the versions that have been asked for."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
 from pathlib import Path
 from typing import Any, Self
 
+from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import ModelFileError, NotReadyError
 from kernelglass.registry.compiling.cache import Cache
@@ -27,6 +30,7 @@ class Registry:
         self._watcher: Watcher | WatcherLink = Watcher(settings, self._cache, clock)
         self._seen = Snapshot()
         self._mapped: dict[str, CompiledModel] = {}  # by digest
+        self._mapping_locks: dict[str, threading.Lock] = {}
 
     def start(self) -> None:
         """Follow the folder from here on, through a watcher process that all the server's workers share."""
@@ -50,10 +54,6 @@ class Registry:
         """
         self._watcher.fulfil(Request(only))
         return self
-
-    def catch_up(self) -> None:
-        """Wait for the watcher's first look at the folder."""
-        _ = self.snapshot
 
     @property
     def snapshot(self) -> Snapshot:
@@ -90,7 +90,16 @@ class Registry:
     def _serve(self, choice: Choice) -> Served:
         compiled = self._mapped.get(choice.digest)
         if compiled is None or not compiled.intact():
-            compiled = CompiledModel(choice.digest, self._cache.folder_of(choice.digest))
-            compiled.warm_up()
-            self._mapped[choice.digest] = compiled
+            # In a context of its own: later requests need this work too, so this one's deadline must not stop it.
+            compiled = CONTEXT.get().connection.run_in_thread(lambda: Context().run(self._map, choice.digest))
         return choice.served_by(compiled.model, compiled)
+
+    def _map(self, digest: str) -> CompiledModel:
+        """Of requests that come together, the first maps the version and the others wait for it."""
+        with self._mapping_locks.setdefault(digest, threading.Lock()):
+            compiled = self._mapped.get(digest)
+            if compiled is None or not compiled.intact():
+                compiled = CompiledModel(digest, self._cache.folder_of(digest))
+                compiled.warm_up()
+                self._mapped[digest] = compiled
+            return compiled

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from kernelglass import __version__
+from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings, variable_of
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.compiling.compiler import child_environment
@@ -72,6 +73,9 @@ class WatcherLink:
             self._membership.close()
 
     def _wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        return CONTEXT.get().connection.run_in_thread(lambda: self._poll(condition, seconds))
+
+    def _poll(self, condition: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not condition():
             if time.monotonic() > deadline or self._is_stopped:

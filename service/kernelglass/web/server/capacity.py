@@ -20,7 +20,7 @@ class Capacity:
     def __init__(self, settings: Settings) -> None:
         self.connections = min(_MOST_CONNECTIONS, _raise_limit_on_open_files() // 2)  # the other half is for models
         self.lacked_connections_at = -math.inf
-        self.stall_seconds = 10
+        self.stall_seconds = settings.stall_seconds
         self.bodies = BodyBudget(settings.max_body_bytes)
         self.memory = MemoryBudget(max(settings.max_reply_bytes, _SHARED_MEMORY), settings.queue_seconds)
         # Threads start as they are needed. With one for each connection, no request waits for another's.

@@ -98,13 +98,14 @@ class ServerConnection(Connection):
         if self._client.in_thread:
             return work()
         # Handed over in lists, since the pool would print an error, and would keep the last result while it idles.
-        jobs = [partial(copy_context().run, work)]
+        context = copy_context()
+        jobs = [work]
         results: list[Result] = []
         errors: list[Exception] = []
 
         def run() -> None:
             try:
-                results.append(jobs.pop()())
+                results.append(context.run(jobs.pop()))
             except Exception as error:
                 errors.append(error)
 

@@ -38,6 +38,8 @@ def _decline_monkey_patching(event: object) -> None:
 
 
 class Worker(GeventWorker):
+    alive: bool
+
     def init_process(self) -> None:
         events.subscribers.append(_decline_monkey_patching)
         super().init_process()
