@@ -96,7 +96,9 @@ def test_a_bad_row_leaves_no_file_or_is_marked(run):
 @pytest.mark.parametrize("line", ["predict codes in.csv -o o.parquet", "predict codes in.csv -o o.csv.gz"])
 def test_earlier_output_is_replaced_even_without_rows(run, line):
     Path("in.csv").write_text("a,b\n")
-    assert [run(line).exit_code for _ in range(2)] == [0, 0]
+    for _ in range(2):
+        result = run(line)
+        assert result.exit_code == 0, result.output
 
 
 def test_other_parquet_files_are_safe(run):
