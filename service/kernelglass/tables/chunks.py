@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 from kernelglass.tables.table import Table
 
 _MOST_CHARACTERS = 2**19

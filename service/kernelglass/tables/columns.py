@@ -12,7 +12,7 @@ from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import CellError
 from kernelglass.inputs.checking import LARGEST
 from kernelglass.inputs.notes import listed, quoted
-from kernelglass.tables.records import FileFault, Row
+from kernelglass.tables.rows import FileFault, Row
 from kernelglass.tables.spelling import check_unit, decimal_marks, is_date, is_missing, is_number, read_number, unit_of
 from kernelglass.tables.table import Table
 from kernelglass.tables.units import PERCENT, commonest_unit

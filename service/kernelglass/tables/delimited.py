@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from kernelglass.errors import UnreadableInputError
 from kernelglass.tables.header import MOST_TITLE_ROWS, commonest, names_in
-from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_CHARACTERS, PlainRows, Row
+from kernelglass.tables.rows import MOST_COLUMNS, SAMPLE_CHARACTERS, PlainRows, Row
 from kernelglass.tables.spelling import is_missing, is_number
 
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also stands in numbers and in prose

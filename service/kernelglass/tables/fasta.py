@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kernelglass.inputs.notes import quoted
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 
 COLUMNS = ("id", "description", "sequence")
 _NO_LETTER = re.compile(r"[^A-Za-z*.\-\s]")  # * ends a protein, and - and . are the gaps of an alignment

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, mostly_numbers
 from kernelglass.tables.units import amount_in
 

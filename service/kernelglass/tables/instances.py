@@ -17,7 +17,7 @@ from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.inputs.rows import NAMES_ADVICE
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.wider import FIRST_INDEX_ADVICE, is_past
-from kernelglass.tables.records import FileFault, Row
+from kernelglass.tables.rows import FileFault, Row
 from kernelglass.tables.scales import Scale, scale_of
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number
 from kernelglass.tables.table import Table

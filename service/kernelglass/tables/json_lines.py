@@ -9,7 +9,7 @@ from typing import Any
 from kernelglass.errors import UnreadableInputError
 from kernelglass.inputs.notes import listed
 from kernelglass.inputs.schema import is_plain
-from kernelglass.tables.records import MOST_COLUMNS, SAMPLE_ROWS, Row
+from kernelglass.tables.rows import MOST_COLUMNS, SAMPLE_ROWS, Row
 
 _OPENING = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\[|$))')
 _ARRAY = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\[[\s\0]*[{\]]")

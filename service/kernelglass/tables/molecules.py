@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 from kernelglass.tables.spelling import loose_name
 
 _FILE_NAME = re.compile(r".*\.smi(les)?(\.gz)?", re.IGNORECASE)

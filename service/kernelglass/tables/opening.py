@@ -20,7 +20,7 @@ from kernelglass.tables.json_lines import (
     read_json_array,
     read_json_lines,
 )
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 from kernelglass.tables.sequence_lines import looks_like_sequence, read_sequences
 from kernelglass.tables.spelling import loose_name
 from kernelglass.tables.stream import GZIP_SIGNATURE, PeekedStream, Unpacked

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from kernelglass.errors import UnreadableInputError
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 
 if TYPE_CHECKING:
     import pyarrow as pa

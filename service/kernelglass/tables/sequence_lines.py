@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 
 # Nucleotides, or more capitals than a heading has. A short peptide could be a heading, such as SEQ.
 _SEQUENCE = re.compile(r"[ACGTUNacgtun]{4,}|[A-Z*.\-]{20,}")

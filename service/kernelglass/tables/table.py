@@ -10,7 +10,7 @@ from kernelglass.errors import InvalidInputError, UnreadableInputError
 from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.tables.header import commonest, continues_header, doubt_about, find_header, find_required_header
 from kernelglass.tables.opening import OpenFile, open_file
-from kernelglass.tables.records import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
+from kernelglass.tables.rows import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row
 from kernelglass.tables.spelling import decimal_marks, is_number, loose_name, unit_of
 from kernelglass.tables.totals import Totals
 from kernelglass.tables.units import commonest_unit

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from kernelglass.inputs.cells import CellError
-from kernelglass.tables.records import PlainRows, Row
+from kernelglass.tables.rows import PlainRows, Row
 from kernelglass.tables.spelling import is_number, mostly_numbers, read_number, unit_of
 from kernelglass.tables.units import PERCENT
 

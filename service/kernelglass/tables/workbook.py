@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from kernelglass.errors import UnreadableInputError
 from kernelglass.inputs.notes import listed
 from kernelglass.tables.header import MOST_TITLE_ROWS, names_in
-from kernelglass.tables.records import Row
+from kernelglass.tables.rows import Row
 
 SIGNATURE = b"PK\x03\x04"
 _UNCALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
