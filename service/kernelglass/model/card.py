@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import dense
-from kernelglass.model.conventions import Conventions
+from kernelglass.inputs.conventions import Conventions
 from kernelglass.model.model import Model
 
 _PLAINEST = {"number": 0, "text": ""}

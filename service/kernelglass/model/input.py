@@ -9,15 +9,15 @@ import numpy as np
 from kernelglass.core.arrays import Matrix, Vector, complete_rows
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.checking import Checker
+from kernelglass.inputs.conventions import Conventions, conventions_of
 from kernelglass.inputs.profile import Profile
 from kernelglass.inputs.schema import Feature
+from kernelglass.inputs.structure_checking import StructureChecker
 from kernelglass.inputs.training import Training
-from kernelglass.model.conventions import Conventions, conventions_of
 from kernelglass.model.member import Member
 from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline, StructurePipeline
 from kernelglass.model.reference import ReferenceRows, StructureReference
-from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.structures import KernelSearch
 from kernelglass.numerics.structured.kernel import StructuredKernel
 

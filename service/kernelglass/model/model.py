@@ -12,14 +12,15 @@ from kernelglass.core.arrays import Dense, Matrix, Vector
 from kernelglass.core.parts import derived, later, part, require, walk
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.checking import Checker
+from kernelglass.inputs.conventions import Conventions
 from kernelglass.inputs.profile import Profile
 from kernelglass.inputs.schema import STRUCTURES, Category, Decoder, Feature, is_plain
 from kernelglass.inputs.steps.donors import ImputeFromDonors
 from kernelglass.inputs.steps.step import Step
 from kernelglass.inputs.steps.text import CountTerms
+from kernelglass.inputs.structure_checking import StructureChecker
 from kernelglass.inputs.training import Training
 from kernelglass.model.baseline import StoredBaseline
-from kernelglass.model.conventions import Conventions
 from kernelglass.model.deciding.ensembles import Rule
 from kernelglass.model.deciding.threshold import Threshold
 from kernelglass.model.estimator import Estimator, Traits
@@ -30,7 +31,6 @@ from kernelglass.model.novelty import NoveltyScale
 from kernelglass.model.pipeline import Pipeline
 from kernelglass.model.reference import ReferenceRows
 from kernelglass.model.scaling_check import ScalingCheck
-from kernelglass.model.structure_checking import StructureChecker
 from kernelglass.model.target import TargetTransform
 from kernelglass.model.tasks import TASKS, Task
 from kernelglass.model.vocabulary import Vocabulary

@@ -11,7 +11,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.notes import listed
 from kernelglass.inputs.rows import as_list, is_bare_graph, is_frame
 from kernelglass.inputs.schema import Feature
-from kernelglass.model.structure_checking import StructureChecker
+from kernelglass.inputs.structure_checking import StructureChecker
 from kernelglass.numerics.structured import kernel_from
 from kernelglass.numerics.structured.kernel import KernelOptionError, StructuredKernel
 

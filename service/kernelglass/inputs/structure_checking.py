@@ -4,15 +4,16 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS, Batch
 from kernelglass.inputs.cells import plain
+from kernelglass.inputs.conventions import Conventions
 from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.rows import RowArranger
 from kernelglass.inputs.schema import Feature
-from kernelglass.model.conventions import Conventions
-from kernelglass.model.structures import positions
 from kernelglass.numerics.structured.kernel import StructuredKernel, UnfitValueError
 
 
@@ -39,7 +40,8 @@ class StructureChecker:
                     faults.append(Fault(at, self._name, f"the {self._kernel.type} {str(error).rstrip('.')}."))
         if faults:
             raise InvalidInputError(sorted(faults, key=lambda fault: fault.row or 0))
-        return Batch(positions(len(items)), items, notes)
+        positions = np.arange(len(items), dtype=np.float64)
+        return Batch(positions[:, None], items, notes)
 
     def _plain_strings(self, instances: Any) -> list[Any] | None:
         """The usual request, read at once."""
