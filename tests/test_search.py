@@ -168,8 +168,8 @@ def test_a_redacted_search_gives_no_distance_anywhere(service, name):
 
 @pytest.mark.parametrize("model", ["docs", "vote"])
 def test_top_is_not_ignored_in_silence(service, model):
-    for top, expected in ((5, []), (2, ["top"])):
-        warnings = service.post("/explain", model, top=top).json["warnings"]
+    for options, expected in (({}, []), ({"top": 5}, ["top"])):
+        warnings = service.post("/explain", model, **options).json["warnings"]
         assert [each["feature"] for each in warnings if each["code"] == "ignored_option"] == expected
 
 

@@ -22,11 +22,15 @@ class CounterfactualOptions:
 @dataclass(frozen=True, kw_only=True)
 class ExplainOptions:
     include: Sequence[str] = ("features",)
-    top: int | str = 5
+    top: int | str | None = None
     rivals: int | str = 3
     baseline: Any = None
     counterfactual: CounterfactualOptions | None = None
     k: int | None = None
+
+    @property
+    def top_or_default(self) -> int | str:
+        return 5 if self.top is None else self.top
 
     def wants(self, name: str) -> bool:
         """Giving an addition's own option asks for it."""

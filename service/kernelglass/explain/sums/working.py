@@ -47,7 +47,7 @@ class Sums:
     def _sum(self, row: int, which: int) -> Entry:
         estimator, point = self._estimator, self._points[row : row + 1]
         contributors, amounts = self._contributors.totals(estimator.terms(point, which))
-        listed, rest = split_by_size(amounts, self._request.options.top)
+        listed, rest = split_by_size(amounts, self._request.options.top_or_default)
         entry = {
             **({"member": self._number} if len(self._request.model.members) > 1 else {}),
             "label": self._labels[which],
@@ -78,7 +78,7 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
     total = 0
     for member, estimator in zip(model.members, model.estimators(SumOfTerms), strict=True):
         terms = estimator.width if estimator.term_columns is None else len(estimator.term_columns)
-        listed = min(2 * at_most(options.top, terms), terms)
+        listed = min(2 * at_most(options.top_or_default, terms), terms)
         vector = values_each(model, member, {"vectors"} & {*options.include})
         sums = 1 + at_most(options.rivals, len(estimator.intercepts) - 1)
         total += vector + sums * (

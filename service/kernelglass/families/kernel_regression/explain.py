@@ -26,7 +26,7 @@ class KernelRegressionFamily(Family):
         used = machine.terms_of(0)[1]
         summands, intercept = Summands(used, machine.coefficients[0, used]), float(machine.intercepts[0])
         sums = [
-            Terms(summands, machine.kernel_values(points[row : row + 1])[0, used], request.options.top)
+            Terms(summands, machine.kernel_values(points[row : row + 1])[0, used], request.options.top_or_default)
             for row in checked(range(points.shape[0]))
         ]
         write_lines(request, request.model.members[0], sums)
@@ -50,7 +50,7 @@ class KernelRegressionFamily(Family):
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members
         count = member.examples.shape[0]
-        terms = min(2 * at_most(options.top, count), count)
+        terms = min(2 * at_most(options.top_or_default, count), count)
         return (terms + 3) * values_each(model, member, options.include) + attribution_values(model, member, options)
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:

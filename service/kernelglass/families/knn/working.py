@@ -16,7 +16,7 @@ from kernelglass.model.lookup import chosen_k
 
 
 def explain(request: Request, answer: Answer) -> list[Entry]:
-    if request.options.top != ExplainOptions.top:  # clients send the default unasked
+    if request.options.top is not None:
         advice = "Give k to choose how many." if request.model.task == "search" else "All that vote are listed."
         request.warn("ignored_option", "top", f"It has no effect on a model of nearest neighbours. {advice}")
     if request.model.rule is not None:

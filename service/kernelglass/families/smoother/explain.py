@@ -25,7 +25,7 @@ class SmootherFamily(Family):
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         (smoother,) = request.model.estimators(Smoother)
         points = stored_like(answer.spaces[0], smoother.examples)
-        top = at_most(request.options.top, len(smoother.targets))
+        top = at_most(request.options.top_or_default, len(smoother.targets))
         splits = [
             _split(weights, smoother.targets, top)
             for block in blocks(points.shape[0], 1, smoother.block_rows)
@@ -62,7 +62,7 @@ class SmootherFamily(Family):
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members
-        rows = at_most(options.top, member.examples.shape[0]) + 2
+        rows = at_most(options.top_or_default, member.examples.shape[0]) + 2
         return rows * values_each(model, member, options.include) + attribution_values(model, member, options)
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:

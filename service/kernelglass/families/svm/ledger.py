@@ -71,7 +71,7 @@ class Ledgers:
     def _ledger(self, row: int, decision: int) -> Entry:
         """It lacks its terms until `write_lines` is called."""
         svm, summands = self.svm, self._summands_of(decision)
-        terms = Terms(summands, self._kernel_values[row].take(summands.positions), self._request.options.top)
+        terms = Terms(summands, self._kernel_values[row].take(summands.positions), self._request.options.top_or_default)
         value, intercept = self.values.item(row, decision), svm.intercepts.item(decision)
         length = svm.normal_lengths.item(decision)
         ledger = {
@@ -135,7 +135,7 @@ def reply_values(model: Model, options: ExplainOptions) -> int:
     total = 0
     for member, svm in zip(model.members, model.estimators(Svm), strict=True):
         in_a_pair = sum(sorted(svm.group_sizes)[-2:])
-        terms = min(2 * at_most(options.top, in_a_pair), in_a_pair)
+        terms = min(2 * at_most(options.top_or_default, in_a_pair), in_a_pair)
         decisions = at_most(options.rivals, max(svm.class_count - 1, 1))
         total += (decisions * (terms + 2) + 1) * values_each(model, member, options.include)
         total += decisions * attribution_values(model, member, options)

@@ -87,7 +87,7 @@ def _leaf(request: Request, reading: Reading, node: int, steps: list[Entry]) -> 
                 "examples: the rows of a leaf pass the same tests on redacted features as the instance."
             )
             rows = rows[:0]
-        leaf["examples"] = describe_rows(request, rows[: at_most(request.options.top, len(rows))])
+        leaf["examples"] = describe_rows(request, rows[: at_most(request.options.top_or_default, len(rows))])
     return leaf
 
 
@@ -117,7 +117,7 @@ def _attached_counts(model: Model, reading: Reading, node: int) -> Vector | None
 
 def reply_values(model: Model, options: ExplainOptions) -> int:
     categories = max(len(feature.categories) for feature in model.features)
-    examples = 0 if model.training is None else at_most(options.top, len(model.training.values))
+    examples = 0 if model.training is None else at_most(options.top_or_default, len(model.training.values))
     return sum(
         tree.depth * (_VALUES_FOR_A_STEP + categories)
         + 3 * len(model.classes)
