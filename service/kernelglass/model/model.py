@@ -35,7 +35,6 @@ from kernelglass.model.target import TargetTransform
 from kernelglass.model.tasks import TASKS, Task
 from kernelglass.model.vocabulary import Vocabulary
 from kernelglass.numerics.distances import Minkowski
-from kernelglass.numerics.structured.kernel import StructuredKernel
 
 E = TypeVar("E", bound=Estimator)
 
@@ -168,10 +167,6 @@ class Model:
             return Input(self.features, self.named, self.members, self.training)
         assert self.training is not None
         return StructureInput(self.features, self.named, self.members, self.training, structures.kernel)
-
-    @property
-    def structured_kernel(self) -> StructuredKernel | None:
-        return getattr(self.input, "kernel", None)
 
     @cached_property
     def decoder(self) -> Decoder:

@@ -19,7 +19,7 @@ from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate, why_no_std
 from kernelglass.model.estimator import Outcome
-from kernelglass.model.lookup import chosen_k, work_of_k
+from kernelglass.model.lookup import chosen_k
 from kernelglass.registry import Registry, Served
 from kernelglass.service.budgets import costs
 from kernelglass.service.budgets.admission import Admission, is_heavy
@@ -106,7 +106,7 @@ def card(served: Served) -> Reply:
 
 def gives_distances(served: Served) -> bool:
     """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
-    return served.model.task == "search" and not served.settings.redact
+    return served.model.task_type.answers_with_rows and not served.settings.redact
 
 
 def _require_explanations(served: Served) -> None:
@@ -175,14 +175,10 @@ class Inference:
         seen: list[Outcome] | None = None,
     ) -> Reply:
         model = served.model
-        instances = as_list(instances, model.features)
-        values = 1 + len(_DETAILS if include is None else include) * max(len(model.classes), 1)
-        most_rows, work = self._settings.max_predict_rows, costs.prediction_work(model, include)
-        if model.structured_kernel is not None:
-            instances = self._read_ahead(served, instances, most_rows)
-            work = costs.mean_work(model, instances.texts, explaining=False)
-        if k := chosen_k(model, k):
-            work, values = work + work_of_k(model, k), values + 2 * k
+        most_rows = self._settings.max_predict_rows
+        instances = self._ready_to_cost(served, instances, most_rows)
+        k = chosen_k(model, k)
+        work, values = costs.of_prediction(model, instances, _DETAILS if include is None else include, k)
         heavy = self._admit(model, instances, most_rows, work, values)
         compute = partial(predict, served, instances, include, k, seen)
         reply = self._admission.run(compute, heavy=heavy, kind=("predict", served.digest))
@@ -195,12 +191,8 @@ class Inference:
     ) -> Reply:
         _require_explanations(served)
         model = served.model
-        instances = as_list(instances, model.features)
-        work, values = costs.explanation_cost(model, options)
-        if model.structured_kernel is not None:
-            instances = self._read_ahead(served, instances, self._settings.max_explain_rows)
-            work, shares = costs.cost_of_structures(model, instances.texts, options)
-            values += shares
+        instances = self._ready_to_cost(served, instances, self._settings.max_explain_rows)
+        work, values = costs.of_explanation(model, instances, options)
         heavy = self._admit(model, instances, self._settings.max_explain_rows, work, values, options)
         compute = partial(explain, served, instances, options, seen)
         reply = self._admission.run(compute, heavy=heavy, kind=("explain", served.digest))
@@ -208,8 +200,11 @@ class Inference:
             self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
         )
 
-    def _read_ahead(self, served: Served, instances: Any, most_rows: int) -> Batch:
-        """What a string, tree or graph costs is known only once it has been read."""
+    def _ready_to_cost(self, served: Served, instances: Any, most_rows: int) -> Any:
+        """A list of the instances, or their batch where the cost is known only once they have been read."""
+        instances = as_list(instances, served.model.features)
+        if not served.model.input.is_read_before_costing:
+            return instances
         heavy = self._admit(served.model, instances, most_rows, 0, 1)
         return self._admission.run(partial(_read, served, instances), heavy=heavy, kind=("read", served.digest))
 

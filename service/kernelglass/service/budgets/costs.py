@@ -1,14 +1,15 @@
 """What a request should cost, estimated before it is computed."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 from kernelglass import explain as explaining
 from kernelglass.explain.baseline import default_rows
 from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.model import Model
-from kernelglass.model.structures import KernelSearch
+from kernelglass.model.input import Asked, Cost
+from kernelglass.model.lookup import work_of_k
 
 
 def prediction_work(model: Model, include: Sequence[str] | None) -> int:
@@ -16,10 +17,28 @@ def prediction_work(model: Model, include: Sequence[str] | None) -> int:
     return model.work(explaining=False) + ("std" in (include or ())) * model.members[0].estimator.std_work
 
 
-def explanation_cost(model: Model, options: ExplainOptions) -> tuple[int, int]:
+def explanation_cost(model: Model, options: ExplainOptions) -> Cost:
     """For one instance, the most multiply-adds and the most values in the reply."""
     family = FAMILIES[model.kind]
-    return explaining.work(family, model, options), explaining.reply_values(family, model, options)
+    return Cost(explaining.work(family, model, options), explaining.reply_values(family, model, options))
+
+
+def of_prediction(model: Model, instances: Any, include: Sequence[str], k: int | None) -> Cost:
+    """Of the mean instance. `k` is from `chosen_k`."""
+    usual = Cost(prediction_work(model, include), 1 + len(include) * max(len(model.classes), 1))
+    work, values = model.input.cost(instances, usual, Asked())
+    return Cost(work + work_of_k(model, k), values + 2 * (k or 0))
+
+
+def of_explanation(model: Model, instances: Any, options: ExplainOptions) -> Cost:
+    """Of the mean instance."""
+    rivals = at_most(options.rivals, max(len(model.classes) - 1, 1))
+    asked = Asked(
+        explanation=True,
+        shared_decisions=rivals if options.wants("attributions") else 0,
+        novelty=model.novelty_scale if options.wants("novelty") else None,
+    )
+    return model.input.cost(instances, explanation_cost(model, options), asked)
 
 
 def text_terms(model: Model, instances: Any, options: ExplainOptions | None) -> int:
@@ -45,21 +64,3 @@ def _size(value: Any) -> int:
     """A text's characters, or a graph's nodes and edges."""
     pieces = value.values() if isinstance(value, dict) else (value,)
     return sum(len(piece) for piece in pieces if isinstance(piece, str | list))
-
-
-def mean_work(model: Model, items: list[Any], explaining: bool, shared_decisions: int = 0) -> int:
-    estimators = [member.estimator for member in model.members]
-    return sum(each.work_on(item, explaining, shared_decisions) for each in estimators for item in items) // len(items)
-
-
-def cost_of_structures(model: Model, items: list[Any], options: ExplainOptions) -> tuple[int, int]:
-    """For the mean item, the multiply-adds of its explanation and the number of its shares."""
-    kernel, scale = model.structured_kernel, model.novelty_scale if options.wants("novelty") else None
-    assert kernel is not None
-    decisions = options.wants("attributions") * at_most(options.rivals, max(len(model.classes) - 1, 1))
-    work = mean_work(model, items, True, decisions)
-    if scale is not None:
-        work += sum(map(cast(KernelSearch, scale.search).work_on, items)) // len(items)
-    # No item has more letters or nodes than its text has characters.
-    parts = sum(len(kernel.text(item)) for item in items) // len(items) if decisions else 0
-    return work, len(model.members) * decisions * parts

@@ -29,7 +29,7 @@ NO_TEXTS = Texts()
 
 
 def texts_shown(model: Model, options: ExplainOptions, rows: int) -> Texts:
-    if not model.takes_text or model.training is None or model.structured_kernel is not None:
+    if not model.takes_text or model.training is None or not model.input.has_columns:
         return NO_TEXTS  # The length of a string, tree or graph is among the reply's values.
     texts, family = model.training.texts, FAMILIES[model.kind]
     bare = replace(options, include=[name for name in options.include if name != "features"])
