@@ -91,9 +91,6 @@ class Search:
     def nearest(self, points: Matrix, k: int) -> Nearest:
         raise NotImplementedError
 
-    def warm_up(self) -> None:
-        """Load whatever compiled loops it uses."""
-
     @property
     def work(self) -> int:
         """The most multiply-adds that a point should take."""

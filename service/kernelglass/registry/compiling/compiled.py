@@ -39,8 +39,6 @@ class CompiledModel:
 
     def warm_up(self) -> None:
         self.model.warm_up()
-        if self.model.novelty_scale is not None:  # here it is stored, and elsewhere asking would compute it
-            self.model.novelty_scale.search.warm_up()
 
     def intact(self) -> bool:
         """False once a mapped file has been written to, which changes the arrays under us. Cheap enough per request."""
