@@ -27,6 +27,7 @@ SECTIONS = {
     "explanations": "explanations",
     "registry-start": "registry_start",
     "registry-memory": "registry_memory",
+    "registry-idle": "registry_idle",
     "text": "text_memory",
     "scoring": "scoring",
     "worst-requests": "worst_requests",

@@ -64,6 +64,7 @@ class Memory:
     models: dict[str, HeldModel] = field(default_factory=dict)
     accepted: FolderContents = field(default_factory=FolderContents)
     protection: Protection = field(default_factory=Protection)
+    strays: dict[str, list[Stray]] = field(default_factory=dict)
     unread: dict[str, list[str]] = field(default_factory=dict)  # by stamp, the files with a second estimator
 
 
@@ -77,7 +78,6 @@ class Watcher:
         self._compiler = Compiler(cache, settings)
         self._last_look = self.memory.accepted
         self._problem: str | None = None
-        self._strays: dict[str, list[Stray]] = {}
         self._last_strays: dict[str, list[Stray]] = {}
         self._pending: list[tuple[str, HeldVersion]] = []  # the versions to compile or open, most urgent first
         self._sentinel: Sentinel | None = None
@@ -130,9 +130,11 @@ class Watcher:
         return is_active
 
     def rest(self) -> None:
-        if not self._pending:
+        if self._pending:
+            return
+        if not self._looks_left:  # until then the child stays, as one change is often followed by another
             self._compiler.stop()
-            time.sleep(max(self._poll_at - self._clock(), 0))
+        time.sleep(max(self._poll_at - self._clock(), 0))
 
     def stop(self) -> None:
         self._compiler.stop()
@@ -176,7 +178,7 @@ class Watcher:
         """One counts for a look longer, as it may have been moved into place just after the settings were read."""
         names = {key.name for key in found.sources | self.memory.accepted.sources}
         latest = find_strays(self._root, names, with_own_file=found.settings.keys())
-        self._strays = self._last_strays | latest if settling else latest
+        self.memory.strays = self._last_strays | latest if settling else latest
         self._last_strays = latest
 
     def _follow_folder(self, changed_at: float) -> None:
@@ -281,7 +283,7 @@ class Watcher:
         for name, model in memory.models.items():
             hidden = memory.protection.hidden_by(name)
             file = self._last_look.settings.get(name, SettingsFile())
-            states[name] = model.decide(hidden, file, self._strays.get(name, []), now, self._open)
+            states[name] = model.decide(hidden, file, memory.strays.get(name, []), now, self._open)
         before = memory.snapshot
         after = Snapshot(
             states, scanned=True, problem=self._problem, was_ready=before.ready, passed_over=self._passed_over()
