@@ -1,4 +1,4 @@
-"""Attributions, counterfactuals, robustness and novelty over real HTTP, against scikit-learn and brute force."""
+"""Attributions, counterfactuals, robustness and novelty over HTTP, against scikit-learn and brute force."""
 
 import json
 
@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 
 import kernelglass
 from tests.explain.test_attributions import enumerated
+from tests.frozen.surfaces import http_client
 from tests.oracles import blobs
-from tests.servers import serving
 
 ALL = ["attributions", "counterfactual", "robustness", "novelty"]
 ROWS, LABELS, QUERIES = blobs(2, rows=80, width=4)
@@ -27,34 +27,33 @@ LIBSVM += "SV\n1 1:0\n-1 1:2\n"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def http(tmp_path_factory):
     models = tmp_path_factory.mktemp("models")
     for name, estimator in FITTED.items():
         kernelglass.publish(estimator, name, models=models, data=ROWS)
     wide = random_array((20, 5000), density=0.002, format="csr", rng=0)
     joblib.dump(SVC().fit(wide, np.arange(20) % 2), models / "wide.joblib")
     (models / "line.libsvm").write_text(LIBSVM)
-    with serving(models) as running:
-        yield running
+    return http_client(models, tmp_path_factory.mktemp("cache"))
 
 
-def explain(server, model, instances=QUERIES, **options):
-    reply = server.post("/explain", {"model": model, "instances": np.asarray(instances).tolist(), **options})
-    assert reply.ok, reply.text
-    return reply.json()
+def explain(http, model, instances=QUERIES, **options):
+    reply = http.post("/explain", json={"model": model, "instances": np.asarray(instances).tolist(), **options})
+    assert reply.status_code == 200, reply.text
+    return reply.json
 
 
-def test_attributions_equal_enumeration(server):
-    explanations = explain(server, "svm", baseline=BASELINE.tolist())["explanations"]
+def test_attributions_equal_enumeration(http):
+    explanations = explain(http, "svm", baseline=BASELINE.tolist())["explanations"]
     for query, explanation in zip(QUERIES, explanations, strict=True):
         found = list(explanation["decisions"][0]["attributions"]["values"].values())
         assert found == pytest.approx(enumerated(FITTED["svm"].decision_function, query, BASELINE), abs=1e-9)
 
 
 @pytest.mark.parametrize("name", FITTED)
-def test_the_other_three_hold(server, name):
+def test_the_other_three_hold(http, name):
     usual = np.sort(cdist(ROWS, ROWS))[:, 1:6].mean(axis=1)
-    explanations = explain(server, name, include=ALL, counterfactual=RULES)["explanations"]
+    explanations = explain(http, name, include=ALL, counterfactual=RULES)["explanations"]
     for query, explanation in zip(QUERIES, explanations, strict=True):
         changed = np.array(list(explanation["counterfactual"]["instance"].values()))
         before, after = FITTED[name].predict([query, changed])
@@ -67,19 +66,19 @@ def test_the_other_three_hold(server, name):
 
 
 @pytest.mark.parametrize("name", FITTED)
-def test_csv_gives_the_same_reply_and_it_fits_the_document(server, name):
+def test_csv_gives_the_same_reply_and_it_fits_the_document(http, name):
     options = {"baseline": BASELINE.tolist(), "counterfactual": RULES}
     query = {"model": name, "include": ",".join(ALL)} | {key: json.dumps(value) for key, value in options.items()}
     body = pd.DataFrame(QUERIES).add_prefix("x").to_csv(index=False)
-    reply = server.post("/explain", params=query, data=body, headers={"Content-Type": "text/csv"}).json()
-    assert reply == explain(server, name, include=ALL, **options)
-    document = server.get("/openapi.json").json()
+    reply = http.post("/explain", query_string=query, data=body, headers={"Content-Type": "text/csv"}).json
+    assert reply == explain(http, name, include=ALL, **options)
+    document = http.get("/openapi.json").json
     schema = document["paths"]["/explain"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
     Draft202012Validator(schema | {"components": document["components"]}).validate(reply)
 
 
-def test_a_counterfactual_never_drops_further_values(server):
-    reply = explain(server, "line", [[0.25, 0], [0.25, 3]], include=["counterfactual"])
+def test_a_counterfactual_never_drops_further_values(http):
+    reply = explain(http, "line", [[0.25, 0], [0.25, 3]], include=["counterfactual"])
     plain, wider = (explanation["counterfactual"] for explanation in reply["explanations"])
     assert plain["prediction"] == -1
     assert plain["instance"]["x0"] >= 1
@@ -92,6 +91,6 @@ def test_a_counterfactual_never_drops_further_values(server):
     [("line", [1], {"baseline": [[0]] * 10_000}), ("wide", [0] * 5000, {"include": ["counterfactual"]})],
     ids=["baseline", "counterfactual"],
 )
-def test_minutes_of_work_on_a_small_model_are_refused(server, model, instance, options):
-    reply = server.post("/explain", {"model": model, "instances": [instance] * 256, **options})
-    assert (reply.status_code, "the budget for work" in reply.json()["detail"]) == (413, True)
+def test_minutes_of_work_on_a_small_model_are_refused(http, model, instance, options):
+    reply = http.post("/explain", json={"model": model, "instances": [instance] * 256, **options})
+    assert (reply.status_code, "the budget for work" in reply.json["detail"]) == (413, True)
