@@ -43,6 +43,7 @@ def file_routes() -> flask.Blueprint:
     """Flask's own kind of blueprint, which the OpenAPI document leaves out."""
     blueprint = flask.Blueprint("page_files", __name__)
     paths = [path.relative_to(_FOLDER) for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES]
+    paths += [path.relative_to(FAMILIES_FOLDER.parent) for path in FAMILIES_FOLDER.rglob("*.js")]
     assets = {path.as_posix() for path in paths} - {"index.html"}
 
     @blueprint.get("/ui/<path:file>")
