@@ -87,7 +87,7 @@ def under_load(server, model, *history):
             assert worker.get("/health/ready").ok
             if last_round:
                 return seen
-            time.sleep(0.02)
+            time.sleep(0.05)
 
     with two_workers(server) as workers, ThreadPoolExecutor(2) as pool:
         clients = [pool.submit(keep_asking, worker) for worker in workers]
