@@ -58,7 +58,8 @@ def show_report(report: dict[str, Any], kind: str, task: str) -> None:
         f"{name} {value:.6g}" if isinstance(value, float) else f"{name} {value}"
         for name, value in report["parameters"].items()
     )
-    click.echo(printable(f"Parameters: {', '.join(settings)}"))
+    if report["parameters"]:
+        click.echo(printable(f"Parameters: {', '.join(settings)}"))
     if "threshold" in report:
         _show_threshold(report["threshold"])
     if report["held_out"]:
