@@ -3,30 +3,30 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from kernelglass.results.fields import Label, _about, _optional
+from kernelglass.results.fields import Label, about, optional
 
 
 @dataclass(kw_only=True)
 class Baseline:
     """What an absent feature's value is taken from."""
 
-    source: Literal["request", "stored", "training", "support_vectors", "zero"] = _about(
+    source: Literal["request", "stored", "training", "support_vectors", "zero"] = about(
         "Where its rows come from. stored are the publisher's own, and zero is the origin of model space."
     )
-    rows: int = _about("How many rows it has.")
-    value: float = _about("The decision's mean value over them.")
+    rows: int = about("How many rows it has.")
+    value: float = about("The decision's mean value over them.")
 
 
 @dataclass(kw_only=True)
 class Attributions:
     """Each feature's part. For an SVM they add up to the decision's value less the baseline's."""
 
-    method: Literal["shapley", "integrated_gradients", "distance_contrast"] = _about("How they were computed.")
-    exact: bool = _about("Whether they are Shapley values, exact up to rounding.")
-    space: Literal["input", "model"] = _about("Whether all keys are features, or some are words or mixed columns.")
-    baseline: Baseline | None = _about("What the instance is compared with; null for kNN.")
-    rival: Label | None = _optional("kNN: the class that the prediction is contrasted with.")
-    values: dict[str, float] = _about("By feature. Above 0 favours `positive`; for kNN, the prediction.")
-    absent: list[str] | None = _optional(
+    method: Literal["shapley", "integrated_gradients", "distance_contrast"] = about("How they were computed.")
+    exact: bool = about("Whether they are Shapley values, exact up to rounding.")
+    space: Literal["input", "model"] = about("Whether all keys are features, or some are words or mixed columns.")
+    baseline: Baseline | None = about("What the instance is compared with; null for kNN.")
+    rival: Label | None = optional("kNN: the class that the prediction is contrasted with.")
+    values: dict[str, float] = about("By feature. Above 0 favours `positive`; for kNN, the prediction.")
+    absent: list[str] | None = optional(
         "The keys that are words which the text lacks: it is their absence that counts."
     )

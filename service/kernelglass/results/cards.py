@@ -4,113 +4,111 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from kernelglass.results.explanation import Threshold
-from kernelglass.results.fields import Label, Value, _about, _optional
+from kernelglass.results.fields import Label, Value, about, optional
 
 
 @dataclass(kw_only=True)
 class Feature:
     """One input of a model."""
 
-    name: str = _about("Its key in an instance.")
-    type: Literal["number", "category", "text", "unused", "string", "tree", "graph"] = _about(
+    name: str = about("Its key in an instance.")
+    type: Literal["number", "category", "text", "unused", "string", "tree", "graph"] = about(
         "What to send. An unused one may be left out."
     )
-    nullable: bool = _about("Whether the model can take null for it.")
-    alias: str | None = _optional("Another key that an instance may use: its name in an MLflow signature.")
-    categories: list[Value] | None = _optional("The categories seen in training; null where redacted.")
-    range: list[float] | None = _optional("The lowest and highest value that the model knows; null where not known.")
-    usual: list[float] | None = _optional("Where no row is known: two deviations each way from a scaler's centre.")
-    whole: bool | None = _optional("Whether all known values are whole numbers.")
+    nullable: bool = about("Whether the model can take null for it.")
+    alias: str | None = optional("Another key that an instance may use: its name in an MLflow signature.")
+    categories: list[Value] | None = optional("The categories seen in training; null where redacted.")
+    range: list[float] | None = optional("The lowest and highest value that the model knows; null where not known.")
+    usual: list[float] | None = optional("Where no row is known: two deviations each way from a scaler's centre.")
+    whole: bool | None = optional("Whether all known values are whole numbers.")
 
 
 @dataclass(kw_only=True)
 class Kernel:
     """A kernel K(a, b), with the parameters that it has."""
 
-    name: str = _about(
+    name: str = about(
         "linear, poly, rbf, sigmoid, cosine, chi2, laplacian, or one of kernel regression or of structures."
     )
-    gamma: float | None = _optional("The factor of a.b or of the distance. Not for linear and cosine.")
-    coef0: float | None = _optional("poly and sigmoid: what is added to gamma a.b. dot_product: to a.b.")
-    degree: int | None = _optional("poly: the power. weighted_degree: the longest window.")
-    normalize: bool | None = _optional("Strings, trees and graphs: whether K is divided by sqrt(K(a, a) K(b, b)).")
-    length: int | None = _optional("spectrum, mismatch and subsequence: the letters in a pattern.")
-    mismatches: int | None = _optional("mismatch: how many letters may differ.")
-    alphabet: str | None = _optional("mismatch: the letters that it knows. Left out where redacted.")
-    decay: float | None = _optional("subsequence and trees: the factor for each letter spanned, or each production.")
-    rounds: int | None = _optional("weisfeiler_lehman: how many times the nodes are coloured anew.")
-    kernels: list[dict[str, Any]] | None = _optional("sum and product: the kernels that it combines, each like this.")
-    length_scales: list[float] | None = _optional(
-        "Gaussian process: what the columns are divided by; one, or one each."
-    )
-    nu: float | None = _optional("matern: its smoothness.")
-    alpha: float | None = _optional("rational_quadratic: its power.")
-    value: float | None = _optional("constant: its value.")
-    noise: float | None = _optional("white: the variance that it adds to a point's own.")
+    gamma: float | None = optional("The factor of a.b or of the distance. Not for linear and cosine.")
+    coef0: float | None = optional("poly and sigmoid: what is added to gamma a.b. dot_product: to a.b.")
+    degree: int | None = optional("poly: the power. weighted_degree: the longest window.")
+    normalize: bool | None = optional("Strings, trees and graphs: whether K is divided by sqrt(K(a, a) K(b, b)).")
+    length: int | None = optional("spectrum, mismatch and subsequence: the letters in a pattern.")
+    mismatches: int | None = optional("mismatch: how many letters may differ.")
+    alphabet: str | None = optional("mismatch: the letters that it knows. Left out where redacted.")
+    decay: float | None = optional("subsequence and trees: the factor for each letter spanned, or each production.")
+    rounds: int | None = optional("weisfeiler_lehman: how many times the nodes are coloured anew.")
+    kernels: list[dict[str, Any]] | None = optional("sum and product: the kernels that it combines, each like this.")
+    length_scales: list[float] | None = optional("Gaussian process: what the columns are divided by; one, or one each.")
+    nu: float | None = optional("matern: its smoothness.")
+    alpha: float | None = optional("rational_quadratic: its power.")
+    value: float | None = optional("constant: its value.")
+    noise: float | None = optional("white: the variance that it adds to a point's own.")
 
 
 @dataclass(kw_only=True)
 class Calibration:
     """With a slope, the later class's probability is logistic(slope * value + offset)."""
 
-    method: str = _about("sigmoid, isotonic or temperature.")
-    folds: int = _about("How many calibrated estimators are averaged.")
-    slope: float | None = _optional("Where one sigmoid takes one decision or sum.")
-    offset: float | None = _optional("Where there is a slope.")
+    method: str = about("sigmoid, isotonic or temperature.")
+    folds: int = about("How many calibrated estimators are averaged.")
+    slope: float | None = optional("Where one sigmoid takes one decision or sum.")
+    offset: float | None = optional("Where there is a slope.")
 
 
 @dataclass(kw_only=True)
 class TargetStep:
     """One step from a transformed target back to the user's units, with the parameters that it has."""
 
-    name: str = _about("rescale, inverse_box_cox, inverse_yeo_johnson, quantile, identity, or a NumPy function.")
-    scale: float | None = _optional("rescale: the factor.")
-    shift: float | None = _optional("rescale: what is then added.")
-    exponent: float | None = _optional("Box-Cox and Yeo-Johnson: lambda.")
-    distribution: str | None = _optional("quantile: uniform or normal.")
-    levels: list[float] | None = _optional("quantile: shares of the training targets. Left out where redacted.")
-    quantiles: list[float] | None = _optional("quantile: the target at each level. Left out where redacted.")
+    name: str = about("rescale, inverse_box_cox, inverse_yeo_johnson, quantile, identity, or a NumPy function.")
+    scale: float | None = optional("rescale: the factor.")
+    shift: float | None = optional("rescale: what is then added.")
+    exponent: float | None = optional("Box-Cox and Yeo-Johnson: lambda.")
+    distribution: str | None = optional("quantile: uniform or normal.")
+    levels: list[float] | None = optional("quantile: shares of the training targets. Left out where redacted.")
+    quantiles: list[float] | None = optional("quantile: the target at each level. Left out where redacted.")
 
 
 @dataclass(kw_only=True)
 class Counts:
     """A model's sizes. Those of several members are added up."""
 
-    features: int = _about("The features of an instance.")
-    dimensions: int = _about("The columns of the model space, after preprocessing; 1 for a string, tree or graph.")
-    members: int | None = _optional("How many estimators it holds, if several.")
-    training_rows: int | None = _optional("kNN, kernel regression and smoother: the rows that it keeps.")
-    attached_rows: int | None = _optional("The rows of attached training data.")
+    features: int = about("The features of an instance.")
+    dimensions: int = about("The columns of the model space, after preprocessing; 1 for a string, tree or graph.")
+    members: int | None = optional("How many estimators it holds, if several.")
+    training_rows: int | None = optional("kNN, kernel regression and smoother: the rows that it keeps.")
+    attached_rows: int | None = optional("The rows of attached training data.")
 
 
 @dataclass(kw_only=True)
 class Card:
     """What a model is and what it takes."""
 
-    name: str = _about("The model's name.")
-    version: int = _about("The version described.")
-    digest: str = _about("A hash of all files that decide the answers.")
-    kind: str = _about("The family of the model, such as svm, knn or linear.")
-    task: Literal["classification", "regression", "novelty", "search"] = _about("What it predicts.")
-    description: str | None = _about("From the model's settings file.")
-    classes: list[Label] | None = _optional("A classifier's classes, sorted.")
-    features: list[Feature] = _about("In the order that an instance sent as an array has.")
-    kernel: Kernel | None = _optional("SVM and kernel regression: its kernel.")
-    step_back: list[TargetStep] | None = _optional("With a transformed target: the steps to a prediction, in order.")
-    calibration: Calibration | None = _optional("How its probabilities were fitted, if it is calibrated.")
-    threshold: Threshold | None = _optional("The cut that chooses between its two classes, if it was given one.")
-    counts: Counts = _about("Its sizes.")
-    probabilities: bool = _about("Whether replies have probabilities.")
-    example: dict[str, Value | dict[str, Any]] | None = _about("An instance that the model takes.")
-    explain: bool = _about("Whether explanations are allowed.")
-    redact: list[str] | Literal["*"] = _about("Features whose training values are kept out of replies.")
-    immutable: list[str] = _about("Features that a counterfactual may not change.")
-    counterfactual: dict[str, Any] | None = _optional("Its own `directions`, `allowed` and `margin`, if it has any.")
-    provenance: dict[str, Any] = _about("What the file says about its origin.")
+    name: str = about("The model's name.")
+    version: int = about("The version described.")
+    digest: str = about("A hash of all files that decide the answers.")
+    kind: str = about("The family of the model, such as svm, knn or linear.")
+    task: Literal["classification", "regression", "novelty", "search"] = about("What it predicts.")
+    description: str | None = about("From the model's settings file.")
+    classes: list[Label] | None = optional("A classifier's classes, sorted.")
+    features: list[Feature] = about("In the order that an instance sent as an array has.")
+    kernel: Kernel | None = optional("SVM and kernel regression: its kernel.")
+    step_back: list[TargetStep] | None = optional("With a transformed target: the steps to a prediction, in order.")
+    calibration: Calibration | None = optional("How its probabilities were fitted, if it is calibrated.")
+    threshold: Threshold | None = optional("The cut that chooses between its two classes, if it was given one.")
+    counts: Counts = about("Its sizes.")
+    probabilities: bool = about("Whether replies have probabilities.")
+    example: dict[str, Value | dict[str, Any]] | None = about("An instance that the model takes.")
+    explain: bool = about("Whether explanations are allowed.")
+    redact: list[str] | Literal["*"] = about("Features whose training values are kept out of replies.")
+    immutable: list[str] = about("Features that a counterfactual may not change.")
+    counterfactual: dict[str, Any] | None = optional("Its own `directions`, `allowed` and `margin`, if it has any.")
+    provenance: dict[str, Any] = about("What the file says about its origin.")
 
 
 @dataclass(kw_only=True)
 class SumsCard(Card):
     """A model that adds up terms."""
 
-    link: str | None = _optional("What turns a sum into a prediction or probabilities.")
+    link: str | None = optional("What turns a sum into a prediction or probabilities.")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from kernelglass.core.discovery import family_modules
 from kernelglass.results.attributions import Attributions
 from kernelglass.results.examples import SparseVector
-from kernelglass.results.fields import Label, Value, _about, _optional
+from kernelglass.results.fields import Label, Value, about, optional
 from kernelglass.results.texts import Text
 
 
@@ -15,90 +15,90 @@ from kernelglass.results.texts import Text
 class Change:
     """One feature that a counterfactual changes. In Python, `from` is spelled `from_`."""
 
-    feature: str = _about("Its name.")
-    from_: Value = _about("The instance's value.")
-    to: Value = _about("The counterfactual's value.")
+    feature: str = about("Its name.")
+    from_: Value = about("The instance's value.")
+    to: Value = about("The counterfactual's value.")
 
 
 @dataclass(kw_only=True)
 class Counterfactual:
     """A nearby instance that was verified to get another label. Unless `exact`, a nearer one may exist."""
 
-    found: bool = _about("Unless `exact`, false does not mean that there is none.")
-    prediction: Label | None = _about("Its label.")
-    instance: dict[str, Value] | None = _about("The whole instance, ready to send.")
-    changes: list[Change] = _about("Where it differs.")
-    exact: bool | None = _optional("True if every leaf of a tree was considered, so that none is nearer.")
+    found: bool = about("Unless `exact`, false does not mean that there is none.")
+    prediction: Label | None = about("Its label.")
+    instance: dict[str, Value] | None = about("The whole instance, ready to send.")
+    changes: list[Change] = about("Where it differs.")
+    exact: bool | None = optional("True if every leaf of a tree was considered, so that none is nearer.")
 
 
 @dataclass(kw_only=True)
 class Robustness:
     """No point nearer than the radius, in model space, gets another label."""
 
-    radius: float | None = _about("The proven distance; null if unbounded.")
-    unbounded: bool = _about("No point at all gets another label.")
-    norm: str = _about("The norm that the radius is measured in, such as l2.")
-    method: str = _about("The bound that proves it.")
+    radius: float | None = about("The proven distance; null if unbounded.")
+    unbounded: bool = about("No point at all gets another label.")
+    norm: str = about("The norm that the radius is measured in, such as l2.")
+    method: str = about("The bound that proves it.")
 
 
 @dataclass(kw_only=True)
 class Novelty:
     """How unlike the training data the instance is."""
 
-    p_value: float = _about("The share of training rows that lie at least as far from the others.")
-    distance: float | None = _about("The mean distance to the five nearest rows, in model space; null under redaction.")
+    p_value: float = about("The share of training rows that lie at least as far from the others.")
+    distance: float | None = about("The mean distance to the five nearest rows, in model space; null under redaction.")
 
 
 @dataclass(kw_only=True)
 class StepValue:
     """One step on the way back from a transformed target."""
 
-    name: str = _about("As in the card's `step_back`, which has its parameters.")
-    value: float = _about("The number after this step.")
+    name: str = about("As in the card's `step_back`, which has its parameters.")
+    value: float = about("The number after this step.")
 
 
 @dataclass(kw_only=True)
 class StepBack:
     """From the transformed units, which the working is in, to the prediction."""
 
-    value: float = _about("What the working comes to.")
-    steps: list[StepValue] = _about("In order. The last one's value is the prediction.")
+    value: float = about("What the working comes to.")
+    steps: list[StepValue] = about("In order. The last one's value is the prediction.")
 
 
 @dataclass(kw_only=True)
 class Threshold:
     """The answer is the positive class where its probability or score is at least the value, and else the other."""
 
-    value: float = _about("The least that gives the positive class.")
-    positive: Label = _about("The class that it is about.")
-    on: Literal["probability", "score"] = _about("The score of the earlier class is the negated `scores`.")
+    value: float = about("The least that gives the positive class.")
+    positive: Label = about("The class that it is about.")
+    on: Literal["probability", "score"] = about("The score of the earlier class is the negated `scores`.")
 
 
 @dataclass(kw_only=True)
 class Explanation:
     """How one instance got its answer. Each `kind` of model has a subclass, which adds its working."""
 
-    prediction: Label = _about("Always equal to /predict's.")
-    summary: str = _about("A plain sentence made from the numbers.")
-    probabilities: list[float] | None = _optional("In the order of `classes`, where the model has them.")
-    vector: list[float | None] | SparseVector | None = _optional("The instance in model space.")
-    structure: str | dict[str, Any] | None = _optional(
+    prediction: Label = about("Always equal to /predict's.")
+    summary: str = about("A plain sentence made from the numbers.")
+    probabilities: list[float] | None = optional("In the order of `classes`, where the model has them.")
+    vector: list[float | None] | SparseVector | None = optional("The instance in model space.")
+    structure: str | dict[str, Any] | None = optional(
         "With features: the string, tree or graph as it was read. SMILES comes back as a node-link graph."
     )
-    texts: list[Text] | None = _optional("With words: where each text has the words that the model knows.")
-    no_known_words: list[str] | None = _optional("The text features in which the model knows no word.")
-    decided_by: Literal["votes", "score", "probability", "threshold"] | None = _optional(
+    texts: list[Text] | None = optional("With words: where each text has the words that the model knows.")
+    no_known_words: list[str] | None = optional("The text features in which the model knows no word.")
+    decided_by: Literal["votes", "score", "probability", "threshold"] | None = optional(
         "SVMs, ensembles and models with a threshold: what chose it."
     )
-    threshold: Threshold | None = _optional("The version's threshold, if it has one.")
-    attributions: Attributions | None = _optional(
+    threshold: Threshold | None = optional("The version's threshold, if it has one.")
+    attributions: Attributions | None = optional(
         "kNN: what sets the rival class farther away. Tree and smoother: the answer's probability or value, by feature."
     )
-    step_back: StepBack | None = _optional("With a transformed target: from the working to the prediction.")
-    counterfactual: Counterfactual | None = _optional("What would change the label.")
-    robustness: Robustness | None = _optional("How far the instance can move without changing it.")
-    std: float | None = _optional("Gaussian process: the standard deviation of the prediction.")
-    novelty: Novelty | None = _optional("How familiar the instance is.")
+    step_back: StepBack | None = optional("With a transformed target: from the working to the prediction.")
+    counterfactual: Counterfactual | None = optional("What would change the label.")
+    robustness: Robustness | None = optional("How far the instance can move without changing it.")
+    std: float | None = optional("Gaussian process: the standard deviation of the prediction.")
+    novelty: Novelty | None = optional("How familiar the instance is.")
 
     def __getattr__(self, name: str) -> Any:
         """Another family's field is None, like any other that a reply leaves out."""

@@ -7,10 +7,10 @@ Label = str | int | float | bool
 Value = str | int | float | bool | None
 
 
-def _about(description: str, **options: Any) -> Any:
+def about(description: str, **options: Any) -> Any:
     """A field with the text that the OpenAPI document shows for it."""
     return field(metadata={"description": description}, **options)
 
 
-def _optional(description: str) -> Any:
-    return _about(description, default=None)
+def optional(description: str) -> Any:
+    return about(description, default=None)

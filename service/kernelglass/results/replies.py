@@ -6,41 +6,41 @@ from kernelglass.core.decoding import typed_each
 from kernelglass.core.discovery import family_modules
 from kernelglass.results.cards import Card
 from kernelglass.results.explanation import Explanation
-from kernelglass.results.fields import Label, _about, _optional
+from kernelglass.results.fields import Label, about, optional
 
 
 @dataclass(kw_only=True)
 class Notice:
     """Something the caller should know about an answer that was still given."""
 
-    code: str = _about("A stable name, such as imputed, unknown_category or out_of_range.")
-    message: str = _about("The same in words.")
-    feature: str | None = _optional("The feature or key concerned.")
-    rows: list[int] = _about("Positions in the request, from 0.")
+    code: str = about("A stable name, such as imputed, unknown_category or out_of_range.")
+    message: str = about("The same in words.")
+    feature: str | None = optional("The feature or key concerned.")
+    rows: list[int] = about("Positions in the request, from 0.")
 
 
 @dataclass(kw_only=True)
 class Reply:
-    model: str = _about("The model's name.")
-    version: int = _about("The version that answered.")
-    digest: str = _about("A hash of all files that decide the answers.")
-    warnings: list[Notice] = _about("One entry for each code and feature.")
-    classes: list[Label] | None = _optional("A classifier's classes, sorted.")
-    exact: bool | None = _optional("Only with a hashed index, and then false: a nearer row may have been missed.")
+    model: str = about("The model's name.")
+    version: int = about("The version that answered.")
+    digest: str = about("A hash of all files that decide the answers.")
+    warnings: list[Notice] = about("One entry for each code and feature.")
+    classes: list[Label] | None = optional("A classifier's classes, sorted.")
+    exact: bool | None = optional("Only with a hashed index, and then false: a nearer row may have been missed.")
 
 
 @dataclass(kw_only=True)
 class PredictResult(Reply):
     """The reply of /predict."""
 
-    predictions: list[Label] = _about(
+    predictions: list[Label] = about(
         "One for each instance. Novelty labels are 1 (inlier) and -1. Search: the nearest."
     )
-    scores: list[float] | list[list[float]] | None = _optional("As scikit-learn's default decision_function.")
-    probabilities: list[list[float]] | None = _optional("In the order of `classes`.")
-    std: list[float] | None = _optional("Gaussian process, if `include` asks: each prediction's standard deviation.")
-    neighbors: list[list[Label]] | None = _optional("Search: k ids, or training rows if there are none; nearest first.")
-    distances: list[list[float]] | None = _optional(
+    scores: list[float] | list[list[float]] | None = optional("As scikit-learn's default decision_function.")
+    probabilities: list[list[float]] | None = optional("In the order of `classes`.")
+    std: list[float] | None = optional("Gaussian process, if `include` asks: each prediction's standard deviation.")
+    neighbors: list[list[Label]] | None = optional("Search: k ids, or training rows if there are none; nearest first.")
+    distances: list[list[float]] | None = optional(
         "Search: those of `neighbors`, in model space; null under redaction."
     )
 
@@ -49,8 +49,8 @@ class PredictResult(Reply):
 class ExplainResult(Reply):
     """The reply of /explain."""
 
-    kind: str = _about("The family of the model, such as svm, knn or linear.")
-    explanations: list[Explanation] = _about("One for each instance.")
+    kind: str = about("The family of the model, such as svm, knn or linear.")
+    explanations: list[Explanation] = about("One for each instance.")
 
     def __post_init__(self) -> None:
         """Explanations that are still JSON become objects of the kind's own class."""

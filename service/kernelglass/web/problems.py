@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from kernelglass import errors
 from kernelglass.core.checkpoints import ClientGoneError
-from kernelglass.results.fields import _about
+from kernelglass.results.fields import about
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.context import http_context
 
@@ -46,15 +46,15 @@ _log = logging.getLogger(__name__)
 class KServeError:
     """A refusal in the Open Inference Protocol and in KServe V1."""
 
-    error: str = _about("What is wrong, where, and what to do.")
+    error: str = about("What is wrong, where, and what to do.")
 
 
 @dataclass(kw_only=True)
 class MlflowError:
     """A refusal in MLflow's protocol."""
 
-    error_code: str = _about("One of MLflow's codes, such as BAD_REQUEST.")
-    message: str = _about("What is wrong, where, and what to do.")
+    error_code: str = about("One of MLflow's codes, such as BAD_REQUEST.")
+    message: str = about("What is wrong, where, and what to do.")
 
 
 def protocol_of(path: str) -> Literal["native", "v1", "v2", "mlflow"]:

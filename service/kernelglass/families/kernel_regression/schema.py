@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kernelglass.results.cards import Card
-from kernelglass.results.fields import _optional
+from kernelglass.results.fields import optional
 from kernelglass.results.sums import LedgerExplanation
 
 
@@ -16,7 +16,7 @@ class KernelRegressionExplanation(LedgerExplanation):
 class KernelRegressionCard(Card):
     """Kernel ridge regression or a Gaussian process."""
 
-    std: bool | None = _optional("Whether `include` can ask for std.")
+    std: bool | None = optional("Whether `include` can ask for std.")
 
 
 EXPLANATION = KernelRegressionExplanation

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernelglass.results.cards import SumsCard
-from kernelglass.results.fields import Label, _about, _optional
+from kernelglass.results.fields import Label, about, optional
 from kernelglass.results.sums import SumsExplanation
 
 
@@ -21,21 +21,21 @@ class NaiveBayesExplanation(SumsExplanation):
 class Distributions:
     """What one naive Bayes estimator has learnt. Each table has a row for each class."""
 
-    classes: list[Label | None] = _about("Those that it chooses from; null for the rest, in one-vs-rest.")
-    columns: list[str] = _about("The names of the columns of model space. For a text, the words.")
-    features: list[str | None] = _about("The feature that each column comes from; null if it mixes several.")
-    log_priors: list[float] = _about("All 0 in the complement variant, which uses no prior.")
-    means: list[list[float]] | None = _optional("In the Gaussian variant.")
-    variances: list[list[float]] | None = _optional("In the Gaussian variant.")
-    log_likelihoods: list[list[float]] | None = _optional("In the other variants: those of a count of 1.")
+    classes: list[Label | None] = about("Those that it chooses from; null for the rest, in one-vs-rest.")
+    columns: list[str] = about("The names of the columns of model space. For a text, the words.")
+    features: list[str | None] = about("The feature that each column comes from; null if it mixes several.")
+    log_priors: list[float] = about("All 0 in the complement variant, which uses no prior.")
+    means: list[list[float]] | None = optional("In the Gaussian variant.")
+    variances: list[list[float]] | None = optional("In the Gaussian variant.")
+    log_likelihoods: list[list[float]] | None = optional("In the other variants: those of a count of 1.")
 
 
 @dataclass(kw_only=True)
 class NaiveBayesCard(SumsCard):
     """A naive Bayes classifier."""
 
-    variant: Literal["gaussian", "multinomial", "complement", "bernoulli"] = _about("How it models a column.")
-    distributions: list[Distributions] | None = _optional(
+    variant: Literal["gaussian", "multinomial", "complement", "bernoulli"] = about("How it models a column.")
+    distributions: list[Distributions] | None = optional(
         "One for each member, if explanations are allowed, nothing is redacted, and they have at most 16,384 numbers."
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kernelglass.results.cards import Card, Counts, Kernel
-from kernelglass.results.fields import _about, _optional
+from kernelglass.results.fields import about, optional
 from kernelglass.results.sums import LedgerExplanation
 
 
@@ -11,7 +11,7 @@ from kernelglass.results.sums import LedgerExplanation
 class SvmExplanation(LedgerExplanation):
     """A support vector machine's answer."""
 
-    votes: list[int] | None = _optional(
+    votes: list[int] | None = optional(
         "Pairs won, in the order of `classes`; null if a threshold or a calibration decides."
     )
 
@@ -20,18 +20,18 @@ class SvmExplanation(LedgerExplanation):
 class SvmCounts(Counts):
     """An SVM's sizes."""
 
-    support_vectors: int | None = _optional("The training examples that it keeps.")
-    decisions: int | None = _optional("Its decision functions, one for each pair of classes.")
+    support_vectors: int | None = optional("The training examples that it keeps.")
+    decisions: int | None = optional("Its decision functions, one for each pair of classes.")
 
 
 @dataclass(kw_only=True)
 class SvmCard(Card):
     """A support vector machine."""
 
-    kernels: list[Kernel] | None = _optional("Several SVMs: each member's kernel. `kernel` is the first.")
-    w: list[float] | list[list[float]] | None = _optional("Linear SVM: the weights in model space, by decision.")
-    margin_width: float | list[float | None] | None = _optional("Linear SVM: 2 / |w|, by decision.")
-    counts: SvmCounts = _about("Its sizes.")
+    kernels: list[Kernel] | None = optional("Several SVMs: each member's kernel. `kernel` is the first.")
+    w: list[float] | list[list[float]] | None = optional("Linear SVM: the weights in model space, by decision.")
+    margin_width: float | list[float | None] | None = optional("Linear SVM: 2 / |w|, by decision.")
+    counts: SvmCounts = about("Its sizes.")
 
 
 EXPLANATION = SvmExplanation

@@ -6,7 +6,7 @@ from types import GenericAlias
 from typing import Literal
 
 from kernelglass.results import ExplainResult
-from kernelglass.results.fields import _about
+from kernelglass.results.fields import about
 from kernelglass.results.replies import card_types, explanation_types
 from kernelglass.web.docs.schemas import COMPONENTS, JsonSchema, schema_of
 
@@ -22,13 +22,13 @@ def explain_result_schema() -> JsonSchema:
     variants = {}
     for kind, explanation in explanation_types().items():
         name = kind.title().replace("_", "") + "ExplainResult"
-        explanations = ("explanations", GenericAlias(list, explanation), _about("One for each instance."))
+        explanations = ("explanations", GenericAlias(list, explanation), about("One for each instance."))
         variants[kind] = _of_kind(kind, name, ExplainResult, explanations)
     return _union("ExplainResult", "The reply of /explain.", variants)
 
 
 def _of_kind(kind: str, name: str, base: type, *fields: tuple[str, object, object]) -> type:
-    kind_field = ("kind", Literal[kind], _about("The family of the model."))
+    kind_field = ("kind", Literal[kind], about("The family of the model."))
     return make_dataclass(name, [kind_field, *fields], bases=(base,), namespace={"__doc__": base.__doc__}, kw_only=True)
 
 

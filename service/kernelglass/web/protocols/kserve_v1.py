@@ -10,7 +10,7 @@ from werkzeug.exceptions import MethodNotAllowed
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
 from kernelglass.results import Label, Notice
-from kernelglass.results.fields import _about, _optional
+from kernelglass.results.fields import about, optional
 from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.kinds import explain_result_schema
@@ -28,37 +28,37 @@ _EXAMPLE = {"instances": [[0.5, -0.25]]}
 class V1Request:
     """Rows for a model. The options of /predict or /explain may stand beside them."""
 
-    instances: list[Any] = _about("Arrays in the card's order, objects of values or of columns, or lists of objects.")
+    instances: list[Any] = about("Arrays in the card's order, objects of values or of columns, or lists of objects.")
 
 
 @dataclass(kw_only=True)
 class Predictions:
     """The answer in KServe V1 and MLflow. The headers Kernelglass-Model-Version and Kernelglass-Digest say whose."""
 
-    predictions: list[Label] = _about("A label or a number for each instance.")
-    warnings: list[Notice] | None = _optional("Only if there are any.")
-    exact: bool | None = _optional("Only with a hashed index, and then false.")
-    classes: list[Label] | None = _optional("With scores or probabilities: their order.")
-    scores: list[float] | list[list[float]] | None = _optional("If `include` asks for them.")
-    probabilities: list[list[float]] | None = _optional("If `include` asks for them.")
-    std: list[float] | None = _optional("A Gaussian process's standard deviations, if `include` asks for them.")
-    neighbors: list[list[Label]] | None = _optional("Search: k ids or training rows for each instance, nearest first.")
-    distances: list[list[float]] | None = _optional("Search: their distances.")
+    predictions: list[Label] = about("A label or a number for each instance.")
+    warnings: list[Notice] | None = optional("Only if there are any.")
+    exact: bool | None = optional("Only with a hashed index, and then false.")
+    classes: list[Label] | None = optional("With scores or probabilities: their order.")
+    scores: list[float] | list[list[float]] | None = optional("If `include` asks for them.")
+    probabilities: list[list[float]] | None = optional("If `include` asks for them.")
+    std: list[float] | None = optional("A Gaussian process's standard deviations, if `include` asks for them.")
+    neighbors: list[list[Label]] | None = optional("Search: k ids or training rows for each instance, nearest first.")
+    distances: list[list[float]] | None = optional("Search: their distances.")
 
 
 @dataclass(kw_only=True)
 class ModelNames:
     """The registry."""
 
-    models: list[str] = _about("Every model found, whether or not it serves.")
+    models: list[str] = about("Every model found, whether or not it serves.")
 
 
 @dataclass(kw_only=True)
 class ModelReady:
     """A model that can answer."""
 
-    name: str = _about("Its name.")
-    ready: bool = _about("Always true: a model that is not ready gets a 503.")
+    name: str = about("Its name.")
+    ready: bool = about("Always true: a model that is not ready gets a 503.")
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:

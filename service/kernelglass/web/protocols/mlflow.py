@@ -12,7 +12,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.results import Value
-from kernelglass.results.fields import _about, _optional
+from kernelglass.results.fields import about, optional
 from kernelglass.service.inference import Inference
 from kernelglass.web.bodies import read_json
 from kernelglass.web.health import require_ready
@@ -32,20 +32,20 @@ _MOST_PARAMS = 100  # looking for a misspelling is slow
 class SplitFrame:
     """A data frame in pandas' split orientation."""
 
-    data: list[list[Value]] = _about("The rows.")
-    columns: list[str | int] | None = _optional("The columns' names. Default: the card's order.")
-    index: list[Any] | None = _optional("Not used.")
+    data: list[list[Value]] = about("The rows.")
+    columns: list[str | int] | None = optional("The columns' names. Default: the card's order.")
+    index: list[Any] | None = optional("Not used.")
 
 
 @dataclass(kw_only=True)
 class Invocation:
     """Rows in exactly one of four layouts."""
 
-    dataframe_split: SplitFrame | None = _optional("Names and rows apart.")
-    dataframe_records: list[dict[str, Value]] | None = _optional("Objects by feature name.")
-    instances: list[Any] | dict[str, Any] | None = _optional("Rows, or an object of columns.")
-    inputs: list[Any] | dict[str, Any] | None = _optional("The same as instances.")
-    params: dict[str, Any] | None = _optional("Any of model, version, digest, include and k; or use the query string.")
+    dataframe_split: SplitFrame | None = optional("Names and rows apart.")
+    dataframe_records: list[dict[str, Value]] | None = optional("Objects by feature name.")
+    instances: list[Any] | dict[str, Any] | None = optional("Rows, or an object of columns.")
+    inputs: list[Any] | dict[str, Any] | None = optional("The same as instances.")
+    params: dict[str, Any] | None = optional("Any of model, version, digest, include and k; or use the query string.")
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
