@@ -48,9 +48,8 @@ def expected(folder):
 
 @contextmanager
 def unharmed(folder, *flags, **options):
-    cache = folder.with_name(folder.name + "-cache")
     limits = ["--max-predict-rows", "100000", "--max-work", str(10**13)]
-    with serving(folder, "--cache-dir", str(cache), *limits, *flags, **options) as server:
+    with serving(folder, *limits, *flags, **options) as server:
         processes = children(server.process.pid)
         yield server
         assert children(server.process.pid) == processes

@@ -61,10 +61,7 @@ class Worker(GeventWorker):
 
         self.alive = False
         accepting.kill()
-        while self._accept(listener):  # Closing would reset those that are queued already.
-            pass
-        gevent.sleep(0)  # so that their handlers start, which ask the listener for its address
-        listener.close()
+        self._close_listener(listener)
         give_up_at = time.monotonic() + self.cfg.graceful_timeout
         while self._clients and time.monotonic() < give_up_at:
             self.notify()
@@ -115,6 +112,15 @@ class Worker(GeventWorker):
         self._clients.add(client)
         gevent.spawn(self.handle, listener, client, address).rawlink(lambda _: self._clients.remove(client))
         return True
+
+    def _close_listener(self, listener: Any) -> None:
+        """Closing resets the connections that are queued, so it comes straight after the queue is found empty."""
+        give_up_at = time.monotonic() + _IDLE_SECONDS
+        while time.monotonic() < give_up_at and self._accept(listener):
+            while self._accept(listener):
+                pass
+            gevent.sleep(0)  # Their handlers start, and ask the listener for its address.
+        listener.close()
 
     def _drop_idle(self, most: int) -> None:
         """The longest idle go first."""
