@@ -12,6 +12,8 @@ import joblib
 import pytest
 from sklearn.svm import SVC
 
+from tests.faults import needs_proc
+from tests.registry.workers import connection_to, worker_ids
 from tests.scraping import total
 from tests.servers import PATIENCE_SECONDS, clean_environment, serving
 
@@ -25,25 +27,19 @@ def models(tmp_path):
     return tmp_path
 
 
+@needs_proc
 def test_sums_cover_all_workers_and_outlive_them(models):
-    def workers():
-        return set(re.findall(r'\[(\d+)\] \w+ Version 1 of model "tiny" is ready', server.log))
-
     with serving(models, "--request-log", "off", workers=2) as server:
-        server.wait_for(lambda: len(workers()) == 2)
+        workers = worker_ids(server, 2)
+        for worker in workers:
+            with connection_to(server, worker, workers) as pinned:
+                assert all(pinned.post("/predict", BODY).ok for _ in range(10))
         server.session.close()
         server.session.headers["Connection"] = "close"
-        for resting in map(int, workers()):  # so that the other one answers
-            os.kill(resting, signal.SIGSTOP)
-            try:
-                assert all(server.post("/predict", BODY).ok for _ in range(10))
-            finally:
-                os.kill(resting, signal.SIGCONT)
-            server.wait_for(lambda: total(server.get("/metrics").text, "rows_total") in (10, 20))
         server.wait_for(lambda: total(server.get("/metrics").text, "rows_total") == 20)
-        for worker in workers():
-            os.kill(int(worker), signal.SIGTERM)
-        server.wait_for(lambda: len(workers()) == 4)
+        for worker in workers:
+            os.kill(worker, signal.SIGTERM)
+        server.wait_for(lambda: set(worker_ids(server, 2)).isdisjoint(workers))
         text = server.get("/metrics").text
         assert (total(text, "rows_total"), total(text, "load_failures_total")) == (20, 1)
         assert "request_id" not in server.log
