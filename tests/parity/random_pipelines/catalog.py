@@ -15,6 +15,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 
 from tests.parity.random_pipelines.tables import pick
@@ -127,6 +128,8 @@ ESTIMATORS = [
     ("classification", row(RidgeClassifier, alpha=[0.1, 10])),
     ("regression", row(Ridge, alpha=[0.1, 10], fit_intercept=BOTH)),
     ("classification", row(DecisionTreeClassifier, max_depth=[3, None], random_state=[0])),
+    ("classification", row(GaussianNB, var_smoothing=[1e-9, 0.01])),
+    ("classification", row(BernoulliNB, alpha=[0.1, 1], binarize=[0.0, 0.37])),
     ("regression", row(ExtraTreeRegressor, max_depth=[3, None], random_state=[0])),
     ("novelty", row(svm.OneClassSVM, nu=[0.3, 0.5], **KERNELS)),
 ]
