@@ -78,10 +78,11 @@ def test_every_family_has_a_case(case_named):
 
 
 @pytest.mark.parametrize("kind", kinds())
-def test_a_family_has_all_its_modules(kind, service):
+def test_a_family_has_all_its_modules(kind, case_named):
+    http = case_named("svc").http
     assert (FAMILIES_FOLDER / kind / "__init__.py").read_text() == ""
-    assert service.http.get(f"/ui/families/{kind}/view.js").mimetype == "text/javascript"
-    assert service.http.get(f"/ui/families/{kind}/schema.py").status_code == 404
+    assert http.get(f"/ui/families/{kind}/view.js").mimetype == "text/javascript"
+    assert http.get(f"/ui/families/{kind}/schema.py").status_code == 404
     assert [name for name in ("read", "explain", "schema", "verify") if not family_module(kind, name)] == []
     assert bool(family_module(kind, "flags")) == bool(family_module(kind, "train"))
 
