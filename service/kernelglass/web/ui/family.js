@@ -4,7 +4,7 @@
 //   gist(card, explanation)      the reason in everyday words
 //   decisions(explanation, card) those to choose from, each with `negative`, `positive` and `attributions`
 //   working(view, decision)      the panel of how the answer came about
-//   examples(view, decision)     for the table and the map: see knn.js
+//   examples(view, decision)     for the table and the map: see families/knn/view.js
 //   mapOptions(card), legend(card), lead(explanation)   for the map; with `lead` it has margins
 //   findsRows                    its answers are stored rows, so it has no map and no attributions
 import * as search from "./workings/search.js";
