@@ -7,10 +7,11 @@ from hashlib import sha256
 from hmac import compare_digest
 from pathlib import Path
 
-from flask import request
+from flask import Request
 
 from kernelglass.core.settings import Settings, variable_of
 from kernelglass.errors import SettingsError, UnauthorizedError
+from kernelglass.web.bodies import current_request
 from kernelglass.web.context import http_context
 from kernelglass.web.cors import origins_in
 from kernelglass.web.hosts import host_check
@@ -32,7 +33,8 @@ def access_check(settings: Settings) -> Callable[[], None]:
     check_host = host_check(settings.allowed_hosts)
 
     def check_access() -> None:
-        if _is_open_route():
+        request = current_request()
+        if _is_open_route(request):
             return
         if digests:
             http_context().caller = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
@@ -42,7 +44,7 @@ def access_check(settings: Settings) -> Callable[[], None]:
     return check_access
 
 
-def _is_open_route() -> bool:
+def _is_open_route(request: Request) -> bool:
     # A mounted app's prefix without its closing slash matches no rule, and is redirected to the index.
     return request.path == "/" or (request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES)
 
@@ -54,7 +56,8 @@ def is_meant_for_others(settings: Settings) -> bool:
 
 def refuse_other_machines() -> None:
     """For an app without keys that cannot know where its server listens, in place of `check_exposure`."""
-    if not (_is_open_route() or _is_this_machine(request.remote_addr)):
+    request = current_request()
+    if not (_is_open_route(request) or _is_this_machine(request.remote_addr)):
         raise UnauthorizedError(
             "This server has no API keys, so it answers only its own machine. Give create_app api_keys or "
             f"api_keys_file. If anyone may see training rows, give it open=True or set {variable_of('open')}=true."

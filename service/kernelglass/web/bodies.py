@@ -13,6 +13,7 @@ import numpy as np
 import orjson
 from flask import Request, Response, current_app, request
 from werkzeug.exceptions import UnsupportedMediaType
+from werkzeug.local import LocalProxy
 from werkzeug.utils import cached_property
 from werkzeug.wsgi import get_content_length
 
@@ -28,6 +29,9 @@ _ESCAPES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))", re.IGNORECASE
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{'))
 
 
+_behind_proxy = cast(LocalProxy[Any], request)._get_current_object  # public, as Flask's notes on proxies say
+
+
 class LimitedRequest(Request):
     """Reads its body once, within the limits, so that a hook may look at it and leave it for the view."""
 
@@ -40,27 +44,29 @@ class LimitedRequest(Request):
         return io.BytesIO(self.body)
 
 
+def current_request() -> LimitedRequest:
+    """The object behind Flask's `request`. Every look through that proxy costs several calls."""
+    return _behind_proxy()
+
+
 def _limit() -> int:
     return current_app.config["MAX_CONTENT_LENGTH"]
 
 
-def _body() -> bytes:
-    return cast(LimitedRequest, request).body
-
-
 def read_json(*, takes_csv: bool = False) -> Any:
     """The parsed body. One sent with no Content-Type is taken for JSON."""
-    if request.environ.get("CONTENT_TYPE") != "application/json":
+    if current_request().environ.get("CONTENT_TYPE") != "application/json":
         _check_media_type(request.mimetype, takes_csv)
     return parse_json(read_bytes())
 
 
 def read_bytes() -> bytes:
     """The whole body. No more of it than the limit is held, whether or not its length was announced."""
-    encoding = request.environ.get("HTTP_CONTENT_ENCODING")
+    sent = current_request()
+    encoding = sent.environ.get("HTTP_CONTENT_ENCODING")
     if encoding and encoding.lower() != "identity":
         raise UnsupportedMediaType(f'Content-Encoding "{encoding}" is not supported. Send the body uncompressed.')
-    return _body()
+    return sent.body
 
 
 def read_inflated() -> bytes:
@@ -69,7 +75,7 @@ def read_inflated() -> bytes:
     if encoding not in ("gzip", "deflate"):
         return read_bytes()
     inflater = zlib.decompressobj(zlib.MAX_WBITS + 32)  # takes a gzip or a zlib header
-    packed = io.BytesIO(_body())
+    packed = io.BytesIO(current_request().body)
 
     def inflate(size: int) -> bytes:
         while not inflater.eof:
@@ -126,8 +132,10 @@ def _too_large(limit: int) -> TooLargeError:
 
 def parse_json(body: bytes) -> Any:
     check_json_size(body)
-    with suppress(orjson.JSONDecodeError):  # Its copy of the body must be gone before the next try.
+    try:
         return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        pass  # Its copy of the body must be gone before the next try.
     return _parse_leniently(body)
 
 

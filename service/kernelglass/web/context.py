@@ -6,13 +6,14 @@ from random import getrandbits
 from time import perf_counter
 from typing import Any
 
-from flask import Flask, request
+from flask import Flask
 
 from kernelglass.core.checkpoints import Watch
 from kernelglass.core.context import CONNECTION_KEY, CONTEXT, NO_REQUEST, Connection, RequestContext
 from kernelglass.core.settings import Settings
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
+from kernelglass.web.bodies import current_request
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,127}")
 
@@ -49,7 +50,7 @@ def install_context(app: Flask, settings: Settings) -> None:
 
 
 def _open() -> HttpContext:
-    environ = request.environ
+    environ = current_request().environ
     request_id = environ.get("HTTP_X_REQUEST_ID", "")
     if not _PLAIN_ID.fullmatch(request_id):
         request_id = f"{getrandbits(128):032x}"  # reseeded in each forked worker

@@ -9,12 +9,11 @@ The docstring of a view is its summary in the OpenAPI document. Every route need
 """
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import flask_smorest
-from flask import Request
 from marshmallow import Schema
-from webargs.flaskparser import FlaskParser
 
 from kernelglass.web.access import OPEN_ROUTES
 from kernelglass.web.bodies import read_json
@@ -22,9 +21,10 @@ from kernelglass.web.docs.schemas import schema_of
 from kernelglass.web.docs.shapes import Problem
 from kernelglass.web.problems import MEDIA_TYPE
 from kernelglass.web.protocols.csv_bodies import is_csv, read_csv
-from kernelglass.web.protocols.envelopes import with_query
+from kernelglass.web.protocols.envelopes import load_envelope
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+View = Callable[..., Any]
+Decorator = Callable[[View], View]
 
 _JSON = "application/json"
 _REFUSALS = {
@@ -42,29 +42,31 @@ _REFUSALS = {
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 
 
-class _Parser(FlaskParser):
-    def load_json(self, req: Request, schema: Schema) -> dict[str, Any]:
-        """A CSV body stays bytes until its model is known."""
-        takes_csv = "instances" in schema.fields
-        if takes_csv and is_csv():
-            return with_query(schema, {"instances": read_csv()})
-        return with_query(schema, read_json(takes_csv=takes_csv))
-
-    def load_querystring(self, req: Request, schema: Schema) -> Any:
-        return with_query(schema, {})
-
-
 class Blueprint(flask_smorest.Blueprint):
-    ARGUMENTS_PARSER = _Parser()
-
     def __init__(self, name: str, description: str, error: type = Problem) -> None:
         """`error` is the dataclass of its refusals."""
         super().__init__(name, __name__, description=description)
         self._error = error
 
-    def arguments(self, schema: type[Schema], **options: Any) -> Decorator:
-        """Given a class, webargs would build its schema anew for each request, which takes as long as a prediction."""
-        return super().arguments(schema(), **options)
+    def arguments(self, schema: type[Schema], *, location: str = "json") -> Decorator:
+        """Gives the view what `schema` loads from the body and the query string, or from the "querystring" alone."""
+        loader = schema()
+        describe = super().arguments(loader, location=location)
+
+        def decorate(view: View) -> View:
+            @wraps(describe(view))
+            def load_and_call(**path: Any) -> Any:
+                body = _body_for(loader) if location == "json" else {}
+                return view(load_envelope(loader, body), **path)
+
+            return load_and_call
+
+        return decorate
+
+    def doc(self, **description: Any) -> Decorator:
+        """Keeps flask-smorest's description but not its wrapper, which asks in each request if the view is async."""
+        describe = super().doc(**description)
+        return lambda view: wraps(describe(view))(lambda *args, **path: view(*args, **path))
 
     def add_url_rule(self, rule: str, endpoint: Any = None, view_func: Any = None, *args: Any, **options: Any) -> None:
         """Adds what the document says of every route: its name for generated clients, and whether it needs a key."""
@@ -108,6 +110,14 @@ class Blueprint(flask_smorest.Blueprint):
             }
             for status in statuses
         }
+
+
+def _body_for(schema: Schema) -> Any:
+    """A CSV body stays bytes until its model is known."""
+    takes_csv = "instances" in schema.fields
+    if takes_csv and is_csv():
+        return {"instances": read_csv()}
+    return read_json(takes_csv=takes_csv)
 
 
 def _unparsed(media_type: str | None) -> dict[str, Any]:

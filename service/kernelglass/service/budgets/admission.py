@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
-from contextlib import ExitStack
 from functools import partial
 from typing import TypeVar
 
@@ -31,7 +30,7 @@ class Lane:
         self._most_waiting, self._seconds = most_waiting, seconds
         self._waiting: list[threading.Event] = []  # in order of arrival; append, remove and slices are atomic
 
-    def __enter__(self) -> None:
+    def enter(self) -> None:
         if not self._waiting and self._slots.acquire(blocking=False):
             return
         place = threading.Event()
@@ -55,7 +54,7 @@ class Lane:
                 return True
         return False
 
-    def __exit__(self, *exception: object) -> None:
+    def leave(self) -> None:
         self._slots.release()
 
 
@@ -79,18 +78,28 @@ class Admission:
         return result
 
     def _run_heavy(self, compute: Callable[[], Result]) -> Result:
-        with self._heavy:
+        self._heavy.enter()
+        try:
             return compute()
+        finally:
+            self._heavy.leave()
 
     def _run_light(self, compute: Callable[[], Result]) -> Result:
         """One that turns out slow must take a slot among the heavy ones before it goes on."""
         context = CONTEXT.get()
         if context.watch is None:
             return compute()
-        with ExitStack() as slot:
-            take_slot = partial(slot.enter_context, self._heavy)
-            context.watch.when_slow = partial(context.connection.run_in_thread, take_slot)
-            try:
-                return compute()
-            finally:
-                context.watch.when_slow = None
+        has_slot = False
+
+        def take_slot() -> None:
+            nonlocal has_slot
+            self._heavy.enter()
+            has_slot = True
+
+        context.watch.when_slow = partial(context.connection.run_in_thread, take_slot)
+        try:
+            return compute()
+        finally:
+            context.watch.when_slow = None
+            if has_slot:
+                self._heavy.leave()

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 from time import perf_counter, time
 
-from flask import Flask, Response, request
+from flask import Flask, Response
 
 from kernelglass.service.inference import Reply
+from kernelglass.web.bodies import current_request
 from kernelglass.web.context import HttpContext, http_context
 from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
@@ -34,6 +35,7 @@ def _log_once_sent(log: RequestLog, record: Record, whole: bool) -> None:
 
 
 def _record_of(context: HttpContext, status: int) -> Record:
+    request = current_request()
     method, rule = request.method, request.url_rule
     record = Record(
         time=time(),

@@ -20,7 +20,7 @@ from kernelglass.tables.instances import InstanceReader, Remark
 from kernelglass.tables.json_lines import PIECE_CHARACTERS
 from kernelglass.tables.stream import GZIP_SIGNATURE, PeekedStream
 from kernelglass.tables.text import read_lines
-from kernelglass.web.bodies import check_json_size, read_bytes
+from kernelglass.web.bodies import check_json_size, current_request, read_bytes
 
 _MEDIA_TYPES = ("text/csv", "text/tab-separated-values")
 # Unpacked, these could be far past the limit on a body.
@@ -32,7 +32,7 @@ _MOST_REMARKS = 100  # each becomes a warning that lists every row
 
 
 def is_csv() -> bool:
-    return request.environ.get("CONTENT_TYPE") != "application/json" and request.mimetype in _MEDIA_TYPES
+    return current_request().environ.get("CONTENT_TYPE") != "application/json" and request.mimetype in _MEDIA_TYPES
 
 
 def read_csv() -> bytes:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from flask import request
 from marshmallow import Schema, ValidationError, fields, post_load
 
 from kernelglass.errors import Fault, InvalidInputError
@@ -18,6 +17,7 @@ from kernelglass.explain.schemas import (
     without_nulls,
 )
 from kernelglass.inputs.notes import clipped
+from kernelglass.web.bodies import current_request
 
 # Other servers' names for the same thing.
 _SYNONYMS = {"inputs": "instances", "data": "instances", "rows": "instances", "features": "instances", "name": "model"}
@@ -85,25 +85,20 @@ def refusal(name: str, message: str) -> InvalidInputError:
     return InvalidInputError([Fault(None, clipped(name), message)])
 
 
-def load_envelope(schema: Schema, translated: dict[str, Any]) -> Envelope:
-    """For another server's protocol, whose body has been translated into our fields."""
-    return schema.load(with_query(schema, translated))
-
-
-def with_query(schema: Schema, body: Any) -> dict[str, Any]:
-    """What `schema` is to load: the fields of the body and of the request's query string together."""
+def load_envelope(schema: Schema, body: Any) -> Envelope:
+    """Loads the body and the query string together. Another server's body is translated into our fields first."""
     if not isinstance(body, dict):
         raise InvalidInputError('The body must be a JSON object. Send your rows as {"instances": [...]}.')
     if not body.keys() <= schema.fields.keys():
         raise InvalidInputError(list(_unknown_keys(body, schema.fields)))
     sent = without_nulls(body)
-    if request.query_string:
+    if current_request().query_string:
         _add_query(schema, sent)
-    return sent
+    return schema.load(sent)
 
 
 def _add_query(schema: Schema, sent: dict[str, Any]) -> None:
-    query, options = request.args, schema.fields.keys() - {"instances"}
+    query, options = current_request().args, schema.fields.keys() - {"instances"}
     if not query.keys() <= options:
         raise InvalidInputError(list(_unknown_keys(query, options)))
     for key, texts in query.lists():

@@ -46,11 +46,11 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return json_reply(inference.listing())
 
     @blueprint.get("/models/<name>")
-    @blueprint.arguments(CardQuery, location="querystring", as_kwargs=True)
+    @blueprint.arguments(CardQuery, location="querystring")
     @blueprint.replies(card_schema(), refusals=(404, 422, 503))
-    def get_card(name: str, version: int | None = None) -> Response:
+    def get_card(query: dict[str, int], name: str) -> Response:
         """Describe a model and its features"""
-        return json_reply(inference.card(inference.resolve(name, version)))
+        return json_reply(inference.card(inference.resolve(name, query.get("version"))))
 
     return blueprint
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 import gevent
-from gevent.event import Event
+from gevent.socket import wait
 from werkzeug.exceptions import RequestHeaderFieldsTooLarge, RequestURITooLarge
 
 from kernelglass.errors import OverloadedError
@@ -38,7 +38,6 @@ class ClientSocket(socket.socket):
             select.POLLIN: loop.io(descriptor, _LOOP_READ),
             select.POLLOUT: loop.io(descriptor, _LOOP_WRITE),
         }
-        self._ready = Event()
         self._held_bytes = 0
         self._is_cut_off = False
         self.in_thread = False  # whether its request is being handled outside the event loop
@@ -96,7 +95,8 @@ class ClientSocket(socket.socket):
     def drop_if_silent(self) -> None:
         if not self._poll(select.POLLIN, 0):
             self._is_cut_off = True
-            self._ready.set()
+            with suppress(OSError):
+                self.shutdown(socket.SHUT_RD)  # which ends the wait for its next request
 
     def setblocking(self, flag: bool) -> None:
         """Ignored: the socket must stay non-blocking, so that all waiting goes through `_wait`."""
@@ -149,10 +149,12 @@ class ClientSocket(socket.socket):
         # Waiting first gives the other connections their turn, however fast this client sends.
         while True:
             self._wait(select.POLLIN)
-            with suppress(BlockingIOError):
+            try:
                 data = super().recv(size, flags)
-                self._bytes_moved += len(data)
-                return data
+            except BlockingIOError:
+                continue
+            self._bytes_moved += len(data)
+            return data
 
     def _send(self, data: Any, flags: int) -> None:
         sent = self._send_some(data, flags)
@@ -212,13 +214,10 @@ class ClientSocket(socket.socket):
         return time.monotonic() - lacked_at < _SHORTAGE_SECONDS
 
     def _wait_in_loop(self, event: int, seconds: float | None) -> None:
-        watcher = self._watchers[event]
-        self._ready.clear()
-        watcher.start(self._ready.set)
         try:
-            self._ready.wait(seconds)
-        finally:
-            watcher.stop()
+            wait(self._watchers[event], seconds)
+        except TimeoutError:
+            return
 
     def _poll(self, event: int, seconds: float) -> bool:
         waiting = select.poll()

@@ -22,8 +22,9 @@ def refusal_of_head(environ: WSGIEnvironment) -> HTTPException | None:
     """gunicorn could enforce these limits, but its refusal would know neither the request's id nor its protocol."""
     if len(environ["RAW_URI"]) > _LONGEST_ADDRESS:
         return RequestURITooLarge(_ADDRESS_TOO_LONG)
-    if any(len(value) > _LONGEST_HEADER for name, value in environ.items() if name[:5] == "HTTP_"):
-        return RequestHeaderFieldsTooLarge(_HEADERS_TOO_LARGE)
+    for name, value in environ.items():
+        if type(value) is str and len(value) > _LONGEST_HEADER and name.startswith("HTTP_"):
+            return RequestHeaderFieldsTooLarge(_HEADERS_TOO_LARGE)
     return None
 
 
