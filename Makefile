@@ -34,7 +34,7 @@ lint: .venv/.has-dev ## Check style, formatting, types and the direction of impo
 demos: .venv/.has-dev ## Rebuild the demo models
 	$(BIN)/python -m scripts.build_demos models
 
-bench: .venv-peers/.installed .venv-mlserver/.installed ## Measure, and write docs/performance.md; choose parts as ARGS="svc knn"
+bench: .venv-peers/.installed .venv-mlserver/.installed ## Measure, and write benchmarks/README.md; choose parts as ARGS="svc knn"
 	.venv-peers/bin/python -m benchmarks $(ARGS)
 
 # Keyed on pip, which a half-made environment lacks.

@@ -90,6 +90,6 @@ def test_the_same_seed_gives_the_same_digest_in_another_process(tmp_path):
     first = train(tmp_path, table, *flags, "--jobs", "1").card["digest"]
     command = [sys.executable, "-m", "kernelglass", "train", "data.csv", "--target", "label", "--name", "m", *flags]
     done = subprocess.run([*command, "--jobs", "2"], cwd=tmp_path, env=clean_environment(), capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, done.stderr) == (0, b"It will serve as the default version.\n")
     assert kernelglass.load(tmp_path / "models/m/2").card["digest"] == first
     assert train(tmp_path, table, *flags, "--seed", "1").card["digest"] != first

@@ -19,6 +19,8 @@ DEMO_FOLDER = Path(__file__).parents[2] / "models"
 DEMOS = ("penguins-knn", "penguins-mass", "penguins-svm", "spirals")
 # Written for people, so a release may reword them.
 PROSE = {"summary", "message", "detail", "title", "error"}
+# Attributes of every explanation, though `asdict` lists them only for their own family.
+_OF_ONE_FAMILY = ("votes", "decisions", "neighbors", "ballots", "tie")
 _HEADERS = ("Content-Type", "Kernelglass-Model-Version", "Kernelglass-Digest")
 
 
@@ -45,7 +47,13 @@ class Replay:
 
     def _python(self, model, call, instances, options):
         (path,) = (path for path in self.models.glob(f"{model}*") if path.stem == model and path.suffix != ".toml")
-        return json.loads(json.dumps(asdict(getattr(kernelglass.load(path), call)(instances, **options))))
+        result = getattr(kernelglass.load(path), call)(instances, **options)
+        answer = asdict(result)
+        for explanation, fields in zip(
+            getattr(result, "explanations", ()), answer.get("explanations", ()), strict=True
+        ):
+            fields.update({name: getattr(explanation, name) for name in _OF_ONE_FAMILY if name not in fields})
+        return json.loads(json.dumps(answer))
 
     def _command(self, words, data):
         (file := self.folder / "data.csv").write_text(data)

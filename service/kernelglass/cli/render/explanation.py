@@ -89,6 +89,8 @@ def _by_class(record: Record, key: str, texts: Sequence[object]) -> str:
 def _working(record: Record, view: View) -> list[str]:
     own = family_module(record["kind"], "terminal")
     workings = [own.working] if own else [draw for key, draw in _SHARED_WORKINGS.items() if key in record]
+    if not workings:
+        return paragraph("The working of this kind of model is in the output of --json.", view.width)
     lines = [line for draw in workings for line in draw(record, view)]
     if any(_NUMBERED_ROW.match(line) for line in lines):
         lines += ["", *paragraph("Training rows count from 0.", view.width)]
