@@ -125,18 +125,12 @@ def _features(request: Request, member: Member, positions: Vector, rows: Vector)
     if request.hides_all:
         request.unavailable("features: they are redacted.")
         return [{"features": None} for _ in positions]
-    contents: list[Entry] = [{} for _ in positions]
-    attached = (rows >= 0) & (model.training is not None)
-    if model.training is not None:
-        known = model.training.values[rows[attached]]
-        for at, features in zip(np.flatnonzero(attached), _decoded(request, known), strict=True):
-            contents[at] = {"features": features}
-    if not attached.all():
-        for at, content in zip(
-            np.flatnonzero(~attached), _recovered(request, member, positions[~attached]), strict=True
-        ):
-            contents[at] = content
-    return contents
+    if model.training is None:
+        return _recovered(request, member, positions)
+    attached = rows >= 0
+    known = iter(_decoded(request, model.training.values[rows[attached]]))
+    recovered = iter(() if attached.all() else _recovered(request, member, positions[~attached]))
+    return [{"features": next(known)} if is_attached else next(recovered) for is_attached in attached.tolist()]
 
 
 def _decoded(request: Request, values: Dense) -> list[Entry]:
@@ -157,7 +151,7 @@ def _recovered(request: Request, member: Member, positions: Vector) -> list[Entr
     if _report_gaps(request):
         values, doubtful = model.recover(member, positions)
         contents = [{"features": features} for features in _decoded(request, values)]
-        for row, column in np.argwhere(doubtful).tolist():
+        for row, column in zip(*doubtful.nonzero(), strict=True):
             features, name = contents[row]["features"], model.feature_names[column]
             if features[name] is not None:
                 contents[row].setdefault("maybe_imputed", {})[name], features[name] = features[name], None
@@ -182,12 +176,12 @@ def _heaviest_terms(member: Member, positions: Vector, feature: int) -> list[lis
 def _report_gaps(request: Request) -> bool:
     """Warn of the features that undoing the steps cannot show. False if that is all of them."""
     model = request.model
-    lost = np.isnan(model.profile.low)
+    lost = np.isnan(model.profile.low).nonzero()[0].tolist()
     reason = "features: the preprocessing has no exact inverse. Attach the training data to see them."
-    if lost.all():
+    if len(lost) == len(model.profile.low):
         request.unavailable(reason)
         return False
-    for column in np.flatnonzero(lost).tolist():
+    for column in lost:
         if model.features[column].type != "unused":
             request.unavailable(reason, model.feature_names[column])
     return True

@@ -34,8 +34,11 @@ class ExplainOptions:
 
     def wants(self, name: str) -> bool:
         """Giving an addition's own option asks for it."""
-        option = {"attributions": self.baseline, "counterfactual": self.counterfactual}.get(name)
-        return name in self.include or option is not None
+        if name == "attributions" and self.baseline is not None:
+            return True
+        if name == "counterfactual" and self.counterfactual is not None:
+            return True
+        return name in self.include
 
 
 def at_most(option: int | str, available: int) -> int:

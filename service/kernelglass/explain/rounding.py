@@ -18,7 +18,8 @@ def sum_decimals(parts: Sequence[float], total: float, digits: int = 3) -> int:
     largest, second, *_ = sorted([*map(abs, parts), 0.0, 0.0], reverse=True)
     wanted = [decimals_for(largest, digits), decimals_for(total, digits)]
     wanted += [decimals_for(second, 2)] if second > 1e-6 * largest else []
-    return max(each for each in wanted if each <= decimals_for(largest, _TRUSTED_DIGITS))
+    most = decimals_for(largest, _TRUSTED_DIGITS)
+    return max(each for each in wanted if each <= most)
 
 
 def adding_up(parts: Sequence[float], total: float, decimals: int, sign: str = "+") -> list[str]:

@@ -66,6 +66,8 @@ class ScalingCheck:
             return
         # One wild value is an outlier. A missing scaler shows in several.
         raw = beyond.sum(axis=1) >= max(2, len(self.columns) / 5)
+        if not raw.any():
+            return
         raw[raw] = self._are_raw(values[raw], beyond[raw])
         if raw.any():
             batch.refuse(None, raw, _MESSAGE)
@@ -73,14 +75,14 @@ class ScalingCheck:
     def _are_raw(self, values: Dense, beyond: Dense) -> Vector:
         """Tells raw rows from outliers, among rows with several values beyond the bounds."""
         far = np.where(beyond, np.abs(values), np.nan)
-        count, largest, smallest = beyond.sum(axis=1), np.nanmax(far, axis=1), np.nanmin(far, axis=1)
+        count, largest, smallest = beyond.sum(axis=1), np.fmax.reduce(far, axis=1), np.fmin.reduce(far, axis=1)
         huge = np.where(far > _HUGE, far, np.nan)
         # Outliers lie on either side of the centre, while few things that people measure are negative.
         negative = values < 0
         mostly_far = (count > len(self.columns) / 2) & (largest > _HUGE) & ~negative.any(axis=1)
         several_huge = ((far > _HUGE).sum(axis=1) >= 3) & ~(negative & beyond).any(axis=1)
         # Someone who tries out an extreme row types 50, 100 or 999 throughout.
-        made_up = (largest == smallest) | (np.nansum(far % 5, axis=1) == 0)
+        made_up = (largest == smallest) | ~(far % 5 > 0).any(axis=1)
         # What comes out of a scaler has many digits, and what was written down has few.
         written = (_is_short(far).sum(axis=1) > count / 2) & (negative.mean(axis=1) < 0.15) & ~made_up
         mixed_units = (mostly_far | several_huge) & (largest > 30 * smallest)

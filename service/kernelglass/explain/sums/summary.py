@@ -1,7 +1,7 @@
 """A sum in a sentence or two."""
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import counted, number, printed_sum
+from kernelglass.explain.summary import PrintedSum, counted, number, printed_sum
 from kernelglass.inputs.notes import quoted
 
 _NAMED = 3
@@ -13,11 +13,10 @@ def _name(contribution: Entry) -> str:
     return " with ".join(map(quoted, contribution["features"] or [contribution.get("column", "")]))
 
 
-def _sum_in_words(own: Entry, intercept_name: str) -> str:
+def _sum_in_words(own: Entry, printed: PrintedSum, intercept_name: str) -> str:
     listed, rest = own["contributions"], own["rest"].values()
     values = [each["value"] for each in listed]
     count = len(listed) + sum(side["count"] for side in rest)
-    printed = printed_sum(own)
     words = f"{printed.intercept} from the {intercept_name} and {printed.pull} from {counted(count, 'contribution')}."
     # With a smaller `top`, the largest of all may be unlisted from the second place on.
     sides = [name == "positive" for name, side in own["rest"].items() if side["count"]]
@@ -29,7 +28,8 @@ def _sum_in_words(own: Entry, intercept_name: str) -> str:
 def summarize(task: str, explanation: Entry, intercept_name: str) -> str:
     prediction, own = explanation["prediction"], explanation["sums"][0]
     if task == "regression":
-        value, words = printed_sum(own).value, _sum_in_words(own, intercept_name)
+        printed = printed_sum(own)
+        value, words = printed.value, _sum_in_words(own, printed, intercept_name)
         if own["link"] == "identity":
             return f"Predicted {value.removeprefix('+')}: {words}"
         return f"Predicted {number(prediction)}, by the {own['link']} link from {value}: {words}"
@@ -39,4 +39,5 @@ def summarize(task: str, explanation: Entry, intercept_name: str) -> str:
 def summarize_working(explanation: Entry, intercept_name: str) -> str:
     own = explanation["sums"][0]
     which = "The first sum" if "member" in own and explanation["decided_by"] != "score" else "The sum"
-    return f"{which} for {quoted(own['label'])} is {printed_sum(own).value}: {_sum_in_words(own, intercept_name)}"
+    printed = printed_sum(own)
+    return f"{which} for {quoted(own['label'])} is {printed.value}: {_sum_in_words(own, printed, intercept_name)}"

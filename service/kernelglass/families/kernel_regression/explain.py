@@ -44,8 +44,10 @@ class KernelRegressionFamily(Family):
     def summarize(self, task: str, explanation: Entry) -> str:
         std = explanation.get("std")
         spread = "" if std is None else f", with a standard deviation of {number(std)}"
-        total = sum_in_words(explanation["decisions"][0], "training row")
-        return f"Predicted {printed_sum(explanation['decisions'][0]).value.removeprefix('+')}{spread}: {total}"
+        decision = explanation["decisions"][0]
+        printed = printed_sum(decision)
+        total = sum_in_words(decision, printed, "training row")
+        return f"Predicted {printed.value.removeprefix('+')}{spread}: {total}"
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members

@@ -246,7 +246,7 @@ class Svm(Estimator[Dense]):
     def terms_of(self, decision: int) -> tuple[Vector, Vector]:
         """Where this decision's non-zero coefficients stand: their rows, and their vectors."""
         if len(self.intercepts) == 1:
-            vectors = np.flatnonzero(self.coefficients[0])
+            vectors = np.flatnonzero(self.coefficients[0] != 0)  # several times as quick on booleans
             return np.zeros_like(vectors), vectors
         earlier, later = self.pairs.earlier[decision], self.pairs.later[decision]
         sides = [

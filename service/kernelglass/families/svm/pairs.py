@@ -54,4 +54,4 @@ class ClassPairs:
         return self._tally(values > 0) + confidence / (3 * (np.abs(confidence) + 1))
 
     def _tally(self, later_wins: Dense) -> Dense:
-        return np.count_nonzero(later_wins.take(self.of_class, axis=1) == self.is_later, axis=2)
+        return (later_wins.take(self.of_class, axis=1) == self.is_later).sum(axis=2)

@@ -13,7 +13,8 @@ def _sides(decision: Entry) -> list[str]:
 def _contest(decision: Entry) -> str:
     sides = _sides(decision)
     winner, loser = sides if decision["winner"] == decision["positive"] else sides[::-1]
-    return f"{winner} beat {loser} with a value of {printed_sum(decision).value}: {sum_in_words(decision)}"
+    printed = printed_sum(decision)
+    return f"{winner} beat {loser} with a value of {printed.value}: {sum_in_words(decision, printed)}"
 
 
 def summarize(task: str, explanation: Entry) -> str:
@@ -23,8 +24,9 @@ def summarize(task: str, explanation: Entry) -> str:
 def summarize_working(explanation: Entry) -> str:
     decision = explanation["decisions"][0]
     opening = "In the first of its SVMs, the" if "member" in decision else "The"
-    value = f"value for {' against '.join(_sides(decision))} is {printed_sum(decision).value}"
-    return f"{opening} {value}: {sum_in_words(decision)}{_of_patterns(decision)}"
+    printed = printed_sum(decision)
+    value = f"value for {' against '.join(_sides(decision))} is {printed.value}"
+    return f"{opening} {value}: {sum_in_words(decision, printed)}{_of_patterns(decision)}"
 
 
 def _of_patterns(decision: Entry) -> str:
@@ -36,10 +38,12 @@ def _of_patterns(decision: Entry) -> str:
 def _of_ledger(task: str, explanation: Entry) -> str:
     prediction, decision, votes = explanation["prediction"], explanation["decisions"][0], explanation["votes"]
     if task == "regression":
-        return f"Predicted {printed_sum(decision).value.removeprefix('+')}: {sum_in_words(decision)}"
+        printed = printed_sum(decision)
+        return f"Predicted {printed.value.removeprefix('+')}: {sum_in_words(decision, printed)}"
     if task == "novelty":
         verdict = "An inlier" if prediction == 1 else "An outlier"
-        return f"{verdict}, with a score of {printed_sum(decision).value}: {sum_in_words(decision)}"
+        printed = printed_sum(decision)
+        return f"{verdict}, with a score of {printed.value}: {sum_in_words(decision, printed)}"
     opening = f"Predicted {quoted(prediction)}"
     if votes is None or len(votes) == 2:
         opening += "."
