@@ -30,7 +30,7 @@ from tests.faults import (
 )
 from tests.servers import PATIENCE_SECONDS, serving
 
-pytestmark = needs_proc
+pytestmark = [pytest.mark.full, needs_proc]
 MIB = 2**20
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n"
 

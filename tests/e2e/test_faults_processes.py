@@ -15,7 +15,7 @@ from tests.faults import ask, children, connect, head, needs_proc, publish, ques
 from tests.registry.workers import paused, watcher_id, worker_ids
 from tests.servers import PATIENCE_SECONDS, serving
 
-pytestmark = needs_proc
+pytestmark = [pytest.mark.full, needs_proc]
 
 
 def in_flight(server, model):

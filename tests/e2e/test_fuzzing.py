@@ -12,6 +12,8 @@ from sklearn.svm import SVC
 from tests.oracles import blobs
 from tests.servers import serving
 
+pytestmark = pytest.mark.full
+
 # Left out are the checks that a valid body is taken and an invalid one refused: which instances are valid depends on
 # the model, and the server forgives "5" for 5.
 CHECKS = [

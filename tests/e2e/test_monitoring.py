@@ -17,6 +17,8 @@ from tests.registry.workers import connection_to, worker_ids
 from tests.scraping import total
 from tests.servers import PATIENCE_SECONDS, clean_environment, serving
 
+pytestmark = pytest.mark.full
+
 BODY = {"model": "tiny", "instances": [{"x0": 1.2345678, "x1": 0, "private": "text"}]}
 
 

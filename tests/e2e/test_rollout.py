@@ -10,12 +10,15 @@ from contextlib import ExitStack, contextmanager
 
 import joblib
 import numpy as np
+import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from tests.registry.folders import eventually, put
 from tests.registry.workers import connection_to, watcher_ids, worker_ids
 from tests.servers import serving
+
+pytestmark = pytest.mark.full
 
 ROWS = np.random.default_rng(0).normal(size=(60, 3))
 QUERIES = np.random.default_rng(1).normal(size=(4, 3))

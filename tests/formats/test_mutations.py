@@ -18,6 +18,8 @@ import kernelglass
 from kernelglass.errors import KernelglassError
 from tests.oracles import blobs, libsvm
 
+pytestmark = pytest.mark.full
+
 COUNT = int(os.environ.get("MUTATIONS", "40"))
 RECORDED = Path(__file__).parents[1] / "data" / "sklearn" / "1.9.1"
 NUMBERS = b"0 -1 1 2 3 0.5 -0.0 1e308 -1e308 1e-320 1e149 nan inf 2147483648 99999999999999999999".split()
@@ -110,7 +112,6 @@ def test_scikit_learn_files(tmp_path, name):
     fuzz(path, path, mutate_archive if name.endswith(".skops") else mutate_bytes)
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("options", ["-s 0 -b 1", "-s 1 -t 0", "-s 2 -b 1", "-s 3 -t 1 -b 1", "-s 4 -t 3", "range"])
 def test_libsvm_files(tmp_path, options):
     rows, labels, _ = blobs(rows=30, width=3)

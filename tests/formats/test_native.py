@@ -138,6 +138,7 @@ def mutate(folder, manifest, chance):
 
 
 @pytest.mark.parametrize("kind", ["svm", "knn"])
+@pytest.mark.full
 def test_a_mutated_artifact_is_refused_or_answers(kind, tmp_path):
     chance, instances, loaded = random.Random(0), recorded(kind)["instances"], 0
     for _ in range(rounds := int(os.environ.get("FUZZ_ROUNDS", "150"))):
