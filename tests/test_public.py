@@ -19,7 +19,7 @@ NAMES = {
         DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
         ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
         UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
-        VersionNotFoundError""",
+        ForbiddenError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
         ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
         Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value Word""",

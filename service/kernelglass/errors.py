@@ -8,6 +8,7 @@ __all__ = [
     "DigestMismatchError",
     "ExplanationsOffError",
     "Fault",
+    "ForbiddenError",
     "InvalidInputError",
     "KernelglassError",
     "ModelFailedError",
@@ -120,6 +121,12 @@ class UnauthorizedError(KernelglassError):
     """The server asks for an API key, and none of its keys was sent."""
 
     code = "unauthorized"
+
+
+class ForbiddenError(KernelglassError):
+    """The API key was accepted, but lacks the right that the request needs."""
+
+    code = "forbidden"
 
 
 class UnknownHostError(KernelglassError):

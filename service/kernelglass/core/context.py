@@ -5,6 +5,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
+from kernelglass.core.caller import OWNER, Caller
+
 if TYPE_CHECKING:
     from kernelglass.core.checkpoints import Watch
 
@@ -42,7 +44,7 @@ class Connection:
 @dataclass(kw_only=True, slots=True)
 class RequestContext:
     request_id: str = ""
-    caller: str | None = None  # the SHA-256 of the API key that was accepted
+    caller: Caller = OWNER
     watch: "Watch | None" = None
     connection: Connection = field(default_factory=Connection)
 

@@ -1,4 +1,4 @@
-"""Who may connect. Every route that is not listed here needs an API key or, where there are none, a known Host."""
+"""Who may connect. Each route declares what it `needs`. Where there are no keys, a known Host stands for one."""
 
 import ipaddress
 import re
@@ -6,24 +6,37 @@ from collections.abc import Callable
 from hashlib import sha256
 from hmac import compare_digest
 from pathlib import Path
+from typing import Literal, TypeVar, cast
 
-from flask import Request
+from flask import Request, current_app
 
+from kernelglass.core.caller import BARE_KEY_RIGHTS, KEYLESS, Caller, Right
 from kernelglass.core.settings import Settings, variable_of
-from kernelglass.errors import SettingsError, UnauthorizedError
+from kernelglass.errors import ForbiddenError, SettingsError, UnauthorizedError
 from kernelglass.web.bodies import current_request
 from kernelglass.web.context import http_context
 from kernelglass.web.cors import origins_in
 from kernelglass.web.hosts import host_check
 
-# None of these shows anything of a model, not even its name.
-OPEN_ROUTES = frozenset(
-    {
-        *("/health/live", "/health/ready", "/v2", "/v2/health/live", "/v2/health/ready", "/ping", "/health"),
-        *("/", "/ui/<path:file>", "/openapi.json", "/docs", "/docs/<file>"),
-    }
-)
+# "no key" is for routes that show nothing of a model, not even its name. "all models" is a key without `models=`.
+Need = Right | Literal["no key", "any key", "all models"]
+View = TypeVar("View", bound=Callable[..., object])
+
 _LARGEST_FILE_BYTES = 2**20
+
+
+def needs(*any_of: Need) -> Callable[[View], View]:
+    """Declares who may call a view. It goes below the decorators that name its paths."""
+
+    def declare(view: View) -> View:
+        vars(view)["needs"] = any_of
+        return view
+
+    return declare
+
+
+def needs_of(view: object) -> tuple[Need, ...]:
+    return getattr(view, "needs", ())
 
 
 def access_check(settings: Settings) -> Callable[[], None]:
@@ -34,19 +47,37 @@ def access_check(settings: Settings) -> Callable[[], None]:
 
     def check_access() -> None:
         request = current_request()
-        if _is_open_route(request):
+        needed = _needs_of_request(request)
+        if needed == ("no key",):
             return
         if digests:
-            http_context().caller = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
+            digest = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
+            caller = Caller(digest[:8], BARE_KEY_RIGHTS)
         else:
             check_host(request.environ.get("HTTP_HOST", ""))
+            caller = KEYLESS
+        http_context().caller = caller
+        _require_one_of(needed, caller)
 
     return check_access
 
 
-def _is_open_route(request: Request) -> bool:
-    # A mounted app's prefix without its closing slash matches no rule, and is redirected to the index.
-    return request.path == "/" or (request.url_rule is not None and request.url_rule.rule in OPEN_ROUTES)
+def _needs_of_request(request: Request) -> tuple[Need, ...]:
+    if request.url_rule is not None:
+        return needs_of(current_app.view_functions[request.url_rule.endpoint])
+    # No view will run. A mounted app's prefix without its closing slash is redirected to the index.
+    return ("no key",) if request.path == "/" else ("any key",)
+
+
+def _require_one_of(needed: tuple[Need, ...], caller: Caller) -> None:
+    if "any key" in needed or not caller.rights.isdisjoint(needed):
+        return
+    if not needed:
+        raise ForbiddenError("This route does not declare which right it needs, so nobody may call it.")
+    if needed[0] != "all models":
+        caller.require(cast(Right, needed[0]))
+    elif caller.models is not None:
+        raise ForbiddenError(f'The key "{caller.name}" is limited to some models. This needs one without "models=".')
 
 
 def is_meant_for_others(settings: Settings) -> bool:
@@ -57,7 +88,7 @@ def is_meant_for_others(settings: Settings) -> bool:
 def refuse_other_machines() -> None:
     """For an app without keys that cannot know where its server listens, in place of `check_exposure`."""
     request = current_request()
-    if not (_is_open_route(request) or _is_this_machine(request.remote_addr)):
+    if not (_needs_of_request(request) == ("no key",) or _is_this_machine(request.remote_addr)):
         raise UnauthorizedError(
             "This server has no API keys, so it answers only its own machine. Give create_app api_keys or "
             f"api_keys_file. If anyone may see training rows, give it open=True or set {variable_of('open')}=true."

@@ -8,6 +8,7 @@ from typing import Any
 
 from flask import Flask
 
+from kernelglass.core.caller import NOBODY, Caller
 from kernelglass.core.checkpoints import Watch
 from kernelglass.core.context import CONNECTION_KEY, CONTEXT, NO_REQUEST, Connection, RequestContext
 from kernelglass.core.settings import Settings
@@ -22,6 +23,7 @@ _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,127}")
 class HttpContext(RequestContext):
     """Adds what the request's view tells monitoring."""
 
+    caller: Caller = NOBODY  # until `access.py` has let the request in
     began: float = field(default_factory=perf_counter)
     served: Served | None = None  # None if the request was refused before a model was chosen
     rows: int = 0  # that were answered

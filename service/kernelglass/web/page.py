@@ -7,6 +7,7 @@ from flask import Response, abort, request, send_from_directory
 
 from kernelglass import __version__
 from kernelglass.core.discovery import FAMILIES_FOLDER
+from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.docs.shapes import Index
 from kernelglass.web.routing import Blueprint
@@ -25,6 +26,7 @@ def routes() -> Blueprint:
     blueprint = Blueprint("page", "The index, which is the web page for a browser.")
 
     @blueprint.get("/")
+    @needs("no key")
     @blueprint.replies(Index, also="text/html")
     def index() -> Response:
         """Say what this server is and where to go next"""
@@ -47,6 +49,7 @@ def file_routes() -> flask.Blueprint:
     assets = {path.as_posix() for path in paths} - {"index.html"}
 
     @blueprint.get("/ui/<path:file>")
+    @needs("no key")
     def get_page_file(file: str) -> Response:
         if file not in assets:
             abort(404)

@@ -20,6 +20,7 @@ _MOST_FAULTS = 100
 _STATUSES: dict[type, int] = {
     errors.UnreadableInputError: 400,
     errors.UnauthorizedError: 401,
+    errors.ForbiddenError: 403,
     errors.ExplanationsOffError: 403,
     errors.ModelNotFoundError: 404,
     errors.DigestMismatchError: 409,

@@ -1,11 +1,12 @@
 """What routes are declared with: flask-smorest's blueprint, with our way to read a body and to describe a reply.
 
     @blueprint.post("/predict")
+    @needs("predict")
     @blueprint.arguments(PredictRequest)
     @blueprint.replies(PredictResult, refusals=(404, 422))
     def predict(envelope): ...
 
-The docstring of a view is its summary in the OpenAPI document. Every route needs a key unless `access.py` lists it.
+The docstring of a view is its summary in the OpenAPI document. A route without `needs` is refused to everyone.
 """
 
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from typing import Any
 import flask_smorest
 from marshmallow import Schema
 
-from kernelglass.web.access import OPEN_ROUTES
+from kernelglass.web.access import needs_of
 from kernelglass.web.bodies import read_json
 from kernelglass.web.docs.schemas import schema_of
 from kernelglass.web.docs.shapes import Problem
@@ -30,7 +31,7 @@ _JSON = "application/json"
 _REFUSALS = {
     400: "The request cannot be read or cannot be taken.",
     401: "The server asks for an API key, and none of its keys was sent.",
-    403: "Explanations are turned off for this model.",
+    403: "The key lacks a right that the request needs, or explanations are turned off for this model.",
     404: "No such model or version. The message lists what exists.",
     409: "The model no longer has the digest that was sent.",
     413: "The body, the rows, the work or the reply is past a limit.",
@@ -71,10 +72,12 @@ class Blueprint(flask_smorest.Blueprint):
     def add_url_rule(self, rule: str, endpoint: Any = None, view_func: Any = None, *args: Any, **options: Any) -> None:
         """Adds what the document says of every route: its name for generated clients, and whether it needs a key."""
         name = endpoint or view_func.__name__
-        if rule in OPEN_ROUTES:
+        needed = needs_of(view_func)
+        if needed == ("no key",):
             described = self.doc(operationId=name, security=[])
         else:
-            described = self.doc(operationId=name, security=[{}, {"bearer": []}], responses=self._refusals(401, 421))
+            refusals = self._refusals(401, 421) if needed == ("any key",) else self._refusals(401, 403, 421)
+            described = self.doc(operationId=name, security=[{}, {"bearer": []}], responses=refusals)
         super().add_url_rule(rule, name, described(view_func), *args, **options)
 
     def replies(self, shape: Any, *, refusals: tuple[int, ...] = (), also: str | None = None) -> Decorator:

@@ -6,6 +6,7 @@ from pathlib import Path
 import flask_swagger_ui
 from flask import Blueprint, Response, abort, send_from_directory
 
+from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.docs.openapi import Api, openapi_document
 
@@ -32,14 +33,17 @@ def routes(api: Api) -> Blueprint:
     document = cache(lambda: openapi_document(api))
 
     @blueprint.get("/openapi.json")
+    @needs("no key")
     def get_openapi() -> Response:
         return json_reply(document())
 
     @blueprint.get("/docs")
+    @needs("no key")
     def get_viewer() -> str:
         return _PAGE
 
     @blueprint.get("/docs/<file>")
+    @needs("no key")
     def get_viewer_file(file: str) -> Response:
         if file not in _VIEWER_FILES:
             abort(404)

@@ -16,6 +16,7 @@ from kernelglass.core.settings import Settings
 from kernelglass.model.estimator import Outcome
 from kernelglass.registry import Served
 from kernelglass.service.inference import Inference
+from kernelglass.web.access import needs
 from kernelglass.web.monitoring.answers import Histograms, class_counts
 from kernelglass.web.monitoring.record import Record, as_utf8
 from kernelglass.web.monitoring.record_queue import PAUSE_SECONDS, RecordQueue
@@ -47,6 +48,7 @@ class Metrics(RecordQueue, Collector):
         blueprint = Blueprint("monitoring", "For Prometheus.")
 
         @blueprint.get("/metrics")
+        @needs("all models")
         @blueprint.replies("text/plain")
         def get_metrics() -> Response:
             """Get the metrics of all workers, for Prometheus"""

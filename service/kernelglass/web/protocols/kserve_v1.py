@@ -12,6 +12,7 @@ from kernelglass.errors import InvalidInputError
 from kernelglass.results import Label, Notice
 from kernelglass.results.fields import about, optional
 from kernelglass.service.inference import Inference
+from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.kinds import explain_result_schema
 from kernelglass.web.problems import KServeError
@@ -79,12 +80,14 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return exchange, from_tensors(rows, model, most_rows)
 
     @blueprint.get("/v1/models")
+    @needs("any key")
     @blueprint.replies(ModelNames)
     def v1_list_models() -> Response:
         """List the models' names"""
         return json_reply({"models": [model["name"] for model in inference.listing()["models"]]})
 
     @blueprint.get("/v1/models/<name>")
+    @needs("any key")
     @blueprint.replies(ModelReady, refusals=(404, 503))
     def v1_model_ready(name: str) -> Response:
         """Check that a model can answer"""
@@ -93,6 +96,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return json_reply({"name": inference.resolve(name).name, "ready": True})
 
     @blueprint.post("/v1/models/<name>:predict")
+    @needs("predict")
     @blueprint.takes(V1Request, example=_EXAMPLE)
     @blueprint.replies(Predictions, refusals=_REFUSALS)
     def v1_predict(name: str) -> Response:
@@ -101,6 +105,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return exchange.reply_plainly(exchange.predict_labels(instances))
 
     @blueprint.post("/v1/models/<name>:explain")
+    @needs("explain")
     @blueprint.takes(V1Request, example=_EXAMPLE)
     @blueprint.replies(explain_result_schema(), refusals=_REFUSALS)
     def v1_explain(name: str) -> Response:

@@ -14,6 +14,7 @@ from kernelglass.model import Model
 from kernelglass.results import Value
 from kernelglass.results.fields import about, optional
 from kernelglass.service.inference import Inference
+from kernelglass.web.access import needs
 from kernelglass.web.bodies import read_json
 from kernelglass.web.health import require_ready
 from kernelglass.web.problems import MlflowError
@@ -54,6 +55,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.get("/ping")
     @blueprint.get("/health", endpoint="mlflow_ping_at_health")
+    @needs("no key")
     @blueprint.replies("text/plain", refusals=(503,))
     def mlflow_ping() -> Response:
         """Check that the server is ready, as MLflow does"""
@@ -61,6 +63,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return Response("\n", mimetype="text/plain")
 
     @blueprint.post("/invocations")
+    @needs("predict")
     @blueprint.takes(Invocation, example={"inputs": [[0.5, -0.25]], "params": {"model": "spirals"}}, also="text/csv")
     @blueprint.replies(Predictions, refusals=(400, 404, 409, 413, 415, 503))
     def mlflow_invoke() -> Response:

@@ -8,6 +8,7 @@ from flask import Response
 from kernelglass.core.settings import Settings
 from kernelglass.results import PredictResult
 from kernelglass.service.inference import Inference, Reply
+from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.docs.kinds import card_schema, explain_result_schema
 from kernelglass.web.docs.shapes import Listing
@@ -22,6 +23,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     blueprint = Blueprint("native", "Predictions, explanations and the models.")
 
     @blueprint.post("/predict")
+    @needs("predict")
     @blueprint.arguments(PredictRequest)
     @blueprint.takes_csv(PredictRequest)
     @blueprint.replies(PredictResult, refusals=_REFUSALS)
@@ -31,6 +33,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return _answer(exchange, exchange.predict, envelope.instances)
 
     @blueprint.post("/explain")
+    @needs("explain")
     @blueprint.arguments(ExplainRequest)
     @blueprint.takes_csv(ExplainRequest)
     @blueprint.replies(explain_result_schema(), refusals=(403, *_REFUSALS))
@@ -40,12 +43,14 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         return _answer(exchange, exchange.explain, envelope.instances)
 
     @blueprint.get("/models")
+    @needs("any key")
     @blueprint.replies(Listing)
     def list_models() -> Response:
         """List the models and the state of each version"""
         return json_reply(inference.listing())
 
     @blueprint.get("/models/<name>")
+    @needs("any key")
     @blueprint.arguments(CardQuery, location="querystring")
     @blueprint.replies(card_schema(), refusals=(404, 422, 503))
     def get_card(query: dict[str, int], name: str) -> Response:

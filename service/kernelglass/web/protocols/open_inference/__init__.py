@@ -11,6 +11,7 @@ from kernelglass.core.settings import Settings
 from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inputs.notes import quoted
 from kernelglass.service.inference import Inference
+from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply, read_inflated
 from kernelglass.web.health import require_ready
 from kernelglass.web.problems import KServeError
@@ -33,18 +34,21 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     explain_request = ExplainRequest()
 
     @blueprint.get("/v2", strict_slashes=False)
+    @needs("no key")
     @blueprint.replies(shapes.ServerMetadata)
     def v2_server() -> Response:
         """Say what this server is"""
         return json_reply({"name": "kernelglass", "version": __version__, "extensions": ["binary_tensor_data"]})
 
     @blueprint.get("/v2/health/live")
+    @needs("no key")
     @blueprint.replies(shapes.ServerState)
     def v2_live() -> Response:
         """Check that the server answers"""
         return json_reply({"live": True})
 
     @blueprint.get("/v2/health/ready")
+    @needs("no key")
     @blueprint.replies(shapes.ServerState, refusals=(503,))
     def v2_ready() -> Response:
         """Check that the server is ready"""
@@ -53,6 +57,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.get("/v2/models/<name>")
     @blueprint.get("/v2/models/<name>/versions/<version>", endpoint="v2_model_by_version")
+    @needs("any key")
     @blueprint.replies(shapes.ModelMetadata, refusals=(404, 503))
     def v2_model(name: str, version: str | None = None) -> Response:
         """Describe a model's inputs and outputs"""
@@ -62,6 +67,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.get("/v2/models/<name>/ready")
     @blueprint.get("/v2/models/<name>/versions/<version>/ready", endpoint="v2_model_ready_by_version")
+    @needs("any key")
     @blueprint.replies(ModelReady, refusals=(404, 503))
     def v2_model_ready(name: str, version: str | None = None) -> Response:
         """Check that a model can answer"""
@@ -70,6 +76,7 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 
     @blueprint.post("/v2/models/<name>/infer")
     @blueprint.post("/v2/models/<name>/versions/<version>/infer", endpoint="v2_infer_by_version")
+    @needs("predict", "explain")
     @blueprint.takes(shapes.InferRequest, example=_EXAMPLE, also=_BINARY)
     @blueprint.replies(shapes.InferReply, refusals=(400, 403, 404, 409, 413, 415, 503), also=_BINARY)
     def v2_infer(name: str, version: str | None = None) -> Response:
