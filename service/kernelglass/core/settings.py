@@ -41,6 +41,7 @@ class Settings:
     cors_origins: str | None = _option(None, "Origins whose pages may call the server, separated by commas, or *.")
     request_log: bool = _option(True, "Whether each request gets a line of JSON on standard output.")
     max_body_bytes: int = _option(32 * 2**20, "The largest request body.")
+    max_upload_bytes: int = _option(2**30, "The largest model that may be pushed, before and after unzipping.")
     max_predict_rows: int = _option(10_000, "The most instances in one prediction request.")
     max_explain_rows: int = _option(256, "The most instances in one explanation request.")
     max_work: int = _option(3 * 10**11, "The most arithmetic for one request, in multiply-adds of a matrix product.")

@@ -18,8 +18,9 @@ from kernelglass.publishing.coded_data import rows_in_names
 from kernelglass.publishing.hashed import index_report, recall_asked, with_index
 from kernelglass.publishing.live_check import check_against
 from kernelglass.publishing.thresholds import with_threshold
-from kernelglass.publishing.versions import Published, check_name, write_version
+from kernelglass.publishing.versions import Published, write_version
 from kernelglass.registry.direct import settings_warnings
+from kernelglass.registry.writing import check_name
 
 __all__ = ["Published", "TrainingData", "check_name", "publish", "recall_asked", "renumbered"]
 

@@ -58,7 +58,7 @@ def rollout_note(version_folder: Path) -> str:
     if pinned not in (None, number):
         return (
             f"It will serve only requests that ask for version {number}, because {location.name}.toml sets "
-            f"default_version = {pinned}. To roll it out, change or remove that line."
+            f"default_version = {pinned}. To roll it out, run kernelglass promote {location.name} {number}."
         )
     return "It will serve as the default version."
 

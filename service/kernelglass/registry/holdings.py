@@ -1,7 +1,7 @@
 """What is known of one model, and the rules for what serves: last good copies, settings and the default."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from kernelglass.model import Model
@@ -11,7 +11,8 @@ from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.outline import Outline
 from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.protection import tightened, waiting_note
-from kernelglass.registry.rollout import Copy, is_compared, missing_pieces, wait_to_appear, wait_to_replace
+from kernelglass.registry.publication import Publication
+from kernelglass.registry.rollout import Copy, is_compared, missing_pieces, wait_to_appear, wait_to_replace, why_not_default
 from kernelglass.registry.scan import SettingsFile, VersionFiles, rank
 from kernelglass.registry.snapshot import ModelState, VersionState
 from kernelglass.registry.stray_settings import Stray
@@ -26,7 +27,8 @@ class HeldVersion:
     latest: Copy | None = None  # made from `source` as it is now; it becomes `good` once it has nothing to wait for
     error: str | None = None
     waiting: str | None = None  # why `latest` is not `good` yet
-    lacking: str | None = None  # why it is not to be the default
+    lacking: str | None = None  # the missing pieces, for which it is not to be the default
+    publication: Publication | None = None  # as last read, so that no fault of its folder promotes it
     waits_until: float = 0.0  # when `waiting` ends, unless the files change
     failed_opens: int = 0
     retry_at: float = 0.0  # infinite if only another file can help
@@ -68,13 +70,16 @@ class HeldModel:
             held = self.versions.get(number)
             if held is None or held.source != source:
                 good = held.good if held else None
-                self.versions[number] = HeldVersion(number, source, changed_at, good, error=source.problem)
+                publication = held.publication if held and source.problem else source.publication
+                self.versions[number] = HeldVersion(
+                    number, source, changed_at, good, error=source.problem, publication=publication
+                )
         self.removed = self.versions.keys() - sources.keys()
         self._drop_removed()
 
     def _drop_removed(self) -> None:
         """If the serving version was removed as another was added, it goes on serving until that one can."""
-        has_successor = any(held.undecided for number, held in self.versions.items() if number not in self.removed)
+        has_successor = any(held.undecided for held in self._candidates() if held.number not in self.removed)
         for number in self.removed & self.versions.keys():
             if not (has_successor and number == self.serving):
                 del self.versions[number]
@@ -89,7 +94,11 @@ class HeldModel:
     def by_urgency(self) -> list[int]:
         """Version numbers, the likely default first."""
         pinned = self._pinned
-        return sorted(self.versions, key=lambda number: (number != pinned, bool(self.versions[number].error), -number))
+
+        def place(held: HeldVersion) -> tuple[bool, bool, bool, int]:
+            return held.number != pinned, self._is_staged(held), bool(held.error), -held.number
+
+        return [held.number for held in sorted(self.versions.values(), key=place)]
 
     def decide(
         self,
@@ -114,6 +123,9 @@ class HeldModel:
         outlines = self._outlines
         states = {number: self._state_of(held, settings, complaint, outlines) for number, held in self.versions.items()}
         default = self._highest(states) if settings.default_version is None else settings.default_version
+        if default is None:
+            default = 0  # the number of no pushed version
+            states[default] = VersionState(error="Each of its versions was pushed, and none promoted. Promote one.")
         if default not in states:
             missing = f"{self.name}.toml sets default_version = {default}, which does not exist. Add it or change that."
             states[default] = VersionState(error=missing)
@@ -131,6 +143,8 @@ class HeldModel:
                 self._admit_latest(held, held.latest, before, unread, now)
             shown = held.good or held.latest
             held.lacking = self._lacking(shown, before) if shown else None
+            if self._is_staged(held):
+                continue
             if held.good and not held.lacking:
                 before = held.good
             elif not held.good and held.undecided:
@@ -154,7 +168,14 @@ class HeldModel:
             held.waiting = wait.reason
 
     def _lacking(self, copy: Copy, before: Copy | None) -> str | None:
-        return None if copy.version == self._pinned else missing_pieces(self.name, copy, before)
+        return None if copy.version == self._pinned else missing_pieces(copy, before)
+
+    def _is_staged(self, held: HeldVersion) -> bool:
+        return held.publication is not None and held.publication.staged and held.number != self._pinned
+
+    def _candidates(self) -> list[HeldVersion]:
+        """Those that may become the default without being promoted."""
+        return [held for held in self._in_order() if not self._is_staged(held)]
 
     @property
     def _pinned(self) -> int | None:
@@ -183,13 +204,16 @@ class HeldModel:
         self, held: HeldVersion, settings: ModelSettings, complaint: str | None, outlines: list[Outline]
     ) -> VersionState:
         error = " ".join(filter(None, [held.error, complaint])) or None
-        waiting = held.lacking or held.waiting
+        waiting = why_not_default(self.name, held.number, held.lacking) if held.lacking else held.waiting
+        state = VersionState(
+            error=error, waiting=waiting, publication=held.publication, staged=self._is_staged(held), lacking=held.lacking
+        )
         if not (held.good and self.settings):
-            return VersionState(error=error, waiting=waiting)
+            return state
         outline = held.good.outline
         own, doubts = for_version(self.name, settings, outline, outlines)
         warnings = unmatched(self.name, self.settings, outline)
-        return VersionState(outline.digest, error, own, tuple(warnings), tuple(doubts), waiting, outline.release)
+        return replace(state, digest=outline.digest, settings=own, warnings=tuple(warnings), doubts=tuple(doubts), release=outline.release)
 
     def _adopt_settings(self, open_model: Callable[[str], Model]) -> str | None:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""
@@ -202,14 +226,17 @@ class HeldModel:
         # A version that is still loading may have the feature.
         return complaint if outlines and not any(held.undecided for held in self.versions.values()) else None
 
-    def _highest(self, states: dict[int, VersionState]) -> int:
+    def _highest(self, states: dict[int, VersionState]) -> int | None:
         """The highest version that is whole, leaving out those above the serving one until they are ready."""
-        whole = [held.number for held in reversed(self._in_order()) if not held.lacking]
+        candidates = self._candidates()
+        if not candidates:
+            return None
+        whole = [held.number for held in reversed(candidates) if not held.lacking]
         alive = [number for number in whole if states[number].state != "failed"]
         for number in alive:
             if states[number].digest or not self._is_above_serving(number):
                 return number
-        return alive[0] if alive else self._in_order()[-1].number
+        return alive[0] if alive else candidates[-1].number
 
     def _is_above_serving(self, number: int) -> bool:
         if self.serving not in self.versions:

@@ -6,20 +6,22 @@ from pathlib import Path
 
 from kernelglass.errors import ModelFileError
 from kernelglass.formats.layout import deciding_files, is_mlflow, is_native
+from kernelglass.registry.publication import read_publication
 
 
 @dataclass(frozen=True)
 class PieceFiles:
     stamps: dict[str, str] = field(default_factory=dict)  # by name; none if the format says which files belong
     native: bool = False
-    in_folder: bool = False
+    may_grow: bool = False  # they lie in a folder, which was not published whole
 
     @classmethod
     def of(cls, path: Path) -> "PieceFiles":
         try:
             if is_mlflow(path) or is_native(path):
                 return cls(native=not is_mlflow(path))
-            return cls({file.name: stamp_from(file.stat()) for file in deciding_files(path)}, in_folder=path.is_dir())
+            stamps = {file.name: stamp_from(file.stat()) for file in deciding_files(path)}
+            return cls(stamps, may_grow=path.is_dir() and read_publication(path) is None)
         except (OSError, ModelFileError):
             return cls()
 

@@ -52,21 +52,24 @@ def is_compared(copy: Copy, earlier: PieceFiles) -> bool:
     return not copy.files.native and (copy.makeup.is_bare or len(earlier.stamps) > 1)
 
 
-def missing_pieces(name: str, copy: Copy, before: Copy | None) -> str | None:
-    """Why `copy` is not to be the default, if `before`, the last whole version below it, has pieces that it lacks."""
+def missing_pieces(copy: Copy, before: Copy | None) -> str | None:
+    """What `copy` lacks of `before`, the last whole version below it."""
     if not (kinds := _lacking(copy, before)):
         return None
     assert before
+    return f"it has no {' and no '.join(kinds)}, which version {before.version} has"
+
+
+def why_not_default(name: str, version: int, missing: str) -> str:
     return (
-        f"it has no {' and no '.join(kinds)}, which version {before.version} has, so it does not become the default. "
-        f"Copy in what is missing. If it is whole as it is, set default_version = {copy.version} in {name}.toml, "
-        "or publish it with kernelglass import."
+        f"{missing}, so it does not become the default. Copy in what is missing. If it is whole as it is, "
+        f"set default_version = {version} in {name}.toml, or publish it with kernelglass import."
     )
 
 
 def wait_to_appear(copy: Copy, before: Copy | None) -> Wait | None:
     """For a version that has not served. A bare estimator is taken to be whole only if it follows another."""
-    if not (copy.makeup.is_bare and copy.files.in_folder) or (before and before.makeup.is_bare):
+    if not (copy.makeup.is_bare and copy.files.may_grow) or (before and before.makeup.is_bare):
         return None
     return Wait(
         "its folder holds an estimator with no step before it, so a scaler or another piece may be on its way. "

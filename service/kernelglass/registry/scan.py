@@ -14,6 +14,7 @@ from kernelglass.formats.layout import deciding_files, holds_model, holds_only_p
 from kernelglass.registry.identity import stamp_of
 from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from
 from kernelglass.registry.piece_files import stamp_from
+from kernelglass.registry.publication import Publication, read_publication
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -31,6 +32,7 @@ class VersionFiles:
     path: Path
     stamp: str = ""
     problem: str | None = None
+    publication: Publication | None = None
 
 
 def rank(number: int, source: VersionFiles) -> tuple[bool, int]:
@@ -135,7 +137,7 @@ def files_from(claimants: list[Path], root: Path) -> VersionFiles:
         names = " and ".join(_printable(claimant.relative_to(root).as_posix()) for claimant in claimants)
         return VersionFiles(path, problem=f"{names} claim the same name and version. Remove or rename all but one.")
     try:
-        return VersionFiles(path, stamp_of(path))
+        return VersionFiles(path, stamp_of(path), publication=read_publication(path))
     except (OSError, ModelFileError) as error:
         return VersionFiles(path, problem=describe_failure(error, path, root))
 

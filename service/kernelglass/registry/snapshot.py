@@ -15,6 +15,7 @@ from kernelglass.errors import (
 from kernelglass.model import Model
 from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.model_settings import ModelSettings
+from kernelglass.registry.publication import Publication
 
 _MOST_LISTED = 50
 
@@ -28,10 +29,12 @@ class Served:
     settings: ModelSettings
     compiled: CompiledModel | None = None  # the copy in the cache that its arrays are mapped from, if any
     doubts: tuple[str, ...] = ()  # why all its training values are hidden, if its settings do not say so
+    publication: Publication | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds its own copy of the arrays.
-        return Served, (self.name, self.version, self.digest, self.model, self.settings, None, self.doubts)
+        fields = self.name, self.version, self.digest, self.model, self.settings, None, self.doubts, self.publication
+        return Served, fields
 
     def require_intact(self) -> None:
         """Call it after computing too: a mapped file that was written to meanwhile may have spoiled the answer."""
@@ -49,9 +52,10 @@ class Choice(NamedTuple):
     digest: str
     settings: ModelSettings
     doubts: tuple[str, ...]
+    publication: Publication | None
 
     def served_by(self, model: Model, compiled: CompiledModel | None = None) -> Served:
-        return Served(self.name, self.version, self.digest, model, self.settings, compiled, self.doubts)
+        return Served(self.name, self.version, self.digest, model, self.settings, compiled, self.doubts, self.publication)
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,9 @@ class VersionState:
     doubts: tuple[str, ...] = ()  # why this version hides all its training values
     waiting: str | None = None  # why its files do not serve yet, or why it is not the default
     release: str = ""  # what MLServer's settings call it, if anything
+    publication: Publication | None = None
+    staged: bool = False  # it was pushed, and answers only by its number until it is promoted
+    lacking: str | None = None  # the pieces that it lacks and an earlier version has
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -136,7 +143,7 @@ class Snapshot:
             raise NotReadyError(f'Version {number} of model "{name}" is waiting: {found.waiting}')
         if not found.digest:
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        return Choice(name, number, found.digest, found.settings, model.doubts + found.doubts)
+        return Choice(name, number, found.digest, found.settings, model.doubts + found.doubts, found.publication)
 
     def listing(self) -> list[dict[str, Any]]:
         return [
@@ -147,6 +154,7 @@ class Snapshot:
                     {"version": number, "state": found.state}
                     | ({"digest": found.digest} if found.digest else {})
                     | ({"error": found.error} if found.error else {})
+                    | ({"staged": True} if found.staged else {})
                     | ({"waiting": found.waiting} if found.waiting else {})
                     | ({"warnings": [*notes]} if (notes := model.notes + found.notes) else {})
                     for number, found in sorted(model.versions.items())

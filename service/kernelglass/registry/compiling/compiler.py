@@ -1,6 +1,7 @@
 """Compiles model files in child processes: one as a rule, and a second so that a slow file holds up no quick one."""
 
 import json
+import math
 import os
 import selectors
 import subprocess
@@ -47,6 +48,14 @@ class Compiler:
             self._start_next(queue)
             for job in self._jobs[::-1]:
                 self._collect(job)
+
+    def finish(self, wanted: list[VersionFiles]) -> list[CompileOutcome]:
+        """The outcome of each, however long that takes within the limits."""
+        while True:
+            self.work(wanted, math.inf)
+            outcomes = [outcome for source in wanted if (outcome := self.outcome(source.stamp))]
+            if len(outcomes) == len(wanted):  # otherwise one has made way, or the cache was deleted meanwhile
+                return outcomes
 
     def stop(self) -> None:
         for job in self._jobs[:]:

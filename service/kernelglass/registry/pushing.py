@@ -1,0 +1,76 @@
+"""Adding an upload to the registry folder, once the limited child has read it as a model."""
+
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelglass.core.settings import Settings
+from kernelglass.errors import ModelFileError
+from kernelglass.registry.compiling.cache import Cache
+from kernelglass.registry.compiling.compiler import Compiler
+from kernelglass.registry.locating import Location
+from kernelglass.registry.publication import Publication
+from kernelglass.registry.scan import VersionFiles, describe_failure, files_from
+from kernelglass.registry.stray_settings import strays_inside
+from kernelglass.registry.uploads import unpack
+from kernelglass.registry.writing import add_version, draft_in, sole_writer
+
+
+@dataclass(frozen=True)
+class Pushed:
+    version: int
+    digest: str
+    is_new: bool
+
+
+def push(settings: Settings, name: str, chunks: Iterable[bytes], filename: str | None, key: str | None) -> Pushed:
+    root = Path(os.path.abspath(settings.models))
+    folder = root / name
+    root.mkdir(parents=True, exist_ok=True)
+    compiler = Compiler(Cache.for_registry(settings.models, settings.cache_dir), settings)
+    with ExitStack() as stack:
+        # A model's folder may be a volume of its own, and no rename leaves a volume.
+        trial_root = stack.enter_context(draft_in(folder if folder.is_dir() else root))
+        stack.callback(compiler.stop)
+        draft = trial_root / name / "1"
+        draft.mkdir(parents=True)
+        unpack(chunks, filename, draft, settings.max_upload_bytes)
+        digest = _digest_of_sound(draft, trial_root, compiler)
+        with sole_writer(folder):
+            versions = Location(folder, root, name, None).sources()
+            if (same := _version_with(digest, versions, compiler)) is not None:
+                return Pushed(same, digest, is_new=False)
+            folder.mkdir(exist_ok=True)
+            publication = Publication.now(key, digest, staged=bool(versions))
+            return Pushed(add_version(draft, folder, publication), digest, is_new=True)
+
+
+def _digest_of_sound(draft: Path, root: Path, compiler: Compiler) -> str:
+    """`draft` lies in a registry of its own, so it is read just as it will be."""
+    for stray in strays_inside(draft.parent, has_own_file=False):
+        raise ModelFileError(
+            f"Nothing was published: {Path(stray.place).name} looks like a model's settings, which cannot be pushed. "
+            f"Leave it out, and put them in {draft.parent.name}.toml in the registry folder."
+        )
+    source = files_from([draft], root)
+    problem = source.problem
+    if problem is None:
+        outcome = compiler.finish([source])[0]
+        if not outcome.error:
+            return outcome.digest
+        problem = describe_failure(outcome.error, draft, root)
+    place = draft.relative_to(root).as_posix()
+    raise ModelFileError("Nothing was published: " + problem.removeprefix(f"{place}: ").replace(f"{place}/", ""))
+
+
+def _version_with(digest: str, versions: dict[int, VersionFiles], compiler: Compiler) -> int | None:
+    """The highest that loads and has this content. Files beside it may have changed the digest that it came with."""
+    readable = {number: source for number, source in sorted(versions.items(), reverse=True) if not source.problem}
+    outcomes = compiler.finish(list(readable.values()))
+    for (number, source), outcome in zip(readable.items(), outcomes, strict=True):
+        came_with = source.publication.digest if source.publication else None
+        if not outcome.error and digest in (outcome.digest, came_with):
+            return number
+    return None
