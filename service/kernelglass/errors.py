@@ -9,14 +9,18 @@ __all__ = [
     "ExplanationsOffError",
     "Fault",
     "ForbiddenError",
+    "IncompatibleError",
     "InvalidInputError",
     "KernelglassError",
     "ModelFailedError",
     "ModelFileError",
     "ModelNotFoundError",
+    "NotPromotableError",
     "NotReadyError",
     "OverloadedError",
+    "ReadOnlyError",
     "SettingsError",
+    "StorageError",
     "TooLargeError",
     "UnauthorizedError",
     "UnknownHostError",
@@ -154,6 +158,30 @@ class DigestMismatchError(KernelglassError):
 
 class ExplanationsOffError(KernelglassError):
     code = "explanations_off"
+
+
+class IncompatibleError(KernelglassError):
+    """A version whose features or classes are not the default's, and whose promotion was not forced."""
+
+    code = "incompatible"
+
+
+class NotPromotableError(KernelglassError):
+    """A version that is not ready, or whose files or settings have a fault."""
+
+    code = "not_promotable"
+
+
+class ReadOnlyError(KernelglassError):
+    """The registry folder may not be written."""
+
+    code = "read_only"
+
+
+class StorageError(KernelglassError):
+    """A write failed, as on a full disk."""
+
+    code = "cannot_store"
 
 
 class ModelFileError(KernelglassError):

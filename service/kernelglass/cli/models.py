@@ -36,6 +36,7 @@ def models(demo: bool, **flags: str | None) -> None:
             is_default = number == model.default_version and len(model.versions) > 1
             facts = _facts(registry.resolve(name, number).model) if version.digest else []
             label = f"{number} (default)" if is_default else str(number)
+            label += " (not promoted)" if version.staged else ""
             rows.append([name, label, "waiting" if waits else version.state, *facts])
             warnings += waits + [f"{subject}: {note}" for note in model.notes + version.notes]
             if version.error:

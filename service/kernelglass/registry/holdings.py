@@ -12,7 +12,14 @@ from kernelglass.registry.outline import Outline
 from kernelglass.registry.piece_files import PieceFiles
 from kernelglass.registry.protection import tightened, waiting_note
 from kernelglass.registry.publication import Publication
-from kernelglass.registry.rollout import Copy, is_compared, missing_pieces, wait_to_appear, wait_to_replace, why_not_default
+from kernelglass.registry.rollout import (
+    Copy,
+    is_compared,
+    missing_pieces,
+    wait_to_appear,
+    wait_to_replace,
+    why_not_default,
+)
 from kernelglass.registry.scan import SettingsFile, VersionFiles, rank
 from kernelglass.registry.snapshot import ModelState, VersionState
 from kernelglass.registry.stray_settings import Stray
@@ -206,14 +213,25 @@ class HeldModel:
         error = " ".join(filter(None, [held.error, complaint])) or None
         waiting = why_not_default(self.name, held.number, held.lacking) if held.lacking else held.waiting
         state = VersionState(
-            error=error, waiting=waiting, publication=held.publication, staged=self._is_staged(held), lacking=held.lacking
+            error=error,
+            waiting=waiting,
+            publication=held.publication,
+            staged=self._is_staged(held),
+            lacking=held.lacking,
         )
         if not (held.good and self.settings):
             return state
         outline = held.good.outline
         own, doubts = for_version(self.name, settings, outline, outlines)
         warnings = unmatched(self.name, self.settings, outline)
-        return replace(state, digest=outline.digest, settings=own, warnings=tuple(warnings), doubts=tuple(doubts), release=outline.release)
+        return replace(
+            state,
+            digest=outline.digest,
+            settings=own,
+            warnings=tuple(warnings),
+            doubts=tuple(doubts),
+            release=outline.release,
+        )
 
     def _adopt_settings(self, open_model: Callable[[str], Model]) -> str | None:
         """Make the written settings the last good ones, or else say what is wrong with them, if that is known."""

@@ -55,7 +55,9 @@ class Choice(NamedTuple):
     publication: Publication | None
 
     def served_by(self, model: Model, compiled: CompiledModel | None = None) -> Served:
-        return Served(self.name, self.version, self.digest, model, self.settings, compiled, self.doubts, self.publication)
+        return Served(
+            self.name, self.version, self.digest, model, self.settings, compiled, self.doubts, self.publication
+        )
 
 
 @dataclass(frozen=True)

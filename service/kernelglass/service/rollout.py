@@ -8,8 +8,10 @@ from typing import Any
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import (
+    ForbiddenError,
     IncompatibleError,
     InvalidInputError,
+    ModelNotFoundError,
     NotPromotableError,
     NotReadyError,
     ReadOnlyError,
@@ -34,6 +36,10 @@ class Rollout:
 
     def push(self, name: str, chunks: Iterable[bytes], filename: str | None = None) -> tuple[Reply, bool]:
         """`chunks` make up a model file, or a zip of a version's folder. True if the version is new."""
+        caller = CONTEXT.get().caller
+        caller.require("manage")
+        if not caller.can_see(name):  # the same answer whether or not it exists
+            raise ForbiddenError(f'The key "{caller.name}" is limited to some models, and {quoted(name)} is not one.')
         try:
             check_name(name)
         except SettingsError as error:
@@ -41,11 +47,12 @@ class Rollout:
         return CONTEXT.get().connection.run_in_thread(lambda: self._push(name, chunks, filename))
 
     def promote(self, name: str, version: int, force: bool = False) -> Reply:
+        CONTEXT.get().caller.require("manage")
         return CONTEXT.get().connection.run_in_thread(lambda: self._promote(name, version, force))
 
     def _push(self, name: str, chunks: Iterable[bytes], filename: str | None) -> tuple[Reply, bool]:
         with _writing():
-            pushed = pushing.push(self._settings, name, chunks, filename, None)
+            pushed = pushing.push(self._settings, name, chunks, filename, CONTEXT.get().caller.name)
         state = self._registry.refresh(name).snapshot.models.get(name)
         is_default = state is not None and state.default_version == pushed.version
         found = state.versions.get(pushed.version) if state else None
@@ -67,6 +74,8 @@ class Rollout:
 
     def _ready_state(self, name: str, version: int) -> ModelState:
         snapshot = self._registry.refresh(name).snapshot
+        if snapshot.scanned and not (name in snapshot.models and CONTEXT.get().caller.can_see(name)):
+            raise ModelNotFoundError(f"There is no model {quoted(name)}. Check its name, or push its first version.")
         try:
             snapshot.choose(name, version)
         except NotReadyError as error:

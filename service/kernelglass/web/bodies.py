@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any, cast
 from wsgiref.types import WSGIEnvironment
@@ -63,10 +63,33 @@ def read_json(*, takes_csv: bool = False) -> Any:
 def read_bytes() -> bytes:
     """The whole body. No more of it than the limit is held, whether or not its length was announced."""
     sent = current_request()
-    encoding = sent.environ.get("HTTP_CONTENT_ENCODING")
+    _refuse_encoded(sent.environ)
+    return sent.body
+
+
+def read_chunks() -> Iterator[bytes]:
+    """The body in steps, none of which is kept. The caller sets the limit."""
+    environ = current_request().environ
+    _refuse_encoded(environ)
+    length, count = get_content_length(environ), 0
+    if length is None and "wsgi.input_terminated" not in environ:
+        return
+    while count != length:
+        try:
+            chunk = environ["wsgi.input"].read(_STEP_BYTES if length is None else min(_STEP_BYTES, length - count))
+        except OSError:
+            raise _broke_off() from None
+        if not chunk:
+            break
+        count += len(chunk)
+        yield chunk
+    _require_length(count, length)
+
+
+def _refuse_encoded(environ: WSGIEnvironment) -> None:
+    encoding = environ.get("HTTP_CONTENT_ENCODING")
     if encoding and encoding.lower() != "identity":
         raise UnsupportedMediaType(f'Content-Encoding "{encoding}" is not supported. Send the body uncompressed.')
-    return sent.body
 
 
 def read_inflated() -> bytes:
@@ -101,12 +124,18 @@ def _read_as_sent(environ: WSGIEnvironment, limit: int) -> bytes:
     try:
         body = read(length) if length is not None and length < _STEP_BYTES else _gather(read, limit, length)
     except OSError:
-        raise UnreadableInputError(
-            "The body broke off or came too slowly, or its chunks are malformed. Send it again."
-        ) from None
-    if length is not None and len(body) < length:
-        raise UnreadableInputError(f"The body ended after {len(body):,} of {length:,} bytes. Send it again.")
+        raise _broke_off() from None
+    _require_length(len(body), length)
     return body
+
+
+def _broke_off() -> UnreadableInputError:
+    return UnreadableInputError("The body broke off or came too slowly, or its chunks are malformed. Send it again.")
+
+
+def _require_length(count: int, length: int | None) -> None:
+    if length is not None and count < length:
+        raise UnreadableInputError(f"The body ended after {count:,} of {length:,} bytes. Send it again.")
 
 
 def _gather(read: Callable[[int], bytes], limit: int, length: int | None = None) -> bytes:

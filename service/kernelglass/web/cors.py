@@ -1,4 +1,4 @@
-"""Lets pages on the listed origins read replies."""
+"""Lets pages on the listed origins read replies, and keeps those on other origins from writing."""
 
 import re
 
@@ -6,7 +6,7 @@ from flask import Flask, Response, request
 from flask_cors import CORS
 
 from kernelglass.core.settings import variable_of
-from kernelglass.errors import SettingsError
+from kernelglass.errors import ForbiddenError, SettingsError
 
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:.]+\])(:[0-9]+)?")
 _READABLE_HEADERS = [
@@ -41,6 +41,21 @@ def allow_origins(app: Flask, listed: str | None) -> None:
         """A preflight carries no key, so it gets the same answer whatever its path."""
         is_preflight = request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers
         return Response(status=204) if is_preflight else None
+
+
+def refuse_foreign_page(listed: str | None) -> None:
+    """For a route that writes. A browser sends some POSTs without a preflight, and only hides the reply."""
+    origin = request.headers.get("Origin", "").lower()
+    if not origin or {"*", origin} & origins_in(listed):
+        return
+    # Behind a proxy the Host may be another, but a browser that sends this header never lets a page set it.
+    site = request.headers.get("Sec-Fetch-Site")
+    is_own_page = site == "same-origin" if site else origin.partition("://")[2] == request.host.lower()
+    if not is_own_page:
+        raise ForbiddenError(
+            f"A page on {origin[:100]!r} may not change anything here. "
+            f"If that origin is yours, add it to --cors-origins or {variable_of('cors_origins')}."
+        )
 
 
 def origins_in(listed: str | None) -> set[str]:

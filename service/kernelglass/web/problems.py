@@ -24,12 +24,17 @@ _STATUSES: dict[type, int] = {
     errors.ExplanationsOffError: 403,
     errors.ModelNotFoundError: 404,
     errors.DigestMismatchError: 409,
+    errors.IncompatibleError: 409,
+    errors.NotPromotableError: 409,
+    errors.ReadOnlyError: 409,
     errors.TooLargeError: 413,
     errors.UnknownHostError: 421,
     errors.InvalidInputError: 422,
+    errors.ModelFileError: 422,
     errors.DeadlineExceededError: 422,  # Clients and proxies would send it again after 408, 503 or 504.
     ClientGoneError: _CLIENT_GONE,
     errors.NotReadyError: 503,
+    errors.StorageError: 507,
 }
 _MLFLOW_CODES = {
     401: "UNAUTHENTICATED",

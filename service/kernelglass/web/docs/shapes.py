@@ -16,8 +16,28 @@ class VersionState:
     error: str | None = optional(
         "What is wrong with its file or settings. If it is still ready, its last good copy serves."
     )
+    staged: bool | None = optional("True if it was pushed, and answers only by its number until it is promoted.")
     waiting: str | None = optional("What its files wait for before they serve, or before it becomes the default.")
     warnings: list[str] | None = optional("Where its settings do not have the effect that they seem to.")
+
+
+@dataclass(kw_only=True)
+class PushedVersion:
+    """The version that holds what was pushed."""
+
+    name: str = about("The model's name.")
+    version: int = about("Its number.")
+    digest: str = about("A hash of all files that decide the answers.")
+    default: bool = about("Whether it answers the requests that name no version.")
+
+
+@dataclass(kw_only=True)
+class Promotion:
+    """A model's default, after a promotion."""
+
+    name: str = about("The model's name.")
+    default_version: int = about("The version that answers the requests that name none.")
+    previous: int = about("The default until then. Promote it to roll back.")
 
 
 @dataclass(kw_only=True)
