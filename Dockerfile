@@ -14,7 +14,7 @@ RUN python3 -m venv /opt/installer \
 
 FROM ${BASE_IMAGE}
 RUN useradd --uid 10001 --user-group --create-home kernelglass \
-    && install --directory --owner kernelglass --group kernelglass /var/cache/kernelglass \
+    && install --directory --owner kernelglass --group kernelglass --mode 775 /var/cache/kernelglass \
     && mkdir /models
 COPY --from=build /opt/kernelglass /opt/kernelglass
 # The image cannot tell where its port is published, so it starts only with keys, or with KERNELGLASS_OPEN.

@@ -24,8 +24,8 @@ services:
       - KERNELGLASS_PUBLISHED_HOST=${PUBLISH_HOST:-127.0.0.1}
       - KERNELGLASS_WORKERS=${KERNELGLASS_WORKERS:-2}
       - KERNELGLASS_COMPILE_MEMORY_BYTES=${KERNELGLASS_COMPILE_MEMORY_BYTES:-3221225472}
-    # 1 GiB for each worker, 3 for compiling, and 1 for models and /tmp. Raise it with the workers.
-    mem_limit: ${MEMORY_LIMIT:-6g}
+    # 1 GiB for each worker, 3 for each of two files that may compile at once, and 1 for models and /tmp.
+    mem_limit: ${MEMORY_LIMIT:-9g}
     volumes:
       # `z` lets containers read the folder on a host with SELinux, and does nothing elsewhere.
       - ./models:/models:ro,z

@@ -38,8 +38,9 @@ spec:
             - {name: KERNELGLASS_COMPILE_MEMORY_BYTES, value: "3221225472"}
           resources:
             requests: {cpu: "1", memory: 2Gi}
-            # A worker starts for each CPU of the limit. 1 GiB for each, 3 for compiling, and 1 for models.
-            limits: {cpu: "2", memory: 6Gi}
+            # A worker starts for each CPU of the limit, and needs 1 GiB. Two files and a push may compile at once,
+            # in 3 GiB each, and 1 is for models.
+            limits: {cpu: "2", memory: 12Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -63,13 +64,15 @@ spec:
               # Requests keep coming for a moment after a pod is told to stop.
               exec: {command: [sleep, "5"]}
           volumeMounts:
-            - {name: models, mountPath: /models, readOnly: true}
+            # Only a key with the right `manage` writes here. Add `readOnly: true` if nobody is to push or promote.
+            - {name: models, mountPath: /models}
+            # No subPath, which would keep revoked keys until the pod is replaced.
             - {name: keys, mountPath: /etc/kernelglass, readOnly: true}
             - {name: cache, mountPath: /var/cache/kernelglass}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: models
-          persistentVolumeClaim: {claimName: kernelglass-models, readOnly: true}
+          persistentVolumeClaim: {claimName: kernelglass-models}
         - name: keys
           secret: {secretName: kernelglass-keys}
         - name: cache

@@ -19,6 +19,7 @@ RESOURCES = {entry["kind"]: entry for entry in yaml.safe_load_all((ROOT / "deplo
 POD = RESOURCES["Deployment"]["spec"]["template"]
 (CONTAINER,) = POD["spec"]["containers"]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+TEAM = yaml.safe_load((ROOT / "docker-compose.team.yml").read_text())["services"]["kernelglass"]
 IMAGE = dict(re.findall(r"(KERNELGLASS_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
 
 
@@ -46,6 +47,7 @@ def test_the_resources_refer_to_each_other():
 
 def test_every_variable_is_a_setting():
     names = [*IMAGE, *(entry["name"] for entry in CONTAINER["env"]), *SERVICES["kernelglass"]["environment"]]
+    names += TEAM["environment"]
     assert unknown_variables({name.partition("=")[0]: "" for name in names}) == []
 
 
@@ -55,18 +57,27 @@ def test_the_memory_limits_leave_room_for_the_workers_and_for_compiling():
     in_pod = {entry["name"]: entry["value"] for entry in CONTAINER["env"]} | {"KERNELGLASS_WORKERS": limits["cpu"]}
     for variables, gibibytes in (defaults, defaults["MEMORY_LIMIT"]), (in_pod, limits["memory"].removesuffix("Gi")):
         settings = load_settings(environment=variables)
-        assert int(gibibytes) * 2**30 > settings.workers * 2**30 + settings.compile_memory_bytes
+        assert int(gibibytes) * 2**30 > settings.workers * 2**30 + 2 * settings.compile_memory_bytes
 
 
 def test_mounts_and_ports_are_those_of_the_image():
     settings, server = load_settings(environment=IMAGE), SERVICES["kernelglass"]
     writable = {mount["mountPath"] for mount in CONTAINER["volumeMounts"] if not mount.get("readOnly")}
-    assert writable == {str(settings.cache_dir), "/tmp"}
+    assert writable == {str(settings.models), str(settings.cache_dir), "/tmp"}
     assert server["volumes"] == [f"./models:{settings.models}:ro,z", str(settings.cache_dir)]
     assert CONTAINER["ports"][0]["containerPort"] == settings.port
     nginx = (ROOT / "deploy/nginx.conf").read_text()
     assert f"kernelglass:{settings.port};" in nginx
     assert f"listen {SERVICES['proxy']['ports'][0].rpartition(':')[2]};" in nginx
+
+
+def test_the_keys_file_is_mounted_by_its_folder():
+    """A mount of the file itself would never see another file take its place."""
+    in_team = load_settings(environment=dict(entry.split("=") for entry in TEAM["environment"]))
+    assert any(volume.endswith(f":{in_team.api_keys_file.parent}:ro,z") for volume in TEAM["volumes"])
+    in_pod = load_settings(environment={entry["name"]: entry["value"] for entry in CONTAINER["env"]})
+    mount = {"name": "keys", "mountPath": str(in_pod.api_keys_file.parent), "readOnly": True}
+    assert mount in CONTAINER["volumeMounts"]
 
 
 def test_containers_are_confined_and_only_the_proxy_is_published():

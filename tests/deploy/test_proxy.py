@@ -6,7 +6,8 @@ import signal
 import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 
 import joblib
 import pytest
@@ -154,3 +155,23 @@ def test_a_request_that_ends_badly_does_not_reach_every_replica(said, status, tr
 def test_the_replica_sees_the_host_that_the_caller_named(steady):
     with proxying([STEADY], steady.port) as url:
         assert post(url, json=BODY, headers={"Host": "site.example"}).json()["code"] == "unknown_host"
+
+
+@pytest.mark.parametrize(
+    ("path", "size", "passes"),
+    [("/models/m/versions", 2**30, True), ("/models/m/versions", 2**30 + 1, False), ("/predict", 2**30, False)],
+)
+def test_only_a_push_may_be_large_and_it_is_passed_on_as_it_comes(path, size, passes):
+    port, refusal = free_port(), b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n"
+
+    def refuse(peer):
+        peer.sendall(refusal)
+        read_to_end(peer)
+
+    with (
+        stand_ins([OTHER], port, refuse),
+        proxying([OTHER], port) as url,
+        closing(HTTPConnection(url.removeprefix("http://"), timeout=PATIENCE_SECONDS)) as connection,
+    ):
+        connection.request("POST", path, b"only the start", {"Content-Length": str(size)})
+        assert connection.getresponse().status == (401 if passes else 413)
