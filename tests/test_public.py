@@ -15,11 +15,11 @@ from kernelglass import errors, results
 ROOT = Path(__file__).parents[1]
 NAMES = {
     kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
-    errors: """DeadlineExceededError
-        DigestMismatchError ExplanationsOffError Fault InvalidInputError KernelglassError ModelFailedError
-        ModelFileError ModelNotFoundError NotReadyError OverloadedError SettingsError TooLargeError UnauthorizedError
+    errors: """DeadlineExceededError DigestMismatchError ExplanationsOffError Fault ForbiddenError IncompatibleError
+        InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError NotPromotableError
+        NotReadyError OverloadedError ReadOnlyError SettingsError StorageError TooLargeError UnauthorizedError
         UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
-        ForbiddenError VersionNotFoundError""",
+        VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
         ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
         Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value Word""",
@@ -53,7 +53,7 @@ def test_the_members_of_the_public_classes():
     assert members(kernelglass.load(ROOT / "models" / "spirals")) == ["card", "explain", "predict"]
     assert members(kernelglass.Published("m", 1, Path())) == ["name", "path", "version"]
     with kernelglass.Client("http://127.0.0.1:8000") as client:  # connects only when it is called
-        assert members(client) == ["card", "close", "explain", "models", "predict"]
+        assert members(client) == ["card", "close", "explain", "models", "predict", "promote", "push"]
 
 
 def test_every_type_of_ours_in_a_public_signature_is_public():

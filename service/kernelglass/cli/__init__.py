@@ -10,6 +10,8 @@ from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.models import models
 from kernelglass.cli.predict import predict
+from kernelglass.cli.promote import promote
+from kernelglass.cli.push import push
 from kernelglass.cli.render.text import printable
 from kernelglass.cli.serve import serve
 from kernelglass.cli.train import train
@@ -28,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, import_model, train, predict, explain, evaluate, models],
+    commands=[serve, import_model, train, predict, explain, evaluate, models, push, promote],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kernelglass")

@@ -13,10 +13,20 @@ import kernelglass
 from kernelglass.cli.render.text import tell
 from kernelglass.core.charsets import known_encoding, reading_text
 from kernelglass.core.paths import local_path
-from kernelglass.core.settings import OPTIONS, Settings, flag_of, load_settings, type_of, unknown_variables, variable_of
+from kernelglass.core.settings import (
+    CLIENT_KEY_VARIABLE,
+    OPTIONS,
+    Settings,
+    flag_of,
+    load_settings,
+    type_of,
+    unknown_variables,
+    variable_of,
+)
 from kernelglass.errors import SettingsError
 
 if TYPE_CHECKING:
+    from kernelglass.client import Client
     from kernelglass.registry import Served
 
 Command = Callable[..., Any]
@@ -40,6 +50,11 @@ class PathParamType(click.Path):
 force_flag = click.option("--force", is_flag=True, help="Let -o replace a file that is not this command's own output.")
 scheduler_flag = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster there, such as tcp://HOST:8786."
+)
+server_flag = click.option(
+    "--server",
+    metavar="URL",
+    help=f"Work on the server there, with the key in {CLIENT_KEY_VARIABLE}. Default: on the local folder.",
 )
 baseline_flag = click.option(
     "--baseline",
@@ -78,8 +93,8 @@ def threshold_flags(command: Command) -> Command:
     return click.option("--threshold", type=float, metavar="T", help=about)(command)
 
 
-def setting_flags(*names: str) -> Callable[[Command], Command]:
-    """Give a command `--demo` and a flag for each named setting. Values stay text until `settings_from`."""
+def setting_flags(*names: str, demo: bool = True) -> Callable[[Command], Command]:
+    """Give a command a flag for each named setting, and `--demo`. Values stay text until `settings_from`."""
 
     def decorate(command: Command) -> Command:
         for name in reversed(names):
@@ -91,6 +106,8 @@ def setting_flags(*names: str) -> Callable[[Command], Command]:
             if type_of(name) is bool:  # --open is short for --open true
                 alone = {"is_flag": False, "flag_value": "true"}
             command = click.option(flag_of(name), name, metavar=placeholder, help=about, **alone)(command)
+        if not demo:  # a command that writes must leave the demos alone
+            return command
         return click.option("--demo", is_flag=True, help="Use the demo models that come with kernelglass.")(command)
 
     return decorate
@@ -109,6 +126,16 @@ def settings_from(flags: Mapping[str, str | None], demo: bool) -> Settings:
         settings = replace(settings, models=_demo_folder())
     _check_folder(settings.models)
     return settings
+
+
+def client_of(server: str, flags: Mapping[str, str | bool | None]) -> "Client":
+    """For a command with `--server`. `flags` are those that it has for a local folder."""
+    from kernelglass.client import Client
+
+    for name, value in flags.items():
+        if value:
+            raise SettingsError(f"{flag_of(name)} is for a local folder. Leave it out, or leave out --server.")
+    return Client(server, api_key=os.environ.get(CLIENT_KEY_VARIABLE))
 
 
 def file_flags(command: Command) -> Command:

@@ -1,14 +1,18 @@
 """The client's public face."""
 
+import os
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, Literal, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
+
+import orjson
 
 from kernelglass.client.batches import answer_in_batches
 from kernelglass.client.instances import plain, rows_of
 from kernelglass.client.transport import Transport
 from kernelglass.core.decoding import typed
+from kernelglass.core.paths import local_path
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.results import ExplainResult, PredictResult
 
@@ -46,7 +50,7 @@ class Client:
     def card(self, model: str, *, version: int | None = None) -> dict[str, Any]:
         """What the model is, and the features that it takes."""
         query = "" if version is None else f"?version={quote(str(version), safe='')}"
-        return self._transport.call(f"/models/{quote(_checked(model), safe='')}{query}", "features")
+        return self._transport.call(_path_of(model) + query, "features")
 
     def predict(
         self,
@@ -81,6 +85,26 @@ class Client:
         options |= {"k": k, "version": version, "digest": digest}
         return typed(ExplainResult, self._answer("/explain", model, instances, options, baseline))
 
+    def push(self, model: str, path: str | os.PathLike[str]) -> dict[str, Any]:
+        """Send a model file or a version's folder. Gives its `name`, `version`, `digest`, and whether it is `default`.
+
+        Unless it is the model's first version, it answers only when asked for by number, until it is promoted.
+        """
+        from kernelglass.formats.packing import packed  # it loads NumPy, which no other call needs
+
+        route = f"{_path_of(model)}/versions"
+        with packed(local_path(path, "path")) as package:
+            query = "" if package.filename is None else "?" + urlencode({"filename": os.fsencode(package.filename)})
+            return self._transport.call(route + query, "digest", package.content)
+
+    def promote(self, model: str, version: int, *, force: bool = False) -> dict[str, Any]:
+        """Make a version the default, or roll back to it. Gives the `name`, `default_version` and `previous` one.
+
+        `force` allows a version whose features or classes differ from those of the default.
+        """
+        body = orjson.dumps({"version": plain(version), "force": plain(force)})
+        return self._transport.call(f"{_path_of(model)}/default", "default_version", body, "PUT")
+
     def _answer(
         self, path: str, model: str, instances: Any, options: dict[str, Any], baseline: Any = None
     ) -> dict[str, Any]:
@@ -94,6 +118,10 @@ class Client:
             sent["baseline"] = list(rows_of(baseline, feature_names))
         rows = rows_of(instances, feature_names)
         return answer_in_batches(lambda body: self._transport.call(path, "digest", body), sent, rows, _MOST_ROWS[path])
+
+
+def _path_of(model: str) -> str:
+    return f"/models/{quote(_checked(model), safe='')}"
 
 
 def _checked(model: Any) -> str:

@@ -6,7 +6,7 @@ import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 import orjson
@@ -20,14 +20,21 @@ _BY_CODE = {
         errors.DeadlineExceededError,
         errors.DigestMismatchError,
         errors.ExplanationsOffError,
+        errors.ForbiddenError,
+        errors.IncompatibleError,
         errors.ModelFailedError,
+        errors.ModelFileError,
         errors.ModelNotFoundError,
+        errors.NotPromotableError,
         errors.NotReadyError,
         errors.OverloadedError,
+        errors.ReadOnlyError,
+        errors.StorageError,
         errors.TooLargeError,
         errors.UnauthorizedError,
         errors.UnknownHostError,
         errors.UnreadableInputError,
+        errors.UnsupportedModelError,
         errors.VersionNotFoundError,
     )
 }
@@ -41,6 +48,9 @@ _BY_STATUS = {
     504: errors.UnreachableError,
 }
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8
+_COMPILE_SECONDS = 600  # what a server allows a pushed model by default
+
+Body = bytes | IO[bytes] | None
 
 
 class Transport:
@@ -63,19 +73,24 @@ class Transport:
     def close(self) -> None:
         self._session.close()
 
-    def call(self, path: str, expected_field: str, body: bytes | None = None) -> dict[str, Any]:
-        """The reply to a GET, or to a POST of `body`. No route changes anything, so each is safe to repeat."""
+    def call(self, path: str, expected_field: str, body: Body = None, method: str = "POST") -> dict[str, Any]:
+        """The reply to a GET, or to `body`, which is JSON or a model's file.
+
+        Each call is safe to repeat: pushing or promoting twice does what once does, and nothing else writes.
+        """
+        method = "GET" if body is None else method
+        timeout = self._timeout if isinstance(body, bytes | None) else self._timeout + _COMPILE_SECONDS
         attempt = 0
         while True:
             pause = min(_FIRST_PAUSE * 2 ** min(attempt, 10), _LONGEST_PAUSE)
             try:
-                response = self._send(path, body)
+                response = self._send(method, path, body, timeout)
             except requests.RequestException as failure:
                 if attempt == self._retries or not _worth_retrying(failure):
-                    raise errors.UnreachableError(self._why_unreachable(failure)) from failure
+                    raise errors.UnreachableError(self._why_unreachable(failure, timeout)) from failure
             else:
                 reply = _json_object(response)
-                if response.status_code == 200 and expected_field in reply:
+                if response.status_code in (200, 201) and expected_field in reply:
                     return reply
                 if response.status_code == 413:
                     self.close()  # A server that left the body unread drops the connection, and may not say so.
@@ -89,21 +104,27 @@ class Transport:
             time.sleep(pause * random.uniform(1, 1.25))
             attempt += 1
 
-    def _send(self, path: str, body: bytes | None) -> requests.Response:
+    def _send(self, method: str, path: str, body: Body, timeout: float) -> requests.Response:
+        headers = {}
+        if isinstance(body, bytes):
+            headers["Content-Type"] = "application/json"
+        elif body is not None:
+            headers["Content-Type"] = "application/octet-stream"
+            body.seek(0)  # an earlier try has read it
         # A redirect would turn a POST into a GET, or take the instances to another host.
         return self._session.request(
-            "GET" if body is None else "POST",
+            method,
             self._url + path,
             data=body,
-            headers={} if body is None else {"Content-Type": "application/json"},
-            timeout=self._timeout,
+            headers=headers,
+            timeout=timeout,
             allow_redirects=False,
             proxies=dict(self._proxies),  # a copy, since requests adds to it
         )
 
-    def _why_unreachable(self, failure: requests.RequestException) -> str:
+    def _why_unreachable(self, failure: requests.RequestException, timeout: float) -> str:
         if _is_slow_answer(failure):
-            return f"{self.shown_url} did not answer within {self._timeout:g} seconds. Raise timeout=, or ask for less."
+            return f"{self.shown_url} did not answer within {timeout:g} seconds. Raise timeout=, or ask for less."
         reason = str(_root_cause(failure)).replace(self._url, self.shown_url)
         return f"{self.shown_url} cannot be reached ({reason}). Check the address, and that the server runs."
 

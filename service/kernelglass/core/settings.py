@@ -11,6 +11,7 @@ from kernelglass.core.paths import local_path
 from kernelglass.errors import SettingsError
 
 _PREFIX = "KERNELGLASS_"
+CLIENT_KEY_VARIABLE = _PREFIX + "API_KEY"  # no setting: the key that a command with --server sends
 _SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
@@ -110,7 +111,7 @@ def _as_text(name: str, value: Any) -> str:
 
 def unknown_variables(environment: Mapping[str, str] = os.environ) -> list[str]:
     """Variables that look like settings and are none: most likely misspelt."""
-    known = {variable_of(name) for name in OPTIONS}
+    known = {CLIENT_KEY_VARIABLE, *map(variable_of, OPTIONS)}
     return sorted(
         variable
         for variable, text in environment.items()
