@@ -70,15 +70,18 @@ def _try_odd_value(estimator: Any, model: Model, ordinary: list[list[Any]], colu
         as_unknown = _finest_answers(estimator, model, holding(unknown_category(feature), rows))
         if as_unknown is not None and np.array_equal(theirs, as_unknown):
             return
-    _compare(estimator, model, rows)
+    _compare(estimator, model, rows, finest=theirs)
+
+
+def _finest_method(estimator: Any, model: Model) -> str:
+    methods = (name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))
+    return "kneighbors" if model.task_type.answers_with_rows else next(methods)
 
 
 def _finest_answers(estimator: Any, model: Model, rows: list[list[Any]]) -> np.ndarray | None:
     """None if the estimator does not take these rows."""
-    methods = (name for name in ("decision_function", "predict_proba", "predict") if hasattr(estimator, name))
-    method = "kneighbors" if model.task_type.answers_with_rows else next(methods)
     try:
-        return _ask(estimator, method, model, rows)
+        return _ask(estimator, _finest_method(estimator, model), model, rows)
     except UnsupportedModelError:
         return None
 
@@ -166,7 +169,9 @@ def _matrix_rows(taken: StructureInput, kind: str, items: list[Any]) -> np.ndarr
     return index.values(items) if kind == "svm" else index.distances(items)
 
 
-def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
+def _compare(estimator: Any, model: Model, rows: list[list[Any]], finest: np.ndarray | None = None) -> None:
+    """`finest` is the estimator's finest answers to these rows, if it has been asked already."""
+    known = {} if finest is None else {_finest_method(estimator, model): finest}
     batch = model.checker.read(rows)
     ours = evaluate(model, batch)
     tolerance = 1e-4 if model.precision > 1e-10 else 1e-6
@@ -178,7 +183,7 @@ def _compare(estimator: Any, model: Model, rows: list[list[Any]]) -> None:
     for method, numbers in wanted.items():
         if numbers is None or not hasattr(estimator, method) or (method == "decision_function" and by_pair):
             continue
-        theirs = _ask(estimator, method, model, rows)
+        theirs = known[method] if method in known else _ask(estimator, method, model, rows)
         if method == "predict_proba" and theirs.ndim == 1:  # pyGAM gives only the later class's
             numbers = numbers[:, 1]
         if method == "predict" and model.classes:
