@@ -14,12 +14,12 @@ help: ## List these targets
 serve: .venv/.has-serve ## Serve models/; pass flags as ARGS="--port 9000"
 	$(BIN)/kernelglass serve $(ARGS)
 
-test: .venv/.has-dev ## Run the tests that need only Python
+test: .venv/.has-dev ## Run the quick tests, which need only Python
 	$(PYTEST) -m "not full" $(ARGS)
 
 test-full: test test-programs test-lowest ## Run every test
 
-test-programs: .venv/.has-full .venv-clients/.installed ## Run the tests that need a browser, nginx, Dask, other clients or a compiler
+test-programs: .venv/.has-full .venv-clients/.installed ## Run the tests marked full: other programs, servers under faults, fuzzing and long sweeps
 	$(PYTEST) -m full $(ARGS)
 
 test-lowest: .venv-lowest/.installed ## Run a few tests on the lowest versions that pyproject.toml allows

@@ -30,12 +30,13 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    """What collecting makes lives to the end, so the garbage collector need never walk it."""
+    """What collecting makes lives to the end, so the garbage collector need never walk it. Later it seldom runs."""
     gc.disable()
     try:
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
 
 

@@ -13,6 +13,8 @@ from sklearn.svm import SVC
 
 from tests.servers import PATIENCE_SECONDS, serving
 
+pytestmark = pytest.mark.full
+
 BODY = b'{"instances": [[3, 0]]}'
 
 

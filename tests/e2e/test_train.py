@@ -64,7 +64,7 @@ def test_a_messy_penguins_file_is_explained_over_http_by_id(tmp_path):
         assert example["features"] == records[row]
 
 
-@pytest.mark.parametrize("seed", ["0", "1"])
+@pytest.mark.parametrize("seed", ["0", pytest.param("1", marks=pytest.mark.full)])
 def test_the_spirals_need_a_curved_kernel(tmp_path, seed):
     points, arms = two_spirals()
     table = points.assign(label=arms)
@@ -83,6 +83,7 @@ def test_a_polynomial_of_degree_two_separates_the_disc_from_the_ring(tmp_path):
     assert model.predict(points).predictions == labels
 
 
+@pytest.mark.full
 def test_the_same_seed_gives_the_same_digest_in_another_process(tmp_path):
     features, species = penguins()
     notes = [f"seen on day {row % 9} near rock{row}" for row in range(len(features))]

@@ -39,6 +39,7 @@ def test_a_demos_id_names_a_row_of_the_penguin_table():
         assert term.features["bill_length_mm"] == table["bill_length_mm"][int(term.id.removeprefix("P-")) - 1]
 
 
+@pytest.mark.full
 def test_rebuilding_gives_the_same_bytes(tmp_path):
     builds = []
     for _ in range(2):

@@ -104,6 +104,7 @@ def test_an_unusable_cache_is_reported_and_tried_again(models, new_watcher, tmp_
     watcher.until(lambda: watcher.snapshot.ready)
 
 
+@pytest.mark.full
 def test_a_killed_child_is_reported_and_tried_again(models, new_watcher, children):
     endless(models / "a.joblib")
     watcher = new_watcher()
@@ -112,6 +113,7 @@ def test_a_killed_child_is_reported_and_tried_again(models, new_watcher, childre
     watcher.until(lambda: len(children) == 2)
 
 
+@pytest.mark.full
 def test_slow_files_hold_up_no_quick_one(models, new_watcher, children, monkeypatch):
     monkeypatch.setattr(compiler, "_HOLD_UP_SECONDS", 0.1)
     monkeypatch.setattr(compiler, "_SECOND_CHILD_SECONDS", 0.1)
@@ -124,6 +126,7 @@ def test_slow_files_hold_up_no_quick_one(models, new_watcher, children, monkeypa
     assert sum(each.poll() is None for each in children) <= 2
 
 
+@pytest.mark.full
 def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_registry, children):
     put(models / "a.joblib", model_bytes(large=True))
     with pytest.raises(ModelFailedError, match=r"(?i)memory"):
@@ -131,6 +134,7 @@ def test_a_file_past_the_memory_limit_loads_once_that_is_raised(models, new_regi
     assert new_registry().refresh().ready
 
 
+@pytest.mark.full
 def test_a_file_past_the_time_limit_holds_up_no_other(models, new_registry, children):
     endless(models / "a.joblib")
     put(models / "b.joblib")

@@ -70,6 +70,7 @@ def whole_versions(folder):
     return versions
 
 
+@pytest.mark.full
 def test_racing_publishers_each_get_their_own_version(command, tmp_path):
     racers = [subprocess.Popen(command(RACE), stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
     for racer in racers:
@@ -81,6 +82,7 @@ def test_racing_publishers_each_get_their_own_version(command, tmp_path):
     assert claimed == whole_versions(tmp_path / "models" / "m") == list(range(1, 46))
 
 
+@pytest.mark.full
 def test_killed_at_any_step_it_leaves_whole_versions_only(command, tmp_path):
     *killed, last = map(int, subprocess.run(command(KILL), capture_output=True, check=True).stdout.split())
     assert (set(killed), last) == ({-signal.SIGKILL}, 0)

@@ -115,6 +115,7 @@ def test_evenly_rising_values_among_their_like_are_a_row():
         assert table.header_line is None
 
 
+@pytest.mark.full
 def test_random_bytes_give_rows_or_a_message():
     chance = random.Random(1)
     pieces = [*(bytes([byte]) for byte in b',,;\t"\n\n\n\r 01.a{}[:\xe9\x81\xff'), b"NA", b"sep=", b'{"a":1}']

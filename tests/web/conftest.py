@@ -36,7 +36,7 @@ def web_registry(tmp_path_factory):
     return registry, settings
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def client_with(web_registry):
     def make(**changes):
         registry, settings = web_registry
@@ -46,6 +46,7 @@ def client_with(web_registry):
     return make
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def client(client_with):
+    """One app for a whole file. A test that counts requests or changes the app takes its own from `client_with`."""
     return client_with()

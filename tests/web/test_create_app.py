@@ -106,6 +106,7 @@ def test_a_wrong_setting_is_refused(folders, settings, advice):
         kernelglass.create_app(**folders | settings)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("flags", [[], ["--preload"]])
 def test_plain_gunicorns_workers_all_answer_and_count_together(folders, flags):
     factory = f"kernelglass:create_app({', '.join(f'{name}={value!r}' for name, value in folders.items())})"

@@ -42,7 +42,8 @@ def test_the_deadline_is_an_error_that_is_not_worth_retrying(client_with, slow_m
     assert CONTEXT.get().watch is None
 
 
-def test_a_client_that_has_gone_is_counted_as_such(client, slow_machine):
+def test_a_client_that_has_gone_is_counted_as_such(client_with, slow_machine):
+    client = client_with()
     for gone, status in (True, 499), (False, 200):
         reply = client.post("/predict", json=BODY, environ_overrides={CONNECTION_KEY: FakeConnection(gone)})
         assert reply.status_code == status
