@@ -5,7 +5,8 @@ from werkzeug.exceptions import HTTPException
 
 from kernelglass.core.settings import Settings
 from kernelglass.service.inference import Inference
-from kernelglass.web import health, page
+from kernelglass.service.rollout import Rollout
+from kernelglass.web import health, managing, page
 from kernelglass.web.access import access_check
 from kernelglass.web.bodies import LimitedRequest
 from kernelglass.web.context import install_context
@@ -33,6 +34,7 @@ def build_app(
     api = Api(app)
     for protocol in (native, open_inference, kserve_v1, mlflow):
         api.register_blueprint(protocol.routes(inference, settings))
+    api.register_blueprint(managing.routes(Rollout(inference._registry, settings), settings))
     api.register_blueprint(health.routes(inference))
     api.register_blueprint(metrics.routes())
     api.register_blueprint(page.routes())

@@ -33,12 +33,13 @@ _REFUSALS = {
     401: "The server asks for an API key, and none of its keys was sent.",
     403: "The key lacks a right that the request needs, or explanations are turned off for this model.",
     404: "No such model or version. The message lists what exists.",
-    409: "The model no longer has the digest that was sent.",
+    409: "The model no longer has the digest that was sent, or the registry cannot take this change.",
     413: "The body, the rows, the work or the reply is past a limit.",
     415: "The body is not sent in a media type that this route takes.",
     421: "The server has no API keys, and does not answer to the name in the Host header.",
-    422: "The model cannot take these instances or options, or the request was stopped at the deadline.",
+    422: "The model cannot take these instances or options, an upload is no model, or the deadline has passed.",
     503: "Not ready, or too busy. Try again after the seconds in Retry-After.",
+    507: "The registry folder could not be written, as on a full disk.",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 

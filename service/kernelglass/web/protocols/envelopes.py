@@ -88,7 +88,8 @@ def refusal(name: str, message: str) -> InvalidInputError:
 def load_envelope(schema: Schema, body: Any) -> Envelope:
     """Loads the body and the query string together. Another server's body is translated into our fields first."""
     if not isinstance(body, dict):
-        raise InvalidInputError('The body must be a JSON object. Send your rows as {"instances": [...]}.')
+        advice = 'Send your rows as {"instances": [...]}.' if "instances" in schema.fields else "/docs has its keys."
+        raise InvalidInputError(f"The body must be a JSON object. {advice}")
     if not body.keys() <= schema.fields.keys():
         raise InvalidInputError(list(_unknown_keys(body, schema.fields)))
     sent = without_nulls(body)
