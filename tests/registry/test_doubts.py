@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
 
+import kernelglass
 from kernelglass.cli import main
 from kernelglass.registry import open_path
 from kernelglass.service import inference
@@ -156,3 +157,11 @@ def test_a_first_settings_file_that_is_faulty_hides_everything_on_a_running_serv
     shown, said = shown_by(registry.refresh().resolve("credit"))
     assert not shown
     assert "credit.toml" in said
+
+
+def test_publishing_warns_of_the_new_version_while_another_is_pinned(models):
+    save(models / "credit/1/model.joblib", "age", "income")
+    put(models / "credit.toml", REDACT + b"default_version = 1\n")
+    renamed = KNeighborsClassifier(3).fit(pd.DataFrame(ROWS[:, :2], columns=["age", "pay"]), ROWS[:, 0] > 1500)
+    with pytest.warns(UserWarning, match='names "income", which this version does not have'):
+        kernelglass.publish(renamed, "credit", models)

@@ -85,7 +85,7 @@ def _columns_left_out(model: Model, data: TrainingData) -> list[str]:
 def _write(model: Model, name: str, models: Path, report: Callable[[str], None] | None) -> Published:
     """Write the version, and say where the model's settings will miss it."""
     published = write_version(model, name, models)
-    for note in settings_warnings(published.path.parent, model):
+    for note in settings_warnings(published.path, model):
         if report is None:
             warnings.warn(note, stacklevel=4)
         else:
