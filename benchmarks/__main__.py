@@ -20,6 +20,7 @@ SECTIONS = {
     "additive": "additive",
     "strings": "strings",
     "http": "throughput",
+    "keys": "keys",
     "start": "start",
     "scaling": "scaling",
     "attributions": "attributions",

@@ -57,6 +57,7 @@ def test_each_request_gets_one_line_with_nothing_private(models):
     first, second = (line for line in lines if line["route"] == "/predict")
     expected = {"request_id": "mine", "status": 200, "model": "tiny", "version": 1, "digest": reply.json()["digest"]}
     assert first == first | expected | {"rows": 1, "warnings": {"unknown_feature": 1}}
+    assert (first["key"], second["key"]) == ("variable-line-1", None)
     assert (second["request_id"], second["status"]) == (refused.headers["X-Request-ID"], 401)
 
 

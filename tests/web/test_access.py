@@ -31,7 +31,6 @@ def every_route(client, model):
 
 def test_every_route_needs_a_key_or_shows_no_model(client_with):
     client, opened = client_with(api_keys="sesame"), set()
-    client.application.get("/added-later")(lambda: "tiny")
     for method, path in every_route(client, "tiny"):
         reply = client.open(path, method=method, buffered=True)
         if reply.status_code == 200:

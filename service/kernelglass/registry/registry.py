@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -67,25 +68,39 @@ class Registry:
         return latest
 
     @property
+    def visible(self) -> Snapshot:
+        """The snapshot as if it held only the caller's models, so that no message can tell of the others."""
+        snapshot, names = self.snapshot, CONTEXT.get().caller.models
+        if names is None:
+            return snapshot
+        return replace(snapshot, models={name: snapshot.models[name] for name in names if name in snapshot.models})
+
+    @property
     def ready(self) -> bool:
         return self.snapshot.ready
 
     def listing(self) -> list[dict[str, Any]]:
-        return self.snapshot.listing()
+        return self.visible.listing()
 
     def resolve(self, name: str | None = None, version: int | None = None) -> Served:
         """The version that a request with this name and number means, mapped if this is its first use."""
-        choice = self.snapshot.choose(name, version)
+        choice = self._choose(name, version)
         with suppress(OSError, ModelFileError):
             return self._serve(choice)
         self._watcher.fulfil(Request(choice.name, lost_digest=choice.digest))
-        choice = self.snapshot.choose(name, version)
+        choice = self._choose(name, version)
         try:
             return self._serve(choice)
         except (OSError, ModelFileError) as error:
             subject = f'Version {choice.version} of model "{choice.name}"'
             logger.warning("%s cannot be opened from the cache: %s", subject, error)
             raise NotReadyError(f"{subject} is loading again. Try again in a moment.") from error
+
+    def _choose(self, name: str | None, version: int | None) -> Choice:
+        snapshot = self.snapshot
+        if name is None or name not in snapshot.models or not CONTEXT.get().caller.can_see(name):
+            snapshot = self.visible
+        return snapshot.choose(name, version)
 
     def _serve(self, choice: Choice) -> Served:
         compiled = self._mapped.get(choice.digest)

@@ -1,28 +1,23 @@
 """Who may connect. Each route declares what it `needs`. Where there are no keys, a known Host stands for one."""
 
 import ipaddress
-import re
 from collections.abc import Callable
-from hashlib import sha256
-from hmac import compare_digest
-from pathlib import Path
 from typing import Literal, TypeVar, cast
 
 from flask import Request, current_app
 
-from kernelglass.core.caller import BARE_KEY_RIGHTS, KEYLESS, Caller, Right
+from kernelglass.core.caller import KEYLESS, Caller, Right
 from kernelglass.core.settings import Settings, variable_of
 from kernelglass.errors import ForbiddenError, SettingsError, UnauthorizedError
 from kernelglass.web.bodies import current_request
 from kernelglass.web.context import http_context
 from kernelglass.web.cors import origins_in
 from kernelglass.web.hosts import host_check
+from kernelglass.web.key_ring import KeyRing
 
 # "no key" is for routes that show nothing of a model, not even its name. "all models" is a key without `models=`.
 Need = Right | Literal["no key", "any key", "all models"]
 View = TypeVar("View", bound=Callable[..., object])
-
-_LARGEST_FILE_BYTES = 2**20
 
 
 def needs(*any_of: Need) -> Callable[[View], View]:
@@ -41,8 +36,7 @@ def needs_of(view: object) -> tuple[Need, ...]:
 
 def access_check(settings: Settings) -> Callable[[], None]:
     """What to call first on each request. Views read the body, so a refused one is never parsed or held."""
-    # Digests are all of one length, so comparing them tells nothing of a key's length either.
-    digests = [sha256(key.encode()).digest() for key in _read_keys(settings)]
+    keys = None if settings.api_keys is None and settings.api_keys_file is None else KeyRing(settings)
     check_host = host_check(settings.allowed_hosts)
 
     def check_access() -> None:
@@ -50,9 +44,8 @@ def access_check(settings: Settings) -> Callable[[], None]:
         needed = _needs_of_request(request)
         if needed == ("no key",):
             return
-        if digests:
-            digest = _accepted_key(request.environ.get("HTTP_AUTHORIZATION", ""), digests)
-            caller = Caller(digest[:8], BARE_KEY_RIGHTS)
+        if keys is not None:
+            caller = _caller_by(request.environ.get("HTTP_AUTHORIZATION", ""), keys)
         else:
             check_host(request.environ.get("HTTP_HOST", ""))
             caller = KEYLESS
@@ -132,48 +125,11 @@ def _is_loopback(address: str) -> bool:
         ) from None
 
 
-def _accepted_key(header: str, digests: list[bytes]) -> str:
-    """The SHA-256 of the key that was sent, if it is one of ours."""
+def _caller_by(header: str, keys: KeyRing) -> Caller:
     scheme, _, key = header.partition(" ")
-    sent = sha256(key.strip().encode(errors="backslashreplace")).digest()
     is_bearer = scheme.lower() == "bearer"
-    if not (is_bearer and sum([compare_digest(sent, digest) for digest in digests])):
+    caller = keys.caller_with(key.strip()) if is_bearer else None
+    if caller is None:
         cause = "The API key was not accepted" if is_bearer else "This server needs an API key"
         raise UnauthorizedError(f'{cause}. Send one of its keys in the header "Authorization: Bearer KEY".')
-    return sent.hex()
-
-
-def _read_keys(settings: Settings) -> list[str]:
-    keys = []
-    if settings.api_keys is not None:
-        keys += _split(settings.api_keys, variable_of("api_keys"))
-    if settings.api_keys_file is not None:
-        # Not named by its path, in case a key was given in its place.
-        source = f"The key file ({variable_of('api_keys_file')} or --api-keys-file)"
-        keys += _split(_read_file(settings.api_keys_file, source), source)
-    return keys
-
-
-def _read_file(path: Path, source: str) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE_BYTES + 1)
-    except OSError as error:
-        raise SettingsError(f"{source} cannot be read: {error.strerror}. Check its path and permissions.") from None
-    if len(content) > _LARGEST_FILE_BYTES:
-        raise SettingsError(f"{source} is too large to be one. Check its path.")
-    lines = content.decode("utf-8-sig", errors="replace").splitlines()
-    return "\n".join(line for line in lines if not line.lstrip().startswith("#"))
-
-
-def _split(text: str, source: str) -> list[str]:
-    keys = [key for part in re.split("[,\n]", text) if (key := part.strip())]
-    if not keys:
-        raise SettingsError(f"{source} holds no key. Add one, or leave the setting out to serve without keys.")
-    for position, key in enumerate(keys, 1):
-        if not re.fullmatch("[!-~]+", key):
-            raise SettingsError(
-                f"{source}: key {position} has a space or a character that is not ASCII. "
-                "Use letters, digits and signs, with a comma or a line end between keys."
-            )
-    return keys
+    return caller

@@ -45,6 +45,7 @@ def _record_of(context: HttpContext, status: int) -> Record:
         route=rule.rule if rule else "other",
         status=status,
         seconds=perf_counter() - context.began,
+        key=context.caller.name,
         rows=context.rows,
         stopped=context.stopped,
         warnings=_rows_by_code(context.warnings),

@@ -17,6 +17,7 @@ class Record:
     route: str
     status: int
     seconds: float
+    key: str | None = None  # the name of the API key that was accepted
     model: str | None = None
     version: int | None = None
     digest: str | None = None

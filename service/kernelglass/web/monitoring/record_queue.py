@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextvars import Context
 
 from kernelglass.web.monitoring.record import Record
 
@@ -37,7 +38,10 @@ class RecordQueue:
     def _start(self) -> None:
         if self._running.acquire(blocking=False):
             try:
-                threading.Thread(target=self._run, name="kernelglass-monitoring", daemon=True).start()
+                # In a context of its own, or it might see only the models of the key whose request started it.
+                threading.Thread(
+                    target=Context().run, args=[self._run], name="kernelglass-monitoring", daemon=True
+                ).start()
             except RuntimeError:  # Out of threads. The next record tries again.
                 self._running.release()
 

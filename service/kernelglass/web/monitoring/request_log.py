@@ -34,6 +34,7 @@ def _line_of(record: Record) -> bytes:
         "time": datetime.fromtimestamp(record.time, UTC),
         "request_id": record.request_id,
         "client": record.client,
+        "key": record.key,
         "method": record.method,
         "route": record.route,
         "status": record.status,

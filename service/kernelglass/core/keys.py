@@ -1,0 +1,124 @@
+"""What a list of API keys says. No message shows a word of it that could be a key."""
+
+import re
+from hashlib import sha256
+from pathlib import Path
+
+from kernelglass.core.caller import BARE_KEY_RIGHTS, RIGHTS, Caller, Right
+from kernelglass.core.settings import variable_of
+from kernelglass.errors import SettingsError
+
+Keys = dict[str, Caller]  # by the key's hash
+
+# Not named by its path, in case a key was given in its place.
+KEYS_FILE = f"The key file ({variable_of('api_keys_file')} or --api-keys-file)"
+LARGEST_FILE_BYTES = 2**20
+_OPTION = re.compile(r"([A-Za-z]{2,10})=([^=].*)?")
+_HASH = re.compile(r"sha256:([0-9a-fA-F]{64})")
+_NAME = re.compile(r"[\w.@-]{1,60}")
+_EXAMPLE = "KEY name=partner may=predict,explain models=credit,fraud"
+
+
+def hash_of(key: str) -> str:
+    return sha256(key.encode(errors="backslashreplace")).hexdigest()
+
+
+def read_keys_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(LARGEST_FILE_BYTES + 1)
+    except OSError as error:
+        raise SettingsError(f"{KEYS_FILE} cannot be read: {error.strerror}. Check its path and permissions.") from None
+
+
+def keys_in_file(content: bytes, others: Keys | None = None) -> Keys:
+    """`others` are the keys that were given elsewhere, which the file may repeat but not contradict."""
+    if len(content) > LARGEST_FILE_BYTES:
+        raise SettingsError(f"{KEYS_FILE} may hold at most 1 MiB. Check its path.")
+    lines = content.decode("utf-8-sig", errors="replace").splitlines()
+    keys = _keys_on(["" if line.lstrip().startswith("#") else line for line in lines], KEYS_FILE, "line")
+    for key_hash, caller in (others or {}).items():
+        if not _opens_the_same(keys.get(key_hash, caller), caller):
+            raise SettingsError(
+                f'{KEYS_FILE}: the key "{keys[key_hash].name}" is also in {variable_of("api_keys")}, '
+                "with other rights or models. Keep one of the two."
+            )
+    return keys
+
+
+def keys_in_variable(text: str) -> Keys:
+    return _keys_on(text.split("\n"), variable_of("api_keys"), "variable line")
+
+
+def caller_named(name: str, may: str | None, models: str | None) -> Caller:
+    if not _NAME.fullmatch(name):
+        raise SettingsError("A key's name has up to 60 letters, digits and any of - _ . @.")
+    rights = BARE_KEY_RIGHTS if may is None else frozenset(map(_right, _items("may", may)))
+    return Caller(name, rights, None if models is None else frozenset(_items("models", models)))
+
+
+def _keys_on(lines: list[str], source: str, unit: str) -> Keys:
+    keys: Keys = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            written, caller = _read_line(line, f"{unit} {number}".replace(" ", "-"))
+            for key_hash in map(_hash_written_as, written):
+                if not _opens_the_same(keys.setdefault(key_hash, caller), caller):
+                    raise SettingsError("An earlier line gives this key other rights or models. Keep one of the two.")
+        except SettingsError as error:
+            raise SettingsError(f"{source}, line {number}: {error}") from None
+    return keys
+
+
+def _opens_the_same(one: Caller, other: Caller) -> bool:
+    return (one.rights, one.models) == (other.rights, other.models)
+
+
+def _read_line(line: str, default_name: str) -> tuple[list[str], Caller]:
+    """Either bare keys with commas between them, or one key and its options."""
+    bare = [key for part in line.split(",") if (key := part.strip())]
+    if all(len(key.split()) == 1 for key in bare):
+        return bare, caller_named(default_name, None, None)
+    key, *words = line.split()
+    options: dict[str, str] = {}
+    for position, word in enumerate(words, 2):
+        found = _OPTION.fullmatch(word)
+        if not found:
+            raise SettingsError(f'Word {position} is not an option. Write a line such as "{_EXAMPLE}".')
+        option = found[1]
+        if option == "where":
+            raise SettingsError('This release cannot limit a key with "where". Limit it with "models".')
+        if option not in ("name", "may", "models"):
+            raise SettingsError(f'"{option}" is not an option. The options are name, may and models.')
+        if option in options:
+            raise SettingsError(f'"{option}" is given twice. Give it once, with commas between its values.')
+        options[option] = found[2] or ""
+    return [key], caller_named(options.get("name", default_name), options.get("may"), options.get("models"))
+
+
+def _hash_written_as(word: str) -> str:
+    # Taken for a key, a stray option would be easy to guess, and would leave the key before it with every right.
+    if _OPTION.fullmatch(word) or word in RIGHTS or "," in word:
+        raise SettingsError(f'Options follow one key on its line, after a space, as in "{_EXAMPLE}".')
+    if word.lower().startswith("sha256"):
+        found = _HASH.fullmatch(word)
+        if not found:
+            raise SettingsError('A hash is written as "sha256:" and 64 hexadecimal digits.')
+        return found[1].lower()
+    if not re.fullmatch("[!-~]+", word):
+        raise SettingsError("The key has a character that is not ASCII. Use letters, digits and signs.")
+    return hash_of(word)
+
+
+def _items(option: str, text: str) -> list[str]:
+    items = text.split(",")
+    if not all(re.fullmatch(r"[^\s=*]+", item) for item in items):
+        raise SettingsError(f'"{option}" takes whole names with commas between them, and no spaces, "=" or "*".')
+    return items
+
+
+def _right(word: str) -> Right:
+    for right in RIGHTS:
+        if right == word:
+            return right
+    raise SettingsError(f"{word[:12]!r} is not a right. The rights are {', '.join(RIGHTS)}.")
