@@ -46,7 +46,11 @@ def test_a_hashed_key_has_its_name_rights_and_models(tmp_path):
             "sesame may=predict, explain",
             "sesame may = predict",
         ),
-        *("sesame mya=predict", "sesame May=predict", "sesame may:predict", "sesame predict", "sesame # may=predict"),
+        "sesame mya=predict",
+        "sesame May=predict",
+        "sesame may:predict",
+        "sesame predict",
+        "sesame # may=predict",
         *(
             "sesame,may=predict",
             "sesame, may=predict",
@@ -68,7 +72,11 @@ def test_a_hashed_key_has_its_name_rights_and_models(tmp_path):
             "sesame,other may=predict",
             "first may=predict",
         ),
-        *("sha256:sesame", HASH[:-1], HASH.upper(), HASH.replace(":", "=")),
+        "sesame;may=predict",
+        "sha256:sesame",
+        HASH[:-1],
+        HASH.upper(),
+        HASH.replace(":", "="),
     ],
 )
 def test_a_mistyped_line_is_an_error_that_names_it_and_shows_no_key(tmp_path, line):

@@ -13,7 +13,8 @@ Keys = dict[str, Caller]  # by the key's hash
 # Not named by its path, in case a key was given in its place.
 KEYS_FILE = f"The key file ({variable_of('api_keys_file')} or --api-keys-file)"
 LARGEST_FILE_BYTES = 2**20
-_OPTION = re.compile(r"([A-Za-z]{2,10})=([^=].*)?")
+_OPTION = re.compile(r"([A-Za-z]{2,10})=(.*)")
+_STRAY_OPTION = re.compile(r"(^[A-Za-z]{2,10}|name|may|models|where)=[^=]")  # A key in base64 may end in "=".
 _HASH = re.compile(r"sha256:([0-9a-fA-F]{64})")
 _NAME = re.compile(r"[\w.@-]{1,60}")
 _EXAMPLE = "KEY name=partner may=predict,explain models=credit,fraud"
@@ -92,13 +93,13 @@ def _read_line(line: str, default_name: str) -> tuple[list[str], Caller]:
             raise SettingsError(f'"{option}" is not an option. The options are name, may and models.')
         if option in options:
             raise SettingsError(f'"{option}" is given twice. Give it once, with commas between its values.')
-        options[option] = found[2] or ""
+        options[option] = found[2]
     return [key], caller_named(options.get("name", default_name), options.get("may"), options.get("models"))
 
 
 def _hash_written_as(word: str) -> str:
     # Taken for a key, a stray option would be easy to guess, and would leave the key before it with every right.
-    if _OPTION.fullmatch(word) or word in RIGHTS or "," in word:
+    if _STRAY_OPTION.search(word) or word in RIGHTS or "," in word:
         raise SettingsError(f'Options follow one key on its line, after a space, as in "{_EXAMPLE}".')
     if word.lower().startswith("sha256"):
         found = _HASH.fullmatch(word)
