@@ -8,6 +8,7 @@ from kernelglass import __version__
 from kernelglass.cli.evaluate import evaluate
 from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
+from kernelglass.cli.key import key
 from kernelglass.cli.models import models
 from kernelglass.cli.predict import predict
 from kernelglass.cli.promote import promote
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, import_model, train, predict, explain, evaluate, models, push, promote],
+    commands=[serve, import_model, train, predict, explain, evaluate, models, key, push, promote],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kernelglass")
