@@ -195,6 +195,14 @@ def test_a_bad_upload_changes_nothing(server, body, status, words):
     assert server.files() == before
 
 
+def test_nor_does_one_that_lacks_a_scaler_which_lies_in_the_registry(empty):
+    (empty.models / "iris_scaler.joblib").write_bytes(PIECES["scaler.joblib"])
+    before = empty.files()
+    reply = empty.push(PIECES["model.joblib"])
+    assert (reply.status_code, "iris_scaler.joblib" in reply.json["detail"]) == (422, True)
+    assert empty.files() == before
+
+
 def test_an_upload_has_its_own_limit_and_is_whole(server):
     assert server.replica(max_body_bytes=100).push(THIRD).status_code == 201
     chunked = {"environ_overrides": {"wsgi.input_terminated": True, "HTTP_TRANSFER_ENCODING": "chunked"}}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from kernelglass.registry.scan import VersionFiles, describe_failure, files_from
 from kernelglass.registry.stray_settings import strays_inside
 from kernelglass.registry.uploads import unpack
 from kernelglass.registry.writing import add_version, draft_in, sole_writer
+
+_REFUSED = "Nothing was published: "
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,31 @@ def push(settings: Settings, name: str, chunks: Iterable[bytes], filename: str |
             versions = Location(folder, root, name, None).sources()
             if (same := _version_with(digest, versions, compiler)) is not None:
                 return Pushed(same, digest, is_new=False)
-            folder.mkdir(exist_ok=True)
             publication = Publication.now(key, digest, staged=bool(versions))
-            return Pushed(add_version(draft, folder, publication), digest, is_new=True)
+            return Pushed(_add(draft, folder, publication, compiler), digest, is_new=True)
+
+
+def _add(draft: Path, folder: Path, publication: Publication, compiler: Compiler) -> int:
+    """A version that loads alone may yet be refused in its place, for a scaler that lies beside it."""
+    folder.mkdir(exist_ok=True)
+    try:
+        version = add_version(draft, folder, publication)
+        source = files_from([folder / str(version)], folder.parent)
+        outcome = None if source.problem else compiler.finish([source])[0]
+        if outcome and outcome.error and not outcome.is_temporary:
+            source.path.rename(draft)
+            raise ModelFileError(_REFUSED + describe_failure(outcome.error, source.path, folder.parent))
+        return version
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # only if it is empty
 
 
 def _digest_of_sound(draft: Path, root: Path, compiler: Compiler) -> str:
     """`draft` lies in a registry of its own, so it is read just as it will be."""
     for stray in strays_inside(draft.parent, has_own_file=False):
         raise ModelFileError(
-            f"Nothing was published: {Path(stray.place).name} looks like a model's settings, which cannot be pushed. "
+            f"{_REFUSED}{Path(stray.place).name} looks like a model's settings, which cannot be pushed. "
             f"Leave it out, and put them in {draft.parent.name}.toml in the registry folder."
         )
     source = files_from([draft], root)
@@ -62,7 +79,7 @@ def _digest_of_sound(draft: Path, root: Path, compiler: Compiler) -> str:
             return outcome.digest
         problem = describe_failure(outcome.error, draft, root)
     place = draft.relative_to(root).as_posix()
-    raise ModelFileError("Nothing was published: " + problem.removeprefix(f"{place}: ").replace(f"{place}/", ""))
+    raise ModelFileError(_REFUSED + problem.removeprefix(f"{place}: ").replace(f"{place}/", ""))
 
 
 def _version_with(digest: str, versions: dict[int, VersionFiles], compiler: Compiler) -> int | None:

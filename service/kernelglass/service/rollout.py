@@ -87,7 +87,7 @@ class Rollout:
 
     def _require_compatible(self, name: str, version: int, state: ModelState) -> None:
         """Whether what asks the default today can ask this version, and understand its answers."""
-        found = []
+        found: list[str] = []
         if state.default.digest:
             old, new = (self._registry.resolve(name, number).model for number in (state.default_version, version))
             found += _differences(old, new)
