@@ -132,7 +132,7 @@ def test_nor_when_its_record_is_damaged(server):
 
 def test_other_versions_roll_out_past_a_pushed_one_until_a_promotion_pins(server):
     shutil.copytree(server.models / "iris/2", server.models / "iris/3")
-    assert kernelglass.load(server.models / "iris").version == 3
+    assert kernelglass.load(server.models / "iris").predict(X[:1]).version == 3
     assert kernelglass.publish(SVC(C=4).fit(X, Y), "iris", models=server.models).version == 4
     assert server.replica().default() == 4
     server.promote(server.push(THIRD).json["version"])
@@ -240,7 +240,7 @@ def test_writers_on_several_replicas_lose_nothing(empty):
     bodies = [FIRST, SECOND, THIRD] * 2
     with ThreadPoolExecutor(6) as pool:
         replies = list(pool.map(Server.push, [empty.replica() for _ in bodies], bodies))
-    assert sorted(reply.status_code for reply in replies) == [200] * 3 + [201] * 3
+    assert sorted(reply.status_code for reply in replies) == [200] * 3 + [201] * 3, [each.text for each in replies]
     assert sorted(reply.json["version"] for reply in replies) == [1, 1, 2, 2, 3, 3]
     assert empty.replica().default() == 1
 

@@ -32,7 +32,7 @@ class PromoteRequest(RequestSchema):
     version = fields.Integer(
         required=True,
         strict=True,
-        error_messages={"required": 'is required. Send {"version": 2}.', "invalid": "expected a whole number."},
+        error_messages={"required": "is required. Send its number.", "invalid": "expected a whole number."},
         metadata={"description": "The version that is to be the default."},
     )
     force = fields.Boolean(

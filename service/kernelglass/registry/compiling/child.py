@@ -36,12 +36,20 @@ def compile_source(path: Path, stamp: str, cache: Cache) -> str:
         except ModelFileError:
             draft.stat()  # raises OSError if the cache was deleted just now, which is no fault of the model
             raise
-        if not _has_sound_copy(cache, digest):  # another child may have had the same files
-            shutil.rmtree(cache.folder_of(digest), ignore_errors=True)
-            draft.rename(cache.folder_of(digest))
+        _put_in_place(draft, cache, digest)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return digest
+
+
+def _put_in_place(draft: Path, cache: Cache, digest: str) -> None:
+    """Another child may have the same files at the same time. Only a damaged copy is ever removed."""
+    try:
+        draft.rename(cache.folder_of(digest))
+    except OSError:
+        if not _has_sound_copy(cache, digest):
+            shutil.rmtree(cache.folder_of(digest), ignore_errors=True)
+            draft.rename(cache.folder_of(digest))
 
 
 def _has_sound_copy(cache: Cache, digest: str) -> bool:
