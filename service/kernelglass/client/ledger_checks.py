@@ -11,11 +11,10 @@ from kernelglass.results.sums import Decision, LedgerExplanation
 
 def faults(explanation: LedgerExplanation, card: Card) -> Iterator[str]:
     structured = structures.is_structured(card)
-    if structured and explanation.structure is None:
-        yield structures.NO_VALUES
-        return
-    if not structured and explanation.vector is None and not any(each.vector for each in explanation.decisions or ()):
-        yield NO_VECTORS
+    points = [explanation.vector, *(each.vector for each in explanation.decisions or ())]
+    lacks_instance = explanation.structure is None if structured else not any(points)
+    if lacks_instance and not explanation.examples_withheld:
+        yield structures.NO_VALUES if structured else NO_VECTORS
         return
     if not explanation.decisions:
         yield "it has no decisions."
@@ -30,7 +29,7 @@ def faults(explanation: LedgerExplanation, card: Card) -> Iterator[str]:
             for fault in (*of_kernel, *_of_term(term, decision)):
                 yield f"decisions[{place}].terms[{line}].{fault}"
         for fault in (
-            *_of_sums(decision),
+            *_of_sums(decision, bool(explanation.examples_withheld)),
             *_of_shares(decision, kernel, explanation.structure),
             *_of_rest(decision),
             *_of_sides(decision, explanation, card),
@@ -81,14 +80,14 @@ def _of_term(term: Any, decision: Decision) -> Iterator[str]:
         yield f"label is {term.label!r}, which is not the class on the side of y = {term.y}."
 
 
-def _of_sums(decision: Any) -> Iterator[str]:
+def _of_sums(decision: Any, withheld: bool) -> Iterator[str]:
     terms, rest = [term.term for term in decision.terms], [decision.rest.positive.sum, decision.rest.negative.sum]
     shown, total = fsum(map(abs, terms)), fsum(map(abs, terms + rest))
     # The value is the prediction's own, which may come from a faster sum that is right to 1e-9 of its terms.
     scale = 2 * max(total + abs(decision.intercept), 1)
     if not near(decision.value, value := fsum([decision.intercept, *terms, *rest]), scale):
         yield f"value is {decision.value!r}, but the intercept, the terms and the rest add up to {value!r}."
-    if not near(decision.coverage, coverage := shown / total if total else 1, 1):
+    if not withheld and not near(decision.coverage, coverage := shown / total if total else 1, 1):
         yield f"coverage is {decision.coverage!r}, but the terms give {coverage!r}."
     if (parts := decision.attributions) and parts.exact and parts.baseline:
         values = [parts.baseline.value, *parts.values.values()]

@@ -38,7 +38,11 @@ def faults(explanation: SumsExplanation, card: Card, least_scale: float = 1) -> 
     if not explanation.sums:
         yield "it has no sums."
         return
-    if explanation.vector is None and not all(own.vector for own in explanation.sums):
+    if (
+        explanation.vector is None
+        and not all(own.vector for own in explanation.sums)
+        and not explanation.examples_withheld
+    ):
         yield NO_VECTORS
         return
     for place, own in enumerate(explanation.sums):

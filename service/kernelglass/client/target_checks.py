@@ -29,7 +29,8 @@ def faults(explanation: Explanation, card: Card) -> Iterator[str]:
         return
     value = way.value
     for place, (stated, step) in enumerate(zip(way.steps, steps, strict=True)):
-        if not near(stated.value, *(computed := _back(step, value))):
+        withheld = explanation.examples_withheld and step["name"] == "quantile"  # its quantiles are rows' targets
+        if not withheld and not near(stated.value, *(computed := _back(step, value))):
             yield f"step_back.steps[{place}].value is {stated.value!r}, but the step gives {computed[0]!r}."
         value = stated.value
     if explanation.prediction != value:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from math import fsum
 from typing import Any
 
 from kernelglass.client import target_checks, verdict_checks
+from kernelglass.client.formulas import near
 from kernelglass.core.decoding import typed
 from kernelglass.core.discovery import family_modules, kinds
 from kernelglass.errors import Fault, VerificationError
@@ -18,7 +20,8 @@ def verify(result: ExplainResult | dict[str, Any], card: Mapping[str, Any]) -> N
 
     `result` may also be the parsed JSON of a reply. `card` is that of the version that answered. This shows that the
     numbers follow from the vectors, not that the vectors are the model's. A model of strings, trees or graphs has no
-    vectors, and needs `include=["features"]` instead.
+    vectors, and needs `include=["features"]` instead. For a key without the right `examples`, only the totals can be
+    checked: that they add up, and give the answer.
     """
     try:
         reply = typed(ExplainResult, result) if isinstance(result, dict) else result
@@ -45,10 +48,22 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
         yield "the kind or the classes are not those of the card."
     elif reply.exact is not (False if "index" in card else None):
         yield "exact must be false if the card has a hashed index, and absent if it has none."
-    elif card["redact"]:
+    elif any(bool(each.examples_withheld) != ("examples" in card.get("withheld", ())) for each in reply.explanations):
+        yield "examples are withheld from only one of the reply and the card. Get both with the same key."
+    elif card["redact"] and "examples" not in card.get("withheld", ()):
         yield "this model's training values are redacted, so it gives no vectors to recompute from."
     elif reply.kind not in kinds():
         yield f'this release cannot check a model of the kind "{reply.kind}". Upgrade kernelglass.'
+
+
+def _attributions_add_up(explanation: Explanation, card: Mapping[str, Any]) -> bool:
+    """Those of the whole answer: a regression's result, or the predicted class's probability."""
+    found, chances = explanation.attributions, explanation.probabilities
+    answer: Any = explanation.prediction
+    if found is None or found.baseline is None or (chances and answer not in card["classes"]):
+        return True
+    parts = [found.baseline.value, *found.values.values()]
+    return near(chances[card["classes"].index(answer)] if chances else answer, fsum(parts), 1 + fsum(map(abs, parts)))
 
 
 def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
@@ -59,6 +74,8 @@ def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
             explanation = replace(explanation, prediction=explanation.step_back.value)
         yield from family_modules("verify")[card["kind"]].faults(explanation, card)
         yield from verdict_checks.faults(explanation, card)
+        if explanation.examples_withheld and not _attributions_add_up(explanation, card):
+            yield "attributions do not lead from the baseline to the answer."
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.
         yield f"it cannot be recomputed: {error}."

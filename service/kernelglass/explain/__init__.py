@@ -9,7 +9,8 @@ import numpy as np
 from kernelglass.core.arrays import Matrix, blocks
 from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.explain import counterfactual, summary
+from kernelglass.explain import counterfactual, from_answers, summary
+from kernelglass.explain.baseline import average_row
 from kernelglass.explain.examples import Entry, vectors_of
 from kernelglass.explain.family import Family
 from kernelglass.explain.novelty import novelty
@@ -53,21 +54,37 @@ def work(family: Family, model: Model, options: ExplainOptions) -> int:
     return total
 
 
+def work_without_rows(family: Family, model: Model, options: ExplainOptions) -> int:
+    """What one instance takes on top of `work`, for a caller who may see no training row."""
+    return from_answers.work(model) if _asks_the_model(family, model, options) else 0
+
+
+def _asks_the_model(family: Family, model: Model, options: ExplainOptions) -> bool:
+    wanted = options.wants("attributions") and options.baseline is None
+    return wanted and model.input.has_columns and family.attributions_show_rows(model)
+
+
 @np.errstate(all="ignore")
 def explain(
     family: Family,
     model: Model,
     batch: Batch,
     options: ExplainOptions,
-    hidden: Collection[str],
+    redacted: Collection[str],
     own_rules: Mapping[str, Any],
     seen: list[Outcome] | None = None,
+    shows_rows: bool = True,
 ) -> list[Entry]:
-    """The outcomes are added to `seen`, in the user's units."""
-    baseline = None if options.baseline is None else _baseline(model, batch, options, hidden)
+    """The outcomes are added to `seen`, in the user's units. Without `shows_rows`, every feature is hidden."""
+    baseline = None
+    if options.baseline is not None:
+        baseline = _baseline(model, batch, options, redacted if shows_rows else model.feature_names)
+    elif not shows_rows and not redacted and family.takes_baseline and options.wants("attributions"):
+        average = average_row(model)
+        baseline = None if average is None else model.pipeline.points(average)
     stored = sum(member.examples.shape[0] for member in model.members)
     pieces = blocks(len(batch), min(stored or model.pipeline.values_each, 2**16), 2**22)
-    requests = (Request(model, batch[block], options, hidden, own_rules, baseline) for block in pieces)
+    requests = (Request(model, batch[block], options, redacted, own_rules, baseline, shows_rows) for block in pieces)
     return [entry for request in requests for entry in _explain(family, request, seen)]
 
 
@@ -104,8 +121,13 @@ def _deviations(request: Request, answer: answering.Answer) -> list[Any]:
 def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> list[Entry]:
     model = request.model
     answer = answering.answer(model, request.batch, k=chosen_k(model, request.options.k))
-    outcome, bodies = answer.outcome, family.explain(request, answer)
+    outcome = answer.outcome
     columns: dict[str, list[Any]] = {}
+    if not request.shows_rows and not request.redacted and _asks_the_model(family, model, request.options):
+        bodies = family.explain(from_answers.without_attributions(request), answer)
+        columns["attributions"] = from_answers.attributions(request, outcome.answers)
+    else:
+        bodies = family.explain(request, answer)
     # Where members have a model space of their own, the family shows the instance's vector with each one's working.
     if request.wants("vectors") and not model.members[0].has_own_space:
         columns["vector"] = vectors_of(request, answer.spaces[0])
@@ -136,7 +158,9 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
             add_verdict(family, model, outcome, row, explanation)
         else:
             explanation["summary"] = family.summarize(model.task, explanation)
-        explanation["summary"] += summary.of_attributions(family.leading_attributions(explanation))
+        explanation["summary"] += summary.of_attributions(
+            explanation.get("attributions") or family.leading_attributions(explanation)
+        )
         explanation["summary"] += summary.of_unknown_texts(explanation, len(model.features))
         explanations.append(explanation)
     if model.target is not None:

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 from kernelglass.core.arrays import Matrix
+from kernelglass.errors import InvalidInputError
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
+from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
+from kernelglass.model.averages import averages
 from kernelglass.model.reference import SAMPLE_ROWS
 
 
@@ -16,6 +19,22 @@ class Baseline(NamedTuple):
 
     def entry(self, value: float) -> Entry:
         return {"source": self.source, "rows": self.mean_of or self.points.shape[0], "value": float(value)}
+
+
+def average_row(model: Model) -> Batch | None:
+    """One made-up row. Attributions against it follow from predictions, so they say nothing more of any real one."""
+    if model.knows_no_rows or not model.input.has_columns:
+        return None
+    instance = [
+        "" if feature.is_text else feature.decode(code)
+        for feature, code in zip(model.features, averages(model)[0].tolist(), strict=True)
+    ]
+    try:
+        row = model.read([instance])
+        model.pipeline.points(row)
+    except InvalidInputError:  # a step may refuse a made-up value, and then redaction's rules for baselines hold
+        return None
+    return row
 
 
 def default_rows(model: Model, afforded: int | None = None) -> int:
@@ -30,7 +49,7 @@ def baseline_of(request: Request, number: int, afforded: int | None = None) -> B
     """For one member. It has no points if the model knows no rows."""
     model = request.model
     if request.baseline is not None:
-        return Baseline("request", request.baseline[number])
+        return Baseline("average" if request.options.baseline is None else "request", request.baseline[number])
     rows = default_rows(model, afforded)
     if (stored := model.baseline) is not None:
         return Baseline(stored.source, stored.points[number][:rows], stored.mean_of)

@@ -87,7 +87,7 @@ def describe_rows(request: Request, rows: Vector) -> list[Entry]:
     """Attached rows, for an estimator that keeps no examples of its own."""
     model, member = request.model, request.model.members[0]
     found = _names(request, member, rows, rows)
-    if model.training is not None and model.training.classes is not None:
+    if request.shows_rows and model.training is not None and model.training.classes is not None:
         labels = model.labels(model.training.classes[rows].astype(np.intp))
         found = [entry | {"label": label} for entry, label in zip(found, labels, strict=True)]
     if request.wants("features") and rows.size:
@@ -98,6 +98,8 @@ def describe_rows(request: Request, rows: Vector) -> list[Entry]:
 def _names(request: Request, member: Member, positions: Vector, rows: Vector) -> list[Entry]:
     model, training = request.model, request.model.training
     nothing: list[Any] = [None] * len(rows)
+    if not request.shows_rows:
+        return [{"training_row": None, "id": None, "label": None} for _ in rows]
     labels, answers = nothing, member.estimator.example_answers(positions)
     if answers is not None:
         labels = model.labels(np.array(member.classes)[answers] if member.classes else answers)

@@ -42,6 +42,10 @@ class Family:
         """The most multiply-adds that one instance's attributions take."""
         return 0
 
+    def attributions_show_rows(self, model: Model) -> bool:
+        """Whether its own would, whatever the baseline. A caller who may see none then gets `from_answers`."""
+        return False
+
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         """Those that the summary speaks of."""
         return explanation.get("attributions")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from kernelglass.core.arrays import Matrix
@@ -17,9 +18,15 @@ class Request:
     model: Model
     batch: Batch
     options: ExplainOptions
-    hidden: Collection[str]  # the features whose training values are redacted
+    redacted: Collection[str]  # the features that the model's settings name
     own_rules: Mapping[str, Any]  # for counterfactuals: `immutable` and the table in the model's settings
-    baseline: list[Matrix] | None  # the caller's, in each member's model space
+    baseline: list[Matrix] | None  # the caller's or a made-up one, in each member's model space
+    shows_rows: bool = True  # whether the caller may see training rows at all
+
+    @cached_property
+    def hidden(self) -> Collection[str]:
+        """The features whose training values nothing may show."""
+        return self.redacted if self.shows_rows else frozenset(self.model.feature_names)
 
     def wants(self, name: str) -> bool:
         return self.options.wants(name)

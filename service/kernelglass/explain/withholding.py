@@ -1,14 +1,15 @@
 """Takes out of an explanation the numbers from which an example's hidden values could be solved.
 
 What is left follows from the predictions, or says which examples were listed. No total depends on those that were.
+For a caller who may see no training row, every feature is hidden and no example is listed.
 """
 
 from collections import Counter
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
+from kernelglass.model.averages import FEWEST_ROWS
 
-_FEWEST_BASELINE_ROWS = 10
 _REASON = "redacted values could be solved from them."
 
 
@@ -29,6 +30,20 @@ def withhold(request: Request, explanation: Entry) -> None:
     parts = [part for name in ("decisions", "sums", "trees") for part in explanation.get(name) or ()]
     for part in (explanation, *parts):
         _from_attributions(request, part)
+        if not request.shows_rows:
+            _examples_from(request, part)
+    if not request.shows_rows:
+        explanation["examples_withheld"] = True
+        request.unavailable('examples: the key lacks the right "examples", so all training values count as redacted.')
+
+
+def _examples_from(request: Request, part: Entry) -> None:
+    for holder, name in (part, "terms"), (part, "neighbors"), (part.get("leaf", {}), "examples"):
+        if name in holder:
+            holder[name] = []
+    if request.model.task == "regression":
+        for step in part.get("path", ()):
+            step["other"]["prediction"] = None  # that of a small branch is a row's target
 
 
 def _from_ledger(decision: Entry) -> None:
@@ -72,9 +87,9 @@ def _from_attributions(request: Request, part: Entry) -> None:
     if baseline is None:
         part["attributions"] = None
         request.unavailable("attributions: a contrast with the nearest rows would show their redacted values.")
-    elif baseline["source"] not in ("request", "zero") and baseline["rows"] < _FEWEST_BASELINE_ROWS:
+    elif request.baseline is None and baseline["source"] != "zero" and baseline["rows"] < FEWEST_ROWS:
         part["attributions"] = None
         request.unavailable(
-            f"attributions: the model's baseline has fewer than {_FEWEST_BASELINE_ROWS} rows, so they would show its "
+            f"attributions: the model's baseline has fewer than {FEWEST_ROWS} rows, so they would show its "
             "redacted values. Send a baseline of your own."
         )

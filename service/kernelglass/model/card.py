@@ -6,22 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import dense
+from kernelglass.core.arrays import Vector, dense
 from kernelglass.inputs.conventions import Conventions
+from kernelglass.model.averages import common_categories, round_ranges
 from kernelglass.model.model import Model
 
 _PLAINEST = {"number": 0, "text": ""}
+_MAKERS = ("library", "library_version", "estimator", "kernelglass_version")  # the rest of provenance may hold anything
 
 
-def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
+def describe(
+    model: Model, own: dict[str, Any], redacted: Collection[str], shows_rows: bool, hides_all: bool = False
+) -> dict[str, Any]:
     """`own` has the family's entries.
 
-    No training value of a feature in `hidden` is shown. Without `shows_rows`, no training row is.
+    No training value of a feature in `redacted` is shown. Without `shows_rows`, no training row is. With
+    `hides_all`, no feature's training value is, but for the common categories, which a caller needs.
     """
+    hidden = frozenset(model.feature_names) if hides_all else redacted
+    ranges = round_ranges(model) if hides_all else (model.profile.low, model.profile.high)
     card: dict[str, Any] = {"kind": model.kind, "task": model.task}
     if model.classes:
         card["classes"] = list(model.classes)
-    card["features"] = [_feature(model, column, hidden) for column in range(len(model.features))]
+    card["features"] = [_feature(model, column, redacted, ranges) for column in range(len(model.features))]
+    for column, codes in common_categories(model).items() if hides_all else ():
+        if categories := card["features"][column]["categories"]:
+            card["features"][column]["categories"] = [categories[code] for code in codes.tolist()] or None
     card |= own
     card |= model.input.describe(hidden)
     if model.target is not None:
@@ -41,10 +51,11 @@ def describe(model: Model, own: dict[str, Any], hidden: Collection[str], shows_r
     }
     if model.conventions is not None and (hidden or not shows_rows):
         example = {model.feature_names[0]: _made_up_structure(model.conventions, bool(hidden))}
-    return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": model.provenance}
+    provenance = {name: value for name, value in model.provenance.items() if not hides_all or name in _MAKERS}
+    return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": provenance}
 
 
-def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, Any]:
+def _feature(model: Model, column: int, hidden: Collection[str], ranges: tuple[Vector, Vector]) -> dict[str, Any]:
     feature, profile = model.features[column], model.profile
     entry: dict[str, Any] = {"name": feature.name, "type": feature.type, "nullable": feature.nullable}
     if feature.alias is not None:
@@ -52,7 +63,7 @@ def _feature(model: Model, column: int, hidden: Collection[str]) -> dict[str, An
     if feature.type == "category":
         entry["categories"] = None if feature.name in hidden else list(feature.categories)
     elif feature.type == "number":
-        low, high = float(profile.low[column]), float(profile.high[column])
+        low, high = float(ranges[0][column]), float(ranges[1][column])
         entry["range"] = [low, high] if low <= high and feature.name not in hidden else None
         if model.knows_no_rows and feature.center is not None and feature.spread and feature.name not in hidden:
             entry["usual"] = [feature.center - 2 * feature.spread, feature.center + 2 * feature.spread]

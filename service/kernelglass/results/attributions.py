@@ -10,8 +10,9 @@ from kernelglass.results.fields import Label, about, optional
 class Baseline:
     """What an absent feature's value is taken from."""
 
-    source: Literal["request", "stored", "training", "support_vectors", "zero"] = about(
-        "Where its rows come from. stored are the publisher's own, and zero is the origin of model space."
+    source: Literal["request", "stored", "training", "support_vectors", "zero", "average"] = about(
+        "Where its rows come from. stored are the publisher's own, and zero is the origin of model space. "
+        "average is one made-up row, for a key without the right `examples`."
     )
     rows: int = about("How many rows it has.")
     value: float = about("The decision's mean value over them.")

@@ -79,6 +79,7 @@ class Explanation:
     """How one instance got its answer. Each `kind` of model has a subclass, which adds its working."""
 
     prediction: Label = about("Always equal to /predict's.")
+    examples_withheld: bool | None = optional("True if no example is listed, since the key lacks that right.")
     summary: str = about("A plain sentence made from the numbers.")
     probabilities: list[float] | None = optional("In the order of `classes`, where the model has them.")
     vector: list[float | None] | SparseVector | None = optional("The instance in model space.")

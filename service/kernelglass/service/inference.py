@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from kernelglass import explain as explaining
+from kernelglass.core.caller import OWNER, Caller, Right
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
@@ -29,6 +30,7 @@ from kernelglass.service.budgets.reply_size import BYTES_A_NUMBER, NO_TEXTS, tex
 __all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
 
 _DETAILS = ("scores", "probabilities")
+_RIGHTS_ON_A_CARD: tuple[Right, ...] = ("predict", "explain", "examples")
 _MEMORY_A_VALUE = 64  # as a Python object in its list or dict
 _MOST_BYTES_A_VALUE = 1024  # with its name, unless it is a text
 
@@ -41,20 +43,22 @@ def predict(
     include: Sequence[str] | None = None,
     k: int | None = None,
     seen: list[Outcome] | None = None,
+    caller: Caller = OWNER,
 ) -> Reply:
     """`instances` may be a batch that has been read. The outcome is added to `seen`, for monitoring."""
     model = served.model
     wanted = _DETAILS if include is None else include
     k = chosen_k(model, k)
-    batch = _read(served, instances)
-    no_std = why_no_std(model, hidden_features(served)) if "std" in wanted else None
+    hidden = hidden_features(served, caller)
+    batch = _read(served, instances, hidden)
+    no_std = why_no_std(model, hidden) if "std" in wanted else None
     outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted and not no_std, k=k)
     if seen is not None:
         seen.append(outcome)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
     if outcome.neighbors is not None and outcome.distances is not None:
         answers["neighbors"] = list(map(model.labels, outcome.neighbors))
-        answers["distances"] = outcome.distances.tolist() if gives_distances(served) else None
+        answers["distances"] = outcome.distances.tolist() if gives_distances(served, caller) else None
         if answers["distances"] is None:
             batch.notes.add_reason(
                 "unavailable", None, range(len(batch)), "distances: they would show redacted values."
@@ -66,47 +70,62 @@ def predict(
             answers[name] = None
             reason = no_std if name == "std" and no_std else f"{name}: this model has none."
             batch.notes.add_reason("unavailable", None, range(len(batch)), reason)
-    return _reply(served, batch, answers)
+    return _reply(served, batch, answers, hidden)
 
 
-def explain(served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None) -> Reply:
-    model, hidden = served.model, hidden_features(served)
+def explain(
+    served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None, caller: Caller = OWNER
+) -> Reply:
+    model, redacted, hidden = served.model, hidden_features(served), hidden_features(served, caller)
     _require_explanations(served)
-    batch = _read(served, instances)
+    if model.task_type.answers_with_rows:  # its explanation is nothing but rows
+        caller.require("examples")
+    batch = _read(served, instances, hidden)
     own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
-    explanations = explaining.explain(FAMILIES[model.kind], model, batch, options, hidden, own_rules, seen)
+    explanations = explaining.explain(
+        FAMILIES[model.kind], model, batch, options, redacted, own_rules, seen, caller.may("examples")
+    )
     for doubt in served.doubts:
         batch.notes.add_reason("unavailable", None, range(len(batch)), doubt)
-    return _reply(served, batch, {"kind": model.kind, "explanations": explanations})
+    return _reply(served, batch, {"kind": model.kind, "explanations": explanations}, hidden)
 
 
-def _read(served: Served, instances: Any) -> Batch:
+def _read(served: Served, instances: Any, hidden: Collection[str]) -> Batch:
     if isinstance(instances, Batch):
         return instances
-    return served.model.read(as_list(instances, served.model.features), hidden_features(served))
+    return served.model.read(as_list(instances, served.model.features), hidden)
 
 
-def card(served: Served) -> Reply:
-    model, settings, hidden = served.model, served.settings, hidden_features(served)
-    own = FAMILIES[model.kind].describe(model, hidden, settings.explain)
+def card(served: Served, caller: Caller = OWNER) -> Reply:
+    model, settings, redacted = served.model, served.settings, hidden_features(served)
+    explains, hides_all = gives_explanations(served, caller), not caller.may("examples")
+    shows_rows = explains and not hides_all
+    own = FAMILIES[model.kind].describe(model, hidden_features(served, caller), shows_rows)
+    withheld = [right for right in _RIGHTS_ON_A_CARD if not caller.may(right)]
     return {
         "name": served.name,
         "version": served.version,
         "digest": served.digest,
         "description": settings.description,
-        **cards.describe(model, own, hidden, shows_rows=settings.explain),
-        "explain": settings.explain,
+        **cards.describe(model, own, redacted, shows_rows, hides_all),
+        "explain": explains,
+        **({"withheld": withheld} if withheld else {}),
         "redact": settings.redact
         if settings.redact == "*"
         else [name for name in settings.redact if name in model.feature_names],
         "immutable": list(settings.immutable),
-        **({"counterfactual": shown_rules(settings.counterfactual, hidden)} if settings.counterfactual else {}),
+        **({"counterfactual": shown_rules(settings.counterfactual, redacted)} if settings.counterfactual else {}),
     }
 
 
-def gives_distances(served: Served) -> bool:
+def gives_explanations(served: Served, caller: Caller) -> bool:
+    needs_rows = served.model.task_type.answers_with_rows
+    return served.settings.explain and caller.may("explain") and (caller.may("examples") or not needs_rows)
+
+
+def gives_distances(served: Served, caller: Caller = OWNER) -> bool:
     """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
-    return served.model.task_type.answers_with_rows and not served.settings.redact
+    return served.model.task_type.answers_with_rows and not served.settings.redact and caller.may("examples")
 
 
 def _require_explanations(served: Served) -> None:
@@ -114,12 +133,13 @@ def _require_explanations(served: Served) -> None:
         raise ExplanationsOffError(f"explanations are turned off for {quoted(served.name)}. Predictions still work.")
 
 
-def hidden_features(served: Served) -> Collection[str]:
-    redact = served.settings.redact
+def hidden_features(served: Served, caller: Caller = OWNER) -> Collection[str]:
+    """Those whose training values this caller may not see. From the owner, only the redacted ones are hidden."""
+    redact = served.settings.redact if caller.may("examples") else "*"
     return frozenset(served.model.feature_names if redact == "*" else redact)
 
 
-def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
+def _reply(served: Served, batch: Batch, answers: Reply, hidden: Collection[str]) -> Reply:
     served.require_intact()
     reply: Reply = {"model": served.name, "version": served.version, "digest": served.digest}
     if served.model.classes:
@@ -127,7 +147,7 @@ def _reply(served: Served, batch: Batch, answers: Reply) -> Reply:
     if not served.model.exact:
         reply["exact"] = False
     warnings = batch.notes.as_reply()
-    if hidden := hidden_features(served):  # a known word is one that the training texts had
+    if hidden:  # a known word is one that the training texts had
         warnings = [each for each in warnings if each["code"] != "no_known_words" or each["feature"] not in hidden]
     return {**reply, **answers, "warnings": warnings}
 
@@ -180,7 +200,7 @@ class Inference:
         k = chosen_k(model, k)
         work, values = costs.of_prediction(model, instances, _DETAILS if include is None else include, k)
         heavy = self._admit(model, instances, most_rows, work, values)
-        compute = partial(predict, served, instances, include, k, seen)
+        compute = partial(predict, served, instances, include, k, seen, CONTEXT.get().caller)
         reply = self._admission.run(compute, heavy=heavy, kind=("predict", served.digest))
         return enforce_reply_limit(
             self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
@@ -193,8 +213,10 @@ class Inference:
         model = served.model
         instances = self._ready_to_cost(served, instances, self._settings.max_explain_rows)
         work, values = costs.of_explanation(model, instances, options)
+        if not CONTEXT.get().caller.may("examples"):
+            work += explaining.work_without_rows(FAMILIES[model.kind], model, options)
         heavy = self._admit(model, instances, self._settings.max_explain_rows, work, values, options)
-        compute = partial(explain, served, instances, options, seen)
+        compute = partial(explain, served, instances, options, seen, CONTEXT.get().caller)
         reply = self._admission.run(compute, heavy=heavy, kind=("explain", served.digest))
         return enforce_reply_limit(
             self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
@@ -206,7 +228,8 @@ class Inference:
         if not served.model.input.is_read_before_costing:
             return instances
         heavy = self._admit(served.model, instances, most_rows, 0, 1)
-        return self._admission.run(partial(_read, served, instances), heavy=heavy, kind=("read", served.digest))
+        read = partial(_read, served, instances, hidden_features(served, CONTEXT.get().caller))
+        return self._admission.run(read, heavy=heavy, kind=("read", served.digest))
 
     def _admit(
         self,
@@ -228,4 +251,4 @@ class Inference:
         return is_heavy(rows * work_each * model.slowness, values)
 
     def card(self, served: Served) -> Reply:
-        return card(served)
+        return card(served, CONTEXT.get().caller)

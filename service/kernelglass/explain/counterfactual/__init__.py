@@ -54,13 +54,13 @@ def counterfactuals(
     request: Request, answer: Answer, own_search: Callable[[Model, Rules], ExactSearch | None]
 ) -> list[Any]:
     model, points, answers = request.model, answer.spaces[0], answer.outcome.answers
-    rules = read_rules(model, request.options.counterfactual, request.own_rules, request.hidden)
+    rules = read_rules(model, request.options.counterfactual, request.own_rules, request.redacted, request.shows_rows)
     reason = None
     if len(model.classes) < 2:
         reason = "only a classifier has another label to reach."
     elif not model.input.has_columns:
         reason = "strings, trees and graphs are never changed."
-    elif request.hides_all or all(feature.type in ("text", "unused") for feature in model.features):
+    elif set(model.feature_names) <= set(request.redacted) or all(f.type in ("text", "unused") for f in model.features):
         reason = "texts and redacted features are never changed, and there are no others."
     elif not model.knows_no_rows and np.isnan(model.profile.low).all():
         reason = "the preprocessing has no exact inverse. Attach the training data."
@@ -103,11 +103,11 @@ def _find(
 
 def _walk(model: Model, rules: Rules, row: Batch, point: Matrix, wanted: Vector) -> Vector | None:
     original = row.values[0]
-    if model.knows_no_rows:
+    if rules.copies_rows:
+        pools = [_pool(model, point, wanted)]
+    else:
         size = min(_SPREAD_ROWS, _POOL_VALUES // 4 // len(model.features) + 8, _budget(model) // 2)
         pools = made_up_pools(model, rules, original, size)
-    else:
-        pools = [_pool(model, point, wanted)]
     for takes_ties, pool in checked(product((False, True), pools)):
         judge = Judge(model, row.texts, wanted, _budget(model), takes_ties, rules.recourse.margin)
         if (found := Walk(judge, rules, original).best(rules.recourse.widened(pool))) is not None:

@@ -9,10 +9,11 @@ import numpy as np
 from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
 from kernelglass.explain.counterfactual.reading import position, read_bounds, read_target
-from kernelglass.explain.counterfactual.recourse import Recourse
+from kernelglass.explain.counterfactual.recourse import Menu, Recourse
 from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
 from kernelglass.model import Model
+from kernelglass.model.averages import averages, common_categories
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Rules:
     dummies: list[Dummies]
     units: Vector  # features with the same entry change together, as the dummies of one category do
     recourse: Recourse
+    typical: Vector  # what a missing value may start from
+    copies_rows: bool  # whether values may be taken from training rows
 
     def starting_at(self, original: Vector) -> "Rules":
         """For one instance, with the directions as bounds. A direction wins over a bound that it cannot meet."""
@@ -72,7 +75,11 @@ class Rules:
 
 
 def read_rules(
-    model: Model, option: CounterfactualOptions | None, settings: Mapping[str, Any], hidden: Collection[str]
+    model: Model,
+    option: CounterfactualOptions | None,
+    settings: Mapping[str, Any],
+    hidden: Collection[str],
+    shows_rows: bool = True,
 ) -> Rules:
     """`settings` are the model's own rules, which the request's `option` can only narrow."""
     # A changed value would come from a training row, so a redacted feature stays as it is.
@@ -94,4 +101,9 @@ def read_rules(
     recourse = Recourse(model, dummies, hidden)
     recourse.add_settings(settings)
     recourse.add(option)
-    return Rules(target, mutable & ~recourse.pinned, numeric, low, high, spans, scales, dummies, units, recourse)
+    if not shows_rows:
+        recourse.menus += [Menu(np.array([column]), codes) for column, codes in common_categories(model).items()]
+    mutable &= ~recourse.pinned
+    typical = profile.typical if shows_rows else averages(model)[0]
+    copies_rows = shows_rows and not model.knows_no_rows
+    return Rules(target, mutable, numeric, low, high, spans, scales, dummies, units, recourse, typical, copies_rows)

@@ -42,7 +42,7 @@ def attributor(request: Request, number: int) -> "Attributor | None":
 
 def _shows_redacted(request: Request, number: int, baseline: Baseline) -> bool:
     """One feature's mean over all rows is no row's value. Its mean product with a rare category can be."""
-    if not request.hidden or baseline.source == "request":
+    if not request.hidden or request.baseline is not None:
         return False
     return not baseline.mean_of or MIXED in request.model.members[number].owners
 

@@ -21,6 +21,9 @@ class NeighborsFamily(Family):
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
         return model.members[0].scan_work
 
+    def attributions_show_rows(self, model: Model) -> bool:
+        return True
+
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         each = [knn.describe() for knn in model.estimators(Neighbors)]
         rows = sum(own.pop("counts")["training_rows"] for own in each)

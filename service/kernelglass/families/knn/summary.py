@@ -6,6 +6,8 @@ from kernelglass.inputs.notes import quoted
 
 
 def summarize_working(explanation: Entry) -> str:
+    if "examples_withheld" in explanation:
+        return "That follows from the votes of its nearest neighbours."
     label = explanation["threshold"]["positive"] if "threshold" in explanation else explanation["prediction"]
     voters, own, where = explanation["neighbors"], label, "its vote"
     if "ballots" in explanation:
@@ -54,10 +56,20 @@ def _of_hashing(explanation: Entry) -> str:
     return f" Hashing looked at {counted(explanation['looked_at'], 'row')}, and may have missed a nearer one."
 
 
+def _of_total(task: str, explanation: Entry) -> str:
+    if task == "regression":
+        return f"Predicted {number(explanation['prediction'])}, a mean of its nearest neighbours."
+    share = max(explanation.get("probabilities", [0]))
+    vote = f", which has {share:.0%} of its nearest neighbours' vote" if share else ""
+    return f"Predicted {quoted(explanation['prediction'])}{vote}."
+
+
 def _of_neighbors(task: str, explanation: Entry) -> str:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
     if task == "search":
         return _of_search(explanation)
+    if "examples_withheld" in explanation:
+        return _of_total(task, explanation)
     if not neighbors:
         return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
     among = f"the {counted(len(neighbors), 'nearest neighbour')}"

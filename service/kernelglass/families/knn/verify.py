@@ -13,10 +13,13 @@ from kernelglass.families.knn.schema import KnnExplanation
 
 def faults(explanation: KnnExplanation, card: Card) -> Iterator[str]:
     yield from _of_hashing(explanation, card)
+    if explanation.examples_withheld:
+        yield from _of_shares(explanation, card) if "classes" in card else ()
+        return
     if explanation.ballots is None:
         yield from _of_one(explanation, card)
         return
-    ballots, chances = explanation.ballots, explanation.probabilities or []
+    ballots = explanation.ballots
     if not ballots or {each.member for each in explanation.neighbors or ()} != {each.member for each in ballots}:
         yield "the neighbors are not those of the ballots' members."
     for ballot in ballots:
@@ -40,10 +43,19 @@ def faults(explanation: KnnExplanation, card: Card) -> Iterator[str]:
             },
         ):
             yield f"member {ballot.member}: {fault}"
-    # One-vs-rest gives all zeros where each class's own share is 0.
+    yield from _of_shares(explanation, card)
+
+
+def _of_shares(explanation: KnnExplanation, card: Card) -> Iterator[str]:
+    chances = explanation.probabilities or []
+    # One-vs-rest gives all zeros where each class's own share is 0, and so does a radius that holds no row.
     if len(chances) != len(card["classes"]) or not (near(fsum(chances), 1) or not any(chances)):
         yield "probabilities are not one for each class, adding up to 1."
-    elif "threshold" not in card and chances[card["classes"].index(explanation.prediction)] < max(chances):
+    elif (
+        "threshold" not in card
+        and any(chances)
+        and chances[card["classes"].index(explanation.prediction)] < max(chances)
+    ):
         yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
 
 

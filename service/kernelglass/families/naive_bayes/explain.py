@@ -9,7 +9,7 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.sums import SumsFamily, working
 from kernelglass.families.naive_bayes.model import NaiveBayes
-from kernelglass.families.naive_bayes.withholding import withhold_terms
+from kernelglass.families.naive_bayes.withholding import shows_means, withhold_terms
 from kernelglass.model import MIXED, Member, Model
 from kernelglass.model.answering import Answer
 
@@ -25,6 +25,9 @@ class NaiveBayesFamily(SumsFamily):
         if request.hidden:
             withhold_terms(request, answer, entries)
         return entries
+
+    def attributions_show_rows(self, model: Model) -> bool:
+        return shows_means(model)
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         estimators = model.estimators(NaiveBayes)

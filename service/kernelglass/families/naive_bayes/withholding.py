@@ -10,14 +10,19 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.sums.working import labels_of
 from kernelglass.families.naive_bayes.model import NaiveBayes, log_probabilities
+from kernelglass.model import Model
 from kernelglass.model.answering import Answer
 
 _LARGEST_LOG = 700  # beyond it a probability is 0, so the exact value would tell more
 
 
+def shows_means(model: Model) -> bool:
+    return any(each.variant not in ("multinomial", "complement") for each in model.estimators(NaiveBayes))
+
+
 def withhold_terms(request: Request, answer: Answer, entries: list[Entry]) -> None:
     model = request.model
-    if all(each.variant in ("multinomial", "complement") for each in model.estimators(NaiveBayes)):
+    if not shows_means(model):
         return
     request.unavailable("contributions: they are given as one sum, since they would show each class's redacted values.")
     if request.wants("attributions"):

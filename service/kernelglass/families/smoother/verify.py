@@ -13,7 +13,7 @@ _EUCLIDEAN = {"name": "minkowski", "p": 2}
 
 def faults(explanation: SmootherExplanation, card: Card) -> Iterator[str]:
     neighbors, others = explanation.neighbors, explanation.others
-    if explanation.vector is None:
+    if explanation.vector is None and not explanation.examples_withheld:
         yield NO_VECTORS
         return
     if neighbors is None or others is None or len(neighbors) + others.count != card["counts"]["training_rows"]:

@@ -148,5 +148,5 @@ class _Leaves:
         skipped = np.diff(np.floor(cuts * scale)) == 0  # two thresholds with no round number between them
         between = [] if whole else (cuts[:-1] + np.diff(cuts) / 2)[skipped]
         return np.concatenate(
-            [profile.typical[feature : feature + 1] if not cuts.size else [], np.unique(grid), between]
+            [self._rules.typical[feature : feature + 1] if not cuts.size else [], np.unique(grid), between]
         )

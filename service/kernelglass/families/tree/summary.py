@@ -31,7 +31,8 @@ def _largest_class(leaf: Entry) -> str:
 
 def _digits(explanation: Entry) -> int:
     """Enough to tell the leaf's value from those of the branches that were not taken."""
-    return digits_apart([explanation["prediction"], *(step["other"]["prediction"] for step in explanation["path"])])
+    others = [step["other"]["prediction"] for step in explanation["path"]]
+    return digits_apart([explanation["prediction"], *(each for each in others if each is not None)])
 
 
 def summarize_working(explanation: Entry) -> str:

@@ -12,10 +12,11 @@ from kernelglass.results import SparseVector
 
 def faults(explanation: TreeExplanation, card: Card) -> Iterator[str]:
     chances: Any = explanation.probabilities
+    of_tree = _of_totals if explanation.examples_withheld else _of_tree
     if explanation.trees is not None:
         for tree in explanation.trees:
             label = tree.classes.index(tree.positive)
-            for fault in _of_tree(tree, tree.vector or explanation.vector, tree.leaf.shares[label]):  # type: ignore[index]
+            for fault in of_tree(tree, tree.vector or explanation.vector, tree.leaf.shares[label]):  # type: ignore[index]
                 yield f"member {tree.member}: {fault}"
         if not explanation.trees or len(chances) != len(card["classes"]):
             yield "it has no trees, or not one probability for each class."
@@ -24,12 +25,12 @@ def faults(explanation: TreeExplanation, card: Card) -> Iterator[str]:
         return
     leaf: Any = explanation.leaf
     if card["task"] == "regression":
-        yield from _of_tree(explanation, explanation.vector, leaf.value)
+        yield from of_tree(explanation, explanation.vector, leaf.value)
         if explanation.prediction != leaf.value:
             yield f"prediction is {explanation.prediction!r}, but the leaf's value is {leaf.value!r}."
         return
     place = card["classes"].index(explanation.prediction)
-    yield from _of_tree(explanation, explanation.vector, leaf.shares[place])
+    yield from of_tree(explanation, explanation.vector, leaf.shares[place])
     if chances != leaf.shares or len(chances) != len(card["classes"]):
         yield f"probabilities are {chances}, but the leaf's shares are {leaf.shares}."
     if "threshold" not in card and leaf.shares[place] < max(leaf.shares):
@@ -40,16 +41,22 @@ def _of_tree(tree: Any, vector: Any, value: float) -> Iterator[str]:
     if vector is None:
         yield NO_VECTORS
         return
+    for place, step in enumerate(tree.path):
+        if _goes_left(step, vector) != step.left:
+            yield f"path[{place}]: the vector goes the other way."
+        if not _holds(step):
+            yield f"path[{place}]: the test is not true of the value {step.value!r}."
+    yield from _of_totals(tree, vector, value)
+
+
+def _of_totals(tree: Any, vector: Any, value: float) -> Iterator[str]:
+    """What can be checked without the vector."""
     stations = [*tree.path, tree.leaf]
     if stations[0].node != 0:
         yield "the path does not start at the root."
     for place, (step, onward) in enumerate(zip(tree.path, stations[1:], strict=True)):
         if onward.node <= step.node or step.rows != onward.rows + step.other.rows:
             yield f"path[{place}]: its rows are not those of the next step and the other branch together."
-        if _goes_left(step, vector) != step.left:
-            yield f"path[{place}]: the vector goes the other way."
-        if not _holds(step):
-            yield f"path[{place}]: the test is not true of the value {step.value!r}."
     yield from _of_counts(tree.leaf)
     if (found := tree.attributions) is not None:
         parts = [found.baseline.value, *found.values.values()]

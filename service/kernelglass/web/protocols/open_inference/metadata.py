@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from kernelglass.core.context import CONTEXT
 from kernelglass.inputs.schema import Feature
 from kernelglass.model import Model
 from kernelglass.registry import Served
-from kernelglass.service.inference import gives_distances
+from kernelglass.service.inference import gives_distances, gives_explanations
 from kernelglass.web.protocols.open_inference.outputs import datatype_of, label_datatype
 
 
 def describe(served: Served, versions: list[str]) -> dict[str, Any]:
-    model = served.model
+    model, caller = served.model, CONTEXT.get().caller
     inputs = [_tensor(feature.name, _feature_datatype(feature), 1) for feature in model.features]
     if not model.named and all(tensor["datatype"] == "FP64" for tensor in inputs):
         inputs = [_tensor("input-0", "FP64", len(inputs))]
@@ -21,9 +22,9 @@ def describe(served: Served, versions: list[str]) -> dict[str, Any]:
         outputs.append(_tensor("decision_function", "FP64", scores))
     if model.task_type.answers_with_rows:  # as wide as the request's k
         outputs.append(_tensor("neighbors", label_datatype(model), -1))
-    if gives_distances(served):
+    if gives_distances(served, caller):
         outputs.append(_tensor("distances", "FP64", -1))
-    if served.settings.explain:
+    if gives_explanations(served, caller):
         outputs.append(_tensor("explanation", "BYTES", 1))
     return {
         "name": served.name,

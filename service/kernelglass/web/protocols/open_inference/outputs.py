@@ -7,6 +7,7 @@ from typing import Any
 
 from flask import Response
 
+from kernelglass.core.context import CONTEXT
 from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inputs.notes import Notes, listed, quoted
 from kernelglass.inputs.strings import Strings
@@ -38,7 +39,9 @@ def wants_explanation(body: dict[str, Any]) -> bool:
 def wanted_outputs(body: dict[str, Any], served: Served) -> dict[str, bool]:
     """Whether each is to be sent as binary data."""
     usual = [ClientDefaults.of(served.model).predict_fn or "predict"]
-    usual += ["neighbors"] * served.model.task_type.answers_with_rows + ["distances"] * gives_distances(served)
+    usual += ["neighbors"] * served.model.task_type.answers_with_rows + ["distances"] * gives_distances(
+        served, CONTEXT.get().caller
+    )
     outputs = body.get("outputs") or [{"name": name} for name in usual]
     if not is_named_list(outputs):
         raise refusal("outputs", 'expected a list such as [{"name": "predict"}].')
