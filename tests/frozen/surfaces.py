@@ -14,8 +14,8 @@ VARIABLES = {variable_of(option.name): option for option in fields(Settings)}
 MODEL_SETTINGS = {option.name: option for option in fields(ModelSettings)}
 
 
-def http_client(models, cache):
-    settings = Settings(models=models, cache_dir=cache)
+def http_client(models, cache, **options):
+    settings = Settings(models=models, cache_dir=cache, **options)
     registry = Registry(settings)
     registry.refresh()
     return build_app(Inference(registry, settings), settings).test_client()

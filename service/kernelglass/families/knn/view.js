@@ -20,7 +20,8 @@ export const facts = ({ metric, kernel, k, radius, weights, index }) => ({
 
 export const mapOptions = (card) => ({ include: card.probabilities ? ["probabilities"] : [] });
 
-export function gist(card, { neighbors, prediction, ballots }) {
+export function gist(card, { neighbors, prediction, ballots, examples_withheld }) {
+  if (examples_withheld) return "The answer goes by the most similar examples.";
   if (ballots) return "The most probable answer, going by the most similar examples.";
   if (!neighbors.length) return "No training example is like this case.";
   const similar = `the ${count(neighbors.length, "most similar example")}`;
@@ -70,6 +71,9 @@ function ballotParts(card, { ballots, neighbors }) {
 export function working({ card, answer }) {
   const { neighbors, probabilities, tie, ballots } = answer.explanation;
   const heading = h("h2", {}, "How the neighbours voted");
+  if (answer.explanation.examples_withheld) {
+    return [heading, hint("Who voted is withheld."), probabilities && shareBars(card, probabilities, 6)];
+  }
   if (ballots) return [heading, ballotParts(card, answer.explanation)];
   if (!neighbors.length) return [heading, h("p", {}, "No training example is near enough to vote.")];
   const equal = card.weights === "uniform";

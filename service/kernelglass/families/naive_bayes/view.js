@@ -24,7 +24,7 @@ export function working(view, own) {
     view.card.variant === "complement"
       ? "This variant starts every class from 0."
       : "The log prior says how common the class is.";
-  const withheld = !own.contributions.length && view.card.redact.length > 0;
+  const withheld = !own.contributions.length && (view.card.redact.length > 0 || view.answer.explanation.examples_withheld);
   return [
     sums.working(view, own),
     hint(`${prior} Each step says how much likelier that value or word is in this class than in the others.`),

@@ -38,6 +38,8 @@ export function examples({ card, answer }) {
 
 export function working({ card, answer }) {
   const { neighbors, others } = answer.explanation;
+  const heading = h("h2", {}, "How the examples are weighted");
+  if (answer.explanation.examples_withheld) return [heading, hint("Their values and weights are withheld.")];
   const row = (name, weight, place, kind) => ({ name, share: weight, place, kind });
   const digits = targetDigits(answer.explanation);
   const rows = neighbors.map((neighbor, at) => {
@@ -46,7 +48,7 @@ export function working({ card, answer }) {
   });
   if (others.count) rows.push(row(count(others.count, "other"), others.weight, -1, "rest"));
   return [
-    h("h2", {}, "How the examples are weighted"),
+    heading,
     hint(
       "Each training example's value is multiplied by its weight, and these add up to the result. ",
       card.local_linear ? "To follow the trend, some weights may be negative." : "The nearer one is, the more it weighs.",

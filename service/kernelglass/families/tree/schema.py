@@ -16,7 +16,9 @@ class Branch:
 
     node: int = about("scikit-learn's number for it. The root is 0.")
     rows: int = about("How many training rows reached it.")
-    prediction: Label | None = about("The answer if the tree ended here; null for the rest, in one-vs-rest.")
+    prediction: Label | None = about(
+        "The answer if the tree ended here; null for the rest in one-vs-rest, or if withheld."
+    )
     leaf: bool = about("Whether the tree ends here.")
     children: list[int] | None = optional("On the card: its left and right child, if they are in the outline.")
 

@@ -82,7 +82,8 @@ function drawing(card, nodes, levels) {
     const isEnd = !node.below.length && "prediction" in node;
     const at = !isEnd ? -1 : card.task === "regression" ? 0 : placeOf(card, node.prediction);
     const size = node.taken ? (isEnd ? 8 : 4) : isEnd ? 4.5 : 2;
-    const about = isEnd ? `: ${node.leaf ? "" : "more tests, overall "}${labelText(card, node.prediction)}` : "";
+    const withheld = card.task === "regression" && node.prediction === null;
+    const about = isEnd && !withheld ? `: ${node.leaf ? "" : "more tests, overall "}${labelText(card, node.prediction)}` : "";
     return svg(
       "path",
       {

@@ -1,6 +1,6 @@
 // Asks about one case: for as much as the model allows and the server's limits fit.
 import { call, heldTo } from "./api.js";
-import { plainWarnings } from "./display/wording.js";
+import { lacks, plainWarnings } from "./display/wording.js";
 
 // The costliest addition is given up first.
 const FALLBACKS = [
@@ -19,7 +19,8 @@ export function requestFor(view) {
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
   if (card.std && body.include.length) body.include.push("std");
-  const showsText = ({ type, name }) => type === "text" && card.redact !== "*" && !card.redact.includes(name);
+  const hidesAll = card.redact === "*" || lacks(card, "examples");
+  const showsText = ({ type, name }) => type === "text" && !hidesAll && !card.redact.includes(name);
   if (card.features.some(showsText) && body.include.length) body.include.push("words");
   Object.assign(body, family.explainOptions?.(view));
   if (view.allRivals && classifies && family.decisions) body.rivals = "all";

@@ -85,6 +85,7 @@ export function cardPanel({ card, family }) {
         .filter(([name]) => name !== "dimensions" || !structureOf(card))
         .map(([name, size]) => fact(sentence(name.replaceAll("_", " ")), number(size))),
       fact("Made with", [library, release, estimator].filter(Boolean).join(" ") || null),
+      fact("Rights that your key lacks", card.withheld?.join(", ")),
       fact("Hidden training values", names(card.redact)),
       fact("Never suggested to change", names(card.immutable)),
       fact("Rules for suggestions", rulesText(card.counterfactual ?? {}) || null, true),

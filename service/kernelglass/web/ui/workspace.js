@@ -4,7 +4,7 @@ import { ask } from "./ask.js";
 import { byId, fill } from "./display/dom.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
-import { plainFaults } from "./display/wording.js";
+import { lacks, plainFaults } from "./display/wording.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo, wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
@@ -96,7 +96,7 @@ export function openWorkspace(card, family, wish) {
   view.form.show(values);
   view.form.pin(applied.keys());
   const structured = Boolean(structureOf(card));
-  const map = structured || family.findsRows ? null : createMap(byId("map"), view);
+  const map = structured || family.findsRows || lacks(card, "predict") ? null : createMap(byId("map"), view);
   if (!map) fill(byId("map"));
   const remember = () => history.replaceState(null, "", linkTo(wishFor(view)));
 
@@ -140,7 +140,7 @@ export function openWorkspace(card, family, wish) {
     view.decision = Math.max(placeOfRival(view), 0);
     const decision = decisions?.[view.decision];
     const working = included && family.working?.(view, decision);
-    const examples = included && family.examples?.(view, decision);
+    const examples = included && !explanation.examples_withheld && family.examples?.(view, decision);
     view.form.annotate([], [...appliedNotes(view), ...warnings.filter(({ code }) => code !== "unavailable")]);
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), appliedPanel(view), answerPanel(view));

@@ -74,11 +74,14 @@ const PROBLEMS = new Map(
   }),
 );
 
+/** Whether the reader's key is without this right. */
+export const lacks = (card, right) => card.withheld?.includes(right) ?? false;
+
 export const problemText = ({ code, message }) => PROBLEMS.get(code) ?? message;
 
 const ABSENCES = {
   attributions: ({ answer }) =>
-    answer.explanation.neighbors?.length === 0
+    answer.explanation.neighbors?.length === 0 && !answer.explanation.examples_withheld
       ? "No training example is near enough to compare this case with."
       : "This answer cannot be shared out among the parts of the case. The model's owner can find out why.",
   counterfactual: ({ card }) =>

@@ -3,7 +3,7 @@ import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { sentence, targetDigits } from "../display/format.js";
 import { tag } from "../display/marks.js";
-import { absenceText, problemText } from "../display/wording.js";
+import { absenceText, lacks, problemText } from "../display/wording.js";
 import { thresholdGist } from "./verdict.js";
 
 const MOST_NOTES = 5;
@@ -27,13 +27,18 @@ function noteLines(notes, kind, form) {
 const unknownText = ({ features }, name) =>
   h("p", { class: "warning" }, `The model knows none of the words in ${features.length > 1 ? name : "this text"}.`);
 
+function whyAlone(card) {
+  if (card.explain) return "An explanation is more work than this server allows";
+  if (lacks(card, "explain")) return "Your key may not ask for explanations";
+  if (lacks(card, "examples") && card.task === "search") return "Your key may not see the stored rows";
+  return "Explanations are turned off for this model";
+}
+
 export function answerPanel({ card, family, form, answer, notice }) {
   const { prediction, summary, probabilities, novelty, found } = answer.explanation;
   const gist = summary && (card.threshold ? thresholdGist : family.gist)?.(card, answer.explanation);
   const caution = isUnusual(novelty) && " Take care: the model has seen little like this case.";
-  const alone = card.explain
-    ? "An explanation is more work than this server allows, so here is the prediction alone."
-    : "Explanations are turned off for this model, so here is the prediction alone.";
+  const alone = `${whyAlone(card)}, so here is the prediction alone.`;
   // A value out of range puts the answer in doubt, so that is said here as well as at its field.
   const notes = answer.warnings.filter(
     ({ code, feature }) => code === "out_of_range" || (code !== "unavailable" && !form.isShown(feature)),
@@ -57,6 +62,8 @@ export function answerPanel({ card, family, form, answer, notice }) {
       ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
     ),
+    answer.explanation.examples_withheld &&
+      hint("Your key may not see training examples, so they are withheld, with every number that would give one away."),
     answer.explanation.no_known_words?.map((name) => unknownText(card, name)),
     noteLines(notice ? [{ message: notice }, ...notes] : notes, "warning", form),
   ];

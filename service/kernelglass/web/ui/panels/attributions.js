@@ -19,8 +19,9 @@ const SOURCES = {
 export const ranked = (attributions) =>
   Object.entries(attributions?.values ?? {}).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
 
-const origin = ({ source, rows }) =>
-  source === "zero" ? "the starting point" : `the average of ${count(rows, SOURCES[source])}`;
+const POINTS = { zero: "the starting point", average: "a made-up average case" };
+
+const origin = ({ source, rows }) => POINTS[source] ?? `the average of ${count(rows, SOURCES[source])}`;
 
 function meaning({ baseline, exact, space }, sides) {
   return hint(
@@ -33,10 +34,12 @@ function meaning({ baseline, exact, space }, sides) {
   );
 }
 
-export const attributionsOf = ({ answer }, decision) => (decision ?? answer.explanation).attributions;
+export const attributionsOf = ({ answer }, decision) => answer.explanation.attributions ?? decision?.attributions;
 
-export const attributionSides = ({ card, answer: { explanation } }, decision) =>
-  sidesOf(card, decision ?? { negative: explanation.attributions.rival, positive: explanation.prediction });
+export function attributionSides({ card, answer: { explanation } }, decision) {
+  const { attributions, prediction } = explanation;
+  return sidesOf(card, attributions || !decision ? { negative: attributions?.rival, positive: prediction } : decision);
+}
 
 /** The largest by name, and all others summed. */
 function leading(entries, most, name, noun, kind) {

@@ -54,6 +54,6 @@ export function examples({ card }, decision) {
 export const ledger = (card, decision) => [
   waterfall(card, decision, steps(card, decision)),
   isWithheld(decision)
-    ? hint("Each example's own pull is not shown, since it would give away values that the model's owner hides.")
+    ? hint("Each example's own pull is not shown, since it would give away training values that are hidden.")
     : rowNumbersHint(decision.terms),
 ];
