@@ -158,9 +158,8 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
             add_verdict(family, model, outcome, row, explanation)
         else:
             explanation["summary"] = family.summarize(model.task, explanation)
-        explanation["summary"] += summary.of_attributions(
-            explanation.get("attributions") or family.leading_attributions(explanation)
-        )
+        leading = explanation.get("attributions") or family.leading_attributions(explanation)
+        explanation["summary"] += summary.of_attributions(leading)
         explanation["summary"] += summary.of_unknown_texts(explanation, len(model.features))
         explanations.append(explanation)
     if model.target is not None:

@@ -15,6 +15,7 @@ from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
+from kernelglass.model.averages import common_categories
 
 
 class Menu(NamedTuple):
@@ -34,13 +35,17 @@ class Menu(NamedTuple):
 
 
 class Recourse:
-    """Starts without rules. Whatever is added can only narrow them."""
+    """Starts without rules, but that a rare category is no choice for a caller who may see no rows.
 
-    def __init__(self, model: Model, dummies: list[Dummies], hidden: Collection[str]) -> None:
+    Whatever is added can only narrow them.
+    """
+
+    def __init__(self, model: Model, dummies: list[Dummies], hidden: Collection[str], shows_rows: bool = True) -> None:
         self._model, self._dummies, self._hidden = model, dummies, hidden
         self.up, self.down, self.pinned = np.zeros((3, len(model.features)), dtype=bool)
         self.missing_codes = np.array([feature.missing_code for feature in model.features], dtype=float)
-        self.menus: list[Menu] = []
+        self._common = {} if shows_rows else common_categories(model)
+        self.menus = [Menu(np.array([column]), codes) for column, codes in self._common.items()]
         self.margin = 0.0
 
     def add(self, option: CounterfactualOptions) -> None:
@@ -86,6 +91,8 @@ class Recourse:
             refuse(f"the allowed categories of {quoted(name)} must be a list, not {quoted(categories)}.")
         if name in self._hidden or (len(columns) == 1 and self._model.feature_names[columns[0]] in self._hidden):
             return  # it never changes, and a refusal would tell which categories there are
+        if len(columns) == 1 and (codes := self._common.get(int(columns[0]))) is not None:
+            known = [known[code] for code in codes.tolist()]
         for category in map(plain, categories):
             if place_among(known, category) is None:
                 refuse(f"{quoted(category)} is no category of {quoted(name)}. The categories are {listed(known)}.")

@@ -9,11 +9,11 @@ import numpy as np
 from kernelglass.core.arrays import Dense, Vector
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
 from kernelglass.explain.counterfactual.reading import position, read_bounds, read_target
-from kernelglass.explain.counterfactual.recourse import Menu, Recourse
+from kernelglass.explain.counterfactual.recourse import Recourse
 from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
 from kernelglass.model import Model
-from kernelglass.model.averages import averages, common_categories
+from kernelglass.model.averages import averages
 
 
 @dataclass(frozen=True)
@@ -98,11 +98,9 @@ def read_rules(
         if (low[columns] >= 1).any():  # a bound that asks for one category rules out the others
             high[columns[low[columns] < 1]] = 0
     target = read_target(model, plain(option.target))
-    recourse = Recourse(model, dummies, hidden)
+    recourse = Recourse(model, dummies, hidden, shows_rows)
     recourse.add_settings(settings)
     recourse.add(option)
-    if not shows_rows:
-        recourse.menus += [Menu(np.array([column]), codes) for column, codes in common_categories(model).items()]
     mutable &= ~recourse.pinned
     typical = profile.typical if shows_rows else averages(model)[0]
     copies_rows = shows_rows and not model.knows_no_rows
