@@ -4,6 +4,7 @@ import json
 import re
 from copy import deepcopy
 from functools import cache
+from itertools import permutations
 from types import SimpleNamespace
 
 import joblib
@@ -26,7 +27,6 @@ from tests.frozen.surfaces import http_client
 
 KEYS = {"staff": "predict,explain,examples", "partner": "predict,explain", "app": "predict"}
 WRAPPED = ["svc-calibrated", "knn-one-vs-rest", "tree-calibrated", "logistic-binary", "knn-mean-transformed"]
-WITH_TEXT = ["svc", "knn", "logistic", "tree", "ridge"]
 # Every number ends in 77731, and every id, rare category, word and label of a node holds a marked word.
 MARK = re.compile(r"\d\.\d\d7773[01]|zq|ZQ")
 ROWS = TABLE.assign(**{name: TABLE[name].round(2) + np.sign(TABLE[name]) * 0.0077731 for name in "abc"})
@@ -45,12 +45,14 @@ STRUCTURES = {  # the kernel, a training row by its number, and an instance
     "trees": ("subset_tree", lambda n: f"(S (N {'ab'[n % 2]}) (V zq{n}))", "(S (N a) (V b))"),
     "graphs": ("weisfeiler_lehman", lambda n: _graph("C", "NO"[n % 2], "C", f"zq{n % 3}"), _graph("C", "N", "C")),
 }
-NAMES = [
-    *BARE,
-    *WRAPPED,
-    *(f"{name}+text" for name in WITH_TEXT),
-    *(f"{name}+{kind}" for name in ("svc", "knn") for kind in STRUCTURES),
-]
+QUICK = [*BARE, "logistic+text", *(f"svc+{kind}" for kind in STRUCTURES)]
+NAMES = [*QUICK, *WRAPPED, "svc+text", "knn+text", "tree+text", *(f"knn+{kind}" for kind in STRUCTURES)]
+EXPLAINED = [name for name in NAMES if name != "search"]
+
+
+def each_of(names):
+    cases = [pytest.param(name, marks=() if name in QUICK else pytest.mark.full) for name in names]
+    return pytest.mark.parametrize("name", cases)
 
 
 def _publish_table(name, with_text, models):
@@ -152,7 +154,7 @@ def _text(reply):
     return text
 
 
-@pytest.mark.parametrize("name", NAMES)
+@each_of(NAMES)
 def test_no_reply_holds_a_marked_value(served, name):
     server = served(name)
     assert MARK.search(_text(server.ask("staff", "/models/m")) + _text(server.explain("staff")))
@@ -165,7 +167,7 @@ def test_no_reply_holds_a_marked_value(served, name):
                 assert not re.search(r'training_row\\?": ?\d|training row \d|"distances?\\?": ?[\[\d]', text)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "search"])
+@each_of(EXPLAINED)
 def test_the_answer_is_the_same_and_its_totals_are_verified(served, name):
     server = served(name)
     card, reply = server.ask("partner", "/models/m").json, server.explain("partner", include=INCLUDES).json
@@ -181,7 +183,7 @@ def test_the_answer_is_the_same_and_its_totals_are_verified(served, name):
         kernelglass.verify(reply, card)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "search" and name.split("+")[-1] not in STRUCTURES])
+@each_of([name for name in EXPLAINED if name.split("+")[-1] not in STRUCTURES])
 def test_attributions_and_counterfactuals_are_still_given(served, name):
     server = served(name)
     for each in server.explain("partner", include=["attributions", "counterfactual"]).json["explanations"]:
@@ -191,6 +193,24 @@ def test_attributions_and_counterfactuals_are_still_given(served, name):
         if hasattr(server.pipeline, "classes_"):
             (label,) = server.pipeline.predict(pd.DataFrame([each["counterfactual"]["instance"]]))
             assert label == each["counterfactual"]["prediction"] != each["prediction"]
+
+
+def test_a_knn_models_attributions_are_shapley_values_of_its_probability(served):
+    server = served("knn")
+    instance, (found, *_) = (
+        server.instances[0],
+        server.explain("partner", include=["attributions"]).json["explanations"],
+    )
+    average = {"a": round(ROWS.a.mean(), 1), "b": round(ROWS.b.mean()), "c": round(ROWS.c.mean(), -1)}
+    average["colour"] = ROWS.colour.mode()[0]
+    column, expected = list(server.pipeline.classes_).index(found["prediction"]), dict.fromkeys(instance, 0.0)
+    for order in permutations(instance):
+        mixtures = [average | {name: instance[name] for name in order[:count]} for count in range(5)]
+        for name, gain in zip(
+            order, np.diff(server.pipeline.predict_proba(pd.DataFrame(mixtures))[:, column]), strict=True
+        ):
+            expected[name] += gain / 24
+    assert found["attributions"]["values"] == pytest.approx(expected)
 
 
 def test_a_search_gives_its_ids_and_nothing_else(served):

@@ -87,7 +87,7 @@ def _from_attributions(request: Request, part: Entry) -> None:
     if baseline is None:
         part["attributions"] = None
         request.unavailable("attributions: a contrast with the nearest rows would show their redacted values.")
-    elif request.baseline is None and baseline["source"] != "zero" and baseline["rows"] < FEWEST_ROWS:
+    elif baseline["source"] not in ("request", "zero", "average") and baseline["rows"] < FEWEST_ROWS:
         part["attributions"] = None
         request.unavailable(
             f"attributions: the model's baseline has fewer than {FEWEST_ROWS} rows, so they would show its "
