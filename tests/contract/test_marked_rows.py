@@ -187,9 +187,7 @@ def test_the_answer_is_the_same_and_its_totals_are_verified(served, name):
 def test_attributions_and_counterfactuals_are_still_given(served, name):
     server = served(name)
     for each in server.explain("partner", include=["attributions", "counterfactual"]).json["explanations"]:
-        assert "Against the baseline, the leading features are" in each[
-            "summary"
-        ] or '"source": "average"' in json.dumps(each)
+        assert '"source": "average"' in json.dumps(each)
         if hasattr(server.pipeline, "classes_"):
             (label,) = server.pipeline.predict(pd.DataFrame([each["counterfactual"]["instance"]]))
             assert label == each["counterfactual"]["prediction"] != each["prediction"]

@@ -66,19 +66,13 @@ def _known_rows(model: Model) -> tuple[Dense, Vector]:
     count = member.examples.shape[0] if training is None else len(training.values)
     most = min(_MOST_ROWS, BLOCK_VALUES // len(model.features) + FEWEST_ROWS)
     rows = np.linspace(0, count - 1, min(count, most)).astype(np.intp)
-    classes = np.full(len(rows), -1)
-    if training is not None and training.classes is not None:
-        return training.values[rows], training.classes[rows]
-    if training is not None and not member.examples.shape[0]:
-        return training.values[rows], classes
-    if not count:
-        return np.empty((0, len(model.features))), classes
-    rows = np.unique(rows * member.examples.shape[0] // count)
-    classes = member.estimator.example_answers(rows) if model.classes else None
-    if training is not None and member.training_rows is not None and (member.training_rows[rows] >= 0).all():
-        values = training.values[member.training_rows[rows]]
-    else:
+    if training is not None:
+        values, classes = training.values[rows], None if training.classes is None else training.classes[rows]
+    elif count:
         values = model.recover(member, rows)[0]
+        classes = member.estimator.example_answers(rows) if model.classes else None
+    else:
+        values, classes = np.empty((0, len(model.features))), None
     return values, np.full(len(rows), -1) if classes is None else classes
 
 
