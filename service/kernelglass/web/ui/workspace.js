@@ -140,7 +140,7 @@ export function openWorkspace(card, family, wish) {
     view.decision = Math.max(placeOfRival(view), 0);
     const decision = decisions?.[view.decision];
     const working = included && family.working?.(view, decision);
-    const examples = included && !explanation.examples_withheld && family.examples?.(view, decision);
+    const examples = included && !explanation.examples_withheld ? family.examples?.(view, decision) : null;
     view.form.annotate([], [...appliedNotes(view), ...warnings.filter(({ code }) => code !== "unavailable")]);
     view.form.echo(tag(card, explanation.prediction));
     fill(byId("answer"), appliedPanel(view), answerPanel(view));
