@@ -32,7 +32,7 @@ def key(name: str, may: tuple[str, ...], models: tuple[str, ...], api_keys_file:
     """
     caller = caller_named(name, ",".join(may), ",".join(models) if models else None)
     secret = secrets.token_hex(32)
-    line = f"sha256:{hash_of(secret)} name={name} may={','.join(filter(caller.may, RIGHTS))}"
+    line = f"sha256:{hash_of(secret)} name={name} may={','.join(right for right in RIGHTS if caller.may(right))}"
     if caller.models is not None:
         line += f" models={','.join(sorted(caller.models))}"
     before = read_keys_file(api_keys_file) if os.path.exists(api_keys_file) else b""

@@ -172,13 +172,16 @@ class Inference:
 
     def ready_versions(self, name: str) -> dict[int, str]:
         """What MLServer's settings call each, if anything. Empty if there is no such model."""
-        found = self._registry.snapshot.models.get(name)
+        found = self._registry.visible.models.get(name)
         versions = found.versions if found else {}
         return {number: state.release for number, state in versions.items() if state.digest}
 
     def resolve(self, name: str | None = None, version: int | None = None, digest: str | None = None) -> Served:
         """The caller keeps what this returns for its whole request, whatever the registry does meanwhile."""
-        served = self._registry.resolve(self._settings.default_model if name is None else name, version)
+        default = self._settings.default_model
+        if name is None and default is not None and CONTEXT.get().caller.can_see(default):
+            name = default
+        served = self._registry.resolve(name, version)
         if digest is not None and digest != served.digest:
             raise DigestMismatchError(
                 f"version {served.version} of {quoted(served.name)} has the digest {served.digest}, not the one sent. "
@@ -194,6 +197,7 @@ class Inference:
         k: int | None = None,
         seen: list[Outcome] | None = None,
     ) -> Reply:
+        CONTEXT.get().caller.require("predict")
         model = served.model
         most_rows = self._settings.max_predict_rows
         instances = self._ready_to_cost(served, instances, most_rows)
@@ -209,6 +213,7 @@ class Inference:
     def explain(
         self, served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None
     ) -> Reply:
+        CONTEXT.get().caller.require("explain")
         _require_explanations(served)
         model = served.model
         instances = self._ready_to_cost(served, instances, self._settings.max_explain_rows)

@@ -32,12 +32,10 @@ class Exchange:
         return self.predict_with(instances, self._options.get("include", []))
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
-        self._context.caller.require("predict")
         self._context.outcomes.clear()
         return self._inference.predict(self.served, instances, include, self._options.get("k"), self._context.outcomes)
 
     def explain(self, instances: Any) -> Reply:
-        self._context.caller.require("explain")
         self._context.outcomes.clear()
         return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self._context.outcomes)
 
