@@ -82,6 +82,14 @@ class Counts:
 
 
 @dataclass(kw_only=True)
+class Publication:
+    """When a version was published, and by whom."""
+
+    time: str = about("In UTC, such as 2030-01-31T12:00:00Z.")
+    key: str | None = about("The name of the API key that pushed it. Null if it was published in the folder itself.")
+
+
+@dataclass(kw_only=True)
 class Card:
     """What a model is and what it takes."""
 
@@ -91,6 +99,7 @@ class Card:
     kind: str = about("The family of the model, such as svm, knn or linear.")
     task: Literal["classification", "regression", "novelty", "search"] = about("What it predicts.")
     description: str | None = about("From the model's settings file.")
+    published: Publication | None = optional("Unless the version was copied in by hand.")
     classes: list[Label] | None = optional("A classifier's classes, sorted.")
     features: list[Feature] = about("In the order that an instance sent as an array has.")
     kernel: Kernel | None = optional("SVM and kernel regression: its kernel.")

@@ -107,6 +107,7 @@ def card(served: Served, caller: Caller = OWNER) -> Reply:
         "version": served.version,
         "digest": served.digest,
         "description": settings.description,
+        **({"published": {"time": found.time, "key": found.key}} if (found := served.publication) else {}),
         **cards.describe(model, own, redacted, shows_rows, hides_all),
         "explain": explains,
         **({"withheld": withheld} if withheld else {}),
@@ -160,19 +161,19 @@ class Inference:
     """
 
     def __init__(self, registry: Registry, settings: Settings) -> None:
-        self._registry, self._settings = registry, settings
+        self.registry, self._settings = registry, settings
         self._admission = Admission(settings)
 
     @property
     def ready(self) -> bool:
-        return self._registry.ready
+        return self.registry.ready
 
     def listing(self) -> Reply:
-        return {"models": self._registry.listing()}
+        return {"models": self.registry.listing()}
 
     def ready_versions(self, name: str) -> dict[int, str]:
         """What MLServer's settings call each, if anything. Empty if there is no such model."""
-        found = self._registry.visible.models.get(name)
+        found = self.registry.visible.models.get(name)
         versions = found.versions if found else {}
         return {number: state.release for number, state in versions.items() if state.digest}
 
@@ -181,7 +182,7 @@ class Inference:
         default = self._settings.default_model
         if name is None and default is not None and CONTEXT.get().caller.can_see(default):
             name = default
-        served = self._registry.resolve(name, version)
+        served = self.registry.resolve(name, version)
         if digest is not None and digest != served.digest:
             raise DigestMismatchError(
                 f"version {served.version} of {quoted(served.name)} has the digest {served.digest}, not the one sent. "

@@ -34,7 +34,7 @@ def build_app(
     api = Api(app)
     for protocol in (native, open_inference, kserve_v1, mlflow):
         api.register_blueprint(protocol.routes(inference, settings))
-    api.register_blueprint(managing.routes(Rollout(inference._registry, settings), settings))
+    api.register_blueprint(managing.routes(Rollout(inference.registry, settings), settings))
     api.register_blueprint(health.routes(inference))
     api.register_blueprint(metrics.routes())
     api.register_blueprint(page.routes())
