@@ -25,6 +25,7 @@ from kernelglass.client import formulas
 from kernelglass.errors import VerificationError
 from kernelglass.results import SparseVector
 from tests.oracles import blobs
+from tests.sweeps import crossed
 
 ROWS, LABELS, QUERIES = blobs(classes=4)
 # Training rows give exact matches, a zero vector the special cases of cosine and chi2, and a far one underflow.
@@ -69,8 +70,7 @@ def complaint(result, card):
     return caught.value
 
 
-@pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("classes", [2, 4])
+@crossed(name=MODELS, classes=[2, 4])
 def test_true_explanations_pass_and_a_moved_instance_does_not(opened, name, classes):
     model = opened(name, classes)
     for options in ({"top": 0, "rivals": 1}, {"top": "all", "rivals": "all"}):

@@ -15,6 +15,7 @@ from sklearn.svm import SVC, SVR
 
 from kernelglass.errors import InvalidInputError
 from tests.oracles import blobs, penguins, warning_rows
+from tests.sweeps import crossed
 
 DATA = {
     "penguins": penguins,
@@ -49,8 +50,7 @@ def confirmed(model, pipeline, queries, **option):
     return found
 
 
-@pytest.mark.parametrize("estimator", [SVC(), KNeighborsClassifier()], ids=str)
-@pytest.mark.parametrize("data", DATA)
+@crossed(estimator=[SVC(), KNeighborsClassifier()], data=DATA)
 def test_found_for_nearly_all_held_out_rows(load, data, estimator):
     pipeline, held_out = fit(DATA[data](), estimator)
     found = confirmed(load(pipeline), pipeline, held_out)

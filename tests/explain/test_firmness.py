@@ -11,6 +11,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 
 import kernelglass
 from tests.oracles import blobs, warning_rows
+from tests.sweeps import crossed
 
 PROVEN = [
     SVC(kernel="linear"),
@@ -21,8 +22,7 @@ PROVEN = [
 ]
 
 
-@pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("estimator", PROVEN, ids=str)
+@crossed(classes=[2, 4], estimator=PROVEN)
 def test_no_flip_inside_the_radius(load, estimator, classes):
     # In the plane, a dense fan of rays leaves a flip nowhere to hide.
     rows, labels, queries = blobs(classes, rows=80, width=2, seed=classes)

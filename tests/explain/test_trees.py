@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import kernelglass
 from kernelglass.errors import VerificationError
 from tests.frozen.surfaces import http_client
+from tests.sweeps import crossed
 
 RANDOM = np.random.default_rng(0)
 NUMBERS, JOBS = ["age", "debt"], ["cook", "nurse", "pilot", "smith"]
@@ -172,10 +173,9 @@ def size_of_change(rows, original):
     return list(zip((gaps > 0).sum(axis=1).tolist(), gaps.sum(axis=1).round(9).tolist(), strict=True))
 
 
-@pytest.mark.parametrize("shape", ["encoded", "calibrated", "dummies"])
-@pytest.mark.parametrize(
-    "rules",
-    [
+@crossed(
+    shape=["encoded", "calibrated", "dummies"],
+    rules=[
         {},
         {"target": "top"},
         {"immutable": ["age"], "bounds": {"debt": [4, 7]}},

@@ -11,6 +11,7 @@ from sklearn.svm import LinearSVC, LinearSVR
 
 import kernelglass
 from kernelglass.errors import InvalidInputError
+from tests.sweeps import crossed
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 WRAPPERS = [lambda bare: bare, OneVsRestClassifier, lambda bare: CalibratedClassifierCV(bare, cv=2)]
@@ -22,8 +23,7 @@ def attached_rows(estimator, rows, targets, folder):
     return kernelglass.load(path).card["counts"]["attached_rows"]
 
 
-@pytest.mark.parametrize("wrap", WRAPPERS, ids=["bare", "one-vs-rest", "calibrated"])
-@pytest.mark.parametrize("bare", CLASSIFIERS, ids=lambda bare: type(bare).__name__)
+@crossed(wrap=WRAPPERS, bare=CLASSIFIERS)
 def test_a_classifier_takes_its_own_rows(bare, wrap, tmp_path):
     (flowers, species), (wines, growers) = load_iris(return_X_y=True), load_wine(return_X_y=True)
     for seed, (rows, labels) in enumerate([(scale(flowers), species), (flowers, species), (wines, growers)]):

@@ -21,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 import kernelglass
 from kernelglass.cli import main
 from kernelglass.errors import InvalidInputError
+from tests.sweeps import crossed
 
 _RANDOM = np.random.default_rng(0)
 X = np.column_stack([_RANDOM.normal(40, 9, 80).round(1), _RANDOM.integers(2, size=80), _RANDOM.choice([1, 2, 5], 80)])
@@ -52,9 +53,11 @@ def _import(folder, file, *flags):
     return CliRunner().invoke(main, ["import", str(file), "--name", "m", "--models", str(folder / "models"), *flags])
 
 
-@pytest.mark.parametrize("data", [{}, {"data": X, "targets": Y}, {"data": ROWS, "targets": LABELS}])
-@pytest.mark.parametrize("steps", STEPS)
-@pytest.mark.parametrize("kind", [SVC, KNeighborsClassifier, DecisionTreeClassifier, LogisticRegression])
+@crossed(
+    data=[{}, {"data": X, "targets": Y}, {"data": ROWS, "targets": LABELS}],
+    steps=STEPS,
+    kind=[SVC, KNeighborsClassifier, DecisionTreeClassifier, LogisticRegression],
+)
 def test_names_get_the_answers_of_their_codes(tmp_path, kind, steps, data):
     estimator = make_pipeline(*STEPS[steps](), kind()).fit(X, Y)
     model = _published(estimator, tmp_path, **MEANING, **data)

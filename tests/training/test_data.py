@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from kernelglass.offline.training import checks
+from tests.sweeps import crossed
 
 RANDOM = np.random.default_rng(0)
 GOOD = np.arange(40) % 2 == 0
@@ -72,8 +73,7 @@ def test_free_text_is_learned_from(train, flags):
     assert model.predict([["so lovely and warm"], ["nasty and cold"]]).predictions == ["good", "bad"]
 
 
-@pytest.mark.parametrize("y", [TABLE.y, TABLE["size"] * 2])
-@pytest.mark.parametrize("kind", ["svm", "knn"])
+@crossed(y=[TABLE.y, TABLE["size"] * 2], kind=["svm", "knn"])
 def test_skipped_rows_still_count_in_training_row(train, kind, y):
     table = TABLE.assign(y=y.mask(TABLE.index.isin([0, 7])))
     table.loc[7, ["town", "ticket"]] = ["Nowhere", None]

@@ -16,6 +16,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from tests.oracles import assert_same_answers, blobs
+from tests.sweeps import crossed
 
 ROWS, LABELS, QUERIES = blobs(rows=60, width=3)
 X = pd.DataFrame(ROWS, columns=list("abc"))
@@ -37,8 +38,7 @@ TASKS = {
 }
 
 
-@pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("kernel", KERNELS)
+@crossed(task=TASKS, kernel=KERNELS)
 def test_every_kernel_in_every_task(train, kernel, task):
     kind, y = TASKS[task]
     centered = y is not None or kernel.startswith(("rbf", "laplacian"))

@@ -15,6 +15,7 @@ from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
 from tests.scraping import total
+from tests.sweeps import crossed
 
 ROWS = np.random.default_rng(0).uniform(-1, 1, (120, 2))
 ODD = 'bad"} 1\n# TYPE x\\'
@@ -72,10 +73,15 @@ def buckets(text):
     return {float(sample.labels["le"]): sample.value for sample in family.samples if "le" in sample.labels}
 
 
-@pytest.mark.parametrize("name", NUMBERS)
-@pytest.mark.parametrize(
-    "route",
-    ["/predict?model={}", "/explain?model={}", "/invocations?model={}", "/v1/models/{}:predict", "/v2/models/{}/infer"],
+@crossed(
+    name=NUMBERS,
+    route=[
+        "/predict?model={}",
+        "/explain?model={}",
+        "/invocations?model={}",
+        "/v1/models/{}:predict",
+        "/v2/models/{}/infer",
+    ],
 )
 def test_every_protocol_counts_what_scikit_learn_answers(scrape, name, route):
     text, numbers = scrape(name, USUAL, route), NUMBERS[name](USUAL)
