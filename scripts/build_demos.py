@@ -151,7 +151,7 @@ def build_demos(folder: Path) -> None:
                 demo.estimator, name, scratch, demo.data, demo.ids, demo.targets, demo.kernel
             )
             shutil.rmtree(first, ignore_errors=True)
-            shutil.copytree(published.path, first)
+            shutil.copytree(published.path, first, ignore=shutil.ignore_patterns(".published"))  # it holds the time
         (folder / f"{name}.toml").write_text(f"description = {json.dumps(demo.description)}\n", encoding="utf-8")
         print(first)
 
