@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from kernelglass.cli import main
-from kernelglass.core.settings import OPTIONS, variable_of
+from kernelglass.core.settings import CLIENT_KEY_VARIABLE, OPTIONS, variable_of
 from tests import reference
 from tests.servers import serving
 
@@ -114,7 +114,7 @@ def test_documented_flags_and_variables_exist():
     spans = re.findall(r"`((?:--|(?:kernelglass|train|import|predict) )[^`]*)`", BLOCK.sub("", MANUAL))
     spans += re.findall(r"^kernelglass .*", MANUAL, re.MULTILINE)
     assert set(re.findall(r"--\w[\w-]*", " ".join(spans))) <= flags | {"--help"}
-    assert set(re.findall(r"KERNELGLASS_\w+", MANUAL)) == {variable_of(name) for name in OPTIONS}
+    assert set(re.findall(r"KERNELGLASS_\w+", MANUAL)) == {CLIENT_KEY_VARIABLE, *map(variable_of, OPTIONS)}
 
 
 def test_documented_names_exist():
