@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.page.steps import expect, settle
+from tests.page.steps import expect, settle, settle_map
 from tests.servers import serving
 
 KEYS = {"app" * 12: "predict", "partner" * 6: "predict,explain"}
@@ -14,11 +14,12 @@ KEYS = {"app" * 12: "predict", "partner" * 6: "predict,explain"}
 def test_the_page_answers_and_says_what_is_withheld(page, refusals, tmp_path, key, said):
     refusals.add(401)
     (tmp_path / "keys").write_text(f"{key} name=reader may={KEYS[key]}\n")
-    with serving(None, "--demo", environment={"KERNELGLASS_API_KEYS_FILE": str(tmp_path / "keys")}) as server:
+    environment = {"KERNELGLASS_API_KEYS": "sesame", "KERNELGLASS_API_KEYS_FILE": str(tmp_path / "keys")}
+    with serving(None, "--demo", environment=environment) as server:
         page.goto(server.url + "/#model=penguins-knn")
         page.get_by_label("API key").fill(key)
         page.keyboard.press("Enter")
-        settle(page)
+        (settle_map if "explain" in KEYS[key] else settle)(page)
         expect(page.locator("#answer")).to_contain_text(said)
         expect(page.locator("#examples")).to_be_empty()
         expect(page.locator("#card")).to_contain_text("Rights that your key lacks")
