@@ -44,7 +44,7 @@ $(BIN)/pip:
 
 # Each target installs only the extras that it needs, and again when the requirements change.
 EXTRAS_serve := train,fast,parquet
-EXTRAS_dev := $(EXTRAS_serve),dev
+EXTRAS_dev := $(EXTRAS_serve),postgres,dev
 EXTRAS_full := $(EXTRAS_dev)
 COMPILED_serve := parser
 COMPILED_dev := parser
