@@ -49,6 +49,15 @@ def work():
     return "done"
 
 
+@contextmanager
+def slot_in(lane):
+    lane.enter()
+    try:
+        yield
+    finally:
+        lane.leave()
+
+
 def test_a_full_heavy_lane_refuses_heavy_work_and_lets_light_work_pass(admission):
     with heavy_request_running(admission):
         assert admission.run(work, heavy=False, kind="a") == "done"
@@ -94,9 +103,9 @@ def test_a_waiting_request_gets_its_turn_or_gives_up():
 @pytest.mark.parametrize(("seconds", "gone", "error"), [(1, False, DeadlineExceededError), (99, True, ClientGoneError)])
 def test_a_waiting_request_is_stopped_and_leaves_the_queue(slow_machine, seconds, gone, error):
     lane = Lane(1, 1, seconds=30)
-    with lane:
+    with slot_in(lane):
         for _ in range(2):
-            with watched(seconds, FakeConnection(gone)), pytest.raises(error), lane:
+            with watched(seconds, FakeConnection(gone)), pytest.raises(error), slot_in(lane):
                 pass
 
 
@@ -104,10 +113,10 @@ def test_requests_that_wait_through_checkpoints_keep_their_order():
     lane, served, threads = Lane(1, 9, seconds=30), [], []
 
     def wait(number):
-        with lane:
+        with slot_in(lane):
             served.append(number)
 
-    with lane:
+    with slot_in(lane):
         for number in range(5):
             threads.append(threading.Thread(target=wait, args=(number,)))
             threads[-1].start()

@@ -81,8 +81,9 @@ def test_a_documented_request_gets_its_documented_reply(demos, route, name):
 
 def test_the_other_protocols_examples_are_answered(demos):
     paths = demos.get("/openapi.json").json["paths"]
-    posts = {path: item["post"] for path, item in paths.items() if "post" in item and f"POST {path}" not in ASKED}
-    assert posts
+    foreign = ("/v1/", "/v2/", "/invocations")
+    posts = {path: item["post"] for path, item in paths.items() if "post" in item and path.startswith(foreign)}
+    assert len(posts) >= 4
     for path, operation in posts.items():
         parts = {part["name"]: part["example"] for part in paths[path].get("parameters", ())}
         body = operation["requestBody"]["content"]["application/json"]["examples"]["demo"]["value"]
