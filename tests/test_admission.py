@@ -89,14 +89,14 @@ def test_a_waiting_request_gets_its_turn_or_gives_up():
     patient, hasty, done = Lane(1, 1, seconds=30), Lane(1, 1, seconds=0.01), threading.Event()
 
     def wait():
-        with patient:
+        with slot_in(patient):
             done.set()
 
-    with patient:
+    with slot_in(patient):
         threading.Thread(target=wait).start()
         assert not done.wait(0.05)
     assert done.wait(30)
-    with hasty, pytest.raises(OverloadedError), hasty:
+    with slot_in(hasty), pytest.raises(OverloadedError), slot_in(hasty):
         pass
 
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import kernelglass
-from kernelglass.errors import ModelFileError
+from kernelglass.errors import ModelFileError, SettingsError
 from tests.oracles import blobs
 
 ROWS, LABELS, _ = blobs(rows=40, width=3)
@@ -86,3 +86,15 @@ def test_what_is_no_version_is_refused_before_it_is_sent(server, tmp_path, path,
     with pytest.raises(ModelFileError, match=message):
         server.client.push("m", tmp_path / path)
     assert server.bodies == []
+
+
+@pytest.mark.parametrize("settings", ['redact = "*"', "explain = false", 'redact = ["x0"'])
+@pytest.mark.parametrize("file", ["m.joblib", "m/2/model.joblib"])
+def test_settings_that_hide_data_are_not_left_behind_unasked(server, tmp_path, settings, file):
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    joblib.dump(PIPELINE, tmp_path / file)
+    (tmp_path / "m.toml").write_text(settings)
+    with pytest.raises(SettingsError, match=r"m\.toml may hide"):
+        server.client.push("m", tmp_path / file)
+    assert server.bodies == []
+    assert server.client.push("m", tmp_path / file, without_settings=True) == {"digest": "abc"}

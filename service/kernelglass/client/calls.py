@@ -85,15 +85,16 @@ class Client:
         options |= {"k": k, "version": version, "digest": digest}
         return typed(ExplainResult, self._answer("/explain", model, instances, options, baseline))
 
-    def push(self, model: str, path: str | os.PathLike[str]) -> dict[str, Any]:
+    def push(self, model: str, path: str | os.PathLike[str], *, without_settings: bool = False) -> dict[str, Any]:
         """Send a model file or a version's folder. Gives its `name`, `version`, `digest`, and whether it is `default`.
 
         Unless it is the model's first version, it answers only when asked for by number, until it is promoted.
+        Settings stay behind, so a model whose settings hide data is sent only with `without_settings`.
         """
-        from kernelglass.formats.packing import packed  # it loads NumPy, which no other call needs
+        from kernelglass.registry.packing import packed  # it loads NumPy, which no other call needs
 
         route = f"{_path_of(model)}/versions"
-        with packed(local_path(path, "path")) as package:
+        with packed(local_path(path, "path"), without_settings=without_settings) as package:
             query = "" if package.filename is None else "?" + urlencode({"filename": os.fsencode(package.filename)})
             return self._transport.call(route + query, "digest", package.content)
 

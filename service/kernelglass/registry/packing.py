@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from kernelglass.errors import ModelFileError
+from kernelglass.errors import ModelFileError, SettingsError
 from kernelglass.formats import as_file_errors, read_model
 from kernelglass.formats.file_names import is_version_folder
 from kernelglass.formats.layout import holds_model, watched_files
 from kernelglass.formats.native import native_files, write_native
+from kernelglass.registry.locating import locate
+from kernelglass.registry.scan import read_settings_file
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,10 @@ class Package:
 
 
 @contextmanager
-def packed(path: Path) -> Iterator[Package]:
+def packed(path: Path, *, without_settings: bool) -> Iterator[Package]:
     """Only the model's own files go, and not the data or secrets that may lie beside them."""
+    if not without_settings:
+        _refuse_to_leave_hiding_behind(Path(os.path.abspath(path)))
     with ExitStack() as stack:
         try:
             with as_file_errors():
@@ -32,6 +36,16 @@ def packed(path: Path) -> Iterator[Package]:
         except ModelFileError as error:
             raise type(error)(f"{path}: {error}") from error
         yield package
+
+
+def _refuse_to_leave_hiding_behind(path: Path) -> None:
+    file = locate(path).settings_file
+    settings = read_settings_file(file).written
+    if isinstance(settings, str) or settings.redact or not settings.explain:
+        raise SettingsError(
+            f"{file} may hide training data, and a push carries no settings. Put that file in the server's registry "
+            "under the model's name, then push with --without-settings (in Python, without_settings=True)."
+        )
 
 
 def _pack(path: Path, stack: ExitStack) -> Package:
