@@ -21,9 +21,9 @@ from sklearn.svm import SVC, OneClassSVM
 import kernelglass
 from kernelglass.cli import main
 from kernelglass.offline.evaluation import quality
-from kernelglass.offline.evaluation.labels import ClassFinder
 from kernelglass.offline.evaluation.sampling import Sample
 from kernelglass.offline.scoring import chunks
+from kernelglass.tables.labels import ClassFinder
 
 
 def rows(seed, count=200):

@@ -8,10 +8,10 @@ from kernelglass.core.arrays import Vector
 from kernelglass.inputs.cells import CellError
 from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.model import Model
-from kernelglass.offline.evaluation.labels import LabelReader, classes_of
 from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.run import counted
 from kernelglass.tables import Row, Table
+from kernelglass.tables.labels import LabelReader, classes_of
 
 MOST_GROUPS = 100
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report
-from kernelglass.offline.evaluation.labels import ClassFinder, classes_of
 from kernelglass.offline.scoring.chunks import Answers
+from kernelglass.tables.labels import ClassFinder, classes_of
 
 _FIRST_LINES = 20
 _MOST_MOVES = 50

@@ -12,8 +12,8 @@ from kernelglass.core.arrays import Dense, Vector
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report
-from kernelglass.offline.evaluation.labels import classes_of
 from kernelglass.offline.evaluation.sampling import Sample
+from kernelglass.tables.labels import classes_of
 
 _MOST_VALUES = 2**21
 _BINS = 10
