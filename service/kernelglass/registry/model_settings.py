@@ -13,6 +13,7 @@ from kernelglass.errors import SettingsError
 from kernelglass.explain.schemas import FeatureList, RecourseSchema
 
 LARGEST_FILE_BYTES = 2**20
+_MOST_DAYS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,8 @@ class ModelSettings:
     redact: tuple[str, ...] | Literal["*"] = ()
     explain: bool = True
     counterfactual: dict[str, Any] = field(default_factory=dict)
+    record: bool = False
+    keep_days: int | None = None  # None keeps records for ever
 
 
 class _Redact(FeatureList):
@@ -44,6 +47,8 @@ class _SettingsSchema(Schema):
     redact = _Redact("Features whose training values are kept out of replies.")
     explain = _Switch()
     counterfactual = fields.Dict()
+    record = _Switch()
+    keep_days = fields.Integer(strict=True, validate=validate.Range(min=1, max=_MOST_DAYS))
 
 
 _SETTINGS, _RECOURSE = _SettingsSchema(), RecourseSchema()
@@ -55,6 +60,8 @@ _EXPECTED = {
     "redact": 'a list of feature names, such as ["age"], or "*"',
     "explain": "true or false, without quotes",
     "counterfactual": "a table, begun by the line [counterfactual]",
+    "record": "true or false, without quotes",
+    "keep_days": f"a whole number from 1 to {_MOST_DAYS} without quotes. Leave it out to keep records for ever",
     "directions": 'a table, such as {age = "up"}',
     "allowed": 'a table, such as {housing = ["rent", "own"]}',
     "margin": "a number of 0 or more without quotes, such as 0.05",

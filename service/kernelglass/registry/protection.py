@@ -1,4 +1,4 @@
-"""What each model hides, by `explain` and `redact`. It tightens at once, and loosens once the file has settled."""
+"""What `explain`, `redact` and `record` protect. It tightens at once, and loosens once the file has settled."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -10,21 +10,21 @@ LOOSENING_SECONDS = 10
 
 
 def tightened(settings: ModelSettings, other: ModelSettings) -> ModelSettings:
-    """`settings`, hiding also what `other` hides."""
-    explain = settings.explain and other.explain
+    """`settings`, hiding also what `other` hides, and recording if it does."""
+    settings = replace(settings, explain=settings.explain and other.explain, record=settings.record or other.record)
     if settings.redact == "*" or other.redact == "*":
-        return replace(settings, explain=explain, redact="*")
+        return replace(settings, redact="*")
     more = (name for name in other.redact if name not in settings.redact)
-    return replace(settings, explain=explain, redact=(*settings.redact, *more))
+    return replace(settings, redact=(*settings.redact, *more))
 
 
 def shows_more(settings: ModelSettings, than: ModelSettings) -> bool:
-    return tightened(settings, than) != settings
+    return tightened(settings, replace(than, record=False)) != settings
 
 
 @dataclass(frozen=True)
 class _Hiding:
-    settings: ModelSettings  # only `explain` and `redact` count
+    settings: ModelSettings  # only `explain`, `redact` and `record` count
     stamp: str  # of the settings file
     since: float  # when that stamp was first seen
 
@@ -45,7 +45,7 @@ class Protection:
             if isinstance(file.written, ModelSettings):
                 has_settled = now >= since + LOOSENING_SECONDS and not file.empty and name not in refused
                 hidden = file.written if has_settled else tightened(hidden, file.written)
-            if hidden.redact or not hidden.explain:
+            if hidden.redact or hidden.record or not hidden.explain:
                 self._hiding[name] = _Hiding(hidden, file.stamp, since)
 
     def hidden_by(self, name: str) -> ModelSettings:
@@ -56,9 +56,11 @@ class Protection:
 
 
 def waiting_note(name: str, file: SettingsFile, hidden: ModelSettings) -> str | None:
-    """Why the model hides more than its file says, if it does."""
-    if isinstance(file.written, str) or not shows_more(file.written, hidden):
+    """Why the model hides or records more than its file says, if it does."""
+    if isinstance(file.written, str) or tightened(file.written, hidden) == file.written:
         return None
+    if not shows_more(file.written, hidden):
+        return f"Recording goes on until {name}.toml has been gone, or has had other settings, for {LOOSENING_SECONDS} seconds."
     if file.empty:
         return f"{name}.toml is empty, so what it hid stays hidden. To show that, delete it or write explain = true."
     state = "hides less than before" if file.stamp else "is gone"

@@ -114,6 +114,8 @@ class Card:
     redact: list[str] | Literal["*"] = about("Features whose training values are kept out of replies.")
     immutable: list[str] = about("Features that a counterfactual may not change.")
     counterfactual: dict[str, Any] | None = optional("Its own `directions`, `allowed` and `margin`, if it has any.")
+    record: bool | None = optional("Only if its answers are recorded, and then true.")
+    keep_days: int | None = optional("After how many days its records are deleted, if ever.")
     provenance: dict[str, Any] = about("What the file says about its origin.")
 
 

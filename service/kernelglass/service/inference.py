@@ -116,6 +116,8 @@ def card(served: Served, caller: Caller = OWNER) -> Reply:
         else [name for name in settings.redact if name in model.feature_names],
         "immutable": list(settings.immutable),
         **({"counterfactual": shown_rules(settings.counterfactual, redacted)} if settings.counterfactual else {}),
+        **({"record": True} if settings.record else {}),
+        **({"keep_days": settings.keep_days} if settings.keep_days else {}),
     }
 
 

@@ -16,11 +16,13 @@ from kernelglass.explain.schemas import (
     as_integer,
     without_nulls,
 )
-from kernelglass.inputs.notes import clipped
+from kernelglass.inputs.notes import clipped, quoted
+from kernelglass.inputs.schema import is_plain
 from kernelglass.web.bodies import current_request
 
 # Other servers' names for the same thing.
 _SYNONYMS = {"inputs": "instances", "data": "instances", "rows": "instances", "features": "instances", "name": "model"}
+_LONGEST_ID = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,9 @@ class Envelope:
     version: int | None
     digest: str | None
     options: dict[str, Any]  # those of the schema that were sent
+    ids: list[str | int] | None = None
+    trial: bool = False
+    records: list[str] | None = None  # to replay, in place of instances
 
 
 class _Version(fields.Integer):
@@ -38,6 +43,31 @@ class _Version(fields.Integer):
         if type(number) is not int:
             raise ValidationError("expected a whole number, such as 2. Leave it out for the default version.")
         return number
+
+
+class _Ids(fields.List):
+    """One id without the list will do, as one instance does."""
+
+    def __init__(self, description: str) -> None:
+        super().__init__(fields.Raw(metadata={"type": ["string", "integer"]}), metadata={"description": description})
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        sent = value if isinstance(value, list) else [value]
+        # A float from 2**53 up may be another id, rounded.
+        ids = [int(each) if type(each) is float and each.is_integer() and abs(each) < 2**53 else each for each in sent]
+        for each in ids:
+            is_text = type(each) is str and 0 < len(each) <= _LONGEST_ID and "\0" not in each
+            if not ((is_text or type(each) is int) and is_plain(each)):
+                expected = f"whole numbers, or texts of 1 to {_LONGEST_ID} characters"
+                raise ValidationError(f"expected {expected}, got {quoted(each)}.")
+        return ids
+
+
+class _Records(fields.List):
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        if not (isinstance(value, list) and value and all(type(each) is str and is_plain(each) for each in value)):
+            raise ValidationError('expected a list of texts from "records" in earlier replies.')
+        return value
 
 
 def _text(description: str) -> fields.String:
@@ -53,18 +83,32 @@ class _ModelRequest(CardQuery):
     digest = _text("The digest of an earlier reply. If the model has changed since, the answer is 409.")
     # Raw: the model checks instances as one array, some forty times as fast as a field for each value would.
     instances = fields.Raw(
-        required=True,
-        error_messages={"required": "is required. Send a list of rows; GET /models/NAME has an example."},
         metadata={
             "description": "Objects by feature name, or arrays in the card's order; or one such. null is missing.",
             **INSTANCES,
         },
     )
 
+    ids = _Ids("Your own id for each instance. The reply repeats them, and records can be found by them.")
+    trial = fields.Boolean(
+        metadata={"description": "Ask without being recorded."}, error_messages={"invalid": "expected true or false."}
+    )
+    records = _Records(
+        fields.String(), metadata={"description": "In place of instances: records to replay, as they were decided."}
+    )
+
     @post_load
     def _typed(self, sent: dict[str, Any], **kwargs: Any) -> Envelope:
+        if "records" in sent:
+            for name in sent.keys() & {"instances", "ids"}:
+                raise refusal(name, 'cannot be sent with "records", which have their own. Send one or the other.')
+        elif "instances" not in sent:
+            raise refusal("instances", "is required. Send a list of rows; GET /models/NAME has an example.")
         return Envelope(
-            instances=sent.pop("instances"),
+            instances=sent.pop("instances", None),
+            ids=sent.pop("ids", None),
+            trial=sent.pop("trial", False),
+            records=sent.pop("records", None),
             model=sent.pop("model", None),
             version=sent.pop("version", None),
             digest=sent.pop("digest", None),

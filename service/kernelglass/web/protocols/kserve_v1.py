@@ -64,7 +64,7 @@ class ModelReady:
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
     blueprint = Blueprint("kserve_v1", "For clients of KServe V1.", error=KServeError)
-    predict_request, explain_request = PredictRequest(), ExplainRequest()
+    predict_request, explain_request = PredictRequest(exclude=["records"]), ExplainRequest(exclude=["records"])
 
     def read(schema: Schema, name: str) -> tuple[Exchange, Any]:
         # Any Content-Type will do: this protocol's users are taught plain `curl -d`.

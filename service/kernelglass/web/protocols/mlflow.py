@@ -46,12 +46,14 @@ class Invocation:
     dataframe_records: list[dict[str, Value]] | None = optional("Objects by feature name.")
     instances: list[Any] | dict[str, Any] | None = optional("Rows, or an object of columns.")
     inputs: list[Any] | dict[str, Any] | None = optional("The same as instances.")
-    params: dict[str, Any] | None = optional("Any of model, version, digest, include and k; or use the query string.")
+    params: dict[str, Any] | None = optional(
+        "Any of model, version, digest, include, k, ids and trial, or use the query."
+    )
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
     blueprint = Blueprint("mlflow", "For clients of MLflow's scoring server.", error=MlflowError)
-    predict_request = PredictRequest()
+    predict_request = PredictRequest(exclude=["records"])
 
     @blueprint.get("/ping")
     @blueprint.get("/health", endpoint="mlflow_ping_at_health")

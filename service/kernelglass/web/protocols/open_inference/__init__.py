@@ -30,8 +30,8 @@ _EXAMPLE = {"inputs": [{"name": "input-0", "datatype": "FP64", "shape": [1, 2], 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
     blueprint = Blueprint("open_inference", "For clients of KServe V2, MLServer and Triton.", error=KServeError)
-    predict_request = PredictRequest(exclude=["include"])  # its outputs say what to include
-    explain_request = ExplainRequest()
+    predict_request = PredictRequest(exclude=["include", "records"])  # its outputs say what to include
+    explain_request = ExplainRequest(exclude=["records"])
 
     @blueprint.get("/v2", strict_slashes=False)
     @needs("no key")
@@ -105,7 +105,7 @@ def _options(parameters: dict[str, Any], schema: Schema) -> dict[str, Any]:
     """Parameters meant for other servers are ignored. The protocol allows no lists, so `include` comes as text."""
     options = {key: parameters[key] for key in schema.fields if key in parameters}
     if isinstance(names := options.get("include"), str):
-        options["include"] = names.replace(",", " ").split()
+        options["include", "records"] = names.replace(",", " ").split()
     return options
 
 
