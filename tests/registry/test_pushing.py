@@ -6,9 +6,12 @@ import io
 import os
 import shutil
 import stat
+import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from wsgiref.simple_server import make_server
 
 import joblib
 import pytest
@@ -19,7 +22,7 @@ from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.core.settings import Settings
-from kernelglass.errors import ModelFileError
+from kernelglass.errors import ForbiddenError, ModelFileError
 from kernelglass.registry import Registry
 from kernelglass.registry.compiling import compiler
 from kernelglass.service.inference import Inference
@@ -243,6 +246,47 @@ def test_writers_on_several_replicas_lose_nothing(empty):
     assert sorted(reply.status_code for reply in replies) == [200] * 3 + [201] * 3, [each.text for each in replies]
     assert sorted(reply.json["version"] for reply in replies) == [1, 1, 2, 2, 3, 3]
     assert empty.replica().default() == 1
+
+
+def test_uploads_are_read_one_at_a_time(empty, monkeypatch):
+    replicas, finish = [empty.replica() for _ in range(4)], compiler.Compiler.finish
+    reading, counts = [], []
+
+    def counted(self, sources):
+        reading.append(self)
+        counts.append(len(reading))
+        try:
+            time.sleep(0.02)  # room for another to begin
+            return finish(self, sources)
+        finally:
+            reading.remove(self)
+
+    monkeypatch.setattr(compiler.Compiler, "finish", counted)
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(Server.push, replicas, [b"no model"] * 4, "abcd"))
+    assert ([reply.status_code for reply in replies], max(counts)) == ([422] * 4, 1)
+
+
+def test_promotions_on_several_replicas_take_turns(server):
+    server.push(THIRD)
+    (server.models / "iris.toml").write_text("# ours\n")
+    with ThreadPoolExecutor(2) as pool:
+        replies = list(pool.map(Server.promote, [server.replica(), server.replica()], [2, 3]))
+    successors = {reply.json["previous"]: reply.json["default_version"] for reply in replies}
+    assert successors in ({1: 2, 2: 3}, {1: 3, 3: 2})
+    assert server.replica().default() == successors[successors[1]]
+    assert "# ours" in (server.models / "iris.toml").read_text()
+
+
+def test_the_client_raises_forbidden_for_a_missing_right(server):
+    with make_server("127.0.0.1", 0, server.client.application) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            client = kernelglass.Client(f"http://127.0.0.1:{http.server_port}", api_key="ci-key")
+            with client, pytest.raises(ForbiddenError, match='lacks the right "explain"'):
+                client.explain("iris", X[:1])
+        finally:
+            http.shutdown()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import hashlib
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -113,11 +114,34 @@ def test_a_file_that_goes_bad_opens_nothing_until_it_is_mended(tmp_path, caplog,
 
 
 def test_a_line_that_is_still_being_written_opens_nothing(tmp_path):
-    keys = Followed(tmp_path, "one\ntwo may=predict\n")
+    keys = Followed(tmp_path, "one\n")
     keys.path.write_text("one\ntwo")
     assert keys.accepted("one", "two") == ["one"]
     os.utime(keys.path, (0, 0))
     assert keys.accepted("one", "two") == ["one", "two"]
+
+
+@pytest.mark.parametrize("cut", ["two", "two ", "two may=predict"])
+def test_a_copy_that_stalls_does_not_widen_a_known_key(tmp_path, caplog, cut):
+    keys = Followed(tmp_path, "one\ntwo may=predict models=a\n")
+    for text in ("", f"one\n{cut}"):
+        keys.path.write_text(text)
+        assert keys.accepted("two") == []
+    os.utime(keys.path, (0, 0))
+    assert keys.accepted("two") == []
+    assert "line 2: The file ends within" in caplog.text
+    keys.path.write_text(f"one\n{cut}\n")
+    assert keys.accepted("two") == ["two"]
+
+
+def test_no_beginning_of_the_commands_line_starts_a_server_with_a_wider_key(tmp_path):
+    key = make_key(tmp_path / "whole", "partner", "--may", "predict,explain", "--models", "ab").stdout.strip()
+    line, callers = (tmp_path / "whole").read_text(), set()
+    for length in range(len(line)):
+        with suppress(SettingsError):
+            callers.add(Followed(tmp_path, line[:length]).ring.caller_with(key))
+    rights = [{"predict"}, {"predict", "explain"}]
+    assert callers - {None} == {Caller("partner", frozenset(each), frozenset({"ab"})) for each in rights}
 
 
 def test_keys_from_a_pipe_are_read_once():
@@ -139,7 +163,7 @@ def test_the_command_prints_a_key_and_stores_its_hash(tmp_path, before):
     if before is not None:
         path.write_text(before)
     key = make_key(path, "partner", "--may", "explain,predict", "--models", "a", "--models", "b").stdout.strip()
-    line = f"sha256:{hashlib.sha256(key.encode()).hexdigest()} name=partner may=predict,explain models=a,b"
+    line = f"sha256:{hashlib.sha256(key.encode()).hexdigest()} name=partner models=a,b may=predict,explain"
     assert path.read_text().splitlines() == [*(before or "").splitlines(), line]
     assert KeyRing(Settings(api_keys_file=path)).caller_with(key).name == "partner"
 
@@ -152,6 +176,7 @@ def test_the_command_prints_a_key_and_stores_its_hash(tmp_path, before):
         ("old\n", ["app", "--may", "predict", "--models", ""]),
         ("old\n", ["app", "--may", "predict", "--models", "a\nother"]),
         ("old\n", ["app"]),
+        (f"{HASH} name=cut", ["app", "--may", "predict"]),
         ("old may=\n", ["app", "--may", "predict"]),
     ],
 )

@@ -32,12 +32,15 @@ def key(name: str, may: tuple[str, ...], models: tuple[str, ...], api_keys_file:
     """
     caller = caller_named(name, ",".join(may), ",".join(models) if models else None)
     secret = secrets.token_hex(32)
-    line = f"sha256:{hash_of(secret)} name={name} may={','.join(right for right in RIGHTS if caller.may(right))}"
+    line = f"sha256:{hash_of(secret)} name={name}"
     if caller.models is not None:
         line += f" models={','.join(sorted(caller.models))}"
+    # The rights come last, so that no beginning of the line is a wider key.
+    line += f" may={','.join(right for right in RIGHTS if caller.may(right))}"
     before = read_keys_file(api_keys_file) if os.path.exists(api_keys_file) else b""
     addition = os.fsencode(f"{line}\n" if before[-1:] in (b"", b"\n") else f"\n{line}\n")
-    keys = keys_in_file(before + addition)  # A broken file would not let the new key in.
+    keys_in_file(before)  # The addition must not complete a line that was cut short.
+    keys = keys_in_file(before + addition)
     _append(api_keys_file, addition)
     if sum(each.name == name for each in keys.values()) > 1:
         tell(f'Note: an earlier key is also called "{name}". It works until you delete its line.')

@@ -38,6 +38,8 @@ def keys_in_file(content: bytes, others: Keys | None = None) -> Keys:
         raise SettingsError(f"{KEYS_FILE} may hold at most 1 MiB. Check its path.")
     lines = content.decode("utf-8-sig", errors="replace").splitlines()
     keys = _keys_on(["" if line.lstrip().startswith("#") else line for line in lines], KEYS_FILE, "line")
+    if not content.endswith((b"\n", b"\r")) and lines and _may_lack_its_rights(lines[-1]):
+        raise cut_short(len(lines))
     for key_hash, caller in (others or {}).items():
         if not _opens_the_same(keys.get(key_hash, caller), caller):
             raise SettingsError(
@@ -45,6 +47,21 @@ def keys_in_file(content: bytes, others: Keys | None = None) -> Keys:
                 "with other rights or models. Keep one of the two."
             )
     return keys
+
+
+def cut_short(line: int) -> SettingsError:
+    return SettingsError(
+        f"{KEYS_FILE}, line {line}: The file ends within this line, so a copy may have stalled before the key's "
+        "limits. If the line is whole, end it with a line break."
+    )
+
+
+def _may_lack_its_rights(line: str) -> bool:
+    """Plain keys are exempt, since secret stores write them without a line break."""
+    words = line.split()
+    if not words or words[0].startswith("#") or any(word.startswith("may=") for word in words):
+        return False
+    return bool(_HASH.match(words[0])) or any(word.startswith(("name=", "models=")) for word in words)
 
 
 def keys_in_variable(text: str) -> Keys:

@@ -15,7 +15,7 @@ from kernelglass.registry.publication import Publication
 from kernelglass.registry.scan import VersionFiles, describe_failure, files_from
 from kernelglass.registry.stray_settings import strays_inside
 from kernelglass.registry.uploads import unpack
-from kernelglass.registry.writing import add_version, draft_in, sole_writer
+from kernelglass.registry.writing import add_version, draft_in, sole_upload_reader, sole_writer
 
 _REFUSED = "Nothing was published: "
 
@@ -35,10 +35,11 @@ def push(settings: Settings, name: str, chunks: Iterable[bytes], filename: str |
     with ExitStack() as stack:
         # A model's folder may be a volume of its own, and no rename leaves a volume.
         trial_root = stack.enter_context(draft_in(folder if folder.is_dir() else root))
-        stack.callback(compiler.stop)
         draft = trial_root / name / "1"
         draft.mkdir(parents=True)
         unpack(chunks, filename, draft, settings.max_upload_bytes)
+        stack.enter_context(sole_upload_reader(root))  # only now, so that a slow sender holds up nobody
+        stack.callback(compiler.stop)
         digest = _digest_of_sound(draft, trial_root, compiler)
         with sole_writer(folder):
             versions = Location(folder, root, name, None).sources()

@@ -10,7 +10,7 @@ import stat
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from kernelglass.registry.scan import is_version, versions_in
 _NAME = re.compile(r"[^\W_]([\w.-]{0,58}\w)?")
 _DRAFT = ".publishing-"
 _GIVEN = ".versions"  # holds an empty file NAME/NUMBER for each version published, which outlives the version
+_UPLOADS = ".uploads"  # a lock's name, which no model can have
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -61,6 +62,11 @@ def sole_writer(folder: Path) -> Iterator[None]:
             lock.chmod(folder.parent.stat().st_mode & 0o666)
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def sole_upload_reader(root: Path) -> AbstractContextManager[None]:
+    """Wait until no other push is being read, since each takes a child process with all the memory that it may."""
+    return sole_writer(root / _UPLOADS)
 
 
 def add_version(draft: Path, folder: Path, publication: Publication) -> int:

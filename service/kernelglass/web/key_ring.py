@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kernelglass.core.caller import Caller
-from kernelglass.core.keys import KEYS_FILE, Keys, hash_of, keys_in_file, keys_in_variable, read_keys_file
+from kernelglass.core.keys import KEYS_FILE, Keys, cut_short, hash_of, keys_in_file, keys_in_variable, read_keys_file
 from kernelglass.core.settings import Settings, variable_of
 from kernelglass.errors import SettingsError
 
@@ -29,12 +29,14 @@ class KeyRing:
         self._clock = clock
         self._fixed: Keys = {}
         self._followed: Path | None = None
+        self._last_whole = b""  # the file's content when all of it was last accepted
         if settings.api_keys is not None:
             self._fixed = _not_empty(keys_in_variable(settings.api_keys), variable_of("api_keys"))
         self._look = _Look(self._fixed, None, 0.0)
         if settings.api_keys_file is not None:
             content = read_keys_file(settings.api_keys_file)
             self._look = _Look(self._keys_with(content), content, clock() + _LOOK_SECONDS)
+            self._last_whole = content
             if settings.api_keys_file.is_file():  # A pipe can be read only once.
                 self._followed = settings.api_keys_file.absolute()
 
@@ -48,12 +50,15 @@ class KeyRing:
     def _look_again(self, path: Path, last: _Look) -> _Look:
         now, content = self._clock(), None
         try:
-            content = read_keys_file(path)
+            content = written = read_keys_file(path)
             if content != last.content and _was_just_written(path):
                 content = _without_unfinished_line(content, last.content or b"")
             if content == last.content:
                 return last._replace(good_until=now + (_RETRY_SECONDS if last.fault else _LOOK_SECONDS))
+            _refuse_lost_limits(content, self._last_whole)
             keys = self._keys_with(content)
+            if content == written:
+                self._last_whole = content
         except SettingsError as error:
             if str(error) != last.fault:
                 _log.error("%s Until it is mended, none of its keys is accepted.", error)
@@ -68,6 +73,16 @@ def _without_unfinished_line(content: bytes, before: bytes) -> bytes:
     """A new last line without its end may still lack the options that limit its key."""
     lines, end, last_line = content.rpartition(b"\n")
     return content if last_line in before.splitlines() else lines + end
+
+
+def _refuse_lost_limits(content: bytes, before: bytes) -> None:
+    """However long ago it was written, a file that stops just before a key's known limits is not whole."""
+    *lines, last_line = content.split(b"\n")
+    if not last_line.strip() or last_line.lstrip().startswith(b"#"):
+        return
+    lost = [line.removeprefix(last_line) for line in before.splitlines() if line.startswith(last_line)]
+    if any(b"may=" in rest or b"models=" in rest for rest in lost):
+        raise cut_short(len(lines) + 1)
 
 
 def _was_just_written(path: Path) -> bool:
