@@ -19,6 +19,7 @@ __all__ = [
     "NotReadyError",
     "OverloadedError",
     "ReadOnlyError",
+    "RecordsUnavailableError",
     "SettingsError",
     "StorageError",
     "TooLargeError",
@@ -113,6 +114,12 @@ class OverloadedError(NotReadyError):
     """The server has more requests than it can take. The same request may succeed in a moment."""
 
     code = "overloaded"
+
+
+class RecordsUnavailableError(NotReadyError):
+    """The database of records cannot be read or written. A model that records gives no answer until it can."""
+
+    code = "records_unavailable"
 
 
 class UnreachableError(KernelglassError):

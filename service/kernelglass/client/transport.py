@@ -29,6 +29,7 @@ _BY_CODE = {
         errors.NotReadyError,
         errors.OverloadedError,
         errors.ReadOnlyError,
+        errors.RecordsUnavailableError,
         errors.StorageError,
         errors.TooLargeError,
         errors.UnauthorizedError,

@@ -15,16 +15,24 @@ CLIENT_KEY_VARIABLE = _PREFIX + "API_KEY"  # no setting: the key that a command 
 _SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
-def _option(default: Any, description: str, *, least: int = 1, most: int = 2**63 - 1, secret: bool = False) -> Any:
-    """A row of the table. `least` and `most` bound a number. A `secret` has no flag, which `ps` would show."""
+def _option(
+    default: Any, description: str, *, least: int = 1, most: int = 2**63 - 1, secret: bool = False, quiet: bool = False
+) -> Any:
+    """A row of the table. `least` and `most` bound a number.
+
+    A `secret` has no flag, which `ps` would show. The repr omits it, and a `quiet` one, which may hold a password.
+    """
     metadata = {"description": description, "least": least, "most": most, "secret": secret}
-    return field(default=default, repr=not secret, metadata=metadata)
+    return field(default=default, repr=not (secret or quiet), metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     models: Path = _option(Path("models"), "The registry folder.")
     cache_dir: Path | None = _option(None, "Where compiled models go. Default: kernelglass in the user's cache folder.")
+    database: str | None = _option(
+        None, "The URL of the records' database. Default: models.db for models/.", quiet=True
+    )
     host: str = _option("127.0.0.1", "The address to listen on.")
     port: int = _option(8000, "The port to listen on; 0 takes a free one.", least=0, most=65535)
     workers: int | None = _option(None, "Worker processes. Default: the CPUs that this process may use.")

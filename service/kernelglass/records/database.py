@@ -1,0 +1,223 @@
+"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, SQLAlchemyError
+
+from kernelglass.core.settings import Settings
+from kernelglass.errors import RecordsUnavailableError, SettingsError
+from kernelglass.records import migrations
+
+_WAIT_SECONDS = 10  # for a lock, a free connection, or a server that has gone silent
+_MIGRATION_LOCK = 0x6B676C61  # any number, as long as every release takes the same
+_FORMS = "Write sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME, with %40 for an @ in the password."
+
+
+class ConflictError(RecordsUnavailableError):
+    """Another writer came first. The transaction may succeed if it is tried again."""
+
+
+class Database:
+    """Threads may share one. It connects on first use, so make that after a fork."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._is_current = False
+
+    def exists(self) -> bool:
+        """Whether it has our tables. Those of an earlier release are brought up to date."""
+        if not self._is_current:
+            with self.reading() as connection:
+                revision = self._known_revision(connection)
+            if revision is None:
+                return False
+            if revision != migrations.LATEST:
+                self._migrate()
+            self._is_current = True
+        return True
+
+    def create(self) -> None:
+        if not self.exists():
+            self._migrate()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (SQLAlchemyError, OSError) as error:
+            if not isinstance(error, IntegrityError):
+                self._is_current = False  # what comes back may be another database
+            raise self._unavailable(error) from None  # the driver's own error may quote a row
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that is on the disk when the block has ended."""
+        with self.reading() as connection, connection.begin():
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.writing() as connection:
+            self._exclude_other_migrations(connection)
+            if self._known_revision(connection) != migrations.LATEST:
+                migrations.upgrade(connection)
+
+    def _exclude_other_migrations(self, connection: Connection) -> None:
+        raise NotImplementedError
+
+    def _known_revision(self, connection: Connection) -> str | None:
+        revision = migrations.revision_of(connection)
+        if revision is not None and not migrations.is_known(revision):
+            raise RecordsUnavailableError(
+                "The database of records was written by a later release of kernelglass, and was left as it is. "
+                "Upgrade kernelglass, or name another with --database."
+            )
+        return revision
+
+    def _unavailable(self, error: Exception) -> RecordsUnavailableError:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        reason = str(cause).partition("\n")[0].rstrip(".")  # later lines quote values
+        kind = ConflictError if isinstance(error, IntegrityError) else RecordsUnavailableError
+        return kind(f"The database of records cannot be used: {reason}. {self._advice()}")
+
+    def _advice(self) -> str:
+        raise NotImplementedError
+
+
+class Sqlite(Database):
+    def __init__(self, path: Path) -> None:
+        # Only `create` makes the file, since SQLite would let everyone read it.
+        url = URL.create("sqlite", database=path.as_uri(), query={"uri": "true", "mode": "rw"})
+        arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+        super().__init__(create_engine(url, connect_args=arguments, max_overflow=-1, hide_parameters=True))
+        event.listen(self._engine, "connect", self._configure)
+        self._path = path
+        self._inode: int | None = None
+        self._creating = threading.Lock()
+
+    def exists(self) -> bool:
+        try:
+            inode = self._path.stat().st_ino
+        except FileNotFoundError:
+            inode = None
+        except OSError as error:
+            raise self._unavailable(error) from None
+        if inode != self._inode:  # Open connections would go on writing to a file that was deleted or replaced.
+            self._is_current = False
+            self.close()
+            self._inode = inode
+        return inode is not None and super().exists()
+
+    def create(self) -> None:
+        if self.exists():
+            return
+        with self._creating:
+            try:
+                with suppress(FileExistsError):  # SQLite gives its -wal and -shm files the same mode
+                    os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
+                if self._path.stat().st_size == 0:
+                    self._path.chmod(0o600)
+            except OSError as error:
+                raise self._unavailable(error) from None
+            if not self.exists():
+                self._use_write_ahead_log()
+                self._migrate()
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with super().writing() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would fail rather than wait
+            yield connection
+
+    def _exclude_other_migrations(self, connection: Connection) -> None:
+        """Every writer has the file to itself."""
+
+    def _use_write_ahead_log(self) -> None:
+        """This change lasts. It does not wait for other connections as statements do, so it is tried again."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        with self.reading() as connection:
+            while True:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                    return
+                except DBAPIError as error:
+                    is_busy = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+                    if not is_busy or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.01)
+
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute(f"PRAGMA journal_size_limit = {2**26}")  # or the log stays as large as the largest model
+
+    def _advice(self) -> str:
+        return f"Check that {self._path.name} and its folder can be written and have room, or set --database."
+
+
+class Postgres(Database):
+    def __init__(self, url: URL) -> None:
+        if find_spec("psycopg") is None:
+            raise SettingsError("database: PostgreSQL needs psycopg. Run: pip install 'kernelglass[postgres]'")
+        defaults = {
+            "application_name": "kernelglass",
+            "client_encoding": "utf8",
+            "connect_timeout": "3",
+            "keepalives_idle": "5",
+            "keepalives_interval": "2",
+            "tcp_user_timeout": str(_WAIT_SECONDS * 1000),
+        }
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg", query={**defaults, **url.query}),
+            isolation_level="READ COMMITTED",
+            pool_pre_ping=True,
+            pool_timeout=_WAIT_SECONDS,
+            hide_parameters=True,
+        )
+        super().__init__(engine)
+        event.listen(engine, "connect", self._configure)
+
+    def _exclude_other_migrations(self, connection: Connection) -> None:
+        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+
+    @staticmethod
+    def _configure(connection: Any, _: Any) -> None:
+        connection.execute(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
+        connection.commit()
+
+    def _advice(self) -> str:
+        return "Check that PostgreSQL is running, has room, and is where --database says."
+
+
+def database_of(settings: Settings) -> Database:
+    if settings.database is None:
+        folder = Path(os.path.abspath(settings.models))  # a link keeps its name, wherever it points today
+        return Sqlite(folder.parent / f"{folder.name}.db")
+    # No message quotes the URL: in one that is mistyped, any part may be the password.
+    try:
+        url = make_url(settings.database)
+    except (ArgumentError, ValueError):
+        raise SettingsError(f"database: this is not a URL. {_FORMS}") from None
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        if "@" in f"{url.host}{url.database}":
+            raise SettingsError(f"database: the URL has more than one @. {_FORMS}")
+        return Postgres(url)
+    if url.drivername not in ("sqlite", "sqlite+pysqlite"):
+        raise SettingsError(f"database: records are kept in SQLite, or in PostgreSQL through psycopg. {_FORMS}")
+    if not url.database or url.database == ":memory:" or url.host or url.query:
+        raise SettingsError(f"database: SQLite needs the path of a file, and takes no options. {_FORMS}")
+    return Sqlite(Path(url.database).expanduser().absolute())
