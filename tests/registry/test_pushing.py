@@ -331,6 +331,23 @@ def test_a_promotion_shows_nothing_that_was_hidden_in_doubt(server, file, text):
     assert server.replica().client.get("/models/iris").json["redact"] == "*"
 
 
+@pytest.mark.parametrize(
+    ("file", "content", "model"),
+    [("acme_scaler.joblib", saved(SCALER), saved(SCALED)), ("iris_acme.toml", b'redact = "*"', FIRST)],
+    ids=["scaler", "settings"],
+)
+def test_a_limited_key_is_not_told_of_files_near_its_model(empty, file, content, model):
+    (empty.models / "iris.joblib").write_bytes(model)
+    (empty.models / file).write_bytes(content)
+    empty.settings.api_keys_file.write_text("staff\npartner models=iris\n")
+    client, body = empty.replica().client, {"model": "iris", "instances": X[:1].tolist()}
+    for key, is_told in [("staff", True), ("partner", False)]:
+        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {key}"
+        replies = [client.get("/models"), client.post("/explain", json=body)]
+        assert ["acme" in reply.text for reply in replies] == [is_told] * 2
+    assert "acme" not in client.get("/models/iris").text + client.get("/v2/models/iris/ready").text
+
+
 def test_who_may_write(server):
     def statuses(on, **headers):
         return on.push(SECOND, headers=headers).status_code, on.promote(1, headers=headers).status_code

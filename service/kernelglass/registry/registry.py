@@ -70,10 +70,13 @@ class Registry:
     @property
     def visible(self) -> Snapshot:
         """The snapshot as if it held only the caller's models, so that no message can tell of the others."""
-        snapshot, names = self.snapshot, CONTEXT.get().caller.models
-        if names is None:
+        snapshot, caller = self.snapshot, CONTEXT.get().caller
+        if caller.models is None:
             return snapshot
-        return replace(snapshot, models={name: snapshot.models[name] for name in names if name in snapshot.models})
+        models = {name: snapshot.models[name] for name in caller.models if name in snapshot.models}
+        if not caller.may("manage"):  # Whoever pushes needs the reasons.
+            models = {name: model.without_reasons for name, model in models.items()}
+        return replace(snapshot, models=models)
 
     @property
     def ready(self) -> bool:
@@ -97,10 +100,7 @@ class Registry:
             raise NotReadyError(f"{subject} is loading again. Try again in a moment.") from error
 
     def _choose(self, name: str | None, version: int | None) -> Choice:
-        snapshot = self.snapshot
-        if name is None or name not in snapshot.models or not CONTEXT.get().caller.can_see(name):
-            snapshot = self.visible
-        return snapshot.choose(name, version)
+        return self.visible.choose(name, version)
 
     def _serve(self, choice: Choice) -> Served:
         compiled = self._mapped.get(choice.digest)

@@ -1,7 +1,7 @@
 """What the registry holds at one moment. Nothing here changes, so a request keeps the version it started with."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +18,8 @@ from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.publication import Publication
 
 _MOST_LISTED = 50
+_ASK = "Ask the server's owner for the reason, which a key that is limited to some models is not told."
+_ALL_HIDDEN = f"The model's settings are in doubt, so all training values are hidden. {_ASK}"
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class VersionState:
     def state(self) -> Literal["loading", "ready", "failed"]:
         return "ready" if self.digest else "failed" if self.error else "loading"
 
+    def without_reasons(self) -> "VersionState":
+        doubts = (_ALL_HIDDEN,) if self.doubts else ()
+        return replace(self, error=self.error and _ASK, warnings=(), doubts=doubts)
+
 
 @dataclass(frozen=True)
 class ModelState:
@@ -99,6 +105,12 @@ class ModelState:
     @property
     def default(self) -> VersionState:
         return self.versions[self.default_version]
+
+    @cached_property
+    def without_reasons(self) -> "ModelState":
+        """Errors and warnings name files that lie near the model, and those may be another model's."""
+        versions = {number: version.without_reasons() for number, version in self.versions.items()}
+        return replace(self, versions=versions, warnings=(), doubts=(_ALL_HIDDEN,) if self.doubts else ())
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from kernelglass.web.monitoring.metrics import Metrics
 from kernelglass.web.monitoring.record import Record
 from kernelglass.web.monitoring.request_log import RequestLog
 
-_METHODS = frozenset({"GET", "HEAD", "POST", "OPTIONS"})
+_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "OPTIONS"})
 
 
 def observe(app: Flask, metrics: Metrics, log: RequestLog | None) -> None:
