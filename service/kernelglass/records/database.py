@@ -4,6 +4,7 @@ import os
 import sqlite3
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -26,7 +27,7 @@ class ConflictError(RecordsUnavailableError):
     """Another writer came first. The transaction may succeed if it is tried again."""
 
 
-class Database:
+class Database(ABC):
     """Threads may share one. It connects on first use, so make that after a fork."""
 
     def __init__(self, engine: Engine) -> None:
@@ -37,7 +38,8 @@ class Database:
         """Whether it has our tables. Those of an earlier release are brought up to date."""
         if not self._is_current:
             with self.reading() as connection:
-                revision = self._known_revision(connection)
+                revision = migrations.revision_of(connection)
+            _refuse_later(revision)
             if revision is None:
                 return False
             if revision != migrations.LATEST:
@@ -62,29 +64,26 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction that is on the disk when the block has ended."""
-        with self.reading() as connection, connection.begin():
+        with self._transaction() as connection:
+            _refuse_later(connection.scalar(migrations.REVISION))  # another replica may have been upgraded
             yield connection
 
     def close(self) -> None:
         self._engine.dispose()
 
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with self.reading() as connection, connection.begin():
+            yield connection
+
     def _migrate(self) -> None:
-        with self.writing() as connection:
+        with self._transaction() as connection:
             self._exclude_other_migrations(connection)
-            if self._known_revision(connection) != migrations.LATEST:
-                migrations.upgrade(connection)
+            _refuse_later(migrations.revision_of(connection))
+            migrations.upgrade(connection)
 
-    def _exclude_other_migrations(self, connection: Connection) -> None:
-        raise NotImplementedError
-
-    def _known_revision(self, connection: Connection) -> str | None:
-        revision = migrations.revision_of(connection)
-        if revision is not None and not migrations.is_known(revision):
-            raise RecordsUnavailableError(
-                "The database of records was written by a later release of kernelglass, and was left as it is. "
-                "Upgrade kernelglass, or name another with --database."
-            )
-        return revision
+    @abstractmethod
+    def _exclude_other_migrations(self, connection: Connection) -> None: ...
 
     def _unavailable(self, error: Exception) -> RecordsUnavailableError:
         cause = error.orig if isinstance(error, DBAPIError) else error
@@ -92,8 +91,8 @@ class Database:
         kind = ConflictError if isinstance(error, IntegrityError) else RecordsUnavailableError
         return kind(f"The database of records cannot be used: {reason}. {self._advice()}")
 
-    def _advice(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def _advice(self) -> str: ...
 
 
 class Sqlite(Database):
@@ -136,8 +135,8 @@ class Sqlite(Database):
                 self._migrate()
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with super().writing() as connection:
+    def _transaction(self) -> Iterator[Connection]:
+        with super()._transaction() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would fail rather than wait
             yield connection
 
@@ -197,10 +196,20 @@ class Postgres(Database):
     @staticmethod
     def _configure(connection: Any, _: Any) -> None:
         connection.execute(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
+        # A replica that vanishes within a transaction must not keep its locks.
+        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
         connection.commit()
 
     def _advice(self) -> str:
         return "Check that PostgreSQL is running, has room, and is where --database says."
+
+
+def _refuse_later(revision: str | None) -> None:
+    if revision is not None and not migrations.is_known(revision):
+        raise RecordsUnavailableError(
+            "The database of records was written by a later release of kernelglass, and was left as it is. "
+            "Upgrade kernelglass, or name another with --database."
+        )
 
 
 def database_of(settings: Settings) -> Database:

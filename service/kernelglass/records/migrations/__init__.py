@@ -7,13 +7,14 @@ from sqlalchemy import Connection, column, inspect, select, table
 
 LATEST = "1"
 _VERSION_TABLE = "kernelglass_version"  # Alembic's usual name may be another program's
+REVISION = select(table(_VERSION_TABLE, column("version_num")))
 _alembic = threading.Lock()  # it keeps the running migration in a global
 
 
 def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table(_VERSION_TABLE):
         return None
-    return connection.scalar(select(table(_VERSION_TABLE, column("version_num"))))
+    return connection.scalar(REVISION)
 
 
 def is_known(revision: str) -> bool:
