@@ -10,8 +10,6 @@ from typing import Any, TypeVar
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
-    Select,
     bindparam,
     case,
     delete,
@@ -84,7 +82,7 @@ class Store:
 
     def get(self, model: str, record_ids: Iterable[str]) -> dict[str, Record]:
         """Those that this model has, by record id."""
-        found = {}
+        found: dict[str, Record] = {}
         for step in _steps(filter(rows.RECORD_ID.fullmatch, record_ids)):
             matches = self._read(select(records).where(records.c.record.in_(step)))
             found |= {row.record: rows.record_of(row) for row in matches if row.model == model}
@@ -184,7 +182,7 @@ class Store:
         matched = set(targets.values())
         return [outcome for key, outcome in zip(keys, outcomes, strict=True) if key not in matched]
 
-    def _read(self, statement: Select[Any]) -> Sequence[Row[Any]]:
+    def _read(self, statement: Executable) -> Sequence[Any]:
         if not self._database.exists():
             return []
         with self._database.reading() as connection:
