@@ -15,9 +15,11 @@ RUN python3 -m venv /opt/installer \
 FROM ${BASE_IMAGE}
 RUN useradd --uid 10001 --user-group --create-home kernelglass \
     && install --directory --owner kernelglass --group kernelglass --mode 775 /var/cache/kernelglass \
+    && install --directory --owner kernelglass --group kernelglass --mode 700 /var/lib/kernelglass \
     && mkdir /models
 COPY --from=build /opt/kernelglass /opt/kernelglass
 # The image cannot tell where its port is published, so it starts only with keys, or with KERNELGLASS_OPEN.
+# Nor can it tell which folders outlive it, so a model can record only once KERNELGLASS_DATABASE says where.
 ENV PATH=/opt/kernelglass/bin:/usr/local/bin:/usr/bin:/bin \
     PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/var/cache/kernelglass/numba \

@@ -22,6 +22,7 @@ services:
       - KERNELGLASS_OPEN
       # The address under `ports` below. Unless it is loopback, the server does not start without keys.
       - KERNELGLASS_PUBLISHED_HOST=${PUBLISH_HOST:-127.0.0.1}
+      - KERNELGLASS_DATABASE=sqlite:////var/lib/kernelglass/records.db
       - KERNELGLASS_WORKERS=${KERNELGLASS_WORKERS:-2}
       - KERNELGLASS_COMPILE_MEMORY_BYTES=${KERNELGLASS_COMPILE_MEMORY_BYTES:-3221225472}
     # 1 GiB for each worker, 3 for each of two files that may compile at once, and 1 for models and /tmp.
@@ -31,6 +32,7 @@ services:
       - ./models:/models:ro,z
       # A volume for each replica. In a tmpfs, compiled models would count as memory that cannot be given back.
       - /var/cache/kernelglass
+      - records:/var/lib/kernelglass
     tmpfs:
       - /tmp:size=256m,mode=1777
 
@@ -50,3 +52,7 @@ services:
     tmpfs:
       # Large bodies wait here, so that they can be sent to another replica.
       - /tmp:size=1g,mode=1777
+
+volumes:
+  # One for all replicas. It outlives `docker compose down`, but not `down --volumes`.
+  records:

@@ -34,6 +34,10 @@ spec:
             - {name: http, containerPort: 8000}
           env:
             - {name: KERNELGLASS_API_KEYS_FILE, value: /etc/kernelglass/keys}
+            # A PostgreSQL URL. Without it, a model that records answers 503, since nothing beside /models is writable.
+            - name: KERNELGLASS_DATABASE
+              valueFrom:
+                secretKeyRef: {name: kernelglass-database, key: url, optional: true}
             # Compiling a model shares the memory limit with the workers.
             - {name: KERNELGLASS_COMPILE_MEMORY_BYTES, value: "3221225472"}
           resources:

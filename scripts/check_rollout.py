@@ -1,4 +1,4 @@
-"""Push, promote and roll back on three replicas under load, and fail if any request does.
+"""Push, promote and roll back on three replicas under load, and fail if any request does or lacks its record.
 
     python3 scripts/check_rollout.py
 
@@ -35,8 +35,9 @@ class Deployment:
         self.models, self.keys_file = folder / "models", folder / "secrets/keys"
         self.app_key, self.ci_key = secrets.token_hex(32), secrets.token_hex(32)
         self.app_line, self.ci_line = f"{self.app_key} name=app may=predict\n", f"{self.ci_key} name=ci may=manage\n"
+        self.password = "@:/%" + secrets.token_hex(16)  # with signs that would break a URL
         shutil.copytree(ROOT / "models/penguins-svm/1", self.models / "penguins/1")
-        (self.models / "penguins.toml").write_text(COMMENT + 'description = "Penguins."\n')
+        (self.models / "penguins.toml").write_text(COMMENT + 'description = "Penguins."\nrecord = true\n')
         self.keys_file.parent.mkdir()
         self.write_keys(self.app_line + self.ci_line)
         user, group = (os.getuid(), os.getgid()) if os.getuid() else (1000, 1000)  # no container runs as root
@@ -48,6 +49,7 @@ class Deployment:
             "RUN_AS": f"{user}:{group}",
             "MODELS_DIR": str(self.models),
             "KEYS_DIR": str(self.keys_file.parent),
+            "DATABASE_PASSWORD": self.password,
             "PUBLISH_HOST": "127.0.0.1",
             "PUBLISH_PORT": "0",
             "KERNELGLASS_API_KEY": self.ci_key,
@@ -85,6 +87,10 @@ class Deployment:
             return 0, {"detail": repr(error)}
         finally:
             connection.close()
+
+    def count_records(self) -> int:
+        psql = ["psql", "--username=kernelglass", "--tuples-only", "--command=SELECT count(*) FROM kernelglass_records"]
+        return int(self.compose("exec", "-T", "database", *psql))
 
     def versions_by_replica(self) -> dict[str, set[int]]:
         """Those that each replica has logged a prediction of."""
@@ -153,6 +159,8 @@ def check_rollout(deployment: Deployment) -> None:
     require(counts.keys() == {1, 2}, f"no request failed; replies by version: {dict(counts)}")
     require(list(deployment.versions_by_replica().values()) == [{1, 2}] * REPLICAS, "each replica served both")
     require(COMMENT in (deployment.models / "penguins.toml").read_text(), "the settings file keeps its comment")
+    require(deployment.count_records() == len(outcomes), "there is a record for each reply")
+    require(deployment.password not in deployment.compose("logs"), "no log has the database's password")
 
 
 def _some_value(feature: dict) -> object:

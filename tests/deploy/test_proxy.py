@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socketserver
 import threading
@@ -112,13 +113,12 @@ def test_the_request_id_reaches_the_log_and_comes_back(steady):
 
 @contextmanager
 def stand_ins(addresses, port, behave):
-    """Replicas that take a request and then `behave`. Gives a list of the addresses that were sent one."""
+    """Replicas that take a request and then `behave`. Gives a list of the requests' first bytes."""
     asked = []
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
-            self.request.recv(2**16)
-            asked.append(self.server.server_address[0])
+            asked.append(self.request.recv(2**16).decode())
             behave(self.request)
 
     with ExitStack() as stack:
@@ -150,6 +150,16 @@ def test_a_request_that_ends_badly_does_not_reach_every_replica(said, status, tr
     with stand_ins(addresses, port, lambda peer: peer.sendall(said)) as asked, proxying(addresses, port) as url:
         assert post(url, json={}).status_code == status
     assert len(asked) == tries
+
+
+@pytest.mark.parametrize("sent", [None, "order-17", "order 17", "7" * 129], ids=["none", "plain", "space", "long"])
+def test_both_tries_have_one_id_that_the_server_takes(steady, sent):
+    addresses, port = ["127.0.0.3", "127.0.0.4"], free_port()
+    with stand_ins(addresses, port, lambda peer: None) as asked, proxying(addresses, port) as url:
+        post(url, json={}, headers={"X-Request-ID": sent})
+    first, second = (re.search(r"X-Request-ID: (.*)\r", request)[1] for request in asked)
+    assert first == second
+    assert post(steady.url, json=BODY, headers={"X-Request-ID": first}).headers["X-Request-ID"] == first
 
 
 def test_the_replica_sees_the_host_that_the_caller_named(steady):
