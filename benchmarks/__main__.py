@@ -21,6 +21,7 @@ SECTIONS = {
     "strings": "strings",
     "http": "throughput",
     "keys": "keys",
+    "records": "records",
     "start": "start",
     "scaling": "scaling",
     "attributions": "attributions",
