@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
@@ -122,16 +121,6 @@ def test_a_deleted_or_damaged_cache_and_a_killed_child_are_got_over(tmp_path):
         server.wait_for(lambda: worker not in children(server.process.pid))
         assert ask(server, "near")["predictions"] == expected
         assert ask(server, "later")["predictions"] == later
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk], capture_output=True).returncode:
-        pytest.skip("needs the right to mount a tmpfs")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 def test_a_full_disk_is_reported_and_got_over(tmp_path, small_disk):
