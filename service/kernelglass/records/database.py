@@ -135,6 +135,15 @@ class Sqlite(Database):
                 self._migrate()
 
     @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        try:
+            with super().reading() as connection:
+                yield connection
+        except RecordsUnavailableError:
+            self.close()  # SQLite repairs its -shm file only once nobody has it open
+            raise
+
+    @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         with super()._transaction() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would fail rather than wait

@@ -3,18 +3,23 @@
 import hashlib
 import io
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from kernelglass.errors import RecordsUnavailableError
 from kernelglass.records.tables import model_chunks, models, records
 
 _CHUNK_BYTES = 2**20
+_HOLD = (
+    select(models.c.digest)
+    .where(models.c.digest.in_(bindparam("digests")))
+    .order_by(models.c.digest)
+    .with_for_update(read=True, key_share=True)
+)
 
 
 def hold(connection: Connection, digests: set[str]) -> set[str]:
     """Those that are kept. `drop_unused` must wait for the end of this transaction to drop them."""
-    kept = select(models.c.digest).where(models.c.digest.in_(digests)).order_by(models.c.digest)
-    return set(connection.scalars(kept.with_for_update(read=True, key_share=True)))
+    return set(connection.scalars(_HOLD, {"digests": list(digests)}).all())
 
 
 def keep(connection: Connection, digest: str, native: bytes) -> None:

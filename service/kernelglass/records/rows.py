@@ -88,7 +88,9 @@ def columns_of(request: Request) -> list[Columns]:
         "replay": to_json(dict(request.replay)),
     }
     # Ids start with the time, so that their index grows at one end. Sorting keeps a request's rows in their order.
-    record_ids = sorted(f"r{time // 1000:012x}{secrets.token_hex(12)}" for _ in request.decisions)
+    prefix = f"r{time // 1000:012x}"
+    digits = secrets.token_hex(12 * len(request.decisions))  # at once, since each call lets other threads run
+    record_ids = sorted(prefix + digits[start : start + 24] for start in range(0, len(digits), 24))
     return [
         {
             **shared,

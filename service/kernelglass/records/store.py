@@ -35,6 +35,13 @@ _STEP = 500  # rows in one statement or transaction, so that no writer waits lon
 _ATTEMPTS = 5
 _CURSOR = re.compile(rf"([0-9]{{1,18}})-({rows.RECORD_ID.pattern})")
 _ORDER = (records.c.time, records.c.record)
+# Every commit runs these, and building a statement takes longer than running it.
+_INSERT = insert(records)
+_EARLIER = (
+    select(records.c.repeat_key, records.c.record)
+    .where(records.c.repeat_key.in_(bindparam("keys")))
+    .order_by(records.c.repeat_key, records.c.position)
+)
 
 
 class Store:
@@ -195,8 +202,7 @@ def _insert_once(connection: Connection, requests: list[list[rows.Columns]]) -> 
     keys = {request[0]["repeat_key"] for request in requests if request} - {None}
     known: dict[object, list[str]] = defaultdict(list)
     for step in _steps(keys):
-        earlier = select(records.c.repeat_key, records.c.record).where(records.c.repeat_key.in_(step))
-        for key, record in connection.execute(earlier.order_by(records.c.repeat_key, records.c.position)):
+        for key, record in connection.execute(_EARLIER, {"keys": step}).all():
             known[key].append(record)
     new_rows = []
     record_ids = []
@@ -208,7 +214,7 @@ def _insert_once(connection: Connection, requests: list[list[rows.Columns]]) -> 
         record_ids.append(known[key])
     if new_rows:
         new_rows.sort(key=lambda row: row["repeat_key"] or "")  # in one order, so that two writers cannot deadlock
-        connection.execute(insert(records), new_rows)
+        connection.execute(_INSERT, new_rows)
     return record_ids
 
 
