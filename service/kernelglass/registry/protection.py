@@ -60,7 +60,7 @@ def waiting_note(name: str, file: SettingsFile, hidden: ModelSettings) -> str | 
     if isinstance(file.written, str) or tightened(file.written, hidden) == file.written:
         return None
     if not shows_more(file.written, hidden):
-        return f"Recording goes on until {name}.toml has been gone, or has had other settings, for {LOOSENING_SECONDS} seconds."
+        return f"Recording goes on until {name}.toml has stayed as it is for {LOOSENING_SECONDS} seconds."
     if file.empty:
         return f"{name}.toml is empty, so what it hid stays hidden. To show that, delete it or write explain = true."
     state = "hides less than before" if file.stamp else "is gone"

@@ -26,6 +26,8 @@ from kernelglass.service.budgets import costs
 from kernelglass.service.budgets.admission import Admission, is_heavy
 from kernelglass.service.budgets.limits import enforce_reply_limit, enforce_request_limits
 from kernelglass.service.budgets.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
+from kernelglass.service.expiry import Expiry
+from kernelglass.service.recording import Recorder
 
 __all__ = ["ExplainOptions", "Inference", "card", "explain", "predict"]
 
@@ -52,7 +54,8 @@ def predict(
     hidden = hidden_features(served, caller)
     batch = _read(served, instances, hidden)
     no_std = why_no_std(model, hidden) if "std" in wanted else None
-    outcome = evaluate(model, batch, details=bool(wanted), with_std="std" in wanted and not no_std, k=k)
+    details = bool(wanted) or served.settings.record  # A record has them, whatever the reply has.
+    outcome = evaluate(model, batch, details=details, with_std="std" in wanted and not no_std, k=k)
     if seen is not None:
         seen.append(outcome)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
@@ -70,7 +73,10 @@ def predict(
             answers[name] = None
             reason = no_std if name == "std" and no_std else f"{name}: this model has none."
             batch.notes.add_reason("unavailable", None, range(len(batch)), reason)
-    return _reply(served, batch, answers, hidden)
+    reply = _reply(served, batch, answers, hidden)
+    if details and not wanted:
+        reply["warnings"] = [each for each in reply["warnings"] if each["code"] != "probability_disagrees"]
+    return reply
 
 
 def explain(
@@ -165,6 +171,8 @@ class Inference:
     def __init__(self, registry: Registry, settings: Settings) -> None:
         self.registry, self._settings = registry, settings
         self._admission = Admission(settings)
+        self.recorder = Recorder(settings)
+        self.expiry = Expiry(registry, self.recorder)
 
     @property
     def ready(self) -> bool:

@@ -27,6 +27,7 @@ class HttpContext(RequestContext):
     began: float = field(default_factory=perf_counter)
     served: Served | None = None  # None if the request was refused before a model was chosen
     rows: int = 0  # that were answered
+    trial: bool = False
     warnings: list[dict[str, Any]] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)  # of the last question, since a protocol may ask two
     stopped: str | None = None  # why, if it was stopped before its end

@@ -41,10 +41,12 @@ def create_app(**settings: Any) -> Flask:
     registry.start()
     log = RequestLog(sys.__stdout__.fileno()) if chosen.request_log and sys.__stdout__ else None
     totals = SharedTotals(lambda: registry.shared_folder() / "metrics")
-    app = build_app(Inference(registry, chosen), chosen, log, totals)
+    inference = Inference(registry, chosen)
+    app = build_app(inference, chosen, log, totals)
     if not is_meant_for_others(chosen):
         app.before_request(refuse_other_machines)
     app.before_request(_FirstLoad(registry).wait)
+    app.before_request(inference.expiry.start)
     return app
 
 

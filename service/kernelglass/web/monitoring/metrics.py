@@ -27,6 +27,7 @@ _BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0,
 _COUNTERS = {
     "requests": ("Requests that were answered or refused.", ("model", "version", "route", "method", "status")),
     "rows": ("Instances that were answered.", ("model", "version", "route")),
+    "trials": ("Instances that were answered as a trial, and so not recorded.", ("model", "version")),
     "answers": ("Instances that were answered with this class.", ("model", "version", "class")),
     "warnings": ("Instances that were answered with a warning.", ("model", "version", "code")),
     "stopped": ("Requests that were stopped before their end.", ("model", "version", "reason")),
@@ -165,6 +166,8 @@ def _sums_of(records: list[Record]) -> dict[Key, list[float]]:
         for record in group:
             latency[bisect_left(_BOUNDS, record.seconds)] += 1
             latency[-1] += record.seconds
+            if record.trial:
+                sums["trials", *served][0] += record.rows
             if record.stopped:
                 sums["stopped", *served, record.stopped][0] += 1
             for code, rows in record.warnings.items() if record.warnings else ():

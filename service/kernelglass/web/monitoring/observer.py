@@ -47,13 +47,14 @@ def _record_of(context: HttpContext, status: int) -> Record:
         seconds=perf_counter() - context.began,
         key=context.caller.name,
         rows=context.rows,
+        trial=context.trial,
         stopped=context.stopped,
         warnings=_rows_by_code(context.warnings),
     )
     served = context.served
     if served:
         record.model, record.version, record.digest = served.name, served.version, served.digest
-    if served and context.rows:
+    if served and context.rows and context.outcomes:
         record.answers = served, context.outcomes
     return record
 

@@ -22,6 +22,7 @@ class Record:
     version: int | None = None
     digest: str | None = None
     rows: int = 0
+    trial: bool = False
     stopped: str | None = None  # why, if it was stopped before its end
     cut_off: bool = False  # the reply did not go out whole; only the log waits to learn it
     warnings: dict[str, int] | None = None  # for each code, how many rows got it

@@ -1,4 +1,4 @@
-"""The steps that every protocol shares: resolve a model, ask it, reply."""
+"""The steps that every protocol shares: resolve a model, ask it, record, reply."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,10 +7,11 @@ from flask import Response
 
 from kernelglass.core.settings import Settings
 from kernelglass.service.inference import ExplainOptions, Inference, Reply
+from kernelglass.service.recording import Answered
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.context import http_context
 from kernelglass.web.protocols.csv_bodies import answer_csv
-from kernelglass.web.protocols.envelopes import Envelope
+from kernelglass.web.protocols.envelopes import Envelope, refusal
 
 _IN_HEADERS = ("model", "version", "digest")
 
@@ -22,7 +23,9 @@ class Exchange:
         self.served = inference.resolve(envelope.model, envelope.version, envelope.digest)
         self._inference, self._settings, self._options = inference, settings, envelope.options
         self._context = http_context()
-        self._context.served = self.served
+        self._context.served, self._context.trial = self.served, envelope.trial
+        self._ids, self._is_recorded = envelope.ids, self.served.settings.record and not envelope.trial
+        self._instances: Any = None  # as last asked
 
     def predict(self, instances: Any) -> Reply:
         return self.predict_with(instances, self._options.get("include"))
@@ -33,10 +36,12 @@ class Exchange:
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
         self._context.outcomes.clear()
+        self._instances = instances
         return self._inference.predict(self.served, instances, include, self._options.get("k"), self._context.outcomes)
 
     def explain(self, instances: Any) -> Reply:
         self._context.outcomes.clear()
+        self._instances = instances
         return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self._context.outcomes)
 
     def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, needs_header: bool = False) -> Reply:
@@ -46,12 +51,22 @@ class Exchange:
     def most_rows(self, *, explaining: bool) -> int:
         return self._settings.max_explain_rows if explaining else self._settings.max_predict_rows
 
-    def reply(self, answer: Reply, translated: Response | None = None) -> Response:
-        """Our own reply, or its translation into another protocol, which names the model's version in headers."""
-        self._context.rows = len(answer.get("predictions") or answer["explanations"])
-        self._context.warnings = answer["warnings"]
-        if translated is None:
+    def reply(self, answer: Reply, translate: Callable[[Reply], Response] | None = None) -> Response:
+        """Our own reply, or its translation into another protocol, which names the model's version in headers.
+
+        Every answer leaves through here, and only once, so this is where it is recorded.
+        """
+        rows = len(answer.get("predictions") or answer["explanations"])
+        if self._ids is not None:
+            if len(self._ids) != rows:
+                raise refusal("ids", f"there are {len(self._ids)} for {rows} instances. Send one id for each.")
+            answer = answer | {"ids": self._ids}
+        if self._is_recorded:
+            answer = answer | {"records": self._record(answer)}
+        self._context.rows, self._context.warnings = rows, answer["warnings"]
+        if translate is None:
             return json_reply(answer)
+        translated = translate(answer)
         translated.headers["Kernelglass-Model-Version"] = str(answer["version"])
         translated.headers["Kernelglass-Digest"] = answer["digest"]
         return translated
@@ -61,4 +76,15 @@ class Exchange:
         left_out = {*_IN_HEADERS, *(() if answer["warnings"] else ["warnings"])}
         if not answer.keys() & {"scores", "probabilities"}:
             left_out.add("classes")
-        return self.reply(answer, json_reply({key: value for key, value in answer.items() if key not in left_out}))
+        return self.reply(answer, lambda whole: json_reply({key: whole[key] for key in whole if key not in left_out}))
+
+    def _record(self, answer: Reply) -> list[str]:
+        answered = Answered(
+            served=self.served,
+            instances=self._instances,
+            ids=self._ids,
+            options=self._options,
+            reply=answer,
+            outcomes=self._context.outcomes,
+        )
+        return self._inference.recorder.record(answered)

@@ -45,6 +45,8 @@ class Predictions:
     std: list[float] | None = optional("A Gaussian process's standard deviations, if `include` asks for them.")
     neighbors: list[list[Label]] | None = optional("Search: k ids or training rows for each instance, nearest first.")
     distances: list[list[float]] | None = optional("Search: their distances.")
+    ids: list[str | int] | None = optional("The request's own, if it had any.")
+    records: list[str] | None = optional("If the model records: each answer's record.")
 
 
 @dataclass(kw_only=True)
@@ -113,6 +115,6 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         exchange, instances = read(explain_request, name)
         answer = exchange.explain(instances)
         predictions = [explanation["prediction"] for explanation in answer["explanations"]]
-        return exchange.reply(answer, json_reply({**answer, "predictions": predictions}))
+        return exchange.reply(answer, lambda whole: json_reply({**whole, "predictions": predictions}))
 
     return blueprint

@@ -46,9 +46,7 @@ class Invocation:
     dataframe_records: list[dict[str, Value]] | None = optional("Objects by feature name.")
     instances: list[Any] | dict[str, Any] | None = optional("Rows, or an object of columns.")
     inputs: list[Any] | dict[str, Any] | None = optional("The same as instances.")
-    params: dict[str, Any] | None = optional(
-        "Any of model, version, digest, include, k, ids and trial, or use the query."
-    )
+    params: dict[str, Any] | None = optional("Any of model, version, digest, include, k, ids and trial.")
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:

@@ -110,6 +110,7 @@ class _Server(BaseApplication):
 
     def _start_worker(self, worker: Any) -> None:
         self._registry.start()
+        self._inference.expiry.start()
         # Mapping cached models takes a moment. Wait for it, or a replaced worker would answer 503 beside ready ones.
         deadline = time.monotonic() + _WARM_UP_SECONDS
         while worker.alive and not self._inference.ready and time.monotonic() < deadline:

@@ -12,7 +12,7 @@ from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inputs.notes import quoted
 from kernelglass.service.inference import Inference
 from kernelglass.web.access import needs
-from kernelglass.web.bodies import json_reply, read_inflated
+from kernelglass.web.bodies import json_reply, parse_json, read_inflated
 from kernelglass.web.health import require_ready
 from kernelglass.web.problems import KServeError
 from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest, load_envelope, refusal
@@ -96,16 +96,18 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         instances = instances_of(tensors, model, most_rows, limit, is_frame=content_type == "pd")
         answer = outputs.answer(exchange, instances, wanted)
         called = version or versions.names.get(served.version, str(served.version))
-        return exchange.reply(answer, outputs.tensor_reply(answer, wanted, model, called, request_id))
+        return exchange.reply(answer, lambda whole: outputs.tensor_reply(whole, wanted, model, called, request_id))
 
     return blueprint
 
 
 def _options(parameters: dict[str, Any], schema: Schema) -> dict[str, Any]:
-    """Parameters meant for other servers are ignored. The protocol allows no lists, so `include` comes as text."""
+    """Parameters meant for other servers are ignored. The protocol allows no lists, so ours come as text."""
     options = {key: parameters[key] for key in schema.fields if key in parameters}
     if isinstance(names := options.get("include"), str):
         options["include", "records"] = names.replace(",", " ").split()
+    if isinstance(ids := options.get("ids"), str) and ids.startswith("["):
+        options["ids"] = parse_json(ids.encode(errors="backslashreplace"))
     return options
 
 

@@ -98,7 +98,9 @@ def tensor_reply(answered: Reply, wanted: dict[str, bool], model: Model, version
             output | ({"parameters": {"binary_data_size": len(blocks[-1])}} if as_binary else {"data": values})
         )
     # A parameter's value can only be a string, a number or a boolean.
-    parameters = {key: json.dumps(answered[key]) for key in ("classes", "warnings") if answered.get(key)}
+    parameters = {
+        key: json.dumps(answered[key]) for key in ("classes", "warnings", "ids", "records") if answered.get(key)
+    }
     if "exact" in answered:
         parameters["exact"] = json.dumps(answered["exact"])
     content = {

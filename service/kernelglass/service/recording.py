@@ -1,0 +1,166 @@
+"""Commits the answers of the models that record, before they are sent."""
+
+import hashlib
+import json
+import logging
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import orjson
+
+from kernelglass.core.context import CONTEXT
+from kernelglass.core.settings import Settings
+from kernelglass.errors import RecordsUnavailableError
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.rows import as_list
+from kernelglass.inputs.understood import understood
+from kernelglass.model.estimator import Outcome
+from kernelglass.records import Decision, Id, Request, open_store
+from kernelglass.registry import Served
+from kernelglass.registry.kept import native_bytes
+
+if TYPE_CHECKING:
+    from kernelglass.records.store import Store
+
+_MOST_VALUES_IN_LOOP = 5000  # More take long enough to hold up an event loop's other requests.
+_KEPT_SETTINGS = ("immutable", "counterfactual", "redact")
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answered:
+    """What was asked of a model, and what it is about to say."""
+
+    served: Served
+    instances: Any
+    ids: Sequence[Id] | None
+    options: Mapping[str, Any]
+    reply: Mapping[str, Any]
+    outcomes: list[Outcome]
+
+
+class Recorder:
+    """Requests that arrive during one commit share the next. It has no thread: the first of them commits for all."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        # A database that was named is checked at the start. Otherwise nothing is imported until it is needed.
+        self._store = open_store(settings) if settings.database else None
+        self._opening = threading.Lock()
+        self._turns = threading.Condition()
+        self._waiting: list[tuple[Request, Future[list[str]]]] = []
+        self._is_committing = False
+        self._is_failing = False
+
+    @property
+    def store(self) -> "Store":
+        """The one store of this process. Its first use and all its methods block."""
+        with self._opening:
+            if self._store is None:
+                self._store = open_store(self._settings)
+            return self._store
+
+    def record(self, answered: Answered) -> list[str]:
+        """Each instance's record id, once they are all on the disk."""
+        in_thread = CONTEXT.get().connection.run_in_thread
+        model = answered.served.model
+        values = sum(len(outcome.answers) for outcome in answered.outcomes) * len(model.features)
+        if values > _MOST_VALUES_IN_LOOP or model.takes_text:
+            return in_thread(lambda: self._commit(_request_of(answered)))
+        return in_thread(partial(self._commit, _request_of(answered)))
+
+    def _commit(self, request: Request) -> list[str]:
+        done: Future[list[str]] = Future()
+        with self._turns:
+            self._waiting.append((request, done))
+            self._turns.wait_for(lambda: done.done() or not self._is_committing)
+            if done.done():
+                return done.result()
+            self._is_committing = True
+            group, self._waiting = self._waiting, []
+        try:
+            self._commit_together(group)
+        finally:
+            with self._turns:
+                self._is_committing = False
+                self._turns.notify_all()
+        return done.result()
+
+    def _commit_together(self, group: list[tuple[Request, Future[list[str]]]]) -> None:
+        try:
+            committed = self.store.add([request for request, _ in group])
+        except BaseException as error:
+            if isinstance(error, RecordsUnavailableError) and not self._is_failing:
+                _log.warning("The models that record refuse requests. %s", error)
+            self._is_failing = True
+            for _, done in group:
+                done.set_exception(error)
+            return
+        if self._is_failing:
+            _log.warning("Recording works again.")
+        self._is_failing = False
+        for (_, done), record_ids in zip(group, committed, strict=True):
+            done.set_result(record_ids)
+
+
+def _request_of(answered: Answered) -> Request:
+    served, reply, context = answered.served, answered.reply, CONTEXT.get()
+    model = served.model
+    sent = as_list(answered.instances, model.features)
+    batch = model.read(sent) if model.input.has_columns else Batch(np.zeros((len(sent), 1)))
+    instances = understood(model.features, sent, batch)
+    predictions = reply.get("predictions") or [explanation["prediction"] for explanation in reply["explanations"]]
+    columns = zip(
+        instances,
+        predictions,
+        _joined([outcome.probabilities for outcome in answered.outcomes], len(instances)),
+        _joined([outcome.scores for outcome in answered.outcomes], len(instances)),
+        answered.ids or [None] * len(instances),
+        strict=True,
+    )
+    decisions = [
+        Decision(instance=instance, prediction=prediction, probabilities=probabilities, scores=scores, id=own_id)
+        for instance, prediction, probabilities, scores, own_id in columns
+    ]
+    replay = _for_replay(answered)
+    # A repeat that another version answers is another decision.
+    content = [context.request_id, context.caller.name, served.version, served.digest, replay, answered.ids, instances]
+    return Request(
+        model=served.name,
+        version=served.version,
+        digest=served.digest,
+        native=partial(native_bytes, served),
+        decisions=decisions,
+        replay=replay,
+        key=context.caller.name,
+        request_id=context.request_id or None,
+        repeat_key=_fingerprint(content) if context.request_id else None,
+    )
+
+
+def _joined(blocks: list[np.ndarray | None], rows: int) -> list[Any]:
+    joined = [row for block in blocks if block is not None for row in block.tolist()]
+    return joined or [None] * rows
+
+
+def _for_replay(answered: Answered) -> dict[str, Any]:
+    """This is stored format, which `replay.py` reads. What is empty is left out."""
+    settings = answered.served.settings
+    options = {name: asdict(value) if is_dataclass(value) else value for name, value in answered.options.items()}
+    kept = {name: getattr(settings, name) for name in _KEPT_SETTINGS}
+    kept["explain" if "explanations" in answered.reply else "predict"] = options
+    kept["explanations_off"] = not settings.explain
+    return {name: value for name, value in kept.items() if value}
+
+
+def _fingerprint(content: Any) -> str:
+    try:
+        written = orjson.dumps(content)
+    except orjson.JSONEncodeError:  # half a surrogate pair, or an integer past 64 bits
+        written = json.dumps(content).encode()
+    return hashlib.sha256(written).hexdigest()

@@ -1,0 +1,207 @@
+"""Answers recorded instances again: as they were decided, or by another version. A replay is never recorded."""
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextvars import Context
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
+
+from kernelglass.core.context import CONTEXT
+from kernelglass.core.settings import Settings
+from kernelglass.errors import (
+    DigestMismatchError,
+    Fault,
+    InvalidInputError,
+    NotReadyError,
+    RecordNotFoundError,
+    TooLargeError,
+)
+from kernelglass.explain.options import CounterfactualOptions, ExplainOptions
+from kernelglass.inputs.notes import Notes, quoted
+from kernelglass.records import Query, Record
+from kernelglass.registry import ModelSettings, Served
+from kernelglass.registry.compiling.compiled import CompiledModel
+from kernelglass.registry.doubts import for_version
+from kernelglass.registry.kept import open_kept
+from kernelglass.registry.outline import Outline
+from kernelglass.registry.protection import tightened
+from kernelglass.registry.scan import read_settings_file
+from kernelglass.service.budgets.limits import enforce_reply_limit
+from kernelglass.service.inference import Inference, Reply
+
+_MOST_OPEN_MODELS = 4
+_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """Its `options` stand over those that the records were made with."""
+
+    model: str | None
+    records: Sequence[str]
+    version: int | None
+    digest: str | None
+    options: Mapping[str, Any]
+    explains: bool
+
+
+class Replay:
+    def __init__(self, inference: Inference, settings: Settings) -> None:
+        self._inference, self._settings = inference, settings
+        self._opening = threading.Lock()
+        self._kept = lru_cache(maxsize=_MOST_OPEN_MODELS)(self._open)
+
+    def answer(self, question: Question) -> tuple[Served, Reply]:
+        """The version that answered, and its reply."""
+        context = CONTEXT.get()
+        context.caller.require("records")
+        most = self._settings.max_explain_rows if question.explains else self._settings.max_predict_rows
+        if len(question.records) > most:
+            error = TooLargeError(f"{len(question.records)} records are past the limit. Send at most {most} at a time.")
+            error.max_rows = most
+            raise error
+        name = question.model
+        if name is None or not context.caller.can_see(name):  # to choose the default, or to refuse as usual
+            name = self._inference.resolve(name).name
+        records = context.connection.run_in_thread(partial(self._records, name, question.records))
+        if question.version is None:
+            served = context.connection.run_in_thread(partial(self._decider, records, question.digest))
+        else:
+            served = self._inference.resolve(name, question.version, question.digest)
+        reply = self._ask(served, records, question)
+        if any(record.id is not None for record in records):
+            reply["ids"] = [record.id for record in records]
+        return served, reply | {"records": list(question.records)}
+
+    def _records(self, name: str, record_ids: Sequence[str]) -> list[Record]:
+        found = self._inference.recorder.store.get(name, record_ids)
+        for record_id in record_ids:
+            if record_id not in found:
+                raise _not_found(name, record_id)
+        return [found[record_id] for record_id in record_ids]
+
+    def _decider(self, records: list[Record], digest: str | None) -> Served:
+        """The version that made these records, hiding what it must today."""
+        first = records[0]
+        for row, record in enumerate(records):
+            if (record.version, record.digest) != (first.version, first.digest):
+                message = 'another version made this one than the first. Ask for them apart, or name a "version".'
+                raise InvalidInputError([Fault(row, "records", message)])
+        if digest is not None and digest != first.digest:
+            raise DigestMismatchError(f"these records were made under the digest {first.digest}, not the one sent.")
+        snapshot = self._inference.registry.snapshot
+        if not snapshot.scanned:
+            raise NotReadyError("The server is starting. Try again in a moment.")
+        state = snapshot.models.get(first.model)
+        for number, version in state.versions.items() if state else ():
+            if version.digest == first.digest:
+                served = self._inference.registry.resolve(first.model, number)
+                if served.digest == first.digest:
+                    return replace(served, version=first.version)
+        return self._from_database(records)
+
+    def _from_database(self, records: list[Record]) -> Served:
+        """Today's settings may be meant for other data under the same name, so all that it hid stays hidden."""
+        first = records[0]
+        with self._opening:
+            # In a context of its own: later requests need this work too, so this one's deadline must not stop it.
+            compiled = Context().run(self._kept, first.digest)
+        if not compiled.intact():
+            self._kept.cache_clear()
+        hidden = self._hidden_today(first.model)
+        for record in records:
+            hidden = tightened(hidden, _hidden_then(record))
+        outline = Outline.of(compiled.model, first.digest)
+        settings, doubts = for_version(first.model, hidden, outline, [outline])
+        return Served(first.model, first.version, first.digest, compiled.model, settings, compiled, tuple(doubts))
+
+    def _hidden_today(self, name: str) -> ModelSettings:
+        state = self._inference.registry.snapshot.models.get(name)
+        if state and state.default.digest:
+            return state.settings
+        # No settings are in force, so go by the last that are known, and by any that were left behind.
+        left = read_settings_file(self._settings.models / f"{name}.toml").written
+        hidden = left if isinstance(left, ModelSettings) else ModelSettings(redact="*")
+        for newest in self._inference.recorder.store.find(Query(name), limit=1).records:
+            hidden = tightened(hidden, _hidden_then(newest))
+        return tightened(hidden, state.settings) if state else hidden
+
+    def _open(self, digest: str) -> CompiledModel:
+        native = self._inference.recorder.store.kept_model(digest)
+        if native is None:
+            raise RecordNotFoundError("These records were deleted just now, and their model with them.")
+        return open_kept(native, self._settings)
+
+    def _ask(self, served: Served, records: list[Record], question: Question) -> Reply:
+        """Records that were made alike are asked together."""
+        alike: dict[str, list[int]] = defaultdict(list)
+        for row, record in enumerate(records):
+            alike[repr(record.replay if question.explains else _k_of(record))].append(row)
+        include = None if question.explains else question.options.get("include", _shared_include(records))
+        parts = []
+        for rows in alike.values():
+            first, instances = records[rows[0]], [records[row].instance for row in rows]
+            try:
+                if question.explains:
+                    asked = served if question.version is not None else _with_rules_of(first, served)
+                    reply = self._inference.explain(asked, instances, _explain_options(first, question.options))
+                else:
+                    reply = self._inference.predict(served, instances, include, question.options.get("k", _k_of(first)))
+            except InvalidInputError as refusal:
+                faults = [each if each.row is None else replace(each, row=rows[each.row]) for each in refusal.errors]
+                raise InvalidInputError(faults) from None
+            parts.append((rows, reply))
+        if len(parts) == 1:
+            return reply
+        return enforce_reply_limit(self._settings, _merged(parts, len(records)), len(records), math.inf)
+
+
+def _not_found(name: str, record_id: str) -> RecordNotFoundError:
+    return RecordNotFoundError(
+        f"The model {quoted(name)} has no record {quoted(record_id)}. It may have been deleted by keep_days. "
+        "To find the record of one of your own ids, ask GET /models/NAME/records?id=ID."
+    )
+
+
+def _hidden_then(record: Record) -> ModelSettings:
+    redact = record.replay.get("redact", ())
+    return ModelSettings(
+        redact="*" if redact == "*" else tuple(redact), explain=not record.replay.get("explanations_off")
+    )
+
+
+def _with_rules_of(record: Record, served: Served) -> Served:
+    immutable, rules = tuple(record.replay.get("immutable", ())), record.replay.get("counterfactual", {})
+    return replace(served, settings=replace(served.settings, immutable=immutable, counterfactual=rules))
+
+
+def _k_of(record: Record) -> int | None:
+    return record.replay.get("explain", record.replay.get("predict", {})).get("k")
+
+
+def _shared_include(records: list[Record]) -> list[str] | None:
+    first, *others = (record.replay.get("predict", {}).get("include") for record in records)
+    return first if all(other == first for other in others) else None
+
+
+def _explain_options(record: Record, sent: Mapping[str, Any]) -> ExplainOptions:
+    then = {"k": _k_of(record), **record.replay.get("explain", {})}
+    if "counterfactual" in then:
+        then["counterfactual"] = CounterfactualOptions(**then["counterfactual"])
+    return ExplainOptions(**(then | dict(sent)))
+
+
+def _merged(parts: list[tuple[list[int], Reply]], count: int) -> Reply:
+    whole, notes = dict(parts[0][1]), Notes()
+    columns: dict[str, list[Any]] = {name: [None] * count for name in _ONE_FOR_EACH_ROW if whole.get(name) is not None}
+    for rows, reply in parts:
+        for name, column in columns.items():
+            for row, value in zip(rows, reply[name], strict=True):
+                column[row] = value
+        for warning in reply["warnings"]:
+            warned = [rows[row] for row in warning["rows"]]
+            notes.add_reason(warning["code"], warning.get("feature"), warned, warning["message"])
+    return whole | columns | {"warnings": notes.as_reply()}
