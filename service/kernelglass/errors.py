@@ -19,6 +19,7 @@ __all__ = [
     "NotReadyError",
     "OverloadedError",
     "ReadOnlyError",
+    "RecordNotFoundError",
     "RecordsUnavailableError",
     "SettingsError",
     "StorageError",
@@ -96,6 +97,10 @@ class ModelNotFoundError(KernelglassError):
 
 class VersionNotFoundError(ModelNotFoundError):
     code = "version_not_found"
+
+
+class RecordNotFoundError(KernelglassError):
+    code = "record_not_found"
 
 
 class NotReadyError(KernelglassError):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,22 +11,29 @@ from kernelglass.errors import Fault, InvalidInputError, TooLargeError
 Reply = dict[str, Any]
 
 _MOST_BYTES = 8 * 2**20
-_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
+_ANSWERS = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
 _ROWS_THAT_FIT = re.compile(r"these options (\d+) fit")  # from a server that gives no `max_rows`
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def answer_in_batches(
-    send: Callable[[bytes], Reply], options: dict[str, Any], instances: Iterable[Any], most_rows: int
+    send: Callable[[bytes], Reply], options: dict[str, Any], columns: Mapping[str, Iterable[Any]], most_rows: int
 ) -> Reply:
-    rows = [_encode(instance) for instance in instances]
+    """`columns` are the fields that have a value for each row: the instances and their ids, or the records."""
+    encoded = {name: [_encode(value) for value in column] for name, column in columns.items()}
+    leading, rows = next(iter(encoded.items()))
     if not rows:
-        raise InvalidInputError([Fault(None, "instances", "there are none. Send at least one instance.")])
+        raise InvalidInputError([Fault(None, leading, "there are none. Send at least one.")])
+    for name, column in encoded.items():
+        if len(column) != len(rows):
+            message = f"there are {len(column)} for {len(rows)} {leading}. Send one for each."
+            raise InvalidInputError([Fault(None, name, message)])
     whole: Reply = {}
     start, most_bytes = 0, _MOST_BYTES
     while start < len(rows):
         batch = _within(rows[start : start + most_rows], most_bytes)
-        body = f'{_encode(options)[:-1]},"instances":[{",".join(batch)}]}}'.encode()
+        fields = [f'"{name}":[{",".join(column[start : start + len(batch)])}]' for name, column in encoded.items()]
+        body = f"{_encode(options)[:-1]},{','.join(fields)}}}".encode()
         try:
             reply = send(body)
         except InvalidInputError as refusal:
@@ -47,7 +54,9 @@ def answer_in_batches(
             _append(whole, reply, start)
         else:
             # A version published meanwhile must not answer the later rows.
-            whole, options = reply, options | {"version": reply["version"], "digest": reply["digest"]}
+            whole, options = reply, options | {"digest": reply["digest"]}
+            if "records" not in columns:  # With records, a number would ask today's files.
+                options["version"] = reply["version"]
         start += len(batch)
     return whole
 
@@ -67,7 +76,12 @@ def _moved(fault: Fault, start: int) -> Fault:
 
 
 def _append(whole: Reply, reply: Reply, start: int) -> None:
-    for name in _ONE_FOR_EACH_ROW:
+    if "ids" in whole or "ids" in reply:  # Some records have none.
+        whole["ids"] = whole.get("ids", [None] * start) + (reply.get("ids") or [None] * len(reply["records"]))
+    if "records" in whole or "records" in reply:  # Recording may have been turned on or off meanwhile.
+        count = len(reply.get("predictions") or reply["explanations"])
+        whole["records"] = whole.get("records", [None] * start) + reply.get("records", [None] * count)
+    for name in _ANSWERS:
         if whole.get(name) is not None:
             whole[name] += reply[name]
     earlier = {(warning["code"], warning.get("feature")): warning for warning in whole["warnings"]}

@@ -1,8 +1,8 @@
 """The client's public face."""
 
 import os
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any, Literal, Self
 from urllib.parse import quote, urlencode
 
@@ -55,21 +55,28 @@ class Client:
     def predict(
         self,
         model: str,
-        instances: Any,
+        instances: Any = None,
         *,
         include: Sequence[str] | None = None,
         version: int | None = None,
         digest: str | None = None,
         k: int | None = None,
+        ids: Iterable[str | int] | None = None,
+        trial: bool = False,
+        records: Iterable[str] | None = None,
     ) -> PredictResult:
-        """`version` and `digest`, as in an earlier result, ask for the very model that gave it."""
-        options = {"include": include, "k": k, "version": version, "digest": digest}
-        return typed(PredictResult, self._answer("/predict", model, instances, options))
+        """`version` and `digest`, as in an earlier result, ask for the very model that gave it.
+
+        `ids` are your own, one for each instance. A `trial` is not recorded. `records` are replayed, in place of
+        instances: as they were decided, or by the `version` that you name.
+        """
+        options = {"include": include, "k": k, "version": version, "digest": digest, "trial": trial or None}
+        return typed(PredictResult, self._answer("/predict", model, instances, ids, records, options))
 
     def explain(
         self,
         model: str,
-        instances: Any,
+        instances: Any = None,
         *,
         include: Sequence[str] | None = None,
         top: int | Literal["all"] | None = None,
@@ -79,11 +86,18 @@ class Client:
         version: int | None = None,
         digest: str | None = None,
         k: int | None = None,
+        ids: Iterable[str | int] | None = None,
+        trial: bool = False,
+        records: Iterable[str] | None = None,
     ) -> ExplainResult:
-        """`version` and `digest`, as in an earlier result, ask for the very model that gave it."""
+        """`version` and `digest`, as in an earlier result, ask for the very model that gave it.
+
+        `ids` are your own, one for each instance. A `trial` is not recorded. `records` are replayed, in place of
+        instances: as they were decided, or by the `version` that you name.
+        """
         options = {"include": include, "top": top, "rivals": rivals, "counterfactual": counterfactual}
-        options |= {"k": k, "version": version, "digest": digest}
-        return typed(ExplainResult, self._answer("/explain", model, instances, options, baseline))
+        options |= {"k": k, "version": version, "digest": digest, "trial": trial or None}
+        return typed(ExplainResult, self._answer("/explain", model, instances, ids, records, options, baseline))
 
     def push(self, model: str, path: str | os.PathLike[str], *, without_settings: bool = False) -> dict[str, Any]:
         """Send a model file or a version's folder. Gives its `name`, `version`, `digest`, and whether it is `default`.
@@ -107,7 +121,14 @@ class Client:
         return self._transport.call(f"{_path_of(model)}/default", "default_version", body, "PUT")
 
     def _answer(
-        self, path: str, model: str, instances: Any, options: dict[str, Any], baseline: Any = None
+        self,
+        path: str,
+        model: str,
+        instances: Any,
+        ids: Any,
+        records: Any,
+        options: dict[str, Any],
+        baseline: Any = None,
     ) -> dict[str, Any]:
         @cache
         def feature_names() -> list[str]:
@@ -117,8 +138,18 @@ class Client:
         sent = {"model": _checked(model)} | {name: plain(value) for name, value in options.items() if value is not None}
         if baseline is not None:
             sent["baseline"] = list(rows_of(baseline, feature_names))
-        rows = rows_of(instances, feature_names)
-        return answer_in_batches(lambda body: self._transport.call(path, "digest", body), sent, rows, _MOST_ROWS[path])
+        if (instances is None) == (records is None):
+            raise InvalidInputError([Fault(None, "instances", "give either instances or records.")])
+        columns = {"records": _each(records)} if instances is None else {"instances": rows_of(instances, feature_names)}
+        if ids is not None:
+            columns["ids"] = _each(ids)
+        return answer_in_batches(partial(self._transport.call, path, "digest"), sent, columns, _MOST_ROWS[path])
+
+
+def _each(values: Any) -> Iterable[Any]:
+    """A lone value counts as a list of one."""
+    is_lone = isinstance(values, str) or not isinstance(values, Iterable)
+    return [plain(value) for value in ([values] if is_lone else values)]
 
 
 def _path_of(model: str) -> str:

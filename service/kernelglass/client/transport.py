@@ -4,6 +4,7 @@ import ipaddress
 import random
 import re
 import time
+import uuid
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import IO, Any
@@ -29,6 +30,7 @@ _BY_CODE = {
         errors.NotReadyError,
         errors.OverloadedError,
         errors.ReadOnlyError,
+        errors.RecordNotFoundError,
         errors.RecordsUnavailableError,
         errors.StorageError,
         errors.TooLargeError,
@@ -77,15 +79,15 @@ class Transport:
     def call(self, path: str, expected_field: str, body: Body = None, method: str = "POST") -> dict[str, Any]:
         """The reply to a GET, or to `body`, which is JSON or a model's file.
 
-        Each call is safe to repeat: pushing or promoting twice does what once does, and nothing else writes.
+        Each call is safe to repeat: what writes does so once, and the server knows a repeat by its request id.
         """
         method = "GET" if body is None else method
         timeout = self._timeout if isinstance(body, bytes | None) else self._timeout + _COMPILE_SECONDS
-        attempt = 0
+        attempt, request_id = 0, uuid.uuid4().hex
         while True:
             pause = min(_FIRST_PAUSE * 2 ** min(attempt, 10), _LONGEST_PAUSE)
             try:
-                response = self._send(method, path, body, timeout)
+                response = self._send(method, path, body, timeout, request_id)
             except requests.RequestException as failure:
                 if attempt == self._retries or not _worth_retrying(failure):
                     raise errors.UnreachableError(self._why_unreachable(failure, timeout)) from failure
@@ -105,8 +107,8 @@ class Transport:
             time.sleep(pause * random.uniform(1, 1.25))
             attempt += 1
 
-    def _send(self, method: str, path: str, body: Body, timeout: float) -> requests.Response:
-        headers = {}
+    def _send(self, method: str, path: str, body: Body, timeout: float, request_id: str) -> requests.Response:
+        headers = {"X-Request-ID": request_id}
         if isinstance(body, bytes):
             headers["Content-Type"] = "application/json"
         elif body is not None:

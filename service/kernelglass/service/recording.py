@@ -1,8 +1,8 @@
 """Commits the answers of the models that record, before they are sent."""
 
 import hashlib
-import json
 import logging
+import marshal
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -11,7 +11,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import orjson
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
@@ -129,7 +128,7 @@ def _request_of(answered: Answered) -> Request:
     ]
     replay = _for_replay(answered)
     # A repeat that another version answers is another decision.
-    content = [context.request_id, context.caller.name, served.version, served.digest, replay, answered.ids, instances]
+    asked = [context.request_id, context.caller.name, "explanations" in reply, replay, answered.ids, instances]
     return Request(
         model=served.name,
         version=served.version,
@@ -139,7 +138,7 @@ def _request_of(answered: Answered) -> Request:
         replay=replay,
         key=context.caller.name,
         request_id=context.request_id or None,
-        repeat_key=_fingerprint(content) if context.request_id else None,
+        repeat_key=_fingerprint([served.version, served.digest, asked]) if context.request_id else None,
     )
 
 
@@ -159,8 +158,5 @@ def _for_replay(answered: Answered) -> dict[str, Any]:
 
 
 def _fingerprint(content: Any) -> str:
-    try:
-        written = orjson.dumps(content)
-    except orjson.JSONEncodeError:  # half a surrogate pair, or an integer past 64 bits
-        written = json.dumps(content).encode()
-    return hashlib.sha256(written).hexdigest()
+    """marshal tells NaN from None, is quick with floats, and in version 2 gives equal values equal bytes."""
+    return hashlib.sha256(marshal.dumps(content, 2)).hexdigest()

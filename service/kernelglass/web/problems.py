@@ -23,6 +23,7 @@ _STATUSES: dict[type, int] = {
     errors.ForbiddenError: 403,
     errors.ExplanationsOffError: 403,
     errors.ModelNotFoundError: 404,
+    errors.RecordNotFoundError: 404,
     errors.DigestMismatchError: 409,
     errors.IncompatibleError: 409,
     errors.NotPromotableError: 409,

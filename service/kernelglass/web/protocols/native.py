@@ -8,8 +8,10 @@ from flask import Response
 from kernelglass.core.settings import Settings
 from kernelglass.results import PredictResult
 from kernelglass.service.inference import Inference, Reply
+from kernelglass.service.replay import Question, Replay
 from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply
+from kernelglass.web.context import http_context
 from kernelglass.web.docs.kinds import card_schema, explain_result_schema
 from kernelglass.web.docs.shapes import Listing
 from kernelglass.web.protocols.envelopes import CardQuery, Envelope, ExplainRequest, PredictRequest
@@ -21,6 +23,7 @@ _REFUSALS = (400, 404, 409, 413, 415, 422, 503)
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
     blueprint = Blueprint("native", "Predictions, explanations and the models.")
+    replay = Replay(inference, settings)
 
     @blueprint.post("/predict")
     @needs("predict")
@@ -29,6 +32,8 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     @blueprint.replies(PredictResult, refusals=_REFUSALS)
     def predict(envelope: Envelope) -> Response:
         """Predict a label or a number for each instance"""
+        if envelope.records:
+            return _replayed(replay, envelope, envelope.records, explains=False)
         exchange = Exchange(inference, settings, envelope)
         return _answer(exchange, exchange.predict, envelope.instances)
 
@@ -39,6 +44,8 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     @blueprint.replies(explain_result_schema(), refusals=(403, *_REFUSALS))
     def explain(envelope: Envelope) -> Response:
         """Show how each instance got its answer"""
+        if envelope.records:
+            return _replayed(replay, envelope, envelope.records, explains=True)
         exchange = Exchange(inference, settings, envelope)
         return _answer(exchange, exchange.explain, envelope.instances)
 
@@ -63,3 +70,18 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
 def _answer(exchange: Exchange, ask: Callable[[Any], Reply], instances: Any) -> Response:
     is_csv = isinstance(instances, bytes)
     return exchange.reply(exchange.on_csv(instances, ask) if is_csv else ask(instances))
+
+
+def _replayed(replay: Replay, envelope: Envelope, records: list[str], *, explains: bool) -> Response:
+    question = Question(
+        model=envelope.model,
+        records=records,
+        version=envelope.version,
+        digest=envelope.digest,
+        options=envelope.options,
+        explains=explains,
+    )
+    context = http_context()
+    context.served, reply = replay.answer(question)
+    context.rows = len(records)
+    return json_reply(reply)
