@@ -22,6 +22,7 @@ SECTIONS = {
     "http": "throughput",
     "keys": "keys",
     "records": "records",
+    "record-search": "record_search",
     "start": "start",
     "scaling": "scaling",
     "attributions": "attributions",
