@@ -105,7 +105,7 @@ def _options(parameters: dict[str, Any], schema: Schema) -> dict[str, Any]:
     """Parameters meant for other servers are ignored. The protocol allows no lists, so ours come as text."""
     options = {key: parameters[key] for key in schema.fields if key in parameters}
     if isinstance(names := options.get("include"), str):
-        options["include", "records"] = names.replace(",", " ").split()
+        options["include"] = names.replace(",", " ").split()
     if isinstance(ids := options.get("ids"), str) and ids.startswith("["):
         options["ids"] = parse_json(ids.encode(errors="backslashreplace"))
     return options
