@@ -208,3 +208,19 @@ def test_keep_days_deletes_only_by_a_steady_setting(service):
         expiry.step()
         assert service.count() == left
     assert service.app.test_client().get("/models/loans").json["keep_days"] == 365
+
+
+def test_the_card_of_a_record_is_that_of_the_version_that_made_it(service, tmp_path):
+    card = service.app.test_client().get("/models/near").json
+    (record,) = service.post("/predict", model="near", instances=[[40, 5]])["records"]
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "keys").write_text(f"{'a' * 32} may=records\n{'b' * 32}\n{'c' * 32} may=records models=loans\n")
+    elsewhere = Service(replace(service.settings, models=tmp_path / "empty", api_keys_file=tmp_path / "keys"))
+
+    def get(key, query=f"record={record}"):
+        return elsewhere.app.test_client().get(f"/models/near?{query}", headers={"Authorization": f"Bearer {key * 32}"})
+
+    assert (get("a").json["digest"], get("a").json["classes"]) == (card["digest"], ["bad", "good"])
+    refused = [get("b"), get("c"), get("a", "record=absent"), get("a", f"record={record}&version=1")]
+    assert [reply.status_code for reply in refused] == [403, 404, 404, 422]
+    elsewhere.store.close()

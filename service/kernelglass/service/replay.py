@@ -68,13 +68,23 @@ class Replay:
             name = self._inference.resolve(name).name
         records = context.connection.run_in_thread(partial(self._records, name, question.records))
         if question.version is None:
-            served = context.connection.run_in_thread(partial(self._decider, records, question.digest))
+            served = context.connection.run_in_thread(partial(self.decider, records, question.digest))
         else:
             served = self._inference.resolve(name, question.version, question.digest)
         reply = self._ask(served, records, question)
         if any(record.id is not None for record in records):
             reply["ids"] = [record.id for record in records]
         return served, reply | {"records": list(question.records)}
+
+    def card(self, name: str, record_id: str) -> Reply:
+        """The card of the version that made a record, with the counterfactual rules of that time."""
+        context = CONTEXT.get()
+        context.caller.require("records")
+        if not context.caller.can_see(name):
+            self._inference.resolve(name)  # to refuse as usual
+        records = context.connection.run_in_thread(partial(self._records, name, [record_id]))
+        served = context.connection.run_in_thread(partial(self.decider, records))
+        return self._inference.card(_with_rules_of(records[0], served))
 
     def _records(self, name: str, record_ids: Sequence[str]) -> list[Record]:
         found = self._inference.recorder.store.get(name, record_ids)
@@ -83,7 +93,7 @@ class Replay:
                 raise _not_found(name, record_id)
         return [found[record_id] for record_id in record_ids]
 
-    def _decider(self, records: list[Record], digest: str | None) -> Served:
+    def decider(self, records: list[Record], digest: str | None = None) -> Served:
         """The version that made these records, hiding what it must today."""
         first = records[0]
         for row, record in enumerate(records):

@@ -74,11 +74,15 @@ def _text(description: str) -> fields.String:
     return fields.String(metadata={"description": description}, error_messages={"invalid": "expected a string."})
 
 
-class CardQuery(RequestSchema):
+class _VersionRequest(RequestSchema):
     version = _Version(metadata={"description": "Default: the model's default version."})
 
 
-class _ModelRequest(CardQuery):
+class CardQuery(_VersionRequest):
+    record = _text("In place of version: the one that made this record, even if it has left. Needs the right records.")
+
+
+class _ModelRequest(_VersionRequest):
     model = _text("May be left out when there is one model, or the server has a default model.")
     digest = _text("The digest of an earlier reply. If the model has changed since, the answer is 409.")
     # Raw: the model checks instances as one array, some forty times as fast as a field for each value would.

@@ -14,7 +14,7 @@ from kernelglass.web.bodies import json_reply
 from kernelglass.web.context import http_context
 from kernelglass.web.docs.kinds import card_schema, explain_result_schema
 from kernelglass.web.docs.shapes import Listing
-from kernelglass.web.protocols.envelopes import CardQuery, Envelope, ExplainRequest, PredictRequest
+from kernelglass.web.protocols.envelopes import CardQuery, Envelope, ExplainRequest, PredictRequest, refusal
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.routing import Blueprint
 
@@ -60,8 +60,12 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
     @needs("any key")
     @blueprint.arguments(CardQuery, location="querystring")
     @blueprint.replies(card_schema(), refusals=(404, 422, 503))
-    def get_card(query: dict[str, int], name: str) -> Response:
+    def get_card(query: dict[str, Any], name: str) -> Response:
         """Describe a model and its features"""
+        if (record := query.get("record")) is not None:
+            if "version" in query:
+                raise refusal("record", 'names its own version, so leave "version" out.')
+            return json_reply(replay.card(name, record))
         return json_reply(inference.card(inference.resolve(name, query.get("version"))))
 
     return blueprint
