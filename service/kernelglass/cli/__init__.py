@@ -10,9 +10,11 @@ from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.key import key
 from kernelglass.cli.models import models
+from kernelglass.cli.outcomes import outcomes
 from kernelglass.cli.predict import predict
 from kernelglass.cli.promote import promote
 from kernelglass.cli.push import push
+from kernelglass.cli.records import records
 from kernelglass.cli.render.text import printable
 from kernelglass.cli.serve import serve
 from kernelglass.cli.train import train
@@ -31,7 +33,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, import_model, train, predict, explain, evaluate, models, key, push, promote],
+    commands=[serve, import_model, train, predict, explain, evaluate, models, key, push, promote, records, outcomes],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kernelglass")

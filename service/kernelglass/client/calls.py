@@ -1,7 +1,10 @@
 """The client's public face."""
 
+import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
 from functools import cache, partial
 from typing import Any, Literal, Self
 from urllib.parse import quote, urlencode
@@ -18,6 +21,8 @@ from kernelglass.results import ExplainResult, PredictResult
 
 # A server's default limits. One with lower limits says so, and the batches shrink.
 _MOST_ROWS = {"/predict": 10_000, "/explain": 256}
+_PAGE_RECORDS = 1000
+_OUTCOMES_AT_A_TIME = 10_000
 
 
 class Client:
@@ -120,6 +125,60 @@ class Client:
         body = orjson.dumps({"version": plain(version), "force": plain(force)})
         return self._transport.call(f"{_path_of(model)}/default", "default_version", body, "PUT")
 
+    def records(
+        self,
+        model: str,
+        *,
+        id: int | str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        version: int | None = None,
+        prediction: Any = None,
+    ) -> Iterator[dict[str, Any]]:
+        """The recorded decisions, newest first, fetched a page at a time. A time may also be an age, such as "30d"."""
+        query = {"id": id, "since": since, "until": until, "version": version, "prediction": prediction}
+        route, after = f"{_path_of(model)}/records", None
+        while True:
+            page = self._transport.call(route + _query(**query, limit=_PAGE_RECORDS, after=after), "records")
+            yield from page["records"]
+            after = page["next"]
+            if after is None:
+                return
+
+    def timeline(
+        self,
+        model: str,
+        *,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        version: int | None = None,
+    ) -> dict[str, Any]:
+        """The records' answers and outcomes, counted in `buckets` of `bucket_seconds`."""
+        query = _query(since=since, until=until, version=version)
+        return self._transport.call(f"{_path_of(model)}/records/timeline{query}", "buckets")
+
+    def outcomes(self, model: str, outcomes: Any) -> dict[str, Any]:
+        """Attach what came of decisions. Gives how many `matched`, and the ids that are `unmatched`.
+
+        `outcomes` is a dict or Series from id to outcome, or a list of {"id" or "record", "outcome"}. Only the
+        list can take an outcome back, with None.
+        """
+        if hasattr(outcomes, "columns"):
+            raise InvalidInputError('Give the outcomes as one column by id, as in frame.set_index("id")["outcome"].')
+        if hasattr(outcomes, "items"):
+            known = ((key, outcome) for key, outcome in outcomes.items() if plain(outcome) is not None)
+            outcomes = [{"id": key, "outcome": outcome} for key, outcome in known]
+        sent, total = list(map(plain, outcomes)), {"matched": 0, "unmatched": []}
+        for start in range(0, len(sent), _OUTCOMES_AT_A_TIME):
+            body = json.dumps({"outcomes": sent[start : start + _OUTCOMES_AT_A_TIME]}).encode()
+            try:
+                reply = self._transport.call(f"{_path_of(model)}/outcomes", "matched", body)
+            except InvalidInputError as error:
+                faults = [each if each.row is None else replace(each, row=start + each.row) for each in error.errors]
+                raise InvalidInputError(faults) from None
+            total = {key: so_far + reply[key] for key, so_far in total.items()}
+        return total
+
     def _answer(
         self,
         path: str,
@@ -150,6 +209,12 @@ def _each(values: Any) -> Iterable[Any]:
     """A lone value counts as a list of one."""
     is_lone = isinstance(values, str) or not isinstance(values, Iterable)
     return [plain(value) for value in ([values] if is_lone else values)]
+
+
+def _query(**values: Any) -> str:
+    given = {name: value for name, value in values.items() if value is not None}
+    texts = {name: value.isoformat() if isinstance(value, date) else plain(value) for name, value in given.items()}
+    return f"?{urlencode(texts)}" if texts else ""
 
 
 def _path_of(model: str) -> str:

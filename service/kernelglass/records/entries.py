@@ -95,3 +95,5 @@ class Bucket:
     outcomes: int
     right: int
     prediction: Any = None  # only in buckets that are split by prediction
+    mean: float | None = None  # of the predictions that are numbers, if it was asked for
+    mean_error: float | None = None  # absolute, where the outcome is a number too

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Double,
     Executable,
     bindparam,
     case,
+    cast,
     delete,
     false,
     func,
@@ -127,7 +129,9 @@ class Store:
             return None
         return rows.from_microseconds(oldest[0].time), rows.from_microseconds(newest[0].time)
 
-    def buckets(self, query: Query, width: timedelta, *, by_prediction: bool = False) -> list[Bucket]:
+    def buckets(
+        self, query: Query, width: timedelta, *, by_prediction: bool = False, with_means: bool = False
+    ) -> list[Bucket]:
         """Oldest first, without empty ones. They start at multiples of `width` from 1970, so days are UTC's."""
         microseconds = width // rows.MICROSECOND
         number = (records.c.time // microseconds).label("number")
@@ -135,6 +139,9 @@ class Store:
         counts = (func.count(), func.count(records.c.outcome_key), func.count(is_right))
         groups = (number, records.c.prediction_key) if by_prediction else (number,)
         statement = select(number, func.min(records.c.prediction), *counts).where(*_conditions(query))
+        if with_means:
+            answer, outcome = _number_in(records.c.prediction), _number_in(records.c.outcome)
+            statement = statement.add_columns(func.avg(answer), func.avg(func.abs(answer - outcome)))
         return [
             Bucket(
                 rows.from_microseconds(bucket * microseconds),
@@ -142,8 +149,9 @@ class Store:
                 outcomes,
                 right,
                 rows.from_json(prediction) if by_prediction else None,
+                *means,
             )
-            for bucket, prediction, answers, outcomes, right in self._read(
+            for bucket, prediction, answers, outcomes, right, *means in self._read(
                 statement.group_by(*groups).order_by(*groups)
             )
         ]
@@ -234,6 +242,11 @@ def _conditions(query: Query) -> list[ColumnElement[bool]]:
     if query.prediction is not None:
         conditions.append(records.c.prediction_key.in_(rows.keys_spelt_by(query.prediction)))
     return conditions
+
+
+def _number_in(column: ColumnElement[str]) -> ColumnElement[float]:
+    """NULL for other JSON, which an earlier version may have answered, and which PostgreSQL refuses to cast."""
+    return case((func.substr(column, 1, 1).in_(list("-0123456789")), cast(column, Double)))
 
 
 def _place_of(cursor: str) -> ColumnElement[Any]:

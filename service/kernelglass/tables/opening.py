@@ -43,6 +43,11 @@ class OpenFile:
         return self.source.stream.tell() if jumps else self.source.bytes_read
 
 
+def rows_as_file(keys: list[str], rows: Iterator[Row]) -> OpenFile:
+    """For rows that a program makes. They have no bytes to count, and none of them is a total."""
+    return OpenFile(PeekedStream(io.BytesIO()), "rows", rows, keys)
+
+
 def open_file(
     data: Path | bytes, expected: Sequence[str], names: set[str], strings: bool, stack: ExitStack
 ) -> OpenFile:

@@ -72,7 +72,8 @@ class Table:
         self._find_units(sample)
         self._ahead = deque(sample)
         self._totals = Totals(sample, self.decimals)
-        self._rows = self._totals.without(self._fitted(self._in_turn(file.rows)))
+        rows = self._fitted(self._in_turn(file.rows))
+        self._rows = rows if file.format == "rows" else self._totals.without(rows)
 
     def __iter__(self) -> Iterator[Row]:
         return self._rows

@@ -5,8 +5,10 @@ from werkzeug.exceptions import HTTPException
 
 from kernelglass.core.settings import Settings
 from kernelglass.service.inference import Inference
+from kernelglass.service.records import Records
+from kernelglass.service.replay import Replay
 from kernelglass.service.rollout import Rollout
-from kernelglass.web import health, managing, page
+from kernelglass.web import health, managing, page, records
 from kernelglass.web.access import access_check
 from kernelglass.web.bodies import LimitedRequest
 from kernelglass.web.context import install_context
@@ -32,9 +34,12 @@ def build_app(
     allow_origins(app, settings.cors_origins)
     app.before_request(access_check(settings))
     api = Api(app)
-    for protocol in (native, open_inference, kserve_v1, mlflow):
+    replay = Replay(inference, settings)
+    api.register_blueprint(native.routes(inference, replay, settings))
+    for protocol in (open_inference, kserve_v1, mlflow):
         api.register_blueprint(protocol.routes(inference, settings))
     api.register_blueprint(managing.routes(Rollout(inference.registry, settings), settings))
+    api.register_blueprint(records.routes(Records(inference, replay), settings))
     api.register_blueprint(health.routes(inference))
     api.register_blueprint(metrics.routes())
     api.register_blueprint(page.routes())

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report
@@ -11,6 +11,12 @@ from kernelglass.tables.labels import ClassFinder, classes_of
 
 _FIRST_LINES = 20
 _MOST_MOVES = 50
+
+
+class Change(NamedTuple):
+    line: int
+    before: Any
+    now: Any
 
 
 class _Changes:
@@ -73,8 +79,9 @@ class Comparison:
         self._lines: list[int] = []
         self.changed = Counter[int]()  # by group
 
-    def add(self, ours: Answers, other: Answers, groups: dict[int, int]) -> None:
+    def add(self, ours: Answers, other: Answers, groups: dict[int, int]) -> list[Change]:
         """`groups` has each line's."""
+        changes = []
         theirs = dict(zip(other.lines, other.reply.get("predictions", ()), strict=True))
         for line, now in zip(ours.lines, ours.reply.get("predictions", ()), strict=True):
             if line in theirs:
@@ -82,6 +89,8 @@ class Comparison:
                 if self._changes.differ(theirs[line], now):
                     self.changed[groups[line]] += 1
                     self._lines += [line] * (len(self._lines) < _FIRST_LINES)
+                    changes.append(Change(line, theirs[line], now))
+        return changes
 
     def report(self) -> Report:
         found: Report = {"compared": self._compared, "changed": self.changed.total(), "first_lines": self._lines}

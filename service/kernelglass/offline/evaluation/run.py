@@ -1,6 +1,6 @@
-"""One pass over a data file, and then the studies of a sample of its rows."""
+"""One pass over a data file or over records, and then the studies of a sample of its rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,37 +8,72 @@ from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.offline.evaluation import Report, UnavailableError, drift, examples
 from kernelglass.offline.evaluation.columns import MOST_GROUPS, Groups, Labels
-from kernelglass.offline.evaluation.comparison import Comparison
+from kernelglass.offline.evaluation.comparison import Change, Comparison
 from kernelglass.offline.evaluation.importance import importance_of
 from kernelglass.offline.evaluation.quality import baseline_warnings
 from kernelglass.offline.evaluation.scored import Scored
+from kernelglass.offline.records.export import Record
+from kernelglass.offline.records.rows import RecordRows
 from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.chunks import Answers
 from kernelglass.offline.scoring.run import open_rows
 from kernelglass.registry import Served
 from kernelglass.service import inference
 from kernelglass.tables import Row, Table
-from kernelglass.tables.chunks import chunked
+from kernelglass.tables.chunks import Chunk, chunked
 
 Progress = Callable[[str, int, int | None], None]  # the stage, and its steps done and in all
+_FIRST_RECORDS = 20
 
 
 @dataclass(frozen=True)
 class Question:
     served: Served
-    data: Path
     target: str | None = None
     by: str | None = None
     against: Served | None = None
     reference: Path | None = None
 
 
-def evaluate_file(question: Question, progress: Progress) -> Report:
+def evaluate_file(question: Question, data: Path, progress: Progress) -> Report:
     _check(question)
-    with open_rows(question.data, question.served.model) as table:
+    with open_rows(data, question.served.model) as table:
         reading = _Reading(question, table)
-        reading.read(progress)
-    return reading.report() | _studies(question, reading.ours, progress)
+        for chunk in chunked(table, reading.ours.chunk_rows):
+            reading.read(chunk)
+            progress(f"{reading.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
+        _require_rows(reading.ours, data)
+        reading.labels.require_some()
+    return reading.report(data.name) | _studies(question, reading.ours, progress)
+
+
+def evaluate_records(
+    question: Question, records: Iterable[Record], progress: Progress, on_changes: Callable[[list[Report]], None]
+) -> Report:
+    """Outcomes are the labels. `on_changes` gets every record that the two models answer differently."""
+    _check(question)
+    served, by = question.served, question.by
+    rows = RecordRows(records, [each.model for each in (served, question.against) if each], by)
+    target = None if served.model.task_type.answers_with_rows else rows.target
+    reading = _Reading(replace(question, target=target), rows.table)
+    first_changes: list[Report] = []
+    for chunk in chunked(rows.table, reading.ours.chunk_rows):
+        names = rows.take(chunk.lines)
+        changes = [names[line] | {"from": before, "to": now} for line, before, now in reading.read(chunk)]
+        first_changes += changes[: _FIRST_RECORDS - len(first_changes)]
+        on_changes(changes)
+    if not rows.by_digest:
+        raise BatchError(f"{served.name} has no records to evaluate. Check --since, and that it has record = true.")
+    _require_rows(reading.ours, "the records")
+    report = reading.report("its records")
+    report["records"] = {
+        "outcomes": rows.outcomes,
+        "decided_by_others": rows.by_digest.total() - rows.by_digest[served.digest],
+        "as_decided": rows.as_decided(),
+    }
+    if question.against is not None:
+        report["against"]["first_records"] = first_changes
+    return report | _studies(question, reading.ours, progress)
 
 
 def _check(question: Question) -> None:
@@ -57,10 +92,10 @@ def _has_ids(served: Served) -> bool:
 
 class _Reading:
     def __init__(self, question: Question, table: Table) -> None:
-        self._question, self._table = question, table
+        self._question = question
         target, by = (None if name is None else table.column(name) for name in (question.target, question.by))
         self.ours, self._groups = Scored(question.served, table, target, by), Groups(by)
-        self._labels = Labels(table, target, question.served.model)
+        self.labels = Labels(table, target, question.served.model)
         self._other: Scored | None = None
         if (against := question.against) is not None:
             # Its messages must not show what our own settings hide.
@@ -72,19 +107,15 @@ class _Reading:
             self._other_labels = Labels(table, target, against.model)
             self._comparison = Comparison(question.served.model, against.model)
 
-    def read(self, progress: Progress) -> None:
-        table = self._table
-        for chunk in chunked(table, self.ours.chunk_rows):
-            rows = {row.line: row for row in chunk}
-            ours = self.ours.answer(chunk)
-            groups = self._judge(self.ours, ours, self._labels, rows)
-            if self._other is not None:
-                theirs = self._other.answer(chunk)
-                self._judge(self._other, theirs, self._other_labels, rows)
-                self._comparison.add(ours, theirs, groups)
-            progress(f"{self.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
-        _require_rows(self.ours, self._question.data)
-        self._labels.require_some()
+    def read(self, chunk: Chunk) -> list[Change]:
+        rows = {row.line: row for row in chunk}
+        ours = self.ours.answer(chunk)
+        groups = self._judge(self.ours, ours, self.labels, rows)
+        if self._other is None:
+            return []
+        theirs = self._other.answer(chunk)
+        self._judge(self._other, theirs, self._other_labels, rows)
+        return self._comparison.add(ours, theirs, groups)
 
     def _judge(self, scored: Scored, answers: Answers, labels: Labels, rows: dict[int, Row]) -> dict[int, int]:
         """Gives the group of each line that has an answer."""
@@ -94,12 +125,12 @@ class _Reading:
         scored.judge(answers, groups, labels.of(answered))
         return dict(zip(answers.lines, groups.tolist(), strict=True))
 
-    def report(self) -> Report:
+    def report(self, data: str) -> Report:
         question, report = self._question, self.ours.report()
-        report |= {"data": question.data.name, "target": question.target}
-        remarks = [*baseline_warnings(report), *self.ours.run.remarks(), *self._labels.remarks()]
+        report |= {"data": data, "target": question.target}
+        remarks = [*baseline_warnings(report), *self.ours.run.remarks(), *self.labels.remarks()]
         if question.target is not None:
-            report["label_faults"] = self._labels.counts
+            report["label_faults"] = self.labels.counts
         if not question.served.model.exact:
             remarks.append("Note: this version finds neighbours by hashing, so its answers are not exact.")
         if self._other is not None:
@@ -118,7 +149,7 @@ class _Reading:
         return {"value": name} | self.ours.quality.measures(number) | changed
 
 
-def _require_rows(scored: Scored, path: Path) -> None:
+def _require_rows(scored: Scored, path: Path | str) -> None:
     if not scored.run.rows:
         raise BatchError(f"{path} has no rows.")
     if not scored.sample.seen:

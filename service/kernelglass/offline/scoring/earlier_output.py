@@ -3,6 +3,7 @@
 import gzip
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from kernelglass.errors import KernelglassError
@@ -27,6 +28,10 @@ def holds_explanations(path: Path) -> bool:
 
 def holds_report(path: Path) -> bool:
     return _starts_like(path, _REPORT)
+
+
+def starts_with_columns(path: Path, names: Sequence[str]) -> bool:
+    return _header(path, list(names))[: len(names)] == list(names)
 
 
 def scoring_may_replace(path: Path, data: Path, table: Table) -> bool:

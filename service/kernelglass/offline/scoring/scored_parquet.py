@@ -1,6 +1,6 @@
 """A scored file as Parquet. Importing this needs pyarrow."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,6 +94,24 @@ def open_scored_parquet(
             groups.finish()
         finally:
             groups.abandon()
+
+
+def write_parquet(stream: BinaryIO, name: str, types: dict[str, set[type]], blocks: Iterable[list[list[Any]]]) -> None:
+    """`types` has those of each column's values. A column of several is text, unless they are all numbers."""
+    schema = pa.schema([(column, _common_type(found - {type(None)})) for column, found in types.items()])
+    groups = _RowGroups(stream, name, schema)
+    try:
+        for columns in blocks:
+            groups.add(pa.table(list(map(_array, columns, schema.types)), schema=schema))
+        groups.finish()
+    finally:
+        groups.abandon()
+
+
+def _common_type(types: set[type]) -> pa.DataType:
+    if types == {int, float}:
+        return pa.float64()
+    return _TYPES.get(next(iter(types)), pa.string()) if len(types) == 1 else pa.string()
 
 
 class _Joining:

@@ -55,13 +55,17 @@ def _refuse_packed(body: bytes) -> None:
             raise UnsupportedMediaType(f"The body is {what}. Save it as CSV, and send that.")
 
 
-def answer_csv(
-    body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply], needs_header: bool
-) -> Reply:
+def check_csv_size(body: bytes, most_rows: int) -> None:
     if (count := max(body.count(b"\n"), body.count(b"\r"))) > most_rows + _SPARE_LINES:
         raise TooLargeError(f"The body has {count:,} lines. Send at most {most_rows} rows, and no empty ones.")
     if _JSON_LINES.match(body):
         check_json_size(body)
+
+
+def answer_csv(
+    body: bytes, model: Model, most_rows: int, answer: Callable[[list[Any]], Reply], needs_header: bool
+) -> Reply:
+    check_csv_size(body, most_rows)
     said: list[str] = []
     with reading_text(None, said.append), open_for_model(body, model, needs_header=needs_header) as table:
         reader = reader_for(table, model)

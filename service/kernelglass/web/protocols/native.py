@@ -21,9 +21,8 @@ from kernelglass.web.routing import Blueprint
 _REFUSALS = (400, 404, 409, 413, 415, 422, 503)
 
 
-def routes(inference: Inference, settings: Settings) -> Blueprint:
+def routes(inference: Inference, replay: Replay, settings: Settings) -> Blueprint:
     blueprint = Blueprint("native", "Predictions, explanations and the models.")
-    replay = Replay(inference, settings)
 
     @blueprint.post("/predict")
     @needs("predict")

@@ -29,8 +29,12 @@ def quality(report: Report) -> Section:
         section.parts.append("A search has no right answers, so it has no accuracy or error.")
     elif "labelled" in report:
         section.parts.append(f"On {counted(report['labelled'])} with a label in {quoted(report['target'])}.")
+    elif "records" in report:
+        section.parts.append("No record has an outcome. Attach some with kernelglass outcomes, to measure the quality.")
     else:
         section.parts.append("Give --target, the column of true answers, to measure the quality.")
+    if "records" in report:
+        section.parts += _as_decided(report)
     sides = {"this model": report} | ({"the other": report["against"]} if "against" in report else {})
     for side, each in sides.items():
         if cut := each.get("threshold"):
@@ -53,6 +57,17 @@ def quality(report: Report) -> Section:
     if "points" in report:
         section.parts.append(Plot("label", "answer", report["points"], joined=False))
     return section
+
+
+def _as_decided(report: Report) -> Iterator[str]:
+    records = report["records"]
+    if others := records["decided_by_others"]:
+        yield f"Other versions decided {counted(others, 'record')}. The table has the answers of this one for them all."
+        for key, value in records["as_decided"].items():
+            title, style = _MEASURES[key]
+            yield f"For the answers that were really given, the {title} is {shown(value, style)}."
+    if 0 < records["outcomes"] < report["rows"]:
+        yield "Not every record has an outcome. If only approved cases have one, these figures flatter the model."
 
 
 def _classes(report: Report) -> Iterator[str | Grid]:
@@ -126,10 +141,15 @@ def changes(report: Report) -> Section:
         if "mean_change" in other:
             mean, largest = shown(other["mean_change"]), shown(other["largest_change"])
             section.parts.append(f"An answer moves by {mean} on average, and by {largest} at most.")
-        section.parts.append(
-            f"First on line{'s' * (other['changed'] > 1)} {', '.join(map(str, other['first_lines']))}."
-        )
+        if "first_records" not in other:
+            lines = ", ".join(map(str, other["first_lines"]))
+            section.parts.append(f"First on line{'s' * (other['changed'] > 1)} {lines}.")
     if other.get("moves"):
         rows = [[shown(move["from"]), shown(move["to"]), f"{move['rows']:,}"] for move in other["moves"]]
         section.parts.append(Grid(["the other", "this model", "rows"], rows, words=(0, 1)))
+    if newest := other.get("first_records"):
+        if len(newest) < other["changed"]:
+            section.parts.append(f"These are the newest {len(newest)}. --changed FILE lists them all.")
+        rows = [[each["record"], str(each["id"] or ""), shown(each["from"]), shown(each["to"])] for each in newest]
+        section.parts.append(Grid(["record", "id", "the other", "this model"], rows, words=(0, 1, 2, 3)))
     return section

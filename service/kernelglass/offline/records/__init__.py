@@ -1,0 +1,1 @@
+"""Records of decisions as files, and as rows for a model to answer again."""

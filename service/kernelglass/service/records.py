@@ -1,0 +1,150 @@
+"""The use cases on a model's records: find them, count them over time, and attach outcomes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from kernelglass.core.context import CONTEXT
+from kernelglass.core.times import written_time
+from kernelglass.errors import Fault, InvalidInputError, ModelNotFoundError, NotReadyError, TooLargeError
+from kernelglass.model import Model
+from kernelglass.records import Page, Query, Record
+from kernelglass.registry import Served
+from kernelglass.service.inference import Inference, Reply
+from kernelglass.service.outcomes import read_outcomes
+from kernelglass.service.replay import Replay
+from kernelglass.service.timeline import timeline_of
+
+if TYPE_CHECKING:
+    from kernelglass.records.store import Store
+
+MOST_ON_A_PAGE = 1000
+MOST_OUTCOMES = 100_000
+_FIRST_LOOK = 10  # records, which show how large the others may be
+_PAGE_CHARACTERS = 2**22
+
+Result = TypeVar("Result")
+
+
+class Records:
+    """`records`, `timeline` and `outcomes` are called as the client's are, so a command can take either.
+
+    None needs the model's files or `record = true`. Without `redacting`, instances are given whole.
+    """
+
+    def __init__(self, inference: Inference, replay: Replay, *, redacting: bool = True) -> None:
+        self._inference, self._replay, self._redacting = inference, replay, redacting
+
+    def page(
+        self, name: str, *, limit: int = 100, after: str | None = None, record: str | None = None, **filters: Any
+    ) -> Reply:
+        """`filters` are the fields of a `Query`."""
+        if record is not None and (filters or after):
+            raise InvalidInputError([Fault(None, "record", "names one record, so it takes no other condition.")])
+
+        def find() -> Reply:
+            if record is None:
+                page = self._find(Query(name, **filters), limit, after)
+            else:
+                page = Page(list(self._store.get(name, [record]).values()), None)
+            return {"records": self._shown(page.records), "next": page.next}
+
+        return self._run(name, find)
+
+    def records(self, name: str, **filters: Any) -> Iterator[Reply]:
+        after = None
+        while True:
+            page = self.page(name, limit=MOST_ON_A_PAGE, after=after, **filters)
+            yield from page["records"]
+            after = page["next"]
+            if after is None:
+                return
+
+    def timeline(
+        self, name: str, *, since: datetime | None = None, until: datetime | None = None, version: int | None = None
+    ) -> Reply:
+        query = Query(name, since=since, until=until, version=version)
+        return self._run(name, lambda: timeline_of(self._store, query, self._model(name)))
+
+    def outcomes(self, name: str, sent: Any) -> Reply:
+        if not isinstance(sent, list):
+            raise InvalidInputError([Fault(None, "outcomes", 'expected a list such as [{"id": 7, "outcome": "bad"}].')])
+        if len(sent) > MOST_OUTCOMES:
+            raise TooLargeError(f"Send at most {MOST_OUTCOMES:,} outcomes at a time, as kernelglass outcomes does.")
+
+        def attach() -> Reply:
+            outcomes = read_outcomes(sent, self._model(name))
+            unmatched = self._store.attach(name, outcomes)
+            names = [each.id if each.record is None else each.record for each in unmatched]
+            return {"matched": len(outcomes) - len(unmatched), "unmatched": names}
+
+        return self._run(name, attach)
+
+    @property
+    def _store(self) -> "Store":
+        return self._inference.recorder.store
+
+    def _run(self, name: str, work: Callable[[], Result]) -> Result:
+        """Off the event loop, for a caller who may, and a model that is in the registry or has records."""
+        context = CONTEXT.get()
+        context.caller.require("records")
+
+        def checked_work() -> Result:
+            is_served = name in self._inference.registry.snapshot.models
+            if not context.caller.can_see(name) or not (is_served or self._newest(name)):
+                self._inference.resolve(name)  # to refuse as usual
+            return work()
+
+        return context.connection.run_in_thread(checked_work)
+
+    def _newest(self, name: str) -> list[Record]:
+        return self._store.find(Query(name), limit=1).records
+
+    def _model(self, name: str) -> Model:
+        """The default version or, if none serves, the one that decided last."""
+        try:
+            return self._inference.resolve(name).model
+        except (ModelNotFoundError, NotReadyError):
+            if newest := self._newest(name):
+                return self._replay.decider(newest).model
+            raise
+
+    def _find(self, query: Query, limit: int, after: str | None) -> Page:
+        """Where instances are long texts or very wide, a page has fewer than `limit`."""
+        first = self._store.find(query, limit=min(limit, _FIRST_LOOK), after=after)
+        if first.next is None:
+            return first
+        size = max(len(repr(record.instance)) for record in first.records)
+        more = min(limit, _PAGE_CHARACTERS // size) - len(first.records)
+        if more <= 0:
+            return first
+        rest = self._store.find(query, limit=more, after=first.next)
+        return Page(first.records + rest.records, rest.next)
+
+    def _shown(self, records: list[Record]) -> list[Reply]:
+        by_version: dict[tuple[int, str], list[Record]] = defaultdict(list)
+        for record in records:
+            by_version[record.version, record.digest].append(record)
+        deciders = {version: self._replay.decider(made) for version, made in by_version.items()}
+        return [self._as_reply(record, deciders[record.version, record.digest]) for record in records]
+
+    def _as_reply(self, record: Record, decider: Served) -> Reply:
+        redact = decider.settings.redact if self._redacting else ()
+        redacted = [name for name in record.instance if redact == "*" or name in redact] if redact else []
+        return {
+            "record": record.record,
+            "id": record.id,
+            "time": written_time(record.time),
+            "version": record.version,
+            "digest": record.digest,
+            "key": record.key,
+            "request_id": record.request_id,
+            "instance": record.instance | dict.fromkeys(redacted),
+            **({"redacted": redacted} if redacted else {}),
+            "prediction": record.prediction,
+            **({"classes": decider.model.classes} if decider.model.classes else {}),
+            "probabilities": record.probabilities,
+            "scores": record.scores,
+            "outcome": record.outcome,
+        }
