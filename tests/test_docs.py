@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
@@ -58,10 +59,14 @@ def follow(server, tmp_path, monkeypatch):
     monkeypatch.setenv("KERNELGLASS_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def follow_page(page):
+    def follow_page(page, starts_its_server=False):
         names, printed = {}, []
-        for language, code in BLOCK.findall(page.read_text().replace("localhost:8000", f"127.0.0.1:{server.port}")):
-            if language == "python":
+        port = server.port
+        for language, block in BLOCK.findall(page.read_text()):
+            code = block.replace("localhost:8000", f"127.0.0.1:{port}")
+            if starts_its_server and code == "kernelglass serve\n":
+                port = servers.enter_context(serving(tmp_path / "models")).port
+            elif language == "python":
                 exec(code, names)
             elif language == "toml":  # Its first line is a comment that names the file.
                 Path(code.splitlines()[0].removeprefix("# ")).write_text(code)
@@ -69,7 +74,8 @@ def follow(server, tmp_path, monkeypatch):
                 printed += map(run_command, re.split(r"\n(?=\S)", code.strip()))
         return printed
 
-    return follow_page
+    with ExitStack() as servers:
+        yield follow_page
 
 
 def shown_replies(page):
@@ -92,10 +98,12 @@ def test_the_page_on_explanations_shows_the_real_reply(follow):
     assert real == shown_replies(DOCS / "explanations.md")
 
 
-def test_the_first_guide_finds_its_decision_again(follow):
-    printed = follow(DOCS / "start.md")
-    decided, again = pd.read_csv("decisions.csv").iloc[0], json.loads(printed[-1])
-    assert (again["prediction"], again["digest"]) == ("bad", decided.model_digest)
+def test_the_first_guide_finds_its_decision_again(follow, capsys):
+    printed = follow(DOCS / "start.md", starts_its_server=True)
+    decisions = pd.read_csv("decisions.csv", index_col="id")
+    assert decisions.outcome.to_dict() == pd.read_csv("recent.csv", index_col="id").outcome.to_dict()
+    assert decisions.prediction["A800"] == "bad"
+    assert re.search(rf"{decisions.time['A800']} 1 .*bad", capsys.readouterr().out)
     assert re.search(r'Counterfactual: It is "?good"? with', "".join(printed))
 
 
