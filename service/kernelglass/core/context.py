@@ -1,6 +1,7 @@
 """The one request context: what every layer may know of the request that it is working for."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
@@ -23,6 +24,10 @@ class Connection:
     def run_in_thread(self, work: Callable[[], Result]) -> Result:
         """For work that takes long or blocks. In an event loop's own thread it would hold up every other request."""
         return work()
+
+    def wait_for(self, future: Future[Result]) -> Result:
+        """The result of another thread's work. An event loop goes on with its other requests meanwhile."""
+        return future.result()
 
     def yield_thread(self) -> None:
         """Let the other requests of an event loop run."""

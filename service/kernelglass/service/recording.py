@@ -6,6 +6,7 @@ import marshal
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from contextvars import Context
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -27,8 +28,13 @@ if TYPE_CHECKING:
     from kernelglass.records.store import Store
 
 _MOST_VALUES_IN_LOOP = 5000  # More take long enough to hold up an event loop's other requests.
+_PAUSE_SECONDS, _MOST_PAUSES = 0.003, 4  # before a commit, while more requests keep coming
+_IDLE_SECONDS = 5
+_THREAD = "kernelglass-recording"
 _KEPT_SETTINGS = ("immutable", "counterfactual", "redact")
 _log = logging.getLogger(__name__)
+
+_Waiting = tuple[Request, Future[list[str]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,16 +50,17 @@ class Answered:
 
 
 class Recorder:
-    """Requests that arrive during one commit share the next. It has no thread: the first of them commits for all."""
+    """Requests that arrive together share a commit, in a thread that lives only while they come."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         # A database that was named is checked at the start. Otherwise nothing is imported until it is needed.
         self._store = open_store(settings) if settings.database else None
         self._opening = threading.Lock()
-        self._turns = threading.Condition()
-        self._waiting: list[tuple[Request, Future[list[str]]]] = []
-        self._is_committing = False
+        self._arrivals = threading.Condition()
+        self._waiting: list[_Waiting] = []
+        self._expected = 1  # how many requests were under way at the last commit
+        self._writer: threading.Thread | None = None
         self._is_failing = False
 
     @property
@@ -66,34 +73,45 @@ class Recorder:
 
     def record(self, answered: Answered) -> list[str]:
         """Each instance's record id, once they are all on the disk."""
-        in_thread = CONTEXT.get().connection.run_in_thread
-        model = answered.served.model
+        connection, model = CONTEXT.get().connection, answered.served.model
         values = sum(len(outcome.answers) for outcome in answered.outcomes) * len(model.features)
-        if values > _MOST_VALUES_IN_LOOP or model.takes_text:
-            return in_thread(lambda: self._commit(_request_of(answered)))
-        return in_thread(partial(self._commit, _request_of(answered)))
-
-    def _commit(self, request: Request) -> list[str]:
+        if values > _MOST_VALUES_IN_LOOP:
+            request = connection.run_in_thread(partial(_request_of, answered))
+        else:
+            request = _request_of(answered)
         done: Future[list[str]] = Future()
-        with self._turns:
+        with self._arrivals:
+            if self._writer is None:
+                writer = threading.Thread(target=Context().run, args=[self._write], name=_THREAD, daemon=True)
+                writer.start()
+                self._writer = writer
             self._waiting.append((request, done))
-            self._turns.wait_for(lambda: done.done() or not self._is_committing)
-            if done.done():
-                return done.result()
-            self._is_committing = True
-            group, self._waiting = self._waiting, []
-        try:
-            self._commit_together(group)
-        finally:
-            with self._turns:
-                self._is_committing = False
-                self._turns.notify_all()
-        return done.result()
+            if len(self._waiting) in (1, self._expected):
+                self._arrivals.notify()
+        return connection.wait_for(done)
 
-    def _commit_together(self, group: list[tuple[Request, Future[list[str]]]]) -> None:
+    def _write(self) -> None:
+        while group := self._next_group():
+            self._commit_together(group)
+
+    def _next_group(self) -> list[_Waiting]:
+        """Empty once none has come for a while. Callers who have just had their answers get a moment to ask again."""
+        with self._arrivals:
+            if not self._arrivals.wait_for(lambda: self._waiting, _IDLE_SECONDS):
+                self._writer, self._expected = None, 1
+                return []
+            for _ in range(_MOST_PAUSES):
+                before = len(self._waiting)
+                self._arrivals.wait_for(lambda: len(self._waiting) >= self._expected, _PAUSE_SECONDS)
+                if len(self._waiting) == before:
+                    break
+            group, self._waiting = self._waiting, []
+            return group
+
+    def _commit_together(self, group: list[_Waiting]) -> None:
         try:
             committed = self.store.add([request for request, _ in group])
-        except BaseException as error:
+        except Exception as error:
             if isinstance(error, RecordsUnavailableError) and not self._is_failing:
                 _log.warning("The models that record refuse requests. %s", error)
             self._is_failing = True
@@ -103,6 +121,7 @@ class Recorder:
         if self._is_failing:
             _log.warning("Recording works again.")
         self._is_failing = False
+        self._expected = len(group) + len(self._waiting)
         for (_, done), record_ids in zip(group, committed, strict=True):
             done.set_result(record_ids)
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 import gevent
+from gevent.hub import Waiter
 from gunicorn.http.errors import ParseException
 
 from kernelglass.core.context import CONNECTION_KEY, Connection
@@ -89,6 +91,15 @@ class ServerConnection(Connection):
 
     def after_reply(self, callback: Callable[[bool], None]) -> None:
         self._after_reply.append(callback)
+
+    def wait_for(self, future: Future[Result]) -> Result:
+        if not self._client.in_thread:
+            waiter = Waiter()
+            with gevent.get_hub().loop.async_() as signal:  # the one kind of watcher that another thread may wake
+                signal.start(waiter.switch, None)
+                future.add_done_callback(lambda _: signal.send())
+                waiter.get()
+        return future.result()
 
     def yield_thread(self) -> None:
         if not self._client.in_thread:
