@@ -277,14 +277,18 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     assert (tmp_path / "models.db").read_text() == "my notes " * 100
 
 
-def test_a_reader_of_the_file_does_not_stop_a_writer(tmp_path):
+def test_a_reader_does_not_stop_a_writer_even_of_a_restored_backup(tmp_path):
+    with opened(models=tmp_path / "first") as store, closing(sqlite3.connect(":memory:")) as copier:
+        store.add([asked(0)])
+        copier.execute("ATTACH ? AS first", [str(tmp_path / "first.db")])
+        copier.execute("VACUUM first INTO ?", [str(tmp_path / "models.db")])
     with opened(models=tmp_path / "models") as store:
         store.add([asked(1)])
         with closing(sqlite3.connect(tmp_path / "models.db")) as backup:
             backup.execute("BEGIN")
             backup.execute("SELECT * FROM kernelglass_records")
             store.add([asked(2)])
-        assert store.count(ALL) == 2
+        assert store.count(ALL) == 3
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,7 @@ class Sqlite(Database):
         event.listen(self._engine, "connect", self._configure)
         self._path = path
         self._inode: int | None = None
+        self._has_log = False
         self._creating = threading.Lock()
 
     def exists(self) -> bool:
@@ -114,13 +115,13 @@ class Sqlite(Database):
         except OSError as error:
             raise self._unavailable(error) from None
         if inode != self._inode:  # Open connections would go on writing to a file that was deleted or replaced.
-            self._is_current = False
+            self._is_current = self._has_log = False
             self.close()
             self._inode = inode
         return inode is not None and super().exists()
 
     def create(self) -> None:
-        if self.exists():
+        if self.exists() and self._has_log:
             return
         with self._creating:
             try:
@@ -130,9 +131,11 @@ class Sqlite(Database):
                     self._path.chmod(0o600)
             except OSError as error:
                 raise self._unavailable(error) from None
-            if not self.exists():
-                self._use_write_ahead_log()
+            has_tables = self.exists()
+            self._use_write_ahead_log()  # a restored backup may lack it too
+            if not has_tables:
                 self._migrate()
+            self._has_log = True
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
