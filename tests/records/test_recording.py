@@ -224,3 +224,20 @@ def test_the_card_of_a_record_is_that_of_the_version_that_made_it(service, tmp_p
     refused = [get("b"), get("c"), get("a", "record=absent"), get("a", f"record={record}&version=1")]
     assert [reply.status_code for reply in refused] == [403, 404, 404, 422]
     elsewhere.store.close()
+
+
+def test_one_record_of_a_batch_replays_to_the_bit(service):
+    made = service.post("/predict", model="loans", instances=TABLE.to_dict("records"))
+    alone = [service.post("/predict", model="loans", records=[record])["scores"][0] for record in made["records"]]
+    assert alone == made["scores"]
+
+
+def test_an_explanation_that_misses_the_recorded_answer_says_so(service):
+    (made,) = service.post("/predict", model="loans", instances=ROWS[:1])["records"]
+    first = service.store.get("loans", [made])[made]
+    other = Decision(instance=first.instance, prediction={"good": "bad", "bad": "good"}[first.prediction])
+    ((tipped,),) = service.store.add(
+        [Request(model="loans", version=1, digest=first.digest, native=bytes, decisions=[other])]
+    )
+    (warning,) = service.post("/explain", model="loans", records=[made, tipped])["warnings"]
+    assert (warning["code"], warning["rows"]) == ("not_as_recorded", [1])

@@ -19,17 +19,18 @@ RECORD_ID = re.compile(r"r[0-9a-f]{36}")
 MICROSECOND = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LONGEST_KEY = 200  # PostgreSQL cannot index a long text
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def to_json(value: Any) -> str | None:
     """JSON escapes NUL, which PostgreSQL refuses in text, and gives each float the digits that read back the same."""
     if value is None:
         return None
-    with suppress(orjson.JSONEncodeError):  # half a surrogate pair, or an integer past 64 bits
-        written = orjson.dumps(value)
-        if b"null" not in written:  # which is also what orjson makes of NaN and the infinities
-            return written.decode()
-    return json.dumps(value, separators=(",", ":"))
+    try:
+        written = orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:  # half a surrogate pair, or an integer past 64 bits
+        return _encode(value)
+    return _encode(value) if "null" in written else written  # orjson makes null of NaN and the infinities too
 
 
 def from_json(text: str | None) -> Any:

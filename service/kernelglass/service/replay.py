@@ -72,6 +72,8 @@ class Replay:
         else:
             served = self._inference.resolve(name, question.version, question.digest)
         reply = self._ask(served, records, question)
+        if question.version is None and "k" not in question.options:
+            reply = _checked_against(records, reply) if question.explains else _as_recorded(records, reply)
         if any(record.id is not None for record in records):
             reply["ids"] = [record.id for record in records]
         return served, reply | {"records": list(question.records)}
@@ -202,6 +204,32 @@ def _explain_options(record: Record, sent: Mapping[str, Any]) -> ExplainOptions:
     if "counterfactual" in then:
         then["counterfactual"] = CounterfactualOptions(**then["counterfactual"])
     return ExplainOptions(**(then | dict(sent)))
+
+
+def _as_recorded(records: list[Record], reply: Reply) -> Reply:
+    """The last digits of a sum depend on the other rows of its batch, and on the machine."""
+    recorded = {
+        "predictions": [record.prediction for record in records],
+        "probabilities": [record.probabilities for record in records],
+        "scores": [record.scores for record in records],
+    }
+    return reply | {name: values for name, values in recorded.items() if reply.get(name) and None not in values}
+
+
+def _checked_against(records: list[Record], reply: Reply) -> Reply:
+    """Those digits can also tip a tie, and then the working is not that of the recorded answer."""
+    answers = [explanation["prediction"] for explanation in reply["explanations"]]
+    rows = [row for row, record in enumerate(records) if not _agree(record.prediction, answers[row])]
+    if not rows:
+        return reply
+    message = "The record has another prediction than this working gives, as when rounding tips a tie."
+    return reply | {"warnings": [*reply["warnings"], {"code": "not_as_recorded", "message": message, "rows": rows}]}
+
+
+def _agree(then: Any, now: Any) -> bool:
+    if isinstance(then, float) and isinstance(now, float):
+        return math.isclose(then, now, rel_tol=1e-9, abs_tol=1e-9)
+    return then == now
 
 
 def _merged(parts: list[tuple[list[int], Reply]], count: int) -> Reply:
