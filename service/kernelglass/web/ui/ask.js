@@ -1,6 +1,7 @@
 // Asks about one case: for as much as the model allows and the server's limits fit.
 import { call, heldTo } from "./api.js";
 import { lacks, plainWarnings } from "./display/wording.js";
+import { isWhatIf } from "./records/what_if.js";
 
 // The costliest addition is given up first.
 const FALLBACKS = [
@@ -11,10 +12,17 @@ const FALLBACKS = [
   [],
 ];
 
+/** A record is replayed by the model that decided it. Anything else is a trial, which leaves no record. */
+function subjectOf(view) {
+  const { card, record, values, k } = view;
+  if (record && !isWhatIf(view)) return { model: card.name, records: [record.record] };
+  return { ...heldTo(card), instances: [Object.fromEntries(values)], ...(k && { k }), trial: true };
+}
+
 /** `view.fallback` remembers what was too much, so that it is not tried at each key press. */
 export function requestFor(view) {
-  const { card, family, values, fallback, k, target, rules } = view;
-  const body = { ...heldTo(card), instances: [Object.fromEntries(values)], ...(k && { k }) };
+  const { card, family, fallback, target, rules } = view;
+  const body = subjectOf(view);
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
@@ -33,6 +41,7 @@ export function requestFor(view) {
 export async function ask(view, signal) {
   for (;;) {
     const { path, body } = requestFor(view);
+    const instance = Object.fromEntries(view.values);
     try {
       const reply = await call(path, body, signal);
       const explanation = reply.explanations?.[0] ?? {
@@ -40,7 +49,6 @@ export async function ask(view, signal) {
         probabilities: reply.probabilities?.[0],
         found: reply.neighbors?.[0],
       };
-      const [instance] = body.instances;
       return { instance, explanation, warnings: plainWarnings(view, reply.warnings), included: body.include ?? null };
     } catch (error) {
       if (path === "explain" && error.status === 413) view.fallback += 1;

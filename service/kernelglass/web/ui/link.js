@@ -1,5 +1,6 @@
-// A wish as a link: which model, which case, and how it is shown. It is all in the fragment, which a browser sends to
+// A wish as a link: which model, which tab, record or case, and how it is shown. It is all in the fragment, which a browser sends to
 // no server.
+import { changesTo } from "./records/what_if.js";
 
 const isValue = (value) =>
   value === null || ["string", "number", "boolean"].includes(typeof value) || Array.isArray(value.nodes);
@@ -24,6 +25,10 @@ export function readLink() {
     model: fields.get("model"),
     version: /^\d+$/.test(fields.get("version")) ? Number(fields.get("version")) : null,
     digest: fields.get("digest"),
+    tab: fields.get("tab"),
+    id: fields.get("id"),
+    since: fields.get("since"),
+    record: fields.get("record"),
     values: new Map(Object.entries(values ?? {}).filter(([, value]) => isValue(value))),
     damaged: fields.has("values") && !values,
     axes: [fields.get("across"), fields.get("up")],
@@ -36,15 +41,22 @@ export function readLink() {
 }
 
 /** The wish that would open this view again. */
-export function wishFor({ card, values, applied, axes, rival, allRivals, k, target, rules }) {
+export function wishFor(view) {
+  if (view.wish) return view.wish;
+  const { card, record, values, applied, axes, rival, allRivals, k, target, rules } = view;
   const { name: model, version, digest } = card;
-  return { model, version, digest, values, applied, axes, rival, allRivals, k, target, rules };
+  const shown = { model, applied, axes, rival, allRivals, k, target, rules };
+  if (!record) return { ...shown, version, digest, values };
+  // A link to a record holds none of its values, so only a key that may read records can see them.
+  return { ...shown, tab: "records", record: record.record, values: changesTo(view) };
 }
 
-export function linkTo({ model, version, digest, values, axes, rival, allRivals, k, target, rules }) {
+export function linkTo(wish) {
+  const { values, axes, rival, allRivals, k, target, rules } = wish;
   const fields = new URLSearchParams();
   const add = (name, value) => value != null && fields.append(name, value);
-  Object.entries({ model, version, digest, across: axes?.[0], up: axes?.[1], k }).forEach((pair) => add(...pair));
+  for (const name of ["model", "version", "digest", "tab", "id", "since", "record"]) add(name, wish[name]);
+  Object.entries({ across: axes?.[0], up: axes?.[1], k }).forEach((pair) => add(...pair));
   if (rival?.label != null) add("rival", JSON.stringify(rival.label));
   add("member", rival?.member);
   if (allRivals) add("rivals", "all");

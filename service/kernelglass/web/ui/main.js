@@ -8,6 +8,9 @@ import { familyOf } from "./family.js";
 import { linkTo, readLink, wishFor } from "./link.js";
 import { byName, modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
 import { lossOf, news } from "./news.js";
+import { readRecord } from "./records/fetching.js";
+import { recordPanel } from "./records/record.js";
+import { tabButtons, tabOf } from "./tabs.js";
 import { closeWorkspace, openWorkspace } from "./workspace.js";
 
 const FEW_MODELS = 12;
@@ -20,7 +23,10 @@ let view = null;
 
 const named = (name) => models.find((model) => model.name === name);
 
-const isAnswering = () => view && !lossOf(view.card, named(wish.model));
+/** The other tabs, and records, do not depend on any version that the server has now. */
+const isTrying = () => !wish.record && !tabOf(wish).open;
+
+const isAnswering = () => view && !(isTrying() && lossOf(view.card, named(wish.model)));
 
 function showStatus(heading, text, ...more) {
   byId("model").hidden = true;
@@ -35,19 +41,52 @@ function showList() {
 function showModels() {
   showList();
   if (!view) return;
-  fill(byId("title"), title(view.card, named(wish.model), choose));
-  fill(byId("news"), news(view.card, named(wish.model), choose));
+  fill(byId("title"), title(view.card, isTrying() ? named(wish.model) : null, choose));
+  fill(byId("tabs"), tabButtons(wish, choose));
+  fill(byId("news"), isTrying() && news(view.card, named(wish.model), choose));
+}
+
+function go(wanted) {
+  if (view) history.replaceState(null, "", linkTo(wishFor(view)));
+  history.pushState(null, "", linkTo(wanted));
+  open(wanted);
 }
 
 /** Each model keeps its case, whichever of its versions is asked and whether or not the last one opened. */
-function choose({ model, version }) {
-  if (model === wish.model && version == null && isAnswering()) return;
-  const left = view ? wishFor(view) : wish;
-  lastWishes.set(left.model, left);
-  if (view) history.replaceState(null, "", linkTo(left));
-  const wanted = { ...lastWishes.get(model), model, version, digest: null };
-  history.pushState(null, "", linkTo(wanted));
-  open(wanted);
+function choose({ model, version, tab = wish.tab }) {
+  if (model === wish.model && version == null && !tab && isTrying() && isAnswering()) return;
+  if (isTrying()) lastWishes.set(wish.model, view ? wishFor(view) : wish);
+  go(tab ? { model, tab } : { ...lastWishes.get(model), model, version, digest: null });
+}
+
+/** Clears the stage for the workspace, or for another tab. */
+function showModel(hasWorkspace) {
+  for (const id of ["status", "record", "what-if"]) fill(byId(id));
+  if (hasWorkspace) fill(byId("tab"));
+  byId("workspace").hidden = byId("copy-curl").hidden = !hasWorkspace;
+  byId("model").hidden = byId("model").inert = false;
+}
+
+function whyNoWhatIf(card, record) {
+  if (lossOf(card, named(card.name))) return "The version that decided has left the server, so no what-if can be tried.";
+  return record.redacted && `No what-if can be tried, as these values are hidden: ${record.redacted.join(", ")}.`;
+}
+
+async function openRecord(signal) {
+  try {
+    const { record, card } = await readRecord(wish.model, wish.record, signal);
+    const family = await familyOf(card);
+    signal.throwIfAborted();
+    showModel(true);
+    document.title = `${record.id ?? "A record"} · ${card.name} · kernelglass`;
+    view = openWorkspace(card, family, wish, { record, whyFixed: whyNoWhatIf(card, record) });
+    fill(byId("record"), recordPanel(view, go));
+    showModels();
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    const back = h("button", { onclick: () => choose({ model: wish.model, tab: "records" }) }, "Go to the records");
+    showStatus("The record cannot be shown", error.message, back);
+  }
 }
 
 function showChanged({ name, version, digest }, versions) {
@@ -74,6 +113,7 @@ function open(wanted) {
   byId("models").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
   byId("model").inert = true;
   return opening(async (signal) => {
+    if (wish.record) return openRecord(signal);
     if (!models.length)
       return showStatus("No models yet", "Put a model file in the server's models folder, and it will appear here.");
     const model = named(wish.model);
@@ -94,9 +134,8 @@ function open(wanted) {
       signal.throwIfAborted();
       // A list that is older than the card would make the new model look like the replaced one.
       if (lossOf(card, model)) models = await listModels(signal);
-      fill(byId("status"));
-      byId("model").hidden = byId("model").inert = false;
-      view = openWorkspace(card, family, wish);
+      showModel(isTrying());
+      view = isTrying() ? openWorkspace(card, family, wish, {}) : tabOf(wish).open(byId("tab"), card, wish, go);
       showModels();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;

@@ -50,6 +50,7 @@ export function versionMenu(model, version, open) {
   return menu("Version", texts, chosen, choose);
 }
 
+/** Without `model`, it is about no one version. */
 export function title(card, model, open) {
   const trouble = model && versionOf(model, card.version)?.error;
   return [

@@ -18,6 +18,7 @@ import { fittingRules } from "./panels/rules.js";
 import { stepBackPanel } from "./panels/step_back.js";
 import { galleryPanel, sharesPanel } from "./panels/structures.js";
 import { wordsPanel } from "./panels/words.js";
+import { recordedValues, whatIfNote } from "./records/what_if.js";
 import { missingRivalNote, needsAllRivals, placeOfRival, rivalsOf } from "./rival.js";
 import { structureOf } from "./structures/index.js";
 
@@ -26,17 +27,19 @@ const asking = newestOnly();
 
 export const closeWorkspace = () => asking(null);
 
+const startingValues = (card, record) => (record ? recordedValues(card, record) : exampleValues(card));
+
 /** As much of the wish as fits this model, with a notice of what does not. */
-function fitted(wish, card) {
-  const values = exampleValues(card);
+function fitted(wish, card, record) {
+  const values = startingValues(card, record);
   const linked = [...(wish.values ?? [])];
   for (const [name, value] of linked) if (values.has(name)) values.set(name, value);
-  const partly =
-    wish.damaged ||
-    (linked.length > 0 && (linked.length !== values.size || linked.some(([name]) => !values.has(name))));
+  // A link to a record has only the values that a what-if changed.
+  const hasGaps = !record && linked.length > 0 && linked.length !== values.size;
+  const partly = wish.damaged || hasGaps || linked.some(([name]) => !values.has(name));
   const { rules, whole } = fittingRules(wish.rules === undefined ? {} : wish.rules, card);
   const notices = [
-    partly && "The case's values do not all fit this model. The example's values fill the gaps.",
+    partly && `The case's values do not all fit this model. The ${record ? "record" : "example"}'s values fill the gaps.`,
     !whole && "The rules for suggestions do not all fit this model. Those that do not are left out.",
   ];
   const fitsK = card.task === "search" && Number.isInteger(wish.k) && wish.k > 0;
@@ -54,12 +57,14 @@ function fitted(wish, card) {
   };
 }
 
-/** `wish` is what a link or the reader asked for. */
-export function openWorkspace(card, family, wish) {
+/** `wish` is what a link or the reader asked for. A `record` is the case to start from, and `whyFixed` forbids what-ifs. */
+export function openWorkspace(card, family, wish, { record, whyFixed }) {
   const view = {
     card,
     family,
-    ...fitted(wish, card),
+    record,
+    whyFixed,
+    ...fitted(whyFixed ? { rival: wish.rival } : wish, card, record),
     pending: false,
     fallback: 0,
     answer: null,
@@ -68,6 +73,10 @@ export function openWorkspace(card, family, wish) {
         const known = new Map([...changes].filter(([name]) => values.has(name)));
         view.form.show(known);
         edit(known);
+      },
+      reset() {
+        if (record) Object.assign(view, { k: null, target: null, rules: {} });
+        view.actions.setValues(startingValues(card, record));
       },
       apply(changes) {
         const owned = changes.map(({ feature }) => [feature, values.get(feature)]);
@@ -92,11 +101,12 @@ export function openWorkspace(card, family, wish) {
   };
   const { values, applied } = view;
   const typed = (name, value) => edit(new Map([[name, value]]));
-  view.form = createForm(byId("case"), card, typed, () => view.actions.setValues(exampleValues(card)));
+  view.form = createForm(byId("case"), card, typed, view.actions.reset, whyFixed);
   view.form.show(values);
   view.form.pin(applied.keys());
   const structured = Boolean(structureOf(card));
-  const map = structured || family.findsRows || lacks(card, "predict") ? null : createMap(byId("map"), view);
+  const hasMap = !(structured || family.findsRows || whyFixed || lacks(card, "predict"));
+  const map = hasMap ? createMap(byId("map"), view) : null;
   if (!map) fill(byId("map"));
   const remember = () => history.replaceState(null, "", linkTo(wishFor(view)));
 
@@ -113,6 +123,9 @@ export function openWorkspace(card, family, wish) {
   /** A suggestion belongs to the case that it was made for, so none can be applied until the next answer. */
   function setPending(pending) {
     view.pending = pending;
+    // The mark comes with the first change, and stays until the record's own answer is back.
+    const note = whatIfNote(view);
+    if (note ? byId("what-if").hidden : !pending) fill(byId("what-if"), note);
     byId("workspace").setAttribute("aria-busy", String(pending));
     byId("apply")?.toggleAttribute("disabled", pending);
   }

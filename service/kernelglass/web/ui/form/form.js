@@ -13,8 +13,8 @@ export function exampleValues(card) {
   return new Map(usedFeatures(card).map(({ name }) => [name, example.get(name) ?? null]));
 }
 
-/** `typed` hears of the reader's own edits, and `reset` of the wish to start again. */
-export function createForm(container, card, typed, reset) {
+/** `typed` hears of the reader's own edits, and `reset` of the wish to start again. `whyFixed` forbids edits. */
+export function createForm(container, card, typed, reset, whyFixed) {
   const pinned = new Set();
   const fields = new Map(
     usedFeatures(card).map((feature, at) => [
@@ -56,16 +56,16 @@ export function createForm(container, card, typed, reset) {
       { class: "spread" },
       h("h2", {}, "This case"),
       echo,
-      h("button", { class: "plain", onclick: reset }, "Reset"),
+      !whyFixed && h("button", { class: "plain", onclick: reset }, "Reset"),
     ),
-    hint("Change a value and the answer follows."),
+    hint(whyFixed ?? "Change a value and the answer follows."),
     card.counts.attached_rows === undefined &&
       card.features.some(({ name, type }) => type === "text" && card.example?.[name]) &&
       hint("The model keeps no whole texts, so its example is a few words that it knows."),
     long && search,
     h(
-      "div",
-      { class: "fields" },
+      "fieldset",
+      { class: "fields", disabled: Boolean(whyFixed) },
       [...fields.values()].map((field) => field.element),
     ),
     nothing,

@@ -20,7 +20,7 @@ function gridOf({ card, values }, [across, up], side) {
 }
 
 const post = (path, card, instances, options, signal) =>
-  call(path, { ...heldTo(card), instances, ...options }, signal);
+  call(path, { ...heldTo(card), instances, ...options, trial: true }, signal);
 
 const chunks = (list, size) =>
   Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));

@@ -4,6 +4,7 @@ import { h, hint } from "../display/dom.js";
 import { sentence, targetDigits } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { absenceText, lacks, problemText } from "../display/wording.js";
+import { isWhatIf } from "../records/what_if.js";
 import { thresholdGist } from "./verdict.js";
 
 const MOST_NOTES = 5;
@@ -34,7 +35,13 @@ function whyAlone(card) {
   return "Explanations are turned off for this model";
 }
 
-export function answerPanel({ card, family, form, answer, notice }) {
+function headingOf(view) {
+  if (!view.record) return "The model's answer";
+  return isWhatIf(view) ? "A what-if, not the record" : "The recorded answer";
+}
+
+export function answerPanel(view) {
+  const { card, family, form, answer, notice } = view;
   const { prediction, summary, probabilities, novelty, found } = answer.explanation;
   const gist = summary && (card.threshold ? thresholdGist : family.gist)?.(card, answer.explanation);
   const caution = isUnusual(novelty) && " Take care: the model has seen little like this case.";
@@ -50,7 +57,7 @@ export function answerPanel({ card, family, form, answer, notice }) {
       h(
         "div",
         {},
-        h("h2", { class: "hint" }, "The model's answer"),
+        h("h2", { class: "hint" }, headingOf(view)),
         h("p", { id: "prediction" }, tag(card, prediction, targetDigits(answer.explanation))),
       ),
       h(

@@ -18,7 +18,7 @@ function counterfactual({ found, exact, prediction, changes }, view) {
       "li",
       { class: "spread" },
       h("span", { class: "change" }, `${feature}: ${valueText(from)} → `, h("strong", {}, valueText(to))),
-      ruleOutButton({ feature, from, to }, view),
+      !view.whyFixed && ruleOutButton({ feature, from, to }, view),
     );
   return [
     h(
@@ -36,19 +36,20 @@ function counterfactual({ found, exact, prediction, changes }, view) {
         h("summary", {}, `And ${changes.length - MOST_CHANGES} more`),
         h("ul", { class: "choices" }, changes.slice(MOST_CHANGES).map(line)),
       ),
-    h(
-      "button",
-      { id: "apply", class: "primary", disabled: view.pending, onclick: () => actions.apply(changes) },
-      changes.length === 1 ? "Apply this change" : "Apply these changes",
-    ),
+    !view.whyFixed &&
+      h(
+        "button",
+        { id: "apply", class: "primary", disabled: view.pending, onclick: () => actions.apply(changes) },
+        changes.length === 1 ? "Apply this change" : "Apply these changes",
+      ),
     hint(`The model confirmed this. ${exact ? "No smaller change would do." : "A smaller change may exist."}`),
   ];
 }
 
-const suggestion = (found, view) => [counterfactual(found, view), rulesControls(view)];
+const suggestion = (found, view) => [counterfactual(found, view), !view.whyFixed && rulesControls(view)];
 
-function targetMenu({ card, target, actions, answer }) {
-  if (card.classes.length < 3 || !answer.included.includes("counterfactual")) return null;
+function targetMenu({ card, target, actions, answer, whyFixed }) {
+  if (whyFixed || card.classes.length < 3 || !answer.included.includes("counterfactual")) return null;
   const texts = ["to any other answer", ...card.classes.map((label) => `to ${labelText(card, label)}`)];
   const choose = (at) => actions.askWith({ target: card.classes[at - 1] ?? null });
   return menu("Answer to reach", texts, card.classes.indexOf(target) + 1, choose);

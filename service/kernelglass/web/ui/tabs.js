@@ -1,0 +1,24 @@
+// A model's tabs. The first is the workspace. Any other has `open(container, card, wish, go)`, which fills the
+// container and returns {card, wish}, with the wish that would open it again.
+import { h } from "./display/dom.js";
+import { openRecords } from "./records/list.js";
+
+const TABS = [
+  { tab: null, text: "Try a case" },
+  { tab: "records", text: "Records", open: openRecords },
+];
+
+export const tabOf = (wish) => TABS.find(({ tab }) => tab === wish.tab) ?? TABS[0];
+
+export const tabButtons = (wish, choose) =>
+  TABS.map((each) =>
+    h(
+      "button",
+      {
+        "aria-current": each === tabOf(wish) && "page",
+        "data-focus": each.text,
+        onclick: () => choose({ model: wish.model, tab: each.tab }),
+      },
+      each.text,
+    ),
+  );
