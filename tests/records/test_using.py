@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import accuracy_score, mean_absolute_error
 from sklearn.pipeline import make_pipeline
@@ -231,3 +232,14 @@ def test_redacted_values_are_never_taken_for_missing_ones(lender):
     assert json.loads(lender.run("evaluate", "loans", "--records", "--json").stdout)["rows"] == 60
     with lender.listening() as url:
         assert 'redacts "age"' in lender.run("evaluate", "loans", "--records", "--server", url, status=1).output
+
+
+def test_a_recorded_word_such_as_na_is_no_missing_value(lender):
+    steps = SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"), LinearRegression()
+    model = make_pipeline(*steps).fit(TABLE[["home"]], RISK)
+    joblib.dump(model, lender.models / "price/1/model.joblib")
+    lender.restart()
+    lender.http.post("/predict", json={"model": "price", "instances": [{"home": "NA"}]})
+    report = json.loads(lender.run("evaluate", "price", "--records", "--json").stdout)
+    assert report["mean_answer"] == pytest.approx(model.predict(pd.DataFrame({"home": ["NA"]}))[0])
+    assert "none of" in lender.run("evaluate", "price", "--records", "--by=hom", status=1).output

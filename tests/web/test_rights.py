@@ -19,6 +19,8 @@ def ask(client, method, path, key, model="tiny", outputs=("predict",)):
     body = {"instances": [[3, 0]]} | ({"model": model} if model else {})
     if path.endswith("infer"):
         body = {"inputs": [TENSOR], "outputs": [{"name": name} for name in outputs]}
+    elif path.endswith("outcomes"):
+        body = {"outcomes": []}
     elif path == "/invocations":
         body = {"inputs": [[3, 0]], "params": {"model": model} if model else {}}
     return client.open(path, method=method, data=json.dumps(body), headers=bearer(key), buffered=True)
@@ -26,6 +28,8 @@ def ask(client, method, path, key, model="tiny", outputs=("predict",)):
 
 def right_for(method, path):
     """Stated apart from the routes, so that a new route that writes must be thought about here too."""
+    if path.endswith(("records", "timeline", "outcomes")):
+        return "records"
     if method in ("GET", "HEAD"):
         return None
     if path.endswith(("predict", "infer", "invocations")):
@@ -53,7 +57,7 @@ def test_each_right_opens_its_routes_and_no_others(client_with, held):
             continue
         reply = ask(client, method, path, f"{held}-key")
         assert reply.status_code == (200 if needed in (None, held) else 403), (method, path)
-        if reply.status_code == 403:
+        if reply.status_code == 403 and method != "HEAD":
             assert f"{held}-app" in reply.text
             assert f"{held}-key" not in reply.text
 

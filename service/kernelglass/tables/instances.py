@@ -1,6 +1,7 @@
 """From a table's rows to a model's instances, and from the model's faults back to lines and columns."""
 
 import difflib
+import json
 import math
 import re
 import unicodedata
@@ -142,6 +143,8 @@ class InstanceReader(RowReader):
             for feature, j, known in zip_longest(features, positions, ranges)
         ]
         super().__init__(features, positions, table.decimals, scales)
+        if table.dialect.format == "rows":
+            self._plan = [(j or 0, (lambda cell: None) if j is None else _exact_value) for j in positions]
 
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
@@ -218,6 +221,10 @@ class InstanceReader(RowReader):
 
     def _refusal(self, message: str) -> InvalidInputError:
         return InvalidInputError([FileFault(None, None, message, self._table.header_line)])
+
+
+def _exact_value(cell: str) -> Any:
+    return json.loads(cell) if cell else None
 
 
 def _plain_numbers(cells: list[str]) -> list[float | None] | None:

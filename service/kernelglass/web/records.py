@@ -21,7 +21,7 @@ from kernelglass.web.protocols.csv_bodies import check_csv_size, is_csv, read_cs
 from kernelglass.web.protocols.envelopes import load_envelope
 from kernelglass.web.routing import Blueprint
 
-_WHOLE = {"invalid": "expected a whole number."}
+_WHOLE: dict[str, Any] = {"invalid": "expected a whole number."}
 
 
 class _Time(fields.String):

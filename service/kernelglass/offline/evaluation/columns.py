@@ -58,6 +58,10 @@ class Labels:
             cause = f"See {first}" if first else "It is empty."
             raise BatchError(f"--target {self._name} has no label that fits the model. {cause}")
 
+    def allow_missing(self) -> None:
+        """Where labels come in late, as outcomes do, a row without one deserves no warning."""
+        self._first.pop("missing", None)
+
     def remarks(self) -> Iterator[str]:
         troubles = {
             "missing": "no label, left out of the quality",

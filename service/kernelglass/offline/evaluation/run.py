@@ -54,8 +54,7 @@ def evaluate_records(
     _check(question)
     served, by = question.served, question.by
     rows = RecordRows(records, [each.model for each in (served, question.against) if each], by)
-    target = None if served.model.task_type.answers_with_rows else rows.target
-    reading = _Reading(replace(question, target=target), rows.table)
+    reading = _Reading(replace(question, target=rows.target, by=rows.group), rows.table)
     first_changes: list[Report] = []
     for chunk in chunked(rows.table, reading.ours.chunk_rows):
         names = rows.take(chunk.lines)
@@ -65,7 +64,12 @@ def evaluate_records(
     if not rows.by_digest:
         raise BatchError(f"{served.name} has no records to evaluate. Check --since, and that it has record = true.")
     _require_rows(reading.ours, "the records")
+    reading.labels.allow_missing()
     report = reading.report("its records")
+    if any("line " in remark for remark in report["remarks"]):
+        report["remarks"].append("Note: line 1 is the newest record.")
+    if by is not None:
+        report["by"]["column"] = by
     report["records"] = {
         "outcomes": rows.outcomes,
         "decided_by_others": rows.by_digest.total() - rows.by_digest[served.digest],

@@ -1,17 +1,22 @@
 """Records as a table, so that they take the same road through a model as a data file."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.notes import listed, quoted
+from kernelglass.inputs.wider import is_past
 from kernelglass.model import Model
 from kernelglass.offline.records.export import Record
+from kernelglass.offline.scoring import BatchError
 from kernelglass.tables import Row, Table
 from kernelglass.tables.opening import rows_as_file
 from kernelglass.tables.spelling import loose_name
+
+_GROUPS = ("version", "key")
 
 
 class RecordRows:
@@ -20,17 +25,19 @@ class RecordRows:
     def __init__(self, records: Iterable[Record], models: Sequence[Model], by: str | None) -> None:
         used = [feature.name for model in models for feature in model.features if feature.type != "unused"]
         self._features = list(dict.fromkeys(used))
-        self._by = None if by in self._features else by
-        columns = [*self._features, *([] if self._by is None else [self._by])]
-        self.target = "outcome"
-        while loose_name(self.target) in map(loose_name, columns):
-            self.target += " of record"
+        self._by, self._takes_more = by, any(model.features[-1].open_ended for model in models)
+        self._width = min(len(model.features) for model in models)
+        if by is not None and by not in (*self._features, *_GROUPS):
+            raise BatchError(f"--by {quoted(by)} is none of {listed([*_GROUPS, *self._features], 30)}.")
+        self.target = self._free_name("outcome") if not models[0].task_type.answers_with_rows else None
+        self.group = None if by is None else self._free_name("group")
+        header = [*self._features, *filter(None, [self.target, self.group])]
         self.outcomes = 0
         self.by_digest = Counter[str]()  # how many records each model decided
         self._right, self._error = 0, 0.0
         self._is_regression = models[0].task == "regression"
         self._waiting: dict[int, tuple[str, Any]] = {}
-        self.table = Table(rows_as_file([*columns, self.target], self._rows(records)), (), set(), False)
+        self.table = Table(rows_as_file(header, self._rows(records)), (), set(), False)
 
     def take(self, lines: Iterable[int]) -> dict[int, dict[str, Any]]:
         """What names each of these rows. It is then forgotten, which keeps memory flat."""
@@ -49,9 +56,17 @@ class RecordRows:
             self._waiting[line] = record["record"], record["id"]
             self._count(record)
             values, fault = self._values(record)
+            cells = list(map(_as_json, values))
+            if self.target is not None:
+                cells.append(_as_text(record["outcome"]))
             if self._by is not None:
-                values.append(self._group(record, self._by))
-            yield Row(line, [*map(_cell, values), _cell(record["outcome"])], fault)
+                cells.append(_as_text(record["instance"].get(self._by, record.get(self._by))))
+            yield Row(line, cells, fault)
+
+    def _free_name(self, name: str) -> str:
+        while loose_name(name) in map(loose_name, self._features):
+            name += " of record"
+        return name
 
     def _count(self, record: Record) -> None:
         self.by_digest[record["digest"]] += 1
@@ -73,11 +88,9 @@ class RecordRows:
             elif key in redacted:
                 fault = f"the server redacts {quoted(name)}. Evaluate where the database is, without --server."
             values.append(instance.get(key))
+        if self._takes_more and any(is_past(key, self._width) and value for key, value in instance.items()):
+            fault = f"record {record['record']} has values past the model's last feature."
         return values, fault
-
-    @staticmethod
-    def _group(record: Record, by: str) -> Any:
-        return record["instance"][by] if by in record["instance"] else record.get(by)
 
 
 def _spelled_in(instance: dict[str, Any], name: str) -> str | None:
@@ -85,7 +98,11 @@ def _spelled_in(instance: dict[str, Any], name: str) -> str | None:
     return fits[0] if len(fits) == 1 else None
 
 
-def _cell(value: Any) -> str:
+def _as_json(value: Any) -> str:
     if value is None:
         return ""
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+    return repr(value) if type(value) is float and math.isfinite(value) else json.dumps(value)
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None else str(value)

@@ -150,6 +150,9 @@ def changes(report: Report) -> Section:
     if newest := other.get("first_records"):
         if len(newest) < other["changed"]:
             section.parts.append(f"These are the newest {len(newest)}. --changed FILE lists them all.")
-        rows = [[each["record"], str(each["id"] or ""), shown(each["from"]), shown(each["to"])] for each in newest]
+        rows = [
+            [each["record"], "" if each["id"] is None else str(each["id"]), shown(each["from"]), shown(each["to"])]
+            for each in newest
+        ]
         section.parts.append(Grid(["record", "id", "the other", "this model"], rows, words=(0, 1, 2, 3)))
     return section
