@@ -118,6 +118,8 @@ def test_no_route_shows_what_is_redacted_or_explains_when_that_is_off(tmp_path, 
                 tensor = {"name": "input-0", "datatype": "FP64", "shape": [2, 2], "data": rows}
                 parameters = {"include": ",".join(INCLUDES)}
                 body = {"inputs": [tensor], "outputs": [{"name": "explanation"}], "parameters": parameters}
+            elif path.endswith("outcomes"):
+                body = {"outcomes": []}
             if method in ("GET", "POST") and path not in OPEN and not path.endswith(("/metrics", "/versions")):
                 yield explains, client.open(path, method=method, data=json.dumps(body))
 
