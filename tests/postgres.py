@@ -42,6 +42,10 @@ class Postgres:
     def is_running(self):
         return (self._data / "postmaster.pid").exists()
 
+    @property
+    def pid(self):
+        return int((self._data / "postmaster.pid").read_text().split()[0])
+
     def start(self):
         options = f"-c listen_addresses=127.0.0.1 -c port={self.port} -c unix_socket_directories=''"
         self._run("pg_ctl", "start", "--wait", "--log=log", "--options", options)

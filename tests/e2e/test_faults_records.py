@@ -13,10 +13,10 @@ import requests
 from sklearn.linear_model import LogisticRegression
 
 import kernelglass
-from tests.faults import needs_proc
+from tests.faults import children, needs_proc
 from tests.oracles import blobs
 from tests.postgres import PASSWORD, postgres, postgres_url  # noqa: F401
-from tests.registry.workers import worker_ids
+from tests.registry.workers import paused, worker_ids
 from tests.servers import PATIENCE_SECONDS, serving
 
 pytestmark = [pytest.mark.full, needs_proc]
@@ -159,3 +159,14 @@ def test_recording_resumes_whenever_postgresql_is_back(models, postgres, postgre
             load.goes_on()
         assert recorded(server) == sorted(load.answered)
         assert PASSWORD not in server.log + "".join(load.refusals)
+
+
+def test_a_frozen_postgresql_holds_no_request_for_ever(models, postgres, postgres_url):  # noqa: F811
+    with serving(models, "--deadline-seconds", "2", "--database", postgres_url) as server:
+        with load_on(server) as load:
+            load.goes_on()
+            with paused(postgres.pid), paused(*children(postgres.pid)):
+                server.wait_for(lambda: len(load.refusals) > 5 * CALLERS)
+                only_the_recording_model_is_refused(server)
+            load.goes_on()
+        assert recorded(server) == sorted(load.answered)

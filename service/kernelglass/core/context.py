@@ -1,7 +1,7 @@
 """The one request context: what every layer may know of the request that it is working for."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
@@ -25,8 +25,10 @@ class Connection:
         """For work that takes long or blocks. In an event loop's own thread it would hold up every other request."""
         return work()
 
-    def wait_for(self, future: Future[Result]) -> Result:
-        """The result of another thread's work. An event loop goes on with its other requests meanwhile."""
+    def wait_for(self, future: Future[Result], seconds: float) -> Result:
+        """The result of another thread's work, which is cancelled if it is late. An event loop goes on meanwhile."""
+        if not wait([future], seconds).done:
+            future.cancel()
         return future.result()
 
     def yield_thread(self) -> None:

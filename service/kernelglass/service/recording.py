@@ -3,9 +3,12 @@
 import hashlib
 import logging
 import marshal
+import math
 import threading
+import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
 from contextvars import Context
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import partial
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
 _MOST_VALUES_IN_LOOP = 5000  # More take long enough to hold up an event loop's other requests.
 _PAUSE_SECONDS, _MOST_PAUSES = 0.003, 4  # before a commit, while more requests keep coming
 _IDLE_SECONDS = 5
+_PATIENCE_SECONDS = 15  # A frozen database or disk gives no error, and keeps its connections open.
+_SILENT = "The database of records does not answer. Check that it is running, and that its disk works."
 _THREAD = "kernelglass-recording"
 _KEPT_SETTINGS = ("immutable", "counterfactual", "redact")
 _log = logging.getLogger(__name__)
@@ -62,6 +67,8 @@ class Recorder:
         self._expected = 1  # how many requests were under way at the last commit
         self._writer: threading.Thread | None = None
         self._is_failing = False
+        self._patience = min(_PATIENCE_SECONDS, settings.deadline_seconds)
+        self._overdue_at = math.inf  # for the commit that is under way
 
     @property
     def store(self) -> "Store":
@@ -73,6 +80,8 @@ class Recorder:
 
     def record(self, answered: Answered) -> list[str]:
         """Each instance's record id, once they are all on the disk."""
+        if time.monotonic() > self._overdue_at:  # Waiting too would take a slot from the other models.
+            raise RecordsUnavailableError(_SILENT)
         connection, model = CONTEXT.get().connection, answered.served.model
         values = sum(len(outcome.answers) for outcome in answered.outcomes) * len(model.features)
         if values > _MOST_VALUES_IN_LOOP:
@@ -88,11 +97,16 @@ class Recorder:
             self._waiting.append((request, done))
             if len(self._waiting) in (1, self._expected):
                 self._arrivals.notify()
-        return connection.wait_for(done)
+        try:
+            return connection.wait_for(done, self._patience)
+        except CancelledError:
+            raise RecordsUnavailableError(_SILENT) from None
 
     def _write(self) -> None:
         while group := self._next_group():
-            self._commit_together(group)
+            self._overdue_at = time.monotonic() + self._patience
+            self._commit_together([(request, done) for request, done in group if not done.cancelled()])
+            self._overdue_at = math.inf
 
     def _next_group(self) -> list[_Waiting]:
         """Empty once none has come for a while. Callers who have just had their answers get a moment to ask again."""
@@ -116,14 +130,16 @@ class Recorder:
                 _log.warning("The models that record refuse requests. %s", error)
             self._is_failing = True
             for _, done in group:
-                done.set_exception(error)
+                with suppress(InvalidStateError):  # its request has given up
+                    done.set_exception(error)
             return
         if self._is_failing:
             _log.warning("Recording works again.")
         self._is_failing = False
         self._expected = len(group) + len(self._waiting)
         for (_, done), record_ids in zip(group, committed, strict=True):
-            done.set_result(record_ids)
+            with suppress(InvalidStateError):
+                done.set_result(record_ids)
 
 
 def _request_of(answered: Answered) -> Request:

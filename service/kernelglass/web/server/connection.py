@@ -92,13 +92,16 @@ class ServerConnection(Connection):
     def after_reply(self, callback: Callable[[bool], None]) -> None:
         self._after_reply.append(callback)
 
-    def wait_for(self, future: Future[Result]) -> Result:
-        if not self._client.in_thread:
-            waiter = Waiter()
-            with gevent.get_hub().loop.async_() as signal:  # the one kind of watcher that another thread may wake
-                signal.start(waiter.switch, None)
-                future.add_done_callback(lambda _: signal.send())
-                waiter.get()
+    def wait_for(self, future: Future[Result], seconds: float) -> Result:
+        if self._client.in_thread:
+            return super().wait_for(future, seconds)
+        waiter, loop = Waiter(), gevent.get_hub().loop
+        # `async_` is the one kind of watcher that another thread may wake.
+        with loop.async_() as signal, loop.timer(seconds) as timer:
+            signal.start(waiter.switch, None)
+            timer.start(future.cancel, update=True)
+            future.add_done_callback(lambda _: signal.send())
+            waiter.get()
         return future.result()
 
     def yield_thread(self) -> None:
