@@ -248,7 +248,7 @@ def test_the_default_file_is_its_owners_and_forgets_what_is_deleted(tmp_path):
     with opened(models=tmp_path / "my #models?") as store:
         store.add([asked("Ada Lovelace")])
         modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}
-        assert modes == {f"my #models?.db{ending}": 0o600 for ending in ("", "-wal", "-shm")}
+        assert modes == {f"my #models?.db{ending}": 0o600 for ending in ("", "-wal", "-shm", "-lock")}
         store.delete_before("credit", START + DAY)
     assert b"Lovelace" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
 

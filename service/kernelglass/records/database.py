@@ -1,17 +1,19 @@
 """Connections and transactions, and all that differs between SQLite and PostgreSQL."""
 
+import fcntl
 import os
 import sqlite3
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, SQLAlchemyError
 
 from kernelglass.core.settings import Settings
@@ -67,6 +69,10 @@ class Database(ABC):
         with self._transaction() as connection:
             _refuse_later(connection.scalar(migrations.REVISION))  # another replica may have been upgraded
             yield connection
+
+    def insert(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """At most 2,000 rows, which all name the same columns in the same order."""
+        connection.execute(table.insert(), rows)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -132,10 +138,18 @@ class Sqlite(Database):
             except OSError as error:
                 raise self._unavailable(error) from None
             has_tables = self.exists()
-            self._use_write_ahead_log()  # a restored backup may lack it too
+            with self.reading() as connection:
+                self._in_turn(connection, "PRAGMA journal_mode = WAL")  # a restored backup may lack it too
             if not has_tables:
                 self._migrate()
             self._has_log = True
+
+    def insert(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """In one statement. With one for each row, this thread would wait for Python's lock after every row."""
+        names = ", ".join(f'"{name}"' for name in rows[0])
+        places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
+        values = tuple(value for row in rows for value in row.values())
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES {places}", values)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -149,25 +163,31 @@ class Sqlite(Database):
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         with super()._transaction() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would fail rather than wait
+            self._in_turn(connection, "BEGIN IMMEDIATE")  # a reader that turns writer would fail rather than wait
             yield connection
 
     def _exclude_other_migrations(self, connection: Connection) -> None:
         """Every writer has the file to itself."""
 
-    def _use_write_ahead_log(self) -> None:
-        """This change lasts. It does not wait for other connections as statements do, so it is tried again."""
+    def _in_turn(self, connection: Connection, statement: str) -> None:
+        """Runs a statement that needs SQLite's lock, which has no queue, so that one busy worker could keep it.
+
+        Whoever is next holds the -lock file meanwhile, and the last writer must wait for that.
+        """
         deadline = time.monotonic() + _WAIT_SECONDS
-        with self.reading() as connection:
+        with open(f"{self._path}-lock", "ab", buffering=0, opener=partial(os.open, mode=0o600)) as next_in_line:
+            fcntl.flock(next_in_line, fcntl.LOCK_EX)
+            connection.exec_driver_sql("PRAGMA busy_timeout = 3").close()  # in a long wait, SQLite looks too seldom
             while True:
                 try:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                    return
+                    connection.exec_driver_sql(statement).close()
+                    break
                 except DBAPIError as error:
-                    is_busy = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-                    if not is_busy or time.monotonic() > deadline:
+                    code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # the higher bits give details
+                    if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
-                time.sleep(0.01)
+                time.sleep(0.0005)  # a change of the journal mode does not wait by itself
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}").close()
 
     @staticmethod
     def _configure(connection: sqlite3.Connection, _: Any) -> None:

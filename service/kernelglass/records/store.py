@@ -18,7 +18,6 @@ from sqlalchemy import (
     delete,
     false,
     func,
-    insert,
     literal,
     select,
     tuple_,
@@ -37,8 +36,7 @@ _STEP = 500  # rows in one statement or transaction, so that no writer waits lon
 _ATTEMPTS = 5
 _CURSOR = re.compile(rf"([0-9]{{1,18}})-({rows.RECORD_ID.pattern})")
 _ORDER = (records.c.time, records.c.record)
-# Every commit runs these, and building a statement takes longer than running it.
-_INSERT = insert(records)
+# Every commit runs this, and building a statement takes longer than running it.
 _EARLIER = (
     select(records.c.repeat_key, records.c.record)
     .where(records.c.repeat_key.in_(bindparam("keys")))
@@ -63,7 +61,7 @@ class Store:
     def add(self, requests: Sequence[Request]) -> list[list[str]]:
         """Commit all or none, and return each request's record ids. A repeat gets those of the first time."""
         self._database.create()
-        new_rows = [rows.columns_of(request) for request in requests]
+        all_rows = [rows.columns_of(request) for request in requests]
         sources = {request.digest: request.native for request in requests if request.decisions}
         natives: dict[str, bytes] = {}
         conflicts = 0
@@ -74,7 +72,9 @@ class Store:
                     if lacking <= natives.keys():
                         for digest in sorted(lacking):
                             kept_models.keep(connection, digest, natives[digest])
-                        record_ids = _insert_once(connection, new_rows)
+                        new_rows, record_ids = _without_repeats(connection, all_rows)
+                        for step in _steps(new_rows):
+                            self._database.insert(connection, records, step)
                         kept_models.drop_unused(connection, lacking)  # if only repeats brought it
                         return record_ids
                 # Writing a model out takes time, so it happens between transactions.
@@ -205,8 +205,10 @@ class Store:
             return connection.execute(statement).all()
 
 
-def _insert_once(connection: Connection, requests: list[list[rows.Columns]]) -> list[list[str]]:
-    """If another process adds the same repeat key meanwhile, the unique index makes this a conflict."""
+def _without_repeats(
+    connection: Connection, requests: list[list[rows.Columns]]
+) -> tuple[list[rows.Columns], list[list[str]]]:
+    """The rows to add, and each request's record ids. A repeat that races this one fails on the unique index."""
     keys = {request[0]["repeat_key"] for request in requests if request} - {None}
     known: dict[object, list[str]] = defaultdict(list)
     for step in _steps(keys):
@@ -220,10 +222,8 @@ def _insert_once(connection: Connection, requests: list[list[rows.Columns]]) -> 
             known[key] = [str(row["record"]) for row in request]
             new_rows += request
         record_ids.append(known[key])
-    if new_rows:
-        new_rows.sort(key=lambda row: row["repeat_key"] or "")  # in one order, so that two writers cannot deadlock
-        connection.execute(_INSERT, new_rows)
-    return record_ids
+    new_rows.sort(key=lambda row: row["repeat_key"] or "")  # in one order, so that two writers cannot deadlock
+    return new_rows, record_ids
 
 
 def _conditions(query: Query) -> list[ColumnElement[bool]]:
