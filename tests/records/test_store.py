@@ -325,3 +325,15 @@ def test_recording_resumes_when_postgres_is_back(postgres, postgres_url):  # noq
 def test_the_package_alone_does_not_import_sqlalchemy():
     program = "import sys, kernelglass.records; sys.exit('sqlalchemy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_writer_gives_up_on_a_locked_file_and_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr("kernelglass.records.database._WAIT_SECONDS", 0.05)
+    with opened(models=tmp_path / "models") as store:
+        store.add([asked(1)])
+        with closing(sqlite3.connect(tmp_path / "models.db")) as shell:
+            shell.execute("BEGIN IMMEDIATE")
+            with pytest.raises(RecordsUnavailableError, match="locked"):
+                store.add([asked(2)])
+        store.add([asked(3, time=START + DAY)])
+        assert ids_of(store) == [3, 1]

@@ -85,8 +85,10 @@ class Database(ABC):
     def _migrate(self) -> None:
         with self._transaction() as connection:
             self._exclude_other_migrations(connection)
-            _refuse_later(migrations.revision_of(connection))
-            migrations.upgrade(connection)
+            revision = migrations.revision_of(connection)
+            _refuse_later(revision)
+            if revision != migrations.LATEST:  # or another process was first, and Alembic need not be imported
+                migrations.upgrade(connection)
 
     @abstractmethod
     def _exclude_other_migrations(self, connection: Connection) -> None: ...
