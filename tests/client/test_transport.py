@@ -147,3 +147,15 @@ def test_a_proxys_413_halves_the_batch(scripted):
 def test_a_mistaken_setting_is_named(mistake):
     with pytest.raises(errors.SettingsError, match=f"^{next(iter(mistake))}: "):
         Client(**{"url": "http://127.0.0.1"} | mistake)
+
+
+def test_a_retry_has_the_same_request_id_and_each_batch_has_its_own_ids(scripted):
+    def recorded(own_id):
+        return 200, answer("a")[1] | {"ids": [own_id], "records": [f"r{own_id}"]}, {}
+
+    scripted.replies = [(413, "", {}), problem(503, "records_unavailable"), recorded(7), recorded(8)]
+    result = Client(scripted.url).predict("m", [[1.0], [2.0]], ids=[7, 8])
+    assert (result.ids, result.records) == ([7, 8], ["r7", "r8"])
+    assert [body["ids"] for body in scripted.bodies] == [[7, 8], [7], [7], [8]]
+    _, refused, repeated, following = (headers["X-Request-ID"] for headers in scripted.headers)
+    assert refused == repeated != following

@@ -1,10 +1,14 @@
 """Recording and replay through HTTP. Expected answers are scikit-learn's, or the reply that was first sent."""
 
 import json
+import os
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import count
 
 import joblib
 import numpy as np
@@ -18,12 +22,15 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from kernelglass import Client
 from kernelglass.core.settings import Settings
+from kernelglass.errors import UnreachableError
 from kernelglass.records import Decision, Query, Request
 from kernelglass.registry import Registry
 from kernelglass.service.expiry import STEADY_SECONDS, Expiry
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
+from tests.servers import serving
 
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -241,3 +248,41 @@ def test_an_explanation_that_misses_the_recorded_answer_says_so(service):
     )
     (warning,) = service.post("/explain", model="loans", records=[made, tipped])["warnings"]
     assert (warning["code"], warning["rows"]) == ("not_as_recorded", [1])
+
+
+def test_a_replay_goes_by_the_readers_key(service):
+    made = service.post("/explain", model="near", instances=[[40.0, 5.0]])
+    keys = "a may=explain\nb may=explain,records models=loans\nc may=explain,records\n"
+    keys_file = service.settings.models.parent / "keys"
+    keys_file.write_text(keys)
+    guarded = Service(replace(service.settings, api_keys_file=keys_file))
+
+    def replay(key, status):
+        return guarded.post(
+            "/explain", status, {"Authorization": f"Bearer {key}"}, model="near", records=made["records"]
+        )
+
+    assert replay("a", 403)["code"] == "forbidden"
+    assert replay("b", 404)["code"] == "model_not_found"
+    assert "training_row" in str(made)
+    assert "'training_row': " not in str(replay("c", 200)).replace("'training_row': None", "")
+
+
+@pytest.mark.full
+def test_each_answer_has_one_record_though_the_server_is_killed(service):
+    def ask_until_it_fails(caller):
+        answered = []
+        with Client(server.url, retries=0) as client, suppress(UnreachableError):
+            for number in count():
+                answered += client.predict("loans", ROWS[:1], ids=[f"{caller}-{number}"]).records
+                if (caller, number) == (0, 30):
+                    os.killpg(server.process.pid, signal.SIGKILL)
+        return answered
+
+    flags = "--database", service.settings.database
+    with serving(service.settings.models, *flags, workers=2) as server, ThreadPoolExecutor(8) as pool:
+        answered = [record for records in pool.map(ask_until_it_fails, range(8)) for record in records]
+    stored = list(service.store.stream(Query("loans")))
+    assert len(answered) > 30
+    assert set(answered) <= {record.record for record in stored}
+    assert len({record.id for record in stored}) == len(stored)
