@@ -205,10 +205,10 @@ class Client:
         return answer_in_batches(partial(self._transport.call, path, "digest"), sent, columns, _MOST_ROWS[path])
 
 
-def _each(values: Any) -> Iterable[Any]:
+def _each(values: Any) -> Iterator[Any]:
     """A lone value counts as a list of one."""
     is_lone = isinstance(values, str) or not isinstance(values, Iterable)
-    return [plain(value) for value in ([values] if is_lone else values)]
+    return map(plain, [values] if is_lone else values)
 
 
 def _query(**values: Any) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from contextvars import Context
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -149,12 +149,13 @@ def _request_of(answered: Answered) -> Request:
     batch = model.read(sent) if model.input.has_columns else Batch(np.zeros((len(sent), 1)))
     instances = understood(model.features, sent, batch)
     predictions = reply.get("predictions") or [explanation["prediction"] for explanation in reply["explanations"]]
+    ids: Sequence[Id | None] | None = answered.ids
     columns = zip(
         instances,
         predictions,
         _joined([outcome.probabilities for outcome in answered.outcomes], len(instances)),
         _joined([outcome.scores for outcome in answered.outcomes], len(instances)),
-        answered.ids or [None] * len(instances),
+        ids or [None] * len(instances),
         strict=True,
     )
     decisions = [
@@ -185,7 +186,9 @@ def _joined(blocks: list[np.ndarray | None], rows: int) -> list[Any]:
 def _for_replay(answered: Answered) -> dict[str, Any]:
     """This is stored format, which `replay.py` reads. What is empty is left out."""
     settings = answered.served.settings
-    options = {name: asdict(value) if is_dataclass(value) else value for name, value in answered.options.items()}
+    options = dict(answered.options)
+    if "counterfactual" in options:
+        options["counterfactual"] = asdict(options["counterfactual"])
     kept = {name: getattr(settings, name) for name in _KEPT_SETTINGS}
     kept["explain" if "explanations" in answered.reply else "predict"] = options
     kept["explanations_off"] = not settings.explain
