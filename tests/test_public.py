@@ -17,7 +17,8 @@ NAMES = {
     kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
     errors: """DeadlineExceededError DigestMismatchError ExplanationsOffError Fault ForbiddenError IncompatibleError
         InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError NotPromotableError
-        NotReadyError OverloadedError ReadOnlyError SettingsError StorageError TooLargeError UnauthorizedError
+        NotReadyError OverloadedError ReadOnlyError RecordNotFoundError RecordsUnavailableError
+        SettingsError StorageError TooLargeError UnauthorizedError
         UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
         VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
