@@ -93,7 +93,7 @@ def test_a_record_is_found_explained_and_shared_and_a_what_if_is_not_the_record(
     assert all(url.startswith(f"{lender.url}/behind/") for url in asked)
 
 
-def test_a_record_outlives_its_version_and_is_compared_with_todays(page, lender, tmp_path):
+def test_a_record_outlives_its_version_and_is_compared_with_todays(page, lender, tmp_path, refusals):
     save(tmp_path / "models", 2, ["good", "bad"])
     lender.wait_for(lambda: lender.get("/models/credit").json().get("version") == 2)
     shutil.rmtree(tmp_path / "models" / "credit" / "1")
@@ -114,6 +114,14 @@ def test_a_record_outlives_its_version_and_is_compared_with_todays(page, lender,
     expect(field(page, "x0")).to_have_value("1.5")
     page.go_back()
     expect(page.locator("#prediction")).to_have_text("bad")
+
+    refusals.add(404)
+    shutil.rmtree(tmp_path / "models" / "credit")
+    lender.wait_for(lambda: lender.get("/models/credit").status_code == 404)
+    page.get_by_role("button", name="Records").click()
+    find(page, "4711")
+    expect(page.locator("#prediction")).to_have_text("bad")
+    expect(page.locator("#today")).to_contain_text("no longer on the server")
 
 
 def test_a_key_without_the_right_is_told_so(page, lender, refusals):

@@ -73,19 +73,28 @@ function whyNoWhatIf(card, record) {
 }
 
 async function openRecord(signal) {
+  const { record, card } = await readRecord(wish.model, wish.record, signal);
+  const family = await familyOf(card);
+  signal.throwIfAborted();
+  showModel(true);
+  view = openWorkspace(card, family, wish, { record, whyFixed: whyNoWhatIf(card, record) });
+  fill(byId("record"), recordPanel(view, go));
+}
+
+async function openTab(signal) {
+  document.title = `${wish.model} · kernelglass`;
   try {
-    const { record, card } = await readRecord(wish.model, wish.record, signal);
-    const family = await familyOf(card);
-    signal.throwIfAborted();
-    showModel(true);
-    document.title = `${record.id ?? "A record"} · ${card.name} · kernelglass`;
-    view = openWorkspace(card, family, wish, { record, whyFixed: whyNoWhatIf(card, record) });
-    fill(byId("record"), recordPanel(view, go));
+    if (wish.record) await openRecord(signal);
+    else {
+      view = await tabOf(wish).open(byId("tab"), wish, go, signal);
+      showModel(false);
+    }
     showModels();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    const back = h("button", { onclick: () => choose({ model: wish.model, tab: "records" }) }, "Go to the records");
-    showStatus("The record cannot be shown", error.message, back);
+    const [tab, text] = wish.record ? ["records", "Go to the records"] : [null, "Go to the model"];
+    const back = h("button", { onclick: () => choose({ model: wish.model, tab }) }, text);
+    showStatus(`${wish.record ? "The record" : tabOf(wish).text} cannot be shown`, error.message, back);
   }
 }
 
@@ -113,7 +122,7 @@ function open(wanted) {
   byId("models").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
   byId("model").inert = true;
   return opening(async (signal) => {
-    if (wish.record) return openRecord(signal);
+    if (wish.model && !isTrying()) return openTab(signal);
     if (!models.length)
       return showStatus("No models yet", "Put a model file in the server's models folder, and it will appear here.");
     const model = named(wish.model);
@@ -134,8 +143,8 @@ function open(wanted) {
       signal.throwIfAborted();
       // A list that is older than the card would make the new model look like the replaced one.
       if (lossOf(card, model)) models = await listModels(signal);
-      showModel(isTrying());
-      view = isTrying() ? openWorkspace(card, family, wish, {}) : tabOf(wish).open(byId("tab"), card, wish, go);
+      showModel(true);
+      view = openWorkspace(card, family, wish, {});
       showModels();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;

@@ -1,5 +1,5 @@
-// A model's tabs. The first is the workspace. Any other has `open(container, card, wish, go)`, which fills the
-// container and returns {card, wish}, with the wish that would open it again.
+// A model's tabs. The first is the workspace. Any other has `open(container, wish, go, signal)`, which fills the
+// container and resolves to {card, wish}, with the wish that would open it again.
 import { h } from "./display/dom.js";
 import { openRecords } from "./records/list.js";
 

@@ -101,7 +101,8 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
   };
   const { values, applied } = view;
   const typed = (name, value) => edit(new Map([[name, value]]));
-  view.form = createForm(byId("case"), card, typed, view.actions.reset, whyFixed);
+  const features = card.features.filter(({ name }) => !record?.redacted?.includes(name));
+  view.form = createForm(byId("case"), { ...card, features }, typed, view.actions.reset, whyFixed);
   view.form.show(values);
   view.form.pin(applied.keys());
   const structured = Boolean(structureOf(card));

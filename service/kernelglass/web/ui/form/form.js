@@ -79,7 +79,7 @@ export function createForm(container, card, typed, reset, whyFixed) {
     has: (name) => fields.has(name),
     isShown: (name) => fields.get(name)?.element.hidden === false,
     echo: (answer) => fill(echo, answer),
-    show: (values) => values.forEach((value, name) => fields.get(name).show(value)),
+    show: (values) => values.forEach((value, name) => fields.get(name)?.show(value)),
     annotate(errors, warnings) {
       const about = (list, name) => list.filter(({ feature }) => feature === name);
       fields.forEach((field, name) => field.annotate(about(errors, name), about(warnings, name)));

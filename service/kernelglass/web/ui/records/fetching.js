@@ -20,4 +20,16 @@ export async function readRecord(model, id, signal) {
   return { record, card: await read(model, "", { record: id }, signal) };
 }
 
+/** Today's card or, if no version answers, that of the last one that did. */
+export async function latestCard(model, signal) {
+  try {
+    return await read(model, "", {}, signal);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    const [newest] = (await read(model, "/records", { limit: 1 }, signal)).records;
+    if (!newest) throw error;
+    return read(model, "", { record: newest.record }, signal);
+  }
+}
+
 export const timeText = (time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;

@@ -3,7 +3,7 @@ import { Problem, newestOnly } from "../api.js";
 import { fill, h, hint, menu } from "../display/dom.js";
 import { sentence } from "../display/format.js";
 import { linkTo } from "../link.js";
-import { read, timeText } from "./fetching.js";
+import { latestCard, read, timeText } from "./fetching.js";
 import { answerTag, outcomeTag } from "./record.js";
 import { timelinePanel } from "./timeline.js";
 
@@ -55,7 +55,8 @@ function whyNone(card, { id, since }) {
   return `This model keeps no records. To keep them, put record = true in ${card.name}.toml.`;
 }
 
-export function openRecords(container, card, { id = null, since }, go) {
+export async function openRecords(container, { model, id = null, since }, go, signal) {
+  const card = await latestCard(model, signal);
   const wish = { model: card.name, tab: "records", id, since: PERIODS.has(since) ? since : null };
   const chart = h("section", { id: "timeline", class: "panel", hidden: true });
   const found = h("section", { id: "found", class: "panel" }, "Looking for records…");

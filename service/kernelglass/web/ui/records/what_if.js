@@ -22,6 +22,5 @@ export const whatIfNote = (view) =>
     "p",
     { class: "actions warning" },
     h("strong", {}, "This is a what-if, not the record."),
-    "Nothing that you try here is kept.",
     h("button", { onclick: view.actions.reset }, "Back to the record"),
   );
