@@ -1,8 +1,9 @@
 """Who is asking, and what they may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from kernelglass.core.where import Where
 from kernelglass.errors import ForbiddenError
 
 Right = Literal["predict", "explain", "examples", "records", "manage"]
@@ -14,6 +15,7 @@ class Caller:
     name: str | None  # of its key; None without a key
     rights: frozenset[Right]
     models: frozenset[str] | None = None  # None for every model
+    where: Where | None = field(default=None, hash=False)  # the training rows that it may use; None for all
 
     def may(self, right: Right) -> bool:
         return right in self.rights
