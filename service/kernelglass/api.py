@@ -14,6 +14,7 @@ from kernelglass.errors import InvalidInputError
 from kernelglass.explain.schemas import explain_options, predict_options
 from kernelglass.formats.live import model_of
 from kernelglass.publishing import Published, TrainingData, check_name
+from kernelglass.publishing.attach_columns import with_metadata
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.publishing.gram import kernel_matrix
 from kernelglass.publishing.meaning import with_meaning
@@ -87,6 +88,7 @@ def publish(
     targets: Any = None,
     kernel: Mapping[str, Any] | str | None = None,
     *,
+    metadata: Any = None,
     index: Literal["lsh"] | None = None,
     recall: float | None = None,
     threshold: float | None = None,
@@ -100,6 +102,7 @@ def publish(
 
     `data` is what it was fitted on; explanations then show those rows' true values and their `ids`.
     `targets` is the `y` of the fit. `kernel` is the one given to `gram`, if the fit was on its matrix.
+    `metadata` is a data frame of further columns, row for row with `data`, which examples show and `where` filters by.
     `index="lsh"` gives a nearest-neighbour model a hashed index, which finds the share `recall` of the neighbours.
     With a `threshold`, the answer is the class `positive` where its probability, or else its score, is at least that.
     `baseline` has the instances that attributions compare with by default.
@@ -112,12 +115,14 @@ def publish(
     recall = publishing.recall_asked(index, recall)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
-    training = None if data is None else TrainingData(data, ids, targets)
+    training = None if data is None else TrainingData(data, ids, targets, metadata=metadata)
     if kernel is None:
         model = with_meaning(model_of(estimator), features, codes, class_names)
     else:
         model = with_meaning(structured_model(estimator, kernel, data, ids, targets, class_names), features, codes)
         training = None  # the model holds it
+    if training is None:
+        model = with_metadata(model, metadata)
     if baseline is not None:
         model = with_own_baseline(model, baseline)
     return publishing.publish(model, name, folder, training, estimator, recall, threshold=threshold, positive=positive)

@@ -7,6 +7,7 @@ import numpy as np
 from kernelglass.core.arrays import Dense, Vector
 from kernelglass.core.parts import later, part, require
 from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.metadata import Metadata
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.strings import Strings
 
@@ -20,6 +21,8 @@ class Training:
     # Only for an estimator without examples, whose explanations may name any row:
     classes: Vector | None = later(None)  # each row's position in the model's classes
     skipped: Vector | None = later(None)  # the rows that the fit did not see
+    # For any estimator:
+    metadata: Metadata | None = later(None)
 
     def check_against(self, features: tuple[Feature, ...]) -> None:
         count = len(self.values)
@@ -29,6 +32,7 @@ class Training:
             require(column is None or len(column) == count, "the ids or targets do not fit the training data")
             numbers = isinstance(column, np.ndarray)
             require(not numbers or (np.ndim(column) == 1 and np.isfinite(column).all()), "an id or target is no number")  # type: ignore[arg-type]
+        require(self.metadata is None or len(self.metadata) == count, "the metadata does not fit the training data")
         positions = self.values[:, [feature.is_text for feature in features]]
         require(not ((positions < 0) | (positions >= len(self.texts))).any(), "a training text is not there")
 

@@ -13,6 +13,7 @@ from kernelglass.inputs.notes import listed
 from kernelglass.inputs.rows import RowArranger, as_list
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach
+from kernelglass.publishing.attach_columns import with_metadata
 from kernelglass.publishing.baseline import with_default_baseline
 from kernelglass.publishing.coded_data import rows_in_names
 from kernelglass.publishing.hashed import index_report, recall_asked, with_index
@@ -34,6 +35,7 @@ class TrainingData:
     locate: Callable[[list[Fault]], list[Fault]] = list  # gives faults their lines and columns, if a file has the rows
     other_columns: tuple[str, ...] = ()  # those of a file that are neither features nor the ids or targets
     totals_remark: str | None = None  # for the user, if a file had totals that were passed over
+    metadata: Any = None  # the columns to keep with the rows
 
 
 def publish(
@@ -58,6 +60,7 @@ def publish(
             data = replace(data, instances=rows_in_names(model, data.instances))
             model = renumbered(model, data.fitted_rows)
             model = attach(model, data.instances, data.ids, data.targets, data.fitted_rows)
+            model = with_metadata(model, data.metadata)
         except InvalidInputError as error:
             raise InvalidInputError(data.locate(error.errors)) from None
     if estimator is not None:
@@ -77,8 +80,9 @@ def publish(
 def _columns_left_out(model: Model, data: TrainingData) -> list[str]:
     ignored = RowArranger(model.features, model.named).ignored_keys(as_list(data.instances, model.features))
     unused = [feature.name for feature in model.features if feature.type == "unused"]
-    # A frame's column is stored after all if it was given as the ids or the targets.
+    # A frame's column is stored after all if it was given as the ids, the targets or metadata.
     kept = [getattr(column, "name", None) for column in (data.ids, data.targets)]
+    kept += list(getattr(data.metadata, "columns", data.metadata if isinstance(data.metadata, dict) else ()))
     return [str(name) for name in (*data.other_columns, *ignored, *unused) if name not in kept]
 
 

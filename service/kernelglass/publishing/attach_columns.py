@@ -1,7 +1,8 @@
-"""The ids and targets that come with training data, checked and put in arrays."""
+"""The ids, targets and metadata that come with training data, checked and put in arrays."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ from kernelglass.core.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import Categories, CellError, plain, read_number
+from kernelglass.inputs.metadata import Metadata
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.strings import Strings
 from kernelglass.model import Model
 from kernelglass.publishing.coded_data import in_names
 
-IDS, TARGETS = "ids=", "targets="  # how faults name them; no feature is likely to be called so
+IDS, TARGETS, METADATA = "ids=", "targets=", "metadata="  # how faults name them; no feature is likely to be called so
 _EXACT_IN_JSON = 2**53  # JavaScript rounds larger whole numbers
 
 
@@ -49,6 +51,29 @@ def read_targets(model: Model, targets: Any, count: int) -> Vector:
     return np.array(_read_each(targets, TARGETS, count, position))
 
 
+def with_metadata(model: Model, table: Any) -> Model:
+    """`table` is a data frame or a dictionary of columns, in the order of the model's attached rows."""
+    if table is None:
+        return model
+    if model.training is None:
+        raise InvalidInputError("metadata belongs to the rows of the training data. Give data= too.")
+    count = len(model.training.values)
+    names = list(table.keys() if isinstance(table, dict) else getattr(table, "columns", ()))
+    if not names or not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+        message = "expected a data frame or a dictionary of columns, each with a name of its own."
+        raise InvalidInputError([Fault(None, METADATA, message)])
+    for name in names:
+        _check_length(table[name], METADATA, count)
+    metadata = Metadata.of({name: table[name] for name in names})
+    return replace(model, training=replace(model.training, metadata=metadata))
+
+
+def _check_length(column: Any, name: str, count: int) -> None:
+    is_list = hasattr(column, "__len__") and not isinstance(column, str | bytes | dict | set)
+    if not is_list or len(getattr(column, "shape", (count,))) != 1 or len(column) != count:
+        raise InvalidInputError([Fault(None, name, f"expected one value for each of the data's {count} rows.")])
+
+
 def _finite_number(value: Any) -> float:
     if not math.isfinite(number := read_number(value, binary=True)):
         raise CellError("the number is infinite or too large.")
@@ -58,9 +83,7 @@ def _finite_number(value: Any) -> float:
 def _read_each(column: Any, name: str, count: int, read: Callable[[Any], Any]) -> list[Any]:
     if getattr(column, "shape", ())[1:] == (1,):
         column = np.asarray(column)[:, 0]
-    is_list = hasattr(column, "__len__") and not isinstance(column, str | bytes | dict | set)
-    if not is_list or len(getattr(column, "shape", (count,))) != 1 or len(column) != count:
-        raise InvalidInputError([Fault(None, name, f"expected one value for each of the data's {count} rows.")])
+    _check_length(column, name, count)
     values, faults = [], []
     for row, cell in enumerate(column):
         try:
