@@ -1,7 +1,7 @@
 """The public Python face: the service's answers, in process."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ from kernelglass.publishing.structured import structured_model
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
 from kernelglass.service import inference
+from kernelglass.service.examples import examples
 
 __all__ = ["LoadedModel", "Published", "gram", "load", "publish"]
 
@@ -64,6 +65,12 @@ class LoadedModel:
             include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual, k=k
         )
         return typed(ExplainResult, inference.explain(self._served, instances, options))
+
+    def examples(
+        self, *, id: int | str | None = None, where: Mapping[str, Any] | None = None, doubtful: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        """The stored examples. `doubtful` gives those whose label is in doubt, most doubtful first."""
+        return examples(self._served, id=id, where=where, doubtful=doubtful)
 
 
 def load(path: str | os.PathLike[str]) -> LoadedModel:

@@ -30,6 +30,8 @@ def right_for(method, path):
     """Stated apart from the routes, so that a new route that writes must be thought about here too."""
     if path.endswith(("records", "timeline", "outcomes")):
         return "records"
+    if path.endswith("examples"):
+        return "examples"
     if method in ("GET", "HEAD"):
         return None
     if path.endswith(("predict", "infer", "invocations")):

@@ -6,6 +6,7 @@ import click
 
 from kernelglass import __version__
 from kernelglass.cli.evaluate import evaluate
+from kernelglass.cli.examples import examples
 from kernelglass.cli.explain import explain
 from kernelglass.cli.importing import import_model
 from kernelglass.cli.key import key
@@ -33,7 +34,21 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, import_model, train, predict, explain, evaluate, models, key, push, promote, records, outcomes],
+    commands=[
+        serve,
+        import_model,
+        train,
+        predict,
+        explain,
+        evaluate,
+        examples,
+        models,
+        key,
+        push,
+        promote,
+        records,
+        outcomes,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="kernelglass")

@@ -21,7 +21,7 @@ from kernelglass.results import ExplainResult, PredictResult
 
 # A server's default limits. One with lower limits says so, and the batches shrink.
 _MOST_ROWS = {"/predict": 10_000, "/explain": 256}
-_PAGE_RECORDS = 1000
+_ON_A_PAGE = 1000
 _OUTCOMES_AT_A_TIME = 10_000
 
 
@@ -125,6 +125,19 @@ class Client:
         body = orjson.dumps({"version": plain(version), "force": plain(force)})
         return self._transport.call(f"{_path_of(model)}/default", "default_version", body, "PUT")
 
+    def examples(
+        self,
+        model: str,
+        *,
+        id: int | str | None = None,
+        where: dict[str, Any] | None = None,
+        doubtful: bool = False,
+        version: int | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """The stored examples of one version, fetched a page at a time. `doubtful` ones come most doubtful first."""
+        query = {"id": id, "where": _conditions(where or {}), "doubtful": bool(doubtful), "version": version}
+        return self._pages(model, "examples", query)
+
     def records(
         self,
         model: str,
@@ -137,10 +150,13 @@ class Client:
     ) -> Iterator[dict[str, Any]]:
         """The recorded decisions, newest first, fetched a page at a time. A time may also be an age, such as "30d"."""
         query = {"id": id, "since": since, "until": until, "version": version, "prediction": prediction}
-        route, after = f"{_path_of(model)}/records", None
+        return self._pages(model, "records", query)
+
+    def _pages(self, model: str, listed: str, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        route, after = f"{_path_of(model)}/{listed}", None
         while True:
-            page = self._transport.call(route + _query(**query, limit=_PAGE_RECORDS, after=after), "records")
-            yield from page["records"]
+            page = self._transport.call(route + _query(**query, limit=_ON_A_PAGE, after=after), listed)
+            yield from page[listed]
             after = page["next"]
             if after is None:
                 return
@@ -211,10 +227,21 @@ def _each(values: Any) -> Iterator[Any]:
     return map(plain, [values] if is_lone else values)
 
 
+def _conditions(where: dict[str, Any]) -> list[str]:
+    """As an address has them. It cannot say that a column may have no value, or hold a colon in a column's name."""
+    conditions = []
+    for column, wanted in where.items():
+        values = list(_each(wanted))
+        if not values or ":" in column:
+            raise InvalidInputError([Fault(None, "where", "each column needs a value, and a name without a colon.")])
+        conditions += [f"{column}:{value if isinstance(value, str) else json.dumps(value)}" for value in values]
+    return conditions
+
+
 def _query(**values: Any) -> str:
     given = {name: value for name, value in values.items() if value is not None}
     texts = {name: value.isoformat() if isinstance(value, date) else plain(value) for name, value in given.items()}
-    return f"?{urlencode(texts)}" if texts else ""
+    return f"?{urlencode(texts, doseq=True)}" if texts else ""
 
 
 def _path_of(model: str) -> str:

@@ -163,6 +163,12 @@ class Estimator(Generic[W]):
         """The class positions or targets of these examples, where the estimator keeps them."""
         return None
 
+    def judge_examples(self, positions: Vector) -> Outcome:
+        """The class that it would give each of these examples, which is left out if it would vote for itself."""
+        outcome = self.evaluate(self.examples[positions])
+        outcome.answers = outcome.ranking().argmax(axis=1)
+        return outcome
+
     def split_points(self) -> tuple[Vector, Vector]:
         """The column and the threshold of each split, if it splits rows as a tree does."""
         return np.zeros(0, dtype=np.intp), np.zeros(0)

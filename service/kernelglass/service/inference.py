@@ -170,7 +170,7 @@ class Inference:
 
     def __init__(self, registry: Registry, settings: Settings) -> None:
         self.registry, self._settings = registry, settings
-        self._admission = Admission(settings)
+        self.admission = Admission(settings)
         self.recorder = Recorder(settings)
         self.expiry = Expiry(registry, self.recorder)
 
@@ -216,7 +216,7 @@ class Inference:
         work, values = costs.of_prediction(model, instances, _DETAILS if include is None else include, k)
         heavy = self._admit(model, instances, most_rows, work, values)
         compute = partial(predict, served, instances, include, k, seen, CONTEXT.get().caller)
-        reply = self._admission.run(compute, heavy=heavy, kind=("predict", served.digest))
+        reply = self.admission.run(compute, heavy=heavy, kind=("predict", served.digest))
         return enforce_reply_limit(
             self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
         )
@@ -233,7 +233,7 @@ class Inference:
             work += explaining.work_without_rows(FAMILIES[model.kind], model, options)
         heavy = self._admit(model, instances, self._settings.max_explain_rows, work, values, options)
         compute = partial(explain, served, instances, options, seen, CONTEXT.get().caller)
-        reply = self._admission.run(compute, heavy=heavy, kind=("explain", served.digest))
+        reply = self.admission.run(compute, heavy=heavy, kind=("explain", served.digest))
         return enforce_reply_limit(
             self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
         )
@@ -245,7 +245,7 @@ class Inference:
             return instances
         heavy = self._admit(served.model, instances, most_rows, 0, 1)
         read = partial(_read, served, instances, hidden_features(served, CONTEXT.get().caller))
-        return self._admission.run(read, heavy=heavy, kind=("read", served.digest))
+        return self.admission.run(read, heavy=heavy, kind=("read", served.digest))
 
     def _admit(
         self,

@@ -4,11 +4,12 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException
 
 from kernelglass.core.settings import Settings
+from kernelglass.service.examples import Examples
 from kernelglass.service.inference import Inference
 from kernelglass.service.records import Records
 from kernelglass.service.replay import Replay
 from kernelglass.service.rollout import Rollout
-from kernelglass.web import health, managing, page, records
+from kernelglass.web import examples, health, managing, page, records
 from kernelglass.web.access import access_check
 from kernelglass.web.bodies import LimitedRequest
 from kernelglass.web.context import install_context
@@ -40,6 +41,7 @@ def build_app(
         api.register_blueprint(protocol.routes(inference, settings))
     api.register_blueprint(managing.routes(Rollout(inference.registry, settings), settings))
     api.register_blueprint(records.routes(Records(inference, replay), settings))
+    api.register_blueprint(examples.routes(Examples(inference, settings)))
     api.register_blueprint(health.routes(inference))
     api.register_blueprint(metrics.routes())
     api.register_blueprint(page.routes())

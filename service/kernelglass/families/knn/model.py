@@ -23,7 +23,7 @@ from kernelglass.numerics.distances import Metric
 from kernelglass.numerics.hashing.index import HashIndex
 from kernelglass.numerics.hashing.search import HashedSearch
 from kernelglass.numerics.search.choice import choose_scan, choose_search
-from kernelglass.numerics.search.nearest import TIE, Search
+from kernelglass.numerics.search.nearest import TIE, Candidates, Search
 from kernelglass.numerics.search.scan import Scan
 
 
@@ -104,6 +104,17 @@ class Neighbors(Estimator[Votes]):
         outcome.noting_overflow(np.bincount(points, distances, size)[:, None])
         outcome.flags["tied"] = distance_tied
         return Trace(outcome, Votes(counts, rows, distances, weights / totals[points], distance_tied, vote_tied))
+
+    def judge_examples(self, positions: Vector) -> Outcome:
+        others = self._others_near(positions)
+        counts = np.bincount(others.points, minlength=len(positions))
+        outcome = self._count_votes(counts, others.rows, others.distances, np.zeros(len(positions), bool)).outcome
+        outcome.answers = np.where(counts > 0, outcome.answers, self.targets[positions])  # nobody speaks against it
+        return outcome
+
+    def _others_near(self, positions: Vector) -> Candidates:
+        """The neighbours that each of these examples has among the others, nearest first."""
+        raise NotImplementedError
 
     def close_calls(self, points: Matrix, tolerance: float) -> Vector:
         distances = self.search.nearest(points, self._rows_that_matter).distances
@@ -193,6 +204,12 @@ class Knn(Neighbors):
             outcome.answers, outcome.neighbors, outcome.distances = found.rows[:, 0], found.rows, found.distances
         return Trace(outcome, votes)
 
+    def _others_near(self, positions: Vector) -> Candidates:
+        found = self.answering_search.nearest(self.examples[positions], min(self.k + 1, len(self.targets)))
+        is_other = found.rows != positions[:, None]
+        votes = is_other & (is_other.cumsum(axis=1) <= self.k)  # copies of an example may crowd it out
+        return Candidates(votes.nonzero()[0], found.rows[votes], found.distances[votes])
+
     @property
     def _rows_that_matter(self) -> int:
         return min(self.k + 1, len(self.targets))
@@ -248,6 +265,10 @@ class RadiusNeighbors(Neighbors):
                 outcome.answers[alone] = self.fallback
                 outcome.probabilities[alone, self.fallback : self.fallback + 1] = 1
         return Trace(outcome, votes)
+
+    def _others_near(self, positions: Vector) -> Candidates:
+        found = self.search.within(self.examples[positions], self.radius)
+        return found[found.rows != positions[found.points]]
 
     def _on_the_edge(self, distances: Dense, blur: Dense, tolerance: float) -> Dense:
         return np.abs(distances - self.radius) <= blur + tolerance * distances

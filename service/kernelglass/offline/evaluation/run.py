@@ -181,7 +181,7 @@ def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
         "unfamiliar": lambda: {"unfamiliar": drift.unfamiliar_share(model, batch)},
         "importance": lambda: importance_of(model, batch, lambda done, total: progress("Importance", done, total)),
         "weightiest": lambda: examples.weightiest(served, scored.sample.rows().tolist()),
-        "mislabelled": lambda: examples.mislabelled(model, batch, hidden),
+        "mislabelled": lambda: examples.mislabelled(model, hidden),
     }
     report: Report = dict.fromkeys(studies) | {"drift": {}, "importance": {}, "unavailable": {}}
     for done, (name, study) in enumerate(studies.items()):

@@ -1,4 +1,4 @@
-"""Records as a CSV or Parquet file, with a column for each feature of any version."""
+"""Records or examples as a CSV or Parquet file, with a column for each feature of any version."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +23,8 @@ Progress = Callable[[str, int, int | None], None]
 
 _OWN = ("record", "id", "time", "version", "digest", "key", "request_id", "prediction", "outcome")
 _CHANGE = ("record", "id", "from", "to")
+_EXAMPLE = ("training_row", "id", "label")
+_EXAMPLE_EXTRAS = ("target", "suggested", "doubt")
 _ANSWER_PREFIXES = ("probability_", "score_")
 _BLOCK_BYTES = 2**20
 _BLOCK_ROWS = 256
@@ -30,10 +32,19 @@ _CSV = Dialect("csv")
 
 
 def export(records: Iterable[Record], path: Path, force: bool, progress: Progress) -> int:
+    return _write(map(_flat, records), _OWN, path, force, progress)
+
+
+def export_examples(examples: Iterable[dict[str, Any]], path: Path, force: bool) -> int:
+    return _write(map(_flat_example, examples), _EXAMPLE, path, force, lambda *stage: None)
+
+
+def _write(rows: Iterator[dict[str, Any]], first: tuple[str, ...], path: Path, force: bool, progress: Progress) -> int:
     """Gives how many were written. The file is opened first, so that a wrong path does not waste a long run."""
+    is_earlier_export = partial(starts_with_columns, names=first)
     if format_suffix(path) != ".parquet":
-        with open_output(path, _holds_records, force, for_spreadsheets=True) as write, _spool_file() as file:
-            spool = _Spool(file, records)
+        with open_output(path, is_earlier_export, force, for_spreadsheets=True) as write, _spool_file() as file:
+            spool = _Spool(file, rows, first)
             write(csv_text([guarded(list(spool.types))], _CSV))
             for columns in spool.blocks(progress):
                 write(csv_of_columns(list(map(_cells, columns)), _CSV))
@@ -42,8 +53,8 @@ def export(records: Iterable[Record], path: Path, force: bool, progress: Progres
         raise SettingsError('Parquet needs pyarrow. In the project\'s folder, run: pip install ".[parquet]"')
     from kernelglass.offline.scoring.scored_parquet import write_parquet
 
-    with open_bytes(path, _holds_records, force) as stream, _spool_file() as file:
-        spool = _Spool(file, records)
+    with open_bytes(path, is_earlier_export, force) as stream, _spool_file() as file:
+        spool = _Spool(file, rows, first)
         write_parquet(stream, str(path), spool.types, spool.blocks(progress))
     return spool.count
 
@@ -59,8 +70,18 @@ def open_changes(path: Path | None, force: bool) -> Iterator[Callable[[list[dict
         yield lambda changes: write(csv_text((_cells([each[key] for key in _CHANGE]) for each in changes), _CSV))
 
 
-def _holds_records(path: Path) -> bool:
-    return starts_with_columns(path, _OWN)
+def _flat_example(example: dict[str, Any]) -> dict[str, Any]:
+    row = {name: example[name] for name in (*_EXAMPLE, *_EXAMPLE_EXTRAS) if name in example}
+    row["id"] = None if row["id"] is None else str(row["id"])
+    for group in ("features", "metadata"):
+        for name, value in (example.get(group) or {}).items():
+            is_taken = name in row or name in _EXAMPLE_EXTRAS or name.startswith(("features.", "metadata."))
+            row[f"{group}.{name}" if is_taken else name] = _unnested(value)
+    return row
+
+
+def _unnested(value: Any) -> Any:
+    return orjson.dumps(value).decode() if type(value) in (dict, list) else value
 
 
 def _spool_file() -> IO[bytes]:
@@ -71,10 +92,9 @@ def _spool_file() -> IO[bytes]:
 class _Spool:
     """The rows wait on disk, since the oldest record may bring a column or a type that no other has."""
 
-    def __init__(self, file: IO[bytes], records: Iterable[Record]) -> None:
+    def __init__(self, file: IO[bytes], remaining: Iterator[dict[str, Any]], first: tuple[str, ...]) -> None:
         self._file, self.count = file, 0
-        self.types: dict[str, set[type]] = {name: set() for name in _OWN}
-        remaining = map(_flat, records)
+        self.types: dict[str, set[type]] = {name: set() for name in first}
         while rows := list(islice(remaining, _BLOCK_ROWS)):
             for row in rows:
                 for name, value in row.items():
@@ -108,8 +128,7 @@ def _flat(record: Record) -> dict[str, Any]:
             row |= {f"{prefix}_{name}": number for name, number in zip(names, numbers, strict=True)}
         elif numbers is not None:
             row[prefix] = numbers
-    nested = {name: orjson.dumps(value).decode() for name, value in row.items() if type(value) in (dict, list)}
-    return row | nested
+    return {name: _unnested(value) for name, value in row.items()}
 
 
 def _cells(values: list[Any]) -> list[str]:

@@ -22,7 +22,7 @@ _MOVES = {
 }
 _DOUBTS = {
     "score": "The model gives them another class although it was fitted on them. Doubt is that class's lead in score.",
-    "neighbors": "At least 80% of their ten nearest examples have another class. Doubt is that share.",
+    "neighbors": "Their neighbours vote for another class. Doubt is that class's lead in the vote.",
 }
 
 

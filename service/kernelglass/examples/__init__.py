@@ -1,0 +1,1 @@
+"""What can be done with the rows that a model keeps, as functions from a model to a model."""
