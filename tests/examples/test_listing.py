@@ -77,7 +77,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("listed")
     estimator = KNeighborsClassifier().fit(ROWS, LABELS)
     for name, settings in {
-        "open": "",
+        "open": "explain = true",
         "part": 'redact = ["b"]',
         "all": 'redact = "*"',
         "off": "explain = false",
