@@ -18,7 +18,7 @@ NAMES = {
     errors: """DeadlineExceededError DigestMismatchError ExplanationsOffError Fault ForbiddenError IncompatibleError
         InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError NotPromotableError
         NotReadyError OverloadedError ReadOnlyError RecordNotFoundError RecordsUnavailableError
-        SettingsError StorageError TooLargeError UnauthorizedError
+        NotEditableError SettingsError StaleError StorageError TooLargeError UnauthorizedError
         UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
         VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example

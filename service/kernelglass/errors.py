@@ -15,6 +15,7 @@ __all__ = [
     "ModelFailedError",
     "ModelFileError",
     "ModelNotFoundError",
+    "NotEditableError",
     "NotPromotableError",
     "NotReadyError",
     "OverloadedError",
@@ -22,6 +23,7 @@ __all__ = [
     "RecordNotFoundError",
     "RecordsUnavailableError",
     "SettingsError",
+    "StaleError",
     "StorageError",
     "TooLargeError",
     "UnauthorizedError",
@@ -182,6 +184,18 @@ class NotPromotableError(KernelglassError):
     """A version that is not ready, or whose files or settings have a fault."""
 
     code = "not_promotable"
+
+
+class NotEditableError(KernelglassError):
+    """A model that only a refit can change, or whose rows have no ids."""
+
+    code = "not_editable"
+
+
+class StaleError(KernelglassError):
+    """An edit whose base is not the default version."""
+
+    code = "stale"
 
 
 class ReadOnlyError(KernelglassError):

@@ -27,6 +27,8 @@ _STATUSES: dict[type, int] = {
     errors.DigestMismatchError: 409,
     errors.IncompatibleError: 409,
     errors.NotPromotableError: 409,
+    errors.NotEditableError: 409,
+    errors.StaleError: 409,
     errors.ReadOnlyError: 409,
     errors.TooLargeError: 413,
     errors.UnknownHostError: 421,

@@ -50,6 +50,14 @@ def build_index(exact: Search, k: int, recall: float) -> HashIndex:
     return index
 
 
+def remeasured(index: HashIndex, exact: Search) -> HashIndex:
+    """With the recall that it has on these rows, for an index whose rows have changed."""
+    count = len(exact.examples)
+    testing = np.random.RandomState(1).permutation(count)[: min(_GROUP_ROWS, count // 8)]
+    farthest = _others_nearest(exact, testing, index.k)[1][:, -1:]
+    return replace(index, recall=_measured(exact, index, testing, farthest), tested_rows=len(testing))
+
+
 def is_gain(index: HashIndex, exact: Search) -> bool:
     """By a wide margin, since the two counts are rough and hashing has a price in recall."""
     planes, sizes = index.planes, (len(index.codes), index.candidates)

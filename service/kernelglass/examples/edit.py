@@ -1,0 +1,81 @@
+"""An edit as its author states it, and the same edit checked against a model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kernelglass.core.arrays import Vector
+from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.inputs.batch import MOST_FAULTS
+from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.strings import Strings
+
+Id = str | int
+
+
+@dataclass(frozen=True)
+class Addition:
+    id: Id
+    instance: Any  # as in a request
+    label: Any = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Relabel:
+    id: Id
+    label: Any
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Rows are removed before any is added, so one edit can replace a row."""
+
+    add: Sequence[Addition] = ()
+    relabel: Sequence[Relabel] = ()
+    remove: Sequence[Id] = ()
+
+
+@dataclass(frozen=True)
+class Located:
+    """The training rows that an edit means. An id that several rows share means them all."""
+
+    kept: Vector  # a mask
+    relabelled: list[list[int]]  # for each entry of `relabel`
+
+
+def locate(edit: Edit, ids: Strings | Vector, visible: Vector | None) -> Located:
+    """Ids are compared as text, so 7 is "7". Rows outside the mask `visible` are unknown, but their ids are taken."""
+    named = {
+        "remove": [str(each) for each in edit.remove],
+        "relabel": [str(each.id) for each in edit.relabel],
+        "add": [str(each.id) for each in edit.add],
+    }
+    wanted, holders = set().union(*named.values()), defaultdict(list)
+    for row, stored in enumerate(ids if isinstance(ids, Strings) else map(str, ids.tolist())):
+        if stored in wanted:
+            holders[stored].append(row)
+    rows = {name: [row for row in holders[name] if visible is None or visible[row]] for name in wanted}
+    kept = np.ones(len(ids), dtype=bool)
+    kept[[row for name in named["remove"] for row in rows[name]]] = False
+
+    def complaint(action: str, name: str) -> str | None:
+        if action == "add":
+            return "is taken. To replace its row, remove it in the same edit." if kept[holders[name]].any() else None
+        if not rows[name]:
+            return "names no row of the model. Check it against the model's examples."
+        return "is also removed. Leave one out." if action == "relabel" and not kept[rows[name]].all() else None
+
+    faults = []
+    for action, names in named.items():
+        seen = set()
+        for place, name in enumerate(names):
+            if message := "comes twice. Give it once." if name in seen else complaint(action, name):
+                faults.append(Fault(place, action, f"the id {quoted(name)} {message}"))
+            seen.add(name)
+    if faults:
+        raise InvalidInputError(faults[:MOST_FAULTS])
+    return Located(kept, [rows[name] for name in named["relabel"]])

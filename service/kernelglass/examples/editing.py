@@ -1,0 +1,196 @@
+"""A model with rows added, relabelled and removed: its last step as if refitted, behind the same preprocessing.
+
+An array that an edit does not change stays the same object.
+"""
+
+import re
+from dataclasses import replace
+from itertools import compress
+from typing import Any, cast
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from kernelglass.core.arrays import Matrix, Vector, is_sparse, stored_like
+from kernelglass.errors import Fault, InvalidInputError, NotEditableError
+from kernelglass.examples.edit import Edit, Located, locate
+from kernelglass.examples.labels import Labels, with_classes
+from kernelglass.families.knn.model import Knn, Neighbors
+from kernelglass.families.smoother.model import Smoother
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.strings import Strings
+from kernelglass.inputs.training import Training
+from kernelglass.model import Model
+from kernelglass.model.structures import KernelDistance, Structures, positions
+from kernelglass.numerics.hashing.index import HashIndex
+from kernelglass.numerics.hashing.tuning import FEWEST_ROWS, remeasured
+from kernelglass.publishing.baseline import with_default_baseline
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # that JavaScript does not round
+
+
+def why_not_editable(model: Model) -> str | None:
+    if not isinstance(model.members[0].estimator, Neighbors | Smoother):
+        return (
+            f"A model of the kind {model.kind} cannot be edited, since its fit depends on all its rows together. "
+            "Change the data, refit it and publish it again."
+        )
+    if model.rule is not None or model.resampled:
+        return (
+            "A model that is calibrated, one-vs-rest or fitted behind a sampler cannot be edited. "
+            "Change the data, refit it and publish it again."
+        )
+    if model.training is None or model.training.ids is None:
+        return "The model's rows have no ids, so it cannot be edited. Publish it with its data and --id, or ids=."
+    return None
+
+
+@np.errstate(all="ignore")
+def edited(model: Model, edit: Edit, visible: Vector | None = None, hidden: frozenset[str] = frozenset()) -> Model:
+    """The model itself if the edit changes nothing. Any fault refuses the whole edit.
+
+    Only the training rows in the mask `visible` can be named. No message shows a value of a feature in `hidden`.
+    """
+    if reason := why_not_editable(model):
+        raise NotEditableError(reason)
+    training, member = cast(Training, model.training), model.members[0]
+    estimator, rows = cast(Neighbors | Smoother, member.estimator), cast(Vector, member.training_rows)
+    located, labels = locate(edit, cast(Vector, training.ids), visible), Labels(model)
+    answers = labels.read(edit)
+    fitted = answers if model.target is None else model.target.forward(answers)
+    first_added = len(edit.relabel)
+
+    targets = _relabelled(estimator.targets, _examples_of(edit, located, rows), fitted)
+    if not edit.add and not edit.remove and np.array_equal(targets, estimator.targets):
+        return model
+    estimator = replace(estimator, targets=targets)  # type: ignore[type-var]
+    if training.targets is not None:
+        training = replace(training, targets=_relabelled(training.targets, located.relabelled, answers))
+
+    if edit.add or edit.remove:
+        batch, points = _read_added(model, edit, hidden)
+        stays = located.kept[rows]
+        _require_enough(estimator, int(stays.sum()) + len(batch))
+        training = _training_after(model, training, located.kept, edit, batch, answers[first_added:])
+        added_rows = located.kept.sum() + np.arange(len(batch))
+        rows = np.append((np.cumsum(located.kept) - 1)[rows[stays]], added_rows)
+        targets = np.append(targets[stays], fitted[first_added:])
+        estimator = _estimator_after(estimator, stays, points, targets, training, rows)
+
+    result = replace(model, members=(replace(member, estimator=estimator, training_rows=rows),), training=training)
+    return with_default_baseline(with_classes(result, labels.classes) if model.classes else result)
+
+
+def _examples_of(edit: Edit, located: Located, rows: Vector) -> list[list[int]]:
+    """For each entry of `relabel`, its positions among the estimator's examples."""
+    position_of = np.full(len(located.kept), -1)
+    position_of[rows] = np.arange(len(rows))
+    found = [[at for at in position_of[own].tolist() if at >= 0] for own in located.relabelled]
+    advice = "was not in the fit, so it has no label. Remove it and add it in one edit."
+    faults = [
+        Fault(at, "relabel", f"{quoted(edit.relabel[at].id)} {advice}") for at, own in enumerate(found) if not own
+    ]
+    if faults:
+        raise InvalidInputError(faults)
+    return found
+
+
+def _relabelled(targets: Vector, places: list[list[int]], values: Vector) -> Vector:
+    changed = targets.astype(values.dtype)
+    for own, value in zip(places, values, strict=False):
+        changed[own] = value
+    return changed
+
+
+def _read_added(model: Model, edit: Edit, hidden: frozenset[str]) -> tuple[Batch, Matrix]:
+    """The new rows as they are stored, and in model space."""
+    if not edit.add:
+        return Batch(np.zeros((0, len(model.features)))), model.members[0].examples[:0]
+    try:
+        batch = model.read([each.instance for each in edit.add], hidden)
+        return batch, model.pipeline.points(batch)[0]
+    except InvalidInputError as error:
+        raise InvalidInputError([_with_id(fault, edit) for fault in error.errors]) from None
+
+
+def _with_id(fault: Fault, edit: Edit) -> Fault:
+    if fault.row is None:
+        return fault
+    return replace(fault, message=f"{fault.message} Its id is {quoted(edit.add[fault.row].id)}.")
+
+
+def _require_enough(estimator: Neighbors | Smoother, count: int) -> None:
+    fewest = estimator.k if isinstance(estimator, Knn) and estimator.task != "search" else 1
+    if count < fewest:
+        raise InvalidInputError(
+            f"the edit leaves {count} rows, and the model needs {fewest}. Remove fewer, or add some."
+        )
+
+
+def _training_after(
+    model: Model, training: Training, kept: Vector, edit: Edit, batch: Batch, answers: Vector
+) -> Training:
+    values = _stacked(training.values, kept, batch.values)
+    is_text = [feature.is_text for feature in model.features]
+    codes = values[:, is_text]
+    codes[int(kept.sum()) :] += len(training.texts)
+    # Only the texts that a row still has are kept.
+    present = ~np.isnan(codes)
+    used, codes[present] = np.unique(codes[present].astype(np.intp), return_inverse=True)
+    values[:, is_text] = codes
+    texts = [*training.texts, *model.input.texts(batch)]
+    return replace(
+        training,
+        values=values,
+        texts=Strings.of(texts[position] for position in used.tolist()),
+        ids=_ids_after(training, kept, edit),
+        targets=None if training.targets is None else np.append(training.targets[kept], answers),
+    )
+
+
+def _ids_after(training: Training, kept: Vector, edit: Edit) -> Strings | Vector:
+    """Numbers stay numbers until an id comes that is not one."""
+    ids, added = cast(Strings | Vector, training.ids), [str(each.id) for each in edit.add]
+    if isinstance(ids, Strings):
+        return Strings.of([*compress(ids, kept.tolist()), *added])
+    if all(map(_WHOLE_NUMBER.fullmatch, added)):
+        return np.append(ids[kept], np.array(list(map(int, added)), dtype=np.int64))
+    return Strings.of([*map(str, ids[kept].tolist()), *added])
+
+
+def _estimator_after(
+    estimator: Any, stays: Vector, points: Matrix, targets: Vector, training: Training, rows: Vector
+) -> Neighbors | Smoother:
+    changes: dict[str, Any] = {"targets": targets}
+    if (structures := estimator.traits.structures) is not None:
+        texts = Strings.of(training.texts[int(position)] for position in training.values[rows, 0])
+        changes |= {"metric": KernelDistance(Structures(structures.kernel, texts)), "examples": positions(len(rows))}
+    else:
+        points = stored_like(points, estimator.examples)
+        changes["examples"] = _stacked(estimator.examples, stays, points)
+    if not isinstance(estimator, Knn):
+        return replace(estimator, **changes)
+    exact = replace(estimator, **changes, k=min(estimator.k, len(rows)), index=None)
+    return replace(exact, index=estimator.index and _index_after(estimator.index, stays, points, exact))
+
+
+def _index_after(index: HashIndex, stays: Vector, points: Matrix, exact: Knn) -> HashIndex | None:
+    """The planes stay, and new rows get their codes. Few rows are searched exactly."""
+    codes = np.ascontiguousarray(np.hstack([index.codes[:, stays], index.planes.codes(points).T]))
+    if codes.shape[1] < max(FEWEST_ROWS, index.candidates + 1):
+        return None
+    return remeasured(replace(index, codes=codes), exact.search)
+
+
+def _stacked(matrix: Matrix, kept: Vector, added: Matrix) -> Matrix:
+    rows = np.flatnonzero(kept)
+    if is_sparse(matrix):
+        whole = csr_array(vstack([matrix[rows], added], format="csr"), dtype=np.float64)
+        whole.sum_duplicates()
+        whole.eliminate_zeros()
+        return whole
+    whole = np.empty((len(rows) + len(added), matrix.shape[1]))
+    matrix.take(rows, axis=0, out=whole[: len(rows)], mode="clip")  # any other mode copies twice
+    whole[len(rows) :] = added
+    return whole
