@@ -1,9 +1,9 @@
 """An edit as its author states it, and the same edit checked against a model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,9 +11,12 @@ from kernelglass.core.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.schema import is_plain
 from kernelglass.inputs.strings import Strings
 
 Id = str | int
+T = TypeVar("T")
+Entry = TypeVar("Entry", "Addition", "Relabel")
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Addition:
     id: Id
     instance: Any  # as in a request
     label: Any = None
-    metadata: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,46 @@ class Edit:
     add: Sequence[Addition] = ()
     relabel: Sequence[Relabel] = ()
     remove: Sequence[Id] = ()
+
+
+def read_edit(sent: Mapping[str, Any]) -> Edit:
+    """From a request's JSON."""
+    return Edit(
+        _entries(sent, "add", '{"id": 7, "instance": ..., "label": ...}, perhaps with "metadata": {...}', _addition),
+        _entries(sent, "relabel", '{"id": 7, "label": ...}', lambda entry: _identified(Relabel(**entry))),
+        _entries(sent, "remove", "an id", _id),
+    )
+
+
+def _entries(sent: Mapping[str, Any], action: str, form: str, read: Callable[[Any], T]) -> list[T]:
+    listed, entries = sent.get(action, []), []
+    if not isinstance(listed, list):
+        raise InvalidInputError([Fault(None, action, f"expected a list, in which each entry is {form}.")])
+    for place, entry in enumerate(listed):
+        try:
+            entries.append(read(entry))
+        except TypeError:
+            message = f"expected {form}. An id is a text or a whole number."
+            raise InvalidInputError([Fault(place, action, message)]) from None
+    return entries
+
+
+def _addition(entry: Any) -> Addition:
+    addition = _identified(Addition(**entry))
+    if not isinstance(addition.metadata, dict | None):
+        raise TypeError
+    return addition
+
+
+def _identified(entry: Entry) -> Entry:
+    _id(entry.id)
+    return entry
+
+
+def _id(value: Any) -> Id:
+    if type(value) not in (str, int) or value == "" or not is_plain(value):
+        raise TypeError
+    return value
 
 
 @dataclass(frozen=True)

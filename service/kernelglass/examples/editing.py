@@ -4,6 +4,7 @@ An array that an edit does not change stays the same object.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import compress
 from typing import Any, cast
@@ -47,7 +48,7 @@ def why_not_editable(model: Model) -> str | None:
 
 
 @np.errstate(all="ignore")
-def edited(model: Model, edit: Edit, visible: Vector | None = None, hidden: frozenset[str] = frozenset()) -> Model:
+def edited(model: Model, edit: Edit, visible: Vector | None = None, hidden: Collection[str] = ()) -> Model:
     """The model itself if the edit changes nothing. Any fault refuses the whole edit.
 
     Only the training rows in the mask `visible` can be named. No message shows a value of a feature in `hidden`.
@@ -103,7 +104,7 @@ def _relabelled(targets: Vector, places: list[list[int]], values: Vector) -> Vec
     return changed
 
 
-def _read_added(model: Model, edit: Edit, hidden: frozenset[str]) -> tuple[Batch, Matrix]:
+def _read_added(model: Model, edit: Edit, hidden: Collection[str]) -> tuple[Batch, Matrix]:
     """The new rows as they are stored, and in model space."""
     if not edit.add:
         return Batch(np.zeros((0, len(model.features)))), model.members[0].examples[:0]
@@ -123,9 +124,7 @@ def _with_id(fault: Fault, edit: Edit) -> Fault:
 def _require_enough(estimator: Neighbors | Smoother, count: int) -> None:
     fewest = estimator.k if isinstance(estimator, Knn) and estimator.task != "search" else 1
     if count < fewest:
-        raise InvalidInputError(
-            f"the edit leaves {count} rows, and the model needs {fewest}. Remove fewer, or add some."
-        )
+        raise InvalidInputError(f"the edit leaves {count} rows, and the model needs {fewest}. Remove fewer.")
 
 
 def _training_after(

@@ -68,9 +68,9 @@ class Labels:
         kind = type(self.classes[0])
         if kind is str and isinstance(label, str) and is_plain(label):
             return label
-        if kind is not str and (number := read_number(label, binary=kind is bool)) % 1 == 0:
-            if is_plain(kind(number)) and kind(number) == number:
-                return kind(number)
+        number = math.nan if kind is str else read_number(label, binary=kind is bool)
+        if abs(number) < 2**53 and kind(number) == number:
+            return kind(number)
         raise CellError(f"{quoted(label)} is not of the same type as the classes, {listed(self._model.classes)}.")
 
 

@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -42,15 +43,36 @@ def native_files(folder: Path) -> list[Path]:
     return [folder / name for name in (MANIFEST, *arrays)]
 
 
-def write_native(model: Model, folder: Path) -> None:
-    """Fill an empty folder. The same model always gives the same bytes."""
-    fields = write_parts(replace(model, provenance={}), folder, with_derived=False)["fields"]
+class _ArraySaver:
+    """Notes each array's checksum. One that the artifact `beside` has too becomes a hard link to its file."""
+
+    def __init__(self, beside: Path | None) -> None:
+        self.checksums: dict[str, str] = {}
+        self._files: dict[str, Path] = {}  # by checksum
+        if beside is not None and (beside / MANIFEST).is_file():
+            listed = _read_manifest(beside / MANIFEST)["checksums"]
+            self._files = {listed[file.name]: file for file in native_files(beside)[1:] if file.name in listed}
+
+    def __call__(self, path: Path, array: np.ndarray) -> None:
+        digest = hashlib.sha256()
+        np.save(SimpleNamespace(write=digest.update), array)
+        checksum = self.checksums[path.name] = f"sha256:{digest.hexdigest()}"
+        try:
+            os.link(self._files[checksum], path)
+        except (KeyError, OSError):  # not every file system links, nor lets one user link another's file
+            np.save(path, array)
+
+
+def write_native(model: Model, folder: Path, beside: Path | None = None) -> None:
+    """Fill an empty folder. The same model always gives the same bytes, and shares what it can with `beside`."""
+    saver = _ArraySaver(beside)
+    fields = write_parts(replace(model, provenance={}), folder, with_derived=False, save=saver)["fields"]
     del fields["provenance"]
     manifest = {
         "format": FORMAT,
         "kind": model.kind,
         "task": model.task,
-        "checksums": {path.name: _file_checksum(path) for path in native_files(folder)[1:]},
+        "checksums": dict(sorted(saver.checksums.items())),
         "features": [feature["fields"] for feature in fields.pop("features")],
         "classes": fields.pop("classes"),
         "provenance": model.provenance,

@@ -22,12 +22,14 @@ class ChangedError(ModelFileError):
 
 def stamp_of(path: Path) -> str:
     """Changes whenever a watched file is written, replaced or linked elsewhere, even if its mtime is kept."""
-    facts = []
+    facts, is_artifact = [], is_native(path)
     for file in watched_files(path):
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "Not a regular file")
-        facts.append((str(file), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        # An edit's hard link changes an array's ctime. A new array shows in the manifest, which has its checksum.
+        changed = 0 if file.suffix == ".npy" and is_artifact else status.st_ctime_ns
+        facts.append((str(file), status.st_ino, status.st_size, status.st_mtime_ns, changed))
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 

@@ -26,6 +26,7 @@ class ModelSettings:
     counterfactual: dict[str, Any] = field(default_factory=dict)
     record: bool = False
     keep_days: int | None = None  # None keeps records for ever
+    keep_versions: int | None = None  # None keeps all
 
 
 class _Redact(FeatureList):
@@ -49,6 +50,7 @@ class _SettingsSchema(Schema):
     counterfactual = fields.Dict()
     record = _Switch()
     keep_days = fields.Integer(strict=True, validate=validate.Range(min=1, max=_MOST_DAYS))
+    keep_versions = fields.Integer(strict=True, validate=validate.Range(min=1))
 
 
 _SETTINGS, _RECOURSE = _SettingsSchema(), RecourseSchema()
@@ -62,6 +64,7 @@ _EXPECTED = {
     "counterfactual": "a table, begun by the line [counterfactual]",
     "record": "true or false, without quotes",
     "keep_days": f"a whole number from 1 to {_MOST_DAYS} without quotes. Leave it out to keep records for ever",
+    "keep_versions": "a whole number from 1 up without quotes. Leave it out to keep all versions",
     "directions": 'a table, such as {age = "up"}',
     "allowed": 'a table, such as {housing = ["rent", "own"]}',
     "margin": "a number of 0 or more without quotes, such as 0.05",

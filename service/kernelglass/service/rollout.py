@@ -51,7 +51,7 @@ class Rollout:
         return CONTEXT.get().connection.run_in_thread(lambda: self._promote(name, version, force))
 
     def _push(self, name: str, chunks: Iterable[bytes], filename: str | None) -> tuple[Reply, bool]:
-        with _writing():
+        with writing():
             pushed = pushing.push(self._settings, name, chunks, filename, CONTEXT.get().caller.name)
         state = self._registry.refresh(name).snapshot.models.get(name)
         is_default = state is not None and state.default_version == pushed.version
@@ -62,7 +62,7 @@ class Rollout:
     def _promote(self, name: str, version: int, force: bool) -> Reply:
         self._ready_state(name, version)  # so that no name but a model's becomes a path
         folder = self._settings.models.absolute() / name
-        with _writing(), sole_writer(folder):
+        with writing(), sole_writer(folder):
             state = self._ready_state(name, version)  # as the last writer left it
             if not force and state.default_version != version:
                 self._require_compatible(name, version, state)
@@ -125,7 +125,7 @@ def _changes(what: str, old: tuple[Any, ...], new: tuple[Any, ...]) -> Iterator[
 
 
 @contextmanager
-def _writing() -> Iterator[None]:
+def writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -5,6 +5,7 @@ from werkzeug.exceptions import HTTPException
 
 from kernelglass.core.settings import Settings
 from kernelglass.service.examples import Examples
+from kernelglass.service.edits import Edits
 from kernelglass.service.inference import Inference
 from kernelglass.service.records import Records
 from kernelglass.service.replay import Replay
@@ -39,7 +40,8 @@ def build_app(
     api.register_blueprint(native.routes(inference, replay, settings))
     for protocol in (open_inference, kserve_v1, mlflow):
         api.register_blueprint(protocol.routes(inference, settings))
-    api.register_blueprint(managing.routes(Rollout(inference.registry, settings), settings))
+    edits = Edits(inference.registry, settings)
+    api.register_blueprint(managing.routes(Rollout(inference.registry, settings), edits, settings))
     api.register_blueprint(records.routes(Records(inference, replay), settings))
     api.register_blueprint(examples.routes(Examples(inference, settings)))
     api.register_blueprint(health.routes(inference))

@@ -7,8 +7,10 @@ from marshmallow import fields
 from werkzeug.exceptions import UnsupportedMediaType
 
 from kernelglass.core.settings import Settings
+from kernelglass.examples.edit import read_edit
 from kernelglass.explain.schemas import RequestSchema
 from kernelglass.registry.uploads import too_large
+from kernelglass.service.edits import Edits
 from kernelglass.service.rollout import Rollout
 from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply, read_chunks
@@ -43,8 +45,23 @@ class PromoteRequest(RequestSchema):
     )
 
 
-def routes(rollout: Rollout, settings: Settings) -> Blueprint:
-    blueprint = Blueprint("managing", "Pushing a version, and choosing the default.")
+def _rows(description: str) -> fields.Raw:
+    return fields.Raw(metadata={"description": description, "type": "array", "items": {}})
+
+
+class EditRequest(RequestSchema):
+    add = _rows('New rows, each as {"id", "instance", "label", "metadata"}.')
+    relabel = _rows('New labels, each as {"id", "label"}.')
+    remove = _rows("The ids of rows to remove.")
+    base = fields.Integer(
+        strict=True,
+        error_messages={"invalid": "expected a whole number."},
+        metadata={"description": "Refuse the edit unless this version is the default."},
+    )
+
+
+def routes(rollout: Rollout, edits: Edits, settings: Settings) -> Blueprint:
+    blueprint = Blueprint("managing", "Pushing a version, editing examples, and choosing the default.")
     created = {"description": "A new version.", "content": {"application/json": {"schema": schema_of(PushedVersion)}}}
 
     @blueprint.before_request
@@ -72,5 +89,15 @@ def routes(rollout: Rollout, settings: Settings) -> Blueprint:
     def promote(sent: dict[str, Any], name: str) -> Response:
         """Make a version the default, which is also how to roll back"""
         return json_reply(rollout.promote(name, sent["version"], sent.get("force", False)))
+
+    @blueprint.post("/models/<name>/edits")
+    @blueprint.arguments(EditRequest)
+    @blueprint.doc(responses={201: created})
+    @blueprint.replies(PushedVersion, refusals=(400, 404, 409, 413, 415, 422, 503, 507))
+    @needs("manage")
+    def edit_examples(sent: dict[str, Any], name: str) -> Response:
+        """Add, relabel and remove examples, as one new default version"""
+        reply, is_new = edits.edit(name, read_edit(sent), sent.get("base"))
+        return json_reply(reply, 201 if is_new else 200)
 
     return blueprint

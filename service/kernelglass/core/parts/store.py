@@ -8,7 +8,7 @@ Plain values stand for themselves and a list is a tuple. Everything else is an o
 import math
 import mmap
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import MISSING, fields
 from functools import cache
 from pathlib import Path
@@ -31,11 +31,13 @@ _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_hea
 
 _derived_names = cache(derived_names)
 
+Save = Callable[[Path, np.ndarray], None]
 
-def write_parts(root: Any, folder: Path, *, with_derived: bool) -> Any:
+
+def write_parts(root: Any, folder: Path, *, with_derived: bool, save: Save = np.save) -> Any:
     """Write the arrays of `root` into `folder` and return the strict JSON tree that refers to them."""
     folder.mkdir(parents=True, exist_ok=True)
-    return _Writer(folder, with_derived).write(root, ())
+    return _Writer(folder, with_derived, save).write(root, ())
 
 
 def read_parts(tree: Any, folder: Path, *, mapped: bool, checked_files: Collection[str] | None = None) -> Any:
@@ -51,8 +53,9 @@ def read_parts(tree: Any, folder: Path, *, mapped: bool, checked_files: Collecti
 
 
 class _Writer:
-    def __init__(self, folder: Path, with_derived: bool) -> None:
+    def __init__(self, folder: Path, with_derived: bool, save: Save) -> None:
         self._folder = folder
+        self._save = save
         self._with_derived = with_derived
         # Holding each array keeps its id from being given to another.
         self._written: dict[int, tuple[np.ndarray, str]] = {}
@@ -88,7 +91,7 @@ class _Writer:
         if id(array) not in self._written:
             label = re.sub(r"[^\w.]", "_", ".".join(place), flags=re.ASCII)[-80:] or "array"
             name = f"{len(self._written):03}-{label}.npy"
-            np.save(self._folder / name, array, allow_pickle=False)
+            self._save(self._folder / name, array)
             self._written[id(array)] = array, name
         return self._written[id(array)][1]
 

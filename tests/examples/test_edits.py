@@ -1,0 +1,81 @@
+"""Edits as versions of a registry, through the route, the client and the command."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sklearn.neighbors import KNeighborsClassifier
+
+import kernelglass
+from kernelglass.core.settings import Settings
+from tests.registry.test_pushing import KEYS, Server
+
+ROWS, LABELS, IDS = [[float(row), 0.0] for row in range(8)], list("aabbaabb"), [f"r{row}" for row in range(8)]
+
+
+class Tickets(Server):
+    def edit(self, headers=None, **body):
+        return self.client.post("/models/tickets/edits", json=body, headers=headers)
+
+    def relabel(self, name, label, **more):
+        return self.edit(relabel=[{"id": name, "label": label}], **more)
+
+    def answers(self, **options):
+        reply = self.client.post("/predict", json={"model": "tickets", "instances": ROWS, **options}).json
+        return reply["version"], "".join(reply["predictions"])
+
+    def versions(self):
+        return sorted(int(path.name) for path in (self.models / "tickets").iterdir())
+
+
+@pytest.fixture
+def server(tmp_path):
+    fitted = KNeighborsClassifier(1).fit(ROWS, LABELS)
+    kernelglass.publish(fitted, "tickets", models=tmp_path / "models", data=ROWS, ids=IDS)
+    (tmp_path / "keys").write_text(KEYS)
+    return Tickets(Settings(models=tmp_path / "models", cache_dir=tmp_path / "cache", api_keys_file=tmp_path / "keys"))
+
+
+def test_an_edit_serves_at_once_and_shares_its_rows_with_its_base(server):
+    reply = server.relabel("r0", "c", base=1)
+    assert (reply.status_code, reply.json["version"], reply.json["default"]) == (201, 2, True)
+    assert (server.answers(), server.answers(version=1)) == ((2, "cabbaabb"), (1, "aabbaabb"))
+    own = [file.name for file in (server.models / "tickets" / "2").glob("*.npy") if file.stat().st_nlink == 1]
+    assert [name.rsplit(".", 2)[1] for name in own] == ["targets"]
+
+    again, no_change = server.relabel("r0", "c", base=1), server.relabel("r1", "a")
+    assert (again.status_code, again.json) == (no_change.status_code, no_change.json) == (200, reply.json)
+    stale = server.relabel("r1", "c", base=1)
+    assert (stale.status_code, stale.json["code"]) == (409, "stale")
+    for body in ({}, {"remove": "r1"}, {"remove": [1.5]}, {"add": [{"id": "x"}]}, {"relabel": [["r1", "b"]]}):
+        assert server.edit(**body).status_code == 422
+    assert server.relabel("r1", "c", headers={"Authorization": "Bearer bare-key"}).status_code == 403
+    assert server.relabel("r1", "c", headers={"Authorization": "Bearer narrow-key"}).status_code == 404
+    assert server.versions() == [1, 2]
+
+
+@pytest.mark.full
+def test_a_repeat_is_known_after_other_edits_and_a_change_back_is_none(server):
+    removal = server.edit(remove=["r7"]).json
+    assert [server.relabel("r0", label).status_code for label in "cdc"] == [201] * 3
+    assert server.edit(remove=["r7"]).json == removal | {"default": False}
+    assert server.answers() == (5, "cabbaabb")
+
+
+@pytest.mark.full
+def test_concurrent_edits_are_all_kept(server):
+    replicas = [server, Tickets(server.settings), Tickets(server.settings)]
+    with ThreadPoolExecutor(3) as pool:
+        replies = list(pool.map(Tickets.relabel, replicas, IDS, "xyz"))
+    assert sorted(reply.json["version"] for reply in replies) == [2, 3, 4]
+    assert Tickets(server.settings).answers() == (4, "xyzbaabb")
+
+
+@pytest.mark.full
+def test_a_pin_moves_and_old_versions_go(server):
+    server.relabel("r0", "x")
+    server.relabel("r1", "y")
+    settings = server.models / "tickets.toml"
+    settings.write_text("default_version = 1\nkeep_versions = 2\n")
+    assert server.relabel("r2", "z").json["default"]
+    assert (server.answers(), server.versions()) == ((4, "aazbaabb"), [3, 4])
+    assert settings.read_text() == "default_version = 4\nkeep_versions = 2\n"
