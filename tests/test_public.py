@@ -16,9 +16,9 @@ ROOT = Path(__file__).parents[1]
 NAMES = {
     kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
     errors: """DeadlineExceededError DigestMismatchError ExplanationsOffError Fault ForbiddenError IncompatibleError
-        InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError NotPromotableError
-        NotReadyError OverloadedError ReadOnlyError RecordNotFoundError RecordsUnavailableError
-        NotEditableError SettingsError StaleError StorageError TooLargeError UnauthorizedError
+        InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError NotEditableError
+        NotPromotableError NotReadyError OverloadedError ReadOnlyError RecordNotFoundError RecordsUnavailableError
+        SettingsError StaleError StorageError TooLargeError UnauthorizedError
         UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
         VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example

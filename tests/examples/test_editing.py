@@ -46,7 +46,7 @@ def test_a_class_appears_and_another_vanishes(last, tmp_path):
     stays = CLASSES != "c"
     labels = ["e", *CLASSES[stays][1:], *"aabbaa"]
     refitted = clone(last).fit(fitted[0].transform(np.vstack([ROWS[stays], NEW])), labels)
-    result = after(edit, tmp_path, fitted).predict(ASKED, probabilities=True)
+    result = after(edit, tmp_path, fitted).predict(ASKED)
     assert result.predictions == refitted.predict(fitted[0].transform(ASKED)).tolist()
     np.testing.assert_allclose(result.probabilities, refitted.predict_proba(fitted[0].transform(ASKED)))
 
@@ -71,8 +71,8 @@ def test_texts_keep_their_vocabulary_and_a_removed_one_is_not_stored(tmp_path):
     model = after(Edit(additions(texts[60:66], range(6)), remove=["r0"]), tmp_path, fitted, texts[:60])
     refitted = KNeighborsRegressor(3).fit(fitted[0].transform(texts[1:66]), [*AMOUNTS[1:], *range(6)])
     np.testing.assert_allclose(model.predict(texts[66:]).predictions, refitted.predict(fitted[0].transform(texts[66:])))
-    nearest = model.explain([texts[62]]).to_dict()["explanations"][0]["neighbors"][0]
-    assert (nearest["id"], list(nearest["features"].values())) == ("n2", [texts[62]])
+    nearest = model.explain([texts[62]]).explanations[0].neighbors[0]
+    assert (nearest.id, list(nearest.features.values())) == ("n2", [texts[62]])
     assert not any(texts[0].encode() in file.read_bytes() for file in (tmp_path / "m" / "2").iterdir())
 
 

@@ -13,13 +13,15 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from kernelglass.core.arrays import Matrix, Vector, is_sparse, stored_like
-from kernelglass.errors import Fault, InvalidInputError, NotEditableError
+from kernelglass.core.where import Where
+from kernelglass.errors import Fault, ForbiddenError, InvalidInputError, NotEditableError
 from kernelglass.examples.edit import Edit, Located, locate
 from kernelglass.examples.labels import Labels, with_classes
 from kernelglass.families.knn.model import Knn, Neighbors
 from kernelglass.families.smoother.model import Smoother
 from kernelglass.inputs.batch import Batch
-from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.metadata import Metadata
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import Training
 from kernelglass.model import Model
@@ -45,6 +47,20 @@ def why_not_editable(model: Model) -> str | None:
     if model.training is None or model.training.ids is None:
         return "The model's rows have no ids, so it cannot be edited. Publish it with its data and --id, or ids=."
     return None
+
+
+def rows_open_to(where: Where | None, model: Model, edit: Edit) -> Vector | None:
+    """The mask of the rows that a key with this filter may edit. Refuses to add a row that it could not."""
+    if not where:
+        return None
+    metadata, columns = None if model.training is None else model.training.metadata, listed(list(where))
+    if metadata is None or not set(where) <= set(metadata.names):
+        raise ForbiddenError(f"The key is limited to some rows by {columns}, which the model does not keep.")
+    matches = metadata.take(np.arange(0)).appended([each.metadata for each in edit.add]).matching(where)
+    if not matches.all():
+        message = f"the key may add only rows that match its filter on {columns}."
+        raise InvalidInputError([_with_id(Fault(int(matches.argmin()), "metadata", message), edit)])
+    return metadata.matching(where)
 
 
 @np.errstate(all="ignore")
@@ -144,8 +160,18 @@ def _training_after(
         values=values,
         texts=Strings.of(texts[position] for position in used.tolist()),
         ids=_ids_after(training, kept, edit),
+        metadata=_metadata_after(training.metadata, kept, edit),
         targets=None if training.targets is None else np.append(training.targets[kept], answers),
     )
+
+
+def _metadata_after(metadata: Metadata | None, kept: Vector, edit: Edit) -> Metadata | None:
+    if metadata is not None:
+        return metadata.take(kept).appended([each.metadata for each in edit.add])
+    if given := [place for place, each in enumerate(edit.add) if each.metadata]:
+        message = "the model keeps none. Leave it out, or publish the model with --keep."
+        raise InvalidInputError([Fault(given[0], "metadata", message)])
+    return None
 
 
 def _ids_after(training: Training, kept: Vector, edit: Edit) -> Strings | Vector:

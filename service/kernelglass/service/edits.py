@@ -12,7 +12,7 @@ from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError, KernelglassError, NotPromotableError, StaleError
 from kernelglass.examples.edit import Edit
-from kernelglass.examples.editing import edited
+from kernelglass.examples.editing import edited, rows_open_to
 from kernelglass.formats.native import write_native
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
@@ -113,7 +113,8 @@ def _applied(edit: Edit, base: int | None, default: Served) -> Model:
             f"The edit is based on version {base} of {quoted(default.name)}, and the default is version "
             f"{default.version}. Check the edit against that, and send it again."
         )
-    return edited(default.model, edit, hidden=hidden_features(default, CONTEXT.get().caller))
+    model, caller = default.model, CONTEXT.get().caller
+    return edited(model, edit, rows_open_to(caller.where, model, edit), hidden_features(default, caller))
 
 
 def _fingerprint(edit: Edit, base: int | None) -> str:

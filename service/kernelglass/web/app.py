@@ -4,8 +4,8 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException
 
 from kernelglass.core.settings import Settings
-from kernelglass.service.examples import Examples
 from kernelglass.service.edits import Edits
+from kernelglass.service.examples import Examples
 from kernelglass.service.inference import Inference
 from kernelglass.service.records import Records
 from kernelglass.service.replay import Replay
