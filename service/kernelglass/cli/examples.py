@@ -10,6 +10,7 @@ import click
 
 from kernelglass.cli.flags import PathParamType, client_of, force_flag, server_flag, setting_flags, settings_from
 from kernelglass.cli.render.text import printable, tell
+from kernelglass.core.where import where_in
 
 _SHOWN = 50
 _WIDEST_VALUES = 70
@@ -59,14 +60,11 @@ def examples(
     tell(f"Wrote {counted(count, 'example')} to {output}.")
 
 
-def _conditions(pairs: tuple[str, ...]) -> dict[str, list[str]] | None:
-    where: dict[str, list[str]] = {}
-    for pair in pairs:
-        column, equals, value = pair.partition("=")
-        if not equals:
-            raise click.BadParameter("expected a column and a value, as in tenant=acme.", param_hint="--where")
-        where.setdefault(column, []).append(value)
-    return where or None
+def _conditions(pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    try:
+        return where_in(pairs, "=")
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--where") from None
 
 
 @contextmanager

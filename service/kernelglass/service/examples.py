@@ -64,7 +64,7 @@ def _shows_ids(served: Served) -> bool:
 
 
 def _find(served: Served, caller: Caller, where: Where | None, doubtful: bool) -> Listing:
-    if where:
+    if where or caller.where:
         raise InvalidInputError([Fault(None, "where", "this model cannot filter its examples.")])
     return doubting.doubtful(served.model) if doubtful else all_examples(served.model)
 
@@ -147,7 +147,7 @@ class Examples:
         return served, int(cursor["start"])
 
     def _listing(self, served: Served, caller: Caller, where: Where | None, doubtful: bool) -> Listing:
-        key = (served.digest, repr(where), doubtful)
+        key = (served.digest, repr(where), repr(caller.where), doubtful)
         if (kept := self._kept.get(key)) is not None:
             return kept
         model = served.model

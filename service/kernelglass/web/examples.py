@@ -6,6 +6,7 @@ from typing import Any
 from flask import Response
 from marshmallow import ValidationError, fields, post_load, validate
 
+from kernelglass.core.where import where_in
 from kernelglass.explain.schemas import RequestSchema
 from kernelglass.results.examples import Example
 from kernelglass.results.fields import Label, about, optional
@@ -37,13 +38,10 @@ class ExamplesQuery(RequestSchema):
 
     @post_load
     def _group_conditions(self, query: dict[str, Any], **_: Any) -> dict[str, Any]:
-        where: dict[str, list[str]] = {}
-        for condition in query.get("where", ()):
-            column, colon, value = condition.partition(":")
-            if not colon:
-                raise ValidationError("expected a column and a value, as in tenant:acme.", "where")
-            where.setdefault(column, []).append(value)
-        return query | {"where": where or None}
+        try:
+            return query | {"where": where_in(query.get("where", ()), ":")}
+        except ValueError as error:
+            raise ValidationError(str(error), "where") from None
 
 
 @dataclass(kw_only=True)
