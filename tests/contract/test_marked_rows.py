@@ -32,6 +32,7 @@ MARK = re.compile(r"\d\.\d\d7773[01]|zq|ZQ")
 ROWS = TABLE.assign(**{name: TABLE[name].round(2) + np.sign(TABLE[name]) * 0.0077731 for name in "abc"})
 ROWS.loc[::15, "colour"] = [f"zqrare{row}" for row in ROWS.index[::15]]
 IDS = [f"zqid{row}" for row in ROWS.index]
+KEPT = pd.DataFrame({"link": [f"https://example.com/zqkept{row}" for row in ROWS.index]})
 INSTANCES = QUERIES[:3].round(1).to_dict("records")
 
 
@@ -65,7 +66,7 @@ def _publish_table(name, with_text, models):
         instances = [each | {"note": "plain words"} for each in INSTANCES]
         steps.append((CountVectorizer(), "note"))
     pipeline = make_pipeline(make_column_transformer(*steps), clone(estimator)).fit(rows, targets)
-    kernelglass.publish(pipeline, "m", models, data=rows, targets=targets, ids=IDS)
+    kernelglass.publish(pipeline, "m", models, data=rows, targets=targets, ids=IDS, metadata=KEPT)
     if name in ("svc", "knn", "knn-mean", "process"):  # their files hold rows
         joblib.dump(pipeline, models / "file.joblib")
     return pipeline, instances
@@ -79,7 +80,9 @@ def _publish_structures(name, kind, models):
         estimator = SVC(kernel="precomputed").fit(matrix, labels)
     else:
         estimator = KNeighborsClassifier(3, metric="precomputed").fit(np.sqrt(np.maximum(2 - 2 * matrix, 0)), labels)
-    kernelglass.publish(estimator, "m", models, data=rows, targets=labels, ids=IDS[:12], kernel=kernel)
+    kernelglass.publish(
+        estimator, "m", models, data=rows, targets=labels, ids=IDS[:12], kernel=kernel, metadata=KEPT[:12]
+    )
     return None, [{"value": instance}]
 
 

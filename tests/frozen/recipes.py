@@ -353,6 +353,9 @@ RECIPES = {
         QUERIES,
     ),
     "local_linear": local_linear,
+    "metadata": from_sklearn(
+        SVC(), ROWS, LABELS, QUERIES, attach=True, metadata={"plot": [[7, "é", None, 0.5][n] for n in NOISE]}
+    ),
     "mean_baseline": from_sklearn(LogisticRegression(), ROWS, POSITIONS == 0, QUERIES, attach=True),
     "own_baseline": from_sklearn(SVR(), ROWS, AMOUNTS, QUERIES, baseline=ROWS[:3]),
     "linear_softmax": from_sklearn(LogisticRegression(), ROWS, LABELS, QUERIES, attach=True),

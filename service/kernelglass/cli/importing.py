@@ -20,6 +20,7 @@ _FILE = PathParamType(exists=True, dir_okay=False)
 @click.option("--data", type=_FILE, help="The rows it was fitted on. Explanations then show their true values.")
 @click.option("--id-column", metavar="COL", help="The column of --data that names each row.")
 @click.option("--target", metavar="COL", help="The column of --data that the model predicts.")
+@click.option("--keep", metavar="COL", multiple=True, help="A column of --data to store as metadata. Repeatable.")
 @click.option("--scale", type=PathParamType(), help="The svm-scale range file of a LIBSVM model.")
 @click.option("--before", metavar="FILE", multiple=True, help="A transformer that comes first. Repeat it, in order.")
 @click.option("--labels", metavar="FILE", help="The label encoder, map of codes or list that names the classes.")
@@ -39,6 +40,7 @@ def import_model(
     data: Path | None,
     id_column: str | None,
     target: str | None,
+    keep: tuple[str, ...],
     scale: Path | None,
     before: tuple[str, ...],
     labels: str | None,
@@ -57,8 +59,8 @@ def import_model(
     models: str | None,
 ) -> None:
     """Add a model file or folder as the next version of a model."""
-    if data is None and (id_column is not None or target is not None):
-        raise click.UsageError("--id-column and --target name columns of the training data. Give --data too.")
+    if data is None and (id_column is not None or target is not None or keep):
+        raise click.UsageError("--id-column, --target and --keep name columns of the training data. Give --data too.")
     # These stay text, as each may also be a piece's name.
     for flag, pieces in ("--before", before), ("--labels", [labels]), ("--target-scaler", [target_scaler]):
         for piece in filter(None, pieces):
@@ -91,6 +93,7 @@ def import_model(
         "--recall": recall,
     }
     other_flags = [str(word) for flag, value in given.items() if value is not None for word in (flag, value)]
+    other_flags += [word for column in keep for word in ("--keep", column)]
     other_flags += meaning_words(features, codes, class_names)
     choices = Choices(before, labels, target_scaler, pick, dummies, threshold, positive, other_flags=tuple(other_flags))
     recall = recall_asked(index, recall)
@@ -105,7 +108,7 @@ def import_model(
         with naming_data_file(baseline):
             model = with_baseline_file(model, baseline, id_column, target)
     with naming_data_file(data):
-        training = None if data is None else read_training_file(model, data, id_column, target)
+        training = None if data is None else read_training_file(model, data, id_column, target, keep)
         published = publish(
             model, name, folder, training, recall=recall, report=_report, threshold=threshold, positive=positive
         )

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from contextlib import nullcontext, suppress
+from dataclasses import fields
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -91,6 +92,7 @@ def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
     help="number, category or text; or string, tree or graph.",
 )
 @click.option("--drop", metavar="COL", multiple=True, help="Leave a column out. Like --type, it may be repeated.")
+@click.option("--keep", metavar="COL", multiple=True, help="Store a column as metadata, not as a feature. Repeatable.")
 @click.option("--skip-missing-target", is_flag=True, help="Train without the rows that have no target.")
 @click.option("--no-scale", is_flag=True, help="Leave numbers in their own units.")
 @click.option("--kind", type=click.Choice(list(KINDS)), default="svm", help="Default: svm, or knn for a search.")
@@ -155,7 +157,7 @@ def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
 @click.option("--models", metavar="DIR", help="The registry folder. Default: models.")
 def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models: str | None, **flags: Any) -> None:
     """Fit a model to a data file, and publish it with its rows."""
-    roles = Roles(**{key: flags.pop(key) for key in ("target", "id_column", "types", "drop", "skip_missing_target")})
+    roles = Roles(**{field.name: flags.pop(field.name) for field in fields(Roles)})
     for structure in STRUCTURED_KERNELS.keys() & roles.types.values():
         flags["kernel"] = flags["kernel"] or STRUCTURED_KERNELS[structure][0]
         if flags["kernel"] not in (kernels := STRUCTURED_KERNELS[structure]):

@@ -74,6 +74,7 @@ def explain(
     own_rules: Mapping[str, Any],
     seen: list[Outcome] | None = None,
     shows_rows: bool = True,
+    hidden_metadata: Collection[str] | None = None,
 ) -> list[Entry]:
     """The outcomes are added to `seen`, in the user's units. Without `shows_rows`, every feature is hidden."""
     baseline = None
@@ -84,7 +85,10 @@ def explain(
         baseline = None if average is None else model.pipeline.points(average)
     stored = sum(member.examples.shape[0] for member in model.members)
     pieces = blocks(len(batch), min(stored or model.pipeline.values_each, 2**16), 2**22)
-    requests = (Request(model, batch[block], options, redacted, own_rules, baseline, shows_rows) for block in pieces)
+    requests = (
+        Request(model, batch[block], options, redacted, own_rules, baseline, shows_rows, hidden_metadata)
+        for block in pieces
+    )
     return [entry for request in requests for entry in _explain(family, request, seen)]
 
 

@@ -10,6 +10,7 @@ from kernelglass.core.arrays import Dense, Matrix, Vector, dense, is_sparse, row
 from kernelglass.core.checkpoints import checked
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
+from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Member, Model
 from kernelglass.model.reference import SAMPLE_ROWS
 
@@ -27,7 +28,9 @@ def values_each(model: Model, member: Member, include: Any) -> int:
     features = len(model.features)
     if (structures := member.estimator.traits.structures) is not None:
         features += structures.texts.utf8.size // (_BYTES_A_VALUE * len(structures.texts))
-    return 10 + ("features" in include) * features + ("vectors" in include) * vector
+    return (
+        10 + len(metadata_names(model.training)) + ("features" in include) * features + ("vectors" in include) * vector
+    )
 
 
 def attribution_values(model: Model, member: Member, options: ExplainOptions) -> int:
@@ -119,6 +122,10 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
         targets = given if answers is None else np.where(np.isnan(given), model.target.way_back(answers)[-1], given)
         for name, target in zip(names, _with_nulls(targets), strict=True):
             name["target"] = target
+    if training is not None and training.metadata is not None:
+        hidden = training.metadata.names if request.hidden_metadata is None else request.hidden_metadata
+        for name, row in checked(zip(names, rows.tolist(), strict=True)):
+            name["metadata"] = {} if row < 0 else training.metadata.of_row(row, hidden)
     return names
 
 

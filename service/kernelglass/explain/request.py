@@ -22,6 +22,7 @@ class Request:
     own_rules: Mapping[str, Any]  # for counterfactuals: `immutable` and the table in the model's settings
     baseline: list[Matrix] | None  # the caller's or a made-up one, in each member's model space
     shows_rows: bool = True  # whether the caller may see training rows at all
+    hidden_metadata: Collection[str] | None = None  # the kept columns that may not be shown; None hides them all
 
     @cached_property
     def hidden(self) -> Collection[str]:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, time
 from functools import cached_property
 from typing import Any
@@ -85,8 +85,8 @@ class Metadata:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def of_row(self, row: int) -> dict[str, Value]:
-        return {column.name: column.at(row) for column in self.columns}
+    def of_row(self, row: int, hidden: Collection[str] = ()) -> dict[str, Value]:
+        return {column.name: column.at(row) for column in self.columns if column.name not in hidden}
 
     def matching(self, where: Mapping[str, Any]) -> Vector:
         """A mask of the rows that have, for every key, its value or any of its list. None matches a missing value."""

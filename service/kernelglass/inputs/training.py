@@ -57,3 +57,8 @@ class Training:
                 batch.values[present, column] = len(batch.texts) + np.arange(len(texts))
                 batch.texts += texts
         return batch
+
+
+def metadata_names(training: Training | None) -> tuple[str, ...]:
+    """Of the columns that are kept with a model's rows."""
+    return () if training is None or training.metadata is None else training.metadata.names

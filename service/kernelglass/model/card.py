@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector, dense
 from kernelglass.inputs.conventions import Conventions
+from kernelglass.inputs.training import metadata_names
 from kernelglass.model.averages import common_categories, round_ranges
 from kernelglass.model.model import Model
 
@@ -43,6 +44,8 @@ def describe(
     card["counts"] = {"features": len(model.features), "dimensions": model.traits.width, **own.get("counts", {})}
     if model.training is not None:
         card["counts"]["attached_rows"] = len(model.training.values)
+    if metadata_names(model.training):
+        card["metadata"] = list(metadata_names(model.training))
     if len(model.members) > 1:
         card["counts"]["members"] = len(model.members)
     example = {

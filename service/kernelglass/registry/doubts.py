@@ -47,7 +47,7 @@ def for_version(
 ) -> tuple[ModelSettings, list[str]]:
     """The settings in this version's own names, and why they hide everything if a feature may have been renamed."""
     own = fitted_to(outline, settings)
-    shown = [feature for feature in outline.feature_names if feature not in own.redact] if own.redact != "*" else []
+    shown = [feature for feature in outline.column_names if feature not in own.redact] if own.redact != "*" else []
     notes = []
     for feature in absent_from(outline, settings) if shown else []:
         if advice := _why_in_doubt(feature, shown, outline, versions):
@@ -59,13 +59,13 @@ def for_version(
 def absent_from(outline: Outline, settings: ModelSettings) -> list[str]:
     """The names in `redact` that this version does not have."""
     names = () if settings.redact == "*" else settings.redact
-    return [name for name in names if not outline.features_called(name)]
+    return [name for name in names if not outline.columns_called(name)]
 
 
 def _why_in_doubt(feature: str, shown: list[str], outline: Outline, versions: Collection[Outline]) -> str | None:
     """A feature cannot be among those `shown` under a new name if a version has both it and all of them."""
-    having = [other for other in versions if other.features_called(feature)]
-    unknown = [[each for each in shown if not other.features_called(each)] for other in having]
+    having = [other for other in versions if other.columns_called(feature)]
+    unknown = [[each for each in shown if not other.columns_called(each)] for other in having]
     if not unknown:
         return likely_feature(feature, [outline])
     if suspects := min(unknown, key=len):

@@ -16,14 +16,16 @@ from kernelglass.tables.spelling import loose_name
 def fitted_to(outline: Outline, settings: ModelSettings) -> ModelSettings:
     """The settings in this version's own names. A name that it does not have stays as it is."""
 
-    def own(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(each for name in names for each in outline.features_called(name) or [name]))
+    def own(names: tuple[str, ...], called: Callable[[str], list[str]]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each for name in names for each in called(name) or [name]))
 
     rules = dict(settings.counterfactual)
     for key in rules.keys() & {"directions", "allowed"}:
         rules[key] = {_subject(outline, name, rules[key]): rule for name, rule in rules[key].items()}
-    redact = settings.redact if settings.redact == "*" else own(settings.redact)
-    return replace(settings, redact=redact, immutable=own(settings.immutable), counterfactual=rules)
+    redact = settings.redact if settings.redact == "*" else own(settings.redact, outline.columns_called)
+    return replace(
+        settings, redact=redact, immutable=own(settings.immutable, outline.features_called), counterfactual=rules
+    )
 
 
 def unmatched(name: str, settings: ModelSettings, outline: Outline) -> list[str]:
@@ -75,7 +77,7 @@ def _fault(outline: Outline, settings: ModelSettings, open_model: Callable[[str]
 
 def likely_feature(name: str, versions: Collection[Outline]) -> str:
     """Advice for a name that no feature has."""
-    close = get_close_matches(name, {feature for outline in versions for feature in outline.feature_names}, n=1)
+    close = get_close_matches(name, {feature for outline in versions for feature in outline.column_names}, n=1)
     return f'Did you mean "{close[0]}"?' if close else "Use the names that the model was fitted with."
 
 

@@ -102,6 +102,7 @@ class Card:
     published: Publication | None = optional("Unless the version was copied in by hand.")
     classes: list[Label] | None = optional("A classifier's classes, sorted.")
     features: list[Feature] = about("In the order that an instance sent as an array has.")
+    metadata: list[str] | None = optional("The columns that are kept with the training rows, if any are.")
     kernel: Kernel | None = optional("SVM and kernel regression: its kernel.")
     step_back: list[TargetStep] | None = optional("With a transformed target: the steps to a prediction, in order.")
     calibration: Calibration | None = optional("How its probabilities were fitted, if it is calibrated.")

@@ -23,6 +23,7 @@ class Example:
     id: Value = about("Its id in the attached training data.")
     label: Label | None = about("Its class, or its target in regression; null where not known.")
     target: float | None = optional("With a transformed target: `label` is transformed, and this is not.")
+    metadata: dict[str, Value] | None = optional("Its kept columns, if the model has any. Redacted ones are left out.")
     features: dict[str, Value | dict[str, Any]] | None = optional(
         "Its values in the user's own units; null where not known. Only a graph is an object, in node-link form."
     )

@@ -16,6 +16,7 @@ from kernelglass.explain.options import ExplainOptions
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.rows import as_list
+from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate, why_no_std
@@ -89,7 +90,15 @@ def explain(
     batch = _read(served, instances, hidden)
     own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
     explanations = explaining.explain(
-        FAMILIES[model.kind], model, batch, options, redacted, own_rules, seen, caller.may("examples")
+        FAMILIES[model.kind],
+        model,
+        batch,
+        options,
+        redacted,
+        own_rules,
+        seen,
+        caller.may("examples"),
+        hidden_metadata(served, caller),
     )
     for doubt in served.doubts:
         batch.notes.add_reason("unavailable", None, range(len(batch)), doubt)
@@ -134,7 +143,7 @@ def gives_explanations(served: Served, caller: Caller) -> bool:
 
 def gives_distances(served: Served, caller: Caller = OWNER) -> bool:
     """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
-    return served.model.task_type.answers_with_rows and not served.settings.redact and caller.may("examples")
+    return served.model.task_type.answers_with_rows and not hidden_features(served, caller)
 
 
 def _require_explanations(served: Served) -> None:
@@ -145,7 +154,18 @@ def _require_explanations(served: Served) -> None:
 def hidden_features(served: Served, caller: Caller = OWNER) -> Collection[str]:
     """Those whose training values this caller may not see. From the owner, only the redacted ones are hidden."""
     redact = served.settings.redact if caller.may("examples") else "*"
-    return frozenset(served.model.feature_names if redact == "*" else redact)
+    if redact == "*":
+        return frozenset(served.model.feature_names)
+    only_kept = set(metadata_names(served.model.training)).difference(served.model.feature_names)
+    return frozenset(redact) - only_kept
+
+
+def hidden_metadata(served: Served, caller: Caller = OWNER) -> Collection[str]:
+    """The kept columns that this caller may not see. Like an id, one may say as much as all the features together."""
+    model = served.model
+    if not metadata_names(model.training) or set(model.feature_names).issubset(hidden_features(served, caller)):
+        return frozenset(metadata_names(model.training))
+    return frozenset(metadata_names(model.training)).intersection(served.settings.redact)
 
 
 def _reply(served: Served, batch: Batch, answers: Reply, hidden: Collection[str]) -> Reply:

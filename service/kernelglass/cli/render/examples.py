@@ -28,7 +28,16 @@ def number_columns(examples: list[Record], *keys: str) -> list[Column]:
 
 
 def contents(examples: list[Record], view: View) -> list[str]:
-    return _features(examples, view) + _example_vectors(examples, view)
+    return _features(examples, view) + _metadata(examples, view) + _example_vectors(examples, view)
+
+
+def _metadata(examples: list[Record], view: View) -> list[str]:
+    kept = [example.get("metadata", {}) for example in examples]
+    key = Column("metadata", example_names(examples))
+    widest = max(view.width - key.width - 4, 20)
+    names = dict.fromkeys(name for row in kept for name in row)
+    columns = [Column(name, [shown(row.get(name)) for row in kept], widest=widest) for name in names]
+    return tables(key, columns, view.width)
 
 
 def _features(examples: list[Record], view: View) -> list[str]:

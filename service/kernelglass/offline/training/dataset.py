@@ -15,6 +15,7 @@ from kernelglass.inputs.conventions import written_alike
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.tasks import TASKS
 from kernelglass.offline.training.recipe import FEATURE_TYPES, STRUCTURED_KERNELS, Roles
+from kernelglass.publishing.data_file import kept_values
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
 from kernelglass.tables.spelling import is_plain_whole
@@ -42,7 +43,7 @@ class Sample:
 @dataclass(frozen=True)
 class ColumnRole:
     column: str
-    role: str  # a feature's type, "target", "id" or "left out"
+    role: str  # a feature's type, "target", "id", "metadata" or "left out"
     reason: str
 
 
@@ -58,6 +59,7 @@ class Dataset:
     decisions: list[ColumnRole]
     units: dict[str, str]  # by feature, the currency or percent sign that its numbers had
     totals_remark: str | None
+    metadata: dict[str, list[Any]] | None  # the kept columns, for all the file's rows
 
     def lines_of(self, chosen: Vector) -> str:
         """Where the rows of the sample that a mask picks stand in the file."""
@@ -72,7 +74,7 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
             roles = _with_one_feature(table, roles, structure)
         flags = _flagged_columns(table, roles)
         # Read as text, no cell of a column that is not used can be an error.
-        types = roles.types | dict.fromkeys(roles.drop, "text")
+        types = dict.fromkeys(roles.keep, "text") | roles.types | dict.fromkeys(roles.drop, "text")
         if structure:
             others = [name for j, name in enumerate(table.header) if name and j not in flags]
             types = dict.fromkeys([*types, *others], "text") | dict.fromkeys(roles.types, "string")
@@ -83,6 +85,7 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
         if roles.target is not None and task is not None:
             types[roles.target] = _TARGET_TYPES.get(task, "text")
         read = read_columns(table, types, lambda column, name: _remedy(flags.get(column), name))
+        kept_columns = [read.columns[table.column(name)] for name in roles.keep]
     by_flag = {flag: read.columns[j] for j, flag in flags.items()}
     decisions = [_decide(column, flags.get(j), bool(table.header[j]), task) for j, column in enumerate(read.columns)]
     if structure:
@@ -107,7 +110,8 @@ def read_dataset(path: Path, roles: Roles, task: str | None, structure: str | No
     ids = _ids(by_flag["--id-column"], kept, read.lines) if "--id-column" in by_flag else None
     units = {column.name: column.unit for column in features if column.unit}
     name = target.name if target else None
-    return Dataset(sample, frame, read.lines, ids, name, task, reason, decisions, units, table.totals_remark)
+    metadata = {column.name: kept_values(column.values) for column in kept_columns} or None
+    return Dataset(sample, frame, read.lines, ids, name, task, reason, decisions, units, table.totals_remark, metadata)
 
 
 def _with_one_feature(table: Table, roles: Roles, structure: str) -> Roles:
@@ -141,6 +145,8 @@ def _remedy(flag: str | None, name: str) -> str:
 def _flagged_columns(table: Table, roles: Roles) -> dict[int, str]:
     named = [("--target", roles.target), ("--id-column", roles.id_column)]
     named += [("--drop", name) for name in roles.drop] + [("--type", name) for name in roles.types]
+    typed = {table.column(name) for name in roles.types}
+    named += [("--keep", name) for name in roles.keep if table.column(name) not in typed]
     flags: dict[int, str] = {}
     for flag, name in named:
         if name is not None and (earlier := flags.setdefault(table.column(name), flag)) != flag:
@@ -158,6 +164,8 @@ def _decide(column: Column, flag: str | None, has_name: bool, task: str | None) 
         return ColumnRole(name, "target", "what the model predicts" + percentages + _note_on_spellings(column))
     if flag == "--id-column":
         return ColumnRole(name, "id", "it names the rows in explanations")
+    if flag == "--keep":
+        return ColumnRole(name, "metadata", "it is stored with the rows, and is no feature")
     if flag == "--drop":
         return ColumnRole(name, "left out", "as you asked")
     if missing == len(column.values):

@@ -99,4 +99,4 @@ def _training_data(dataset: Dataset) -> TrainingData:
         # No example is matched to a skipped row, so the target that stands in for it is never shown.
         targets = np.repeat(dataset.sample.targets[:1], len(dataset.file_rows))
         targets[places] = dataset.sample.targets
-    return TrainingData(dataset.file_rows, dataset.ids, targets, fitted_rows=places)
+    return TrainingData(dataset.file_rows, dataset.ids, targets, fitted_rows=places, metadata=dataset.metadata)

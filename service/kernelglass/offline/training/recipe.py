@@ -52,6 +52,7 @@ class Roles:
     id_column: str | None = None
     types: dict[str, str] = field(default_factory=dict)
     drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # as metadata; a feature too only if `types` names it
     skip_missing_target: bool = False
 
 

@@ -18,7 +18,7 @@ from kernelglass.offline.training.quality import splits
 from kernelglass.offline.training.recipe import Recipe
 from kernelglass.offline.training.search import Mapper, Progress, best_on
 from kernelglass.publishing import renumbered
-from kernelglass.publishing.attach_columns import read_ids
+from kernelglass.publishing.attach_columns import read_ids, with_metadata
 from kernelglass.publishing.structured import structured_model
 from kernelglass.tables import FileFault
 
@@ -109,7 +109,8 @@ def joined(estimator: Any, kernel: StructuredKernel, dataset: Dataset) -> Model:
         targets = np.repeat(targets[:1], count)
         targets[places] = model.training.targets
     ids = None if dataset.ids is None else read_ids(dataset.ids, count)
-    return replace(renumbered(model, places), training=replace(model.training, values=values, ids=ids, targets=targets))
+    training = replace(model.training, values=values, ids=ids, targets=targets)
+    return with_metadata(replace(renumbered(model, places), training=training), dataset.metadata)
 
 
 def rows_of(part: Sample, whole: Sample) -> Vector:

@@ -11,6 +11,8 @@ import orjson
 from kernelglass.explain import reply_values
 from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import ExplainOptions
+from kernelglass.inputs.strings import Strings
+from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model
 
 BYTES_A_NUMBER = 25  # at most, with its comma
@@ -29,19 +31,35 @@ NO_TEXTS = Texts()
 
 
 def texts_shown(model: Model, options: ExplainOptions, rows: int) -> Texts:
-    if not model.takes_text or model.training is None or not model.input.has_columns:
-        return NO_TEXTS  # The length of a string, tree or graph is among the reply's values.
-    texts, family = model.training.texts, FAMILIES[model.kind]
-    bare = replace(options, include=[name for name in options.include if name != "features"])
-    cells = reply_values(family, model, options) - reply_values(family, model, bare)
-    shown = cells * sum(feature.is_text for feature in model.features) // len(model.features)
+    if model.training is None:
+        return NO_TEXTS
+    found = [NO_TEXTS]
+    # The length of a string, tree or graph is among the reply's values.
+    if model.takes_text and model.input.has_columns and options.wants("features"):
+        shown = _examples_shown(model, options) * sum(feature.is_text for feature in model.features)
+        found.append(_sizes_of(model.training.texts, shown, rows))
+    if model.training.metadata is not None:
+        shown = _examples_shown(model, options)
+        found += [_sizes_of(column.values, shown, rows) for column in model.training.metadata.columns]
+    return Texts(sum(each.most_each for each in found), sum(each.distinct for each in found))
+
+
+def _examples_shown(model: Model, options: ExplainOptions) -> int:
+    """For one instance, as counted by what their features add to its explanation."""
+    family, others = FAMILIES[model.kind], [name for name in options.include if name != "features"]
+    whole = reply_values(family, model, replace(options, include=[*others, "features"]))
+    return (whole - reply_values(family, model, replace(options, include=others))) // len(model.features)
+
+
+def _sizes_of(texts: Strings, shown: int, rows: int) -> Texts:
     longest = int(np.diff(texts.edges).max(initial=0)) * 9 // 8  # with room for escapes
     return Texts(shown * longest, min(rows * shown, len(texts)) * texts.utf8.size // max(len(texts), 1))
 
 
 def bytes_a_value(model: Model) -> int:
     """With its name, on the generous side."""
-    return BYTES_A_NUMBER + len(json.dumps(model.feature_names)) // len(model.features)
+    longest_kept = max(map(len, metadata_names(model.training)), default=0)
+    return BYTES_A_NUMBER + len(json.dumps(model.feature_names)) // len(model.features) + longest_kept
 
 
 def measure(reply: dict[str, Any], limit: int) -> tuple[int, int | None]:

@@ -10,6 +10,15 @@ const FAR = 0.25; // of a feature's known range
 
 export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
 
+const isLink = (value) => typeof value === "string" && /^https?:\/\/[^\s/]\S*$/i.test(value);
+
+/** A value of a kept column. It is text, unless it is an http or https address. */
+export function keptValue(value) {
+  if (value === null) return h("span", { class: "soft" }, "–");
+  if (!isLink(value)) return clipped(String(value), 240);
+  return h("a", { href: value, target: "_blank", rel: "noopener noreferrer" }, clipped(value, 80));
+}
+
 /** 0 for the same value, and 1 for another category or the whole known range. */
 function gap(feature, value, query) {
   if (value === null || value === query || feature.type === "text") return 0;
@@ -65,7 +74,9 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
   const { columns, note } = columnsFor(view, examples, (decision ?? explanation).attributions);
   const digits = targetDigits(explanation);
   const labelled = !view.family.findsRows;
-  const headings = ["Example", ...(labelled ? ["Answer"] : []), ...Object.keys(measures), ...columns.map(({ name }) => name)];
+  const kept = [...new Set(examples.flatMap((example) => Object.keys(example.metadata ?? {})))];
+  const headings = ["Example", ...(labelled ? ["Answer"] : []), ...Object.keys(measures)];
+  headings.push(...columns.map(({ name }) => name), ...kept);
   const query = h(
     "tr",
     { class: "query" },
@@ -75,6 +86,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
     columns.map(({ name, type }) =>
       h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240)),
     ),
+    kept.map(() => h("td")),
   );
   const row = (example) =>
     h(
@@ -84,6 +96,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
       labelled && h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label, digits)),
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
+      kept.map((name) => h("td", {}, keptValue(own(example.metadata, name)))),
     );
   const head = headings.map((text) => h("th", { scope: "col" }, text));
   const table = h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, query, examples.map(row)));

@@ -6,7 +6,7 @@ import { sidesOf, tag } from "../display/marks.js";
 import { structureOf } from "../structures/index.js";
 import { legend, shading } from "../structures/shade.js";
 import { absence } from "./answer.js";
-import { own } from "./examples.js";
+import { keptValue, own } from "./examples.js";
 
 const MOST_EXAMPLES = 10;
 const MOST_NODES_NAMED = 10;
@@ -86,7 +86,8 @@ export function galleryPanel({ card }, _, { all, listed, measures }) {
     );
     const absent = hint(card.redact.length ? "Hidden by the model's owner." : "Not shown.");
     const body = value === null ? absent : picture(structure, value, { mostLetters: MOST_EXAMPLE_LETTERS });
-    return h("figure", {}, caption, body);
+    const kept = Object.entries(example.metadata ?? {}).map(([name, held]) => hint(`${name}: `, keptValue(held)));
+    return h("figure", {}, caption, body, kept);
   };
   return [
     h("h2", {}, "The examples that mattered"),
