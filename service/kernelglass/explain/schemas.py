@@ -15,10 +15,12 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.options import INCLUDES, CounterfactualOptions, ExplainOptions
 from kernelglass.inputs.cells import plain
 from kernelglass.inputs.notes import listed, quoted
+from kernelglass.inputs.schema import is_plain
 from kernelglass.model.lookup import K_OPTION
 
 _DIGITS = re.compile(r"-?[0-9]{1,18}")
 _LARGEST = 1e150  # its square is still a float
+_MOST_FILTER_VALUES = 10_000
 _SEQUENCES = list | tuple | set | frozenset
 
 _GRAPH = {"type": "object", "required": ["nodes"], "description": "A graph in node-link form."}
@@ -80,6 +82,28 @@ class NeighborCount(fields.Raw):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
         return as_integer(value)
+
+
+class Filter(fields.Field[dict[str, list[Any]]]):
+    def __init__(self) -> None:
+        one = {"type": ["string", "number", "boolean", "null"]}
+        description = "Use only the training rows whose metadata has, in each of these columns, one of its values."
+        each = {"anyOf": [one, {"type": "array", "items": one}]}
+        super().__init__(metadata={"description": description, "type": "object", "additionalProperties": each})
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> dict[str, list[Any]]:
+        sent = _from_json_text(value)
+        if not isinstance(sent, Mapping):
+            raise ValidationError(f'expected an object such as {{"tenant": "acme"}}, got {quoted(sent)}.')
+        where = {}
+        for column, given in sent.items():
+            are_many = isinstance(given, _SEQUENCES) or getattr(given, "ndim", 0) == 1
+            where[column] = [plain(each) for each in (given if are_many else [given])]
+            if not isinstance(column, str) or not all(each is None or is_plain(each) for each in where[column]):
+                raise ValidationError(f"{quoted(column)} takes a text, number or truth value, or a list of them.")
+        if sum(map(len, where.values())) > _MOST_FILTER_VALUES:
+            raise ValidationError(f"a filter may have at most {_MOST_FILTER_VALUES:,} values.")
+        return where
 
 
 class Baseline(fields.Raw):
@@ -211,6 +235,11 @@ class ExplainOptionsSchema(RequestSchema):
     k = NeighborCount()
 
 
+class FilterSchema(RequestSchema):
+    where = Filter()
+
+
+_FILTER = FilterSchema()
 _PREDICT_OPTIONS, _EXPLAIN_OPTIONS = PredictOptionsSchema(), ExplainOptionsSchema()
 
 
@@ -226,3 +255,7 @@ def predict_options(**given: Any) -> dict[str, Any]:
 
 def explain_options(**given: Any) -> ExplainOptions:
     return ExplainOptions(**_EXPLAIN_OPTIONS.load(without_nulls(given)))
+
+
+def checked_where(where: Any) -> dict[str, list[Any]] | None:
+    return _FILTER.load(without_nulls({"where": where})).get("where")

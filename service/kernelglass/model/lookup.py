@@ -6,6 +6,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.cells import plain
 from kernelglass.inputs.notes import quoted
 from kernelglass.model.model import Model
+from kernelglass.model.view import View
 
 K_OPTION = "Search: how many neighbours to find. Default: the card's k."
 
@@ -20,7 +21,10 @@ def chosen_k(model: Model, k: Any) -> int | None:
     member = model.members[0]
     if k is None:
         return member.estimator.usual_count
-    if type(count := plain(k)) is not int or not 1 <= count <= member.examples.shape[0]:
+    count = plain(k)
+    if isinstance(model, View) and type(count) is int:  # Nobody knows beforehand how many rows will match.
+        count = min(count, member.examples.shape[0])
+    if type(count) is not int or not 1 <= count <= member.examples.shape[0]:
         message = f"expected a whole number from 1 to {member.examples.shape[0]}, the model's rows, got {quoted(k)}."
         raise InvalidInputError([Fault(None, "k", message)])
     return count

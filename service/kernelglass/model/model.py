@@ -268,6 +268,10 @@ class Model:
             return json.loads(text) if feature.type == "graph" else text
         return feature.decode(code)
 
+    def row_numbers(self, rows: Vector) -> Vector:
+        """Training rows as replies number them."""
+        return rows
+
     def labels(self, answers: Vector) -> list[Any]:
         return self.task_type.labels(self, answers)
 

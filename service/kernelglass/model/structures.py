@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, blocks
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks
 from kernelglass.core.parts import derived, part, require
 from kernelglass.inputs.strings import Strings
 from kernelglass.numerics.distances import Metric
@@ -74,6 +74,10 @@ class KernelDistance(Metric):
     def between(self, points: Matrix, examples: Matrix) -> Dense:
         """`examples` are all of them."""
         return self.structures.index.distances(self.structures.items(points))
+
+    def among(self, chosen: Vector) -> "KernelDistance":
+        texts = Strings.of(self.structures.texts[position] for position in chosen.tolist())
+        return KernelDistance(Structures(self.structures.kernel, texts))
 
     @property
     def adds_up(self) -> bool:

@@ -39,7 +39,7 @@ class _Search(Task):
         """The examples' ids, or else their training rows."""
         rows = cast(Vector, model.members[0].training_rows)[answers]
         if model.training is None or model.training.ids is None:
-            return rows.tolist()
+            return model.row_numbers(rows).tolist()
         return model.training.ids_of(rows)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from kernelglass.core.where import Where, marks_of
+
 Id = int | str  # the caller's own; 4711 and "4711" are one id
 Label = bool | int | float | str
 
@@ -58,6 +60,9 @@ class Record:
     outcome: Label | None
     replay: Mapping[str, Any]
 
+    def was_made_under(self, where: Where | None) -> bool:
+        return set(marks_of(where)) <= set(self.replay.get("under", ()))
+
 
 @dataclass(frozen=True)
 class Query:
@@ -69,6 +74,7 @@ class Query:
     until: datetime | None = None
     version: int | None = None
     prediction: Label | None = None
+    under: Where | None = None  # only those that were made under this filter
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from kernelglass.web.key_ring import KeyRing
 
 # "no key" is for routes that show nothing of a model, not even its name. "all models" is a key without `models=`.
 Need = Right | Literal["no key", "any key", "all models"]
+_ANSWERED_BY_INFERENCE = frozenset({"any key", "predict", "explain"})  # which applies a key's `where`
 View = TypeVar("View", bound=Callable[..., object])
 
 
@@ -28,6 +29,12 @@ def needs(*any_of: Need) -> Callable[[View], View]:
         return view
 
     return declare
+
+
+def obeys_where(view: View) -> View:
+    """Opens a view of records, examples or changes to a key with `where`, whose filter it must then apply."""
+    vars(view)["obeys_where"] = True
+    return view
 
 
 def needs_of(view: object) -> tuple[Need, ...]:
@@ -51,6 +58,8 @@ def access_check(settings: Settings) -> Callable[[], None]:
             caller = KEYLESS
         http_context().caller = caller
         _require_one_of(needed, caller)
+        if caller.where and not _ANSWERED_BY_INFERENCE.issuperset(needed):
+            _require_obeying_view(request, caller)
 
     return check_access
 
@@ -60,6 +69,11 @@ def _needs_of_request(request: Request) -> tuple[Need, ...]:
         return needs_of(current_app.view_functions[request.url_rule.endpoint])
     # No view will run. A mounted app's prefix without its closing slash is redirected to the index.
     return ("no key",) if request.path == "/" else ("any key",)
+
+
+def _require_obeying_view(request: Request, caller: Caller) -> None:
+    if not getattr(current_app.view_functions[str(request.endpoint)], "obeys_where", False):
+        raise ForbiddenError(f'The key "{caller.name}" is limited to some rows. This needs one without "where=".')
 
 
 def _require_one_of(needed: tuple[Need, ...], caller: Caller) -> None:

@@ -29,12 +29,15 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         values = dense(values).ravel()
         return players.named(playing := np.flatnonzero(values), values[playing])
 
+    is_one_class = knn.targets.min() == knn.targets.max()
     if not knn.metric.adds_up:
         request.unavailable("attributions: this distance is no sum over the features.")
     if knn.task == "search":
         request.unavailable("attributions: a search has only each neighbour's distance_by_feature.")
     elif knn.classes < 2:
         request.unavailable("attributions: without a second class there is nothing to contrast.")
+    elif is_one_class:
+        request.unavailable("attributions: the rows that may be used are all of one class.")
     if request.baseline is not None:
         request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
     for row, (entry, rows) in checked(
@@ -51,7 +54,7 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
             request.unavailable_for(row, _OVERFLOW)
         for at, neighbor in enumerate(entry["neighbors"]):
             neighbor["distance_by_feature"] = named(splits[at : at + 1]) if finite else None
-        if knn.classes >= 2 and outcome.probabilities is not None:
+        if knn.classes >= 2 and not is_one_class and outcome.probabilities is not None:
             distances, answer = knn.distances_to_all(points[row : row + 1]), outcome.answers[row]
             rival = _runner_up(knn, distances, outcome.probabilities[row], answer)
             far, near = (split(row, _nearest_of(knn, distances, c, len(rows))).mean(axis=0) for c in (rival, answer))

@@ -1,8 +1,8 @@
 """Nearest neighbours: find them, weigh them, and count their votes or average their targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from kernelglass.core.arrays import (
 )
 from kernelglass.core.parts import derived, later, part, require
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
-from kernelglass.model.structures import KernelDistance, KernelSearch
+from kernelglass.model.structures import KernelDistance, KernelSearch, positions
+from kernelglass.model.view import Filterable
 from kernelglass.numerics.distances import Metric
 from kernelglass.numerics.hashing.index import HashIndex
 from kernelglass.numerics.hashing.search import HashedSearch
@@ -39,7 +40,7 @@ class Votes:
     vote_tied: Vector
 
 
-class Neighbors(Estimator[Votes]):
+class Neighbors(Estimator[Votes], Filterable):
     kind = "knn"
     metric: Metric
     targets: Vector  # class positions, values in regression, or zeros in a search
@@ -135,6 +136,12 @@ class Neighbors(Estimator[Votes]):
         """Which of a point's nearest rows another implementation may take in or leave out."""
         raise NotImplementedError
 
+    def _fields_among(self, chosen: Vector) -> dict[str, Any]:
+        targets = self.targets[chosen]
+        if isinstance(self.metric, KernelDistance):
+            return {"metric": self.metric.among(chosen), "examples": positions(len(chosen)), "targets": targets}
+        return {"examples": self.examples[chosen], "targets": targets}
+
     def distances_to_all(self, point: Matrix) -> Vector:
         return self.metric.between(stored_like(point, self.examples), self.examples)[0]
 
@@ -194,6 +201,18 @@ class Knn(Neighbors):
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Votes]:
         return self.look_up(points, self.k)
+
+    def among(self, positions: Vector) -> Self:
+        """Its search is exact, since an index has been tuned for all the rows."""
+        return replace(self, **self._fields_among(positions), k=min(self.k, len(positions)), index=None)
+
+    def deciding(self, point: Matrix, k: int | None) -> Vector:
+        """One more to stand in for the row that is left out, and one to show a tie."""
+        return self.search.nearest(point, min((k or self.k) + 2, len(self.targets))).rows[0]
+
+    @property
+    def rows_needed(self) -> int:
+        return self.k
 
     def look_up(self, points: Matrix, k: int) -> Trace[Votes]:
         found = self.answering_search.nearest(points, k)
@@ -269,6 +288,13 @@ class RadiusNeighbors(Neighbors):
     def _others_near(self, positions: Vector) -> Candidates:
         found = self.search.within(self.examples[positions], self.radius)
         return found[found.rows != positions[found.points]]
+
+    def among(self, positions: Vector) -> Self:
+        return replace(self, **self._fields_among(positions))
+
+    def deciding(self, point: Matrix, k: int | None) -> Vector:
+        """With any two more, since an estimator needs a row."""
+        return np.union1d(self.search.within(point, self.radius).rows, np.arange(min(2, len(self.targets))))
 
     def _on_the_edge(self, distances: Dense, blur: Dense, tolerance: float) -> Dense:
         return np.abs(distances - self.radius) <= blur + tolerance * distances

@@ -1,6 +1,8 @@
 """Kernel smoothers: the answer is a weighted sum of all training targets, with more weight for nearer rows."""
 
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from kernelglass.core.arrays import (
 from kernelglass.core.parts import derived, part, require
 from kernelglass.families.smoother.planes import MOST_COLUMNS, Planes
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
+from kernelglass.model.view import Filterable
 from kernelglass.numerics.acceleration import Exponential, exponential_for
 from kernelglass.numerics.distances import all_pairs, squared_gaps
 from kernelglass.numerics.kernels import Gaussian
@@ -31,7 +34,7 @@ _TRUSTED_ERROR = 1e-10  # of an exponent, and so relatively of a weight
 
 
 @part("smoother")
-class Smoother(Estimator[None]):
+class Smoother(Estimator[None], Filterable):
     """A row's closeness is exp(-|a - b|^2 / (2 h^2)). The answer is the mean weighted by it, or else a plane."""
 
     kind = "smoother"
@@ -108,6 +111,9 @@ class Smoother(Estimator[None]):
                 offsets = self.examples - anchor
                 squares[row] = np.einsum("ij,ij->i", offsets, offsets - 2 * (points[row] - anchor))
         return (squares - squares.min(axis=1, keepdims=True)) * -self._product.gamma
+
+    def among(self, positions: Vector) -> Self:
+        return replace(self, examples=self.examples[positions], targets=self.targets[positions])
 
     def example_answers(self, positions: Vector) -> Vector:
         return self.targets[positions]

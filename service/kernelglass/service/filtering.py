@@ -1,0 +1,133 @@
+"""Which training rows a key's and a request's `where` allow, and the model that has those rows alone."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kernelglass.core.arrays import Vector
+from kernelglass.core.caller import OWNER, Caller
+from kernelglass.core.where import Where
+from kernelglass.errors import Fault, ForbiddenError, InvalidInputError
+from kernelglass.inputs.batch import Batch
+from kernelglass.inputs.notes import listed, quoted
+from kernelglass.model import Model
+from kernelglass.model.view import View, view_of, why_no_filter
+from kernelglass.registry import Served
+
+_MOST_VIEWS = 1024
+_MOST_ROWS = 1.5  # in all the views of a model, as a share of its own
+_KEPT: WeakKeyDictionary[Model, dict[str, View]] = WeakKeyDictionary()  # by their filters, the last used last
+_keeping = threading.Lock()
+
+
+def allowed_rows(served: Served, caller: Caller = OWNER, where: Where | None = None) -> Vector | None:
+    """A mask over the training rows, which may be all False. None if neither the key nor the request has a filter."""
+    require_open(served, caller)
+    if where:
+        _require_visible(served, caller, where)
+    filters = [each for each in (caller.where, where) if each]
+    return _mask(served.model, filters) if filters else None
+
+
+def filtered(served: Served, caller: Caller = OWNER, where: Where | None = None) -> Served:
+    """To answer with, and never to store or to edit."""
+    return under(served, filters_of(served, caller, where))
+
+
+def filters_of(served: Served, caller: Caller, where: Where | None, recorded: Sequence[Where] = ()) -> list[Where]:
+    """All that a row must pass, once checked. The caller cannot choose `recorded` ones, so those probe nothing."""
+    require_open(served, caller)
+    if (where or recorded) and (reason := why_no_filter(served.model)):
+        raise _refusal(f"this model cannot filter, since {reason}.")
+    for each in recorded:
+        if not each.keys() <= set(_columns(served.model)):
+            raise _refusal(f"version {served.version} lacks a column of the filter that the record was made under.")
+    if where:
+        _require_visible(served, caller, where)
+    return [each for each in (caller.where, *recorded, where) if each]
+
+
+def require_open(served: Served, caller: Caller) -> None:
+    """A model that cannot obey a key's filter is closed to that key."""
+    if not caller.where:
+        return
+    reason = why_no_filter(served.model)
+    if reason is None and (lacking := [name for name in caller.where if name not in _columns(served.model)]):
+        reason = f"it keeps no column {listed(lacking)}"
+    if reason is not None:
+        raise ForbiddenError(
+            f'The key "{caller.name}" is limited to some training rows, and version {served.version} of '
+            f"{quoted(served.name)} cannot filter them: {reason}. Ask the server's owner for another key."
+        )
+
+
+def _require_visible(served: Served, caller: Caller, where: Where) -> None:
+    """Asking whether rows have a value is as good as seeing it."""
+    if not where.keys() <= (caller.where or {}).keys():
+        caller.require("examples")
+    redact, kept = served.settings.redact, _columns(served.model)
+    shown = [name for name in kept if redact != "*" and name not in redact]
+    for column in where:
+        if column not in kept:
+            advice = f"Choose from {listed(shown)}." if shown else "Keep it with --keep, or with metadata= in publish."
+            raise _refusal(f"{quoted(column)} is not among the columns that were kept with the rows. {advice}")
+        if column not in shown:
+            raise _refusal(f"{quoted(column)} is redacted, and a filter would show its values.")
+
+
+def _refusal(message: str) -> InvalidInputError:
+    return InvalidInputError([Fault(None, "where", message)])
+
+
+def _columns(model: Model) -> Sequence[str]:
+    return () if model.training is None or model.training.metadata is None else model.training.metadata.names
+
+
+def _mask(model: Model, filters: Sequence[Where]) -> Vector:
+    assert model.training is not None
+    assert model.training.metadata is not None
+    return np.all([model.training.metadata.matching(each) for each in filters], axis=0)
+
+
+def at_hand(served: Served, filters: Sequence[Where]) -> Served | None:
+    """What `under` gives, if that takes no work."""
+    if not filters:
+        return served
+    key = repr(filters)
+    with _keeping:
+        views = _KEPT.get(served.model, {})
+        if key not in views:
+            return None
+        views[key] = view = views.pop(key)
+    return replace(served, model=view)
+
+
+def under(served: Served, filters: Sequence[Where]) -> Served:
+    """`filters` are from `filters_of`."""
+    if found := at_hand(served, filters):
+        return found
+    model = served.model
+    rows = model.members[0].training_rows
+    assert rows is not None
+    positions = np.flatnonzero(_mask(model, filters)[rows] & (rows >= 0))
+    if not positions.size:
+        raise _refusal("no training row matches the filter, so there is nothing to answer from.")
+    view = view_of(model, positions)
+    view.warm_up()
+    served.require_intact()
+    with _keeping:
+        views = _KEPT.setdefault(model, {})
+        views[repr(filters)] = view
+        while len(views) > _MOST_VIEWS or sum(len(each.numbers) for each in views.values()) > _MOST_ROWS * len(rows):
+            del views[next(iter(views))]
+    return replace(served, model=view)
+
+
+def warn_of_few_rows(model: Model, batch: Batch, k: int | None) -> None:
+    """`k` is the request's own."""
+    if isinstance(model, View) and (count := model.members[0].examples.shape[0]) < (needed := k or model.rows_needed):
+        message = f"k is {needed}, but the training rows that may be used number only {count}. All of them were used."
+        batch.notes.add("few_matches", None, range(len(batch)), message)

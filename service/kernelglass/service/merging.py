@@ -1,0 +1,23 @@
+"""Replies to parts of a request, as one."""
+
+from typing import Any
+
+from kernelglass.inputs.notes import Notes
+
+Reply = dict[str, Any]
+
+_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
+
+
+def merged(parts: list[tuple[list[int], Reply]], count: int) -> Reply:
+    """Each part has the request's rows that it answers."""
+    whole, notes = dict(parts[0][1]), Notes()
+    columns: dict[str, list[Any]] = {name: [None] * count for name in _ONE_FOR_EACH_ROW if whole.get(name) is not None}
+    for rows, reply in parts:
+        for name, column in columns.items():
+            for row, value in zip(rows, reply[name], strict=True):
+                column[row] = value
+        for warning in reply["warnings"]:
+            warned = [rows[row] for row in warning["rows"]]
+            notes.add_reason(warning["code"], warning.get("feature"), warned, warning["message"])
+    return whole | columns | {"warnings": notes.as_reply()}
