@@ -1,10 +1,12 @@
 // A model's tabs. The first is the workspace. Any other has `open(container, wish, go, signal)`, which fills the
 // container and resolves to {card, wish}, with the wish that would open it again.
 import { h } from "./display/dom.js";
+import { openReview } from "./examples/review.js";
 import { openRecords } from "./records/list.js";
 
 const TABS = [
   { tab: null, text: "Try a case" },
+  { tab: "labels", text: "Labels", open: openReview },
   { tab: "records", text: "Records", open: openRecords },
 ];
 

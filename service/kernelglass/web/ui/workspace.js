@@ -5,6 +5,7 @@ import { byId, fill } from "./display/dom.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { lacks, plainFaults } from "./display/wording.js";
+import { reviewLink } from "./examples/review.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo, wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
@@ -162,7 +163,8 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     fill(byId("attributions"), working && !structured && !family.findsRows && attributionsPanel(view, decision));
     fill(byId("shares"), working && (structured ? sharesPanel : wordsPanel)(view, decision));
     fill(byId("questions"), included && questionsPanel(view));
-    fill(byId("examples"), examples && (structured ? galleryPanel : examplesPanel)(view, decision, examples));
+    const shown = examples && (structured ? galleryPanel : examplesPanel)(view, decision, examples);
+    fill(byId("examples"), shown, shown && reviewLink(view));
     if (card.explain) map?.update(decision, examples);
     else byId("map").hidden = true;
     byId("spoken").textContent = `The answer is ${labelText(card, explanation.prediction)}.`;

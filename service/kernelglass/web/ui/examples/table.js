@@ -1,0 +1,39 @@
+// Examples with their labels, which are menus for a reviewer who may correct them.
+import { h, menu } from "../display/dom.js";
+import { clipped, exampleName, labelText, valueText } from "../display/format.js";
+import { tag } from "../display/marks.js";
+import { usedFeatures } from "../form/form.js";
+import { own } from "../panels/examples.js";
+
+const MOST_FEATURES = 12;
+
+function cell(value) {
+  if (value === null) return h("td", { class: "soft" }, "–");
+  const text = typeof value === "object" ? "(a graph)" : clipped(valueText(value), 240);
+  return h("td", { class: text.length > 30 && "text" }, text);
+}
+
+export function labelsTable(card, examples, marksFirst, relabel) {
+  const kept = [...new Set(examples.flatMap(({ metadata }) => Object.keys(metadata ?? {})))];
+  const features = usedFeatures(card).slice(0, MOST_FEATURES).map(({ name }) => name);
+  const classes = card.classes.map((label) => labelText(card, label));
+  const row = (example, at) => {
+    const name = exampleName(example, at);
+    const choose = (place) => relabel(example, card.classes[place]);
+    const label = relabel ? menu(`Label of ${name}`, classes, card.classes.indexOf(example.label), choose) : tag(card, example.label);
+    return h(
+      "tr",
+      { class: marksFirst && at === 0 && "query" },
+      h("th", { scope: "row" }, clipped(name, 40)),
+      h("td", {}, label),
+      kept.map((column) => cell(own(example.metadata, column))),
+      features.map((feature) => cell(own(example.features, feature))),
+    );
+  };
+  const head = ["Example", "Label", ...kept, ...features].map((text) => h("th", { scope: "col" }, text));
+  return h(
+    "div",
+    { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of labels" },
+    h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, examples.map(row))),
+  );
+}
