@@ -51,10 +51,23 @@ def test_nothing_defined_there_is_public_by_accident(module):
 
 
 def test_the_members_of_the_public_classes():
-    assert members(kernelglass.load(ROOT / "models" / "spirals")) == ["card", "explain", "predict"]
+    assert members(kernelglass.load(ROOT / "models" / "spirals")) == ["card", "examples", "explain", "predict"]
     assert members(kernelglass.Published("m", 1, Path())) == ["name", "path", "version"]
     with kernelglass.Client("http://127.0.0.1:8000") as client:  # connects only when it is called
-        assert members(client) == ["card", "close", "explain", "models", "predict", "promote", "push"]
+        assert members(client) == [
+            "card",
+            "close",
+            "edit",
+            "examples",
+            "explain",
+            "models",
+            "outcomes",
+            "predict",
+            "promote",
+            "push",
+            "records",
+            "timeline",
+        ]
 
 
 def test_every_type_of_ours_in_a_public_signature_is_public():

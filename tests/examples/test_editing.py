@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors, RadiusNeighborsClassifier
@@ -10,9 +12,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import kernelglass
+from kernelglass.cli import main
 from kernelglass.errors import InvalidInputError, NotEditableError
 from kernelglass.examples.edit import Addition, Edit, Relabel
-from kernelglass.examples.editing import edited
+from kernelglass.examples.editing import edited, rows_open_to
 from kernelglass.formats.native import read_native
 from kernelglass.publishing.versions import write_version
 
@@ -98,3 +101,57 @@ def test_a_fault_refuses_the_edit(edit, message, tmp_path):
 def test_a_model_that_cannot_be_edited_says_what_to_do(last, ids, advice, tmp_path):
     with pytest.raises(NotEditableError, match=advice):
         after(Edit(remove=["r1"]), tmp_path, last.fit(ROWS, CLASSES), ids=ids)
+
+
+def test_a_filter_closes_other_rows_and_metadata_travels_with_its_row(tmp_path):
+    fitted, tenants = KNeighborsClassifier().fit(ROWS, CLASSES), {"tenant": ["acme", "globex"] * 30}
+    model = read_native(kernelglass.publish(fitted, "m", models=tmp_path, data=ROWS, ids=IDS, metadata=tenants).path)
+
+    def as_acme(edit):
+        return edited(model, edit, rows_open_to({"tenant": ["acme"]}, model, edit))
+
+    with pytest.raises(InvalidInputError, match="names no row"):
+        as_acme(Edit(remove=["r1"]))
+    for metadata in (None, {"tenant": "globex"}):
+        with pytest.raises(InvalidInputError, match="match its filter"):
+            as_acme(Edit([Addition("x", [0, 0, 0], "b", metadata)]))
+    kept = as_acme(Edit([Addition("x", [0, 0, 0], "b", {"tenant": "acme"})], remove=["r0"])).training.metadata
+    assert [kept.of_row(row)["tenant"] for row in range(60)] == ["globex", "acme"] * 30
+
+
+def test_strings(tmp_path):
+    strings = ["".join(RANDOM.choice(list("ACGT"), 12 + row % 30)) for row in range(76)]
+    kernel = {"name": "spectrum", "length": 2}
+    gram = kernelglass.gram(kernel, strings)
+    distances = np.sqrt(np.maximum(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, 0))
+    last = KNeighborsRegressor(3, metric="precomputed", weights="distance")
+    edit = Edit(additions(strings[60:66], range(6)), remove=IDS[:5])
+    model = after(edit, tmp_path, clone(last).fit(distances[:60, :60], AMOUNTS), strings[:60], kernel=kernel)
+    refitted = last.fit(distances[5:66, 5:66], [*AMOUNTS[5:], *range(6)])
+    np.testing.assert_allclose(model.predict(strings[66:]).predictions, refitted.predict(distances[66:, 5:66]))
+
+
+@pytest.mark.full
+def test_a_smoother_forgets_removed_rows_in_its_baseline_too(tmp_path):
+    lines = [f"{name},{a},{b},{c},{y}" for name, (a, b, c), y in zip(IDS, ROWS, AMOUNTS, strict=True)]
+    (tmp_path / "rows.csv").write_text("\n".join(["id,a,b,c,y", *lines]))
+    flags = ["--kind", "smoother", "--target", "y", "--id-column", "id", "--name", "m", "--models", str(tmp_path)]
+    result = CliRunner().invoke(main, ["train", str(tmp_path / "rows.csv"), *flags])
+    assert result.exit_code == 0, result.output
+    before = read_native(tmp_path / "m" / "1")
+    model = edited(before, Edit(relabel=[Relabel("r59", 9)], remove=IDS[:30]))
+    points, asked = ((rows - ROWS.mean(axis=0)) / ROWS.std(axis=0) for rows in (ROWS[30:], ASKED))
+    weights = np.exp(-cdist(asked, points, "sqeuclidean") / 2 / before.members[0].estimator.bandwidth ** 2)
+    answers = kernelglass.load(write_version(model, "m", tmp_path).path).predict(ASKED).predictions
+    np.testing.assert_allclose(answers, weights @ [*AMOUNTS[30:59], 9] / weights.sum(axis=1))
+    assert cdist(model.baseline.points[0], points).min(axis=1).max() < 1e-9
+
+
+@pytest.mark.full
+def test_a_hashed_index_finds_new_rows_and_loses_removed_ones(tmp_path):
+    rows = RANDOM.normal(size=(20_100, 8)) @ RANDOM.normal(size=(8, 256))
+    edit = Edit([Addition(row, rows[row].tolist()) for row in range(20_000, 20_100)], remove=range(100))
+    model = after(edit, tmp_path, NearestNeighbors().fit(rows[:20_000]), rows[:20_000], ids=range(20_000), index="lsh")
+    assert model.predict(rows[19_900:]).predictions == list(range(19_900, 20_100))
+    assert min(model.predict(rows[:100]).predictions) >= 100
+    assert model.card["index"]["recall"] > 0.9

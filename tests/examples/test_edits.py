@@ -1,11 +1,16 @@
 """Edits as versions of a registry, through the route, the client and the command."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from wsgiref.simple_server import make_server
 
 import pytest
+from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
 
 import kernelglass
+from kernelglass.cli import main
+from kernelglass.cli.flags import CLIENT_KEY_VARIABLE
 from kernelglass.core.settings import Settings
 from tests.registry.test_pushing import KEYS, Server
 
@@ -79,3 +84,18 @@ def test_a_pin_moves_and_old_versions_go(server):
     assert server.relabel("r2", "z").json["default"]
     assert (server.answers(), server.versions()) == ((4, "aazbaabb"), [3, 4])
     assert settings.read_text() == "default_version = 4\nkeep_versions = 2\n"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("remote", [False, True])
+def test_the_command(server, remote, tmp_path):
+    (tmp_path / "new.csv").write_text("name;x1;x0;label\nn1;0;6,9;new\n")
+    arguments = ["edit", "tickets", "--add", str(tmp_path / "new.csv"), "--id-column", "name"]
+    arguments += ["--relabel", "r0=b", "--remove", "r7"]
+    with make_server("127.0.0.1", 0, server.client.application) as http:
+        threading.Thread(target=http.serve_forever, daemon=True).start()
+        place = ["--server", f"http://127.0.0.1:{http.server_port}"] if remote else ["--models", str(server.models)]
+        result = CliRunner().invoke(main, arguments + place, env={CLIENT_KEY_VARIABLE: "ci-key"})
+        http.shutdown()
+    assert result.stdout == "tickets has this edit in version 2. It is the default.\n"
+    assert Tickets(server.settings).answers() == (2, "babbaabnew")

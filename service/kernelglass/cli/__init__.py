@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from kernelglass import __version__
+from kernelglass.cli.edit import edit
 from kernelglass.cli.evaluate import evaluate
 from kernelglass.cli.examples import examples
 from kernelglass.cli.explain import explain
@@ -46,6 +47,7 @@ class _Commands(click.Group):
         key,
         push,
         promote,
+        edit,
         records,
         outcomes,
     ],

@@ -138,6 +138,26 @@ class Client:
         query = {"id": id, "where": _conditions(where or {}), "doubtful": bool(doubtful), "version": version}
         return self._pages(model, "examples", query)
 
+    def edit(
+        self,
+        model: str,
+        *,
+        add: Iterable[dict[str, Any]] = (),
+        relabel: Any = (),
+        remove: Iterable[str | int] = (),
+        base: int | None = None,
+    ) -> dict[str, Any]:
+        """Change the examples, all or nothing. Gives the `name`, `version`, `digest`, and whether it is `default`.
+
+        `add` has {"id", "instance", "label", "metadata"} for each new row. `relabel` is a dict or Series from id to
+        label, or a list of {"id", "label"}. With a `base`, the edit is refused unless that version is the default.
+        """
+        if hasattr(relabel, "items"):
+            relabel = [{"id": key, "label": label} for key, label in relabel.items()]
+        rows = [plain(_with_named_instance(row)) for row in add]
+        sent = {"add": rows, "relabel": list(_each(relabel)), "remove": list(_each(remove)), "base": plain(base)}
+        return self._transport.call(f"{_path_of(model)}/edits", "digest", json.dumps(sent).encode())
+
     def records(
         self,
         model: str,
@@ -236,6 +256,13 @@ def _conditions(where: dict[str, Any]) -> list[str]:
             raise InvalidInputError([Fault(None, "where", "each column needs a value, and a name without a colon.")])
         conditions += [f"{column}:{value if isinstance(value, str) else json.dumps(value)}" for value in values]
     return conditions
+
+
+def _with_named_instance(row: Any) -> Any:
+    """A row of a frame keeps its columns' names."""
+    if not isinstance(row, dict):
+        return row
+    return {key: value.to_dict() if hasattr(value, "to_dict") else value for key, value in row.items()}
 
 
 def _query(**values: Any) -> str:

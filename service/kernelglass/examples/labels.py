@@ -11,10 +11,11 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.examples.edit import Edit
 from kernelglass.families.knn.model import Neighbors, RadiusNeighbors
 from kernelglass.inputs.batch import MOST_FAULTS
-from kernelglass.inputs.cells import Categories, CellError, plain, read_number
+from kernelglass.inputs.cells import CellError, plain, read_number
 from kernelglass.inputs.notes import listed, quoted
-from kernelglass.inputs.schema import Category, Feature, is_plain
+from kernelglass.inputs.schema import Category, is_plain
 from kernelglass.model import Model
+from kernelglass.tables.labels import ClassFinder
 
 
 class Labels:
@@ -23,7 +24,7 @@ class Labels:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.classes = list(model.classes)
-        self._known = Categories(Feature("label", "category", categories=model.classes))
+        self._known = ClassFinder(model.classes, model.class_codes)
         self._new: dict[Category, int] = {}
 
     def read(self, edit: Edit) -> Vector:
@@ -55,10 +56,9 @@ class Labels:
         return amount
 
     def _position(self, label: Any) -> int:
-        try:
-            return int(self._known.read(label, hidden=False)[0])
-        except CellError:
-            new = self._like_the_classes(label)
+        if (known := self._known.find(label)) is not None:
+            return known
+        new = self._like_the_classes(label)
         if new not in self._new:
             self._new[new] = len(self.classes)
             self.classes.append(new)
