@@ -20,9 +20,9 @@ def demos():
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in MODELS.glob("*.toml")))
 def test_committed_demo_answers_like_a_fresh_fit(demos, name):
-    estimator, description, data, *_, kernel = demos[name]
+    estimator, description, data, *_, kernel, metadata = demos[name]
     table = two_spirals()[0] if name == "spirals" else load_penguins()
-    rows = data if kernel else table[estimator.feature_names_in_]
+    rows = data if kernel or metadata is not None else table[estimator.feature_names_in_]
     predictions = kernelglass.load(MODELS / name / "1").predict(rows).predictions
     if name in ("penguins-mass", "penguins-additive"):
         # Another processor may round differently and stop the solver a step apart.

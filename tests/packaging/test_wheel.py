@@ -23,6 +23,7 @@ DEMOS = [
     "sentences",
     "small-molecules",
     "spirals",
+    "support-tickets",
 ]
 DEMO_FILES = {"README.md", *(f"{name}.toml" for name in DEMOS)} | {
     f"{name}/1/{path.name}" for name in DEMOS for path in (ROOT / "models" / name / "1").iterdir()
