@@ -208,13 +208,22 @@ def test_keep_days_deletes_only_by_a_steady_setting(service):
     )
     service.store.add([replace(old, time=datetime.now(UTC) - timedelta(days=days)) for days in (10, 400)])
     expiry = Expiry(service.registry, service.inference.recorder, lambda: service.now)
-    for text, wait, left in [("", 99, 2), ("keep_days = 3", 5, 2), ("keep_days = 365", STEADY_SECONDS, 1)]:
+    copies = [("keep_days = 3", 99, 2), ("keep_days = 3\n", 5, 2), ("keep_days = 365\n", STEADY_SECONDS, 1)]
+    for text, wait, left in copies:
         service.write("loans", f"record = true\n{text}")
         expiry.step()
         service.now += wait
         expiry.step()
         assert service.count() == left
     assert service.app.test_client().get("/models/loans").json["keep_days"] == 365
+
+
+@pytest.mark.parametrize("key", ["keep_days", "keep_versions"])
+def test_a_number_that_may_be_cut_off_is_left_out_and_reported(service, key):
+    service.write("loans", f"record = true\r\n{key} = 3", 99)
+    assert getattr(service.registry.resolve("loans").settings, key) is None
+    assert f"{key} deletes nothing" in service.app.test_client().get("/models").text
+    assert "records" in service.post("/predict", model="loans", instances=ROWS)
 
 
 def test_the_card_of_a_record_is_that_of_the_version_that_made_it(service, tmp_path):

@@ -1,5 +1,7 @@
 """`NAME.toml`, the optional settings of one model."""
 
+import codecs
+import re
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -14,6 +16,7 @@ from kernelglass.explain.schemas import FeatureList, RecourseSchema
 
 LARGEST_FILE_BYTES = 2**20
 _MOST_DAYS = 100_000
+_DELETING = re.compile(rb"""[ \t]*["']?(keep_days|keep_versions)["']?[ \t]*=[ \t]*[+\w]+""")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +98,12 @@ def read_table(path: Path) -> dict[str, Any]:
         raise SettingsError(f'{path.name}: "{key}" is inside [counterfactual]. Move it above that line.')
     _check(f"[counterfactual] in {path.name}", table.get("counterfactual", {}), _RECOURSE)
     return table
+
+
+def unfinished_key(content: bytes) -> str | None:
+    """The key that deletes, if the file stops at its number. A copy that broke off may say 3 for 365."""
+    match = _DELETING.fullmatch(content.removeprefix(codecs.BOM_UTF8).rpartition(b"\n")[2])
+    return match[1].decode() if match else None
 
 
 def _check(place: str, table: dict[str, Any], schema: Schema) -> None:

@@ -23,6 +23,8 @@ def pin(folder: Path, version: int, state: ModelState) -> None:
     if file.no_bytes:
         raise NotPromotableError(f"{path.name} is empty, as if its copy had stalled. Write its settings or delete it.")
     if file.written.default_version != version:
+        if file.unfinished:  # a line after it would make it look whole
+            raise NotPromotableError(f"{path.name} may be cut off at {file.unfinished}. End it with a line break.")
         document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if file.stamp else "")
         if state.doubts and (file.empty or not file.stamp):
             # A file that sets a key would end the doubt, and so show what the model hides.

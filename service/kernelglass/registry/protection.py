@@ -56,7 +56,9 @@ class Protection:
 
 
 def waiting_note(name: str, file: SettingsFile, hidden: ModelSettings) -> str | None:
-    """Why the model hides or records more than its file says, if it does."""
+    """Why the model hides, records or keeps more than its file says, if it does."""
+    if file.unfinished:
+        return f"{name}.toml may be cut off, so {file.unfinished} deletes nothing. End its line with a line break."
     if isinstance(file.written, str) or tightened(file.written, hidden) == file.written:
         return None
     if not shows_more(file.written, hidden):

@@ -12,7 +12,7 @@ from kernelglass.errors import ModelFileError, SettingsError
 from kernelglass.formats.file_names import model_name_of, version_number, why_not_read
 from kernelglass.formats.layout import deciding_files, holds_model, holds_only_pieces, is_named_as_piece
 from kernelglass.registry.identity import stamp_of
-from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from
+from kernelglass.registry.model_settings import ModelSettings, read_table, settings_from, unfinished_key
 from kernelglass.registry.piece_files import stamp_from
 from kernelglass.registry.publication import Publication, read_publication
 
@@ -49,6 +49,7 @@ class SettingsFile:
     stamp: str = ""
     empty: bool = False  # it sets no key, as when a copy has stalled
     no_bytes: bool = False  # not even comments, which may be keys that somebody switched off
+    unfinished: str | None = None  # the key that was left out, since its number may be cut off
 
 
 @dataclass(frozen=True)
@@ -174,12 +175,14 @@ def read_settings_file(path: Path) -> SettingsFile:
         return SettingsFile()
     try:
         table = read_table(path)
+        unfinished = unfinished_key(path.read_bytes())
         status = path.stat()  # after reading, so that new content never has an old stamp
     except OSError as error:
         return SettingsFile(describe_failure(error, path, path.parent), "refused")
     except SettingsError as error:
         return SettingsFile(_printable(str(error)), "refused")
-    return SettingsFile(settings_from(table), stamp_from(status), empty=not table, no_bytes=status.st_size == 0)
+    written = settings_from({key: value for key, value in table.items() if key != unfinished})
+    return SettingsFile(written, stamp_from(status), not table, status.st_size == 0, unfinished)
 
 
 def _visible(folder: Path) -> list[os.DirEntry[str]]:
