@@ -1,18 +1,20 @@
 """The public Python face: the service's answers, in process."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Literal
 
 import numpy as np
 
 from kernelglass import publishing
+from kernelglass.core.caller import OWNER
 from kernelglass.core.decoding import typed
 from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
-from kernelglass.explain.schemas import explain_options, predict_options
+from kernelglass.explain.schemas import checked_where, explain_options, predict_options
 from kernelglass.formats.live import model_of
+from kernelglass.inputs.cells import plain
 from kernelglass.publishing import Published, TrainingData, check_name
 from kernelglass.publishing.attach_columns import with_metadata
 from kernelglass.publishing.baseline import with_own_baseline
@@ -23,6 +25,8 @@ from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
 from kernelglass.service import inference
 from kernelglass.service.examples import examples
+from kernelglass.service.filtering import filtered
+from kernelglass.service.like import stored_rows
 
 __all__ = ["LoadedModel", "Published", "gram", "load", "publish"]
 
@@ -45,14 +49,26 @@ class LoadedModel:
         """What the model is, and the features that it takes. The caller may change this copy."""
         return deepcopy(inference.card(self._served))
 
-    def predict(self, instances: Any, *, include: Sequence[str] | None = None, k: int | None = None) -> PredictResult:
-        """`k` is the number of neighbours that a search finds."""
+    def predict(
+        self,
+        instances: Any = None,
+        *,
+        include: Sequence[str] | None = None,
+        k: int | None = None,
+        where: Mapping[str, Any] | None = None,
+        like: Iterable[str | int] | None = None,
+    ) -> PredictResult:
+        """`k` is the number of neighbours that a search finds.
+
+        `where` uses only the training rows with this metadata. `like` asks about training rows by id, in place of
+        instances.
+        """
         options = predict_options(include=include, k=k)
-        return typed(PredictResult, inference.predict(self._served, instances, **options))
+        return typed(PredictResult, inference.predict(*self._asked(instances, where, like), **options))
 
     def explain(
         self,
-        instances: Any,
+        instances: Any = None,
         *,
         include: Sequence[str] | None = None,
         top: int | Literal["all"] | None = None,
@@ -60,11 +76,21 @@ class LoadedModel:
         baseline: Any = None,
         counterfactual: dict[str, Any] | None = None,
         k: int | None = None,
+        where: Mapping[str, Any] | None = None,
+        like: Iterable[str | int] | None = None,
     ) -> ExplainResult:
         options = explain_options(
             include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual, k=k
         )
-        return typed(ExplainResult, inference.explain(self._served, instances, options))
+        return typed(ExplainResult, inference.explain(*self._asked(instances, where, like), options))
+
+    def _asked(self, instances: Any, where: Any, like: Any) -> tuple[Served, Any]:
+        if like is not None:
+            if instances is not None:
+                raise InvalidInputError("Give either instances or like, not both.")
+            is_lone = isinstance(like, str) or not isinstance(like, Iterable)
+            instances = stored_rows(self._served, OWNER, [plain(each) for each in ([like] if is_lone else like)])
+        return filtered(self._served, OWNER, checked_where(where)), instances
 
     def examples(
         self, *, id: int | str | None = None, where: Mapping[str, Any] | None = None, doubtful: bool = False

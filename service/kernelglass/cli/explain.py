@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kernelglass.cli.flags import PathParamType, file_flags, open_model
+from kernelglass.cli.flags import PathParamType, among_flag, file_flags, filtered_by, open_model
 from kernelglass.cli.render.text import tell
 from kernelglass.errors import InvalidInputError
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @click.option("--allowed", metavar="FEATURE=CATEGORY", multiple=True, help="Counterfactual: a choice. May be repeated.")
 @click.option("--margin", type=float, metavar="M", help="Counterfactual: how far past the boundary. Default: 0.")
 @click.option("--show", metavar="FEATURES", multiple=True, help="Features for the tables. Default: the first 12.")
+@among_flag
 @file_flags
 def explain(
     name: str,
@@ -57,6 +58,7 @@ def explain(
     allowed: tuple[str, ...],
     margin: float | None,
     show: tuple[str, ...],
+    among: tuple[str, ...],
     **flags: str | None,
 ) -> None:
     """Explain the rows of a data file, without a server.
@@ -66,6 +68,7 @@ def explain(
     if show and as_json:
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
     served, workers = open_model(name, version, demo, flags)
+    served = filtered_by(served, among)
     from kernelglass.cli.render.explanation import describe_row, features_to_show
     from kernelglass.cli.render.layout import View
     from kernelglass.cli.render.progress import file_progress

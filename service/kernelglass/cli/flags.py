@@ -190,3 +190,19 @@ def _check_folder(folder: Path) -> None:
         raise SettingsError(f'"{folder}" is a file. Give --models the folder that holds your model files.') from None
     except OSError as error:
         raise SettingsError(f'Cannot read the models folder "{folder}": {error.strerror}.') from None
+
+
+among_flag = click.option(
+    "--among", metavar="COL=VALUE", multiple=True, help="Use only the training rows with this metadata. Repeatable."
+)
+
+
+def filtered_by(served: "Served", among: tuple[str, ...]) -> "Served":
+    from kernelglass.core.where import where_in
+    from kernelglass.service.filtering import filtered
+
+    try:
+        where = where_in(among, "=")
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--among") from None
+    return filtered(served, where=where)

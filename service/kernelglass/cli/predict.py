@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from kernelglass.cli.flags import file_flags, open_model, scheduler_flag
+from kernelglass.cli.flags import among_flag, file_flags, filtered_by, open_model, scheduler_flag
 from kernelglass.cli.render.text import tell
 from kernelglass.errors import SettingsError
 
@@ -20,6 +20,7 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 @click.option("--include", type=click.Choice(["std"]), help="Add a Gaussian process's standard deviation.")
 @click.option("--with-version", is_flag=True, help="Add the model's version and digest as columns.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
+@among_flag
 @file_flags
 @scheduler_flag
 def predict(
@@ -34,6 +35,7 @@ def predict(
     include: str | None,
     with_version: bool,
     k: int | None,
+    among: tuple[str, ...],
     **flags: str | None,
 ) -> None:
     """Score a data file with a model, without a server.
@@ -49,6 +51,7 @@ def predict(
     if scheduler is not None and flags["workers"] is not None:
         raise click.UsageError("Give --workers or --scheduler, not both.")
     served, workers = open_model(name, version, demo, flags)
+    served = filtered_by(served, among)
     from kernelglass.cli.render.progress import file_progress
     from kernelglass.inputs.notes import quoted
     from kernelglass.model.answering import why_no_std

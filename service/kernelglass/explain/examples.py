@@ -116,7 +116,7 @@ def _names(request: Request, member: Member, positions: Vector, rows: Vector) ->
     ids = nothing if training is None or withheld else training.ids_of(np.maximum(rows, 0))
     names = [
         {"training_row": None if row < 0 else row, "id": None if row < 0 else id_, "label": label}
-        for row, id_, label in zip(rows.tolist(), ids, labels, strict=True)
+        for row, id_, label in zip(model.row_numbers(rows).tolist(), ids, labels, strict=True)
     ]
     if model.target is not None:
         targets = given if answers is None else np.where(np.isnan(given), model.target.way_back(answers)[-1], given)

@@ -56,8 +56,8 @@ class MetadataColumn:
 
     def take(self, rows: Vector) -> "MetadataColumn":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
-        texts = list(self.values)
-        return MetadataColumn(self.name, Strings.of(texts[code] for code in used.tolist()), codes.astype(np.int32))
+        texts = Strings.of(self.values[code] for code in used.tolist())
+        return MetadataColumn(self.name, texts, codes.astype(np.int32))
 
     def appended(self, cells: Iterable[Any]) -> "MetadataColumn":
         code_of = {text: code for code, text in enumerate(self.values)}

@@ -11,6 +11,7 @@ from kernelglass.inputs.conventions import Conventions
 from kernelglass.inputs.training import metadata_names
 from kernelglass.model.averages import common_categories, round_ranges
 from kernelglass.model.model import Model
+from kernelglass.model.view import View
 
 _PLAINEST = {"number": 0, "text": ""}
 _MAKERS = ("library", "library_version", "estimator", "kernelglass_version")  # the rest of provenance may hold anything
@@ -33,6 +34,10 @@ def describe(
     for column, codes in common_categories(model).items() if hides_all else ():
         if categories := card["features"][column]["categories"]:
             card["features"][column]["categories"] = [categories[code] for code in codes.tolist()] or None
+    if isinstance(model, View) and model.training is not None and not hides_all:
+        for entry, codes in zip(card["features"], model.training.values.T, strict=True):
+            if categories := entry.get("categories"):  # The others were learned from other rows.
+                entry["categories"] = [categories[int(code)] for code in np.unique(codes[codes >= 0])] or None
     card |= own
     card |= model.input.describe(hidden)
     if model.target is not None:
@@ -54,7 +59,8 @@ def describe(
     }
     if model.conventions is not None and (hidden or not shows_rows):
         example = {model.feature_names[0]: _made_up_structure(model.conventions, bool(hidden))}
-    provenance = {name: value for name, value in model.provenance.items() if not hides_all or name in _MAKERS}
+    tells_all = not (hides_all or isinstance(model, View))
+    provenance = {name: value for name, value in model.provenance.items() if tells_all or name in _MAKERS}
     return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": provenance}
 
 

@@ -38,6 +38,7 @@ class View(Model):
 
     numbers: Vector  # each of its training rows' place in the whole model's
     rows_needed: int  # by the whole model's estimator
+    lost_index: bool  # the whole model's search is not exact
 
     def row_numbers(self, rows: Vector) -> Vector:
         return self.numbers[rows]
@@ -67,8 +68,10 @@ def view_of(model: Model, positions: Vector) -> View:
     kept["members"] = (replace(member, estimator=member.estimator.among(positions), training_rows=own_rows),)
     kept["training"] = _training_among(model.training, rows, model.features)
     kept["baseline"] = None  # It may hold other rows.
-    rows_needed = model.rows_needed if isinstance(model, View) else member.estimator.rows_needed
-    view = View(**kept, numbers=model.row_numbers(rows), rows_needed=rows_needed)
+    rows_needed, lost_index = member.estimator.rows_needed, not model.exact
+    if isinstance(model, View):
+        rows_needed, lost_index = model.rows_needed, model.lost_index
+    view = View(**kept, numbers=model.row_numbers(rows), rows_needed=rows_needed, lost_index=lost_index)
     vars(view).update({name: getattr(model, name) for name in _SHARED})
     return view
 

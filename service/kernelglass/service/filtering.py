@@ -13,6 +13,7 @@ from kernelglass.core.where import Where
 from kernelglass.errors import Fault, ForbiddenError, InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.notes import listed, quoted
+from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model
 from kernelglass.model.view import View, view_of, why_no_filter
 from kernelglass.registry import Served
@@ -43,7 +44,7 @@ def filters_of(served: Served, caller: Caller, where: Where | None, recorded: Se
     if (where or recorded) and (reason := why_no_filter(served.model)):
         raise _refusal(f"this model cannot filter, since {reason}.")
     for each in recorded:
-        if not each.keys() <= set(_columns(served.model)):
+        if not each.keys() <= set(metadata_names(served.model.training)):
             raise _refusal(f"version {served.version} lacks a column of the filter that the record was made under.")
     if where:
         _require_visible(served, caller, where)
@@ -55,7 +56,8 @@ def require_open(served: Served, caller: Caller) -> None:
     if not caller.where:
         return
     reason = why_no_filter(served.model)
-    if reason is None and (lacking := [name for name in caller.where if name not in _columns(served.model)]):
+    lacking = [name for name in caller.where if name not in metadata_names(served.model.training)]
+    if reason is None and lacking:
         reason = f"it keeps no column {listed(lacking)}"
     if reason is not None:
         raise ForbiddenError(
@@ -68,8 +70,8 @@ def _require_visible(served: Served, caller: Caller, where: Where) -> None:
     """Asking whether rows have a value is as good as seeing it."""
     if not where.keys() <= (caller.where or {}).keys():
         caller.require("examples")
-    redact, kept = served.settings.redact, _columns(served.model)
-    shown = [name for name in kept if redact != "*" and name not in redact]
+    redacted, kept = redacted_columns(served), metadata_names(served.model.training)
+    shown = [name for name in kept if name not in redacted]
     for column in where:
         if column not in kept:
             advice = f"Choose from {listed(shown)}." if shown else "Keep it with --keep, or with metadata= in publish."
@@ -82,8 +84,15 @@ def _refusal(message: str) -> InvalidInputError:
     return InvalidInputError([Fault(None, "where", message)])
 
 
-def _columns(model: Model) -> Sequence[str]:
-    return () if model.training is None or model.training.metadata is None else model.training.metadata.names
+def redacts_all(served: Served) -> bool:
+    redact = served.settings.redact
+    return redact == "*" or set(served.model.feature_names).issubset(redact)
+
+
+def redacted_columns(served: Served) -> frozenset[str]:
+    """Of the kept ones. Like an id, one may say as much as all the features together."""
+    kept = frozenset(metadata_names(served.model.training))
+    return kept if not kept or redacts_all(served) else kept.intersection(served.settings.redact)
 
 
 def _mask(model: Model, filters: Sequence[Where]) -> Vector:

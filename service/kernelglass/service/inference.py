@@ -1,14 +1,15 @@
 """The use cases behind every route and command: resolve a model, hold a request to the limits, predict, explain."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from kernelglass import explain as explaining
 from kernelglass.core.caller import OWNER, Caller, Right
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
+from kernelglass.core.where import Where
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
 from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.families import FAMILIES
@@ -22,7 +23,9 @@ from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate, why_no_std
 from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k
+from kernelglass.model.view import View
 from kernelglass.registry import Registry, Served
+from kernelglass.service import filtering, like
 from kernelglass.service.budgets import costs
 from kernelglass.service.budgets.admission import Admission, is_heavy
 from kernelglass.service.budgets.limits import enforce_reply_limit, enforce_request_limits
@@ -38,6 +41,7 @@ _MEMORY_A_VALUE = 64  # as a Python object in its list or dict
 _MOST_BYTES_A_VALUE = 1024  # with its name, unless it is a text
 
 Reply = dict[str, Any]
+Result = TypeVar("Result")
 
 
 def predict(
@@ -50,10 +54,14 @@ def predict(
 ) -> Reply:
     """`instances` may be a batch that has been read. The outcome is added to `seen`, for monitoring."""
     model = served.model
-    wanted = _DETAILS if include is None else include
-    k = chosen_k(model, k)
     hidden = hidden_features(served, caller)
+    if isinstance(instances, like.StoredRows):
+        ask = partial(predict, include=include, k=k, seen=seen, caller=caller)
+        return like.each_left_out(served, instances, ask, chosen_k(model, k), hidden)
+    wanted = _DETAILS if include is None else include
+    asked_k, k = k, chosen_k(model, k)
     batch = _read(served, instances, hidden)
+    filtering.warn_of_few_rows(model, batch, asked_k)
     no_std = why_no_std(model, hidden) if "std" in wanted else None
     details = bool(wanted) or served.settings.record  # A record has them, whatever the reply has.
     outcome = evaluate(model, batch, details=details, with_std="std" in wanted and not no_std, k=k)
@@ -87,7 +95,12 @@ def explain(
     _require_explanations(served)
     if model.task_type.answers_with_rows:  # its explanation is nothing but rows
         caller.require("examples")
+    k = chosen_k(model, options.k)
+    if isinstance(instances, like.StoredRows):
+        ask = partial(explain, options=options, seen=seen, caller=caller)
+        return like.each_left_out(served, instances, ask, k, hidden, options)
     batch = _read(served, instances, hidden)
+    filtering.warn_of_few_rows(model, batch, options.k)
     own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
     explanations = explaining.explain(
         FAMILIES[model.kind],
@@ -161,11 +174,8 @@ def hidden_features(served: Served, caller: Caller = OWNER) -> Collection[str]:
 
 
 def hidden_metadata(served: Served, caller: Caller = OWNER) -> Collection[str]:
-    """The kept columns that this caller may not see. Like an id, one may say as much as all the features together."""
-    model = served.model
-    if not metadata_names(model.training) or set(model.feature_names).issubset(hidden_features(served, caller)):
-        return frozenset(metadata_names(model.training))
-    return frozenset(metadata_names(model.training)).intersection(served.settings.redact)
+    """The kept columns that this caller may not see."""
+    return filtering.redacted_columns(served) if caller.may("examples") else metadata_names(served.model.training)
 
 
 def _reply(served: Served, batch: Batch, answers: Reply, hidden: Collection[str]) -> Reply:
@@ -218,7 +228,24 @@ class Inference:
                 f"version {served.version} of {quoted(served.name)} has the digest {served.digest}, not the one sent. "
                 "Name the version that answered before, or predict again."
             )
+        filtering.require_open(served, CONTEXT.get().caller)
         return served
+
+    def filtered(self, served: Served, where: Where | None = None, recorded: Sequence[Where] = ()) -> Served:
+        """Under the key's filter too. What has been through here once stays as it is."""
+        if isinstance(served.model, View):
+            return served
+        filters = filtering.filters_of(served, CONTEXT.get().caller, where, recorded)
+        make = partial(filtering.under, served, filters)
+        return filtering.at_hand(served, filters) or self._with_all_rows(served, make, "filter")
+
+    def stored_rows(self, served: Served, ids: Sequence[Any]) -> Batch:
+        """What to ask in place of instances, for `like`."""
+        self._admit(served.model, ids, self._settings.max_explain_rows, 0, 1)
+        return self._with_all_rows(served, partial(like.stored_rows, served, CONTEXT.get().caller, ids), "like")
+
+    def _with_all_rows(self, served: Served, work: Callable[[], Result], kind: str) -> Result:
+        return self.admission.run(work, heavy=True, kind=(kind, served.digest))
 
     def predict(
         self,
@@ -229,13 +256,14 @@ class Inference:
         seen: list[Outcome] | None = None,
     ) -> Reply:
         CONTEXT.get().caller.require("predict")
+        served = self.filtered(served)
         model = served.model
         most_rows = self._settings.max_predict_rows
         instances = self._ready_to_cost(served, instances, most_rows)
-        k = chosen_k(model, k)
+        asked_k, k = k, chosen_k(model, k)
         work, values = costs.of_prediction(model, instances, _DETAILS if include is None else include, k)
         heavy = self._admit(model, instances, most_rows, work, values)
-        compute = partial(predict, served, instances, include, k, seen, CONTEXT.get().caller)
+        compute = partial(predict, served, instances, include, asked_k, seen, CONTEXT.get().caller)
         reply = self.admission.run(compute, heavy=heavy, kind=("predict", served.digest))
         return enforce_reply_limit(
             self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
@@ -246,6 +274,7 @@ class Inference:
     ) -> Reply:
         CONTEXT.get().caller.require("explain")
         _require_explanations(served)
+        served = self.filtered(served)
         model = served.model
         instances = self._ready_to_cost(served, instances, self._settings.max_explain_rows)
         work, values = costs.of_explanation(model, instances, options)
@@ -260,6 +289,8 @@ class Inference:
 
     def _ready_to_cost(self, served: Served, instances: Any, most_rows: int) -> Any:
         """A list of the instances, or their batch where the cost is known only once they have been read."""
+        if isinstance(instances, Batch):
+            return instances
         instances = as_list(instances, served.model.features)
         if not served.model.input.is_read_before_costing:
             return instances
@@ -284,7 +315,7 @@ class Inference:
         values = rows * (values_each + len(model.features))
         if model.takes_text and not isinstance(instances, Batch):
             values += costs.text_terms(model, instances, options)
-        return is_heavy(rows * work_each * model.slowness, values)
+        return isinstance(instances, like.StoredRows) or is_heavy(rows * work_each * model.slowness, values)
 
     def card(self, served: Served) -> Reply:
-        return card(served, CONTEXT.get().caller)
+        return card(self.filtered(served), CONTEXT.get().caller)

@@ -17,7 +17,7 @@ from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.model.view import Filterable, view_of, why_no_filter
 from kernelglass.registry import Served
-from kernelglass.service.filtering import allowed_rows
+from kernelglass.service.filtering import allowed_rows, redacts_all
 from kernelglass.service.merging import Reply, merged
 
 _ROW_OF_ID: WeakKeyDictionary[Model, dict[str, int]] = WeakKeyDictionary()
@@ -37,6 +37,8 @@ def stored_rows(served: Served, caller: Caller, ids: Sequence[Any]) -> StoredRow
         raise _refusal(f"this model cannot leave a row out, since {reason}.")
     if training is None or training.ids is None:
         raise _refusal("this model's rows have no ids. Give them with --id, or with ids= in publish.")
+    if redacts_all(served) and not model.task_type.answers_with_rows:
+        raise _refusal("this model's ids are redacted, with all its features.")
     if not ids:
         raise _refusal("there are none. Send at least one id.")
     if model not in _ROW_OF_ID:

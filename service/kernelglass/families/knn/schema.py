@@ -35,6 +35,7 @@ class KnnExplanation(Explanation):
 
     neighbors: list[Neighbor] = about("Nearest first.")
     looked_at: int | None = optional("With a hashed index: how many rows were measured to find the neighbours.")
+    filtered: bool | None = optional("True where a filter left fewer than k rows, or no use for the card's index.")
     ballots: list[Ballot] | None = optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = optional("The ties that were broken.")
 

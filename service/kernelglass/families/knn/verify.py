@@ -61,7 +61,7 @@ def _of_shares(explanation: KnnExplanation, card: Card) -> Iterator[str]:
 
 def _of_hashing(explanation: KnnExplanation, card: Card) -> Iterator[str]:
     expected = None
-    if "index" in card:
+    if "index" in card and not explanation.filtered:
         in_proportion = card["index"]["looked_at"] * max(len(explanation.neighbors or ()), card["k"]) // card["k"]
         expected = min(in_proportion, card["counts"]["training_rows"])
         if explanation.robustness is not None:
@@ -81,8 +81,9 @@ def _of_one(explanation: KnnExplanation, card: Card) -> Iterator[str]:
         yield structures.NO_VALUES if structured else NO_VECTORS
         return
     neighbors: list[Any] | None = explanation.neighbors
-    # A search has the k of its request.
-    if neighbors is None or (len(neighbors) != card.get("k", len(neighbors)) and not (neighbors and _searches(card))):
+    # A search has the k of its request, and a filter may leave fewer rows.
+    may_differ = neighbors and (_searches(card) or (explanation.filtered and len(neighbors) < card.get("k", 0)))
+    if neighbors is None or (len(neighbors) != card.get("k", len(neighbors)) and not may_differ):
         yield f"it has {len(neighbors or ())} neighbors, but the card's k is {card.get('k')}."
         return
     if not neighbors:

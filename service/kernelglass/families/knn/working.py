@@ -13,6 +13,7 @@ from kernelglass.families.knn.model import Neighbors, Votes
 from kernelglass.model import Member, Model
 from kernelglass.model.answering import Answer
 from kernelglass.model.lookup import chosen_k
+from kernelglass.model.view import View
 
 
 def explain(request: Request, answer: Answer) -> list[Entry]:
@@ -26,6 +27,9 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
     if knn.index is not None:
         for entry in entries:
             entry["looked_at"] = knn.index.looked_at(len(entry["neighbors"]))
+    model = request.model
+    if isinstance(model, View) and (model.lost_index or len(knn.targets) < model.rows_needed):
+        entries = [entry | {"filtered": True} for entry in entries]
     if request.wants("attributions"):
         add_contrasts(request, knn, answer.spaces[0], answer.traces[0]._replace(outcome=answer.outcome), entries)
     return entries
