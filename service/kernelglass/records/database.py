@@ -74,6 +74,10 @@ class Database(ABC):
         """At most 2,000 rows, which all name the same columns in the same order."""
         connection.execute(table.insert(), rows)
 
+    @abstractmethod
+    def scrub(self) -> None:
+        """Leave nothing of deleted rows in the files, as far as that is ours to do."""
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -153,6 +157,19 @@ class Sqlite(Database):
         values = tuple(value for row in rows for value in row.values())
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES {places}", values)
 
+    def scrub(self) -> None:
+        """`secure_delete` misses the copies that moving rows between pages left, and the log has whole old pages."""
+        with self.reading() as connection:
+            self._in_turn(connection, "VACUUM")
+            deadline = time.monotonic() + _WAIT_SECONDS
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                if time.monotonic() > deadline:
+                    raise RecordsUnavailableError(
+                        f"Another program is reading {self._path.name}, so its log still has what was deleted. "
+                        "Close that program, and erase again."
+                    )
+                time.sleep(0.01)  # a checkpoint does not wait for another
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         try:
@@ -223,6 +240,9 @@ class Postgres(Database):
         )
         super().__init__(engine)
         event.listen(engine, "connect", self._configure)
+
+    def scrub(self) -> None:
+        """Dead rows stay until PostgreSQL vacuums them."""
 
     def _exclude_other_migrations(self, connection: Connection) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

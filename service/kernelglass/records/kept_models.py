@@ -3,12 +3,13 @@
 import hashlib
 import io
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
-from kernelglass.errors import RecordsUnavailableError
+from kernelglass.errors import ErasedError, RecordsUnavailableError
 from kernelglass.records.tables import model_chunks, models, records
 
 _CHUNK_BYTES = 2**20
+ERASED = "erased"  # in place of a checksum. The row stays for its records, and so that nobody keeps the model again.
 _HOLD = (
     select(models.c.digest)
     .where(models.c.digest.in_(bindparam("digests")))
@@ -39,9 +40,23 @@ def fetch(connection: Connection, digest: str) -> bytes | None:
         native.write(row.content or b"")
     if checksum is None:
         return None
+    refuse_erased(checksum)
     if hashlib.sha256(native.getbuffer()).hexdigest() != checksum:
         raise RecordsUnavailableError(f"The database's copy of the model {digest} is damaged. Restore a backup.")
     return native.getvalue()
+
+
+def refuse_erased(checksum: str | None) -> None:
+    if checksum == ERASED:
+        raise ErasedError(
+            'The version that made these records was erased. They keep their answers; to ask again, name a "version".'
+        )
+
+
+def erase(connection: Connection, digest: str) -> None:
+    connection.execute(delete(model_chunks).where(model_chunks.c.digest == digest))
+    if not connection.execute(update(models).where(models.c.digest == digest).values(sha256=ERASED)).rowcount:
+        connection.execute(insert(models), {"digest": digest, "sha256": ERASED})
 
 
 def drop_unused(connection: Connection, digests: set[str]) -> None:

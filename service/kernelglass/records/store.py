@@ -27,8 +27,8 @@ from sqlalchemy import (
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.records import kept_models, rows
 from kernelglass.records.database import ConflictError, Database
-from kernelglass.records.entries import Bucket, Outcome, Page, Query, Record, Request
-from kernelglass.records.tables import records
+from kernelglass.records.entries import Bucket, Id, Outcome, Page, Query, Record, Request
+from kernelglass.records.tables import models, records
 
 Item = TypeVar("Item")
 
@@ -89,6 +89,40 @@ class Store:
             return None
         with self._database.reading() as connection:
             return kept_models.fetch(connection, digest)
+
+    def refuse_erased(self, digest: str) -> None:
+        for (checksum,) in self._read(select(models.c.sha256).where(models.c.digest == digest)):
+            kept_models.refuse_erased(checksum)
+
+    def kept_versions(self, model: str) -> dict[str, int]:
+        """The number of each kept model that this model's records name, by digest."""
+        named = select(records.c.digest, func.max(records.c.version)).join(models).where(*_conditions(Query(model)))
+        found = self._read(named.where(models.c.sha256 != kept_models.ERASED).group_by(records.c.digest))
+        return {digest: version for digest, version in found}
+
+    def with_ids(self, model: str, ids: Iterable[Id]) -> Iterator[Record]:
+        for step in _steps({rows.key_of(each) for each in ids}):
+            matches = select(records).where(*_conditions(Query(model)), records.c.id_key.in_(step))
+            yield from map(rows.record_of, self._read(matches))
+
+    def erase(self, record_ids: Iterable[str], digests: Iterable[str]) -> None:
+        """Delete records and kept models, all or none. The records of an erased model stay, without it."""
+        if not self._database.exists():
+            return
+        with self._database.writing() as connection:
+            used: set[str] = set()
+            for step in _steps(sorted(record_ids)):
+                chosen = records.c.record.in_(step)
+                used.update(connection.scalars(select(records.c.digest).where(chosen)))
+                connection.execute(delete(records).where(chosen))
+            kept_models.drop_unused(connection, used)
+            for digest in sorted(digests):
+                kept_models.erase(connection, digest)
+
+    def scrub(self) -> None:
+        """Clear the database's files of what was deleted. Writers wait meanwhile."""
+        if self._database.exists():
+            self._database.scrub()
 
     def get(self, model: str, record_ids: Iterable[str]) -> dict[str, Record]:
         """Those that this model has, by record id."""

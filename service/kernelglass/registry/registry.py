@@ -12,9 +12,10 @@ from typing import Any, Self
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
-from kernelglass.errors import ModelFileError, NotReadyError
+from kernelglass.errors import ErasedError, ModelFileError, NotReadyError, VersionNotFoundError
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.compiling.compiled import CompiledModel
+from kernelglass.registry.erasing import was_erased
 from kernelglass.registry.snapshot import Choice, Served, Snapshot
 from kernelglass.registry.watcher import Request, Watcher
 from kernelglass.registry.watcher_link import WatcherLink
@@ -100,7 +101,14 @@ class Registry:
             raise NotReadyError(f"{subject} is loading again. Try again in a moment.") from error
 
     def _choose(self, name: str | None, version: int | None) -> Choice:
-        return self.visible.choose(name, version)
+        visible = self.visible
+        try:
+            return visible.choose(name, version)
+        except VersionNotFoundError:
+            name = name or visible.names[0]
+            if version is None or not was_erased(self._settings.models / name, version):
+                raise
+        raise ErasedError(f'Version {version} of model "{name}" was erased. Ask the default version.')
 
     def _serve(self, choice: Choice) -> Served:
         compiled = self._mapped.get(choice.digest)

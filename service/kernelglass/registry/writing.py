@@ -22,8 +22,8 @@ from kernelglass.registry.publication import PUBLICATION_FILE, Publication
 from kernelglass.registry.scan import is_version, versions_in
 
 _NAME = re.compile(r"[^\W_]([\w.-]{0,58}\w)?")
-_DRAFT = ".publishing-"
-_GIVEN = ".versions"  # holds an empty file NAME/NUMBER for each version published, which outlives the version
+DRAFT = ".publishing-"
+GIVEN = ".versions"  # holds an empty file NAME/NUMBER for each version published, which outlives the version
 _UPLOADS = ".uploads"  # a lock's name, which no model can have
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -41,12 +41,12 @@ def check_name(name: object) -> None:
 def draft_in(folder: Path) -> Iterator[Path]:
     """A hidden name for a file or folder, which is removed at the end unless it has been renamed."""
     _remove_abandoned_drafts(folder)
-    with draft_at(folder / f"{_DRAFT}{secrets.token_hex(8)}") as draft:
+    with draft_at(folder / f"{DRAFT}{secrets.token_hex(8)}") as draft:
         yield draft
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    for draft in folder.glob(f"{_DRAFT}*"):
+    for draft in folder.glob(f"{DRAFT}*"):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 # Moved first, so that a publisher that was only asleep fails instead of publishing the remains.
@@ -56,7 +56,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Wait for every other push and promotion of this model, in any process. A holder that dies lets go."""
-    lock = _given_folder(folder) / "lock"
+    lock = given_folder(folder) / "lock"
     with lock.open("ab") as file:
         with suppress(PermissionError):  # it is another user's, who has done this
             lock.chmod(folder.parent.stat().st_mode & 0o666)
@@ -72,12 +72,12 @@ def sole_upload_reader(root: Path) -> AbstractContextManager[None]:
 def add_version(draft: Path, folder: Path, publication: Publication) -> int:
     """Make `draft` the next version in a model's `folder`. Safe against other writers, and against being killed."""
     for path in draft.rglob("*"):
-        _flush(path)
-    version = max(_numbers_taken(folder), default=0) + 1
+        flush(path)
+    version = next_version(folder)
     while not _rename_to(draft, folder, replace(publication, version=version)):
         version += 1
     _remember(folder, version)
-    _flush(folder)
+    flush(folder)
     return version
 
 
@@ -90,25 +90,25 @@ def replace_file(file: Path, content: bytes) -> None:
             shutil.copymode(file, draft)
             with suppress(PermissionError):  # only a member may give a file to a group
                 os.chown(draft, -1, file.stat().st_gid)
-        _flush(draft)
+        flush(draft)
         draft.replace(file)
-    _flush(file.parent)
+    flush(file.parent)
 
 
-def _numbers_taken(folder: Path) -> list[int]:
-    taken = [version for version, _ in versions_in(folder)]
+def next_version(folder: Path) -> int:
+    taken = [version for version, _ in versions_in(folder)] if folder.is_dir() else []
     with suppress(FileNotFoundError, NotADirectoryError):
-        taken += [int(number) for number in os.listdir(folder.parent / _GIVEN / folder.name) if is_version(number)]
+        taken += [int(number) for number in os.listdir(folder.parent / GIVEN / folder.name) if is_version(number)]
     if any(model_name_of(path) == folder.name and not path.is_dir() for path in folder.parent.iterdir()):
         taken.append(1)
-    return taken
+    return max(taken, default=0) + 1
 
 
 def _rename_to(draft: Path, folder: Path, publication: Publication) -> bool:
     """False if the number is taken. A rename never replaces a folder that holds files, so only one writer gets it."""
     (draft / PUBLICATION_FILE).write_bytes(publication.as_bytes())
-    _flush(draft / PUBLICATION_FILE)
-    _flush(draft)
+    flush(draft / PUBLICATION_FILE)
+    flush(draft)
     try:
         draft.rename(folder / str(publication.version))
     except OSError as error:
@@ -118,8 +118,8 @@ def _rename_to(draft: Path, folder: Path, publication: Publication) -> bool:
     return True
 
 
-def _given_folder(folder: Path) -> Path:
-    given = folder.parent / _GIVEN / folder.name
+def given_folder(folder: Path) -> Path:
+    given = folder.parent / GIVEN / folder.name
     registry_mode = folder.parent.stat().st_mode
     for each in (given.parent, given):
         with suppress(FileExistsError):
@@ -131,11 +131,11 @@ def _given_folder(folder: Path) -> Path:
 
 def _remember(folder: Path, version: int) -> None:
     """The version is already in place, so a failure here must not look like a failure to publish."""
-    given = folder.parent / _GIVEN / folder.name
+    given = folder.parent / GIVEN / folder.name
     try:
-        (_given_folder(folder) / str(version)).touch()
+        (given_folder(folder) / str(version)).touch()
         for each in (given, given.parent, folder.parent):
-            _flush(each)
+            flush(each)
     except OSError as error:
         warnings.warn(
             f'Version {version} is published, but cannot be noted in "{given}": {error.strerror}. '
@@ -144,7 +144,7 @@ def _remember(folder: Path, version: int) -> None:
         )
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -118,6 +118,7 @@ class Replay:
     def _from_database(self, records: list[Record]) -> Served:
         """Today's settings may be meant for other data under the same name, so all that it hid stays hidden."""
         first = records[0]
+        self._inference.recorder.store.refuse_erased(first.digest)  # this process may still have it open
         with self._opening:
             # In a context of its own: later requests need this work too, so this one's deadline must not stop it.
             compiled = Context().run(self._kept, first.digest)

@@ -26,6 +26,7 @@ import kernelglass
 from kernelglass.core.drafts import remove
 from kernelglass.registry.compiling.records import read_record, write_record
 
+_REGISTRY, _DIGEST = "registry-[0-9a-f]{24}", "sha256:[0-9a-f]{64}"
 _UNUSED_SECONDS = 120  # every running watcher marks what it uses far more often
 _DRAFT_SECONDS = 24 * 3600
 _ABANDONED_SECONDS = 7 * 24 * 3600
@@ -118,8 +119,23 @@ class Cache:
             if path.name not in used and _age(path) > grace:
                 remove(path)
         for other in _children(self.folder.parent):
-            if re.fullmatch("registry-[0-9a-f]{24}", other.name) and _age(other) > _ABANDONED_SECONDS:
+            if re.fullmatch(_REGISTRY, other.name) and _age(other) > _ABANDONED_SECONDS:
                 remove(other)
+
+    def digests(self) -> list[str]:
+        entries = _children(self.folder / "entries") if self._is_ours() else []
+        return [f"sha256:{path.name}" for path in entries if not path.name.startswith("draft-")]
+
+    def erase(self, digests: Iterable[str]) -> None:
+        """Delete these entries, also those that other builds compiled, and the drafts of children that were killed."""
+        folders = [each for each in _children(self.folder.parent) if re.fullmatch(_REGISTRY, each.name)]
+        caches = [cache for cache in map(Cache, folders) if cache._is_ours() and not cache.folder.is_symlink()]
+        doomed = [cache.folder_of(each) for each in digests if re.fullmatch(_DIGEST, each) for cache in caches]
+        doomed += [path for cache in caches for path in _children(cache.folder / "entries") if _is_dead_draft(path)]
+        for path in doomed:
+            remove(path)
+            if os.path.lexists(path):
+                raise PermissionError(errno.EPERM, "A compiled copy cannot be deleted from the cache")
 
     def _is_ours(self) -> bool:
         try:
@@ -153,6 +169,16 @@ def _children(folder: Path) -> list[Path]:
         return list(folder.iterdir())
     except OSError:
         return []
+
+
+def _is_dead_draft(path: Path) -> bool:
+    if not (named := re.match(r"draft-([0-9]{1,9})-", path.name)):
+        return False
+    try:
+        os.kill(int(named[1]), 0)
+    except (ProcessLookupError, PermissionError):  # a process of ours could be signalled
+        return True
+    return False
 
 
 def _age(path: Path) -> float:
