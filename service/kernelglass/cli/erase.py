@@ -10,6 +10,7 @@ import click
 
 from kernelglass.cli.flags import client_of, server_flag, setting_flags, settings_from
 from kernelglass.cli.render.text import printable
+from kernelglass.core.where import where_in
 
 Report = dict[str, Any]
 
@@ -30,7 +31,10 @@ def erase(
     """
     if bool(ids) == bool(where):
         raise click.UsageError("Say which rows to erase, with either --id or --where.")
-    chosen = {"ids": list(ids)} if ids else {"where": _conditions(where)}
+    try:
+        chosen = {"ids": list(ids)} if ids else {"where": where_in(where, "=")}
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--where") from None
     with _eraser(server, flags) as eraser:
         run = partial(eraser, name, **chosen)
         plan = run()
@@ -45,16 +49,6 @@ def erase(
     if not report["done"]:
         raise click.ClickException("What was found is erased, but the unchecked versions may still hold the rows.")
     click.echo("Erased.")
-
-
-def _conditions(flags: tuple[str, ...]) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
-    for flag in flags:
-        column, equals, value = flag.partition("=")
-        if not (column and equals):
-            raise click.UsageError(printable(f"--where {flag}: write COL=VALUE."))
-        where.setdefault(column, []).append(value)
-    return where
 
 
 @contextmanager

@@ -6,7 +6,7 @@ so the copies that name them most directly are deleted last.
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -19,8 +19,10 @@ from kernelglass.core.arrays import Vector
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.parts import walk
 from kernelglass.core.settings import Settings
+from kernelglass.core.where import Where
 from kernelglass.errors import (
     Fault,
+    ForbiddenError,
     InvalidInputError,
     ModelFileError,
     ModelNotFoundError,
@@ -31,23 +33,20 @@ from kernelglass.errors import (
 from kernelglass.examples.edit import Edit
 from kernelglass.examples.editing import edited, why_not_editable
 from kernelglass.examples.erasure import Row, rows_of, without_traces
-from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.steps.donors import ImputeFromDonors
 from kernelglass.model import Model
-from kernelglass.publishing.versions import write_version
 from kernelglass.records import Query
 from kernelglass.registry import Registry, erasing
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.compiling.compiled import CompiledModel
 from kernelglass.registry.kept import open_kept
 from kernelglass.registry.locating import Location
-from kernelglass.registry.pinning import pin
 from kernelglass.registry.snapshot import ModelState
 from kernelglass.registry.writing import next_version, sole_writer
+from kernelglass.service.edits import Edits
 from kernelglass.service.recording import Recorder
 from kernelglass.service.rollout import Reply, writing
-
-Where = Mapping[str, Any]
 
 _NO_IDS = "Its rows have no ids, so it is not known whether it holds these. If it does, refit it and delete it."
 _NO_COLUMN = "It lacks a column of the filter, so it is not known whether it holds such rows. If it does, delete it."
@@ -78,17 +77,27 @@ class _Sought:
 
     ids: set[str]
     where: Where | None
+    limit: Where | None  # the key's own filter
     found: set[str] = field(default_factory=set)
     rows: list[Row] = field(default_factory=list)
 
     def matching(self, model: Model) -> Vector:
-        return _none_of(model)
+        return _mask(model, self.where) & self.visible(model) & bool(self.where)
+
+    def visible(self, model: Model) -> Vector:
+        return _mask(model, self.limit)
 
     def positions(self, model: Model) -> Vector:
-        named = [each in self.ids for each in _ids_of(model)]
-        return np.flatnonzero(self.matching(model) | named) if named else np.flatnonzero(self.matching(model))
+        chosen = self.matching(model)
+        if ids := _ids_of(model):
+            chosen |= self.visible(model) & [each in self.ids for each in ids]
+        return np.flatnonzero(chosen)
 
     def learn(self, models: Sequence[Model]) -> None:
+        if not any(_can_filter(model, self.limit) for model in models) and self.limit:
+            raise ForbiddenError("This key is limited to some rows, and the model keeps no column to tell them by.")
+        if not any(_can_filter(model, self.where) for model in models) and self.where:
+            raise InvalidInputError([Fault(None, "where", f"no version keeps the columns {listed([*self.where])}.")])
         for model in models:
             if ids := _ids_of(model):
                 self.ids.update(ids[row] for row in np.flatnonzero(self.matching(model)))
@@ -108,6 +117,10 @@ class _Sought:
     def doubt_about(self, model: Model) -> str | None:
         if model.knows_no_rows and not any(isinstance(each, ImputeFromDonors) for each in walk(model)):
             return None
+        if not _can_filter(model, self.limit):
+            return _NO_COLUMN
+        if self.where:
+            return None if _can_filter(model, self.where) else _NO_COLUMN
         return None if _ids_of(model) else _NO_IDS
 
 
@@ -144,6 +157,7 @@ class _Plan:
 class Erasure:
     def __init__(self, registry: Registry, recorder: Recorder, settings: Settings) -> None:
         self._registry, self._recorder, self._settings = registry, recorder, settings
+        self._edits = Edits(registry, settings)
         self._root = Path(os.path.abspath(settings.models))
         self._cache = Cache.for_registry(settings.models, settings.cache_dir)
 
@@ -160,7 +174,7 @@ class Erasure:
         context.caller.require("manage")
         if bool(ids) == bool(where):
             raise InvalidInputError('Say which rows to erase, with either "ids" or "where", and not empty.')
-        sought = _Sought(set(_as_texts(ids or ())), where or None)
+        sought = _Sought(set(_as_texts(ids or ())), where or None, context.caller.where)
         return context.connection.run_in_thread(lambda: self._erase(name, sought, confirm, plan))
 
     def _erase(self, name: str, sought: _Sought, confirm: bool, shown: str | None) -> Reply:
@@ -174,7 +188,9 @@ class Erasure:
             plan = self._plan(folder, state, sought)
             if shown not in (None, plan.fingerprint):
                 raise StaleError("Nothing was changed. The model or its records have changed since the plan. Ask again.")
-            new_version = self._publish(folder, plan.successor, state) if plan.successor and state else None
+            new_version = None
+            if plan.successor is not None:  # pruning would delete what the plan did not show
+                new_version = self._edits.publish(self._registry.resolve(name), plan.successor, prunes=False)
             self._delete(folder, plan)
         return plan.report(new_version, confirmed=True)
 
@@ -225,14 +241,6 @@ class Erasure:
             if digest not in known and (native := store.kept_model(digest)):
                 yield _Copy(version, digest, open_kept(native, self._settings).model)
 
-    def _publish(self, folder: Path, successor: Model, state: ModelState) -> int:
-        version = write_version(successor, folder.name, self._root).version
-        if state.settings.default_version is not None:
-            pin(folder, version, state)
-        if self._registry.refresh(folder.name).snapshot.choose(folder.name).version != version:
-            raise NotReadyError(f"Version {version} lacks the rows, but is not the default yet. Erase again.")
-        return version
-
     def _delete(self, folder: Path, plan: _Plan) -> None:
         store = self._recorder.store
         for draft in plan.drafts:
@@ -267,7 +275,7 @@ def _without_rows(default: _Copy, sought: _Sought) -> Model:
         raise NeedsRefitError(f"{refusal} It cannot be edited. {advice}")
     ids, positions = _ids_of(model), sought.positions(model)
     try:
-        model = edited(model, Edit(remove=sorted({ids[row] for row in positions.tolist()})))
+        model = edited(model, Edit(remove=sorted({ids[row] for row in positions.tolist()})), sought.visible(model))
     except InvalidInputError as error:
         raise NeedsRefitError(f"{refusal} It cannot lose them: {error} {advice}") from None
     return without_traces(model, sought.rows)
@@ -281,8 +289,17 @@ def _ids_of(model: Model) -> list[str]:
     return list(map(str, training.ids_of(np.arange(len(training.ids)))))
 
 
-def _none_of(model: Model) -> Vector:
-    return np.zeros(0 if model.training is None else len(model.training.values), dtype=bool)
+def _can_filter(model: Model, where: Where | None) -> bool:
+    metadata = model.training.metadata if model.training else None
+    return set(where or ()) <= set(metadata.names if metadata else ())
+
+
+def _mask(model: Model, where: Where | None) -> Vector:
+    """Of the training rows: all without a filter, and none if the model lacks one of its columns."""
+    training = model.training
+    if training and training.metadata and where and _can_filter(model, where):
+        return training.metadata.matching(where)
+    return np.full(len(training.values) if training else 0, not where)
 
 
 def _as_texts(ids: Iterable[Any]) -> Iterator[str]:
