@@ -51,7 +51,8 @@ from kernelglass.service.rollout import Reply, writing
 _NO_IDS = "Its rows have no ids, so it is not known whether it holds these. If it does, refit it and delete it."
 _NO_COLUMN = "It lacks a column of the filter, so it is not known whether it holds such rows. If it does, delete it."
 _UNREAD = "It cannot be read as it is on the disk. Repair it and erase again, or delete it."
-_LINKED = "It holds the rows, but is reached by a link, which is never followed. Delete the link and its target."
+_KEPT = "Only the database has it, and cannot tell whether it holds these rows. It goes with its last record."
+_LINKED = "It holds the rows, but is reached by a link, which is never followed. Delete its target, and erase again."
 
 
 class _Hold(IntEnum):
@@ -191,6 +192,8 @@ class Erasure:
             new_version = None
             if plan.successor is not None:  # pruning would delete what the plan did not show
                 new_version = self._edits.publish(self._registry.resolve(name), plan.successor, prunes=False)
+                if self._registry.resolve(name).version != new_version:
+                    raise NotReadyError(f"Version {new_version} lacks the rows, but is not the default yet. Erase again.")
             self._delete(folder, plan)
         return plan.report(new_version, confirmed=True)
 
@@ -218,7 +221,7 @@ class Erasure:
             elif hold:
                 holders.append((hold, copy))
             elif doubt := sought.doubt_about(copy.model):
-                unchecked.append((copy.version, doubt))
+                unchecked.append((copy.version, doubt if copy.path else _KEPT))
         doomed = [copy for _, copy in sorted(holders, key=lambda holder: holder[0])]
         records = sorted(record.record for record in self._recorder.store.with_ids(folder.name, sought.ids))
         features = {copy.model.feature_names for copy in copies}
