@@ -6,6 +6,7 @@ from dataclasses import dataclass
 __all__ = [
     "DeadlineExceededError",
     "DigestMismatchError",
+    "ErasedError",
     "ExplanationsOffError",
     "Fault",
     "ForbiddenError",
@@ -15,6 +16,7 @@ __all__ = [
     "ModelFailedError",
     "ModelFileError",
     "ModelNotFoundError",
+    "NeedsRefitError",
     "NotEditableError",
     "NotPromotableError",
     "NotReadyError",
@@ -99,6 +101,12 @@ class ModelNotFoundError(KernelglassError):
 
 class VersionNotFoundError(ModelNotFoundError):
     code = "version_not_found"
+
+
+class ErasedError(KernelglassError):
+    """The version was deleted by an erasure."""
+
+    code = "erased"
 
 
 class RecordNotFoundError(KernelglassError):
@@ -192,8 +200,14 @@ class NotEditableError(KernelglassError):
     code = "not_editable"
 
 
+class NeedsRefitError(KernelglassError):
+    """The default version holds the rows to erase, and cannot be edited."""
+
+    code = "needs_refit"
+
+
 class StaleError(KernelglassError):
-    """An edit whose base is not the default version."""
+    """An edit whose base is not the default version, or an erasure whose plan is out of date."""
 
     code = "stale"
 

@@ -201,7 +201,13 @@ def test_refusals_change_nothing(desk):
     assert desk.erase(ids=["planted-id"], confirm=True, key="bare").status_code == 403
     assert desk.erase(ids=IDS, confirm=True).json["code"] == "needs_refit"
     assert desk.post("/models/nothing/erasures", ids=["a"], confirm=True).status_code == 404
-    for body in {}, {"where": {}}, {"ids": [1.5]}, {"ids": ["a"], "where": {"tenant": "a"}}, {"where": {"tennant": "a"}}:
+    for body in (
+        {},
+        {"where": {}},
+        {"ids": [1.5]},
+        {"ids": ["a"], "where": {"tenant": "a"}},
+        {"where": {"tennant": "a"}},
+    ):
         assert desk.erase(**body, confirm=True).status_code == 422, json.dumps(body)
     assert desk.predict().json["version"] == 1
 

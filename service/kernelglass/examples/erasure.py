@@ -81,7 +81,9 @@ def _equal_to(rows: Matrix, row: Matrix, precision: float) -> Vector:
     return np.concatenate([close.all(axis=1) for close in each])
 
 
-def _only_theirs(stored: Matrix, gone: Batch, left: Batch, convert: Callable[[Batch], Matrix], precision: float) -> Vector:
+def _only_theirs(
+    stored: Matrix, gone: Batch, left: Batch, convert: Callable[[Batch], Matrix], precision: float
+) -> Vector:
     """A mask of the `stored` rows that equal an erased row, and no row that is left."""
     theirs, others = np.zeros(stored.shape[0], bool), None
     for row in _one_by_one(gone, convert):

@@ -50,7 +50,7 @@ class Edits:
                 raise NotPromotableError(f"Nothing was changed. The default of {quoted(name)} has a fault. {fault}")
             yield default
 
-    def publish(self, base: Served, model: Model, request: str | None = None) -> int:
+    def publish(self, base: Served, model: Model, request: str | None = None, prunes: bool = True) -> int:
         """Make `model` the default in place of `base`, which the caller is `holding`. Gives its number."""
         name, folder = base.name, self._folder(base.name)
         is_pinned = self._state(name).settings.default_version is not None
@@ -73,7 +73,8 @@ class Edits:
             if isinstance(error, OSError):
                 raise
             raise NotPromotableError(f"The edit was taken back. {error}") from None
-        if prune(folder, self._state(name, refresh=is_pinned)):
+        state = self._state(name, refresh=is_pinned)
+        if prunes and prune(folder, state):
             self._registry.refresh(name)
         return version
 

@@ -19,7 +19,7 @@ from kernelglass.core.arrays import Vector
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.parts import walk
 from kernelglass.core.settings import Settings
-from kernelglass.core.where import Where
+from kernelglass.core.where import Where, marks_of
 from kernelglass.errors import (
     Fault,
     ForbiddenError,
@@ -188,12 +188,16 @@ class Erasure:
             state = self._state(name)  # as the last writer left it
             plan = self._plan(folder, state, sought)
             if shown not in (None, plan.fingerprint):
-                raise StaleError("Nothing was changed. The model or its records have changed since the plan. Ask again.")
+                raise StaleError(
+                    "Nothing was changed. The model or its records have changed since the plan. Ask again."
+                )
             new_version = None
             if plan.successor is not None:  # pruning would delete what the plan did not show
                 new_version = self._edits.publish(self._registry.resolve(name), plan.successor, prunes=False)
                 if self._registry.resolve(name).version != new_version:
-                    raise NotReadyError(f"Version {new_version} lacks the rows, but is not the default yet. Erase again.")
+                    raise NotReadyError(
+                        f"Version {new_version} lacks the rows, but is not the default yet. Erase again."
+                    )
             self._delete(folder, plan)
         return plan.report(new_version, confirmed=True)
 
@@ -223,7 +227,8 @@ class Erasure:
             elif doubt := sought.doubt_about(copy.model):
                 unchecked.append((copy.version, doubt if copy.path else _KEPT))
         doomed = [copy for _, copy in sorted(holders, key=lambda holder: holder[0])]
-        records = sorted(record.record for record in self._recorder.store.with_ids(folder.name, sought.ids))
+        marks, named = set(marks_of(sought.limit)), self._recorder.store.with_ids(folder.name, sought.ids)
+        records = sorted(record.record for record in named if marks.issubset(record.replay.get("under", ())))
         features = {copy.model.feature_names for copy in copies}
         return _Plan(sought, doomed, successor, records, erasing.drafts_of(folder), unchecked, features)
 

@@ -5,12 +5,13 @@ from werkzeug.exceptions import HTTPException
 
 from kernelglass.core.settings import Settings
 from kernelglass.service.edits import Edits
+from kernelglass.service.erasure import Erasure
 from kernelglass.service.examples import Examples
 from kernelglass.service.inference import Inference
 from kernelglass.service.records import Records
 from kernelglass.service.replay import Replay
 from kernelglass.service.rollout import Rollout
-from kernelglass.web import examples, health, managing, page, records
+from kernelglass.web import erasures, examples, health, managing, page, records
 from kernelglass.web.access import access_check
 from kernelglass.web.bodies import LimitedRequest
 from kernelglass.web.context import install_context
@@ -42,6 +43,7 @@ def build_app(
         api.register_blueprint(protocol.routes(inference, settings))
     edits = Edits(inference.registry, settings)
     api.register_blueprint(managing.routes(Rollout(inference.registry, settings), edits, settings))
+    api.register_blueprint(erasures.routes(Erasure(inference.registry, inference.recorder, settings), settings))
     api.register_blueprint(records.routes(Records(inference, replay), settings))
     api.register_blueprint(examples.routes(Examples(inference, settings)))
     api.register_blueprint(health.routes(inference))

@@ -30,6 +30,8 @@ _STATUSES: dict[type, int] = {
     errors.NotEditableError: 409,
     errors.StaleError: 409,
     errors.ReadOnlyError: 409,
+    errors.NeedsRefitError: 409,
+    errors.ErasedError: 410,
     errors.TooLargeError: 413,
     errors.UnknownHostError: 421,
     errors.InvalidInputError: 422,

@@ -34,6 +34,7 @@ _REFUSALS = {
     403: "The key lacks a right that the request needs, or explanations are turned off for this model.",
     404: "No such model or version. The message lists what exists.",
     409: "The model no longer has the digest that was sent, or the registry cannot take this change.",
+    410: "The version was erased.",
     413: "The body, the rows, the work or the reply is past a limit.",
     415: "The body is not sent in a media type that this route takes.",
     421: "The server has no API keys, and does not answer to the name in the Host header.",
