@@ -1,6 +1,5 @@
 """Erasure, judged by searching every byte of the registry, the cache and the database for planted values."""
 
-import json
 import shutil
 import struct
 
@@ -44,7 +43,7 @@ PLANTED = [b"zyxwvutsky", b"Quuxhaven", b"planted-id", b"plantedtenant", b"0.123
 OTHERS = TABLE.drop(5).reset_index(drop=True)
 QUESTION = {"text": "late refund zyxwvutsky", "city": "Oslo", "age": 0.2, "spent": -1}
 ASKED = {"text": "late refund", "city": "Oslo", "age": 0.2, "spent": -1}
-KEYS = "boss may=predict,explain,examples,records,manage\nacme may=predict,examples,manage where=tenant:acme\nbare\n"
+KEYS = "boss may=predict,explain,examples,records,manage\nbare\n"
 
 
 def fitted(estimator, rows=slice(None)):
@@ -60,12 +59,12 @@ KNN = fitted(KNeighborsClassifier(3))
 
 
 class Desk:
-    def __init__(self, folder):
+    def __init__(self, folder, more_keys=""):
         self.folder, self.models = folder, folder / "models"
         self.publish()
         (self.models / "route.toml").write_text("record = true\n")
         keys = folder.with_name(f"{folder.name}-keys")
-        keys.write_text(KEYS)
+        keys.write_text(KEYS + more_keys)
         settings = Settings(models=self.models, cache_dir=folder / "cache", api_keys_file=keys)
         self.registry = Registry(settings).refresh()
         self.http = build_app(Inference(self.registry, settings), settings).test_client()
@@ -208,11 +207,12 @@ def test_refusals_change_nothing(desk):
         {"ids": ["a"], "where": {"tenant": "a"}},
         {"where": {"tennant": "a"}},
     ):
-        assert desk.erase(**body, confirm=True).status_code == 422, json.dumps(body)
+        assert desk.erase(**body, confirm=True).status_code == 422, body
     assert desk.predict().json["version"] == 1
 
 
-def test_a_key_with_a_filter_erases_only_its_own(desk):
+def test_a_key_with_a_filter_erases_only_its_own(tmp_path):
+    desk = Desk(tmp_path, "acme may=predict,examples,manage where=tenant:acme")
     desk.predict(ids=["ticket-1"])
     desk.predict(ids=["ticket-1"], key="acme")
     for foreign in {"ids": ["planted-id"]}, {"where": {"tenant": "other"}}:

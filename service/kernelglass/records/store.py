@@ -98,7 +98,7 @@ class Store:
         """The number of each kept model that this model's records name, by digest."""
         named = select(records.c.digest, func.max(records.c.version)).join(models).where(*_conditions(Query(model)))
         found = self._read(named.where(models.c.sha256 != kept_models.ERASED).group_by(records.c.digest))
-        return {digest: version for digest, version in found}
+        return dict(map(tuple, found))
 
     def with_ids(self, model: str, ids: Iterable[Id]) -> Iterator[Record]:
         for step in _steps({rows.key_of(each) for each in ids}):

@@ -170,7 +170,7 @@ class Erasure:
         confirm: bool = False,
         plan: str | None = None,
     ) -> Reply:
-        """Without `confirm` nothing changes. With `plan`, from an earlier reply, nothing does if that is out of date."""
+        """Without `confirm` nothing changes. With `plan`, from an earlier reply, nothing does if it is outdated."""
         context = CONTEXT.get()
         context.caller.require("manage")
         if bool(ids) == bool(where):
