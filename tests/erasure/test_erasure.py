@@ -126,6 +126,7 @@ def test_no_byte_is_left_and_other_records_keep_their_answers(desk):
     left = desk.http.get("/models/route/records", headers={"Authorization": "Bearer boss"}).json["records"]
     assert [record["id"] for record in left] == ["another", "other"]
     assert left[1]["prediction"] == other["predictions"][0]
+    assert (left[1]["classes"], left[1]["instance"]) == (["access", "billing"], ASKED)
 
     refit = KNeighborsClassifier(3).fit(KNN[0].transform(OTHERS), np.delete(LABELS, 5))
     distances, _ = refit.kneighbors(KNN[0].transform(pd.DataFrame([ASKED])))
@@ -160,7 +161,7 @@ def test_an_svm_needs_a_refit_and_a_version_without_ids_is_not_vouched_for(desk)
     assert desk.leaks() == []
 
 
-STEPS = [(Store, "erase"), (erasing.shutil, "rmtree"), (Cache, "erase"), (Store, "scrub")]
+STEPS = [(Store, "erase_model"), (Store, "delete"), (erasing.shutil, "rmtree"), (Cache, "erase"), (Store, "scrub")]
 
 
 @pytest.mark.parametrize("step", [STEPS[0], *(pytest.param(step, marks=pytest.mark.full) for step in STEPS[1:])])

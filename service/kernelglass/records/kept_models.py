@@ -2,10 +2,13 @@
 
 import hashlib
 import io
+import json
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
 from kernelglass.errors import ErasedError, RecordsUnavailableError
+from kernelglass.records.entries import Label
 from kernelglass.records.tables import model_chunks, models, records
 
 _CHUNK_BYTES = 2**20
@@ -53,10 +56,17 @@ def refuse_erased(checksum: str | None) -> None:
         )
 
 
-def erase(connection: Connection, digest: str) -> None:
+def erase(connection: Connection, digest: str, classes: Sequence[Label]) -> None:
+    """One chunk stays, with the classes that its records' probabilities go by."""
     connection.execute(delete(model_chunks).where(model_chunks.c.digest == digest))
     if not connection.execute(update(models).where(models.c.digest == digest).values(sha256=ERASED)).rowcount:
         connection.execute(insert(models), {"digest": digest, "sha256": ERASED})
+    connection.execute(insert(model_chunks), {"digest": digest, "position": 0, "content": json.dumps(classes).encode()})
+
+
+def classes_of_erased(connection: Connection, digest: str) -> list[Label]:
+    left = select(model_chunks.c.content).join(models).where(models.c.digest == digest, models.c.sha256 == ERASED)
+    return json.loads(connection.scalar(left) or b"[]")
 
 
 def drop_unused(connection: Connection, digests: set[str]) -> None:

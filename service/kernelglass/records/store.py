@@ -27,7 +27,7 @@ from sqlalchemy import (
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.records import kept_models, rows
 from kernelglass.records.database import ConflictError, Database
-from kernelglass.records.entries import Bucket, Id, Outcome, Page, Query, Record, Request
+from kernelglass.records.entries import Bucket, Id, Label, Outcome, Page, Query, Record, Request
 from kernelglass.records.tables import models, records
 
 Item = TypeVar("Item")
@@ -105,8 +105,8 @@ class Store:
             matches = select(records).where(*_conditions(Query(model)), records.c.id_key.in_(step))
             yield from map(rows.record_of, self._read(matches))
 
-    def erase(self, record_ids: Iterable[str], digests: Iterable[str]) -> None:
-        """Delete records and kept models, all or none. The records of an erased model stay, without it."""
+    def delete(self, record_ids: Iterable[str]) -> None:
+        """All or none, and kept models with their last."""
         if not self._database.exists():
             return
         with self._database.writing() as connection:
@@ -116,8 +116,16 @@ class Store:
                 used.update(connection.scalars(select(records.c.digest).where(chosen)))
                 connection.execute(delete(records).where(chosen))
             kept_models.drop_unused(connection, used)
-            for digest in sorted(digests):
-                kept_models.erase(connection, digest)
+
+    def erase_model(self, digest: str, classes: Sequence[Label]) -> None:
+        """Its records stay."""
+        if self._database.exists():
+            with self._database.writing() as connection:
+                kept_models.erase(connection, digest, classes)
+
+    def classes_of_erased(self, digest: str) -> list[Label]:
+        with self._database.reading() as connection:
+            return kept_models.classes_of_erased(connection, digest)
 
     def scrub(self) -> None:
         """Clear the database's files of what was deleted. Writers wait meanwhile."""

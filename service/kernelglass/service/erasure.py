@@ -255,9 +255,9 @@ class Erasure:
             with suppress(FileNotFoundError):  # its writer has ended meanwhile
                 erasing.delete_draft(draft)
         self._clear_cache(folder, plan)  # while the versions still tell what to look for
-        store.erase(plan.records, [])
+        store.delete(plan.records)
         for copy in plan.doomed:
-            store.erase([], [copy.digest])
+            store.erase_model(copy.digest, copy.model.classes)
             if copy.path:
                 erasing.delete_version(folder, copy.version, copy.path, copy.digest)
         self._registry.refresh(folder.name)

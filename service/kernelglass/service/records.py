@@ -1,16 +1,15 @@
 """The use cases on a model's records: find them, count them over time, and attach outcomes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.times import written_time
-from kernelglass.errors import Fault, InvalidInputError, ModelNotFoundError, NotReadyError, TooLargeError
+from kernelglass.errors import ErasedError, Fault, InvalidInputError, ModelNotFoundError, NotReadyError, TooLargeError
 from kernelglass.model import Model
 from kernelglass.records import Page, Query, Record
-from kernelglass.registry import Served
 from kernelglass.service.inference import Inference, Reply
 from kernelglass.service.outcomes import read_outcomes
 from kernelglass.service.replay import Replay
@@ -126,11 +125,18 @@ class Records:
         by_version: dict[tuple[int, str], list[Record]] = defaultdict(list)
         for record in records:
             by_version[record.version, record.digest].append(record)
-        deciders = {version: self._replay.decider(made) for version, made in by_version.items()}
-        return [self._as_reply(record, deciders[record.version, record.digest]) for record in records]
+        known = {version: self._redact_and_classes(made) for version, made in by_version.items()}
+        return [self._as_reply(record, *known[record.version, record.digest]) for record in records]
 
-    def _as_reply(self, record: Record, decider: Served) -> Reply:
-        redact = decider.settings.redact if self._redacting else ()
+    def _redact_and_classes(self, records: list[Record]) -> tuple[Collection[str], Sequence[Any]]:
+        try:
+            decider = self._replay.decider(records)
+        except ErasedError:
+            return self._replay.erased_redact(records), self._store.classes_of_erased(records[0].digest)
+        return decider.settings.redact, decider.model.classes
+
+    def _as_reply(self, record: Record, redact: Collection[str], classes: Sequence[Any]) -> Reply:
+        redact = redact if self._redacting else ()
         redacted = [name for name in record.instance if redact == "*" or name in redact] if redact else []
         return {
             "record": record.record,
@@ -143,7 +149,7 @@ class Records:
             "instance": record.instance | dict.fromkeys(redacted),
             **({"redacted": redacted} if redacted else {}),
             "prediction": record.prediction,
-            **({"classes": decider.model.classes} if decider.model.classes else {}),
+            **({"classes": classes} if classes else {}),
             "probabilities": record.probabilities,
             "scores": record.scores,
             "outcome": record.outcome,

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextvars import Context
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -124,12 +124,20 @@ class Replay:
             compiled = Context().run(self._kept, first.digest)
         if not compiled.intact():
             self._kept.cache_clear()
-        hidden = self._hidden_today(first.model)
+        outline = Outline.of(compiled.model, first.digest)
+        settings, doubts = for_version(first.model, self._hidden(records), outline, [outline])
+        return Served(first.model, first.version, first.digest, compiled.model, settings, compiled, tuple(doubts))
+
+    def erased_redact(self, records: list[Record]) -> Collection[str]:
+        """What to hide in the records of an erased version, which can no longer say what else a feature is called."""
+        redact, features = self._hidden(records).redact, records[0].instance
+        return redact if redact != "*" and all(name in features for name in redact) else "*"
+
+    def _hidden(self, records: list[Record]) -> ModelSettings:
+        hidden = self._hidden_today(records[0].model)
         for record in records:
             hidden = tightened(hidden, _hidden_then(record))
-        outline = Outline.of(compiled.model, first.digest)
-        settings, doubts = for_version(first.model, hidden, outline, [outline])
-        return Served(first.model, first.version, first.digest, compiled.model, settings, compiled, tuple(doubts))
+        return hidden
 
     def _hidden_today(self, name: str) -> ModelSettings:
         state = self._inference.registry.snapshot.models.get(name)
