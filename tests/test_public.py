@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 NAMES = {
     kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
     errors: """DeadlineExceededError DigestMismatchError ExplanationsOffError Fault ForbiddenError IncompatibleError
-        InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError NotEditableError
+        InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError ErasedError NeedsRefitError NotEditableError
         NotPromotableError NotReadyError OverloadedError ReadOnlyError RecordNotFoundError RecordsUnavailableError
         SettingsError StaleError StorageError TooLargeError UnauthorizedError
         UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
@@ -58,6 +58,7 @@ def test_the_members_of_the_public_classes():
             "card",
             "close",
             "edit",
+            "erase",
             "examples",
             "explain",
             "models",

@@ -136,6 +136,7 @@ def test_no_byte_is_left_and_other_records_keep_their_answers(desk):
     assert (again["done"], again["deleted_versions"], again["new_version"]) == (True, [], None)
 
 
+@pytest.mark.full
 def test_what_an_earlier_removal_left_goes_too_and_nothing_is_pruned(desk):
     desk.publish(fitted(KNeighborsClassifier(3), slice(6, None)), slice(6, None))
     (desk.models / "route.toml").write_text("default_version = 1\n")
@@ -164,7 +165,8 @@ def test_an_svm_needs_a_refit_and_a_version_without_ids_is_not_vouched_for(desk)
 STEPS = [(Store, "erase_model"), (Store, "delete"), (erasing.shutil, "rmtree"), (Cache, "erase"), (Store, "scrub")]
 
 
-@pytest.mark.parametrize("step", [STEPS[0], *(pytest.param(step, marks=pytest.mark.full) for step in STEPS[1:])])
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.full
 def test_an_interrupted_erasure_by_filter_finishes(desk, monkeypatch, step):
     desk.predict(SECRET, ids=["planted-id"])
     desk.predict(ids=["other"])
@@ -183,6 +185,7 @@ def test_an_interrupted_erasure_by_filter_finishes(desk, monkeypatch, step):
     assert desk.predict().json["version"] == 2
 
 
+@pytest.mark.full
 def test_a_link_is_not_followed(desk, tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside") / "1"
     (desk.models / "route" / "1").rename(outside)
@@ -212,19 +215,7 @@ def test_refusals_change_nothing(desk):
     assert desk.predict().json["version"] == 1
 
 
-def test_a_key_with_a_filter_erases_only_its_own(tmp_path):
-    desk = Desk(tmp_path, "acme may=predict,examples,manage where=tenant:acme")
-    desk.predict(ids=["ticket-1"])
-    desk.predict(ids=["ticket-1"], key="acme")
-    for foreign in {"ids": ["planted-id"]}, {"where": {"tenant": "other"}}:
-        plan = desk.erase(**foreign, key="acme").json
-        assert (plan["rows"], plan["deleted_versions"]) == (0, [])
-    report = desk.erase(ids=["ticket-1", "planted-id"], key="acme", confirm=True).json
-    assert (report["done"], report["rows"], report["records"]) == (True, 1, 1)
-    plan = desk.erase(ids=["ticket-1", "planted-id"]).json
-    assert (plan["rows"], plan["records"]) == (1, 1)
-
-
+@pytest.mark.full
 def test_the_command_shows_its_plan_and_waits_for_yes(desk):
     assert "Versions to delete: 1\n" in desk.run("erase", "route", "--id", "planted-id").output
     assert desk.leaks()

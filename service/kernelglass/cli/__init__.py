@@ -6,6 +6,7 @@ import click
 
 from kernelglass import __version__
 from kernelglass.cli.edit import edit
+from kernelglass.cli.erase import erase
 from kernelglass.cli.evaluate import evaluate
 from kernelglass.cli.examples import examples
 from kernelglass.cli.explain import explain
@@ -43,6 +44,7 @@ class _Commands(click.Group):
         explain,
         evaluate,
         examples,
+        erase,
         models,
         key,
         push,

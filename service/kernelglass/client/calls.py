@@ -158,6 +158,25 @@ class Client:
         sent = {"add": rows, "relabel": list(_each(relabel)), "remove": list(_each(remove)), "base": plain(base)}
         return self._transport.call(f"{_path_of(model)}/edits", "digest", json.dumps(sent).encode())
 
+    def erase(
+        self,
+        model: str,
+        ids: Any = None,
+        *,
+        where: dict[str, Any] | None = None,
+        confirm: bool = False,
+        plan: str | None = None,
+    ) -> dict[str, Any]:
+        """Erase rows from every version, cache and record, for good. Without `confirm`, it only gives the plan.
+
+        With the `plan` of an earlier reply, it refuses if there is more to delete than that reply showed.
+        """
+        chosen = {"ids": None if ids is None else list(_each(ids)), "confirm": plain(confirm), "plan": plan}
+        if where is not None:
+            chosen["where"] = {column: list(_each(values)) for column, values in where.items()}
+        body = orjson.dumps({name: value for name, value in chosen.items() if value is not None})
+        return self._transport.call(f"{_path_of(model)}/erasures", "done", body)
+
     def records(
         self,
         model: str,
