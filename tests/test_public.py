@@ -15,12 +15,12 @@ from kernelglass import errors, results
 ROOT = Path(__file__).parents[1]
 NAMES = {
     kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
-    errors: """DeadlineExceededError DigestMismatchError ExplanationsOffError Fault ForbiddenError IncompatibleError
-        InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError ErasedError NeedsRefitError NotEditableError
-        NotPromotableError NotReadyError OverloadedError ReadOnlyError RecordNotFoundError RecordsUnavailableError
-        SettingsError StaleError StorageError TooLargeError UnauthorizedError
-        UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError VerificationError
-        VersionNotFoundError""",
+    errors: """DeadlineExceededError DigestMismatchError ErasedError ExplanationsOffError Fault ForbiddenError
+        IncompatibleError InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError
+        NeedsRefitError NotEditableError NotPromotableError NotReadyError OverloadedError ReadOnlyError
+        RecordNotFoundError RecordsUnavailableError SettingsError StaleError StorageError TooLargeError
+        UnauthorizedError UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError
+        VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
         ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
         Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value Word""",
