@@ -96,6 +96,9 @@ def build(folder: Path) -> dict:
     random = np.random.default_rng(0)
     iris, species = load_iris(return_X_y=True)
     publish("calibrated", CalibratedClassifierCV(SVC(), cv=2), iris, species)
+    kept = {"link": "https://example.com/a?b=1", "script": "javascript:void(0)", "note": "<b>bold</b>"}
+    metadata = {name: [value] * len(iris) for name, value in kept.items()}
+    publish("kept-columns", KNeighborsClassifier(3), iris, species, data=iris, metadata=metadata)
     cut = FixedThresholdClassifier(LogisticRegression(), threshold=0.1, pos_label=False)
     publish("threshold", cut, iris, species == 2, data=iris)
     publish("one-vs-rest", OneVsRestClassifier(SVC()), iris, species)
