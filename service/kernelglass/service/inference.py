@@ -283,8 +283,9 @@ class Inference:
         heavy = self._admit(model, instances, self._settings.max_explain_rows, work, values, options)
         compute = partial(explain, served, instances, options, seen, CONTEXT.get().caller)
         reply = self.admission.run(compute, heavy=heavy, kind=("explain", served.digest))
+        has_texts = model.takes_text or metadata_names(model.training)
         return enforce_reply_limit(
-            self._settings, reply, len(instances), math.inf if model.takes_text else values * _MOST_BYTES_A_VALUE
+            self._settings, reply, len(instances), math.inf if has_texts else values * _MOST_BYTES_A_VALUE
         )
 
     def _ready_to_cost(self, served: Served, instances: Any, most_rows: int) -> Any:
