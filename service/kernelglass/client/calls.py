@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cache, partial
@@ -69,14 +69,17 @@ class Client:
         ids: Iterable[str | int] | None = None,
         trial: bool = False,
         records: Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        like: Iterable[str | int] | None = None,
     ) -> PredictResult:
         """`version` and `digest`, as in an earlier result, ask for the very model that gave it.
 
         `ids` are your own, one for each instance. A `trial` is not recorded. `records` are replayed, in place of
-        instances: as they were decided, or by the `version` that you name.
+        instances: as they were decided, or by the `version` that you name. `where` uses only the training rows with
+        this metadata. `like` asks about training rows by id, in place of instances.
         """
         options = {"include": include, "k": k, "version": version, "digest": digest, "trial": trial or None}
-        return typed(PredictResult, self._answer("/predict", model, instances, ids, records, options))
+        return typed(PredictResult, self._answer("/predict", model, instances, ids, records, like, where, options))
 
     def explain(
         self,
@@ -94,15 +97,19 @@ class Client:
         ids: Iterable[str | int] | None = None,
         trial: bool = False,
         records: Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        like: Iterable[str | int] | None = None,
     ) -> ExplainResult:
         """`version` and `digest`, as in an earlier result, ask for the very model that gave it.
 
         `ids` are your own, one for each instance. A `trial` is not recorded. `records` are replayed, in place of
-        instances: as they were decided, or by the `version` that you name.
+        instances: as they were decided, or by the `version` that you name. `where` uses only the training rows with
+        this metadata. `like` asks about training rows by id, in place of instances.
         """
         options = {"include": include, "top": top, "rivals": rivals, "counterfactual": counterfactual}
         options |= {"k": k, "version": version, "digest": digest, "trial": trial or None}
-        return typed(ExplainResult, self._answer("/explain", model, instances, ids, records, options, baseline))
+        reply = self._answer("/explain", model, instances, ids, records, like, where, options, baseline)
+        return typed(ExplainResult, reply)
 
     def push(self, model: str, path: str | os.PathLike[str], *, without_settings: bool = False) -> dict[str, Any]:
         """Send a model file or a version's folder. Gives its `name`, `version`, `digest`, and whether it is `default`.
@@ -241,6 +248,8 @@ class Client:
         instances: Any,
         ids: Any,
         records: Any,
+        like: Any,
+        where: Any,
         options: dict[str, Any],
         baseline: Any = None,
     ) -> dict[str, Any]:
@@ -252,9 +261,17 @@ class Client:
         sent = {"model": _checked(model)} | {name: plain(value) for name, value in options.items() if value is not None}
         if baseline is not None:
             sent["baseline"] = list(rows_of(baseline, feature_names))
-        if (instances is None) == (records is None):
-            raise InvalidInputError([Fault(None, "instances", "give either instances or records.")])
-        columns = {"records": _each(records)} if instances is None else {"instances": rows_of(instances, feature_names)}
+        if isinstance(where, Mapping):
+            where = {column: list(_each(values)) for column, values in where.items()}
+        if where is not None:
+            sent["where"] = where
+        if sum(each is not None for each in (instances, records, like)) != 1:
+            raise InvalidInputError([Fault(None, "instances", "give either instances or records, or else like.")])
+        columns: dict[str, Iterable[Any]]
+        if instances is None:
+            columns = {"records": _each(records)} if like is None else {"like": _each(like)}
+        else:
+            columns = {"instances": rows_of(instances, feature_names)}
         if ids is not None:
             columns["ids"] = _each(ids)
         return answer_in_batches(partial(self._transport.call, path, "digest"), sent, columns, _MOST_ROWS[path])
