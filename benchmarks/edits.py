@@ -72,4 +72,4 @@ def run(quick: bool) -> str:
             grown, ratio = f"{megabytes(settings.models) - before:,.0f} MB", anew / seconds
             lines.append([name, duration(seconds), f"{ratio:.1f}", grown, f"{TARGET}: {verdict(ratio >= TARGET)}"])
     heads = [f"On {count:,} rows of {WIDTH}", "Until it serves", "Times as fast", "Added to the registry", "Target"]
-    return block(table(heads, lines), conditions("scikit-learn"))
+    return block(table(heads, lines), conditions())

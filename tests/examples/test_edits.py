@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from wsgiref.simple_server import make_server
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,6 +15,7 @@ from kernelglass.cli.flags import CLIENT_KEY_VARIABLE
 from kernelglass.core.settings import Settings
 from tests.registry.test_pushing import KEYS, Server
 
+BARE = {"Authorization": "Bearer bare-key"}
 ROWS, LABELS, IDS = [[float(row), 0.0] for row in range(8)], list("aabbaabb"), [f"r{row}" for row in range(8)]
 
 
@@ -53,7 +55,7 @@ def test_an_edit_serves_at_once_and_shares_its_rows_with_its_base(server):
     assert (stale.status_code, stale.json["code"]) == (409, "stale")
     for body in ({}, {"remove": "r1"}, {"remove": [1.5]}, {"add": [{"id": "x"}]}, {"relabel": [["r1", "b"]]}):
         assert server.edit(**body).status_code == 422
-    assert server.relabel("r1", "c", headers={"Authorization": "Bearer bare-key"}).status_code == 403
+    assert server.relabel("r1", "c", headers=BARE).status_code == 403
     assert server.relabel("r1", "c", headers={"Authorization": "Bearer narrow-key"}).status_code == 404
     assert server.versions() == [1, 2]
 
@@ -99,3 +101,23 @@ def test_the_command(server, remote, tmp_path):
         http.shutdown()
     assert result.stdout == "tickets has this edit in version 2. It is the default.\n"
     assert Tickets(server.settings).answers() == (2, "babbaabnew")
+
+
+@pytest.mark.full
+def test_a_relabel_shares_its_rows_in_the_cache_and_answers_as_a_fresh_compile(server, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(3000, 64))
+    fitted = KNeighborsClassifier(3).fit(rows, list("ab") * 1500)
+    kernelglass.publish(fitted, "tickets", models=server.models, data=rows, ids=range(3000))
+
+    def large_files():
+        return {file.stat().st_ino for file in tmp_path.rglob("*.npy") if file.stat().st_size > 2**20}
+
+    server.registry.refresh()
+    before = large_files()
+    assert server.relabel(0, "0 is new").json["version"] == 3
+    assert large_files() == before != set()
+    body = {"model": "tickets", "instances": rows[:3].tolist(), "include": ["novelty"]}
+    fresh = server.replica(cache_dir=tmp_path / "other")
+    one, other = (each.client.post("/explain", json=body, headers=BARE).json for each in (server, fresh))
+    assert one["explanations"] == other["explanations"]
+    assert one["explanations"][0]["neighbors"][0]["label"] == "0 is new"

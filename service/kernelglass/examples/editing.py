@@ -30,6 +30,8 @@ from kernelglass.numerics.hashing.index import HashIndex
 from kernelglass.numerics.hashing.tuning import FEWEST_ROWS, remeasured
 from kernelglass.publishing.baseline import with_default_baseline
 
+# What is derived without a look at the labels, and so outlasts a relabel.
+_FROM_ROWS_ALONE = ("conventions", "profile", "novelty_scale", "sample", "search", "usual_count", "_product", "_planes")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # that JavaScript does not round
 
 
@@ -97,6 +99,19 @@ def edited(model: Model, edit: Edit, visible: Vector | None = None, hidden: Coll
 
     result = replace(model, members=(replace(member, estimator=estimator, training_rows=rows),), training=training)
     return with_default_baseline(with_classes(result, labels.classes) if model.classes else result)
+
+
+def has_same_rows(model: Model, base: Model) -> bool:
+    """Whether an edit of `base` has only relabelled."""
+    mine, theirs = model.training, base.training
+    same_values = mine is not None and theirs is not None and mine.values is theirs.values
+    return same_values and model.members[0].examples is base.members[0].examples
+
+
+def hand_on(base: Model, model: Model) -> None:
+    """Give a model with the same rows what `base` has derived from them."""
+    for old, new in (base, model), (base.members[0].estimator, model.members[0].estimator):
+        vars(new).update({name: vars(old)[name] for name in _FROM_ROWS_ALONE if name in vars(old)})
 
 
 def _examples_of(edit: Edit, located: Located, rows: Vector) -> list[list[int]]:

@@ -1,6 +1,7 @@
 """The labels that an edit brings, and the classes that a model has after it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.examples.edit import Edit
+from kernelglass.examples.edit import Addition, Edit, Relabel
 from kernelglass.families.knn.model import Neighbors, RadiusNeighbors
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import CellError, plain, read_number
@@ -30,7 +31,8 @@ class Labels:
     def read(self, edit: Edit) -> Vector:
         """Those of `relabel`, then those of `add`."""
         values, faults = [], []
-        for action, entries in ("relabel", edit.relabel), ("add", edit.add):
+        labelled: dict[str, Sequence[Relabel | Addition]] = {"relabel": edit.relabel, "add": edit.add}
+        for action, entries in labelled.items():
             for place, entry in enumerate(entries):
                 try:
                     values.append(self._value(plain(entry.label), action))

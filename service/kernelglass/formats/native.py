@@ -49,6 +49,7 @@ class _ArraySaver:
     def __init__(self, beside: Path | None) -> None:
         self.checksums: dict[str, str] = {}
         self._files: dict[str, Path] = {}  # by checksum
+        self._links = beside is not None
         if beside is not None and (beside / MANIFEST).is_file():
             listed = _read_manifest(beside / MANIFEST)["checksums"]
             self._files = {listed[file.name]: file for file in native_files(beside)[1:] if file.name in listed}
@@ -61,6 +62,8 @@ class _ArraySaver:
             os.link(self._files[checksum], path)
         except (KeyError, OSError):  # not every file system links, nor lets one user link another's file
             np.save(path, array)
+            if self._links:
+                self._files[checksum] = path
 
 
 def write_native(model: Model, folder: Path, beside: Path | None = None) -> None:

@@ -40,7 +40,7 @@ def steady_digest(path: Path, stamp: str) -> Iterator[str]:
         files = watched_files(path)
         _wait_for_clock_tick(files)
         _require_stamp(path, stamp)
-        yield _digest(path)
+        yield digest_of(path)
     finally:
         # Checked after an error too: if the files changed, that error came from a half-written file.
         _require_stamp(path, stamp)
@@ -64,7 +64,7 @@ def _wait_for_clock_tick(files: list[Path]) -> None:
         time.sleep(tick - age)
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     """For one file, what `sha256sum` prints; for several, the SHA-256 of their sums, one a line.
 
     A piece's name can decide its role, so its line has the name too, as `sha256sum` prints it.

@@ -12,11 +12,13 @@ from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError, KernelglassError, NotPromotableError, StaleError
 from kernelglass.examples.edit import Edit
-from kernelglass.examples.editing import edited, rows_open_to
+from kernelglass.examples.editing import edited, hand_on, has_same_rows, rows_open_to
 from kernelglass.formats.native import write_native
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry import Registry
+from kernelglass.registry.compiling.ahead import compile_ahead
+from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.pinning import pin
 from kernelglass.registry.pruning import prune, remove_version
 from kernelglass.registry.publication import Publication
@@ -55,9 +57,14 @@ class Edits:
         name, folder = base.name, self._folder(base.name)
         is_pinned = self._state(name).settings.default_version is not None
         origin = {"kernelglass_version": __version__, "edited_from": base.version}
+        stored = replace(model, provenance=model.provenance | origin)
         folder.mkdir(exist_ok=True)
         with draft_in(folder) as draft:
-            write_native(replace(model, provenance=model.provenance | origin), draft, folder / str(base.version))
+            write_native(stored, draft, folder / str(base.version))
+            if has_same_rows(model, base.model):
+                cache = Cache.for_registry(self._settings.models, self._settings.cache_dir)
+                hand_on(base.model, stored)
+                compile_ahead(stored, draft, cache, base.digest)
             base.require_intact()
             if self._state(name, refresh=True).default_version != base.version:  # a copy takes no lock
                 raise StaleError(f"Another version of {quoted(name)} has become the default. Send the edit again.")

@@ -31,12 +31,12 @@ def read_additions(
         kept = {name: table.column(name) for name in card.get("metadata", ()) if name in table.header}
         others = {ids, *labels, *(column for name, column in kept.items() if name not in names)}
         named = names != [f"x{place}" for place in range(len(names))]
-        ranges = [tuple(each.get("range") or (1, 0)) for each in card["features"]]  # one that is empty is unknown
+        ranges = [each.get("range") or (1, 0) for each in card["features"]]  # one that is empty is unknown
         reader = InstanceReader(table, features, named, others, ranges)
         lines, instances, cells = read_whole(table, reader, [ids, *labels, *kept.values()])
         if not instances:
             raise InvalidInputError("there are no rows below the header.")
-        rows = [
+        rows: list[dict[str, Any]] = [
             {"id": cell.strip(), "instance": list(instance), "metadata": {}}
             for cell, instance in zip(cells[ids], instances, strict=True)
         ]

@@ -5,7 +5,9 @@ import weakref
 import zlib
 from pathlib import Path
 
-from kernelglass.core.parts.store import SMALLEST_MAPPED_BYTES, read_parts, write_parts
+import numpy as np
+
+from kernelglass.core.parts.store import SMALLEST_MAPPED_BYTES, Save, read_parts, write_parts
 from kernelglass.errors import ModelFileError
 from kernelglass.model import Model
 from kernelglass.registry.compiling.records import read_record, write_record
@@ -13,8 +15,8 @@ from kernelglass.registry.compiling.records import read_record, write_record
 _RECORD = "entry"
 
 
-def write_compiled(model: Model, digest: str, folder: Path) -> None:
-    tree = write_parts(model, folder, with_derived=True)
+def write_compiled(model: Model, digest: str, folder: Path, save: Save = np.save) -> None:
+    tree = write_parts(model, folder, with_derived=True, save=save)
     checksums = {file.name: _checksum(file) for file in folder.iterdir()}
     write_record(folder / _RECORD, {"digest": digest, "checksums": checksums, "tree": tree})
 
