@@ -12,6 +12,7 @@ from kernelglass.publishing.attach_columns import IDS, TARGETS
 from kernelglass.publishing.baseline import with_own_baseline
 from kernelglass.tables import FileFault, Table
 from kernelglass.tables.for_model import open_for_model, read_whole, reader_for
+from kernelglass.tables.kept import kept_values
 from kernelglass.tables.spelling import is_plain_whole, loose_name, read_number
 
 
@@ -20,14 +21,6 @@ def read_training_file(
 ) -> TrainingData:
     with open_for_model(path, model) as table:
         return _read(model, table, id_column, target, keep)
-
-
-def kept_values(cells: Sequence[Any]) -> list[Any]:
-    """A kept column stays as it was written, unless all its texts are plain whole numbers. An empty cell is missing."""
-    values = [cell.strip() or None if isinstance(cell, str) else cell for cell in cells]
-    if all(isinstance(value, str) and is_plain_whole(value) for value in values if value is not None):
-        return [None if value is None else int(value) for value in values]
-    return values
 
 
 def with_baseline_file(model: Model, path: Path, id_column: str | None, target: str | None) -> Model:

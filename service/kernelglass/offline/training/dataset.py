@@ -15,9 +15,9 @@ from kernelglass.inputs.conventions import written_alike
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.tasks import TASKS
 from kernelglass.offline.training.recipe import FEATURE_TYPES, STRUCTURED_KERNELS, Roles
-from kernelglass.publishing.data_file import kept_values
 from kernelglass.tables import Table, open_table
 from kernelglass.tables.columns import Column, read_columns
+from kernelglass.tables.kept import kept_values
 from kernelglass.tables.spelling import is_plain_whole
 from kernelglass.tables.units import PERCENT
 
