@@ -133,3 +133,28 @@ def test_the_command_shows_and_writes_them(folder, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert [(row["id"], float(row["a"])) for row in rows] == [(each["id"], each["features"]["a"]) for each in whole]
     assert {row["label"] for row in rows} == {"low", "'=mid", "high"}
+
+
+def test_only_the_rows_that_a_filter_allows_are_listed_and_vote(tmp_path):
+    kept = pd.DataFrame({"tenant": ["acme", "globex"] * 20, "mail": IDS})
+    estimator = KNeighborsClassifier(3).fit(ROWS, LABELS)
+    kernelglass.publish(estimator, "tickets", tmp_path / "models", data=ROWS, ids=IDS, metadata=kept)
+    (tmp_path / "models/tickets.toml").write_text('redact = ["mail"]')
+    votes = cross_val_predict(estimator, ROWS.to_numpy()[1::2], LABELS[1::2], cv=LeaveOneOut())
+    expected = {row: vote for row, vote in zip(range(1, 40, 2), votes, strict=True) if vote != LABELS[row]}
+    registry = Registry(Settings(models=tmp_path / "models", cache_dir=tmp_path / "cache")).refresh()
+    client = client_of(registry, api_keys="whole\nlimited where=tenant:globex")
+
+    def ask(key, query):
+        return client.get(f"/models/tickets/examples?{query}", headers={"Authorization": f"Bearer {key}"}).json
+
+    assert ask("whole", "doubtful=true")["total"] > len(expected) > 0
+    for found in (
+        ask("limited", "doubtful=true")["examples"],
+        ask("whole", "doubtful=true&where=tenant:globex")["examples"],
+        list(kernelglass.load(tmp_path / "models/tickets").examples(doubtful=True, where={"tenant": "globex"})),
+    ):
+        assert {each["training_row"]: each["suggested"] for each in found} == expected
+        assert (found[0]["metadata"]["tenant"], found[0]["metadata"].get("mail")) == ("globex", None)
+    assert [ask("limited", query)["total"] for query in ("", "id=t1", "id=t0", "where=tenant:acme")] == [20, 1, 0, 0]
+    assert ask("whole", "where=mail:t0")["code"] == "invalid_input"

@@ -12,9 +12,12 @@ from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
 
 
-def entries(model: Model, listing: Listing, redacted: Collection[str]) -> list[Entry]:
+def entries(
+    model: Model, listing: Listing, redacted: Collection[str], hidden_metadata: Collection[str] | None
+) -> list[Entry]:
     no_instances = Batch(np.zeros((0, len(model.features))))
-    request = Request(model, no_instances, ExplainOptions(include=("features",)), redacted, {}, None)
+    options = ExplainOptions(include=("features",))
+    request = Request(model, no_instances, options, redacted, {}, None, hidden_metadata=hidden_metadata)
     if not model.members[0].examples.shape[0]:
         return describe_rows(request, listing.rows) if len(listing) else []
     described = [
@@ -25,8 +28,12 @@ def entries(model: Model, listing: Listing, redacted: Collection[str]) -> list[E
     return [name | content for name, content in (described[number][position] for number, position in places)]
 
 
-def doubtful_entries(model: Model, listing: Listing, redacted: Collection[str]) -> list[Entry]:
+def doubtful_entries(
+    model: Model, listing: Listing, redacted: Collection[str], hidden_metadata: Collection[str] | None = None
+) -> list[Entry]:
     # An example's own score, or a vote that is weighted by distance, is an equation for its values.
     doubts = [None] * len(listing) if redacted else listing.doubts.tolist()
-    found = zip(entries(model, listing, redacted), model.labels(listing.suggested), doubts, strict=True)
+    found = zip(
+        entries(model, listing, redacted, hidden_metadata), model.labels(listing.suggested), doubts, strict=True
+    )
     return [entry | {"suggested": suggested, "doubt": doubt} for entry, suggested, doubt in found]

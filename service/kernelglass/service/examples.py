@@ -3,17 +3,18 @@
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from kernelglass.core.caller import OWNER, Caller
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
+from kernelglass.core.where import Where
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, Fault, InvalidInputError, TooLargeError
 from kernelglass.examples import doubtful as doubting
+from kernelglass.examples.editing import why_not_editable
 from kernelglass.examples.entries import doubtful_entries, entries
 from kernelglass.examples.listing import Listing, all_examples
 from kernelglass.explain.examples import Entry, values_each
@@ -22,7 +23,8 @@ from kernelglass.model import Model
 from kernelglass.registry import Served
 from kernelglass.service.budgets.admission import is_heavy
 from kernelglass.service.budgets.limits import enforce_reply_limit
-from kernelglass.service.inference import Inference, Reply, hidden_features
+from kernelglass.service.filtering import allowed_rows, filtered
+from kernelglass.service.inference import Inference, Reply, hidden_features, hidden_metadata
 
 MOST_ON_A_PAGE = 1000
 _VALUES_ON_A_PAGE = 2**18
@@ -30,15 +32,16 @@ _MEMORY_A_VALUE = 64
 _KEPT_LISTINGS = 8
 _CURSOR = re.compile(r"(?P<version>[0-9]{1,18})-(?P<digest>[0-9a-f]{12})-(?P<start>[0-9]{1,18})")
 
-Where = Mapping[str, Any]
-
 
 def examples(
     served: Served, *, id: int | str | None = None, where: Where | None = None, doubtful: bool = False
 ) -> Iterator[Entry]:
     """All at once and without the service's limits, for Python and the command line."""
     _check(served, OWNER, id, doubtful)
-    listing = _with_id(served.model, _find(served, OWNER, where, doubtful), id)
+    if _matches_nothing(served, OWNER, where):
+        return iter(())
+    served = filtered(served, OWNER, where)
+    listing = _with_id(served.model, _find(served.model, doubtful), id)
     size = _page_size(served.model, MOST_ON_A_PAGE)
     pages = (listing[start : start + size] for start in range(0, len(listing), size))
     return (entry for page in pages for entry in _shown(served, page, doubtful))
@@ -63,10 +66,13 @@ def _shows_ids(served: Served) -> bool:
     return has_ids and (model.task_type.answers_with_rows or not hides_all)
 
 
-def _find(served: Served, caller: Caller, where: Where | None, doubtful: bool) -> Listing:
-    if where or caller.where:
-        raise InvalidInputError([Fault(None, "where", "this model cannot filter its examples.")])
-    return doubting.doubtful(served.model) if doubtful else all_examples(served.model)
+def _matches_nothing(served: Served, caller: Caller, where: Where | None) -> bool:
+    allowed = allowed_rows(served, caller, where)
+    return allowed is not None and not allowed.any()
+
+
+def _find(model: Model, doubtful: bool) -> Listing:
+    return doubting.doubtful(model) if doubtful else all_examples(model)
 
 
 def _with_id(model: Model, listing: Listing, own_id: int | str | None) -> Listing:
@@ -86,7 +92,8 @@ def _page_size(model: Model, limit: int) -> int:
 
 
 def _shown(served: Served, listing: Listing, doubtful: bool) -> list[Entry]:
-    shown = (doubtful_entries if doubtful else entries)(served.model, listing, hidden_features(served))
+    describe = doubtful_entries if doubtful else entries
+    shown = describe(served.model, listing, hidden_features(served), hidden_metadata(served))
     served.require_intact()
     return shown
 
@@ -113,18 +120,19 @@ class Examples:
         caller = CONTEXT.get().caller
         served, start = self._resume(name, version, after)
         _check(served, caller, id, doubtful)
-        model, listing = served.model, self._listing(served, caller, where, doubtful)
+        editable = caller.may("manage") and not why_not_editable(served.model) and _shows_ids(served)
+        about = {"model": served.name, "version": served.version, "digest": served.digest, "editable": editable}
+        if _matches_nothing(served, caller, where):
+            return about | {"total": 0, "examples": [], "next": None}
+        served = self._inference.filtered(served, where)
+        model, listing = served.model, self._listing(served, repr((caller.where, where)), doubtful)
         size = _page_size(model, limit)
         values = size * _values_each(model)
 
         def compute() -> Reply:
             found, stop = _with_id(model, listing, id), start + size
-            return {
-                "model": served.name,
-                "version": served.version,
-                "digest": served.digest,
+            return about | {
                 "total": len(found),
-                "editable": caller.may("manage") and model.kind == "knn" and _shows_ids(served),
                 "examples": _shown(served, found[start:stop], doubtful),
                 "next": f"{served.version}-{served.digest[-12:]}-{stop}" if stop < len(found) else None,
             }
@@ -146,8 +154,8 @@ class Examples:
             raise DigestMismatchError(f"version {served.version} has been replaced. Start again at the first page.")
         return served, int(cursor["start"])
 
-    def _listing(self, served: Served, caller: Caller, where: Where | None, doubtful: bool) -> Listing:
-        key = (served.digest, repr(where), repr(caller.where), doubtful)
+    def _listing(self, served: Served, filters: str, doubtful: bool) -> Listing:
+        key = (served.digest, filters, doubtful)
         if (kept := self._kept.get(key)) is not None:
             return kept
         model = served.model
@@ -158,7 +166,7 @@ class Examples:
                 f"Checking {stored:,} labels is past the budget for work. Run `kernelglass examples --doubtful` "
                 "on the folder of models, or raise KERNELGLASS_MAX_WORK."
             )
-        find = partial(_find, served, caller, where, doubtful)
+        find = partial(_find, model, doubtful)
         heavy = is_heavy(work * model.slowness, stored)
         listing = self._inference.admission.run(find, heavy=heavy, kind=("listing", served.digest, doubtful))
         served.require_intact()

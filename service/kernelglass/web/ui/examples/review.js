@@ -43,7 +43,7 @@ function answerLine(card, explanation, before) {
 export async function openReview(container, { model, values }, go, signal) {
   const path = `models/${encodeURIComponent(model)}`;
   let card = await call(path, undefined, signal);
-  const ownCase = values?.size ? Object.fromEntries(values) : null;
+  const ownCase = values?.size && card.task === "classification" ? Object.fromEntries(values) : null;
   const list = (more, signal) =>
     call(`${path}/examples?${new URLSearchParams({ doubtful: !ownCase, limit: ownCase ? 1 : PAGE, ...more })}`, undefined, signal);
   // The list stays that of the version which was opened, so that a correction does not move the reviewer's place.
