@@ -96,7 +96,7 @@ class LoadedModel:
         self, *, id: int | str | None = None, where: Mapping[str, Any] | None = None, doubtful: bool = False
     ) -> Iterator[dict[str, Any]]:
         """The stored examples. `doubtful` gives those whose label is in doubt, most doubtful first."""
-        return examples(self._served, id=id, where=where, doubtful=doubtful)
+        return examples(self._served, id=id, where=checked_where(where), doubtful=doubtful)
 
 
 def load(path: str | os.PathLike[str]) -> LoadedModel:
