@@ -19,7 +19,7 @@ import kernelglass
 from kernelglass.cli import main
 from kernelglass.core.settings import Settings
 from kernelglass.records.store import Store
-from kernelglass.registry import Registry, erasing
+from kernelglass.registry import Registry, erasing, open_path
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
@@ -213,6 +213,20 @@ def test_refusals_change_nothing(desk):
     ):
         assert desk.erase(**body, confirm=True).status_code == 422, body
     assert desk.predict().json["version"] == 1
+
+
+@pytest.mark.full
+def test_a_smoother_loses_the_rows_of_its_baseline(desk):
+    data = desk.folder.with_name(f"{desk.folder.name}.csv")
+    TABLE[["age", "spent"]].assign(id=IDS, y=RANDOM.normal(size=24)).to_csv(data, index=False)
+    shutil.rmtree(desk.models)
+    shutil.rmtree(desk.folder / "cache")
+    desk.run("train", str(data), "--kind", "smoother", "--target", "y", "--id-column", "id", "--name", "route")
+    (point,) = open_path(desk.models / "route").model.members[0].examples[5:6, 0]
+    assert any(point.tobytes() in content for content in desk.files().values())
+    assert desk.erase(ids=["planted-id"], confirm=True).json["done"]
+    assert desk.leaks() == []
+    assert not any(point.tobytes() in content for content in desk.files().values())
 
 
 @pytest.mark.full

@@ -38,6 +38,9 @@ def without_traces(model: Model, erased: Sequence[Row]) -> Model:
     """
     if not erased or model.training is None or not model.input.has_columns:
         return model
+    has_names = any(feature.type in ("text", "category") for feature in model.features)
+    if not (has_names or model.baseline or any(isinstance(each, ImputeFromDonors) for each in walk(model))):
+        return model  # as for embeddings, whose rows are too large to copy for nothing
     gone = _as_batch(model, erased)
     left = model.training.batch(slice(None), model.features)
     for forget in _without_baseline_rows, _without_donors, _without_words, _without_categories:

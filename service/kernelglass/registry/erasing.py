@@ -35,7 +35,7 @@ def delete_version(folder: Path, version: int, path: Path, digest: str) -> None:
     if path.parent == folder and path.is_dir():
         delete_draft(path)
         return
-    # It has no folder of its own. The file that makes it a version goes last, so that a second run finds the rest.
+    # It has no folder of its own. The file that makes it a version goes last, so that a second run reports the rest.
     for file in reversed(own_files(path)):
         file.unlink()
 
