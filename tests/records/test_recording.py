@@ -194,6 +194,18 @@ def test_a_replay_hides_what_is_hidden_today_and_what_a_lost_version_hid(service
     assert replica.post("/predict", model="near", records=made["records"])["digest"] == made["digest"]
 
 
+@pytest.mark.parametrize("record", ["true", "false"])
+def test_what_was_hidden_after_the_last_record_outlasts_the_model(service, tmp_path, record):
+    made = service.post("/explain", model="near", instances=[[40.125, 5.0]])
+    (tmp_path / "empty").mkdir()
+    replica = Service(replace(service.settings, models=tmp_path / "empty"))
+    for redact, is_shown in [('["age"]', False), ("[]", True)]:
+        service.write("near", f"record = {record}\nredact = {redact}\n", 60)
+        service.inference.expiry.step()
+        assert ("40.125" in replica.app.test_client().get("/models/near/records").text) is is_shown
+        assert (replica.post("/explain", model="near", records=made["records"]) == made) is is_shown
+
+
 @pytest.mark.parametrize(("text", "wait"), [("", 60), ("record = tr", 60), ('description = "first half"\n', 1)])
 def test_a_half_copied_settings_file_does_not_stop_recording(service, text, wait):
     service.write("loans", text, wait)
@@ -207,7 +219,7 @@ def test_keep_days_deletes_only_by_a_steady_setting(service):
         model="loans", version=1, digest="d", native=lambda: b"x", decisions=[Decision(instance={}, prediction=1)]
     )
     service.store.add([replace(old, time=datetime.now(UTC) - timedelta(days=days)) for days in (10, 400)])
-    expiry = Expiry(service.registry, service.inference.recorder, lambda: service.now)
+    expiry = Expiry(service.registry, service.inference.recorder, service.settings, lambda: service.now)
     copies = [("keep_days = 3", 99, 2), ("keep_days = 3\n", 5, 2), ("keep_days = 365\n", STEADY_SECONDS, 1)]
     for text, wait, left in copies:
         service.write("loans", f"record = true\n{text}")

@@ -1,5 +1,7 @@
 """The record of decisions, in SQLite or PostgreSQL. Only `open_store` imports SQLAlchemy, so call it on first need."""
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kernelglass.core.settings import Settings
@@ -8,7 +10,12 @@ from kernelglass.records.entries import Bucket, Decision, Id, Outcome, Page, Que
 if TYPE_CHECKING:
     from kernelglass.records.store import Store
 
-__all__ = ["Bucket", "Decision", "Id", "Outcome", "Page", "Query", "Record", "Request", "open_store"]
+__all__ = ["Bucket", "Decision", "Id", "Outcome", "Page", "Query", "Record", "Request", "default_file", "open_store"]
+
+
+def default_file(settings: Settings) -> Path:
+    folder = Path(os.path.abspath(settings.models))  # a link keeps its name, wherever it points today
+    return folder.parent / f"{folder.name}.db"
 
 
 def open_store(settings: Settings) -> "Store":

@@ -18,7 +18,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, SQLAlchemy
 
 from kernelglass.core.settings import Settings
 from kernelglass.errors import RecordsUnavailableError, SettingsError
-from kernelglass.records import migrations
+from kernelglass.records import default_file, migrations
 
 _WAIT_SECONDS = 10  # for a lock, a free connection, or a server that has gone silent
 _MIGRATION_LOCK = 0x6B676C61  # any number, as long as every release takes the same
@@ -268,8 +268,7 @@ def _refuse_later(revision: str | None) -> None:
 
 def database_of(settings: Settings) -> Database:
     if settings.database is None:
-        folder = Path(os.path.abspath(settings.models))  # a link keeps its name, wherever it points today
-        return Sqlite(folder.parent / f"{folder.name}.db")
+        return Sqlite(default_file(settings))
     # No message quotes the URL: in one that is mistyped, any part may be the password.
     try:
         url = make_url(settings.database)

@@ -28,7 +28,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.records import kept_models, rows
 from kernelglass.records.database import ConflictError, Database
 from kernelglass.records.entries import Bucket, Id, Label, Outcome, Page, Query, Record, Request
-from kernelglass.records.tables import models, records
+from kernelglass.records.tables import hiding, models, records
 
 Item = TypeVar("Item")
 
@@ -219,6 +219,21 @@ class Store:
             connection.execute(delete(records).where(records.c.record.in_([row.record for row in expired])))
             kept_models.drop_unused(connection, {row.digest for row in expired})
         return len(expired)
+
+    def hidden(self, model: str) -> dict[str, Any]:
+        """What `note_hidden` was last told."""
+        noted = self._read(select(hiding.c.hidden).where(hiding.c.model == model)) if model.isprintable() else []
+        return rows.from_json(noted[0].hidden) if noted else {}
+
+    def note_hidden(self, model: str, hidden: dict[str, Any]) -> bool:
+        """False if there is no database to take it."""
+        if not self._database.exists():
+            return False
+        if self.hidden(model) != hidden:
+            with self._database.writing() as connection:
+                connection.execute(delete(hiding).where(hiding.c.model == model))
+                connection.execute(hiding.insert(), {"model": model, "hidden": rows.to_json(hidden)})
+        return True
 
     def _attach_step(self, model: str, outcomes: list[Outcome], by_record: bool) -> list[Outcome]:
         column = records.c.record if by_record else records.c.id_key

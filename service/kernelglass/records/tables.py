@@ -22,6 +22,13 @@ model_chunks = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
+hiding = Table(
+    "kernelglass_hiding",
+    metadata,
+    Column("model", _Key, primary_key=True),
+    Column("hidden", Text, nullable=False),
+)
+
 records = Table(
     "kernelglass_records",
     metadata,

@@ -1,4 +1,4 @@
-"""Deletes the records that are older than their model's `keep_days`."""
+"""Deletes the records that are older than their model's `keep_days`. Its thread also keeps `Hiding` up to date."""
 
 import logging
 import threading
@@ -7,19 +7,24 @@ from collections.abc import Callable
 from contextvars import Context
 from datetime import UTC, datetime, timedelta
 
+from kernelglass.core.settings import Settings
 from kernelglass.errors import KernelglassError
 from kernelglass.registry import Registry
+from kernelglass.service.hiding import Hiding
 from kernelglass.service.recording import Recorder
 
 STEADY_SECONDS = 30  # A half-copied file may say 3 for 365, and a deletion cannot be taken back.
-_LOOK_SECONDS = 5
+_LOOK_SECONDS = 1
 _log = logging.getLogger(__name__)
 
 
 class Expiry:
-    def __init__(self, registry: Registry, recorder: Recorder, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, registry: Registry, recorder: Recorder, settings: Settings, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._registry, self._recorder, self._clock = registry, recorder, clock
         self._first_seen: dict[tuple[str, int], float] = {}  # by model and days
+        self._hiding = Hiding(registry, recorder, settings)
         self._started = threading.Lock()
 
     def start(self) -> None:
@@ -29,6 +34,7 @@ class Expiry:
 
     def step(self) -> int:
         """Delete a few records of each model, and say how many."""
+        self._hiding.step()
         now = self._clock()
         self._first_seen = {rule: self._first_seen.get(rule, now) for rule in self._rules()}
         return sum(
@@ -54,7 +60,7 @@ class Expiry:
                 is_failing = False
             except (KernelglassError, OSError) as error:
                 if not is_failing:
-                    _log.warning("Old records cannot be deleted for now. %s", error)
+                    _log.warning("The records cannot be looked after for now. %s", error)
                 is_failing = True
             # Between steps, new records have the database for most of the time.
             time.sleep(3 * (time.monotonic() - began) if deleted else _LOOK_SECONDS)

@@ -202,7 +202,7 @@ class Inference:
         self.registry, self._settings = registry, settings
         self.admission = Admission(settings)
         self.recorder = Recorder(settings)
-        self.expiry = Expiry(registry, self.recorder)
+        self.expiry = Expiry(registry, self.recorder, settings)
 
     @property
     def ready(self) -> bool:

@@ -30,6 +30,7 @@ from kernelglass.registry.outline import Outline
 from kernelglass.registry.protection import tightened
 from kernelglass.registry.scan import read_settings_file
 from kernelglass.service.budgets.limits import enforce_reply_limit
+from kernelglass.service.hiding import hidden_by
 from kernelglass.service.inference import Inference, Reply
 
 _MOST_OPEN_MODELS = 4
@@ -136,7 +137,7 @@ class Replay:
     def _hidden(self, records: list[Record]) -> ModelSettings:
         hidden = self._hidden_today(records[0].model)
         for record in records:
-            hidden = tightened(hidden, _hidden_then(record))
+            hidden = tightened(hidden, hidden_by(record.replay))
         return hidden
 
     def _hidden_today(self, name: str) -> ModelSettings:
@@ -146,8 +147,9 @@ class Replay:
         # No settings are in force, so go by the last that are known, and by any that were left behind.
         left = read_settings_file(self._settings.models / f"{name}.toml").written
         hidden = left if isinstance(left, ModelSettings) else ModelSettings(redact="*")
+        hidden = tightened(hidden, hidden_by(self._inference.recorder.store.hidden(name)))
         for newest in self._inference.recorder.store.find(Query(name), limit=1).records:
-            hidden = tightened(hidden, _hidden_then(newest))
+            hidden = tightened(hidden, hidden_by(newest.replay))
         return tightened(hidden, state.settings) if state else hidden
 
     def _open(self, digest: str) -> CompiledModel:
@@ -184,13 +186,6 @@ def _not_found(name: str, record_id: str) -> RecordNotFoundError:
     return RecordNotFoundError(
         f"The model {quoted(name)} has no record {quoted(record_id)}. It may have been deleted by keep_days. "
         "To find the record of one of your own ids, ask GET /models/NAME/records?id=ID."
-    )
-
-
-def _hidden_then(record: Record) -> ModelSettings:
-    redact = record.replay.get("redact", ())
-    return ModelSettings(
-        redact="*" if redact == "*" else tuple(redact), explain=not record.replay.get("explanations_off")
     )
 
 

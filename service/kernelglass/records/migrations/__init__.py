@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, column, inspect, select, table
 
-LATEST = "1"
+LATEST = "2"
 _VERSION_TABLE = "kernelglass_version"  # Alembic's usual name may be another program's
 REVISION = select(table(_VERSION_TABLE, column("version_num")))
 _alembic = threading.Lock()  # it keeps the running migration in a global
