@@ -13,6 +13,7 @@ SECTIONS = {
     "svc": "svc",
     "knn": "knn",
     "hashing": "hashing",
+    "filters": "filters",
     "kernel-regression": "kernel_regression",
     "linear": "linear",
     "tree": "tree",

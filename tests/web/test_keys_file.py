@@ -69,7 +69,7 @@ def test_a_hashed_key_has_its_name_rights_and_models(tmp_path):
         *(
             "sesame models=",
             "sesame models=*",
-            "sesame where=tenant:acme",
+            "sesame where=tenant",
             "sesame,other may=predict",
             "first may=predict",
         ),

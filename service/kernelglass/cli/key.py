@@ -9,8 +9,9 @@ import click
 from kernelglass.cli.flags import PathParamType
 from kernelglass.cli.render.text import tell
 from kernelglass.core.caller import RIGHTS
-from kernelglass.core.keys import KEYS_FILE, caller_named, hash_of, keys_in_file, read_keys_file
+from kernelglass.core.keys import KEYS_FILE, caller_named, hash_of, keys_in_file, read_keys_file, written_where
 from kernelglass.core.settings import variable_of
+from kernelglass.core.where import where_in
 from kernelglass.errors import SettingsError
 
 
@@ -18,6 +19,7 @@ from kernelglass.errors import SettingsError
 @click.argument("name")
 @click.option("--may", required=True, multiple=True, metavar="RIGHTS", help=f"Any of {','.join(RIGHTS)}.")
 @click.option("--models", multiple=True, metavar="NAMES", help="The models that it opens, with commas. Default: all.")
+@click.option("--where", multiple=True, metavar="COL=VALUE", help="Only training rows with this metadata. Repeatable.")
 @click.option(
     "--api-keys-file",
     required=True,
@@ -25,7 +27,7 @@ from kernelglass.errors import SettingsError
     type=PathParamType(dir_okay=False),
     help="The server's file of keys, which is made if it is missing.",
 )
-def key(name: str, may: tuple[str, ...], models: tuple[str, ...], api_keys_file: Path) -> None:
+def key(name: str, may: tuple[str, ...], models: tuple[str, ...], where: tuple[str, ...], api_keys_file: Path) -> None:
     """Make an API key, print it once, and add its hash to the keys file.
 
     To revoke a key, delete its line. A running server follows the file.
@@ -35,6 +37,12 @@ def key(name: str, may: tuple[str, ...], models: tuple[str, ...], api_keys_file:
     line = f"sha256:{hash_of(secret)} name={name}"
     if caller.models is not None:
         line += f" models={','.join(sorted(caller.models))}"
+    if where:
+        try:  # It may also be spelt as in the file.
+            rows = where_in([each if "=" in each else each.replace(":", "=", 1) for each in where], "=")
+        except ValueError as error:
+            raise click.BadParameter(str(error), param_hint="--where") from None
+        line += f" where={written_where(rows)}"
     # The rights come last, so that no beginning of the line is a wider key.
     line += f" may={','.join(right for right in RIGHTS if caller.may(right))}"
     before = read_keys_file(api_keys_file) if os.path.exists(api_keys_file) else b""

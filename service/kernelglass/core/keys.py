@@ -3,9 +3,11 @@
 import re
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from kernelglass.core.caller import BARE_KEY_RIGHTS, RIGHTS, Caller, Right
 from kernelglass.core.settings import variable_of
+from kernelglass.core.where import Where, marks_of, where_in
 from kernelglass.errors import SettingsError
 
 Keys = dict[str, Caller]  # by the key's hash
@@ -61,18 +63,36 @@ def _may_lack_its_rights(line: str) -> bool:
     words = line.split()
     if not words or words[0].startswith("#") or any(word.startswith("may=") for word in words):
         return False
-    return bool(_HASH.match(words[0])) or any(word.startswith(("name=", "models=")) for word in words)
+    return bool(_HASH.match(words[0])) or any(word.startswith(("name=", "models=", "where=")) for word in words)
 
 
 def keys_in_variable(text: str) -> Keys:
     return _keys_on(text.split("\n"), variable_of("api_keys"), "variable line")
 
 
-def caller_named(name: str, may: str | None, models: str | None) -> Caller:
+def caller_named(name: str, may: str | None, models: str | None, where: str | None = None) -> Caller:
     if not _NAME.fullmatch(name):
         raise SettingsError("A key's name has up to 60 letters, digits and any of - _ . @.")
     rights = BARE_KEY_RIGHTS if may is None else frozenset(map(_right, _items("may", may)))
-    return Caller(name, rights, None if models is None else frozenset(_items("models", models)))
+    names = None if models is None else frozenset(_items("models", models))
+    return Caller(name, rights, names, None if where is None else _where(where))
+
+
+def _where(text: str) -> Where:
+    try:
+        where = where_in(text.split(","), ":")
+    except ValueError:
+        where = {}
+    if not where or any("" in values for values in where.values()):
+        raise SettingsError('"where" takes COLUMN:VALUE, with commas between several, as in where=tenant:a,tenant:b.')
+    return {unquote(column): list(map(unquote, values)) for column, values in where.items()}
+
+
+def written_where(where: Where) -> str:
+    """As the option `where` takes it. Spaces, commas and the like are written as in a URL."""
+    return ",".join(
+        f"{quote(name)}:{quote(str(value), safe='/@')}" for name, values in where.items() for value in values
+    )
 
 
 def _keys_on(lines: list[str], source: str, unit: str) -> Keys:
@@ -89,7 +109,8 @@ def _keys_on(lines: list[str], source: str, unit: str) -> Keys:
 
 
 def _opens_the_same(one: Caller, other: Caller) -> bool:
-    return (one.rights, one.models) == (other.rights, other.models)
+    same_rows = set(marks_of(one.where)) == set(marks_of(other.where))
+    return same_rows and (one.rights, one.models) == (other.rights, other.models)
 
 
 def _read_line(line: str, default_name: str) -> tuple[list[str], Caller]:
@@ -104,14 +125,13 @@ def _read_line(line: str, default_name: str) -> tuple[list[str], Caller]:
         if not found:
             raise SettingsError(f'Word {position} is not an option. Write a line such as "{_EXAMPLE}".')
         option = found[1]
-        if option == "where":
-            raise SettingsError('This release cannot limit a key with "where". Limit it with "models".')
-        if option not in ("name", "may", "models"):
-            raise SettingsError(f'"{option}" is not an option. The options are name, may and models.')
+        if option not in ("name", "may", "models", "where"):
+            raise SettingsError(f'"{option}" is not an option. The options are name, may, models and where.')
         if option in options:
             raise SettingsError(f'"{option}" is given twice. Give it once, with commas between its values.')
         options[option] = found[2]
-    return [key], caller_named(options.get("name", default_name), options.get("may"), options.get("models"))
+    name = options.get("name", default_name)
+    return [key], caller_named(name, options.get("may"), options.get("models"), options.get("where"))
 
 
 def _hash_written_as(word: str) -> str:

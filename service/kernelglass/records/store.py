@@ -24,6 +24,7 @@ from sqlalchemy import (
     update,
 )
 
+from kernelglass.core.where import Where, marks_of
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.records import kept_models, rows
 from kernelglass.records.database import ConflictError, Database
@@ -198,7 +199,7 @@ class Store:
             )
         ]
 
-    def attach(self, model: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    def attach(self, model: str, outcomes: Iterable[Outcome], under: Where | None = None) -> list[Outcome]:
         """Return those that match no record. A later one corrects an earlier one.
 
         They are committed in steps. After a failure, sending them all again does no harm.
@@ -206,7 +207,7 @@ class Store:
         unmatched = []
         for by_record, run in groupby(outcomes, key=lambda outcome: outcome.record is not None):
             for step in _steps(run):
-                unmatched += self._attach_step(model, step, by_record)
+                unmatched += self._attach_step(model, step, by_record, under)
         return unmatched
 
     def delete_before(self, model: str, time: datetime, *, limit: int = _STEP) -> int:
@@ -235,10 +236,10 @@ class Store:
                 connection.execute(hiding.insert(), {"model": model, "hidden": rows.to_json(hidden)})
         return True
 
-    def _attach_step(self, model: str, outcomes: list[Outcome], by_record: bool) -> list[Outcome]:
+    def _attach_step(self, model: str, outcomes: list[Outcome], by_record: bool, under: Where | None) -> list[Outcome]:
         column = records.c.record if by_record else records.c.id_key
         keys = [rows.key_of(outcome.record if by_record else outcome.id) for outcome in outcomes]
-        matches = select(column, records.c.record, records.c.model).where(column.in_(keys))
+        matches = select(column, records.c.record, records.c.model).where(column.in_(keys), *_made_under(under))
         if not by_record:  # With record ids, this condition would tempt SQLite to the wrong index.
             matches = matches.where(*_conditions(Query(model)))
         targets = {record: key for key, record, owner in self._read(matches) if owner == model}
@@ -287,7 +288,7 @@ def _conditions(query: Query) -> list[ColumnElement[bool]]:
     # Neither driver can send these, and no record has them.
     if not query.model.isprintable() or abs(query.version or 0) >= 2**63:
         return [false()]
-    conditions = [records.c.model == query.model]
+    conditions = [records.c.model == query.model, *_made_under(query.under)]
     if query.id is not None:
         conditions.append(records.c.id_key == rows.key_of(query.id))
     if query.since is not None:
@@ -299,6 +300,10 @@ def _conditions(query: Query) -> list[ColumnElement[bool]]:
     if query.prediction is not None:
         conditions.append(records.c.prediction_key.in_(rows.keys_spelt_by(query.prediction)))
     return conditions
+
+
+def _made_under(where: Where | None) -> list[ColumnElement[bool]]:
+    return [records.c.replay.contains(f'"{mark}"') for mark in marks_of(where)]
 
 
 def _number_in(column: ColumnElement[str]) -> ColumnElement[float]:

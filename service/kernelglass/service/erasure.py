@@ -45,6 +45,7 @@ from kernelglass.registry.locating import Location
 from kernelglass.registry.snapshot import ModelState
 from kernelglass.registry.writing import next_version, sole_writer
 from kernelglass.service.edits import Edits
+from kernelglass.service.filtering import require_open
 from kernelglass.service.recording import Recorder
 from kernelglass.service.rollout import Reply, writing
 
@@ -180,6 +181,8 @@ class Erasure:
 
     def _erase(self, name: str, sought: _Sought, confirm: bool, shown: str | None) -> Reply:
         state = self._state(name)  # so that no name but a model's becomes a path
+        if state and (caller := CONTEXT.get().caller).where:
+            require_open(self._registry.resolve(name), caller)
         folder = self._root / name
         if not confirm:
             plan = self._plan(folder, state, sought)

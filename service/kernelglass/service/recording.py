@@ -18,6 +18,7 @@ import numpy as np
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
+from kernelglass.core.where import Where, marks_of
 from kernelglass.errors import RecordsUnavailableError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.rows import as_list
@@ -50,6 +51,7 @@ class Answered:
     instances: Any
     ids: Sequence[Id] | None
     options: Mapping[str, Any]
+    where: Where | None = None
     reply: Mapping[str, Any]
     outcomes: list[Outcome]
 
@@ -192,6 +194,8 @@ def _for_replay(answered: Answered) -> dict[str, Any]:
     kept = {name: getattr(settings, name) for name in _KEPT_SETTINGS}
     kept["explain" if "explanations" in answered.reply else "predict"] = options
     kept["explanations_off"] = not settings.explain
+    kept["where"], kept["key_where"] = answered.where, CONTEXT.get().caller.where
+    kept["under"] = [*marks_of(kept["where"]), *marks_of(kept["key_where"])]
     return {name: value for name, value in kept.items() if value}
 
 

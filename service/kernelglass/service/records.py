@@ -42,11 +42,14 @@ class Records:
         if record is not None and (filters or after):
             raise InvalidInputError([Fault(None, "record", "names one record, so it takes no other condition.")])
 
+        where = CONTEXT.get().caller.where
+
         def find() -> Reply:
             if record is None:
-                page = self._find(Query(name, **filters), limit, after)
+                page = self._find(Query(name, under=where, **filters), limit, after)
             else:
-                page = Page(list(self._store.get(name, [record]).values()), None)
+                found = self._store.get(name, [record]).values()
+                page = Page([each for each in found if each.was_made_under(where)], None)
             return {"records": self._shown(page.records), "next": page.next}
 
         return self._run(name, find)
@@ -63,7 +66,7 @@ class Records:
     def timeline(
         self, name: str, *, since: datetime | None = None, until: datetime | None = None, version: int | None = None
     ) -> Reply:
-        query = Query(name, since=since, until=until, version=version)
+        query = Query(name, since=since, until=until, version=version, under=CONTEXT.get().caller.where)
         return self._run(name, lambda: timeline_of(self._store, query, self._model(name)))
 
     def outcomes(self, name: str, sent: Any) -> Reply:
@@ -74,7 +77,7 @@ class Records:
 
         def attach() -> Reply:
             outcomes = read_outcomes(sent, self._model(name))
-            unmatched = self._store.attach(name, outcomes)
+            unmatched = self._store.attach(name, outcomes, CONTEXT.get().caller.where)
             names = [each.id if each.record is None else each.record for each in unmatched]
             return {"matched": len(outcomes) - len(unmatched), "unmatched": names}
 
@@ -98,7 +101,7 @@ class Records:
         return context.connection.run_in_thread(checked_work)
 
     def _newest(self, name: str) -> list[Record]:
-        return self._store.find(Query(name), limit=1).records
+        return self._store.find(Query(name, under=CONTEXT.get().caller.where), limit=1).records
 
     def _model(self, name: str) -> Model:
         """The default version or, if none serves, the one that decided last."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
+from kernelglass.core.where import Where
 from kernelglass.errors import (
     DigestMismatchError,
     Fault,
@@ -20,7 +21,7 @@ from kernelglass.errors import (
     TooLargeError,
 )
 from kernelglass.explain.options import CounterfactualOptions, ExplainOptions
-from kernelglass.inputs.notes import Notes, quoted
+from kernelglass.inputs.notes import quoted
 from kernelglass.records import Query, Record
 from kernelglass.registry import ModelSettings, Served
 from kernelglass.registry.compiling.compiled import CompiledModel
@@ -32,9 +33,9 @@ from kernelglass.registry.scan import read_settings_file
 from kernelglass.service.budgets.limits import enforce_reply_limit
 from kernelglass.service.hiding import hidden_by
 from kernelglass.service.inference import Inference, Reply
+from kernelglass.service.merging import merged
 
 _MOST_OPEN_MODELS = 4
-_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,7 @@ class Question:
     version: int | None
     digest: str | None
     options: Mapping[str, Any]
+    where: Where | None
     explains: bool
 
 
@@ -73,7 +75,7 @@ class Replay:
         else:
             served = self._inference.resolve(name, question.version, question.digest)
         reply = self._ask(served, records, question)
-        if question.version is None and "k" not in question.options:
+        if question.version is None and "k" not in question.options and question.where is None:
             reply = _checked_against(records, reply) if question.explains else _as_recorded(records, reply)
         if any(record.id is not None for record in records):
             reply["ids"] = [record.id for record in records]
@@ -92,7 +94,7 @@ class Replay:
     def _records(self, name: str, record_ids: Sequence[str]) -> list[Record]:
         found = self._inference.recorder.store.get(name, record_ids)
         for record_id in record_ids:
-            if record_id not in found:
+            if record_id not in found or not found[record_id].was_made_under(CONTEXT.get().caller.where):
                 raise _not_found(name, record_id)
         return [found[record_id] for record_id in record_ids]
 
@@ -162,24 +164,26 @@ class Replay:
         """Records that were made alike are asked together."""
         alike: dict[str, list[int]] = defaultdict(list)
         for row, record in enumerate(records):
-            alike[repr(record.replay if question.explains else _k_of(record))].append(row)
+            asked_with = record.replay if question.explains else (_k_of(record), _filters_of(record, question))
+            alike[repr(asked_with)].append(row)
         include = None if question.explains else question.options.get("include", _shared_include(records))
         parts = []
         for rows in alike.values():
             first, instances = records[rows[0]], [records[row].instance for row in rows]
+            asked = self._inference.filtered(served, question.where, _filters_of(first, question))
             try:
                 if question.explains:
-                    asked = served if question.version is not None else _with_rules_of(first, served)
+                    asked = asked if question.version is not None else _with_rules_of(first, asked)
                     reply = self._inference.explain(asked, instances, _explain_options(first, question.options))
                 else:
-                    reply = self._inference.predict(served, instances, include, question.options.get("k", _k_of(first)))
+                    reply = self._inference.predict(asked, instances, include, question.options.get("k", _k_of(first)))
             except InvalidInputError as refusal:
                 faults = [each if each.row is None else replace(each, row=rows[each.row]) for each in refusal.errors]
                 raise InvalidInputError(faults) from None
             parts.append((rows, reply))
         if len(parts) == 1:
             return reply
-        return enforce_reply_limit(self._settings, _merged(parts, len(records)), len(records), math.inf)
+        return enforce_reply_limit(self._settings, merged(parts, len(records)), len(records), math.inf)
 
 
 def _not_found(name: str, record_id: str) -> RecordNotFoundError:
@@ -192,6 +196,12 @@ def _not_found(name: str, record_id: str) -> RecordNotFoundError:
 def _with_rules_of(record: Record, served: Served) -> Served:
     immutable, rules = tuple(record.replay.get("immutable", ())), record.replay.get("counterfactual", {})
     return replace(served, settings=replace(served.settings, immutable=immutable, counterfactual=rules))
+
+
+def _filters_of(record: Record, question: Question) -> list[Where]:
+    """A question's own filter stands over the request's, but never over the key's."""
+    names = ("key_where", "where") if question.where is None else ("key_where",)
+    return [record.replay[name] for name in names if name in record.replay]
 
 
 def _k_of(record: Record) -> int | None:
@@ -234,16 +244,3 @@ def _agree(then: Any, now: Any) -> bool:
     if isinstance(then, float) and isinstance(now, float):
         return math.isclose(then, now, rel_tol=1e-9, abs_tol=1e-9)
     return then == now
-
-
-def _merged(parts: list[tuple[list[int], Reply]], count: int) -> Reply:
-    whole, notes = dict(parts[0][1]), Notes()
-    columns: dict[str, list[Any]] = {name: [None] * count for name in _ONE_FOR_EACH_ROW if whole.get(name) is not None}
-    for rows, reply in parts:
-        for name, column in columns.items():
-            for row, value in zip(rows, reply[name], strict=True):
-                column[row] = value
-        for warning in reply["warnings"]:
-            warned = [rows[row] for row in warning["rows"]]
-            notes.add_reason(warning["code"], warning.get("feature"), warned, warning["message"])
-    return whole | columns | {"warnings": notes.as_reply()}

@@ -10,7 +10,7 @@ from kernelglass.core.settings import Settings
 from kernelglass.explain.schemas import RequestSchema
 from kernelglass.results.fields import about
 from kernelglass.service.erasure import Erasure
-from kernelglass.web.access import needs
+from kernelglass.web.access import needs, obeys_where
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.cors import refuse_foreign_page
 from kernelglass.web.routing import Blueprint
@@ -62,6 +62,7 @@ def routes(erasure: Erasure, settings: Settings) -> Blueprint:
     @blueprint.arguments(ErasureRequest)
     @blueprint.replies(ErasureReport, refusals=(400, 404, 409, 413, 415, 422, 503, 507))
     @needs("manage")
+    @obeys_where
     def erase(sent: dict[str, Any], name: str) -> Response:
         """Erase rows from every version, cache and record, or only show the plan"""
         return json_reply(erasure.erase(name, **sent))

@@ -11,7 +11,7 @@ from kernelglass.explain.schemas import RequestSchema
 from kernelglass.results.examples import Example
 from kernelglass.results.fields import Label, about, optional
 from kernelglass.service.examples import MOST_ON_A_PAGE, Examples
-from kernelglass.web.access import needs
+from kernelglass.web.access import needs, obeys_where
 from kernelglass.web.bodies import json_reply
 from kernelglass.web.routing import Blueprint
 
@@ -72,6 +72,7 @@ def routes(examples: Examples) -> Blueprint:
     @blueprint.arguments(ExamplesQuery, location="querystring")
     @blueprint.replies(ExamplePage, refusals=(404, 409, 413, 422, 503))
     @needs("examples")
+    @obeys_where
     def list_examples(query: dict[str, Any], name: str) -> Response:
         """List a model's examples, or those whose label is in doubt"""
         return json_reply(examples.page(name, **query))

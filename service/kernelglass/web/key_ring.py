@@ -81,7 +81,7 @@ def _refuse_lost_limits(content: bytes, before: bytes) -> None:
     if not last_line.strip() or last_line.lstrip().startswith(b"#"):
         return
     lost = [line.removeprefix(last_line) for line in before.splitlines() if line.startswith(last_line)]
-    if any(b"may=" in rest or b"models=" in rest for rest in lost):
+    if any(option in rest for rest in lost for option in (b"may=", b"models=", b"where=")):
         raise cut_short(len(lines) + 1)
 
 

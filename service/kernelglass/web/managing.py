@@ -12,7 +12,7 @@ from kernelglass.explain.schemas import RequestSchema
 from kernelglass.registry.uploads import too_large
 from kernelglass.service.edits import Edits
 from kernelglass.service.rollout import Rollout
-from kernelglass.web.access import needs
+from kernelglass.web.access import needs, obeys_where
 from kernelglass.web.bodies import json_reply, read_chunks
 from kernelglass.web.cors import refuse_foreign_page
 from kernelglass.web.docs.schemas import schema_of
@@ -95,6 +95,7 @@ def routes(rollout: Rollout, edits: Edits, settings: Settings) -> Blueprint:
     @blueprint.doc(responses={201: created})
     @blueprint.replies(PushedVersion, refusals=(400, 404, 409, 413, 415, 422, 503, 507))
     @needs("manage")
+    @obeys_where
     def edit_examples(sent: dict[str, Any], name: str) -> Response:
         """Add, relabel and remove examples, as one new default version"""
         reply, is_new = edits.edit(name, read_edit(sent), sent.get("base"))

@@ -13,7 +13,7 @@ from kernelglass.explain.schemas import RequestSchema
 from kernelglass.service.records import MOST_ON_A_PAGE, MOST_OUTCOMES, Records
 from kernelglass.tables import open_table
 from kernelglass.tables.outcomes import COLUMNS, OutcomeRows
-from kernelglass.web.access import needs
+from kernelglass.web.access import needs, obeys_where
 from kernelglass.web.bodies import json_reply, read_json
 from kernelglass.web.cors import refuse_foreign_page
 from kernelglass.web.docs.record_shapes import Attached, Outcomes, RecordPage, Timeline
@@ -64,6 +64,7 @@ def routes(records: Records, settings: Settings) -> Blueprint:
     @blueprint.arguments(RecordsQuery, location="querystring")
     @blueprint.replies(RecordPage, refusals=(404, 422, 503))
     @needs("records")
+    @obeys_where
     def find_records(query: dict[str, Any], name: str) -> Response:
         """Find a model's records, newest first"""
         return json_reply(records.page(name, **query))
@@ -72,6 +73,7 @@ def routes(records: Records, settings: Settings) -> Blueprint:
     @blueprint.arguments(TimelineQuery, location="querystring")
     @blueprint.replies(Timeline, refusals=(404, 422, 503))
     @needs("records")
+    @obeys_where
     def records_timeline(query: dict[str, Any], name: str) -> Response:
         """Count a model's answers and outcomes over time"""
         return json_reply(records.timeline(name, **query))
@@ -80,6 +82,7 @@ def routes(records: Records, settings: Settings) -> Blueprint:
     @blueprint.takes(Outcomes, example={"outcomes": [{"id": 4711, "outcome": "Adelie"}]}, also="text/csv")
     @blueprint.replies(Attached, refusals=(400, 404, 413, 415, 422, 503))
     @needs("records")
+    @obeys_where
     def attach_outcomes(name: str) -> Response:
         """Attach outcomes to records; a later one corrects an earlier one"""
         refuse_foreign_page(settings.cors_origins)

@@ -7,10 +7,12 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load
 
+from kernelglass.core.where import Where
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.schemas import (
     INSTANCES,
     ExplainOptionsSchema,
+    FilterSchema,
     PredictOptionsSchema,
     RequestSchema,
     as_integer,
@@ -35,6 +37,8 @@ class Envelope:
     ids: list[str | int] | None = None
     trial: bool = False
     records: list[str] | None = None  # to replay, in place of instances
+    where: Where | None = None
+    like: list[str | int] | None = None  # ids of stored rows, in place of instances
 
 
 class _Version(fields.Integer):
@@ -82,7 +86,7 @@ class CardQuery(_VersionRequest):
     record = _text("In place of version: the one that made this record, even if it has left. Needs the right records.")
 
 
-class _ModelRequest(_VersionRequest):
+class _ModelRequest(_VersionRequest, FilterSchema):
     model = _text("May be left out when there is one model, or the server has a default model.")
     digest = _text("The digest of an earlier reply. If the model has changed since, the answer is 409.")
     # Raw: the model checks instances as one array, some forty times as fast as a field for each value would.
@@ -100,12 +104,16 @@ class _ModelRequest(_VersionRequest):
     records = _Records(
         fields.String(), metadata={"description": "In place of instances: records to replay, as they were decided."}
     )
+    like = _Ids("In place of instances: the ids of training rows, each of which is left out of its own answer.")
 
     @post_load
     def _typed(self, sent: dict[str, Any], **kwargs: Any) -> Envelope:
         if "records" in sent:
-            for name in sent.keys() & {"instances", "ids"}:
+            for name in sent.keys() & {"instances", "ids", "like"}:
                 raise refusal(name, 'cannot be sent with "records", which have their own. Send one or the other.')
+        elif "like" in sent:
+            if "instances" in sent:
+                raise refusal("instances", 'cannot be sent with "like". Send one or the other.')
         elif "instances" not in sent:
             raise refusal("instances", "is required. Send a list of rows; GET /models/NAME has an example.")
         return Envelope(
@@ -113,6 +121,8 @@ class _ModelRequest(_VersionRequest):
             ids=sent.pop("ids", None),
             trial=sent.pop("trial", False),
             records=sent.pop("records", None),
+            where=sent.pop("where", None),
+            like=sent.pop("like", None),
             model=sent.pop("model", None),
             version=sent.pop("version", None),
             digest=sent.pop("digest", None),

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Response
 
 from kernelglass.core.settings import Settings
+from kernelglass.registry import Served
 from kernelglass.service.inference import ExplainOptions, Inference, Reply
 from kernelglass.service.recording import Answered
 from kernelglass.web.bodies import json_reply
@@ -26,6 +27,9 @@ class Exchange:
         self._context.served, self._context.trial = self.served, envelope.trial
         self._ids, self._is_recorded = envelope.ids, self.served.settings.record and not envelope.trial
         self._instances: Any = None  # as last asked
+        self._where, self._like = envelope.where, envelope.like
+        if self._like is not None:  # It decides nothing, and its record would be another copy of the row.
+            self._is_recorded, self._context.trial = False, True
 
     def predict(self, instances: Any) -> Reply:
         return self.predict_with(instances, self._options.get("include"))
@@ -35,14 +39,20 @@ class Exchange:
         return self.predict_with(instances, self._options.get("include", []))
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
-        self._context.outcomes.clear()
-        self._instances = instances
-        return self._inference.predict(self.served, instances, include, self._options.get("k"), self._context.outcomes)
+        served, instances = self._begin(instances)
+        return self._inference.predict(served, instances, include, self._options.get("k"), self._context.outcomes)
 
     def explain(self, instances: Any) -> Reply:
+        served, instances = self._begin(instances)
+        return self._inference.explain(served, instances, ExplainOptions(**self._options), self._context.outcomes)
+
+    def _begin(self, instances: Any) -> tuple[Served, Any]:
+        """The model under the filters, and what to ask it."""
         self._context.outcomes.clear()
         self._instances = instances
-        return self._inference.explain(self.served, instances, ExplainOptions(**self._options), self._context.outcomes)
+        if self._like is not None:
+            instances = self._inference.stored_rows(self.served, self._like)
+        return self._inference.filtered(self.served, self._where), instances
 
     def on_csv(self, body: bytes, ask: Callable[[Any], Reply], *, needs_header: bool = False) -> Reply:
         """Read the body's rows and answer them with `ask`, which is `predict`, `predict_labels` or `explain`."""
@@ -84,6 +94,7 @@ class Exchange:
             instances=self._instances,
             ids=self._ids,
             options=self._options,
+            where=self._where,
             reply=answer,
             outcomes=self._context.outcomes,
         )

@@ -82,6 +82,7 @@ def _replayed(replay: Replay, envelope: Envelope, records: list[str], *, explain
         version=envelope.version,
         digest=envelope.digest,
         options=envelope.options,
+        where=envelope.where,
         explains=explains,
     )
     context = http_context()
