@@ -24,6 +24,7 @@ SECTIONS = {
     "keys": "keys",
     "records": "records",
     "record-search": "record_search",
+    "edits": "edits",
     "start": "start",
     "scaling": "scaling",
     "attributions": "attributions",
