@@ -197,6 +197,19 @@ def test_a_link_is_not_followed(desk, tmp_path_factory):
     assert sorted(outside.iterdir()) == before
 
 
+def test_a_key_with_a_filter_erases_only_its_own(tmp_path):
+    desk = Desk(tmp_path, "acme may=predict,examples,manage where=tenant:acme")
+    desk.predict(ids=["ticket-1"])
+    desk.predict(ids=["ticket-1"], key="acme")
+    for foreign in {"ids": ["planted-id"]}, {"where": {"tenant": "other"}}:
+        plan = desk.erase(**foreign, key="acme").json
+        assert (plan["rows"], plan["deleted_versions"]) == (0, [])
+    report = desk.erase(ids=["ticket-1", "planted-id"], key="acme", confirm=True).json
+    assert (report["done"], report["rows"], report["records"]) == (True, 1, 1)
+    plan = desk.erase(ids=["ticket-1", "planted-id"]).json
+    assert (plan["rows"], plan["records"]) == (1, 1)
+
+
 def test_refusals_change_nothing(desk):
     plan = desk.erase(ids=["planted-id"]).json["plan"]
     desk.predict(ids=["planted-id"])

@@ -19,7 +19,7 @@ from kernelglass.core.arrays import Vector
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.parts import walk
 from kernelglass.core.settings import Settings
-from kernelglass.core.where import Where, marks_of
+from kernelglass.core.where import Where
 from kernelglass.errors import (
     Fault,
     ForbiddenError,
@@ -230,8 +230,8 @@ class Erasure:
             elif doubt := sought.doubt_about(copy.model):
                 unchecked.append((copy.version, doubt if copy.path else _KEPT))
         doomed = [copy for _, copy in sorted(holders, key=lambda holder: holder[0])]
-        marks, named = set(marks_of(sought.limit)), self._recorder.store.with_ids(folder.name, sought.ids)
-        records = sorted(record.record for record in named if marks.issubset(record.replay.get("under", ())))
+        named = self._recorder.store.with_ids(folder.name, sought.ids)
+        records = sorted(record.record for record in named if record.was_made_under(sought.limit))
         features = {copy.model.feature_names for copy in copies}
         return _Plan(sought, doomed, successor, records, erasing.drafts_of(folder), unchecked, features)
 
