@@ -18,7 +18,7 @@ from kernelglass.web.protocols.envelopes import CardQuery, Envelope, ExplainRequ
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.routing import Blueprint
 
-_REFUSALS = (400, 404, 409, 413, 415, 422, 503)
+_REFUSALS = (400, 404, 409, 410, 413, 415, 422, 503)
 
 
 def routes(inference: Inference, replay: Replay, settings: Settings) -> Blueprint:
