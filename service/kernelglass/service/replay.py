@@ -21,7 +21,7 @@ from kernelglass.errors import (
     TooLargeError,
 )
 from kernelglass.explain.options import CounterfactualOptions, ExplainOptions
-from kernelglass.inputs.notes import quoted
+from kernelglass.inputs.notes import Notes, quoted
 from kernelglass.records import Query, Record
 from kernelglass.registry import ModelSettings, Served
 from kernelglass.registry.compiling.compiled import CompiledModel
@@ -237,7 +237,9 @@ def _checked_against(records: list[Record], reply: Reply) -> Reply:
     if not rows:
         return reply
     message = "The record has another prediction than this working gives, as when rounding tips a tie."
-    return reply | {"warnings": [*reply["warnings"], {"code": "not_as_recorded", "message": message, "rows": rows}]}
+    notes = Notes()
+    notes.add_reason("not_as_recorded", None, rows, message)
+    return reply | {"warnings": [*reply["warnings"], *notes.as_reply()]}
 
 
 def _agree(then: Any, now: Any) -> bool:
