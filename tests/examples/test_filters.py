@@ -12,7 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors, RadiusNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import kernelglass
@@ -116,6 +116,18 @@ def test_a_smoother_from_the_command_line(tmp_path):
     expected = [np.average([each.label for each in rows], weights=w) for rows, w in zip(own, closeness, strict=True)]
     scored = CliRunner().invoke(main, ["predict", "smooth", str(asked), "--among", "tenant=acme", *models])
     assert pd.read_csv(io.StringIO(scored.stdout)).prediction.tolist() == pytest.approx(expected)
+
+
+def test_no_message_names_the_categories_of_other_rows(tmp_path):
+    rows = pd.DataFrame({"desk": KEPT.tenant + "-" + KEPT.year.astype(str)})
+    pipeline = make_pipeline(OneHotEncoder(handle_unknown="ignore"), KNeighborsClassifier(3)).fit(rows, LABELS)
+    kernelglass.publish(pipeline, "desks", tmp_path, data=rows, metadata=KEPT)
+    model, where = kernelglass.load(tmp_path / "desks"), {"tenant": "acme"}
+    assert "globex" in repr(model.predict({"desk": "new"}).warnings)
+    assert "globex" not in str(vars(model.explain({"desk": "new"}, where=where, include=ALL_PARTS)))
+    with pytest.raises(InvalidInputError, match="acme-2020") as refusal:
+        model.explain({"desk": "new"}, where=where, counterfactual={"allowed": {"desk": ["other"]}})
+    assert "globex" not in str(refusal.value)
 
 
 def test_refusals(tmp_path):

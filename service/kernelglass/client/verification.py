@@ -46,7 +46,7 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
         )
     elif (reply.kind, reply.classes) != (card["kind"], card.get("classes")):
         yield "the kind or the classes are not those of the card."
-    elif reply.exact is not (False if "index" in card else None):
+    elif reply.exact is not (False if "index" in card and not _is_filtered(reply) else None):
         yield "exact must be false if the card has a hashed index, and absent if it has none."
     elif any(bool(each.examples_withheld) != ("examples" in card.get("withheld", ())) for each in reply.explanations):
         yield "examples are withheld from only one of the reply and the card. Get both with the same key."
@@ -79,3 +79,8 @@ def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.
         yield f"it cannot be recomputed: {error}."
+
+
+def _is_filtered(reply: ExplainResult) -> bool:
+    """Then the search went without the card's index."""
+    return all(getattr(each, "filtered", None) for each in reply.explanations)

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernelglass.core.arrays import BLOCK_VALUES, Dense, Vector
 from kernelglass.model.model import Model
+from kernelglass.model.view import View
 
 FEWEST_ROWS = 10  # the average of fewer says too much about each
 _FEWEST_OF_A_CATEGORY = 3
@@ -38,6 +39,13 @@ def averages(model: Model) -> Dense:
         groups = [values, *(group for group in groups if len(group) >= FEWEST_ROWS)]
         _KEPT[model] = np.array([_average(model, group) for group in groups])
     return _KEPT[model]
+
+
+def categories_to_name(model: Model, shows_rows: bool) -> dict[int, Vector]:
+    """The codes, for each feature of which not all categories may be named."""
+    if not shows_rows:
+        return common_categories(model)
+    return model.own_categories if isinstance(model, View) else {}
 
 
 def common_categories(model: Model) -> dict[int, Vector]:

@@ -9,7 +9,7 @@ import numpy as np
 from kernelglass.core.arrays import Vector, dense
 from kernelglass.inputs.conventions import Conventions
 from kernelglass.inputs.training import metadata_names
-from kernelglass.model.averages import common_categories, round_ranges
+from kernelglass.model.averages import categories_to_name, round_ranges
 from kernelglass.model.model import Model
 from kernelglass.model.view import View
 
@@ -31,13 +31,9 @@ def describe(
     if model.classes:
         card["classes"] = list(model.classes)
     card["features"] = [_feature(model, column, redacted, ranges) for column in range(len(model.features))]
-    for column, codes in common_categories(model).items() if hides_all else ():
+    for column, codes in categories_to_name(model, not hides_all).items():
         if categories := card["features"][column]["categories"]:
             card["features"][column]["categories"] = [categories[code] for code in codes.tolist()] or None
-    if isinstance(model, View) and model.training is not None and not hides_all:
-        for entry, codes in zip(card["features"], model.training.values.T, strict=True):
-            if categories := entry.get("categories"):  # The others were learned from other rows.
-                entry["categories"] = [categories[int(code)] for code in np.unique(codes[codes >= 0])] or None
     card |= own
     card |= model.input.describe(hidden)
     if model.target is not None:

@@ -1,11 +1,14 @@
 """A model restricted to some of its training rows. The rest of the code takes it as any model."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from kernelglass.core.arrays import Matrix, Vector
+from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import Training
@@ -42,6 +45,21 @@ class View(Model):
 
     def row_numbers(self, rows: Vector) -> Vector:
         return self.numbers[rows]
+
+    @cached_property
+    def own_categories(self) -> dict[int, Vector]:
+        """For each category feature, the codes that its rows have. The others were learned from other rows."""
+        assert self.training is not None
+        columns = zip(self.features, self.training.values.T, strict=True)
+        return {
+            column: np.unique(codes[codes >= 0]).astype(np.intp)
+            for column, (feature, codes) in enumerate(columns)
+            if feature.type == "category"
+        }
+
+    def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
+        """No message lists categories, since some are those of other rows."""
+        return super().read(instances, {*hidden, *(self.feature_names[column] for column in self.own_categories)})
 
 
 def why_no_filter(model: Model) -> str | None:

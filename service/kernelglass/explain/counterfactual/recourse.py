@@ -15,7 +15,7 @@ from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
 from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
-from kernelglass.model.averages import common_categories
+from kernelglass.model.averages import categories_to_name
 
 
 class Menu(NamedTuple):
@@ -44,7 +44,7 @@ class Recourse:
         self._model, self._dummies, self._hidden = model, dummies, hidden
         self.up, self.down, self.pinned = np.zeros((3, len(model.features)), dtype=bool)
         self.missing_codes = np.array([feature.missing_code for feature in model.features], dtype=float)
-        self._common = {} if shows_rows else common_categories(model)
+        self._common = categories_to_name(model, shows_rows)
         self.menus = [Menu(np.array([column]), codes) for column, codes in self._common.items()]
         self.margin = 0.0
 
