@@ -214,7 +214,7 @@ def test_evaluate_says_what_a_candidate_would_have_changed(lender, tmp_path):
 
 
 def test_the_client_and_the_commands_work_through_a_server(lender, monkeypatch):
-    monkeypatch.setattr(calls, "_PAGE_RECORDS", 25)
+    monkeypatch.setattr(calls, "_ON_A_PAGE", 25)
     monkeypatch.setattr(calls, "_OUTCOMES_AT_A_TIME", 25)
     with lender.listening() as url, Client(url) as client:
         assert client.outcomes("loans", pd.Series(LABELS)) == {"matched": 60, "unmatched": []}
