@@ -147,7 +147,9 @@ def test_a_repeat_makes_one_record_and_equal_requests_make_two(service):
 
 def test_without_a_database_only_recording_models_refuse(service, tmp_path):
     away = Service(replace(service.settings, database=f"sqlite:///{tmp_path}/later/records.db"))
-    assert away.post("/predict", 503, model="loans", instances=ROWS)["code"] == "records_unavailable"
+    refusal = away.post("/predict", 503, model="loans", instances=ROWS)
+    assert refusal["code"] == "records_unavailable"
+    assert ".db" not in refusal["detail"]
     away.post("/predict", model="plain", instances=[1, 2])
     (tmp_path / "later").mkdir()
     assert len(away.post("/predict", model="loans", instances=ROWS)["records"]) == 3

@@ -6,14 +6,14 @@ import sqlite3
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, SQLAlchemyError
 
 from kernelglass.core.settings import Settings
@@ -69,10 +69,6 @@ class Database(ABC):
         with self._transaction() as connection:
             _refuse_later(connection.scalar(migrations.REVISION))  # another replica may have been upgraded
             yield connection
-
-    def insert(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """At most 2,000 rows, which all name the same columns in the same order."""
-        connection.execute(table.insert(), rows)
 
     @abstractmethod
     def scrub(self) -> None:
@@ -149,13 +145,6 @@ class Sqlite(Database):
             if not has_tables:
                 self._migrate()
             self._has_log = True
-
-    def insert(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """In one statement. With one for each row, this thread would wait for Python's lock after every row."""
-        names = ", ".join(f'"{name}"' for name in rows[0])
-        places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
-        values = tuple(value for row in rows for value in row.values())
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES {places}", values)
 
     def scrub(self) -> None:
         """`secure_delete` misses the copies that moving rows between pages left, and the log has whole old pages."""

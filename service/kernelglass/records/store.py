@@ -75,7 +75,7 @@ class Store:
                             kept_models.keep(connection, digest, natives[digest])
                         new_rows, record_ids = _without_repeats(connection, all_rows)
                         for step in _steps(new_rows):
-                            self._database.insert(connection, records, step)
+                            connection.execute(records.insert(), step)
                         kept_models.drop_unused(connection, lacking)  # if only repeats brought it
                         return record_ids
                 # Writing a model out takes time, so it happens between transactions.

@@ -36,6 +36,7 @@ _PAUSE_SECONDS, _MOST_PAUSES = 0.003, 4  # before a commit, while more requests 
 _IDLE_SECONDS = 5
 _PATIENCE_SECONDS = 15  # A frozen database or disk gives no error, and keeps its connections open.
 _SILENT = "The database of records does not answer. Check that it is running, and that its disk works."
+_REFUSED = "The answer could not be recorded, so it is withheld. Try again later. The server's log has the cause."
 _THREAD = "kernelglass-recording"
 _KEPT_SETTINGS = ("immutable", "counterfactual", "redact")
 _log = logging.getLogger(__name__)
@@ -103,6 +104,8 @@ class Recorder:
             return connection.wait_for(done, self._patience)
         except CancelledError:
             raise RecordsUnavailableError(_SILENT) from None
+        except RecordsUnavailableError:  # The cause may name the database's host or file.
+            raise RecordsUnavailableError(_REFUSED) from None
 
     def _write(self) -> None:
         while group := self._next_group():
