@@ -23,6 +23,7 @@ from kernelglass.registry import Registry, erasing, open_path
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
+from tests.postgres import postgres, postgres_url  # noqa: F401
 
 RANDOM = np.random.default_rng(0)
 WORDS = ["refund", "invoice", "login", "password", "late", "parcel", "broken"]
@@ -59,13 +60,13 @@ KNN = fitted(KNeighborsClassifier(3))
 
 
 class Desk:
-    def __init__(self, folder, more_keys=""):
+    def __init__(self, folder, more_keys="", **more_settings):
         self.folder, self.models = folder, folder / "models"
         self.publish()
         (self.models / "route.toml").write_text("record = true\n")
         keys = folder.with_name(f"{folder.name}-keys")
         keys.write_text(KEYS + more_keys)
-        settings = Settings(models=self.models, cache_dir=folder / "cache", api_keys_file=keys)
+        settings = Settings(models=self.models, cache_dir=folder / "cache", api_keys_file=keys, **more_settings)
         self.registry = Registry(settings).refresh()
         self.http = build_app(Inference(self.registry, settings), settings).test_client()
 
@@ -208,6 +209,57 @@ def test_a_key_with_a_filter_erases_only_its_own(tmp_path):
     assert (report["done"], report["rows"], report["records"]) == (True, 1, 1)
     plan = desk.erase(ids=["ticket-1", "planted-id"]).json
     assert (plan["rows"], plan["records"]) == (1, 1)
+
+
+def test_a_key_with_a_filter_edits_only_its_own(tmp_path):
+    desk = Desk(tmp_path, "acme may=manage where=tenant:acme")
+    new = {"id": "new", "instance": ASKED, "label": "access"}
+    for foreign in (
+        {"remove": ["ticket-6"]},
+        {"relabel": [{"id": "ticket-6", "label": "access"}]},
+        {"add": [new | {"metadata": {"tenant": "other"}}]},
+        {"add": [new | {"id": "ticket-6", "metadata": {"tenant": "acme"}}]},
+    ):
+        assert desk.post("/models/route/edits", key="acme", **foreign).status_code in (403, 422), foreign
+    assert desk.post("/models/route/edits", key="acme", remove=["ticket-1"]).json["version"] == 2
+
+
+def test_a_redacted_column_cannot_be_probed(desk):
+    (desk.models / "route.toml").write_text('redact = ["tenant"]\n')
+    refusal = desk.erase(where={"tenant": "plantedtenant"})
+    assert refusal.status_code == 422
+    assert "is redacted" in refusal.text
+    assert desk.erase(ids=["planted-id"]).json["rows"] == 1
+
+
+def test_the_filters_of_other_records_lose_the_value(desk):
+    asked = desk.predict(where={"tenant": ["plantedtenant", "acme"]}).json["records"]
+    assert desk.erase(ids=["planted-id", "ticket-1"], confirm=True).json["done"]
+    assert desk.leaks() == []
+    (explanation,) = desk.post("/explain", model="route", records=asked, version=2).json["explanations"]
+    assert {each["metadata"]["tenant"] for each in explanation["neighbors"]} == {"acme"}
+
+
+@pytest.mark.full
+def test_no_live_row_of_postgresql_keeps_a_value(tmp_path, postgres_url):  # noqa: F811
+    import psycopg
+
+    def found():
+        with psycopg.connect(postgres_url) as connection:
+            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+            cells = [cell for (table,) in tables for row in connection.execute(f"TABLE {table}") for cell in row]
+        content = b" ".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
+        return {value for value in PLANTED if value in content}
+
+    desk = Desk(tmp_path, database=postgres_url)
+    desk.predict(SECRET, ids=["planted-id"])
+    other = desk.predict(where={"tenant": ["plantedtenant", "acme"]}).json["records"]
+    assert found() >= {b"planted-id", b"plantedtenant", b"zyxwvutsky"}
+    report = desk.erase(ids=["planted-id"], confirm=True).json
+    assert (report["done"], report["records"]) == (True, 1)
+    assert (found(), desk.leaks()) == (set(), [])
+    assert desk.post("/explain", model="route", records=other).json["code"] == "erased"
+    assert desk.post("/explain", model="route", records=other, version=2).status_code == 200
 
 
 def test_refusals_change_nothing(desk):

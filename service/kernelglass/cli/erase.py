@@ -69,6 +69,8 @@ def _lines(name: str, plan: Report) -> Iterator[str]:
     yield f"Training rows of {name} to erase: {plan['rows']:,}"
     yield f"Records to delete: {plan['records']:,}"
     yield f"Versions to delete: {', '.join(map(str, plan['deleted_versions'])) or 'none'}"
+    if plan["deleted_versions"]:
+        yield "Each is deleted whole, for every key and tenant, and nobody can roll back to it."
     if plan["kept_versions"]:
         yield f"Versions to delete from the database: {', '.join(map(str, plan['kept_versions']))}"
     if plan["drafts"]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice
 from typing import Any, TypeVar
@@ -117,6 +117,21 @@ class Store:
                 used.update(connection.scalars(select(records.c.digest).where(chosen)))
                 connection.execute(delete(records).where(chosen))
             kept_models.drop_unused(connection, used)
+
+    def change_filters(self, query: Query, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """`change` is given each distinct `replay` that has a filter, and gives what to keep in its place."""
+        filtered = [*_conditions(query), records.c.replay.contains('"where"')]
+        changed = {}
+        for (text,) in self._read(select(records.c.replay).where(*filtered).distinct()):
+            replay = rows.from_json(text)
+            if (new := change(replay)) != replay:
+                changed[text] = rows.to_json(new)
+        statement = update(records).where(records.c.record == bindparam("target"))
+        for texts in _steps(changed):
+            found = self._read(select(records.c.record, records.c.replay).where(*filtered, records.c.replay.in_(texts)))
+            for step in _steps(sorted(map(tuple, found))):  # in one order, so that two writers cannot deadlock
+                with self._database.writing() as connection:
+                    connection.execute(statement, [{"target": record, "replay": changed[old]} for record, old in step])
 
     def erase_model(self, digest: str, classes: Sequence[Label]) -> None:
         """Its records stay."""

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from kernelglass.core.arrays import Vector
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.parts import walk
 from kernelglass.core.settings import Settings
-from kernelglass.core.where import Where
+from kernelglass.core.where import Where, marks_of
 from kernelglass.errors import (
     Fault,
     ForbiddenError,
@@ -45,10 +46,11 @@ from kernelglass.registry.locating import Location
 from kernelglass.registry.snapshot import ModelState
 from kernelglass.registry.writing import next_version, sole_writer
 from kernelglass.service.edits import Edits
-from kernelglass.service.filtering import require_open
+from kernelglass.service.filtering import refuse_redacted, require_open
 from kernelglass.service.recording import Recorder
 from kernelglass.service.rollout import Reply, writing
 
+_ERASED_VALUE = "(erased value)"
 _NO_IDS = "Its rows have no ids, so it is not known whether it holds these. If it does, refit it and delete it."
 _NO_COLUMN = "It lacks a column of the filter, so it is not known whether it holds such rows. If it does, delete it."
 _UNREAD = "It cannot be read as it is on the disk. Repair it and erase again, or delete it."
@@ -134,7 +136,7 @@ class _Plan:
     records: list[str]
     drafts: list[Path]
     unchecked: list[tuple[int, str]]
-    features: set[tuple[str, ...]]  # of each copy
+    models: list[Model]  # of each copy
 
     @property
     def fingerprint(self) -> str:
@@ -183,6 +185,8 @@ class Erasure:
         state = self._state(name)  # so that no name but a model's becomes a path
         if state and (caller := CONTEXT.get().caller).where:
             require_open(self._registry.resolve(name), caller)
+        if state and state.default.digest and sought.where:
+            refuse_redacted(self._registry.resolve(name), sought.where)
         folder = self._root / name
         if not confirm:
             plan = self._plan(folder, state, sought)
@@ -232,8 +236,8 @@ class Erasure:
         doomed = [copy for _, copy in sorted(holders, key=lambda holder: holder[0])]
         named = self._recorder.store.with_ids(folder.name, sought.ids)
         records = sorted(record.record for record in named if record.was_made_under(sought.limit))
-        features = {copy.model.feature_names for copy in copies}
-        return _Plan(sought, doomed, successor, records, erasing.drafts_of(folder), unchecked, features)
+        models = [copy.model for copy in copies]
+        return _Plan(sought, doomed, successor, records, erasing.drafts_of(folder), unchecked, models)
 
     def _versions(self, folder: Path, state: ModelState | None) -> tuple[list[_Copy], list[tuple[int, str]]]:
         copies, unread = [], []
@@ -259,6 +263,7 @@ class Erasure:
                 erasing.delete_draft(draft)
         self._clear_cache(folder, plan)  # while the versions still tell what to look for
         store.delete(plan.records)
+        self._clear_filters(folder.name, plan)
         for copy in plan.doomed:
             store.erase_model(copy.digest, copy.model.classes)
             if copy.path:
@@ -267,14 +272,37 @@ class Erasure:
         self._clear_cache(folder, plan)
         store.scrub()
 
+    def _clear_filters(self, name: str, plan: _Plan) -> None:
+        """Other records may have been asked with a value that only these rows had. It matches nothing either way."""
+        erased = [(model, plan.sought.positions(model)) for model in plan.models]
+
+        @cache
+        def is_only_theirs(column: str, value: Any, _: type) -> bool:  # the type tells 1 from true
+            having = [(_mask(model, {column: [value]}), positions) for model, positions in erased]
+            in_all = sum(mask.sum() for mask, _ in having)
+            return bool(0 < in_all == sum(mask[positions].sum() for mask, positions in having))
+
+        def cleared(replay: dict[str, Any]) -> dict[str, Any]:
+            where = {
+                column: [_ERASED_VALUE if is_only_theirs(column, value, type(value)) else value for value in values]
+                for column, values in replay.get("where", {}).items()
+            }
+            if where == replay.get("where", {}):
+                return replay
+            return replay | {"where": where, "under": [*marks_of(where), *marks_of(replay.get("key_where"))]}
+
+        if plan.sought.found:
+            self._recorder.store.change_filters(Query(name, under=plan.sought.limit), cleared)
+
     def _clear_cache(self, folder: Path, plan: _Plan) -> None:
         """It may also have versions that were deleted by hand, uploads that were refused, and kept models."""
         in_use = self._registry.snapshot.digests
         holders = erasing.erased_digests(folder)
+        features = {model.feature_names for model in plan.models}
         for digest in set(self._cache.digests()) - in_use - holders:
             with suppress(OSError, ModelFileError):
                 model = CompiledModel(digest, self._cache.folder_of(digest)).model
-                if model.feature_names in plan.features and plan.sought.hold_of(model):
+                if model.feature_names in features and plan.sought.hold_of(model):
                     holders.add(digest)
         self._cache.erase(holders.difference(in_use))
 

@@ -76,7 +76,12 @@ def _require_visible(served: Served, caller: Caller, where: Where) -> None:
         if column not in kept:
             advice = f"Choose from {listed(shown)}." if shown else "Keep it with --keep, or with metadata= in publish."
             raise _refusal(f"{quoted(column)} is not among the columns that were kept with the rows. {advice}")
-        if column not in shown:
+    refuse_redacted(served, where)
+
+
+def refuse_redacted(served: Served, where: Where) -> None:
+    for column in where:
+        if redacts_all(served) or column in served.settings.redact:
             raise _refusal(f"{quoted(column)} is redacted, and a filter would show its values.")
 
 

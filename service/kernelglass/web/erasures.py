@@ -42,7 +42,9 @@ class ErasureReport:
 
     done: bool = about("Whether it was confirmed and carried out, and no version is unchecked.")
     rows: int = about("How many training rows were found, in any version.")
-    deleted_versions: list[int] = about("The versions that hold the rows, the present default included.")
+    deleted_versions: list[int] = about(
+        "The versions that hold the rows, the present default included. Each is deleted whole, for every key."
+    )
     new_version: int | None = about("The edited default, if it takes one. In a plan, the number that it will get.")
     records: int = about("How many records have the ids.")
     kept_versions: list[int] = about("Versions that only the database still has, and that hold the rows.")
