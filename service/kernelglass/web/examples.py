@@ -13,6 +13,7 @@ from kernelglass.results.fields import Label, about, optional
 from kernelglass.service.examples import MOST_ON_A_PAGE, Examples
 from kernelglass.web.access import needs, obeys_where
 from kernelglass.web.bodies import json_reply
+from kernelglass.web.protocols.envelopes import Repeated
 from kernelglass.web.routing import Blueprint
 
 _WHOLE: dict[str, Any] = {"invalid": "expected a whole number."}
@@ -20,7 +21,7 @@ _WHOLE: dict[str, Any] = {"invalid": "expected a whole number."}
 
 class ExamplesQuery(RequestSchema):
     id = fields.String(metadata={"description": "Only the example with this id."})
-    where = fields.List(
+    where = Repeated(
         fields.String(),
         metadata={"description": "COLUMN:VALUE. Examples match every column that is named, by any of its values."},
     )

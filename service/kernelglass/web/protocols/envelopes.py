@@ -49,6 +49,10 @@ class _Version(fields.Integer):
         return number
 
 
+class Repeated(fields.List):
+    """In a query string, each value is given apart and taken whole, since it may hold commas and spaces."""
+
+
 class _Ids(fields.List):
     """One id without the list will do, as one instance does."""
 
@@ -162,7 +166,9 @@ def _add_query(schema: Schema, sent: dict[str, Any]) -> None:
         raise InvalidInputError(list(_unknown_keys(query, options)))
     for key, texts in query.lists():
         values: list[Any] = texts
-        if isinstance(schema.fields[key], fields.List):
+        if isinstance(schema.fields[key], Repeated):
+            values = [texts]
+        elif isinstance(schema.fields[key], fields.List):
             values = [[name.strip() for text in texts for name in text.split(",") if name.strip()]]
         first = sent.setdefault(key, values[0])
         if any(as_integer(value) != as_integer(first) for value in values):
