@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -276,15 +276,15 @@ class Erasure:
         """Other records may have been asked with a value that only these rows had. It matches nothing either way."""
         erased = [(model, plan.sought.positions(model)) for model in plan.models]
 
-        @cache
-        def is_only_theirs(column: str, value: Any, _: type) -> bool:  # the type tells 1 from true
+        @lru_cache(maxsize=None, typed=True)  # 1 is not true
+        def is_only_theirs(column: str, value: Any) -> bool:
             having = [(_mask(model, {column: [value]}), positions) for model, positions in erased]
             in_all = sum(mask.sum() for mask, _ in having)
             return bool(0 < in_all == sum(mask[positions].sum() for mask, positions in having))
 
         def cleared(replay: dict[str, Any]) -> dict[str, Any]:
             where = {
-                column: [_ERASED_VALUE if is_only_theirs(column, value, type(value)) else value for value in values]
+                column: [_ERASED_VALUE if is_only_theirs(column, value) else value for value in values]
                 for column, values in replay.get("where", {}).items()
             }
             if where == replay.get("where", {}):
