@@ -80,9 +80,9 @@ def test_training_on_parquet_takes_neither_the_index_nor_dates_as_numbers(index,
     columns = {"x": np.arange(30) / 7, "zone": pd.Categorical([10, 20, 30] * 10), "y": ["a", "b"] * 15}
     frame = pd.DataFrame(columns | {"seen": pd.date_range("2020", periods=30, tz="UTC")}, index=index.rename(name))
     frame.to_parquet(file := tmp_path / "d.parquet")
-    dataset = read_dataset(file, Roles("y", name, {}, (), False), None)
+    dataset = read_dataset(file, Roles("y", name, {}, (), keep=(), skip_missing_target=False), None)
     assert dataset.ids == (list(index) if name else None)
-    for found in dataset, read_dataset(file, Roles("y", None, {}, (), False), None):
+    for found in dataset, read_dataset(file, Roles("y", None, {}, (), keep=(), skip_missing_target=False), None):
         roles = {made.column: made.role for made in found.decisions if made.role in ("number", "category", "text")}
         assert roles == {"x": "number", "zone": "category"}
 

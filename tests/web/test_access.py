@@ -120,8 +120,9 @@ def test_no_route_shows_what_is_redacted_or_explains_when_that_is_off(tmp_path, 
                 body = {"inputs": [tensor], "outputs": [{"name": "explanation"}], "parameters": parameters}
             elif path.endswith("outcomes"):
                 body = {"outcomes": []}
-            if method in ("GET", "POST") and path not in OPEN and not path.endswith(("/metrics", "/versions")):
-                yield explains, client.open(path, method=method, data=json.dumps(body))
+            shows_no_rows = path in OPEN or path.endswith(("/metrics", "/versions", "/edits", "/erasures"))
+            if method in ("GET", "POST") and not shows_no_rows:
+                yield explains or path.endswith("/examples"), client.open(path, method=method, data=json.dumps(body))
 
     assert all("7.654" in reply.text for explains, reply in replies("plain") if explains)
     for model, status in ("hidden", 200), ("off", 403):
