@@ -23,7 +23,8 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-CASES = {"get": 4, "post": 15}
+CASES = {"get": 4, "post": 15, "put": 4}
+MANAGING = ("/versions", "/default", "/edits", "/erasures")  # A server without keys lets nobody manage.
 TENSOR = {"name": "x", "shape": [1, 2], "datatype": "FP64", "data": [1, 2]}
 
 
@@ -64,7 +65,10 @@ def fuzz(server, operation, mode):
         if isinstance(case.body, dict) and case.media_type == "application/json":
             # With rows that the model takes, the made-up options are reached too.
             rows = {"inputs": [TENSOR]} if operation.path.startswith("/v2") else {"instances": [[1, 2]]}
-            case.body = rows if operation.path == "/invocations" else case.body | rows
+            if operation.path.endswith("/outcomes"):
+                case.body = {"outcomes": []}
+            else:
+                case.body = rows if operation.path == "/invocations" else case.body | rows
             statuses.add(case.call_and_validate(session=server.session, checks=CHECKS).status_code)
 
     send()
@@ -78,7 +82,11 @@ def test_every_reply_is_one_that_the_document_describes(server, mode, tmp_path, 
     schema.config.update(base_url=server.url)
     for operation in (found.ok() for found in schema.get_all_operations()):
         posts = operation.method.lower() == "post"
-        if mode is GenerationMode.POSITIVE:
+        if mode is GenerationMode.POSITIVE and operation.path.endswith(MANAGING):
+            statuses = fuzz(server, operation, mode)
+            assert 403 in statuses, operation.label
+            assert min(statuses) >= 400, operation.label
+        elif mode is GenerationMode.POSITIVE:
             assert 200 in fuzz(server, operation, mode) or not posts, f"{operation.label} was never answered"
         elif posts:
             assert fuzz(server, operation, mode) - {200}, f"{operation.label} refused nothing"
