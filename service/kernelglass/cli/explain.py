@@ -1,7 +1,7 @@
 """`kernelglass explain`."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,11 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kernelglass.cli.flags import PathParamType, among_flag, file_flags, filtered_by, open_model
+from kernelglass.cli.flags import (
+    PathParamType,
+    among_flag,
+    check_rows_named,
+    file_flags,
+    filtered_by,
+    naming_liked_rows,
+    open_model,
+)
 from kernelglass.cli.render.text import tell
 from kernelglass.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from kernelglass.cli.render.layout import Record
+    from kernelglass.registry import Served
     from kernelglass.service.inference import ExplainOptions
 
 
@@ -37,7 +47,8 @@ if TYPE_CHECKING:
 @file_flags
 def explain(
     name: str,
-    data: Path,
+    data: Path | None,
+    like: tuple[str, ...],
     output: Path | None,
     force: bool,
     version: int | None,
@@ -64,11 +75,13 @@ def explain(
     """Explain the rows of a data file, without a server.
 
     Prints each row's ledger, sum, path or neighbours. DATA may be - for a pipe.
+    With --like, each stored row is left out of its own answer.
     """
+    check_rows_named(data, like, lines=lines, where=where, keep_going=keep_going)
     if show and as_json:
         raise click.UsageError("--show chooses columns of the tables, and --json has every feature. Give one of them.")
-    served, workers = open_model(name, version, demo, flags)
-    served = filtered_by(served, among)
+    whole, workers = open_model(name, version, demo, flags)
+    served = filtered_by(whole, among)
     from kernelglass.cli.render.explanation import describe_row, features_to_show
     from kernelglass.cli.render.layout import View
     from kernelglass.cli.render.progress import file_progress
@@ -100,6 +113,11 @@ def explain(
     terms = () if as_json else card(served).get("terms", ())
     width = shutil.get_terminal_size((120, 0)).columns
     view = View(*features_to_show(model, show), width, first_type=model.features[0].type, terms=terms)
+    render = None if as_json else partial(describe_row, view=view)
+    if data is None:
+        with open_output(output, holds_explanations, force) as write, naming_liked_rows(like):
+            write(_of_stored_rows(whole, served, like, options, render))
+        return
     with open_data(data, model) as (table, reader):
         selection = Selection(table, lines, where)
         chunks = chunked(selection, rows_at_a_time(model, options))
@@ -108,12 +126,31 @@ def explain(
             open_output(output, holds_explanations, force) as write,
             file_progress(table, output is not None) as progress,
         ):
-            render = None if as_json else partial(describe_row, view=view)
             explainer = Explainer(served, reader, options, render, with_ids=table.dialect.format == "fasta")
             run.write(map_on_cores(explainer, chunks, workers), write, progress)
     tell(*run.remarks())
     if unmet := selection.unmet():
         tell(f"Warning: no row was found for {unmet}.")
+
+
+def _of_stored_rows(
+    whole: "Served",
+    served: "Served",
+    ids: Sequence[str],
+    options: "ExplainOptions",
+    render: Callable[["Record", "Record"], str] | None,
+) -> str:
+    """The rows are those of the `whole` model, and need not pass the filter that `served` is under."""
+    from kernelglass.core.caller import OWNER
+    from kernelglass.offline.scoring.explaining import json_line, records_of
+    from kernelglass.service import inference, like
+
+    rows = like.stored_rows(whole, OWNER, ids)
+    found = records_of(inference.explain(served, rows, options))
+    records = [{"like": own, **record} for own, record in zip(ids, found, strict=True)]
+    if render is None:
+        return "".join(map(json_line, records))
+    return "".join(map(render, records, like.values_of(whole.model, rows, inference.hidden_features(whole))))
 
 
 def _options(**given: Any) -> "ExplainOptions":

@@ -1,7 +1,8 @@
 """The flags that several commands share, and the settings and model that they lead to."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kernelglass
-from kernelglass.cli.render.text import tell
+from kernelglass.cli.render.text import printable, tell
 from kernelglass.core.charsets import known_encoding, reading_text
 from kernelglass.core.paths import local_path
 from kernelglass.core.settings import (
@@ -23,7 +24,7 @@ from kernelglass.core.settings import (
     unknown_variables,
     variable_of,
 )
-from kernelglass.errors import SettingsError
+from kernelglass.errors import InvalidInputError, SettingsError
 
 if TYPE_CHECKING:
     from kernelglass.client import Client
@@ -139,11 +140,14 @@ def client_of(server: str, flags: Mapping[str, str | bool | None]) -> "Client":
 
 
 def file_flags(command: Command) -> Command:
-    """Those of the commands that run a model over a data file."""
+    """Those of the commands that run a model over a data file, or over its own rows."""
     file = PathParamType(dir_okay=False, readable=False, allow_dash=True)
     decorators = [
         click.argument("name"),
-        click.argument("data", type=file),
+        click.argument("data", type=file, required=False),
+        click.option(
+            "--like", metavar="ID", multiple=True, help="In place of DATA: the stored row with this id. Repeatable."
+        ),
         click.option("-o", "--output", type=file, help="Write to this file, whole or not at all."),
         force_flag,
         encoding_flag,
@@ -154,6 +158,28 @@ def file_flags(command: Command) -> Command:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command
+
+
+def check_rows_named(data: Path | None, like: Sequence[str], **for_files: object) -> None:
+    """`for_files` are the flags that mean nothing without a data file."""
+    if (data is None) != bool(like):
+        raise click.UsageError("Give either a data file, DATA, or the ids of stored rows with --like.")
+    for name, value in for_files.items():
+        if like and value:
+            raise click.UsageError(f"{flag_of(name)} is for a data file. Leave it out, or leave out --like.")
+
+
+@contextmanager
+def naming_liked_rows(like: Sequence[str]) -> Iterator[None]:
+    """A fault names its row by the flag that asked for it, since there is no line to name."""
+    try:
+        yield
+    except InvalidInputError as error:
+        fault = error.errors[0]
+        if fault.row is None and fault.feature != "like":
+            raise
+        flag = "--like" if fault.row is None else f"--like {like[fault.row]}"
+        raise click.ClickException(printable(f"{flag}: {fault.message}")) from None
 
 
 def open_model(name: str, version: int | None, demo: bool, flags: dict[str, str | None]) -> tuple["Served", int]:

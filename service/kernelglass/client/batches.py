@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from kernelglass.errors import Fault, InvalidInputError, TooLargeError
+from kernelglass.results.replies import ONE_FOR_EACH_ROW
 
 Reply = dict[str, Any]
 
 _MOST_BYTES = 8 * 2**20
-_ANSWERS = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
 _ROWS_THAT_FIT = re.compile(r"these options (\d+) fit")  # from a server that gives no `max_rows`
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -81,8 +81,10 @@ def _append(whole: Reply, reply: Reply, start: int) -> None:
     if "records" in whole or "records" in reply:  # Recording may have been turned on or off meanwhile.
         count = len(reply.get("predictions") or reply["explanations"])
         whole["records"] = whole.get("records", [None] * start) + reply.get("records", [None] * count)
-    for name in _ANSWERS:
-        if whole.get(name) is not None:
+    for name in ONE_FOR_EACH_ROW:
+        if whole.get(name) is not None and reply.get(name) is None:  # It has been redacted meanwhile.
+            whole[name] = None
+        elif whole.get(name) is not None:
             whole[name] += reply[name]
     earlier = {(warning["code"], warning.get("feature")): warning for warning in whole["warnings"]}
     for warning in reply["warnings"]:

@@ -22,6 +22,12 @@ def why_no_doubts(model: Model) -> str | None:
     return None
 
 
+def work_each(model: Model) -> int:
+    """The multiply-adds of checking one label. No index saves any."""
+    exact_search = None if model.exact else model.members[0].estimator.search_of_all_rows()
+    return model.work(False) if exact_search is None else len(model.members) * exact_search.work
+
+
 def doubtful(model: Model, checked: Sequence[Vector] | None = None) -> Listing:
     """Most doubtful first. `checked` has the positions to look at in each member, if not all."""
     pieces = []

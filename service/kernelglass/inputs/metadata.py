@@ -44,6 +44,10 @@ class MetadataColumn:
             found.setdefault(_spelling(json.loads(text)), []).append(code)
         return found
 
+    @cached_property
+    def types(self) -> set[type]:
+        return {type(json.loads(text)) for text in self.values}
+
     def at(self, row: int) -> Value:
         value: Value = json.loads(self.values[self.codes[row]])
         return value

@@ -1,9 +1,14 @@
-"""The task `search`: how many neighbours a request gets, and what they cost."""
+"""The task `search`: how many neighbours a request gets, what they cost, and what was kept with them."""
 
+from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
+from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.cells import plain
+from kernelglass.inputs.metadata import Value
 from kernelglass.inputs.notes import quoted
 from kernelglass.model.model import Model
 from kernelglass.model.view import View
@@ -28,6 +33,17 @@ def chosen_k(model: Model, k: Any) -> int | None:
         message = f"expected a whole number from 1 to {member.examples.shape[0]}, the model's rows, got {quoted(k)}."
         raise InvalidInputError([Fault(None, "k", message)])
     return count
+
+
+def metadata_found(model: Model, neighbors: np.ndarray, names: Collection[str]) -> list[list[dict[str, Value]]]:
+    """For each instance's neighbours, these kept columns. A long text is unpacked once, however often it is found."""
+    training, own_rows = model.training, model.members[0].training_rows
+    assert training is not None
+    assert training.metadata is not None
+    assert own_rows is not None
+    rows, hidden = own_rows[neighbors], set(training.metadata.names).difference(names)
+    kept = {row: training.metadata.of_row(row, hidden) for row in checked(np.unique(rows).tolist())}
+    return [[dict(kept[row]) for row in found] for found in checked(rows.tolist())]
 
 
 def work_of_k(model: Model, k: int | None) -> int:

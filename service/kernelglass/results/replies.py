@@ -6,7 +6,19 @@ from kernelglass.core.decoding import typed_each
 from kernelglass.core.discovery import family_modules
 from kernelglass.results.cards import Card
 from kernelglass.results.explanation import Explanation
-from kernelglass.results.fields import Label, about, optional
+from kernelglass.results.fields import Label, Value, about, optional
+
+# The fields that have an entry for each instance.
+ONE_FOR_EACH_ROW = (
+    "predictions",
+    "scores",
+    "probabilities",
+    "std",
+    "neighbors",
+    "distances",
+    "metadata",
+    "explanations",
+)
 
 
 @dataclass(kw_only=True)
@@ -44,6 +56,9 @@ class PredictResult(Reply):
     neighbors: list[list[Label]] | None = optional("Search: k ids, or training rows if there are none; nearest first.")
     distances: list[list[float]] | None = optional(
         "Search: those of `neighbors`, in model space; null under redaction."
+    )
+    metadata: list[list[dict[str, Value]]] | None = optional(
+        "Search: the kept columns of `neighbors`, if the caller may see any. Redacted ones are left out."
     )
 
 

@@ -160,7 +160,7 @@ class Examples:
             return kept
         model = served.model
         stored = max(member.examples.shape[0] for member in model.members)
-        work = stored * model.work(False) if doubtful else 0
+        work = stored * doubting.work_each(model) if doubtful else 0
         if work > self._settings.max_work:
             raise TooLargeError(
                 f"Checking {stored:,} labels is past the budget for work. Run `kernelglass examples --doubtful` "

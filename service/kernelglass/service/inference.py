@@ -22,14 +22,14 @@ from kernelglass.model import Model
 from kernelglass.model import card as cards
 from kernelglass.model.answering import evaluate, why_no_std
 from kernelglass.model.estimator import Outcome
-from kernelglass.model.lookup import chosen_k
+from kernelglass.model.lookup import chosen_k, metadata_found
 from kernelglass.model.view import View
 from kernelglass.registry import Registry, Served
 from kernelglass.service import filtering, like
 from kernelglass.service.budgets import costs
 from kernelglass.service.budgets.admission import Admission, is_heavy
 from kernelglass.service.budgets.limits import enforce_reply_limit, enforce_request_limits
-from kernelglass.service.budgets.reply_size import BYTES_A_NUMBER, NO_TEXTS, texts_shown
+from kernelglass.service.budgets.reply_size import BYTES_A_NUMBER, metadata_shown, texts_shown
 from kernelglass.service.expiry import Expiry
 from kernelglass.service.recording import Recorder
 
@@ -75,6 +75,8 @@ def predict(
             batch.notes.add_reason(
                 "unavailable", None, range(len(batch)), "distances: they would show redacted values."
             )
+        if kept := metadata_given(served, caller):
+            answers["metadata"] = metadata_found(model, outcome.neighbors, kept)
     for name in wanted:
         if (numbers := getattr(outcome, name)) is not None:
             answers[name] = numbers.tolist()
@@ -157,6 +159,14 @@ def gives_explanations(served: Served, caller: Caller) -> bool:
 def gives_distances(served: Served, caller: Caller = OWNER) -> bool:
     """A few exact distances fix a stored row's values, so a search whose owner keeps them secret gives none."""
     return served.model.task_type.answers_with_rows and not hidden_features(served, caller)
+
+
+def metadata_given(served: Served, caller: Caller = OWNER) -> list[str]:
+    """The kept columns that come with a search's predictions. A model without explanations shows no examples."""
+    if not served.model.task_type.answers_with_rows or not served.settings.explain:
+        return []
+    hidden = hidden_metadata(served, caller)
+    return [name for name in metadata_names(served.model.training) if name not in hidden]
 
 
 def _require_explanations(served: Served) -> None:
@@ -262,12 +272,12 @@ class Inference:
         instances = self._ready_to_cost(served, instances, most_rows)
         asked_k, k = k, chosen_k(model, k)
         work, values = costs.of_prediction(model, instances, _DETAILS if include is None else include, k)
-        heavy = self._admit(model, instances, most_rows, work, values)
+        kept_each = (k or 0) * len(metadata_given(served, CONTEXT.get().caller))
+        heavy = self._admit(model, instances, most_rows, work, values + kept_each, found=k if kept_each else None)
         compute = partial(predict, served, instances, include, asked_k, seen, CONTEXT.get().caller)
         reply = self.admission.run(compute, heavy=heavy, kind=("predict", served.digest))
-        return enforce_reply_limit(
-            self._settings, reply, len(instances), (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
-        )
+        most_bytes = math.inf if kept_each else (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
+        return enforce_reply_limit(self._settings, reply, len(instances), most_bytes)
 
     def explain(
         self, served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None
@@ -307,10 +317,14 @@ class Inference:
         work_each: int,
         values_each: int,
         options: ExplainOptions | None = None,
+        found: int | None = None,
     ) -> bool:
-        """Enforce the limits, claim memory, and say whether the request is heavy. A rough estimate refuses nothing."""
+        """Enforce the limits, claim memory, and say whether the request is heavy. A rough estimate refuses nothing.
+
+        `found` is the number of neighbours whose metadata each prediction has.
+        """
         rows = len(instances)
-        texts = NO_TEXTS if options is None else texts_shown(model, options, rows)
+        texts = metadata_shown(model, found or 0, rows) if options is None else texts_shown(model, options, rows)
         enforce_request_limits(self._settings, model, rows, most_rows, work_each, values_each, texts)
         CONTEXT.get().connection.claim_memory(rows * values_each * _MEMORY_A_VALUE + texts.distinct)
         values = rows * (values_each + len(model.features))

@@ -56,6 +56,18 @@ def stored_rows(served: Served, caller: Caller, ids: Sequence[Any]) -> StoredRow
     return StoredRows(batch.values, batch.texts, numbers=rows)
 
 
+def values_of(model: Model, rows: StoredRows, hidden: Collection[str]) -> list[dict[str, Any]]:
+    """As the user knows them. `model` is the whole model."""
+    assert model.training is not None
+    return [
+        {
+            feature.name: None if feature.name in hidden else model.decode(feature, code)
+            for feature, code in zip(model.features, codes, strict=True)
+        }
+        for codes in model.training.values[rows.numbers].tolist()
+    ]
+
+
 def _spelt(own: Any) -> str:
     """4711, 4711.0 and "4711" are one id."""
     return str(int(own) if isinstance(own, float) and own.is_integer() else own)

@@ -3,16 +3,18 @@
 from typing import Any
 
 from kernelglass.inputs.notes import Notes
+from kernelglass.results.replies import ONE_FOR_EACH_ROW
 
 Reply = dict[str, Any]
-
-_ONE_FOR_EACH_ROW = ("predictions", "scores", "probabilities", "std", "neighbors", "distances", "explanations")
 
 
 def merged(parts: list[tuple[list[int], Reply]], count: int) -> Reply:
     """Each part has the request's rows that it answers."""
     whole, notes = dict(parts[0][1]), Notes()
-    columns: dict[str, list[Any]] = {name: [None] * count for name in _ONE_FOR_EACH_ROW if whole.get(name) is not None}
+    # Records that were made under different settings may not all show the same fields.
+    whole |= {name: None for name in ONE_FOR_EACH_ROW if name in whole}
+    shared = [name for name in ONE_FOR_EACH_ROW if all(reply.get(name) is not None for _, reply in parts)]
+    columns: dict[str, list[Any]] = {name: [None] * count for name in shared}
     for rows, reply in parts:
         for name, column in columns.items():
             for row, value in zip(rows, reply[name], strict=True):

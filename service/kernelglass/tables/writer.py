@@ -33,6 +33,8 @@ def spelled(values: Sequence[Any], dialect: Dialect) -> list[str]:
     mark, types = dialect.decimal, set(map(type, values))
     if types == {float}:
         return _spelled_floats(values, mark)
+    if type(None) in types:
+        return spelled(["" if value is None else value for value in values], dialect)
     if float not in types:
         return guarded(list(map(str, values)))
     return [repr(value).replace(".", mark) if type(value) is float else as_text(str(value)) for value in values]

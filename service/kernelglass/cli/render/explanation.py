@@ -44,7 +44,8 @@ def features_to_show(model: Model, lists: Sequence[str]) -> tuple[list[str], int
 def describe_row(record: Record, own: Record, view: View) -> str:
     answer = shown(record["prediction"]) if "prediction" in record else "no answer"
     name = f" ({record['id']})" if record.get("id") else ""
-    title = paragraph(f"Line {record['line']}{name}: {answer}", view.width, indent="")
+    place = f"Stored row {record['like']}" if "like" in record else f"Line {record['line']}{name}"
+    title = paragraph(f"{place}: {answer}", view.width, indent="")
     view = replace(view, own=own)
     parts = (line for key, draw in _SECTIONS.items() if record.get(key) for line in draw(record, view))
     return "\n".join([*title, *parts, "", ""])

@@ -224,7 +224,8 @@ class Knn(Neighbors):
         return Trace(outcome, votes)
 
     def _others_near(self, positions: Vector) -> Candidates:
-        found = self.answering_search.nearest(self.examples[positions], min(self.k + 1, len(self.targets)))
+        """Exactly, even with an index: a missed neighbour would put a good label in doubt, or hide a wrong one."""
+        found = self.search.nearest(self.examples[positions], min(self.k + 1, len(self.targets)))
         is_other = found.rows != positions[:, None]
         votes = is_other & (is_other.cumsum(axis=1) <= self.k)  # copies of an example may crowd it out
         return Candidates(votes.nonzero()[0], found.rows[votes], found.distances[votes])

@@ -15,10 +15,13 @@ from kernelglass.tables.writer import guarded
 _START_BYTES = 2**16
 _PREDICTION = re.compile(r"prediction(_\d+)?")
 _AFTER_PREDICTION = re.compile(
-    r"(score|std|model_version|model_digest|error|warnings)(_\d+)?|(score|probability)_.*|(neighbor|distance)(_\d+)+",
+    r"(score|std|model_version|model_digest|error|warnings)(_\d+)?"
+    r"|(score|probability|neighbor_\d+)_.*|(neighbor|distance)(_\d+)+",
     re.DOTALL,
 )
-_EXPLANATIONS = re.compile(rb'Line \d+[:\s].*\n(\S.*\n)*  \S|\{"line":\d+,("id":".*?",)?"(model|errors)":')
+_EXPLANATIONS = re.compile(
+    rb'(Line \d+[:\s]|Stored row ).*\n(\S.*\n)*  \S|\{("line":\d+,("id":".*?",)?|"like":".*?",)"(model|errors)":'
+)
 _REPORT = re.compile(rb"<!doctype html>\n(<.*\n)+  :root \{ color-scheme: light dark; --line: #8885;")
 
 
@@ -40,7 +43,7 @@ def scoring_may_replace(path: Path, data: Path, table: Table) -> bool:
         # The output repeats every column, but no title above them, and only Parquet keeps Parquet's types.
         written = "parquet" if format_suffix(path) == ".parquet" else "csv"
         return table.dialect.format == written and _starts_with_rows(table)
-    return _holds_scores(path, guarded(table.header))
+    return holds_scores(path, guarded(table.header))
 
 
 def refuse_losing_totals(path: Path, data: Path, table: Table) -> None:
@@ -55,7 +58,7 @@ def _is_input(path: Path, data: Path) -> bool:
     return path.samefile("/dev/stdin" if str(data) == "-" else data)
 
 
-def _holds_scores(path: Path, inputs: list[str]) -> bool:
+def holds_scores(path: Path, inputs: list[str]) -> bool:
     header = _header(path, [*inputs, "prediction"])
     places = [place for place, heading in enumerate(header) if _PREDICTION.fullmatch(heading)]
     if not places:

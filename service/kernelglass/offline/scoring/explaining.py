@@ -38,12 +38,15 @@ class Explainer(ChunkFunction):
         return inference.explain(self.served, instances, self.options)
 
     def content(self, chunk: Chunk, answers: Answers) -> str:
-        records = _records(answers) | {line: _refusal(line, faults) for line, faults in answers.faults.items()}
+        records = {
+            line: {"line": line, **record}
+            for line, record in zip(answers.lines, records_of(answers.reply), strict=True)
+        }
+        records |= {line: _refusal(line, faults) for line, faults in answers.faults.items()}
         if self.with_ids:
             records = {row.line: {"line": row.line, "id": row.cells[0]} | records[row.line] for row in chunk}
         if self.render is None:
-            # Escaped to ASCII, so no reader finds a line end, and no terminal a control character, inside a record.
-            return "".join(json.dumps(records[row.line], separators=(",", ":")) + "\n" for row in chunk)
+            return "".join(json_line(records[row.line]) for row in chunk)
         return "".join(
             self.render(records[row.line], {} if row.line in answers.faults else self._values(row)) for row in chunk
         )
@@ -52,20 +55,23 @@ class Explainer(ChunkFunction):
         return dict(zip(self.served.model.feature_names, self.reader.instance(row), strict=True))
 
 
-def _records(answers: Answers) -> dict[int, Record]:
-    shared = dict(answers.reply)
+def json_line(record: Record) -> str:
+    """Escaped to ASCII, so no reader finds a line end, and no terminal a control character, inside a record."""
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def records_of(reply: inference.Reply) -> list[Record]:
+    """Each explanation, with what the reply says of them all and its own warnings."""
+    shared = dict(reply)
     explanations, warnings = shared.pop("explanations", []), shared.pop("warnings", [])
-    records = [
-        {"line": line, **shared, **explanation, "warnings": []}
-        for line, explanation in zip(answers.lines, explanations, strict=True)
-    ]
+    records = [{**shared, **explanation, "warnings": []} for explanation in explanations]
     for warning in warnings:
         own = {key: value for key, value in warning.items() if key != "rows"}
         if len(warning["rows"]) > 1 and warning["code"] in _QUOTING_A_VALUE:
             own["message"] = _QUOTING_A_VALUE[warning["code"]]
         for row in warning["rows"]:
             records[row]["warnings"].append(own)
-    return dict(zip(answers.lines, records, strict=True))
+    return records
 
 
 def _refusal(line: int, faults: list[Fault]) -> Record:

@@ -53,6 +53,9 @@ class ParquetScorer(Scorer):
 
 
 def _type_of(column: AnswerColumn, model: Model) -> pa.DataType:
+    if column.kept is not None and model.training is not None and model.training.metadata is not None:
+        (kept,) = (each for each in model.training.metadata.columns if each.name == column.kept)
+        return _common_type(kept.types - {type(None)})
     if column.field in ("predictions", "neighbors") and model.task != "regression":
         return _label_type(model)
     return {"version": pa.int64(), "digest": pa.string()}.get(column.field, pa.float64())

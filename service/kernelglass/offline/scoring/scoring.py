@@ -9,6 +9,7 @@ from kernelglass.errors import Fault
 from kernelglass.model import Model
 from kernelglass.offline.scoring.chunks import Answers, ChunkFunction
 from kernelglass.service import inference
+from kernelglass.service.like import StoredRows
 from kernelglass.tables import Row
 from kernelglass.tables.spelling import loose_name
 
@@ -19,16 +20,21 @@ class AnswerColumn(NamedTuple):
     heading: str
     field: str  # of /predict's reply
     position: int | None = None  # in each row's list, where the field has one
+    kept: str | None = None  # the column of the metadata at that position
 
     def cells(self, reply: inference.Reply) -> list[Any]:
         values = reply[self.field] if reply else []
         if not isinstance(values, list):  # it is the same for all rows
             return [values] * len(reply["predictions"])
-        return values if self.position is None else [row[self.position] for row in values]
+        if self.position is None:
+            return values
+        # A stored row that is left out of its own answer may leave too few neighbours.
+        found = [row[self.position] if self.position < len(row) else None for row in values]
+        return found if self.kept is None else [None if each is None else each[self.kept] for each in found]
 
 
 def answer_columns(
-    model: Model, with_std: bool = False, k: int | None = None, with_distances: bool = True
+    model: Model, with_std: bool = False, k: int | None = None, with_distances: bool = True, kept: Sequence[str] = ()
 ) -> list[AnswerColumn]:
     """They follow from what the model says that it gives, whatever its kind."""
     labels = list(enumerate(model.classes or (-1, 1)))  # novelty detection has no classes
@@ -43,6 +49,7 @@ def answer_columns(
         columns.append(AnswerColumn(f"neighbor_{place + 1}", "neighbors", place))
         if with_distances:
             columns.append(AnswerColumn(f"distance_{place + 1}", "distances", place))
+        columns += [AnswerColumn(f"neighbor_{place + 1}_{name}", "metadata", place, name) for name in kept]
     if with_std:
         columns.append(AnswerColumn("std", "std"))
     return columns
@@ -77,7 +84,7 @@ class Scorer(ChunkFunction):
     def added_names(self) -> list[str]:
         return free_names(self.usual_names, self.header)
 
-    def ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
+    def ask(self, instances: list[Sequence[Any]] | StoredRows) -> inference.Reply:
         with_std = any(column.field == "std" for column in self.answer_columns)
         k = sum(column.field == "neighbors" for column in self.answer_columns)
         return inference.predict(self.served, instances, ["std"] if with_std else None, k or None)

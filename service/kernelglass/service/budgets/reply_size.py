@@ -14,9 +14,9 @@ from kernelglass.explain.options import ExplainOptions
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model
+from kernelglass.results.replies import ONE_FOR_EACH_ROW
 
 BYTES_A_NUMBER = 25  # at most, with its comma
-_ONE_FOR_EACH_ROW = ("explanations", "predictions", "scores", "probabilities", "std", "neighbors", "distances")
 _ENTRIES_AT_ONCE = 16
 
 
@@ -39,8 +39,17 @@ def texts_shown(model: Model, options: ExplainOptions, rows: int) -> Texts:
         shown = _examples_shown(model, options) * sum(feature.is_text for feature in model.features)
         found.append(_sizes_of(model.training.texts, shown, rows))
     if model.training.metadata is not None:
-        shown = _examples_shown(model, options)
-        found += [_sizes_of(column.values, shown, rows) for column in model.training.metadata.columns]
+        found.append(metadata_shown(model, _examples_shown(model, options), rows))
+    return _together(found)
+
+
+def metadata_shown(model: Model, examples_each: int, rows: int) -> Texts:
+    if not examples_each or model.training is None or model.training.metadata is None:
+        return NO_TEXTS
+    return _together([_sizes_of(column.values, examples_each, rows) for column in model.training.metadata.columns])
+
+
+def _together(found: list[Texts]) -> Texts:
     return Texts(sum(each.most_each for each in found), sum(each.distinct for each in found))
 
 
@@ -64,15 +73,22 @@ def bytes_a_value(model: Model) -> int:
 
 def measure(reply: dict[str, Any], limit: int) -> tuple[int, int | None]:
     """Its size, and if that is past the limit, how many of its first rows are within. Counting stops there."""
-    columns = [reply[name] for name in _ONE_FOR_EACH_ROW if reply.get(name) is not None]
-    size = _size({name: value for name, value in reply.items() if name not in _ONE_FOR_EACH_ROW})
-    size += sum(len(name) + 6 for name in _ONE_FOR_EACH_ROW if name in reply)
+    columns = [reply[name] for name in ONE_FOR_EACH_ROW if reply.get(name) is not None]
+    size = _size({name: value for name, value in reply.items() if name not in ONE_FOR_EACH_ROW})
+    size += sum(len(name) + 6 for name in ONE_FOR_EACH_ROW if name in reply)
     for fitting, row in enumerate(zip(*columns, strict=True)):
-        for piece in _sizes(row) if "explanations" in reply else (_size(row) - 1,):
+        for piece in _sizes(row) if "explanations" in reply else _answer_sizes(row):
             size += piece
             if size > limit:
                 return size, fitting
     return size, None
+
+
+def _answer_sizes(answers: tuple[Any, ...]) -> Iterator[int]:
+    """A search's metadata in pieces, since its neighbours may share a long text."""
+    yield _size([0 if _holds_entries(each) else each for each in answers]) - 1
+    for entries in filter(_holds_entries, answers):
+        yield from _sizes(entries)
 
 
 def _sizes(entries: Iterable[dict[str, Any]]) -> Iterator[int]:

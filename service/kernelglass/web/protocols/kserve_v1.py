@@ -9,7 +9,7 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
-from kernelglass.results import Label, Notice
+from kernelglass.results import Label, Notice, Value
 from kernelglass.results.fields import about, optional
 from kernelglass.service.inference import Inference
 from kernelglass.web.access import needs
@@ -45,6 +45,7 @@ class Predictions:
     std: list[float] | None = optional("A Gaussian process's standard deviations, if `include` asks for them.")
     neighbors: list[list[Label]] | None = optional("Search: k ids or training rows for each instance, nearest first.")
     distances: list[list[float]] | None = optional("Search: their distances.")
+    metadata: list[list[dict[str, Value]]] | None = optional("Search: their kept columns, if the caller may see any.")
     ids: list[str | int] | None = optional("The request's own, if it had any.")
     records: list[str] | None = optional("If the model records: each answer's record.")
 
