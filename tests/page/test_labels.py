@@ -4,7 +4,7 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
 import kernelglass
-from tests.page.steps import expect, field, settle
+from tests.page.steps import expect, field, settle, visit
 from tests.servers import serving
 
 KEY = "reviewer" * 5
@@ -42,3 +42,9 @@ def test_a_reviewer_corrects_doubtful_labels_and_then_a_neighbour(tmp_path, page
         expect(answer).to_have_text("Version 3 answers slow. Before the correction it answered quick.")
         assert server.get("/models/tickets/examples?doubtful=true").json()["examples"] == []
         page.goto(server.url + "/ui/icon.svg")  # so that nothing calls the server once it has stopped
+
+
+def test_a_regression_has_no_labels_tab(page):
+    visit(page, "logged", tab="labels")
+    expect(page.locator("#tabs button")).to_have_text(["Try a case", "Records"])
+    assert "tab=" not in page.url

@@ -99,6 +99,9 @@ def build(folder: Path) -> dict:
     kept = {"link": "https://example.com/a?b=1", "script": "javascript:void(0)", "note": "<b>bold</b>"}
     metadata = {name: [value] * len(iris) for name, value in kept.items()}
     publish("kept-columns", KNeighborsClassifier(3), iris, species, data=iris, metadata=metadata)
+    line = pd.DataFrame({"x": range(6), "y": [0, 1] * 3})
+    tenants = pd.DataFrame({"tenant": ["large"] * 4 + ["small"] * 2})
+    publish("tenants", KNeighborsClassifier(3), line, ["low"] * 3 + ["high"] * 3, data=line, metadata=tenants)
     cut = FixedThresholdClassifier(LogisticRegression(), threshold=0.1, pos_label=False)
     publish("threshold", cut, iris, species == 2, data=iris)
     publish("one-vs-rest", OneVsRestClassifier(SVC()), iris, species)

@@ -14,9 +14,9 @@ const FALLBACKS = [
 
 /** A record is replayed by the model that decided it. Anything else is a trial, which leaves no record. */
 function subjectOf(view) {
-  const { card, record, values, k } = view;
+  const { card, record, values, k, where } = view;
   if (record && !isWhatIf(view)) return { model: card.name, records: [record.record] };
-  return { ...heldTo(card), instances: [Object.fromEntries(values)], ...(k && { k }), trial: true };
+  return { ...heldTo(card), instances: [Object.fromEntries(values)], ...(k && { k }), where, trial: true };
 }
 
 /** `view.fallback` remembers what was too much, so that it is not tried at each key press. */

@@ -37,22 +37,23 @@ export function readLink() {
     k: Number(fields.get("k")) || null,
     target: parsed(fields.get("target")),
     rules: fields.has("rules") ? parsed(fields.get("rules")) : {},
+    where: fields.has("where") ? parsed(fields.get("where")) : undefined,
   };
 }
 
 /** The wish that would open this view again. */
 export function wishFor(view) {
   if (view.wish) return view.wish;
-  const { card, record, values, applied, axes, rival, allRivals, k, target, rules } = view;
+  const { card, record, values, applied, axes, rival, allRivals, k, target, rules, where } = view;
   const { name: model, version, digest } = card;
-  const shown = { model, applied, axes, rival, allRivals, k, target, rules };
+  const shown = { model, applied, axes, rival, allRivals, k, target, rules, where };
   if (!record) return { ...shown, version, digest, values };
   // A link to a record holds none of its values, so only a key that may read records can see them.
   return { ...shown, tab: "records", record: record.record, values: changesTo(view) };
 }
 
 export function linkTo(wish) {
-  const { values, axes, rival, allRivals, k, target, rules } = wish;
+  const { values, axes, rival, allRivals, k, target, rules, where } = wish;
   const fields = new URLSearchParams();
   const add = (name, value) => value != null && fields.append(name, value);
   for (const name of ["model", "version", "digest", "tab", "id", "since", "record"]) add(name, wish[name]);
@@ -62,6 +63,7 @@ export function linkTo(wish) {
   if (allRivals) add("rivals", "all");
   if (target != null) add("target", JSON.stringify(target));
   if (Object.values(rules ?? {}).some((rule) => rule != null)) add("rules", JSON.stringify(rules));
+  if (where) add("where", JSON.stringify(where));
   if (values?.size) add("values", JSON.stringify(Object.fromEntries(values)));
   return `${location.origin}${location.pathname}#${fields}`;
 }

@@ -42,7 +42,7 @@ function showModels() {
   showList();
   if (!view) return;
   fill(byId("title"), title(view.card, isTrying() ? named(wish.model) : null, choose));
-  fill(byId("tabs"), tabButtons(wish, choose));
+  fill(byId("tabs"), tabButtons(view.card, wish, choose));
   fill(byId("news"), isTrying() && news(view.card, named(wish.model), choose));
 }
 
@@ -87,6 +87,7 @@ async function openTab(signal) {
     if (wish.record) await openRecord(signal);
     else {
       view = await tabOf(wish).open(byId("tab"), wish, go, signal);
+      if (!view) return open({ ...lastWishes.get(wish.model), model: wish.model, version: null, digest: null });
       showModel(false);
     }
     showModels();

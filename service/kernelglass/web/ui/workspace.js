@@ -6,6 +6,7 @@ import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { lacks, plainFaults } from "./display/wording.js";
 import { reviewLink } from "./examples/review.js";
+import { filterControl, fittingFilter } from "./form/filter.js";
 import { createForm, exampleValues } from "./form/form.js";
 import { linkTo, wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
@@ -39,9 +40,11 @@ function fitted(wish, card, record) {
   const hasGaps = !record && linked.length > 0 && linked.length !== values.size;
   const partly = wish.damaged || hasGaps || linked.some(([name]) => !values.has(name));
   const { rules, whole } = fittingRules(wish.rules === undefined ? {} : wish.rules, card);
+  const { where, isWhole } = fittingFilter(record ? undefined : wish.where, card);
   const notices = [
     partly && `The case's values do not all fit this model. The ${record ? "record" : "example"}'s values fill the gaps.`,
     !whole && "The rules for suggestions do not all fit this model. Those that do not are left out.",
+    !isWhole && "The link's filter does not all fit this model or your key. What does not is left out.",
   ];
   const fitsK = card.task === "search" && Number.isInteger(wish.k) && wish.k > 0;
   return {
@@ -54,6 +57,7 @@ function fitted(wish, card, record) {
     k: fitsK ? Math.min(wish.k, card.counts.training_rows) : null,
     target: card.classes?.includes(wish.target) ? wish.target : null,
     rules,
+    where,
     notice: notices.filter(Boolean).join(" "),
   };
 }
@@ -104,6 +108,7 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
   const typed = (name, value) => edit(new Map([[name, value]]));
   const features = card.features.filter(({ name }) => !record?.redacted?.includes(name));
   view.form = createForm(byId("case"), { ...card, features }, typed, view.actions.reset, whyFixed);
+  if (!record) byId("case").append(filterControl(card, view.where, filter) ?? "");
   view.form.show(values);
   view.form.pin(applied.keys());
   const structured = Boolean(structureOf(card));
@@ -120,6 +125,11 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     view.notice = null;
     map?.follow();
     refresh(120);
+  }
+
+  function filter(where) {
+    Object.assign(view, { where, notice: null });
+    refresh(300);
   }
 
   /** A suggestion belongs to the case that it was made for, so none can be applied until the next answer. */

@@ -15,6 +15,7 @@ const WARNINGS = new Map(
     no_neighbors: "No training example is near enough, so this is the answer that the model keeps for such cases.",
     imprecise: "Very large amounts cancel out in this answer, so its last digits may be off.",
     no_training_rows: "The model keeps no training examples, so a suggested change may have values that never occur.",
+    few_matches: "Fewer examples match the filter than the model looks for, so all of them were used.",
     resampled: "The training data was rebalanced, so some of the examples shown may be made up.",
   }),
 );
@@ -61,6 +62,7 @@ function faultText(feature, value) {
 /** A fault has no code, but the value that was refused shows what is wrong. */
 export const plainFaults = ({ card, values }, faults) =>
   faults.map((fault) => {
+    if (fault.feature === "where" && fault.row == null) return { message: fault.message };
     const feature = card.features.find(({ name }) => name === fault.feature);
     return { ...fault, message: faultText(feature, values.get(fault.feature)) ?? fault.message };
   });

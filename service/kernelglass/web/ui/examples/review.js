@@ -10,16 +10,18 @@ const PAGE = 100;
 const working = newestOnly();
 const READ_ONLY = "Correcting a label needs a nearest-neighbour model with ids, and a key with the right “manage”.";
 
+export const hasLabels = (card) => card.task === "classification";
+
 /** For the workspace. A record's values stay out of links. */
-export function reviewLink({ card, record, values }) {
-  if (record || card.kind !== "knn" || card.task !== "classification") return null;
-  return h("p", {}, h("a", { href: linkTo({ model: card.name, tab: "labels", values }) }, "Review these labels"));
+export function reviewLink({ card, record, values, where }) {
+  if (record || card.kind !== "knn" || !hasLabels(card)) return null;
+  return h("p", {}, h("a", { href: linkTo({ model: card.name, tab: "labels", values, where }) }, "Review these labels"));
 }
 
 /** The model's answer, with the neighbours behind it. Nothing if the instance cannot be asked about. */
-async function explain(card, instance, signal) {
+async function explain(card, instance, where, signal) {
   if (!instance || card.kind !== "knn" || !card.explain) return null;
-  const body = { ...heldTo(card), instances: [instance], include: ["features"], trial: true };
+  const body = { ...heldTo(card), instances: [instance], where, include: ["features"], trial: true };
   try {
     return (await call("explain", body, signal)).explanations[0];
   } catch (error) {
@@ -40,10 +42,11 @@ function answerLine(card, explanation, before) {
   );
 }
 
-export async function openReview(container, { model, values }, go, signal) {
+export async function openReview(container, { model, values, where }, go, signal) {
   const path = `models/${encodeURIComponent(model)}`;
   let card = await call(path, undefined, signal);
-  const ownCase = values?.size && card.task === "classification" ? Object.fromEntries(values) : null;
+  if (!hasLabels(card)) return null;
+  const ownCase = values?.size ? Object.fromEntries(values) : null;
   const list = (more, signal) =>
     call(`${path}/examples?${new URLSearchParams({ doubtful: !ownCase, limit: ownCase ? 1 : PAGE, ...more })}`, undefined, signal);
   // The list stays that of the version which was opened, so that a correction does not move the reviewer's place.
@@ -62,7 +65,7 @@ export async function openReview(container, { model, values }, go, signal) {
       try {
         await task(signal);
         const stored = card.redact.length ? null : queue[place]?.features;
-        explanation = await explain(card, ownCase ?? stored, signal);
+        explanation = await explain(card, ownCase ?? stored, ownCase ? where : undefined, signal);
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         fill(trouble, sentence(error.message));
@@ -115,10 +118,11 @@ export async function openReview(container, { model, values }, go, signal) {
     if (!ownCase && !subject) return fill(panel, h("p", {}, "No label is in doubt."));
     const others = (explanation?.neighbors ?? []).filter((each) => !subject || each.training_row !== subject.training_row);
     const shown = [...(subject ? [current(subject)] : []), ...others];
-    const back = linkTo({ model: card.name, version: card.version, values });
+    const back = linkTo({ model: card.name, version: card.version, values, where });
     fill(
       panel,
       subject ? suspect() : [h("h2", {}, "The labels behind this case"), h("p", {}, h("a", { href: back }, "Back to the case"))],
+      ownCase && where && hint(`The examples are filtered by ${Object.keys(where).join(", ")}.`),
       trouble,
       explanation && answerLine(card, explanation, before),
       shown.length ? labelsTable(card, shown, Boolean(subject), page.editable && relabel) : hint("This case has no neighbours to show."),
@@ -128,7 +132,7 @@ export async function openReview(container, { model, values }, go, signal) {
     );
   }
 
-  const view = { card, wish: { model: card.name, tab: "labels", values } };
+  const view = { card, wish: { model: card.name, tab: "labels", values, where } };
   fill(container, panel);
   await run(() => {});
   return view;

@@ -3,7 +3,7 @@ import { h, menu } from "../display/dom.js";
 import { clipped, exampleName, labelText, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { usedFeatures } from "../form/form.js";
-import { own } from "../panels/examples.js";
+import { keptValue, own } from "../panels/examples.js";
 
 const MOST_FEATURES = 12;
 
@@ -26,7 +26,7 @@ export function labelsTable(card, examples, marksFirst, relabel) {
       { class: marksFirst && at === 0 && "query" },
       h("th", { scope: "row" }, clipped(name, 40)),
       h("td", {}, label),
-      kept.map((column) => cell(own(example.metadata, column))),
+      kept.map((column) => h("td", {}, keptValue(own(example.metadata, column)))),
       features.map((feature) => cell(own(example.features, feature))),
     );
   };

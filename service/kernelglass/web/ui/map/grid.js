@@ -19,8 +19,8 @@ function gridOf({ card, values }, [across, up], side) {
   return { columns: xs.length, rows: ys.length, instances };
 }
 
-const post = (path, card, instances, options, signal) =>
-  call(path, { ...heldTo(card), instances, ...options, trial: true }, signal);
+const post = (path, { card, where }, instances, options, signal) =>
+  call(path, { ...heldTo(card), instances, where, ...options, trial: true }, signal);
 
 const chunks = (list, size) =>
   Array.from({ length: Math.ceil(list.length / size) }, (_, at) => list.slice(at * size, (at + 1) * size));
@@ -32,9 +32,10 @@ function certainty({ classes, threshold }, chances) {
   return 0.5 + Math.abs(past) / (2 * (past < 0 ? threshold.value : 1 - threshold.value) || 1);
 }
 
-async function predicted({ card, family }, instances, signal) {
+async function predicted(view, instances, signal) {
+  const { card, family } = view;
   const options = family.mapOptions?.(card) ?? { include: [] };
-  const { predictions, scores, probabilities } = await post("predict", card, instances, options, signal);
+  const { predictions, scores, probabilities } = await post("predict", view, instances, options, signal);
   return predictions.map((label, at) => ({
     label,
     // Under a threshold the boundary is not where the score is 0, so the labels draw it.
@@ -114,7 +115,7 @@ export async function askLeads(view, axes, signal) {
   const { instances, ...size } = gridOf(view, axes, MARGIN_SIDE);
   const numbers = [];
   for (const chunk of chunks(instances, 256)) {
-    const reply = await post("explain", view.card, chunk, { include: [], top: 0, rivals: 1 }, signal);
+    const reply = await post("explain", view, chunk, { include: [], top: 0, rivals: 1 }, signal);
     numbers.push(...reply.explanations.map(view.family.lead));
   }
   return { ...size, numbers };

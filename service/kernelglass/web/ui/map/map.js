@@ -124,10 +124,11 @@ export function createMap(container, view) {
     JSON.stringify([
       axes.map(({ name, extent }) => [name, extent]),
       [...view.values].filter(([name]) => !view.axes.includes(name)),
+      view.where,
     ]);
 
   async function drawGround(signal) {
-    const [drawn, asked] = [axes, { card, family, values: new Map(view.values) }];
+    const [drawn, asked] = [axes, { card, family, where: view.where, values: new Map(view.values) }];
     const decidedBy = view.answer.explanation.decided_by;
     plot.setAttribute("aria-busy", "true");
     let grid = null;
