@@ -56,6 +56,16 @@ def all_finite(matrix: Matrix) -> bool:
     return values.size == 0 or bool(np.isfinite(values.min()) and np.isfinite(values.max()))
 
 
+def same_bytes(one: Matrix, other: Matrix) -> bool:
+    """Whether two dense arrays could stand for each other in a file. NaN equals NaN, and 0 does not equal -0."""
+    if is_sparse(one) or is_sparse(other):
+        return False
+    if (one.dtype, one.shape, np.isfortran(one)) != (other.dtype, other.shape, np.isfortran(other)):
+        return False
+    mine, theirs = one.ravel(order="A").view(np.uint8), other.ravel(order="A").view(np.uint8)
+    return one is other or all(np.array_equal(mine[block], theirs[block]) for block in blocks(len(mine), 1))
+
+
 def row_size(matrix: Matrix) -> int:
     """The values stored for an average row."""
     return matrix.nnz // max(matrix.shape[0], 1) + 1 if is_sparse(matrix) else matrix.shape[1]

@@ -250,7 +250,8 @@ def without_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def predict_options(**given: Any) -> dict[str, Any]:
     """The checked keywords for `predict`."""
-    return _PREDICT_OPTIONS.load(without_nulls(given))
+    options = without_nulls(given)
+    return _PREDICT_OPTIONS.load(options) if options else {}
 
 
 def explain_options(**given: Any) -> ExplainOptions:
@@ -258,4 +259,4 @@ def explain_options(**given: Any) -> ExplainOptions:
 
 
 def checked_where(where: Any) -> dict[str, list[Any]] | None:
-    return _FILTER.load(without_nulls({"where": where})).get("where")
+    return None if where is None else _FILTER.load({"where": where})["where"]

@@ -85,6 +85,12 @@ def write_native(model: Model, folder: Path, beside: Path | None = None) -> None
     (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=2, ensure_ascii=False).encode() + b"\n")
 
 
+def listed_sums(folder: Path) -> dict[Path, str]:
+    """Each array file's SHA-256, as the manifest gives it."""
+    listed = _read_manifest(folder / MANIFEST)["checksums"]
+    return {folder / name: checksum.removeprefix("sha256:") for name, checksum in listed.items() if name != MANIFEST}
+
+
 def manifest_checksum(manifest: dict[str, Any]) -> str:
     """A checksum of the content and not the bytes, so that it outlives a change of line endings or indentation."""
     others = {name: checksum for name, checksum in manifest["checksums"].items() if name != MANIFEST}

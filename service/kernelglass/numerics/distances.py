@@ -41,6 +41,8 @@ def pairs(measure: Paired, points: Matrix, examples: Matrix, which_points: Vecto
 
 def runs_of_pairs(measure: Paired, points: Dense, examples: Dense, which_points: Vector, rows: Vector) -> Vector:
     """`pairs` for those that come point by point. A long run needs no copy of its point for each of its rows."""
+    if not is_sparse(examples) and len(points) == 1 and 0 < len(rows) * examples.shape[1] <= _CACHE_SIZED:
+        return measure(points, examples.take(rows, axis=0))
     if is_sparse(examples) or len(rows) * examples.shape[1] < _LONG_RUN * len(points):
         return pairs(measure, points, examples, which_points, rows)
     result, step = np.empty(len(rows), points.dtype), max(_CACHE_SIZED * 8 // points[0].nbytes, 1)

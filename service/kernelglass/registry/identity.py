@@ -5,7 +5,7 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,13 +34,13 @@ def stamp_of(path: Path) -> str:
 
 
 @contextmanager
-def steady_digest(path: Path, stamp: str) -> Iterator[str]:
+def steady_digest(path: Path, stamp: str, known: Mapping[Path, str] | None = None) -> Iterator[str]:
     """Give the digest of `path`, and raise ChangedError unless the files still have `stamp` when the block ends."""
     try:
         files = watched_files(path)
         _wait_for_clock_tick(files)
         _require_stamp(path, stamp)
-        yield digest_of(path)
+        yield digest_of(path, known)
     finally:
         # Checked after an error too: if the files changed, that error came from a half-written file.
         _require_stamp(path, stamp)
@@ -64,18 +64,24 @@ def _wait_for_clock_tick(files: list[Path]) -> None:
         time.sleep(tick - age)
 
 
-def digest_of(path: Path) -> str:
+def digest_of(path: Path, known: Mapping[Path, str] | None = None) -> str:
     """For one file, what `sha256sum` prints; for several, the SHA-256 of their sums, one a line.
 
     A piece's name can decide its role, so its line has the name too, as `sha256sum` prints it.
+    The files whose sums are `known` are not read.
     """
     files, sums = files_read(path), []
     in_pieces = sum(file.suffix != RANGE_ENDING for file in files) > 1 and not (is_mlflow(path) or is_native(path))
     for file in files:
-        with file.open("rb") as stream:
-            sums.append(hashlib.file_digest(stream, "sha256").hexdigest() + (f"  {file.name}" if in_pieces else ""))
+        own = known[file] if known and file in known else _sum_of(file)
+        sums.append(own + (f"  {file.name}" if in_pieces else ""))
     # The cache goes by digest, and inherited settings give the version no name.
     sums += ["inherited" for file in mlserver.settings_files(path) if mlserver.is_inherited(file, path)]
     if len(sums) == 1:
         return f"sha256:{sums[0]}"
     return "sha256:" + hashlib.sha256(os.fsencode("".join(f"{line}\n" for line in sums))).hexdigest()
+
+
+def _sum_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

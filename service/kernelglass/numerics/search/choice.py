@@ -1,7 +1,7 @@
 """Chooses how to search, once, from the shape of the rows and from how much each sketch rules out in a small trial."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import permutations
 
 import numpy as np
@@ -47,8 +47,10 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
     if len(recipes) == 1:
         return Scan(metric, examples, recipes[0](examples))
     sketches = [recipe(sample) for recipe in recipes]
-    # Each query finds itself too.
-    reach = Scan(metric, examples, recipes[0](examples)).nearest(queries, min(k + 1, count)).distances[:, -1]
+    of_all_rows = cache(lambda position: recipes[position](examples))
+    # Any sketch finds the same distances, and the whole rows in float32 are the one most often needed afterwards.
+    trial = Scan(metric, examples, of_all_rows(1 if _by_product(metric) else 0))
+    reach = trial.nearest(queries, min(k + 1, count)).distances[:, -1]  # each query finds itself too
     shares = [max(_share_passing(sketch, queries, reach), k / count) for sketch in sketches]
     measuring = 3 * DIRECT_COST * (examples.shape[1] + 32)
     gathering = _GATHERING if _by_product(metric) else 4
@@ -64,7 +66,7 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
 
     plans = [plan for length in (1, 2, 3) for plan in permutations(range(len(sketches)), length) if 0 not in plan[1:]]
     best = min(plans, key=cost)
-    coarse, *finer = (recipes[position](examples) for position in best)
+    coarse, *finer = map(of_all_rows, best)
     seeds = _LOOSE_SEEDS if shares[best[0]] > 2 * shares[0] else 1
     return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)))
 

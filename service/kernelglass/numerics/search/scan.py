@@ -10,6 +10,7 @@ from kernelglass.numerics.search.sketches import Queries, Sketch
 
 TILE_BYTES = 2**24  # of bounds at a time
 _FEWEST_QUERIES, _MOST_QUERIES = 64, 256  # for a matrix product to be worth reading the stored rows
+_FEW_BOUNDS = 4096  # partitioning so many takes less time than grouping them
 _MOST_PAIRS = 2**19  # measured at a time, however many rows tie
 
 
@@ -54,7 +55,7 @@ class Scan(Search):
                         fine[-1], np.repeat(np.arange(count), seeds.shape[1]), seeds.ravel()
                     )
                     seeds = np.take_along_axis(seeds, closer.reshape(count, -1).argpartition(k + 1)[:, : k + 2], 1)
-                distances = self._measured(points, np.repeat(np.arange(count), seeds.shape[1]), seeds.ravel()).distances
+                distances = self._measured(points, np.arange(count).repeat(seeds.shape[1]), seeds.ravel()).distances
                 kth = np.minimum(kth, np.partition(distances.reshape(count, -1), k - 1)[:, k - 1])
             passing = np.flatnonzero(_passing(bounds, self.coarse.limits(coarse, kth * SAFELY_BEYOND)[:, None]))
             for piece in blocks(len(passing), 1, _MOST_PAIRS):
@@ -102,8 +103,8 @@ def _promising(bounds: Dense, count: int) -> Dense:
     """
     queries, total = bounds.shape
     group_size = min(total // (32 * count), 64)
-    if group_size < 2:
-        return np.argpartition(bounds, count - 1)[:, :count]
+    if group_size < 2 or bounds.size <= _FEW_BOUNDS:
+        return bounds.argpartition(count - 1)[:, :count]
     group_count = total // group_size
     grouped = bounds[:, : group_size * group_count].reshape(queries, group_size, group_count)
     groups = np.argpartition(grouped.min(axis=1), count - 1)[:, :count]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kernelglass.core.arrays import (
+    BLOCK_VALUES,
     DIRECT_COST,
     ROUNDOFF,
     Dense,
@@ -22,6 +23,7 @@ from kernelglass.core.parts import part
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
 from kernelglass.numerics.products import appended, as_factor, center_of, centered, longest_sum
 
+_CACHED_VALUES = 2**16  # that stay in the processor's cache from one step to the next
 FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
 
 
@@ -86,7 +88,7 @@ class EuclideanForm:
         if isinstance(metric, CosineDistance):
             return cls(metric, None, 1.0)
         unscaled = cls(metric, center_of(examples), 1.0)
-        pieces = [slice(None)] if is_sparse(examples) else blocks(*examples.shape)
+        pieces = [slice(None)] if is_sparse(examples) else blocks(*examples.shape, _CACHED_VALUES)
         longest = max(unscaled.apply(examples[block])[1].max() for block in pieces) ** 0.5
         return cls(metric, unscaled.center, float(1 / longest) if longest > 1e-150 else 1.0)
 
@@ -125,9 +127,10 @@ class ProductSketch(Sketch):
         width = (examples.shape[1] if axes is None else len(axes)) + 2
         stored: Dense = np.empty((len(examples), width), dtype=kind)
         allowance = allowance_for(terms, width if kind is np.float32 else 0)
-        for block in blocks(*examples.shape):
+        for block in blocks(*examples.shape, _CACHED_VALUES if axes is None else BLOCK_VALUES):
             rows, rests, norms = shortened(*form.apply(examples[block]), axes)
-            stored[block] = appended(rows * -2.0, rests * -2.0, norms * (1 - allowance))
+            stored[block, :-2], stored[block, -2] = rows * -2.0, rests * -2.0
+            stored[block, -1] = norms * (1 - allowance)
         return cls(form, axes, stored, terms)
 
     def prepare(self, points: Matrix) -> Queries:
@@ -144,7 +147,10 @@ class ProductSketch(Sketch):
         return queries.rows @ self.rows[tile].T
 
     def for_scanning(self) -> "ProductSketch":
-        return replace(self, rows=np.asfortranarray(self.rows))  # a lone query then streams through it
+        by_column = np.empty_like(self.rows, order="F")  # a lone query then streams through it
+        for block in blocks(*self.rows.shape, _CACHED_VALUES):  # several times as quick as all at once
+            by_column[block] = self.rows[block]
+        return replace(self, rows=by_column)
 
     def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
         return runs_of_pairs(np.vecdot, queries.rows, self.rows, which_queries, rows)
