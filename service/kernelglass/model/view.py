@@ -96,8 +96,11 @@ def view_of(model: Model, positions: Vector) -> View:
 
 def _training_among(training: Training, rows: Vector, features: tuple[Feature, ...]) -> Training:
     values, ids = training.values[rows], training.ids
-    holds_text = np.array([feature.is_text for feature in features]) & ~np.isnan(values)
-    used, values[holds_text] = np.unique(values[holds_text], return_inverse=True)
+    is_text = [feature.is_text for feature in features]
+    codes = values[:, is_text]
+    present = ~np.isnan(codes)
+    used, codes[present] = np.unique(codes[present], return_inverse=True)
+    values[:, is_text] = codes
     if ids is not None:
         ids = Strings.of(training.ids_of(rows)) if isinstance(ids, Strings) else ids[rows]
     return Training(

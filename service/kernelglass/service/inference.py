@@ -179,8 +179,8 @@ def hidden_features(served: Served, caller: Caller = OWNER) -> Collection[str]:
     redact = served.settings.redact if caller.may("examples") else "*"
     if redact == "*":
         return frozenset(served.model.feature_names)
-    only_kept = set(metadata_names(served.model.training)).difference(served.model.feature_names)
-    return frozenset(redact) - only_kept
+    kept, features = metadata_names(served.model.training), served.model.feature_names
+    return frozenset(name for name in redact if name not in kept or name in features)
 
 
 def hidden_metadata(served: Served, caller: Caller = OWNER) -> Collection[str]:
