@@ -2,11 +2,11 @@
 import { h, hint } from "../display/dom.js";
 import { lacks } from "../display/wording.js";
 
-const KINDS = ["knn", "smoother"];
+const canFilter = ({ kind, calibration, counts }) => ["knn", "smoother"].includes(kind) && !calibration && !counts.members;
 
 /** A filter would give away the values of a column that the reader may not see. */
 function filterColumns(card) {
-  if (!KINDS.includes(card.kind) || lacks(card, "examples") || card.redact === "*") return [];
+  if (!canFilter(card) || lacks(card, "examples") || card.redact === "*") return [];
   if (card.features.every(({ name }) => card.redact.includes(name))) return [];
   return (card.metadata ?? []).filter((name) => !card.redact.includes(name));
 }
