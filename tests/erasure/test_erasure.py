@@ -1,8 +1,10 @@
 """Erasure, judged by searching every byte of the registry, the cache and the database for planted values."""
 
+import io
 import shutil
 import struct
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +21,7 @@ import kernelglass
 from kernelglass.cli import main
 from kernelglass.core.settings import Settings
 from kernelglass.records.store import Store
-from kernelglass.registry import Registry, erasing, open_path
+from kernelglass.registry import Registry, erasing, open_path, pushing
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
@@ -211,6 +213,47 @@ def test_a_key_with_a_filter_erases_only_its_own(tmp_path):
     assert (plan["rows"], plan["records"]) == (1, 1)
 
 
+def test_a_dead_draft_goes_only_if_something_matches(desk):
+    unrelated, holder = (desk.models / "route" / f".publishing-{name}" for name in ("unrelated", "holder"))
+    for draft, content in (unrelated, b"half a model"), (holder, b"half a model with never-published"):
+        draft.mkdir()
+        (draft / "ids.npy").write_bytes(content)
+    before = desk.files("models")
+    for nothing in {"ids": ["nobody"]}, {"where": {"tenant": "nobody"}}:
+        assert desk.erase(**nothing, confirm=True).json["drafts"] == 0
+    assert desk.files("models") == before | {desk.models / ".versions/route/lock": b""}
+    assert desk.erase(ids=["never-published"], confirm=True).json["drafts"] == 1
+    assert (unrelated.exists(), holder.exists()) == (True, False)
+
+
+@pytest.mark.full
+def test_a_push_outlives_an_erasure(desk, monkeypatch):
+    joblib.dump(fitted(SVC(), slice(6, None)), stream := io.BytesIO())
+    real, reports = pushing.unpack, []
+
+    def unpack_and_erase(*arguments):
+        real(*arguments)
+        reports.append(desk.erase(ids=["planted-id"], confirm=True).json)
+
+    monkeypatch.setattr(pushing, "unpack", unpack_and_erase)
+    settings = Settings(models=desk.models, cache_dir=desk.folder / "cache")
+    assert pushing.push(settings, "route", [stream.getvalue()], "model.joblib", None).version == 3
+    assert [(each["deleted_versions"], each["drafts"]) for each in reports] == [([1], 0)]
+
+
+@pytest.mark.full
+def test_a_tenant_deletes_only_versions_with_its_rows_and_learns_of_no_others(tmp_path):
+    desk = Desk(tmp_path, "acme may=manage where=tenant:acme")
+    desk.publish(fitted(KNeighborsClassifier(3), slice(5, None)), slice(5, None))
+    shutil.copytree(desk.publish(), desk.models / "route" / ".publishing-killed")
+    assert desk.erase(ids=["planted-id"], key="acme").json == desk.erase(ids=["nobody"], key="acme").json
+    report = desk.erase(ids=["ticket-1", "planted-id"], key="acme", confirm=True).json
+    assert (report["rows"], report["deleted_versions"], report["drafts"]) == (1, [1, 3], 0)
+    assert sorted(path.name for path in (desk.models / "route").iterdir()) == ["2", "4"]
+    assert desk.erase(where={"tenant": ["other", "plantedtenant", "acme"]}, key="acme").json["rows"] == 4
+    assert desk.erase(where={"tenant": "other"}).json["rows"] == 18
+
+
 def test_a_key_with_a_filter_edits_only_its_own(tmp_path):
     desk = Desk(tmp_path, "acme may=manage where=tenant:acme")
     new = {"id": "new", "instance": ASKED, "label": "access"}
@@ -221,6 +264,8 @@ def test_a_key_with_a_filter_edits_only_its_own(tmp_path):
         {"add": [new | {"id": "ticket-6", "metadata": {"tenant": "acme"}}]},
     ):
         assert desk.post("/models/route/edits", key="acme", **foreign).status_code in (403, 422), foreign
+    refusal = desk.post("/models/route/edits", key="acme", **foreign).json
+    assert [each["message"] for each in refusal["errors"]] == ['the id "ticket-6" cannot be used. Choose another.']
     assert desk.post("/models/route/edits", key="acme", remove=["ticket-1"]).json["version"] == 2
 
 

@@ -89,7 +89,7 @@ def test_texts_keep_their_vocabulary_and_a_removed_one_is_not_stored(tmp_path):
         (Edit([Addition("x", [0, "high", 0], "b")]), 'row 0, "x1".*Its id is "x"'),
         (Edit([Addition("x", [0, 0, 0])]), "it is missing"),
         (Edit(relabel=[Relabel("r1", 3)]), "not of the same type"),
-        (Edit(remove=IDS[4:]), "leaves 4 rows, and the model needs 5"),
+        (Edit(remove=IDS[4:]), "too few rows, since the model needs 5"),
     ],
 )
 def test_a_fault_refuses_the_edit(edit, message, tmp_path):

@@ -1,9 +1,11 @@
 """Edits as versions of a registry, through the route, the client and the command."""
 
+import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from wsgiref.simple_server import make_server
 
+import joblib
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -121,3 +123,25 @@ def test_a_relabel_shares_its_rows_in_the_cache_and_answers_as_a_fresh_compile(s
     one, other = (each.client.post("/explain", json=body, headers=BARE).json for each in (server, fresh))
     assert one["explanations"] == other["explanations"]
     assert one["explanations"][0]["neighbors"][0]["label"] == "0 is new"
+
+
+@pytest.mark.full
+def test_every_new_version_prunes(server):
+    def publish():
+        kernelglass.publish(KNeighborsClassifier(1).fit(ROWS, LABELS), "tickets", server.models, ROWS, ids=IDS)
+        return server.versions()
+
+    settings = server.models / "tickets.toml"
+    assert publish() == [1, 2]
+    settings.write_text("keep_versions = 1")  # perhaps cut off
+    with pytest.warns(UserWarning, match="cut off"):
+        assert publish() == [1, 2, 3]
+    settings.write_text("keep_versions = 2\n")
+    joblib.dump(KNeighborsClassifier(2).fit(ROWS, LABELS), pushed := io.BytesIO())
+    assert server.client.post("/models/tickets/versions", data=pushed.getvalue()).status_code == 201
+    assert server.versions() == [2, 3, 4]
+    assert publish() == [3, 4, 5]
+    assert server.client.put("/models/tickets/default", json={"version": 4, "force": True}).status_code == 200
+    assert server.versions() == [4, 5]
+    settings.write_text("default_version = 4\nkeep_versions = 1\n")
+    assert publish() == [4, 6]

@@ -20,6 +20,7 @@ from kernelglass.cli import main
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
 from kernelglass.registry import Registry
+from kernelglass.service import filtering
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
 
@@ -223,3 +224,41 @@ def test_records_keep_their_filter(ask):
     assert [each["record"] for each in ask("acme", "/models/route/records?id=same").json["records"]] == ours["records"]
     ask("acme", "/models/route/outcomes", outcomes=[{"id": "same", "outcome": "up"}])
     assert [each["outcome"] for each in ask("owner", "/models/route/records?id=same").json["records"]] == [None, "up"]
+
+
+TENSOR = {"name": "input-0", "datatype": "FP64", "shape": [60, 2], "data": ROWS.to_numpy().tolist()}
+PROTOCOLS = {
+    "/invocations": lambda more: {"inputs": TENSOR["data"], "params": {"model": "route"} | more},
+    "/v1/models/route:predict": lambda more: {"instances": TENSOR["data"]} | more,
+    "/v2/models/route/infer": lambda more: {"inputs": [TENSOR], "parameters": more},
+}
+
+
+@pytest.mark.parametrize("path", PROTOCOLS)
+def test_every_protocol_obeys_both_filters(ask, path):
+    points, of_2020 = StandardScaler().fit_transform(ROWS), np.flatnonzero(KEPT.year == 2020)
+    where = json.dumps({"year": 2020}) if "v2" in path else {"year": 2020}
+    for key, more, rows in [
+        ("acme", {}, ACME),
+        ("owner", {"where": where}, of_2020),
+        ("acme", {"where": where}, np.intersect1d(ACME, of_2020)),
+    ]:
+        reply = ask(key, path, **PROTOCOLS[path](more | {"trial": True})).json
+        answers = reply["outputs"][0]["data"] if "v2" in path else reply["predictions"]
+        assert answers == KNeighborsClassifier(3).fit(points[rows], LABELS[rows]).predict(points).tolist()
+    assert ask("acme", path, **PROTOCOLS[path]({"where": {"tenant": "globex"}})).status_code in (400, 422)
+    misplaced = {"parameters": {"where": where}} if "v1" in path else {"where": where}
+    assert ask("owner", path, **PROTOCOLS[path]({"where": where}) | misplaced).status_code in (400, 422)
+
+
+def test_the_copies_of_all_models_share_one_bound_in_bytes(tmp_path, monkeypatch):
+    rows, made, real = np.random.default_rng(0).normal(size=(60, 500)), [], filtering.view_of
+    kernelglass.publish(KNeighborsClassifier(3).fit(rows, LABELS), "wide", tmp_path, rows, metadata=KEPT)
+    one, other = kernelglass.load(tmp_path / "wide"), kernelglass.load(tmp_path / "wide")
+    monkeypatch.setattr(filtering, "view_of", lambda *given: made.append(1) or real(*given))
+    for tenant, most_bytes, copies in ("acme", 20 * rows[ACME].nbytes, 2), ("globex", 2 * rows[ACME].nbytes, 3):
+        monkeypatch.setattr(filtering, "_MOST_BYTES", most_bytes)
+        made.clear()
+        for model in one, other, one, one:
+            model.predict(rows[:1], where={"tenant": tenant})
+        assert len(made) == copies

@@ -7,6 +7,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+import kernelglass
 from kernelglass.core.settings import Settings, load_settings
 from kernelglass.errors import SettingsError
 from kernelglass.explain.options import INCLUDES
@@ -120,6 +121,7 @@ def test_no_route_shows_what_is_redacted_or_explains_when_that_is_off(tmp_path, 
                 body = {"inputs": [tensor], "outputs": [{"name": "explanation"}], "parameters": parameters}
             elif path.endswith("outcomes"):
                 body = {"outcomes": []}
+            # The next test searches the replies of edits and erasures, which need ids and the right to manage.
             shows_no_rows = path in OPEN or path.endswith(("/metrics", "/versions", "/edits", "/erasures"))
             if method in ("GET", "POST") and not shows_no_rows:
                 yield explains or path.endswith("/examples"), client.open(path, method=method, data=json.dumps(body))
@@ -129,3 +131,29 @@ def test_no_route_shows_what_is_redacted_or_explains_when_that_is_off(tmp_path, 
         for explains, reply in replies(model):
             assert reply.status_code == (status if explains else 200)
             assert not re.search(r"\b[79]\.654", reply.text), reply.request.path
+
+
+@pytest.mark.parametrize("toml", ['redact = ["x1", "note"]', 'explain = false\nredact = "*"'])
+def test_no_edit_or_erasure_shows_what_is_redacted(tmp_path, toml):
+    rows, models = [[0, 7.654321], [2, 9.654321], [4, 9.654321]], tmp_path / "models"
+    fitted = KNeighborsClassifier(1).fit(rows, [0, 1, 1])
+    kernelglass.publish(fitted, "m", models, rows, ids=list("abc"), metadata={"note": ["7.654", "9.654", "9.654"]})
+    (models / "m.toml").write_text(toml)
+    (tmp_path / "keys").write_text("boss may=manage,examples\n")
+    settings = Settings(models=models, cache_dir=tmp_path / "cache", api_keys_file=tmp_path / "keys")
+    client = build_app(Inference(Registry(settings).refresh(), settings), settings).test_client()
+    new = {"id": "d", "instance": [0, 1e6], "label": 0}
+    for route, body, status in [
+        ("edits", {"add": [new | {"id": "a"}]}, 422),
+        ("edits", {"add": [new | {"instance": [0, "text"]}]}, 422),
+        ("edits", {"add": [new | {"metadata": {"note": [], "other": 1}}]}, 422),
+        ("edits", {"remove": list("abc")}, 422),
+        ("edits", {"add": [new], "relabel": [{"id": "b", "label": 0}]}, 201),
+        ("erasures", {"where": {"note": "x"}}, 422),
+        ("erasures", {"ids": list("abcd")}, 409),
+        ("erasures", {"ids": ["a"]}, 200),
+        ("erasures", {"ids": ["a"], "confirm": True}, 200),
+    ]:
+        reply = client.post(f"/models/m/{route}", json=body, headers=bearer("boss"))
+        assert reply.status_code == status, reply.text
+        assert not re.search(r"\b[79]\.654", reply.text), body

@@ -74,7 +74,7 @@ def _lines(name: str, plan: Report) -> Iterator[str]:
     if plan["kept_versions"]:
         yield f"Versions to delete from the database: {', '.join(map(str, plan['kept_versions']))}"
     if plan["drafts"]:
-        yield f"Unfinished pushes and edits to delete: {plan['drafts']}"
+        yield f"Drafts of killed pushes and edits to delete: {plan['drafts']}"
     if plan["new_version"] is not None:
         yield f"New default, without the rows: version {plan['new_version']}"
     for each in plan["unchecked"]:

@@ -91,7 +91,7 @@ class Located:
 
 
 def locate(edit: Edit, ids: Strings | Vector, visible: Vector | None) -> Located:
-    """Ids are compared as text, so 7 is "7". Rows outside the mask `visible` are unknown, but their ids are taken."""
+    """Ids are compared as text, so 7 is "7". Rows outside the mask `visible` are unknown, and their ids unusable."""
     named = {
         "remove": [str(each) for each in edit.remove],
         "relabel": [str(each.id) for each in edit.relabel],
@@ -107,6 +107,8 @@ def locate(edit: Edit, ids: Strings | Vector, visible: Vector | None) -> Located
 
     def complaint(action: str, name: str) -> str | None:
         if action == "add":
+            if len(holders[name]) > len(rows[name]):
+                return "cannot be used. Choose another."
             return "is taken. To replace its row, remove it in the same edit." if kept[holders[name]].any() else None
         if not rows[name]:
             return "names no row of the model. Check it against the model's examples."

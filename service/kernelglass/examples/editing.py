@@ -155,7 +155,7 @@ def _with_id(fault: Fault, edit: Edit) -> Fault:
 def _require_enough(estimator: Neighbors | Smoother, count: int) -> None:
     fewest = estimator.k if isinstance(estimator, Knn) and estimator.task != "search" else 1
     if count < fewest:
-        raise InvalidInputError(f"the edit leaves {count} rows, and the model needs {fewest}. Remove fewer.")
+        raise InvalidInputError(f"the edit leaves too few rows, since the model needs {fewest}. Remove fewer.")
 
 
 def _training_after(

@@ -7,8 +7,9 @@ from kernelglass import __version__
 from kernelglass.errors import SettingsError
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.model import Model
+from kernelglass.registry.pruning import prune_unserved
 from kernelglass.registry.publication import Publication
-from kernelglass.registry.writing import add_version, check_name, draft_in
+from kernelglass.registry.writing import add_version, check_name, version_draft_in
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,12 @@ def write_version(model: Model, name: str, models: Path) -> Published:
     folder = models.expanduser() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with draft_in(folder) as draft:
-            draft.mkdir()
+        with version_draft_in(folder) as draft:
             write_native(replace(model, provenance=model.provenance | {"kernelglass_version": __version__}), draft)
             read_native(draft)  # what would not load must not become a version
             version = add_version(draft, folder, Publication.now())
     except OSError as error:
         reason = error.strerror or "the disk may be full"
         raise SettingsError(f'Cannot write to "{folder}": {reason}. Name another models folder, or fix it.') from error
+    prune_unserved(folder.absolute())
     return Published(name, version, folder / str(version))

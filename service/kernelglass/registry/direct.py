@@ -35,6 +35,11 @@ def open_path(path: str | os.PathLike[str]) -> Served:
     return served
 
 
+def state_at(location: Location) -> ModelState:
+    """It has the default version, and may lack others."""
+    return _Reader(location).decide()[0]
+
+
 def settings_warnings(version_folder: Path, model: Model) -> list[str]:
     """Where the settings miss the version that was just published, and why it hides more than they say."""
     try:

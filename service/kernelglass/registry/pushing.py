@@ -15,7 +15,7 @@ from kernelglass.registry.publication import Publication
 from kernelglass.registry.scan import VersionFiles, describe_failure, files_from
 from kernelglass.registry.stray_settings import strays_inside
 from kernelglass.registry.uploads import unpack
-from kernelglass.registry.writing import add_version, draft_in, sole_upload_reader, sole_writer
+from kernelglass.registry.writing import add_version, sole_upload_reader, sole_writer, version_draft_in
 
 _REFUSED = "Nothing was published: "
 
@@ -34,7 +34,7 @@ def push(settings: Settings, name: str, chunks: Iterable[bytes], filename: str |
     compiler = Compiler(Cache.for_registry(settings.models, settings.cache_dir), settings)
     with ExitStack() as stack:
         # A model's folder may be a volume of its own, and no rename leaves a volume.
-        trial_root = stack.enter_context(draft_in(folder if folder.is_dir() else root))
+        trial_root = stack.enter_context(version_draft_in(folder if folder.is_dir() else root))
         draft = trial_root / name / "1"
         draft.mkdir(parents=True)
         unpack(chunks, filename, draft, settings.max_upload_bytes)

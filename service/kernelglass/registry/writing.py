@@ -45,6 +45,34 @@ def draft_in(folder: Path) -> Iterator[Path]:
         yield draft
 
 
+@contextmanager
+def version_draft_in(folder: Path) -> Iterator[Path]:
+    """An empty hidden folder, locked for as long as its writer lives."""
+    with draft_in(folder) as draft:
+        draft.mkdir()
+        with _opened(draft) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield draft
+
+
+def is_being_written(draft: Path) -> bool:
+    with _opened(draft) as descriptor:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 def _remove_abandoned_drafts(folder: Path) -> None:
     for draft in folder.glob(f"{DRAFT}*"):
         with suppress(OSError):

@@ -23,7 +23,7 @@ from kernelglass.registry.pinning import pin
 from kernelglass.registry.pruning import prune, remove_version
 from kernelglass.registry.publication import Publication
 from kernelglass.registry.snapshot import ModelState, Served
-from kernelglass.registry.writing import add_version, draft_in, sole_writer
+from kernelglass.registry.writing import add_version, sole_writer, version_draft_in
 from kernelglass.service.inference import hidden_features
 from kernelglass.service.rollout import Reply, writing
 
@@ -59,7 +59,7 @@ class Edits:
         origin = {"kernelglass_version": __version__, "edited_from": base.version}
         stored = replace(model, provenance=model.provenance | origin)
         folder.mkdir(exist_ok=True)
-        with draft_in(folder) as draft:
+        with version_draft_in(folder) as draft:
             write_native(stored, draft, folder / str(base.version))
             if has_same_rows(model, base.model):
                 cache = Cache.for_registry(self._settings.models, self._settings.cache_dir)

@@ -6,6 +6,7 @@ so the copies that name them most directly are deleted last.
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -118,6 +119,13 @@ class _Sought:
         has_traces = not why_not_editable(model) and without_traces(model, self.rows) is not model
         return _Hold.TRACES if has_traces else _Hold.NOT
 
+    def words(self) -> set[bytes]:
+        """The ids and the filter's values, as a version's files would spell them."""
+        texts = {*self.ids, *(str(value) for values in (self.where or {}).values() for value in _each(values))}
+        numbers = [int(text) for text in texts if re.fullmatch(r"-?[0-9]{1,18}", text)]
+        words = {text.encode(errors="replace") for text in texts if text}
+        return words | {kind(number).tobytes() for number in numbers for kind in (np.int64, np.float64)}
+
     def doubt_about(self, model: Model) -> str | None:
         if model.knows_no_rows and not any(isinstance(each, ImputeFromDonors) for each in walk(model)):
             return None
@@ -139,10 +147,15 @@ class _Plan:
     models: list[Model]  # of each copy
 
     @property
+    def shown_drafts(self) -> list[str]:
+        """Whether a draft has an id would tell a key with a filter about other rows."""
+        return [] if self.sought.limit else sorted(draft.name for draft in self.drafts)
+
+    @property
     def fingerprint(self) -> str:
         doomed = sorted((copy.version, copy.digest) for copy in self.doomed)
-        drafts = sorted(draft.name for draft in self.drafts)
-        return hashlib.sha256(ascii([doomed, len(self.sought.found), self.records, drafts]).encode()).hexdigest()[:24]
+        shown = [doomed, len(self.sought.found), self.records, self.shown_drafts]
+        return hashlib.sha256(ascii(shown).encode()).hexdigest()[:24]
 
     def report(self, new_version: int | None, confirmed: bool) -> Reply:
         return {
@@ -152,7 +165,7 @@ class _Plan:
             "new_version": new_version,
             "records": len(self.records),
             "kept_versions": sorted(copy.version for copy in self.doomed if not copy.path),
-            "drafts": len(self.drafts),
+            "drafts": len(self.shown_drafts),
             "unchecked": [{"version": version, "reason": reason} for version, reason in sorted(self.unchecked)],
             "plan": self.fingerprint,
         }
@@ -237,7 +250,9 @@ class Erasure:
         named = self._recorder.store.with_ids(folder.name, sought.ids)
         records = sorted(record.record for record in named if record.was_made_under(sought.limit))
         models = [copy.model for copy in copies]
-        return _Plan(sought, doomed, successor, records, erasing.drafts_of(folder), unchecked, models)
+        # A draft may hold a known row's values without its id.
+        drafts = erasing.dead_drafts(folder, None if sought.found or records else sought.words())
+        return _Plan(sought, doomed, successor, records, drafts, unchecked, models)
 
     def _versions(self, folder: Path, state: ModelState | None) -> tuple[list[_Copy], list[tuple[int, str]]]:
         copies, unread = [], []
@@ -339,6 +354,10 @@ def _mask(model: Model, where: Where | None) -> Vector:
     if training and training.metadata and where and _can_filter(model, where):
         return training.metadata.matching(where)
     return np.full(len(training.values) if training else 0, not where)
+
+
+def _each(values: Any) -> Sequence[Any]:
+    return values if isinstance(values, list | tuple) else [values]
 
 
 def _as_texts(ids: Iterable[Any]) -> Iterator[str]:

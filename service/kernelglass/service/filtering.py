@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import count
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,7 +21,18 @@ from kernelglass.registry import Served
 
 _MOST_VIEWS = 1024
 _MOST_ROWS = 1.5  # in all the views of a model, as a share of its own
-_KEPT: WeakKeyDictionary[Model, dict[str, View]] = WeakKeyDictionary()  # by their filters, the last used last
+_MOST_BYTES = 2**30  # in the views of all models
+_uses = count()
+
+
+@dataclass
+class _Kept:
+    view: View
+    size: int  # in bytes
+    last_use: int
+
+
+_KEPT: WeakKeyDictionary[Model, dict[str, _Kept]] = WeakKeyDictionary()  # by their filters, the last used last
 _keeping = threading.Lock()
 
 
@@ -115,8 +127,9 @@ def at_hand(served: Served, filters: Sequence[Where]) -> Served | None:
         views = _KEPT.get(served.model, {})
         if key not in views:
             return None
-        views[key] = view = views.pop(key)
-    return replace(served, model=view)
+        views[key] = kept = views.pop(key)
+        kept.last_use = next(_uses)
+    return replace(served, model=kept.view)
 
 
 def under(served: Served, filters: Sequence[Where]) -> Served:
@@ -132,16 +145,51 @@ def under(served: Served, filters: Sequence[Where]) -> Served:
     view = view_of(model, positions)
     view.warm_up()
     served.require_intact()
+    _keep(model, repr(filters), view, most_rows=_MOST_ROWS * len(rows))
+    return replace(served, model=view)
+
+
+def _keep(model: Model, key: str, view: View, most_rows: float) -> None:
+    """The newest stays whatever its size, or each request with its filter would copy the rows again."""
+    shared = _arrays_in(model)
+    size = len(key) + sum(array.nbytes for place, array in _arrays_in(view).items() if place not in shared)
     with _keeping:
         views = _KEPT.setdefault(model, {})
-        views[repr(filters)] = view
-        while len(views) > _MOST_VIEWS or sum(len(each.numbers) for each in views.values()) > _MOST_ROWS * len(rows):
+        views.pop(key, None)
+        views[key] = _Kept(view, size, next(_uses))
+        while len(views) > _MOST_VIEWS or sum(len(each.view.numbers) for each in views.values()) > most_rows:
             del views[next(iter(views))]
-    return replace(served, model=view)
+        every = [(kept, name, own) for own in _KEPT.values() for name, kept in own.items()]
+        every.sort(key=lambda each: each[0].last_use)
+        excess = sum(kept.size for kept, _, _ in every) - _MOST_BYTES
+        for kept, name, own in every[:-1]:
+            if excess > 0:
+                excess -= kept.size
+                del own[name]
+
+
+def _arrays_in(model: Model) -> dict[int, Vector]:
+    """Stored and derived ones, by the identity of the array that owns their memory."""
+    arrays: dict[int, Vector] = {}
+    seen: dict[int, object] = {}
+    waiting: list[object] = [model]
+    while waiting:
+        value = waiting.pop()
+        if id(value) in seen:
+            continue
+        seen[id(value)] = value
+        if isinstance(value, np.ndarray):
+            owner = value.base if isinstance(value.base, np.ndarray) else value
+            arrays[id(owner)] = owner
+        elif isinstance(value, tuple | list):
+            waiting += value
+        elif hasattr(value, "__dict__") and not callable(value):
+            waiting += list(vars(value).values())
+    return arrays
 
 
 def warn_of_few_rows(model: Model, batch: Batch, k: int | None) -> None:
     """`k` is the request's own."""
-    if isinstance(model, View) and (count := model.members[0].examples.shape[0]) < (needed := k or model.rows_needed):
-        message = f"k is {needed}, but the training rows that may be used number only {count}. All of them were used."
+    if isinstance(model, View) and (found := model.members[0].examples.shape[0]) < (needed := k or model.rows_needed):
+        message = f"k is {needed}, but the training rows that may be used number only {found}. All of them were used."
         batch.notes.add("few_matches", None, range(len(batch)), message)

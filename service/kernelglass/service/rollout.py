@@ -22,6 +22,7 @@ from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.registry import Registry, pushing
 from kernelglass.registry.pinning import pin
+from kernelglass.registry.pruning import prune
 from kernelglass.registry.snapshot import ModelState
 from kernelglass.registry.writing import check_name, sole_writer
 
@@ -54,6 +55,9 @@ class Rollout:
         with writing():
             pushed = pushing.push(self._settings, name, chunks, filename, CONTEXT.get().caller.name)
         state = self._registry.refresh(name).snapshot.models.get(name)
+        if pushed.is_new and state and state.settings.keep_versions:
+            with writing(), sole_writer(self._settings.models.absolute() / name):
+                self._prune(name)
         is_default = state is not None and state.default_version == pushed.version
         found = state.versions.get(pushed.version) if state else None
         digest = found.digest if found and found.digest else pushed.digest
@@ -68,9 +72,16 @@ class Rollout:
                 self._require_compatible(name, version, state)
             pin(folder, version, state)
             serving = self._registry.refresh(name).snapshot.choose(name).version
+            if serving == version and state.settings.keep_versions:
+                self._prune(name)
         if serving != version:
             raise NotReadyError(f"{name}.toml names version {version}, but version {serving} still serves. Try again.")
         return {"name": name, "default_version": version, "previous": state.default_version}
+
+    def _prune(self, name: str) -> None:
+        state = self._registry.refresh(name).snapshot.models.get(name)
+        if state and prune(self._settings.models.absolute() / name, state):
+            self._registry.refresh(name)
 
     def _ready_state(self, name: str, version: int) -> ModelState:
         snapshot = self._registry.refresh(name).snapshot

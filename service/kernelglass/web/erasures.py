@@ -48,7 +48,7 @@ class ErasureReport:
     new_version: int | None = about("The edited default, if it takes one. In a plan, the number that it will get.")
     records: int = about("How many records have the ids.")
     kept_versions: list[int] = about("Versions that only the database still has, and that hold the rows.")
-    drafts: int = about("How many unfinished pushes and edits of this model are deleted.")
+    drafts: int = about("How many drafts of killed pushes and edits are deleted. 0 for a key with a filter.")
     unchecked: list[UncheckedVersion] = about("The versions that may hold the rows, and stay.")
     plan: str = about("Send it with confirm, to delete no more than this reply shows.")
 

@@ -17,7 +17,7 @@ from kernelglass.web.bodies import json_reply, parse_json, read_bytes
 from kernelglass.web.docs.kinds import explain_result_schema
 from kernelglass.web.problems import KServeError
 from kernelglass.web.protocols.columns import from_tensors, spread_out, with_graphs_named
-from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest, load_envelope
+from kernelglass.web.protocols.envelopes import ExplainRequest, PredictRequest, load_envelope, refusal
 from kernelglass.web.protocols.exchange import Exchange
 from kernelglass.web.routing import Blueprint
 
@@ -74,6 +74,8 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         body = parse_json(read_bytes())
         if not isinstance(body, dict) or ("instances" in body) == ("inputs" in body):
             raise InvalidInputError('The body must be a JSON object with either "instances" or "inputs".')
+        if isinstance(parameters := body.get("parameters"), dict) and "where" in parameters:
+            raise refusal("where", 'belongs beside the instances. Move it out of "parameters".')
         sent = body.get("instances", body.get("inputs"))
         options = {key: body[key] for key in schema.fields if key in body}
         exchange = Exchange(inference, settings, load_envelope(schema, options | {"model": name, "instances": sent}))

@@ -46,7 +46,7 @@ class Invocation:
     dataframe_records: list[dict[str, Value]] | None = optional("Objects by feature name.")
     instances: list[Any] | dict[str, Any] | None = optional("Rows, or an object of columns.")
     inputs: list[Any] | dict[str, Any] | None = optional("The same as instances.")
-    params: dict[str, Any] | None = optional("Any of model, version, digest, include, k, ids and trial.")
+    params: dict[str, Any] | None = optional("Any of model, version, digest, include, k, where, ids and trial.")
 
 
 def routes(inference: Inference, settings: Settings) -> Blueprint:
@@ -101,6 +101,8 @@ def _options(body: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
         raise refusal(
             "predict_method", 'is not an option here. For probabilities, send {"include": ["probabilities"]}.'
         )
+    if "where" in params and "where" in body:
+        raise refusal("where", 'comes twice. Give it in "params" alone.')
     ours = {key: value for key, value in params.items() if get_close_matches(key[:100].lower(), known, cutoff=0.8)}
     return {key: body[key] for key in known if key in body} | ours
 

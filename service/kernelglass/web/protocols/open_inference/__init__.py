@@ -85,6 +85,8 @@ def routes(inference: Inference, settings: Settings) -> Blueprint:
         body, binary = split_body(read_inflated(), request.headers.get(JSON_LENGTH))
         versions = VersionNames(inference, name)
         named: dict[str, Any] = {"model": name, "version": versions.number_of(version), "instances": []}
+        if "where" in body:
+            raise refusal("where", 'belongs in "parameters". Move it there.')
         schema = explain_request if outputs.wants_explanation(body) else predict_request
         exchange = Exchange(inference, settings, load_envelope(schema, _options(parameters_of(body), schema) | named))
         served, limit = exchange.served, settings.max_body_bytes
@@ -108,6 +110,8 @@ def _options(parameters: dict[str, Any], schema: Schema) -> dict[str, Any]:
         options["include"] = names.replace(",", " ").split()
     if isinstance(ids := options.get("ids"), str) and ids.startswith("["):
         options["ids"] = parse_json(ids.encode(errors="backslashreplace"))
+    if isinstance(where := options.get("where"), str) and where.startswith("{"):
+        options["where"] = parse_json(where.encode(errors="backslashreplace"))
     return options
 
 
