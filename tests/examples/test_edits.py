@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import kernelglass
 from kernelglass.cli import main
@@ -145,3 +147,24 @@ def test_every_new_version_prunes(server):
     assert server.versions() == [4, 5]
     settings.write_text("default_version = 4\nkeep_versions = 1\n")
     assert publish() == [4, 6]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("scaled", [False, True])
+def test_added_and_removed_rows_answer_as_a_fresh_compile_and_as_a_refit(server, tmp_path, scaled):
+    rows, labels = np.random.default_rng(0).normal(size=(3010, 64)), list("ab") * 1505
+    steps = make_pipeline(StandardScaler(with_mean=scaled, with_std=scaled), KNeighborsClassifier(3, metric="cosine"))
+    steps.fit(rows[:3000], labels[:3000])
+    kernelglass.publish(steps, "tickets", models=server.models, data=rows[:3000], ids=range(3000))
+    added = [{"id": row, "instance": rows[row].tolist(), "label": labels[row]} for row in range(3000, 3010)]
+    reply = server.edit(add=added, remove=[0, 1]).json
+
+    body = {"model": "tickets", "instances": (rows[:20] + rows[-20:]).tolist(), "include": ["novelty"]}
+    fresh = server.replica(cache_dir=tmp_path / "other")
+    one, other = (each.client.post("/explain", json=body, headers=BARE).json for each in (server, fresh))
+    assert one["explanations"] == other["explanations"]
+    assert reply["digest"] == fresh.registry.resolve("tickets").digest
+    steps[-1].fit(steps[0].transform(rows[2:]), labels[2:])
+    assert [each["prediction"] for each in one["explanations"]] == steps.predict(body["instances"]).tolist()
+    large = [file for file in (server.models / "tickets" / "3").iterdir() if file.stat().st_size > 2**20]
+    assert len(large) == 1 + scaled

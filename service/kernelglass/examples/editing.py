@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from kernelglass.core.arrays import Matrix, Vector, is_sparse, stored_like
+from kernelglass.core.arrays import Matrix, Vector, is_sparse, same_bytes, stored_like
 from kernelglass.core.where import Where
 from kernelglass.errors import Fault, ForbiddenError, InvalidInputError, NotEditableError
 from kernelglass.examples.edit import Edit, Located, locate
@@ -91,11 +91,14 @@ def edited(model: Model, edit: Edit, visible: Vector | None = None, hidden: Coll
         batch, points = _read_added(model, edit, hidden)
         stays = located.kept[rows]
         _require_enough(estimator, int(stays.sum()) + len(batch))
+        # Without preprocessing the examples are the training values, and one array then serves as both.
+        untouched = same_bytes(points, batch.values) and same_bytes(estimator.examples, training.values)
+        are_values = untouched and not model.takes_text and np.array_equal(stays, located.kept)
         training = _training_after(model, training, located.kept, edit, batch, answers[first_added:])
         added_rows = located.kept.sum() + np.arange(len(batch))
         rows = np.append((np.cumsum(located.kept) - 1)[rows[stays]], added_rows)
         targets = np.append(targets[stays], fitted[first_added:])
-        estimator = _estimator_after(estimator, stays, points, targets, training, rows)
+        estimator = _estimator_after(estimator, stays, points, targets, training, rows, are_values)
 
     result = replace(model, members=(replace(member, estimator=estimator, training_rows=rows),), training=training)
     return with_default_baseline(with_classes(result, labels.classes) if model.classes else result)
@@ -200,7 +203,7 @@ def _ids_after(training: Training, kept: Vector, edit: Edit) -> Strings | Vector
 
 
 def _estimator_after(
-    estimator: Any, stays: Vector, points: Matrix, targets: Vector, training: Training, rows: Vector
+    estimator: Any, stays: Vector, points: Matrix, targets: Vector, training: Training, rows: Vector, are_values: bool
 ) -> Neighbors | Smoother:
     changes: dict[str, Any] = {"targets": targets}
     if (structures := estimator.traits.structures) is not None:
@@ -208,7 +211,7 @@ def _estimator_after(
         changes |= {"metric": KernelDistance(Structures(structures.kernel, texts)), "examples": positions(len(rows))}
     else:
         points = stored_like(points, estimator.examples)
-        changes["examples"] = _stacked(estimator.examples, stays, points)
+        changes["examples"] = training.values if are_values else _stacked(estimator.examples, stays, points)
     if not isinstance(estimator, Knn):
         return replace(estimator, **changes)
     exact = replace(estimator, **changes, k=min(estimator.k, len(rows)), index=None)

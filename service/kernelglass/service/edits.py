@@ -17,7 +17,7 @@ from kernelglass.formats.native import write_native
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry import Registry
-from kernelglass.registry.compiling.ahead import compile_ahead
+from kernelglass.registry.compiling.ahead import announce, compile_ahead, is_well_within_limits
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.pinning import pin
 from kernelglass.registry.pruning import prune, remove_version
@@ -58,17 +58,20 @@ class Edits:
         is_pinned = self._state(name).settings.default_version is not None
         origin = {"kernelglass_version": __version__, "edited_from": base.version}
         stored = replace(model, provenance=model.provenance | origin)
+        cache, digest = Cache.for_registry(self._settings.models, self._settings.cache_dir), None
         folder.mkdir(exist_ok=True)
         with version_draft_in(folder) as draft:
             write_native(stored, draft, folder / str(base.version))
-            if has_same_rows(model, base.model):
-                cache = Cache.for_registry(self._settings.models, self._settings.cache_dir)
+            if same_rows := has_same_rows(model, base.model):
                 hand_on(base.model, stored)
-                compile_ahead(stored, draft, cache, base.digest)
+            if same_rows or is_well_within_limits(stored, draft, self._settings.compile_memory_bytes):
+                digest = compile_ahead(stored, draft, cache, base.digest)
             base.require_intact()
             if self._state(name, refresh=True).default_version != base.version:  # a copy takes no lock
                 raise StaleError(f"Another version of {quoted(name)} has become the default. Send the edit again.")
             version = add_version(draft, folder, Publication.now(CONTEXT.get().caller.name, request, staged=is_pinned))
+        if digest:
+            announce(folder / str(version), digest, cache)
         try:
             state = self._state(name, refresh=True)
             self._registry.resolve(name, version)

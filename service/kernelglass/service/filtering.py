@@ -103,7 +103,7 @@ def _refusal(message: str) -> InvalidInputError:
 
 def redacts_all(served: Served) -> bool:
     redact = served.settings.redact
-    return redact == "*" or set(served.model.feature_names).issubset(redact)
+    return redact == "*" or (bool(redact) and set(served.model.feature_names).issubset(redact))
 
 
 def redacted_columns(served: Served) -> frozenset[str]:

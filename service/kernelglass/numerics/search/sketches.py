@@ -88,7 +88,7 @@ class EuclideanForm:
         if isinstance(metric, CosineDistance):
             return cls(metric, None, 1.0)
         unscaled = cls(metric, center_of(examples), 1.0)
-        pieces = [slice(None)] if is_sparse(examples) else blocks(*examples.shape, _CACHED_VALUES)
+        pieces = [slice(None)] if is_sparse(examples) else blocks(len(examples), examples.shape[1], _CACHED_VALUES)
         longest = max(unscaled.apply(examples[block])[1].max() for block in pieces) ** 0.5
         return cls(metric, unscaled.center, float(1 / longest) if longest > 1e-150 else 1.0)
 
@@ -127,7 +127,7 @@ class ProductSketch(Sketch):
         width = (examples.shape[1] if axes is None else len(axes)) + 2
         stored: Dense = np.empty((len(examples), width), dtype=kind)
         allowance = allowance_for(terms, width if kind is np.float32 else 0)
-        for block in blocks(*examples.shape, _CACHED_VALUES if axes is None else BLOCK_VALUES):
+        for block in blocks(len(examples), examples.shape[1], _CACHED_VALUES if axes is None else BLOCK_VALUES):
             rows, rests, norms = shortened(*form.apply(examples[block]), axes)
             stored[block, :-2], stored[block, -2] = rows * -2.0, rests * -2.0
             stored[block, -1] = norms * (1 - allowance)
@@ -148,7 +148,7 @@ class ProductSketch(Sketch):
 
     def for_scanning(self) -> "ProductSketch":
         by_column = np.empty_like(self.rows, order="F")  # a lone query then streams through it
-        for block in blocks(*self.rows.shape, _CACHED_VALUES):  # several times as quick as all at once
+        for block in blocks(len(self.rows), self.rows.shape[1], _CACHED_VALUES):  # twice as quick as all at once
             by_column[block] = self.rows[block]
         return replace(self, rows=by_column)
 
