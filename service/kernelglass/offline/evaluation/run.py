@@ -1,8 +1,9 @@
 """One pass over a data file or over records, and then the studies of a sample of its rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
@@ -33,6 +34,7 @@ class Question:
     by: str | None = None
     against: Served | None = None
     reference: Path | None = None
+    cost: Mapping[Any, float] | None = None  # of a wrong answer for a row of each class; default: those of training
 
 
 def evaluate_file(question: Question, data: Path, progress: Progress) -> Report:
