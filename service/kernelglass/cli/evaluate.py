@@ -90,9 +90,9 @@ def evaluate(
     served = _open_version(name, version, demo, server, flags)
     from kernelglass.cli.render.evaluation import report_lines
     from kernelglass.cli.render.progress import staged_progress
+    from kernelglass.drawing.page import page
     from kernelglass.offline.evaluation.run import Question, evaluate_file, evaluate_records
     from kernelglass.offline.evaluation.views.outline import outline
-    from kernelglass.offline.evaluation.views.page import page
     from kernelglass.offline.records.export import open_changes
     from kernelglass.offline.scoring.earlier_output import holds_report
     from kernelglass.offline.scoring.output_file import open_output

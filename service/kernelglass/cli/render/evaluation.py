@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kernelglass.cli.render.layout import Column, paragraph, tables
 from kernelglass.cli.render.text import printable
-from kernelglass.offline.evaluation.views.sections import Grid, Section
+from kernelglass.drawing.sections import Grid, Section
 
 _BAR = 16
 

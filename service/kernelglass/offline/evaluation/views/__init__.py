@@ -1,1 +1,1 @@
-"""The report for people: its sections, their plots, and the HTML page."""
+"""The report for people, as sections to draw."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from kernelglass.drawing.sections import Grid, Plot, Section, shown
 from kernelglass.inputs.notes import quoted
 from kernelglass.offline.evaluation import Report
-from kernelglass.offline.evaluation.views.sections import Grid, Plot, Section, shown
 from kernelglass.offline.scoring.run import counted
 
 _MEASURES = {

@@ -1,8 +1,8 @@
 """Which sections a report has, in order."""
 
+from kernelglass.drawing.sections import Section
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.views import answers, studies
-from kernelglass.offline.evaluation.views.sections import Section
 from kernelglass.offline.scoring.run import counted
 
 

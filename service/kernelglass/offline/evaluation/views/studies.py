@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from kernelglass.drawing.sections import Grid, Section, shown
 from kernelglass.inputs.notes import clipped, listed
 from kernelglass.offline.evaluation import Report
-from kernelglass.offline.evaluation.views.sections import Grid, Section, shown, unavailable
 from kernelglass.offline.scoring.run import counted
 
 _MOST_FEATURES = 25
@@ -36,7 +36,7 @@ def _further(numbers: dict[str, float]) -> Iterator[str]:
 
 
 def importance(report: Report) -> Section:
-    section = Section("Importance", [*unavailable(report, "importance")])
+    section = Section("Importance", [*_unavailable(report, "importance")])
     if leading := _leading(report["importance"]):
         about, largest = report["importance_details"], max(leading.values()) or 1
         rows = [[name, shown(value)] for name, value in leading.items()]
@@ -49,7 +49,7 @@ def importance(report: Report) -> Section:
 
 
 def drift(report: Report) -> Section:
-    section = Section("Drift", [*unavailable(report, "drift")])
+    section = Section("Drift", [*_unavailable(report, "drift")])
     if "drift_details" in report:
         section.parts += _drift_parts(report["drift"], report["drift_details"])
     if report["unfamiliar"] is not None:
@@ -77,7 +77,7 @@ def _drift_parts(numbers: dict[str, float], about: Report) -> Iterator[str | Gri
 
 
 def weightiest(report: Report) -> Section:
-    section = Section("Examples that weigh most", [*unavailable(report, "weightiest")])
+    section = Section("Examples that weigh most", [*_unavailable(report, "weightiest")])
     if found := report["weightiest"]:
         section.parts.append(f"Weight is an example's mean share of the working, over {counted(found['rows'])}.")
         section.parts += _examples(found["examples"], {"weight": ".2%"})
@@ -85,7 +85,7 @@ def weightiest(report: Report) -> Section:
 
 
 def mislabelled(report: Report) -> Section:
-    section = Section("Examples that look mislabelled", [*unavailable(report, "mislabelled")])
+    section = Section("Examples that look mislabelled", [*_unavailable(report, "mislabelled")])
     if found := report["mislabelled"]:
         sample = f", drawn from {found['stored']:,}" if found["checked"] < found["stored"] else ""
         reason = f" {_DOUBTS[found['by']]}" if found["count"] else ""
@@ -107,3 +107,8 @@ def _examples(examples: list[Report], styles: dict[str, str]) -> Iterator[Grid]:
 def _values(example: Report) -> str:
     known = {name: value for name, value in (example.get("features") or {}).items() if value is not None}
     return clipped(", ".join(f"{name} {shown(value, '.7g')}" for name, value in known.items()), 300)
+
+
+def _unavailable(report: Report, study: str) -> Iterator[str]:
+    if study in report["unavailable"]:
+        yield f"Not given: {report['unavailable'][study]}"

@@ -1,11 +1,9 @@
-"""The report as headings, sentences, tables and plots. The terminal and the page show the same ones."""
+"""A report or an explanation as headings, sentences, tables and plots. The terminal and the page show the same ones."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from kernelglass.inputs.notes import clipped
-from kernelglass.offline.evaluation import Report
+from kernelglass.core.quoting import clipped
 
 
 @dataclass
@@ -38,8 +36,3 @@ def shown(value: Any, style: str = ".4g") -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if style == ".4g" and 1e4 <= abs(value) < 1e12 else format(value, style)
     return clipped(str(value))
-
-
-def unavailable(report: Report, study: str) -> Iterator[str]:
-    if study in report["unavailable"]:
-        yield f"Not given: {report['unavailable'][study]}"

@@ -2,14 +2,14 @@
 
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
-
-from kernelglass.offline.evaluation.views.sections import Grid, Plot, Section, shown
+from kernelglass.drawing.sections import Grid, Plot, Section, shown
 
 _SIDE = 240  # of a plot's square, as the template draws it
 
 
 def page(sections: list[Section]) -> str:
+    from jinja2 import Environment, StrictUndefined  # a client that draws nothing starts without it
+
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.tests |= {"grid": lambda part: isinstance(part, Grid), "plot": lambda part: isinstance(part, Plot)}
     template = environment.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))

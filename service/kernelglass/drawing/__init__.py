@@ -1,0 +1,1 @@
+"""Headings, sentences, tables and charts, and their HTML. It knows nothing of models."""
