@@ -52,6 +52,14 @@ class MetadataColumn:
         value: Value = json.loads(self.values[self.codes[row]])
         return value
 
+    def at_each(self, rows: Vector) -> list[Value]:
+        """A value is unpacked once, however many of the rows have it."""
+        codes = self.codes[rows].tolist()
+        distinct = list(set(codes))
+        values = json.loads(f"[{','.join([self.values[code] for code in distinct])}]")
+        value_of = dict(zip(distinct, values, strict=True))
+        return [value_of[code] for code in codes]
+
     def matching(self, wanted: Iterable[Any]) -> Vector:
         chosen = np.zeros(len(self.values), dtype=bool)
         for cell in wanted:

@@ -41,9 +41,13 @@ def metadata_found(model: Model, neighbors: np.ndarray, names: Collection[str]) 
     assert training is not None
     assert training.metadata is not None
     assert own_rows is not None
-    rows, hidden = own_rows[neighbors], set(training.metadata.names).difference(names)
-    kept = {row: training.metadata.of_row(row, hidden) for row in checked(np.unique(rows).tolist())}
-    return [[dict(kept[row]) for row in found] for found in checked(rows.tolist())]
+    rows, k = own_rows[neighbors.ravel()], neighbors.shape[1]
+    found: list[dict[str, Value]] = [{} for _ in range(len(rows))]
+    for column in checked(training.metadata.columns):
+        if column.name in names:
+            for kept, value in zip(found, column.at_each(rows), strict=True):
+                kept[column.name] = value
+    return [found[start : start + k] for start in range(0, len(found), k)]
 
 
 def work_of_k(model: Model, k: int | None) -> int:
