@@ -12,18 +12,33 @@ from kernelglass.errors import KernelglassError
 if TYPE_CHECKING:
     from kernelglass.api import LoadedModel, Published, gram, load, publish
     from kernelglass.client import Client, verify
+    from kernelglass.evaluating import Evaluation, evaluate
     from kernelglass.web.factory import create_app
 
 __version__ = "0.3.0"
-__all__ = ["Client", "KernelglassError", "LoadedModel", "Published", "create_app", "gram", "load", "publish", "verify"]
+__all__ = [
+    "Client",
+    "Evaluation",
+    "KernelglassError",
+    "LoadedModel",
+    "Published",
+    "create_app",
+    "evaluate",
+    "gram",
+    "load",
+    "publish",
+    "verify",
+]
 
 # Imported on first use, so that the command line can set BLAS's thread count before NumPy loads,
 # and a program that only calls a server never loads it.
 _HOMES = {
     "Client": "client",
+    "Evaluation": "evaluating",
     "LoadedModel": "api",
     "Published": "api",
     "create_app": "web.factory",
+    "evaluate": "evaluating",
     "gram": "api",
     "load": "api",
     "publish": "api",

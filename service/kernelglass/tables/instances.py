@@ -1,7 +1,6 @@
 """From a table's rows to a model's instances, and from the model's faults back to lines and columns."""
 
 import difflib
-import json
 import math
 import re
 import unicodedata
@@ -23,6 +22,7 @@ from kernelglass.tables.scales import Scale, scale_of
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number
 from kernelglass.tables.table import Table
 from kernelglass.tables.units import PERCENT
+from kernelglass.tables.values import value_of
 
 _INDEX = re.compile(r"(Unnamed: \d+)?")  # the second is what pandas calls the first
 _SHARED_SPELLINGS = 2**14
@@ -144,7 +144,7 @@ class InstanceReader(RowReader):
         ]
         super().__init__(features, positions, table.decimals, scales)
         if table.dialect.format == "rows":
-            self._plan = [(j or 0, (lambda cell: None) if j is None else _exact_value) for j in positions]
+            self._plan = [(j or 0, (lambda cell: None) if j is None else value_of) for j in positions]
 
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header
@@ -158,7 +158,8 @@ class InstanceReader(RowReader):
         counted = [header[j] for j in headed] == [str(place) for place in range(len(headed))]
         if (not named or (counted and aliases_of(self._features))) and all(j is None for j in positions):
             # Only a word where a number belongs proves that the first line is no instance.
-            if not counted and not any(feature.type == "number" for feature in self._features):
+            is_guess = not counted and table.dialect.format != "rows"
+            if is_guess and not any(feature.type == "number" for feature in self._features):
                 names = listed(feature.name for feature in self._features)
                 raise self._refusal(f"this may be a header or a row of data. Give the file the header {names}.")
             return self._by_position(headed, named)
@@ -221,10 +222,6 @@ class InstanceReader(RowReader):
 
     def _refusal(self, message: str) -> InvalidInputError:
         return InvalidInputError([FileFault(None, None, message, self._table.header_line)])
-
-
-def _exact_value(cell: str) -> Any:
-    return json.loads(cell) if cell else None
 
 
 def _plain_numbers(cells: list[str]) -> list[float | None] | None:

@@ -44,7 +44,7 @@ class OpenFile:
 
 
 def rows_as_file(keys: list[str], rows: Iterator[Row]) -> OpenFile:
-    """For rows that a program makes. None is a total, and a feature's cell is JSON, in which "NA" is a value."""
+    """For rows that a program makes. None is a total, and each cell is as `values.cell_of` spells it."""
     return OpenFile(PeekedStream(io.BytesIO()), "rows", rows, keys)
 
 

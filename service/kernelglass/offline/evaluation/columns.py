@@ -12,15 +12,21 @@ from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.run import counted
 from kernelglass.tables import Row, Table
 from kernelglass.tables.labels import LabelReader, classes_of
+from kernelglass.tables.values import text_of
 
 MOST_GROUPS = 100
+
+
+def _texts(table: Table, rows: list[Row], column: int) -> list[str]:
+    cells = [row.cells[column] for row in rows]
+    return list(map(text_of, cells)) if table.dialect.format == "rows" else cells
 
 
 class Labels:
     """Reads the target column for one model, and counts the cells that are not as they should be."""
 
     def __init__(self, table: Table, column: int | None, model: Model) -> None:
-        self._column, self._model = column, model
+        self._table, self._column, self._model = table, column, model
         self._name = "" if column is None else quoted(table.header[column])
         self._reader = LabelReader(model, table.decimals[column or 0])
         self.counts = dict.fromkeys(("missing", "unreadable", "unknown"), 0)
@@ -30,7 +36,7 @@ class Labels:
     def of(self, rows: list[Row]) -> Vector:
         if self._column is None:
             return np.full(len(rows), np.nan)
-        cells = [row.cells[self._column] for row in rows]
+        cells = _texts(self._table, rows, self._column)
         meanings = {cell: self._read(cell) for cell in set(cells)}
         for row, cell in zip(rows, cells, strict=True):
             _, trouble, detail = meanings[cell]
@@ -75,15 +81,15 @@ class Labels:
 class Groups:
     """Numbers the values of the column that `--by` names. Those past the first hundred share the last number."""
 
-    def __init__(self, column: int | None) -> None:
-        self._column = column
+    def __init__(self, table: Table, column: int | None) -> None:
+        self._table, self._column = table, column
         self._numbers: dict[str, int] = {}
         self.overflows = False
 
     def of(self, rows: list[Row]) -> Vector:
         if self._column is None:
             return np.zeros(len(rows), dtype=int)
-        return np.array([self._number(row.cells[self._column].strip()) for row in rows])
+        return np.array([self._number(cell.strip()) for cell in _texts(self._table, rows, self._column)])
 
     def _number(self, value: str) -> int:
         if value in self._numbers or len(self._numbers) < MOST_GROUPS:

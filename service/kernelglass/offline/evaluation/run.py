@@ -1,6 +1,7 @@
 """One pass over a data file or over records, and then the studies of a sample of its rows."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,20 +34,24 @@ class Question:
     target: str | None = None
     by: str | None = None
     against: Served | None = None
-    reference: Path | None = None
+    reference: Path | Table | None = None
     cost: Mapping[Any, float] | None = None  # of a wrong answer for a row of each class; default: those of training
 
 
 def evaluate_file(question: Question, data: Path, progress: Progress) -> Report:
-    _check(question)
     with open_rows(data, question.served.model) as table:
-        reading = _Reading(question, table)
-        for chunk in chunked(table, reading.ours.chunk_rows):
-            reading.read(chunk)
-            progress(f"{reading.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
-        _require_rows(reading.ours, data)
-        reading.labels.require_some()
-    return reading.report(data.name) | _studies(question, reading.ours, progress)
+        return evaluate_table(question, table, data.name, progress)
+
+
+def evaluate_table(question: Question, table: Table, name: str, progress: Progress) -> Report:
+    _check(question)
+    reading = _Reading(question, table)
+    for chunk in chunked(table, reading.ours.chunk_rows):
+        reading.read(chunk)
+        progress(f"{reading.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
+    _require_rows(reading.ours, name)
+    reading.labels.require_some()
+    return reading.report(name) | _studies(question, reading.ours, progress)
 
 
 def evaluate_records(
@@ -100,7 +105,7 @@ class _Reading:
     def __init__(self, question: Question, table: Table) -> None:
         self._question = question
         target, by = (None if name is None else table.column(name) for name in (question.target, question.by))
-        self.ours, self._groups = Scored(question.served, table, target, by), Groups(by)
+        self.ours, self._groups = Scored(question.served, table, target, by), Groups(table, by)
         self.labels = Labels(table, target, question.served.model)
         self._other: Scored | None = None
         if (against := question.against) is not None:
@@ -199,10 +204,11 @@ def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
 
 
 def _reference(question: Question, progress: Progress) -> drift.Reference:
-    path, model = question.reference, question.served.model
-    assert path is not None
+    source, model = question.reference, question.served.model
+    assert source is not None
+    path = "data" if isinstance(source, Table) else source
     try:
-        with open_rows(path, model) as table:
+        with nullcontext(source) if isinstance(source, Table) else open_rows(source, model) as table:
             names = (question.target, question.by)
             scored = Scored(question.served, table, *(table.column(n) if n in table.header else None for n in names))
             for chunk in chunked(table, scored.chunk_rows):

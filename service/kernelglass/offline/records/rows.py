@@ -1,7 +1,5 @@
 """Records as a table, so that they take the same road through a model as a data file."""
 
-import json
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +13,7 @@ from kernelglass.offline.scoring import BatchError
 from kernelglass.tables import Row, Table
 from kernelglass.tables.opening import rows_as_file
 from kernelglass.tables.spelling import loose_name
+from kernelglass.tables.values import cell_of
 
 _GROUPS = ("version", "key")
 
@@ -56,11 +55,11 @@ class RecordRows:
             self._waiting[line] = record["record"], record["id"]
             self._count(record)
             values, fault = self._values(record)
-            cells = list(map(_as_json, values))
+            cells = list(map(cell_of, values))
             if self.target is not None:
-                cells.append(_as_text(record["outcome"]))
+                cells.append(cell_of(record["outcome"]))
             if self._by is not None:
-                cells.append(_as_text(record["instance"].get(self._by, record.get(self._by))))
+                cells.append(cell_of(record["instance"].get(self._by, record.get(self._by))))
             yield Row(line, cells, fault)
 
     def _free_name(self, name: str) -> str:
@@ -96,13 +95,3 @@ class RecordRows:
 def _spelled_in(instance: dict[str, Any], name: str) -> str | None:
     fits = [key for key in instance if loose_name(key) == loose_name(name)]
     return fits[0] if len(fits) == 1 else None
-
-
-def _as_json(value: Any) -> str:
-    if value is None:
-        return ""
-    return repr(value) if type(value) is float and math.isfinite(value) else json.dumps(value)
-
-
-def _as_text(value: Any) -> str:
-    return "" if value is None else str(value)

@@ -1,0 +1,116 @@
+"""`kernelglass.evaluate`, against the command and scikit-learn."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+import kernelglass
+from kernelglass.cli import main
+from kernelglass.errors import InvalidInputError
+
+RANDOM = np.random.default_rng(0)
+NUMBERS = pd.DataFrame(RANDOM.normal(size=(60, 2)), columns=["a", "b"], index=RANDOM.permutation(60) + 100)
+X = NUMBERS.assign(housing=RANDOM.choice(["own", "rent", "NA"], 60))
+Y = pd.Series(np.where(X.a + RANDOM.normal(size=60) > 0, "bad", "good"), X.index, name="risk")
+ENCODED = make_column_transformer((OneHotEncoder(), ["housing"]), remainder="passthrough")
+PIPELINE = make_pipeline(ENCODED, LogisticRegression()).fit(X, Y)
+TREE = DecisionTreeClassifier(max_depth=2, random_state=0).fit(NUMBERS, Y)
+UNNAMED = LogisticRegression().fit(NUMBERS.to_numpy(), Y)
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    estimators = {"pipeline": PIPELINE, "tree": TREE, "unnamed": UNNAMED}
+    return {name: kernelglass.publish(each, name, folder).path for name, each in estimators.items()}
+
+
+def accuracy(*arguments, **options):
+    return kernelglass.evaluate(*arguments, **options).to_dict()["accuracy"]
+
+
+@pytest.mark.parametrize("by", ["housing", "region"])
+def test_the_report_is_that_of_the_command(paths, tmp_path, by):
+    table = X.assign(risk=Y.mask(X.b > 1.5), a=X.a.mask(X.b < -1.5))
+    table[by] = table.get(by, np.arange(60) % 3)
+    table.to_parquet(tmp_path / "rows.parquet", index=False)
+    table[:30].to_parquet(tmp_path / "before.parquet", index=False)
+    arguments = ["evaluate", "pipeline", tmp_path / "rows.parquet", "--target", "risk", "--by", by, "--json"]
+    arguments += ["--against", paths["tree"], "--reference", tmp_path / "before.parquet"]
+    arguments += ["--models", paths["tree"].parents[1], "--cache-dir", tmp_path / "cache"]
+    expected = json.loads(CliRunner().invoke(main, list(map(str, arguments))).stdout) | {"data": "X"}
+    options = {"against": paths["tree"], "reference": table[:30]}
+    model = kernelglass.load(paths["pipeline"])
+    assert expected["bad_rows"]
+    assert expected["label_faults"]["missing"]
+    assert kernelglass.evaluate(model, table, "risk", by=by, **options).to_dict() == expected
+    apart = kernelglass.evaluate(model, table[X.columns], table.risk, by=table[by], **options)
+    assert apart.to_dict() == expected
+
+
+@pytest.mark.parametrize("name", ["tree", "unnamed"])
+def test_every_shape_of_rows_and_labels(paths, name):
+    expected = TREE.score(NUMBERS, Y) if name == "tree" else UNNAMED.score(NUMBERS.to_numpy(), Y)
+    array = NUMBERS.to_numpy()
+    rows = [NUMBERS, array, array.tolist(), pd.DataFrame(array), sparse.csr_array(array), NUMBERS.to_dict("records")]
+    labels = [Y.astype("category"), Y.to_numpy()[:, None], Y.tolist(), Y, Y.to_frame(), Y.astype("string")]
+    for given in zip(rows, labels, strict=True):
+        assert accuracy(paths[name], *given, by=np.arange(60) % 2) == pytest.approx(expected)
+
+
+def test_texts_and_structures(tmp_path):
+    texts, labels = ["good day", "NA", 'a "bad" day', "Total", "so good", "bad"], [1, 1, 0, 0, 1, 1]
+    estimator = make_pipeline(CountVectorizer(), LogisticRegression(C=9)).fit(texts, labels)
+    path, frame = kernelglass.publish(estimator, "texts", tmp_path).path, pd.DataFrame({"note": texts, "y": labels})
+    for given in [(texts, labels), (frame.note, frame.y), (frame, "y")]:
+        assert accuracy(path, *given) == pytest.approx(estimator.score(texts, labels))
+    graphs = [{"nodes": list(word), "edges": [[0, 1]]} for word in ("CC", "CO", "NN", "NO", "CN", "OO")]
+    for kernel, items in [("spectrum", texts), ("weisfeiler_lehman", graphs)]:
+        matrix = kernelglass.gram(kernel, items)
+        svm = SVC(kernel="precomputed").fit(matrix, labels)
+        path = kernelglass.publish(svm, kernel, tmp_path, data=items, kernel=kernel).path
+        assert accuracy(path, items, labels) == pytest.approx(svm.score(matrix, labels))
+
+
+def test_a_series_is_paired_by_its_index_or_by_position_where_only_one_can_be_meant(paths):
+    reset_rows, reset_labels = NUMBERS.reset_index(drop=True), Y.reset_index(drop=True)
+    for given in [(NUMBERS, Y.sort_index()), (NUMBERS, reset_labels), (reset_rows, Y)]:
+        assert accuracy(paths["tree"], *given) == pytest.approx(TREE.score(NUMBERS, Y))
+    for given in [(reset_rows, reset_labels[::-1]), (reset_rows[::-1], reset_labels), (NUMBERS[1:], Y[:-1])]:
+        with pytest.raises(InvalidInputError, match=r"y\.loc\[X\.index\]"):
+            kernelglass.evaluate(paths["tree"], *given)
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels", "by", "message"),
+    [
+        (NUMBERS, Y[:5], None, "5 values, and X has 60 rows"),
+        (NUMBERS, NUMBERS, None, "one value for each row"),
+        (NUMBERS, "risk", None, 'no column "risk"'),
+        (NUMBERS, X.housing, None, '^y "housing" has no label that fits'),
+        (NUMBERS[["a"]], Y, X.b, "there are 1 for 2 features"),
+        (np.ones((60, 3)), Y, None, "got 3 values"),
+    ],
+)
+def test_refusals(paths, rows, labels, by, message):
+    with pytest.raises(InvalidInputError, match=message):
+        kernelglass.evaluate(paths["unnamed"], rows, labels, by=by)
+
+
+def test_the_report_shows_itself(paths):
+    report = kernelglass.evaluate(paths["tree"], NUMBERS, Y, by=["<b>x</b>"] * 60)
+    assert f"accuracy={round(TREE.score(NUMBERS, Y), 4)}" in repr(report)
+    assert len(repr(report)) < 160
+    assert "&lt;b&gt;x" in report._repr_html_()
+    assert "<b>x" not in report._repr_html_()
