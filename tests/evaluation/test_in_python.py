@@ -70,7 +70,7 @@ def test_every_shape_of_rows_and_labels(paths, name):
 
 
 def test_texts_and_structures(tmp_path):
-    texts, labels = ["good day", "NA", 'a "bad" day', "Total", "so good", "bad"], [1, 1, 0, 0, 1, 1]
+    texts, labels = ["good day", "null", 'a "bad" day', "Total", "so good", "bad"], [1, 1, 0, 0, 1, 1]
     estimator = make_pipeline(CountVectorizer(), LogisticRegression(C=9)).fit(texts, labels)
     path, frame = kernelglass.publish(estimator, "texts", tmp_path).path, pd.DataFrame({"note": texts, "y": labels})
     for given in [(texts, labels), (frame.note, frame.y), (frame, "y")]:
