@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from kernelglass.numerics.distances import CosineDistance, Minkowski
 from kernelglass.numerics.search import kd_tree, scan
 from kernelglass.numerics.search.choice import choose_search
+from kernelglass.numerics.search.nearest import Nearest
 from kernelglass.numerics.search.sketches import EuclideanForm, ProductSketch, WholeRows
 
 
@@ -55,7 +56,8 @@ def test_finds_what_brute_force_finds(monkeypatch, method, data, k):
     monkeypatch.setattr(scan, "_MOST_PAIRS", 2**11)
     random = np.random.default_rng(k)
     rows, points = DATA[data](random, 400), DATA[data](random, 25)
-    nearest = METHODS[method](Minkowski(2.0), rows).nearest(points, k)
+    search = METHODS[method](Minkowski(2.0), rows)
+    nearest = Nearest.joined([search.nearest(some, k) for some in np.split(points, [1, 2, 3])])
     for point, found, distances, tied in zip(points, nearest.rows, nearest.distances, nearest.tied, strict=True):
         assert (set(found), tied) == brute_force(rows, point, k)
         np.testing.assert_allclose(distances, np.sort(np.linalg.norm(rows - point, axis=1))[:k], rtol=1e-11)
@@ -116,3 +118,15 @@ def test_a_query_beyond_float32_rules_nothing_out():
     with np.errstate(all="ignore"):
         found = METHODS["float32 product"](Minkowski(2.0), rows).nearest(np.full((1, 3), 1e60), 2)
     assert (found.rows.tolist(), found.tied.tolist()) == ([[0, 1]], [True])
+
+
+@pytest.mark.parametrize("metric", [Minkowski(2.0), Minkowski(1.0), CosineDistance()])
+@pytest.mark.parametrize("k", [1, 7, 599, 600])
+def test_a_lone_point_gets_what_it_gets_in_a_batch_however_many_rows_tie(metric, k):
+    random = np.random.default_rng(k)
+    rows = random.integers(2, size=(400, 24)).astype(float)[random.integers(400, size=600)]
+    points = np.vstack([rows[:5], random.integers(2, size=(5, 24)), random.normal(size=(5, 24)), np.zeros((1, 24))])
+    search = choose_search(metric, rows, k)
+    together, alone = search.nearest(points, k), [search.nearest(point, k) for point in points[:, None]]
+    for name in "rows", "distances", "tied":
+        assert np.array_equal(np.concatenate([getattr(each, name) for each in alone]), getattr(together, name))

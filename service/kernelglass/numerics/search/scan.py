@@ -32,12 +32,28 @@ class Scan(Search):
     def nearest(self, points: Matrix, k: int) -> Nearest:
         points, (total, width) = stored_like(points, self.examples), self.examples.shape
         if points.shape[0] == 1:
-            return self._candidates(points, k).nearest(k)
+            is_small = k < total <= _FEW_BOUNDS and not self.finer and not is_sparse(points)
+            return self._nearest_among_few(points, k) if is_small else self._candidates(points, k).nearest(k)
         fitting = TILE_BYTES // (self.coarse.rows.dtype.itemsize * total)
         if not is_sparse(points):
             fitting = min(max(fitting, _FEWEST_QUERIES), _MOST_QUERIES, 2**21 // width)
         pieces = blocks(points.shape[0], 1, min(fitting, _MOST_PAIRS // (8 * k)))
         return Nearest.joined([self._candidates(points[block], k).nearest(k) for block in pieces])
+
+    def _nearest_among_few(self, point: Dense, k: int) -> Nearest:
+        """For one point and few rows, keeping track of tiles and pairs would take longer than the search."""
+        query = self.coarse.prepare(point)
+        bounds = self.coarse.bounds(query, slice(None))[0]
+        count = min(k * self.seeds_per_neighbor + 1, len(bounds))
+        rows = bounds.argpartition(count - 1)[:count]
+        distances = runs_of_pairs(self.metric.paired, point, self.examples, np.zeros(count, np.intp), rows)
+        passing = _passing(bounds, self.coarse.limits(query, np.sort(distances)[k - 1 : k] * SAFELY_BEYOND))
+        passing[rows] = False
+        if (others := passing.nonzero()[0]).size:
+            more = self._measured(point, np.zeros_like(others), others)
+            rows, distances = np.append(rows, others), np.append(distances, more.distances)
+        order = distances.argsort()[None]
+        return Nearest.of_sorted(rows[order], distances[order], k)
 
     def _candidates(self, points: Matrix, k: int) -> Candidates:
         """At least every row that is no farther than a point's k-th, ties included."""
