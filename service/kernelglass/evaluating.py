@@ -57,16 +57,18 @@ def evaluate(
 ) -> Evaluation:
     """Measure a model's quality, drift and important features on some rows, as `kernelglass evaluate` does.
 
-    `model` is a loaded model, or what `load` takes: a path or a fitted estimator.
-    `X` has the rows, in any form that `predict` takes. The report calls the first of them line 1.
-    `y` has the true answers: the name of a column of `X`, or a value for each row. Without it, quality is left out.
-    `against` is another model, given like `model`, which is compared with it on the same rows.
-    `by` is a column's name or a value for each row. The report then has the results for each of its values too.
-    `cost` is what a wrong answer costs for a row of each class, as in `{"bad": 5}`. Other classes cost 1.
-    `reference` has the rows that drift is measured from, like `X` or as a file's path. Default: the training rows.
-
-    A Series is paired with a data frame by index if both have the same labels, and by position if one index was
+    A Series is paired with the rows of `X` by index if both have the same labels, and by position if one index was
     reset. Where it could be either, or neither, it is refused.
+
+    Args:
+        model: A loaded model, or what `load` takes: a path or a fitted estimator.
+        X: The rows, in any form that `predict` takes. The report calls the first of them line 1.
+        y: The true answers, as the name of a column of `X` or a value for each row. Without it, quality is left out.
+        against: Another model, given like `model`, which is compared with it on the same rows.
+        by: A column's name, or a value for each row. The report then has the results for each of its values too.
+        cost: What a wrong answer costs for a row of each class, as in `{"bad": 5}`. Other classes cost 1.
+            By default, a model that was trained with costs uses those.
+        reference: The rows that drift is measured from, like `X` or as a file's path. By default, the training rows.
     """
     if not find_spec("sklearn"):
         raise SettingsError('Evaluating needs scikit-learn. In the project\'s folder, run: pip install ".[train]"')

@@ -75,7 +75,9 @@ def test_texts_and_structures(tmp_path):
     path, frame = kernelglass.publish(estimator, "texts", tmp_path).path, pd.DataFrame({"note": texts, "y": labels})
     for given in [(texts, labels), (frame.note, frame.y), (frame, "y")]:
         assert accuracy(path, *given) == pytest.approx(estimator.score(texts, labels))
-    graphs = [{"nodes": list(word), "edges": [[0, 1]]} for word in ("CC", "CO", "NN", "NO", "CN", "OO")]
+    atoms = ("CC", "CO", "NN", "NO", "CN", "OO")
+    bond = {"source": 0, "target": 1}
+    graphs = [{"nodes": [{"label": atom} for atom in pair], "edges": [bond]} for pair in atoms]
     for kernel, items in [("spectrum", texts), ("weisfeiler_lehman", graphs)]:
         matrix = kernelglass.gram(kernel, items)
         svm = SVC(kernel="precomputed").fit(matrix, labels)
