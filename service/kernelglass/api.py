@@ -1,8 +1,11 @@
 """The public Python face: the service's answers, in process."""
 
 import os
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +13,7 @@ import numpy as np
 from kernelglass import publishing
 from kernelglass.core.caller import OWNER
 from kernelglass.core.decoding import typed
+from kernelglass.core.drafts import draft_at
 from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.schemas import checked_where, explain_options, predict_options
@@ -58,10 +62,14 @@ class LoadedModel:
         where: Mapping[str, Any] | None = None,
         like: Iterable[str | int] | None = None,
     ) -> PredictResult:
-        """`k` is the number of neighbours that a search finds.
+        """The model's answer for each instance.
 
-        `where` uses only the training rows with this metadata. `like` asks about training rows by id, in place of
-        instances.
+        Args:
+            instances: Dictionaries by feature name, lists in the card's order, an array or a data frame.
+            include: Further fields to give, such as `["probabilities"]`.
+            k: How many neighbours a search finds.
+            where: Use only the training rows with this metadata, as in `{"region": "north"}`.
+            like: The ids of training rows to ask about, in place of instances.
         """
         options = predict_options(include=include, k=k)
         return typed(PredictResult, inference.predict(*self._asked(instances, where, like), **options))
@@ -79,6 +87,19 @@ class LoadedModel:
         where: Mapping[str, Any] | None = None,
         like: Iterable[str | int] | None = None,
     ) -> ExplainResult:
+        """The answer for each instance, with its working.
+
+        Args:
+            instances: Dictionaries by feature name, lists in the card's order, an array or a data frame.
+            include: Further parts of the working, such as `["reasons", "attributions", "counterfactual"]`.
+            top: How many entries each list of terms or examples shows, or "all".
+            rivals: How many of the other classes to show the working against, or "all".
+            baseline: The instances that attributions compare with, in place of the model's own.
+            counterfactual: Options for the search for another answer, as in `{"immutable": ["age"]}`.
+            k: How many neighbours a search finds.
+            where: Use only the training rows with this metadata, as in `{"region": "north"}`.
+            like: The ids of training rows to ask about, in place of instances.
+        """
         options = explain_options(
             include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual, k=k
         )
@@ -95,19 +116,95 @@ class LoadedModel:
     def examples(
         self, *, id: int | str | None = None, where: Mapping[str, Any] | None = None, doubtful: bool = False
     ) -> Iterator[dict[str, Any]]:
-        """The stored examples. `doubtful` gives those whose label is in doubt, most doubtful first."""
+        """The stored examples.
+
+        Args:
+            id: Give only the example with this id.
+            where: Give only those with this metadata.
+            doubtful: Give only those whose label is in doubt, most doubtful first.
+        """
         return examples(self._served, id=id, where=checked_where(where), doubtful=doubtful)
 
 
-def load(path: str | os.PathLike[str]) -> LoadedModel:
-    """Open a model file, a version's folder, or a model's folder (its default version). No code in it is run."""
-    return LoadedModel(open_path(local_path(path, "path")))
+def load(
+    path: Any,
+    data: Any = None,
+    *,
+    name: str | None = None,
+    ids: Any = None,
+    targets: Any = None,
+    kernel: Mapping[str, Any] | str | None = None,
+    metadata: Any = None,
+    index: Literal["lsh"] | None = None,
+    recall: float | None = None,
+    threshold: float | None = None,
+    positive: Any = None,
+    baseline: Any = None,
+    features: Sequence[str] | None = None,
+    codes: Mapping[str, Mapping[Any, float]] | None = None,
+    class_names: Mapping[Any, Any] | None = None,
+) -> LoadedModel:
+    """A model that answers in this process, from a fitted estimator or from files.
+
+    An estimator is checked and copied as by `publish`, and no files are left behind. All further arguments are for an
+    estimator alone.
+
+    Args:
+        path: A fitted estimator or pipeline. Or the path of a model file, a version's folder, or a model's folder
+            (its default version). No code in a file is run.
+        data: The rows that it was fitted on. Explanations then show those rows' true values.
+        name: What results and reports call the model, or else "model".
+        ids: An id for each row of `data`, such as `X.index`, by which explanations name it.
+        targets: The `y` of the fit.
+        kernel: The kernel that was given to `gram`, if the fit was on its matrix.
+        metadata: A data frame of further columns, row for row with `data`. Examples show them, and `where` filters
+            by them.
+        index: "lsh" gives a nearest-neighbour model a hashed index.
+        recall: The share of the true neighbours that the index must find.
+        threshold: The answer is `positive` where its probability, or else its score, is at least this.
+        positive: The class that `threshold` is for.
+        baseline: The instances that attributions compare with by default.
+        features: Names for the columns of an array.
+        codes: The columns that were coded by hand, as in `{"sex": {"male": 0, "female": 1}}`.
+        class_names: Names for the classes, as in `{0: "died", 1: "lived"}`.
+    """
+    options: dict[str, Any] = {
+        "name": name,
+        "data": data,
+        "ids": ids,
+        "targets": targets,
+        "kernel": kernel,
+        "metadata": metadata,
+        "index": index,
+        "recall": recall,
+        "threshold": threshold,
+        "positive": positive,
+        "baseline": baseline,
+        "features": features,
+        "codes": codes,
+        "class_names": class_names,
+    }
+    given = {keyword: value for keyword, value in options.items() if value is not None}
+    if isinstance(path, str | os.PathLike):
+        if given:
+            raise InvalidInputError(
+                f"{next(iter(given))}= goes only with a fitted estimator, and a path is opened as it is. "
+                "Leave it out, or make a new version of the file with kernelglass import."
+            )
+        return LoadedModel(open_path(local_path(path, "path")))
+    # By way of a real version in a private folder, so that neither the answers nor the digest can differ from one's.
+    with draft_at(Path(tempfile.mkdtemp(prefix="kernelglass-"))) as models:
+        published = publish(path, given.pop("name", "model"), models, **given)
+        return LoadedModel(replace(open_path(published.path), publication=None))
 
 
 def gram(kernel: Mapping[str, Any] | str, X: Any, Y: Any = None) -> np.ndarray:
-    """The kernel's value for each string, tree or graph in `X` and each in `Y`, or in `X` again.
+    """The matrix of a kernel's values, for an estimator with `kernel="precomputed"`.
 
-    `kernel` is a name with options, such as `{"name": "spectrum", "length": 4}`. `Y` is the training data.
+    Args:
+        kernel: A name, or a name with options, such as `{"name": "spectrum", "length": 4}`.
+        X: A string, tree or graph for each row.
+        Y: The training data, one for each column. Without it, `X` is used again.
     """
     return kernel_matrix(kernel, X, Y)
 
@@ -131,17 +228,28 @@ def publish(
     codes: Mapping[str, Mapping[Any, float]] | None = None,
     class_names: Mapping[Any, Any] | None = None,
 ) -> Published:
-    """Write a fitted estimator as the next version of `name`, after checking our answers against its own.
+    """Write a fitted estimator as a model's next version, after checking our answers against its own.
 
-    `data` is what it was fitted on; explanations then show those rows' true values and their `ids`.
-    `targets` is the `y` of the fit. `kernel` is the one given to `gram`, if the fit was on its matrix.
-    `metadata` is a data frame of further columns, row for row with `data`, which examples show and `where` filters by.
-    `index="lsh"` gives a nearest-neighbour model a hashed index, which finds the share `recall` of the neighbours.
-    With a `threshold`, the answer is the class `positive` where its probability, or else its score, is at least that.
-    `baseline` has the instances that attributions compare with by default.
-    `features` names the columns of an array. `codes` has the columns that were coded by hand, as in
-    `{"sex": {"male": 0, "female": 1}}`, and `class_names` names the classes, as in `{0: "died", 1: "lived"}`.
     Nothing is written if a check fails.
+
+    Args:
+        estimator: A fitted estimator or pipeline.
+        name: The model's name, as requests give it.
+        models: The folder of models.
+        data: The rows that it was fitted on. Explanations then show those rows' true values.
+        ids: An id for each row of `data`, such as `X.index`, by which explanations name it.
+        targets: The `y` of the fit.
+        kernel: The kernel that was given to `gram`, if the fit was on its matrix.
+        metadata: A data frame of further columns, row for row with `data`. Examples show them, and `where` filters
+            by them.
+        index: "lsh" gives a nearest-neighbour model a hashed index.
+        recall: The share of the true neighbours that the index must find.
+        threshold: The answer is `positive` where its probability, or else its score, is at least this.
+        positive: The class that `threshold` is for.
+        baseline: The instances that attributions compare with by default.
+        features: Names for the columns of an array.
+        codes: The columns that were coded by hand, as in `{"sex": {"male": 0, "female": 1}}`.
+        class_names: Names for the classes, as in `{0: "died", 1: "lived"}`.
     """
     check_name(name)
     folder = local_path(models, "models")

@@ -36,12 +36,7 @@ def precomputed_model_of(estimator: Any) -> tuple[Model, list[Fitted]]:
 
 @contextmanager
 def _pickled(estimator: Any) -> Iterator[Path]:
-    if isinstance(estimator, str | os.PathLike):
-        raise InvalidInputError(
-            "publish takes a fitted estimator. For a file, run: kernelglass import FILE --name NAME"
-        )
-    if isinstance(estimator, dict | list | tuple):
-        raise UnsupportedModelError("publish takes one fitted estimator. Join its pieces in a Pipeline first.")
+    _require_estimator(estimator)
     with draft_at(Path(tempfile.mkdtemp())) as folder:
         path = Path(folder, "model.pkl")
         with path.open("wb") as file:
@@ -52,3 +47,21 @@ def _pickled(estimator: Any) -> Iterator[Path]:
                     f"the estimator holds code of your own ({error}). Use scikit-learn's steps (docs/models.md)."
                 ) from error
         yield path
+
+
+def _require_estimator(given: Any) -> None:
+    """The readers would refuse these too, but with advice for a file."""
+    if isinstance(given, str | os.PathLike):
+        raise InvalidInputError(
+            "publish takes a fitted estimator. For a file, run: kernelglass import FILE --name NAME"
+        )
+    if isinstance(given, dict | list | tuple):
+        raise UnsupportedModelError("expected one fitted estimator. Join its pieces in a Pipeline first.")
+    if isinstance(given, type):
+        name = given.__name__
+        raise UnsupportedModelError(f"{name} is a class. Give a fitted estimator, such as {name}().fit(X, y).")
+    name = "None" if given is None else f"this {type(given).__name__}"
+    if not hasattr(given, "fit"):
+        raise UnsupportedModelError(f"{name} is not an estimator. Give a fitted one, such as SVC().fit(X, y).")
+    if hasattr(given, "transform") and not hasattr(given, "predict"):
+        raise UnsupportedModelError(f"{name} only transforms. Give a Pipeline that ends in a fitted estimator.")

@@ -14,7 +14,13 @@ from kernelglass.registry.writing import add_version, check_name, version_draft_
 
 @dataclass(frozen=True)
 class Published:
-    """The version that `publish` wrote. `path` is its folder."""
+    """The version that `publish` wrote.
+
+    Args:
+        name: The model's name.
+        version: The version's number.
+        path: The version's folder, which `load` opens.
+    """
 
     name: str
     version: int

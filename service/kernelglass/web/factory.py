@@ -23,10 +23,13 @@ _log = logging.getLogger(__name__)
 
 
 def create_app(**settings: Any) -> Flask:
-    """The server as a Flask app. The keywords are the settings, such as `models="models"`, over the environment.
+    """The server as a Flask app.
 
     It starts nothing until its first request, so it may be made before a fork. That request waits for the models.
     Without `api_keys`, `api_keys_file` or `open=True`, it answers only requests from this machine.
+
+    Args:
+        **settings: The settings of `kernelglass serve`, such as `models="models"`. They win over the environment.
     """
     chosen = settings_from_keywords(settings)
     if not chosen.models.is_dir():
