@@ -42,6 +42,7 @@ class KernelglassError(Exception):
     """The base of every error that is the input's fault or the moment's, and no bug of ours."""
 
     code = "error"
+    request_id: str | None = None  # of the `Client`'s call that raised it
 
 
 @dataclass(frozen=True)

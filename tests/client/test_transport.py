@@ -159,3 +159,39 @@ def test_a_retry_has_the_same_request_id_and_each_batch_has_its_own_ids(scripted
     assert [body["ids"] for body in scripted.bodies] == [[7, 8], [7], [7], [8]]
     _, refused, repeated, following = (headers["X-Request-ID"] for headers in scripted.headers)
     assert refused == repeated != following
+
+
+def ids_sent(scripted):
+    return [headers["X-Request-ID"] for headers in scripted.headers]
+
+
+def test_the_callers_request_id_names_every_try_and_batch(scripted):
+    scripted.replies = [(413, "", {}), answer("a", "b"), problem(503, "overloaded"), answer("c", "d")]
+    result = Client(scripted.url).predict("m", [[1]] * 4, request_id="order-17")
+    assert result.request_id == "order-17"
+    assert ids_sent(scripted) == ["order-17", "order-17", "order-17/2", "order-17/2"]
+
+
+def test_each_call_without_a_request_id_gets_its_own(scripted):
+    scripted.replies = [answer("a"), answer("a"), problem(404, "model_not_found")]
+    client = Client(scripted.url)
+    results = [client.predict("m", [[1]]), client.predict("m", [[1]])]
+    with pytest.raises(errors.ModelNotFoundError) as refusal:
+        client.card("m")
+    assert [each.request_id for each in (*results, refusal.value)] == ids_sent(scripted)
+    assert len(set(ids_sent(scripted))) == 3
+
+
+@pytest.mark.parametrize("failure", [problem(422, "invalid_input"), problem(413, "too_large"), "hang up"])
+def test_an_error_in_a_later_batch_has_the_request_id(scripted, failure):
+    scripted.replies = [(413, "", {}), answer("a"), failure]
+    with pytest.raises(errors.KernelglassError) as refusal:
+        Client(scripted.url, retries=0).predict("m", [[1], [2]], request_id="order-17")
+    assert refusal.value.request_id == "order-17"
+
+
+@pytest.mark.parametrize("request_id", ["", "order 17", "a\r\nb: c", "é", "-1", "x" * 101, ["a"]])
+def test_a_request_id_that_a_server_would_replace_is_not_sent(scripted, request_id):
+    with pytest.raises(errors.InvalidInputError, match="request_id"):
+        Client(scripted.url).explain("m", [[1]], request_id=request_id)
+    assert not scripted.headers

@@ -227,6 +227,15 @@ def test_the_client_and_the_commands_work_through_a_server(lender, monkeypatch):
         assert report["accuracy"] == pytest.approx(FIRST.score(TABLE, LABELS))
 
 
+def test_equal_batches_of_one_call_are_each_recorded_once(lender, monkeypatch):
+    monkeypatch.setitem(calls._MOST_ROWS, "/predict", 1)
+    with lender.listening() as url, Client(url) as client:
+        first, repeat = (client.predict("price", TABLE.iloc[[0, 0, 0]], request_id="order-17") for _ in range(2))
+        names = [each["request_id"] for each in client.records("price")]
+    assert first.records == repeat.records
+    assert names == ["order-17/2", "order-17/1", "order-17"]
+
+
 def test_redacted_values_are_never_taken_for_missing_ones(lender):
     lender.restart('redact = ["age"]')
     assert json.loads(lender.run("evaluate", "loans", "--records", "--json").stdout)["rows"] == 60

@@ -17,9 +17,12 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def answer_in_batches(
-    send: Callable[[bytes], Reply], options: dict[str, Any], columns: Mapping[str, Iterable[Any]], most_rows: int
+    send: Callable[[bytes, int], Reply], options: dict[str, Any], columns: Mapping[str, Iterable[Any]], most_rows: int
 ) -> Reply:
-    """`columns` are the fields that have a value for each row: the instances and their ids, or the records."""
+    """`columns` are the fields that have a value for each row: the instances and their ids, or the records.
+
+    `send` takes a batch's body and the position of its first row.
+    """
     encoded = {name: [_encode(value) for value in column] for name, column in columns.items()}
     leading, rows = next(iter(encoded.items()))
     if not rows:
@@ -35,7 +38,7 @@ def answer_in_batches(
         fields = [f'"{name}":[{",".join(column[start : start + len(batch)])}]' for name, column in encoded.items()]
         body = f"{_encode(options)[:-1]},{','.join(fields)}}}".encode()
         try:
-            reply = send(body)
+            reply = send(body, start)
         except InvalidInputError as refusal:
             raise InvalidInputError([_moved(fault, start) for fault in refusal.errors]) from None
         except TooLargeError as refusal:

@@ -2,18 +2,21 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from functools import cache, partial
-from typing import Any, Literal, Self
+from functools import cache
+from numbers import Integral
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote, urlencode
+from uuid import UUID
 
 import orjson
 
 from kernelglass.client.batches import answer_in_batches
 from kernelglass.client.instances import plain, rows_of
-from kernelglass.client.transport import Transport
+from kernelglass.client.transport import Transport, named_request
 from kernelglass.core.decoding import typed
 from kernelglass.core.paths import local_path
 from kernelglass.errors import Fault, InvalidInputError
@@ -23,13 +26,19 @@ from kernelglass.results import ExplainResult, PredictResult
 _MOST_ROWS = {"/predict": 10_000, "/explain": 256}
 _ON_A_PAGE = 1000
 _OUTCOMES_AT_A_TIME = 10_000
+_REQUEST_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:;/+=-]{0,99}")  # a server takes 128, which leaves room for a row
+
+_Result = TypeVar("_Result", PredictResult, ExplainResult)
 
 
 class Client:
     """A kernelglass server, with the same instances, options, results and errors as `kernelglass.load`.
 
-    `timeout` is the seconds to wait for each answer. `retries` is how often to try again when the server cannot be
-    reached, is not ready or is too busy.
+    Args:
+        url: The server's address, such as http://localhost:8000.
+        api_key: The key to send.
+        timeout: The seconds to wait for each answer.
+        retries: How often to try again when the server cannot be reached, is not ready or is too busy.
     """
 
     def __init__(self, url: str, *, api_key: str | None = None, timeout: float = 120, retries: int = 3) -> None:
@@ -53,9 +62,17 @@ class Client:
         return self._transport.call("/models", "models")["models"]
 
     def card(self, model: str, *, version: int | None = None) -> dict[str, Any]:
-        """What the model is, and the features that it takes."""
+        """What the model is, and the features that it takes.
+
+        Args:
+            model: The model's name.
+            version: The version to ask, in place of the default.
+        """
+        return self._card(model, version)
+
+    def _card(self, model: str, version: int | None, request_id: str | None = None) -> dict[str, Any]:
         query = "" if version is None else f"?version={quote(str(version), safe='')}"
-        return self._transport.call(_path_of(model) + query, "features")
+        return self._transport.call(_path_of(model) + query, "features", request_id=request_id)
 
     def predict(
         self,
@@ -71,15 +88,29 @@ class Client:
         records: Iterable[str] | None = None,
         where: Mapping[str, Any] | None = None,
         like: Iterable[str | int] | None = None,
+        request_id: str | None = None,
     ) -> PredictResult:
-        """`version` and `digest`, as in an earlier result, ask for the very model that gave it.
+        """The model's answer for each instance.
 
-        `ids` are your own, one for each instance. A `trial` is not recorded. `records` are replayed, in place of
-        instances: as they were decided, or by the `version` that you name. `where` uses only the training rows with
-        this metadata. `like` asks about training rows by id, in place of instances.
+        Args:
+            model: The model's name.
+            instances: Dictionaries by feature name, lists in the card's order, an array or a data frame.
+            include: Further fields to give, such as `["probabilities"]`.
+            version: The version to ask, in place of the default.
+            digest: That of an earlier result, to ask the very model that gave it.
+            k: How many neighbours a search finds.
+            ids: Your own, one for each instance. The result and the records keep them.
+            trial: Leave no record.
+            records: Records to replay in place of instances: as they were decided, or by the `version` that you name.
+            where: Use only the training rows with this metadata, as in `{"region": "north"}`.
+            like: The ids of training rows to ask about, in place of instances.
+            request_id: Your name for this call in the server's log and records. Without it, one is made up. The result
+                or the error has it as `request_id`.
         """
         options = {"include": include, "k": k, "version": version, "digest": digest, "trial": trial or None}
-        return typed(PredictResult, self._answer("/predict", model, instances, ids, records, like, where, options))
+        with named_request(_checked_id(request_id)) as request_id:
+            reply = self._answer("/predict", model, request_id, instances, ids, records, like, where, options)
+        return _result(PredictResult, reply, request_id)
 
     def explain(
         self,
@@ -99,23 +130,44 @@ class Client:
         records: Iterable[str] | None = None,
         where: Mapping[str, Any] | None = None,
         like: Iterable[str | int] | None = None,
+        request_id: str | None = None,
     ) -> ExplainResult:
-        """`version` and `digest`, as in an earlier result, ask for the very model that gave it.
+        """The answer for each instance, with its working.
 
-        `ids` are your own, one for each instance. A `trial` is not recorded. `records` are replayed, in place of
-        instances: as they were decided, or by the `version` that you name. `where` uses only the training rows with
-        this metadata. `like` asks about training rows by id, in place of instances.
+        Args:
+            model: The model's name.
+            instances: Dictionaries by feature name, lists in the card's order, an array or a data frame.
+            include: Further parts of the working, such as `["reasons", "attributions", "counterfactual"]`.
+            top: How many entries each list of terms or examples shows, or "all".
+            rivals: How many of the other classes to show the working against, or "all".
+            baseline: The instances that attributions compare with, in place of the model's own.
+            counterfactual: Options for the search for another answer, as in `{"immutable": ["age"]}`.
+            version: The version to ask, in place of the default.
+            digest: That of an earlier result, to ask the very model that gave it.
+            k: How many neighbours a search finds.
+            ids: Your own, one for each instance. The result and the records keep them.
+            trial: Leave no record.
+            records: Records to replay in place of instances: as they were decided, or by the `version` that you name.
+            where: Use only the training rows with this metadata, as in `{"region": "north"}`.
+            like: The ids of training rows to ask about, in place of instances.
+            request_id: Your name for this call in the server's log and records. Without it, one is made up. The result
+                or the error has it as `request_id`.
         """
         options = {"include": include, "top": top, "rivals": rivals, "counterfactual": counterfactual}
         options |= {"k": k, "version": version, "digest": digest, "trial": trial or None}
-        reply = self._answer("/explain", model, instances, ids, records, like, where, options, baseline)
-        return typed(ExplainResult, reply)
+        with named_request(_checked_id(request_id)) as request_id:
+            reply = self._answer("/explain", model, request_id, instances, ids, records, like, where, options, baseline)
+        return _result(ExplainResult, reply, request_id)
 
     def push(self, model: str, path: str | os.PathLike[str], *, without_settings: bool = False) -> dict[str, Any]:
-        """Send a model file or a version's folder. Gives its `name`, `version`, `digest`, and whether it is `default`.
+        """Send a new version. Gives its `name`, `version`, `digest`, and whether it is `default`.
 
         Unless it is the model's first version, it answers only when asked for by number, until it is promoted.
-        Settings stay behind, so a model whose settings hide data is sent only with `without_settings`.
+
+        Args:
+            model: The model's name.
+            path: A model file or a version's folder.
+            without_settings: Send it even if its settings, which stay behind, hide data.
         """
         from kernelglass.registry.packing import packed  # it loads NumPy, which no other call needs
 
@@ -127,7 +179,10 @@ class Client:
     def promote(self, model: str, version: int, *, force: bool = False) -> dict[str, Any]:
         """Make a version the default, or roll back to it. Gives the `name`, `default_version` and `previous` one.
 
-        `force` allows a version whose features or classes differ from those of the default.
+        Args:
+            model: The model's name.
+            version: The new default.
+            force: Allow a version whose features or classes differ from those of the default.
         """
         body = orjson.dumps({"version": plain(version), "force": plain(force)})
         return self._transport.call(f"{_path_of(model)}/default", "default_version", body, "PUT")
@@ -141,7 +196,15 @@ class Client:
         doubtful: bool = False,
         version: int | None = None,
     ) -> Iterator[dict[str, Any]]:
-        """The stored examples of one version, fetched a page at a time. `doubtful` ones come most doubtful first."""
+        """The stored examples of one version, fetched a page at a time.
+
+        Args:
+            model: The model's name.
+            id: Give only the example with this id.
+            where: Give only those with this metadata.
+            doubtful: Give only those whose label is in doubt, most doubtful first.
+            version: The version to ask, in place of the default.
+        """
         query = {"id": id, "where": _conditions(where or {}), "doubtful": bool(doubtful), "version": version}
         return self._pages(model, "examples", query)
 
@@ -156,8 +219,12 @@ class Client:
     ) -> dict[str, Any]:
         """Change the examples, all or nothing. Gives the `name`, `version`, `digest`, and whether it is `default`.
 
-        `add` has {"id", "instance", "label", "metadata"} for each new row. `relabel` is a dict or Series from id to
-        label, or a list of {"id", "label"}. With a `base`, the edit is refused unless that version is the default.
+        Args:
+            model: The model's name.
+            add: {"id", "instance", "label", "metadata"} for each new row.
+            relabel: A dict or Series from id to label, or a list of {"id", "label"}.
+            remove: The ids of the rows to take out.
+            base: Refuse the edit unless this version is the default.
         """
         if hasattr(relabel, "items"):
             relabel = [{"id": key, "label": label} for key, label in relabel.items()]
@@ -174,9 +241,14 @@ class Client:
         confirm: bool = False,
         plan: str | None = None,
     ) -> dict[str, Any]:
-        """Erase rows from every version, cache and record, for good. Without `confirm`, it only gives the plan.
+        """Erase rows from every version, cache and record, for good.
 
-        With the `plan` of an earlier reply, it refuses if there is more to delete than that reply showed.
+        Args:
+            model: The model's name.
+            ids: The ids of the rows.
+            where: The metadata of the rows, in place of `ids`.
+            confirm: Carry it out. Without this, the reply only gives the plan.
+            plan: That of an earlier reply, to refuse if there is more to delete than that reply showed.
         """
         chosen = {"ids": None if ids is None else list(_each(ids)), "confirm": plain(confirm), "plan": plan}
         if where is not None:
@@ -194,7 +266,16 @@ class Client:
         version: int | None = None,
         prediction: Any = None,
     ) -> Iterator[dict[str, Any]]:
-        """The recorded decisions, newest first, fetched a page at a time. A time may also be an age, such as "30d"."""
+        """The recorded decisions, newest first, fetched a page at a time.
+
+        Args:
+            model: The model's name.
+            id: Only those with this id of your own.
+            since: The earliest time, or an age such as "30d".
+            until: The time, or age, from which on they are left out.
+            version: Only the decisions of this version.
+            prediction: Only those with this answer.
+        """
         query = {"id": id, "since": since, "until": until, "version": version, "prediction": prediction}
         return self._pages(model, "records", query)
 
@@ -215,15 +296,24 @@ class Client:
         until: datetime | str | None = None,
         version: int | None = None,
     ) -> dict[str, Any]:
-        """The records' answers and outcomes, counted in `buckets` of `bucket_seconds`."""
+        """The records' answers and outcomes, counted in `buckets` of `bucket_seconds`.
+
+        Args:
+            model: The model's name.
+            since: The earliest time, or an age such as "30d".
+            until: The time, or age, from which on they are left out.
+            version: Only the decisions of this version.
+        """
         query = _query(since=since, until=until, version=version)
         return self._transport.call(f"{_path_of(model)}/records/timeline{query}", "buckets")
 
     def outcomes(self, model: str, outcomes: Any) -> dict[str, Any]:
         """Attach what came of decisions. Gives how many `matched`, and the ids that are `unmatched`.
 
-        `outcomes` is a dict or Series from id to outcome, or a list of {"id" or "record", "outcome"}. Only the
-        list can take an outcome back, with None.
+        Args:
+            model: The model's name.
+            outcomes: A dict or Series from id to outcome, or a list of {"id" or "record", "outcome"}. Only the list can
+                take an outcome back, with None.
         """
         if hasattr(outcomes, "columns"):
             raise InvalidInputError('Give the outcomes as one column by id, as in frame.set_index("id")["outcome"].')
@@ -237,7 +327,8 @@ class Client:
                 reply = self._transport.call(f"{_path_of(model)}/outcomes", "matched", body)
             except InvalidInputError as error:
                 faults = [each if each.row is None else replace(each, row=start + each.row) for each in error.errors]
-                raise InvalidInputError(faults) from None
+                with named_request(error.request_id):
+                    raise InvalidInputError(faults) from None
             total = {key: so_far + reply[key] for key, so_far in total.items()}
         return total
 
@@ -245,6 +336,7 @@ class Client:
         self,
         path: str,
         model: str,
+        request_id: str,
         instances: Any,
         ids: Any,
         records: Any,
@@ -255,8 +347,13 @@ class Client:
     ) -> dict[str, Any]:
         @cache
         def feature_names() -> list[str]:
-            features = self.card(model, version=options["version"])["features"]
+            features = self._card(model, options["version"], request_id)["features"]
             return [feature.get("alias", feature["name"]) for feature in features]  # x0 would send a frame by position
+
+        def send(body: bytes, first_row: int) -> dict[str, Any]:
+            # Under one id, the server would take a batch for a repeat of an equal one, and not record it.
+            batch_id = f"{request_id}/{first_row}" if first_row else request_id
+            return self._transport.call(path, "digest", body, request_id=batch_id)
 
         sent = {"model": _checked(model)} | {name: plain(value) for name, value in options.items() if value is not None}
         if baseline is not None:
@@ -274,7 +371,24 @@ class Client:
             columns = {"instances": rows_of(instances, feature_names)}
         if ids is not None:
             columns["ids"] = _each(ids)
-        return answer_in_batches(partial(self._transport.call, path, "digest"), sent, columns, _MOST_ROWS[path])
+        return answer_in_batches(send, sent, columns, _MOST_ROWS[path])
+
+
+def _checked_id(request_id: Any) -> str | None:
+    """The server would silently replace an id that it does not take."""
+    if request_id is None:
+        return None
+    text = str(request_id) if isinstance(request_id, str | Integral | UUID) else ""
+    if not _REQUEST_ID.fullmatch(text):
+        message = "expected up to 100 letters, digits and ._:;/+=-, starting with a letter or digit."
+        raise InvalidInputError([Fault(None, "request_id", message)])
+    return text
+
+
+def _result(kind: type[_Result], reply: dict[str, Any], request_id: str) -> _Result:
+    result = typed(kind, reply)
+    result.request_id = request_id
+    return result
 
 
 def _each(values: Any) -> Iterator[Any]:

@@ -5,7 +5,8 @@ import random
 import re
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import IO, Any
 from urllib.parse import urlsplit
@@ -60,6 +61,17 @@ _COMPILE_SECONDS = 600  # what a server allows a pushed model by default
 Body = bytes | IO[bytes] | None
 
 
+@contextmanager
+def named_request(request_id: str | None) -> Iterator[str]:
+    """Gives the id, or a new one, and has an error in the block carry it."""
+    request_id = request_id or uuid.uuid4().hex
+    try:
+        yield request_id
+    except errors.KernelglassError as error:
+        error.request_id = request_id
+        raise
+
+
 class Transport:
     def __init__(self, url: str, api_key: str | None, timeout: float, retries: int) -> None:
         if not isinstance(url, str) or not re.fullmatch(r"https?://[^/?#\s]+[^?#\s]*", url, re.IGNORECASE):
@@ -80,14 +92,19 @@ class Transport:
     def close(self) -> None:
         self._session.close()
 
-    def call(self, path: str, expected_field: str, body: Body = None, method: str = "POST") -> dict[str, Any]:
+    def call(
+        self, path: str, expected_field: str, body: Body = None, method: str = "POST", request_id: str | None = None
+    ) -> dict[str, Any]:
         """The reply to a GET, or to `body`, which is JSON or a model's file.
 
         Each call is safe to repeat: what writes does so once, and the server knows a repeat by its request id.
         """
-        method = "GET" if body is None else method
+        with named_request(request_id) as name:
+            return self._retried("GET" if body is None else method, path, expected_field, body, name)
+
+    def _retried(self, method: str, path: str, expected_field: str, body: Body, request_id: str) -> dict[str, Any]:
         timeout = self._timeout if isinstance(body, bytes | None) else self._timeout + _COMPILE_SECONDS
-        attempt, request_id = 0, uuid.uuid4().hex
+        attempt = 0
         while True:
             pause = min(_FIRST_PAUSE * 2 ** min(attempt, 10), _LONGEST_PAUSE)
             try:

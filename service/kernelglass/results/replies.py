@@ -1,6 +1,7 @@
 """Whole replies."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from kernelglass.core.decoding import typed_each
 from kernelglass.core.discovery import family_modules
@@ -41,6 +42,8 @@ class Reply:
     exact: bool | None = optional("Only with a hashed index, and then false: a nearer row may have been missed.")
     ids: list[str | int | None] | None = optional("The request's own, as sent. In a replay, those of the records.")
     records: list[str] | None = optional("If the answers were recorded or replayed: each one's record.")
+    # Of the `Client`'s call. It travels in a header, so it is no field of the reply.
+    request_id = cast(str | None, None)
 
 
 @dataclass(kw_only=True)
