@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from kernelglass.explain.rounding import adding_up, percents, sum_decimals
+from kernelglass.core.rounding import adding_up, percents, sum_decimals
 from kernelglass.explain.summary import digits_apart, number
 
 

@@ -22,8 +22,8 @@ from kernelglass.cli.render.text import tell
 from kernelglass.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from kernelglass.cli.render.layout import Record
     from kernelglass.registry import Served
+    from kernelglass.results.views.view import Record
     from kernelglass.service.inference import ExplainOptions
 
 
@@ -83,14 +83,15 @@ def explain(
     whole, workers = open_model(name, version, demo, flags)
     served = filtered_by(whole, among)
     from kernelglass.cli.render.explanation import describe_row, features_to_show
-    from kernelglass.cli.render.layout import View
     from kernelglass.cli.render.progress import file_progress
+    from kernelglass.client.structures import labels_of
     from kernelglass.offline.scoring.earlier_output import holds_explanations
     from kernelglass.offline.scoring.explaining import Explainer, rows_at_a_time
     from kernelglass.offline.scoring.in_order import map_on_cores
     from kernelglass.offline.scoring.output_file import open_output
     from kernelglass.offline.scoring.run import Run, open_data
     from kernelglass.offline.scoring.selection import Selection
+    from kernelglass.results.views.view import View
     from kernelglass.service.inference import card
     from kernelglass.tables.chunks import chunked
     from kernelglass.tables.for_model import read_whole
@@ -112,7 +113,8 @@ def explain(
         options = replace(options, counterfactual=_options(counterfactual=rules).counterfactual)
     terms = () if as_json else card(served).get("terms", ())
     width = shutil.get_terminal_size((120, 0)).columns
-    view = View(*features_to_show(model, show), width, first_type=model.features[0].type, terms=terms)
+    first_type = model.features[0].type
+    view = View(*features_to_show(model, show), width, first_type=first_type, labels_of=labels_of, terms=terms)
     render = None if as_json else partial(describe_row, view=view)
     if data is None:
         with open_output(output, holds_explanations, force) as write, naming_liked_rows(like):

@@ -1,7 +1,7 @@
-"""From a JSON reply to the typed objects of `results`."""
+"""From a JSON reply to the typed objects of `results`, and back."""
 
 from collections.abc import Callable
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from itertools import islice
 from types import UnionType
@@ -17,6 +17,22 @@ def typed(cls: type[T], reply: dict[str, Any]) -> T:
     return typed_each(cls, [reply])[0]
 
 
+def untyped(value: Any) -> Any:
+    """A copy as plain JSON, with the keys that `typed` was given."""
+    if isinstance(value, list | tuple):
+        return list(map(untyped, value))
+    if isinstance(value, dict):
+        return {key: untyped(each) for key, each in value.items()}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    own = vars(value)
+    plain = {key: own.get(key) for key in own.get("_keys", ())}
+    for field in fields(value):
+        if own[field.name] is not None or field.default is not None:
+            plain[json_name(field.name)] = own[field.name]
+    return untyped(plain)
+
+
 def json_name(field_name: str) -> str:
     """A Python keyword has a trailing underscore."""
     return field_name.removesuffix("_")
@@ -26,6 +42,9 @@ def typed_each(cls: Any, values: list[Any]) -> list[Any]:
     """A value that is no JSON object stays as it is."""
     try:
         made = objects = [cls(**value) for value in values]
+        for each, value in zip(made, values, strict=True):
+            if None in value.values():
+                each._keys = tuple(value)  # which tells a null from a field that was left out
     except TypeError:
         made = [_with_other_names(cls, value) if isinstance(value, dict) else value for value in values]
         objects = [each for each in made if isinstance(each, cls)]
@@ -41,7 +60,7 @@ def _with_other_names(cls: Any, value: dict[str, Any]) -> Any:
     """For an object with a key that is a Python keyword, or that `cls` does not declare."""
     names = {json_name(name): name for name in _hints(cls)}
     made = cls(**{names[key]: each for key, each in value.items() if key in names})
-    vars(made).update({key: each for key, each in value.items() if key not in names})
+    vars(made).update({key: each for key, each in value.items() if key not in names}, _keys=tuple(value))
     return made
 
 

@@ -1,10 +1,8 @@
-"""Paragraphs and tables as lines of plain text. All text is made printable here, and none is read as markup."""
+"""The parts of sections as lines of plain text. All text is made printable here, and none is read as markup."""
 
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -12,54 +10,36 @@ from rich.table import Table
 from rich.text import Text
 
 from kernelglass.cli.render.text import printable
-from kernelglass.explain.rounding import NEGLIGIBLE, adding_up, sum_decimals
+from kernelglass.drawing.sections import Column, Grid, Lead, Part, Shaded
 
 INDENT = "  "
 _GAP = 2
 _CONSOLE = Console()  # it only lays tables out, and prints nothing
 _WORDS = re.compile(r"[^_ ]*[_ ]?")
 _WIDEST_HEADING = 24
-
-Record = dict[str, Any]  # an explanation or a part of one, as in the JSON
-
-
-@dataclass(frozen=True)
-class View:
-    """What to show of an explanation, and how wide."""
-
-    features: Sequence[str]
-    left_out: int  # features dropped for want of room
-    width: int
-    own: Record = field(default_factory=dict)  # the explained row's values
-    first_type: str = ""  # of the model's features, which tells a string from a tree
-    terms: Sequence[Record] = ()  # an additive model's, as on its card
+_BAR = 16  # characters
+_TRACK = 20
+_SHADES = " ░▒▓█"  # characters rather than colours, so that they survive a pipe and a file
 
 
-def number(value: float | None, sign: str = "") -> str:
-    if value is None:
-        return ""
-    return f"{value:{sign}.4f}" if abs(value) < NEGLIGIBLE or 1e-3 <= abs(value) < 1e9 else f"{value:{sign}.1e}"
-
-
-def amounts(parts: Sequence[float], total: float, sign: str = "+") -> list[str]:
-    """The parts and then the total, which they add up to as printed."""
-    return [text.replace(",", "") for text in adding_up(parts, total, max(sum_decimals(parts, total), 4), sign)]
-
-
-def shown(value: Any) -> str:
-    """A label or a feature's value."""
-    return "?" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
+def lines_of(part: Part, width: int) -> list[str]:
+    """A terminal has no plots."""
+    if isinstance(part, str):
+        return [""] * isinstance(part, Lead) + paragraph(part, width)
+    if isinstance(part, Grid):
+        return _grid(part, width)
+    return _shaded(part, width) if isinstance(part, Shaded) else []
 
 
 def paragraph(text: str, width: int, indent: str = INDENT) -> list[str]:
     return textwrap.wrap(printable(text), max(width, 20), initial_indent=indent, subsequent_indent=indent)
 
 
-class Column:
-    def __init__(self, heading: str, cells: Sequence[str], *, right: bool = False, widest: int = 40) -> None:
-        self.right = right
-        self.cells = [_clipped(cell, widest) for cell in cells]
-        words = _WORDS.findall(_clipped(heading, _WIDEST_HEADING))
+class _Fitted:
+    def __init__(self, column: Column) -> None:
+        self.right = column.right
+        self.cells = [_clipped(cell, column.widest) for cell in column.cells]
+        words = _WORDS.findall(_clipped(column.heading, _WIDEST_HEADING))
         self.width = max(map(cell_len, (*self.cells, *words)))
         self.heading = [""]  # a long one folds, so that more columns fit
         for word in words:
@@ -68,8 +48,12 @@ class Column:
             self.heading[-1] += word
 
 
-def table(columns: Sequence[Column], *, headed: bool = True) -> list[str]:
-    """A table with headings has a blank line above it. Short columns end in empty cells."""
+def plain_table(columns: Sequence[Column]) -> list[str]:
+    return _table(list(map(_Fitted, columns)), headed=False)
+
+
+def _table(columns: Sequence[_Fitted], *, headed: bool = True) -> list[str]:
+    """A table with headings has a blank line above it."""
     grid = Table(box=None, padding=(0, 0, 0, _GAP), show_header=False)
     texts = []
     for column in columns:
@@ -82,18 +66,49 @@ def table(columns: Sequence[Column], *, headed: bool = True) -> list[str]:
     return [""] * headed + ["".join(segment.text for segment in line).rstrip() for line in lines]
 
 
-def _span(columns: Sequence[Column]) -> int:
+def _span(columns: Sequence[_Fitted]) -> int:
     return sum(_GAP + column.width for column in columns)
 
 
-def tables(key: Column, columns: Sequence[Column], width: int) -> list[str]:
-    """The columns, split over as many tables as the width calls for. Each starts with the `key` column."""
-    groups: list[list[Column]] = []
-    for column in columns:
-        if not groups or _span([*groups[-1], column]) > width:
+def _grid(grid: Grid, width: int) -> list[str]:
+    """The columns, split over as many tables as the width calls for. Each starts with the first column."""
+    columns = grid.columns()
+    if grid.bars and any(bars := ["#" * round(_BAR * bar) for bar in grid.bars]):
+        columns.append(Column("", bars))
+    if grid.chart and grid.chart.in_terminal:
+        columns.append(Column("", [_arrow(*span) for span in grid.chart.scaled()]))
+    key, *others = map(_Fitted, columns)
+    groups = [[key]]
+    for column in others:
+        if len(groups[-1]) > 1 and _span([*groups[-1], column]) > width:
             groups.append([key])
         groups[-1].append(column)
-    return [line for group in groups for line in table(group)]
+    return [line for group in groups for line in _table(group)]
+
+
+def _arrow(start: float, end: float) -> str:
+    first, last = sorted(round(level * (_TRACK - 1)) for level in (start, end))
+    return " " * first + ("|" if start == end else ">" if end > start else "<") * (last - first + 1)
+
+
+def _shaded(part: Shaded, width: int) -> list[str]:
+    """Strengths above 0 stand over the letters, and those below 0 under them."""
+    letters = list(map(printable, part.letters))
+    margin = len(str(part.start + len(letters)))
+    step = max((width - len(INDENT) - margin - 1) // max(1, *map(cell_len, letters)) // 10 * 10, 10)
+    lines = []
+    for first in range(0, len(letters), step):
+        stretch = list(zip(letters[first : first + step], part.strengths[first : first + step], strict=True))
+        above, below = (
+            "".join(_shade(sign * strength) * cell_len(letter) for letter, strength in stretch) for sign in (1, -1)
+        )
+        rows = (("+", above), (part.start + first + 1, "".join(letter for letter, _ in stretch)), ("-", below))
+        lines += [f"{INDENT}{name:>{margin}} {row}".rstrip() for name, row in rows]
+    return lines
+
+
+def _shade(strength: float) -> str:
+    return _SHADES[round(max(strength, 0) * (len(_SHADES) - 1))]
 
 
 def _clipped(text: str, widest: int) -> str:

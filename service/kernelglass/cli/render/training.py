@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from kernelglass.cli.render.layout import Column, table
+from kernelglass.cli.render.layout import plain_table
 from kernelglass.cli.render.text import printable
+from kernelglass.drawing.sections import Column
 from kernelglass.inputs.notes import clipped, quoted
 from kernelglass.offline.training.dataset import ColumnRole, Dataset
 from kernelglass.offline.training.trainers import trainer_of
@@ -110,4 +111,4 @@ def _show_quality(quality: dict[str, Any]) -> None:
 
 def _show_table(rows: Sequence[Sequence[str]]) -> None:
     columns = [Column("", cells, widest=_WIDEST_CELL) for cells in zip(*rows, strict=True)]
-    click.echo("\n".join(table(columns, headed=False)))
+    click.echo("\n".join(plain_table(columns)))

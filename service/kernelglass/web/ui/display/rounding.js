@@ -1,4 +1,4 @@
-// Prints a sum so that its printed parts add up to its printed result. The server has this in explain/rounding.py.
+// Prints a sum so that its printed parts add up to its printed result. The server has this in core/rounding.py.
 import { NEGLIGIBLE, sum } from "./format.js";
 
 const TRUSTED_DIGITS = 12; // of a float that has been summed

@@ -1,20 +1,21 @@
-"""Ledgers of terms in a terminal."""
+"""Ledgers of terms."""
 
-from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
-from kernelglass.cli.render.layout import Column, Record, View, amounts, number, paragraph, shown, table
-from kernelglass.cli.render.questions import attributions
-from kernelglass.cli.render.shares import shares
+from kernelglass.drawing.sections import Chart, Column, Grid, Lead, Part, table
+from kernelglass.results.views.examples import contents, example_names, label_column, number_columns, own_vector
+from kernelglass.results.views.questions import attributions
+from kernelglass.results.views.shares import shares
+from kernelglass.results.views.view import Record, View, amounts, number, shown, waterfall
 
 
-def working(record: Record, view: View) -> list[str]:
-    lines = []
+def working(record: Record, view: View) -> list[Part]:
+    parts: list[Part] = []
     for decision in record["decisions"]:
-        lines += ["", *paragraph(_contest(decision, record.get("decided_by")), view.width), *_ledger(decision)]
-        lines += contents(decision["terms"], view)
-        lines += attributions(decision, view) if decision.get("attributions") else []
-        lines += shares(decision, record.get("structure"), view) if decision.get("shares") else []
-        lines += own_vector(decision, view) if decision.get("vector") else []
-    return lines
+        parts += [Lead(_contest(decision, record.get("decided_by"))), _ledger(decision)]
+        parts += contents(decision["terms"], view)
+        parts += attributions(decision, view) if decision.get("attributions") else []
+        parts += shares(decision, record.get("structure"), view) if decision.get("shares") else []
+        parts += own_vector(decision, view) if decision.get("vector") else []
+    return parts
 
 
 def _contest(decision: Record, decided_by: str | None) -> str:
@@ -31,7 +32,7 @@ def _contest(decision: Record, decided_by: str | None) -> str:
     return f"{member}{positive} (+) against {negative} (-){wins}. {listed}"
 
 
-def _ledger(decision: Record) -> list[str]:
+def _ledger(decision: Record) -> Grid:
     terms, rest = decision["terms"], decision["rest"]
     sized = [term for term in terms if term["term"] is not None]
     sums = [(f"{side['count']:,} more {name}", side["sum"]) for name, side in rest.items() if side["count"]]
@@ -40,7 +41,8 @@ def _ledger(decision: Record) -> list[str]:
     sums += [("intercept", decision["intercept"])]
     turn = [number(decision["turns_at"], "+")] if "turns_at" in decision else []
     names = [*example_names(terms), *(name for name, _ in sums), "= value", *["the label turns at"] * len(turn)]
-    printed = amounts([term["term"] for term in sized] + [amount for _, amount in sums], decision["value"])
+    steps = [term["term"] for term in sized] + [amount for _, amount in sums]
+    printed = amounts(steps, decision["value"])
     coefficients = Column("alpha*y", [number(term["alpha"] * term["y"], "+") for term in sized], right=True)
     return table(
         [
@@ -50,7 +52,8 @@ def _ledger(decision: Record) -> list[str]:
             *number_columns(terms, "kernel"),
             Column("term", ["?"] * (len(terms) - len(sized)) + printed + turn, right=True),
             *_slacks(terms),
-        ]
+        ],
+        Chart(waterfall(steps, decision)) if sized == terms else None,
     )
 
 

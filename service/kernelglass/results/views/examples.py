@@ -1,8 +1,9 @@
-"""Training examples in a terminal: their names, labels, features and vectors."""
+"""Training examples: their names, labels, features and vectors."""
 
 from typing import Any
 
-from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table, tables
+from kernelglass.drawing.sections import Column, Lead, Part, table
+from kernelglass.results.views.view import Record, View, number, shown
 
 _MOST_ENTRIES = 8  # of a vector
 
@@ -27,35 +28,38 @@ def number_columns(examples: list[Record], *keys: str) -> list[Column]:
     return [Column(key, [number(example[key]) for example in examples], right=True) for key in known]
 
 
-def contents(examples: list[Record], view: View) -> list[str]:
+def contents(examples: list[Record], view: View) -> list[Part]:
     return _features(examples, view) + _metadata(examples, view) + _example_vectors(examples, view)
 
 
-def _metadata(examples: list[Record], view: View) -> list[str]:
+def _beside_names(heading: str, names: list[str], columns: dict[str, list[str]], view: View) -> list[Part]:
+    widest = max(view.width - min(max(map(len, [heading, *names])), Column.widest) - 4, 20)
+    others = [Column(name, cells, widest=widest) for name, cells in columns.items()]
+    return [table([Column(heading, names), *others])] if others else []
+
+
+def _metadata(examples: list[Record], view: View) -> list[Part]:
     kept = [example.get("metadata", {}) for example in examples]
-    key = Column("metadata", example_names(examples))
-    widest = max(view.width - key.width - 4, 20)
     names = dict.fromkeys(name for row in kept for name in row)
-    columns = [Column(name, [shown(row.get(name)) for row in kept], widest=widest) for name in names]
-    return tables(key, columns, view.width)
+    columns = {name: [shown(row.get(name)) for row in kept] for name in names}
+    return _beside_names("metadata", example_names(examples), columns, view)
 
 
-def _features(examples: list[Record], view: View) -> list[str]:
+def _features(examples: list[Record], view: View) -> list[Part]:
     if not any(example.get("features") or example.get("heaviest_terms") for example in examples):
         return []
-    key = Column("features", ["this row", *example_names(examples)])
-    widest = max(view.width - key.width - 4, 20)
-    columns = [
-        Column(name, [_brief(view.own[name]), *(_value(example, name, view) for example in examples)], widest=widest)
-        for name in view.features
-    ]
-    notes = [f"{view.left_out:,} more features are not shown. Choose with --show."] if view.left_out else []
+    names = example_names(examples)
+    columns = {name: [_value(example, name) for example in examples] for name in view.features}
+    if view.own:
+        names = ["this row", *names]
+        columns = {name: [_brief(view.own.get(name, "")), *cells] for name, cells in columns.items()}
+    notes = [view.left_out] if view.left_out else []
     if any(name in example.get("maybe_imputed", ()) for example in examples for name in view.features):
         notes.append("A value with ? after it may have been missing, and filled in, or clipped.")
-    return tables(key, columns, view.width) + paragraph(" ".join(notes), view.width)
+    return _beside_names("features", names, columns, view) + [" ".join(notes)] * bool(notes)
 
 
-def _value(example: Record, name: str, view: View) -> str:
+def _value(example: Record, name: str) -> str:
     if terms := example.get("heaviest_terms", {}).get(name):
         return f"terms: {', '.join(terms)}"
     if name in example.get("maybe_imputed", {}):
@@ -72,16 +76,15 @@ def _brief(value: Any) -> str:
     return shown(smiles or f"{len(value['nodes']):,} nodes, {len(edges):,} edges")
 
 
-def _example_vectors(examples: list[Record], view: View) -> list[str]:
+def _example_vectors(examples: list[Record], view: View) -> list[Part]:
     if not any(example.get("vector") for example in examples):
         return []
-    key = Column("vectors", example_names(examples))
     starts = [_start_of(example["vector"]) for example in examples]
-    return table([key, Column("in model space", starts, widest=max(view.width - key.width - 4, 20))])
+    return _beside_names("vectors", example_names(examples), {"in model space": starts}, view)
 
 
-def own_vector(entry: Record, view: View) -> list[str]:
-    return ["", *paragraph(f"This row in model space: {_start_of(entry['vector'])}", view.width)]
+def own_vector(entry: Record, view: View) -> list[Part]:
+    return [Lead(f"This row in model space: {_start_of(entry['vector'])}")]
 
 
 def _entry(value: float | None) -> str:

@@ -1,27 +1,28 @@
-"""A tree's path in a terminal, with the branches that it did not take."""
+"""A tree's path, with the branches that it did not take."""
 
 from typing import Any
 
-from kernelglass.cli.render import questions
-from kernelglass.cli.render.examples import contents, example_names, label_column, own_vector
-from kernelglass.cli.render.layout import Column, Record, View, paragraph, shown, table
-from kernelglass.inputs.notes import listed
+from kernelglass.core.quoting import listed
+from kernelglass.drawing.sections import Chart, Column, Lead, Part, table
+from kernelglass.results.views import questions
+from kernelglass.results.views.examples import contents, example_names, label_column, own_vector
+from kernelglass.results.views.view import Record, View, shown
 
 _MOST_INDENTS = 12
 
 
-def working(record: Record, view: View) -> list[str]:
+def working(record: Record, view: View) -> list[Part]:
     if "trees" not in record:
         return _tree(record, view)
-    lines = []
+    parts: list[Part] = []
     for tree in record["trees"]:
-        lines += ["", *paragraph(f"Tree {tree['member']}", view.width), *_tree(tree, view)]
-        lines += questions.attributions(tree, view) if tree.get("attributions") else []
-        lines += own_vector(tree, view) if tree.get("vector") else []
-    return lines
+        parts += [Lead(f"Tree {tree['member']}"), *_tree(tree, view)]
+        parts += questions.attributions(tree, view) if tree.get("attributions") else []
+        parts += own_vector(tree, view) if tree.get("vector") else []
+    return parts
 
 
-def _tree(tree: Record, view: View) -> list[str]:
+def _tree(tree: Record, view: View) -> list[Part]:
     path, leaf = tree["path"], tree["leaf"]
     stations = [*path, leaf]
     rows = [("all training rows", "", stations[0]["rows"], "")]
@@ -33,20 +34,22 @@ def _tree(tree: Record, view: View) -> list[str]:
         rows.append((f"{indent}`- {_test(step)}", shown(step["value"]), onward["rows"], ""))
     rows[-1] = (*rows[-1][:3], _outcome(tree))
     tests, values, counts, answers = zip(*rows, strict=True)
-    lines = table(
+    grid = table(
         [
-            Column("path", tests, widest=max(view.width - 48, 30)),
+            Column("path", tests, widest=max(view.width - 48, 30), drawn=True),
             Column("this row", values, widest=14),
             Column("rows", [f"{count:,}" for count in counts], right=True),
             Column("answer", answers, widest=20),
-        ]
+        ],
+        Chart([(0, count) for count in counts]),
     )
+    parts: list[Part] = [grid]
     if "weighted" in leaf:
-        lines += paragraph(_weighting(leaf, tree["classes"]), view.width)
+        parts.append(_weighting(leaf, tree["classes"]))
     if examples := leaf.get("examples"):
-        lines += table([Column("example", example_names(examples)), *label_column(examples)])
-        lines += contents(examples, view)
-    return lines
+        parts.append(table([Column("example", example_names(examples)), *label_column(examples)]))
+        parts += contents(examples, view)
+    return parts
 
 
 def _named(label: Any) -> str:

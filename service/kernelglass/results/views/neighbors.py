@@ -1,19 +1,20 @@
-"""Neighbours in a terminal: those that voted, that a search found, or that a smoother weighs."""
+"""Neighbours: those that voted, that a search found, or that a smoother weighs."""
 
 from typing import Any
 
-from kernelglass.cli.render.examples import contents, example_names, label_column, number_columns, own_vector
-from kernelglass.cli.render.layout import Column, Record, View, amounts, paragraph, shown, table
-from kernelglass.explain.rounding import adding_up, percents
+from kernelglass.core.rounding import adding_up, percents
+from kernelglass.drawing.sections import Chart, Column, Lead, Part, table
+from kernelglass.results.views.examples import contents, example_names, label_column, number_columns, own_vector
+from kernelglass.results.views.view import Record, View, amounts, shown
 
 
-def working(record: Record, view: View) -> list[str]:
+def working(record: Record, view: View) -> list[Part]:
     if "ballots" not in record:
         return _neighbors(record["neighbors"], view, record.get("others"))
     return [line for ballot in record["ballots"] for line in _ballot(ballot, record["neighbors"], view)]
 
 
-def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[str]:
+def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[Part]:
     def named(label: Any) -> str:
         return "the rest" if label is None else shown(label)
 
@@ -22,11 +23,11 @@ def _ballot(ballot: Record, neighbors: list[Record], view: View) -> list[str]:
         shares = zip(ballot["classes"], ballot["shares"], percents(ballot["shares"]), strict=True)
         count = ", ".join(f"{named(label)} {text}" for label, share, text in shares if share)
     rows = [row | {"label": named(row["label"])} for row in neighbors if row["member"] == ballot["member"]]
-    lines = ["", *paragraph(f"Vote {ballot['member']}: {count}", view.width), *_neighbors(rows, view)]
-    return lines + (own_vector(ballot, view) if ballot.get("vector") else [])
+    parts = [Lead(f"Vote {ballot['member']}: {count}"), *_neighbors(rows, view)]
+    return parts + (own_vector(ballot, view) if ballot.get("vector") else [])
 
 
-def _neighbors(rows: list[Record], view: View, others: Record | None = None) -> list[str]:
+def _neighbors(rows: list[Record], view: View, others: Record | None = None) -> list[Part]:
     """With `others`, which stands for the rows that are not listed, the table adds up to the answer."""
     names, weights = example_names(rows), [row["weight"] for row in rows]
     voted = any(row["label"] is not None for row in rows)  # in a search, none has a label
@@ -45,4 +46,10 @@ def _neighbors(rows: list[Record], view: View, others: Record | None = None) -> 
     if not names:
         return []
     heading = "neighbour" if others is None else "example"
-    return table([Column(heading, names), *label_column(rows), *numbers]) + contents(rows, view)
+    columns = [Column(heading, names), *label_column(rows), *numbers]
+    sizes = weights if voted else [row["distance"] for row in rows]
+    if None in sizes:
+        return [table(columns), *contents(rows, view)]
+    # A bar stands beside the number that it draws, which is the last.
+    sizes = parts if others is not None else sizes
+    return [table(columns, Chart([(0, size) for size in sizes])), *contents(rows, view)]

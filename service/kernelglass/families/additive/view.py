@@ -1,15 +1,14 @@
-"""An additive model in a terminal: its sums, and where this case lies on each feature's curve."""
+"""An additive model: its sums, and where this case lies on each feature's curve."""
 
-import numpy as np
-
-from kernelglass.cli.render import sums
-from kernelglass.cli.render.layout import Column, Record, View, number, paragraph, shown, table
+from kernelglass.drawing.sections import Column, Lead, Part, table
+from kernelglass.results.views import sums
+from kernelglass.results.views.view import Record, View, number, shown
 
 _HEIGHTS = "_.-=^"
 _LENGTH = 24  # characters
 
 
-def working(record: Record, view: View) -> list[str]:
+def working(record: Record, view: View) -> list[Part]:
     own = record["sums"][0]
     ours = (term for term in view.terms if (term.get("member"), term["label"]) == (own.get("member"), own["label"]))
     shapes = {term["features"][0]: term["shape"] for term in ours if term["shape"] and len(term["features"]) == 1}
@@ -22,11 +21,13 @@ def working(record: Record, view: View) -> list[str]:
         Column(heading, cells, right=heading not in ("feature", "curve"))
         for heading, cells in zip(headings, zip(*rows, strict=True), strict=True)
     ]
-    title = paragraph("What each number adds along its range, with this case in brackets:", view.width)
-    return [*sums.working(record, view), "", *title, *table(columns)]
+    title = Lead("What each number adds along its range, with this case in brackets:")
+    return [*sums.working(record, view), title, table(columns)]
 
 
 def _curve(name: str, shape: Record, own: object) -> tuple[str, ...] | None:
+    import numpy as np  # only a view with the card comes here, and a client's has none
+
     known = [(at, value) for at, value in zip(shape["at"][0], shape["values"], strict=True) if isinstance(at, float)]
     if len(known) < 2:
         return None
