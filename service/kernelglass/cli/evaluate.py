@@ -14,6 +14,7 @@ import click
 from kernelglass.cli.flags import (
     PathParamType,
     client_of,
+    cost_flag,
     encoding_flag,
     force_flag,
     open_model,
@@ -39,6 +40,7 @@ _FILE = PathParamType(dir_okay=False, readable=False, allow_dash=True)
 @click.option("--version", type=click.IntRange(0), metavar="N", help="Default: the one a server would use.")
 @click.option("--against", metavar="VERSION|PATH", help="Another version, or a model's file or folder, to compare.")
 @click.option("--by", metavar="COL", help="Also give the results for each value of this column.")
+@cost_flag("Judge by what a wrong answer costs for a row of CLASS. Other classes cost 1. Default: as in training.")
 @click.option("--reference", type=_FILE, help="Measure drift from these rows. Default: the model's training rows.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("-o", "--output", type=_FILE, metavar="REPORT.html", help="Also write it as one page with plots.")
@@ -56,6 +58,7 @@ def evaluate(
     version: int | None,
     against: str | None,
     by: str | None,
+    cost: dict[str, float] | None,
     reference: Path | None,
     as_json: bool,
     output: Path | None,
@@ -70,7 +73,7 @@ def evaluate(
 ) -> None:
     """Look at a model on a data file, or on its records, before a rollout.
 
-    Gives its quality, what changes against another model, which features matter, how far they have drifted, and the
+    Gives its quality, whether it beats another model, which features matter, how far they have drifted, and the
     training examples that weigh most or look mislabelled. DATA may be - for a pipe.
     """
     if output is not None and output.suffix.lower() not in (".html", ".htm"):
@@ -106,7 +109,7 @@ def evaluate(
     # The page's file is opened first, so that a wrong path does not waste a long run.
     page_file = nullcontext() if output is None else open_output(output, holds_report, force)
     with page_file as write, staged_progress(True) as progress:
-        question = Question(served, target, by, other, reference)
+        question = Question(served, target, by, other, reference, cost)
         if data is not None:
             report = evaluate_file(question, data, progress)
         else:

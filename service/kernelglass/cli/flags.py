@@ -1,5 +1,6 @@
 """The flags that several commands share, and the settings and model that they lead to."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -92,6 +93,24 @@ def threshold_flags(command: Command) -> Command:
     command = click.option("--positive", metavar="CLASS", help="The class that the threshold is about.")(command)
     about = "With two classes: answer --positive where its probability, or else its score, is at least T."
     return click.option("--threshold", type=float, metavar="T", help=about)(command)
+
+
+def cost_flag(about: str) -> Callable[[Command], Command]:
+    return click.option("--cost", metavar="CLASS=COST", multiple=True, callback=_costs, help=about)
+
+
+def _costs(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float] | None:
+    return numbers_by_class(texts, "write CLASS=COST with a cost above 0, such as bad=5.") or None
+
+
+def numbers_by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
+    try:
+        weights = {name: float(number) for name, _, number in (text.rpartition("=") for text in texts)}
+        if all(name and 0 < weight < math.inf for name, weight in weights.items()):
+            return weights
+    except ValueError:
+        pass
+    raise click.BadParameter(advice)
 
 
 def setting_flags(*names: str, demo: bool = True) -> Callable[[Command], Command]:

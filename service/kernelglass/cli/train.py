@@ -1,7 +1,6 @@
 """`kernelglass train`."""
 
 import json
-import math
 import re
 from contextlib import nullcontext, suppress
 from dataclasses import fields
@@ -16,8 +15,10 @@ from click.core import ParameterSource
 from kernelglass.cli.flags import (
     PathParamType,
     baseline_flag,
+    cost_flag,
     encoding_flag,
     index_flags,
+    numbers_by_class,
     scheduler_flag,
     threshold_flags,
 )
@@ -60,21 +61,7 @@ def _kernel_options(_context: click.Context, _option: click.Parameter, texts: tu
 def _class_weights(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
     if texts in ((), ("balanced",)):
         return texts[0] if texts else None
-    return _by_class(texts, 'write "balanced" alone, or CLASS=WEIGHT with a weight above 0.')
-
-
-def _costs(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
-    return _by_class(texts, "write CLASS=COST with a cost above 0, such as bad=5.") or None
-
-
-def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
-    try:
-        weights = {name: float(number) for name, _, number in (text.rpartition("=") for text in texts)}
-        if all(name and 0 < weight < math.inf for name, weight in weights.items()):
-            return weights
-    except ValueError:
-        pass
-    raise click.BadParameter(advice)
+    return numbers_by_class(texts, 'write "balanced" alone, or CLASS=WEIGHT with a weight above 0.')
 
 
 @click.command()
@@ -121,13 +108,7 @@ def _by_class(texts: tuple[str, ...], advice: str) -> dict[str, float]:
 @click.option("--class-weight", metavar="CLASS=W", multiple=True, callback=_class_weights, help='Or "balanced".')
 @click.option("--probabilities", is_flag=True, help="Calibrate an SVM, so that it gives probabilities.")
 @threshold_flags
-@click.option(
-    "--cost",
-    metavar="CLASS=COST",
-    multiple=True,
-    callback=_costs,
-    help="Choose the threshold, given what a wrong answer costs for a row of CLASS. The other class costs 1.",
-)
+@cost_flag("Choose the threshold, given what a wrong answer costs for a row of CLASS. The other class costs 1.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="The number of neighbours. Default: 5.")
 @click.option(
     "--metric", type=click.Choice(METRICS), help="Of kNN. cosine leaves numbers unscaled. Default: minkowski."

@@ -1,9 +1,12 @@
-"""Which rows another model answers differently."""
+"""Which rows two models both answer, and which of those they answer differently."""
 
 import math
 from collections import Counter
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from kernelglass.core.arrays import Vector
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.scoring.chunks import Answers
@@ -11,6 +14,7 @@ from kernelglass.tables.labels import ClassFinder, classes_of
 
 _FIRST_LINES = 20
 _MOST_MOVES = 50
+_NOT_BY_ROW = ("classes", "warnings")  # the other lists of a reply have an entry for each row
 
 
 class Change(NamedTuple):
@@ -24,6 +28,9 @@ class _Changes:
 
     def differ(self, before: Any, now: Any) -> bool:
         return str(before) != str(now)
+
+    def align(self, ours: Vector, theirs: Vector) -> None:
+        """Makes the two models' readings of the same labels agree."""
 
     def report(self, compared: int) -> Report:
         return {}
@@ -52,6 +59,16 @@ class _LabelChanges(_Changes):
                 found[label] = finder.find(code) if code in classes else found[label]
         self._as_ours = {label: classes[position] for label, position in found.items() if position is not None}
         self._moves = Counter[tuple[Any, Any]]()
+        self._their_count = len(found)
+        self._their_positions = {position: theirs for theirs, position in enumerate(found.values())}
+
+    def align(self, ours: Vector, theirs: Vector) -> None:
+        # The labels may be our names for classes that the other knows only by their codes.
+        for row in np.flatnonzero(theirs >= self._their_count):
+            theirs[row] = self._their_positions.get(ours[row], theirs[row])
+        # A label such as "None" may be a class of one model, and a gap to the other.
+        gaps = np.isnan(ours) | np.isnan(theirs)
+        ours[gaps] = theirs[gaps] = np.nan
 
     def differ(self, before: Any, now: Any) -> bool:
         if self._as_ours.get(before, before) == now:
@@ -75,23 +92,41 @@ class Comparison:
 
     def __init__(self, ours: Model, other: Model) -> None:
         self._changes = _changes_between(ours, other)
-        self._compared = 0
+        self.align = self._changes.align
+        self.compared = 0
         self._lines: list[int] = []
         self.changed = Counter[int]()  # by group
 
-    def add(self, ours: Answers, other: Answers, groups: dict[int, int]) -> list[Change]:
-        """`groups` has each line's."""
+    def add(self, ours: Answers, other: Answers, groups: Vector) -> list[Change]:
+        """All three are for the same rows."""
+        pairs = map(Change, ours.lines, other.reply["predictions"], ours.reply["predictions"])
         changes = []
-        theirs = dict(zip(other.lines, other.reply.get("predictions", ()), strict=True))
-        for line, now in zip(ours.lines, ours.reply.get("predictions", ()), strict=True):
-            if line in theirs:
-                self._compared += 1
-                if self._changes.differ(theirs[line], now):
-                    self.changed[groups[line]] += 1
-                    self._lines += [line] * (len(self._lines) < _FIRST_LINES)
-                    changes.append(Change(line, theirs[line], now))
+        for pair, group in zip(pairs, groups.tolist(), strict=True):
+            if self._changes.differ(pair.before, pair.now):
+                self.changed[group] += 1
+                changes.append(pair)
+        self.compared += len(ours.lines)
+        self._lines += [change.line for change in changes[: _FIRST_LINES - len(self._lines)]]
         return changes
 
     def report(self) -> Report:
-        found: Report = {"compared": self._compared, "changed": self.changed.total(), "first_lines": self._lines}
-        return found | self._changes.report(self._compared)
+        found: Report = {"rows": self.compared, "compared": self.compared}
+        found |= {"changed": self.changed.total(), "first_lines": self._lines}
+        return found | self._changes.report(self.compared)
+
+
+def on_same_rows(ours: Answers, other: Answers) -> tuple[Answers, Answers]:
+    """A model that refuses the hard rows must not be scored on an easier file."""
+    shared = set(ours.lines) & set(other.lines)
+    return _only(ours, shared), _only(other, shared)
+
+
+def _only(answers: Answers, lines: set[int]) -> Answers:
+    kept = [row for row, line in enumerate(answers.lines) if line in lines]
+    if len(kept) == len(answers.lines):
+        return answers
+    reply = dict(answers.reply)
+    for name, values in answers.reply.items():
+        if isinstance(values, list) and name not in _NOT_BY_ROW:
+            reply[name] = [values[row] for row in kept]
+    return answers._replace(reply=reply, lines=[answers.lines[row] for row in kept])

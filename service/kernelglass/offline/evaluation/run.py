@@ -10,18 +10,19 @@ from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.offline.evaluation import Report, UnavailableError, drift, examples
 from kernelglass.offline.evaluation.columns import MOST_GROUPS, Groups, Labels
-from kernelglass.offline.evaluation.comparison import Change, Comparison
+from kernelglass.offline.evaluation.comparison import Change, Comparison, on_same_rows
+from kernelglass.offline.evaluation.costs import choose_costs
 from kernelglass.offline.evaluation.importance import importance_of
+from kernelglass.offline.evaluation.losses import Losses
 from kernelglass.offline.evaluation.quality import baseline_warnings
 from kernelglass.offline.evaluation.scored import Scored
 from kernelglass.offline.records.export import Record
 from kernelglass.offline.records.rows import RecordRows
 from kernelglass.offline.scoring import BatchError
-from kernelglass.offline.scoring.chunks import Answers
 from kernelglass.offline.scoring.run import open_rows
 from kernelglass.registry import Served
 from kernelglass.service import inference
-from kernelglass.tables import Row, Table
+from kernelglass.tables import Table
 from kernelglass.tables.chunks import Chunk, chunked
 
 Progress = Callable[[str, int, int | None], None]  # the stage, and its steps done and in all
@@ -49,7 +50,7 @@ def evaluate_table(question: Question, table: Table, name: str, progress: Progre
     for chunk in chunked(table, reading.ours.chunk_rows):
         reading.read(chunk)
         progress(f"{reading.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
-    _require_rows(reading.ours, name)
+    reading.require_rows(name)
     reading.labels.require_some()
     return reading.report(name) | _studies(question, reading.ours, progress)
 
@@ -70,7 +71,7 @@ def evaluate_records(
         on_changes(changes)
     if not rows.by_digest:
         raise BatchError(f"{served.name} has no records to evaluate. Check --since, and that it has record = true.")
-    _require_rows(reading.ours, "the records")
+    reading.require_rows("the records")
     reading.labels.allow_missing()
     report = reading.report("its records")
     if any("line " in remark for remark in report["remarks"]):
@@ -107,6 +108,11 @@ class _Reading:
         target, by = (None if name is None else table.column(name) for name in (question.target, question.by))
         self.ours, self._groups = Scored(question.served, table, target, by), Groups(table, by)
         self.labels = Labels(table, target, question.served.model)
+        models = [each.model for each in (question.served, question.against) if each]
+        self._costs, self._cost_remarks = choose_costs(question.cost, models)
+        if question.cost and target is None:
+            raise BatchError("--cost needs the true answers, to know which are wrong. Give --target.")
+        self._losses = Losses(models, self._costs)
         self._other: Scored | None = None
         if (against := question.against) is not None:
             # Its messages must not show what our own settings hide.
@@ -119,33 +125,45 @@ class _Reading:
             self._comparison = Comparison(question.served.model, against.model)
 
     def read(self, chunk: Chunk) -> list[Change]:
-        rows = {row.line: row for row in chunk}
-        ours = self.ours.answer(chunk)
-        groups = self._judge(self.ours, ours, self.labels, rows)
-        if self._other is None:
+        answers = [self.ours.answer(chunk)]
+        if self._other is not None:
+            answers = [*on_same_rows(answers[0], self._other.answer(chunk))]
+        by_line = {row.line: row for row in chunk}
+        if not (rows := [by_line[line] for line in answers[0].lines]):
             return []
-        theirs = self._other.answer(chunk)
-        self._judge(self._other, theirs, self._other_labels, rows)
-        return self._comparison.add(ours, theirs, groups)
+        groups, labels, changes = self._groups.of(rows), [self.labels.of(rows)], []
+        if self._other is not None:
+            labels.append(self._other_labels.of(rows))
+            self._comparison.align(*labels)
+            self._other.judge(answers[1], groups, labels[1])
+            changes = self._comparison.add(answers[0], answers[1], groups)
+        self.ours.judge(answers[0], groups, labels[0])
+        if self._question.target is not None:
+            self._losses.add(groups, labels, [each.reply["predictions"] for each in answers])
+        return changes
 
-    def _judge(self, scored: Scored, answers: Answers, labels: Labels, rows: dict[int, Row]) -> dict[int, int]:
-        """Gives the group of each line that has an answer."""
-        if not (answered := [rows[line] for line in answers.lines]):
-            return {}
-        groups = self._groups.of(answered)
-        scored.judge(answers, groups, labels.of(answered))
-        return dict(zip(answers.lines, groups.tolist(), strict=True))
+    def require_rows(self, path: Path | str) -> None:
+        _require_rows(self.ours, path)
+        if self._other is not None and not self._comparison.compared:
+            cause = f"With the model of --against: {[*self._other.run.remarks()][-1]}"
+            raise BatchError(f"No row of {path} has an answer from both models, so they cannot be compared.", cause)
 
     def report(self, data: str) -> Report:
         question, report = self._question, self.ours.report()
-        report |= {"data": data, "target": question.target}
+        report |= {"rows": self.ours.sample.seen, "data": data, "target": question.target}
         remarks = [*baseline_warnings(report), *self.ours.run.remarks(), *self.labels.remarks()]
         if question.target is not None:
             report["label_faults"] = self.labels.counts
+        if self._losses.rows:
+            report |= self._losses.ours() | {"result": self._losses.result()}
+            if self._costs is not None:
+                report["costs"] = self._costs.report()
+                remarks += self._cost_remarks
         if not question.served.model.exact:
             remarks.append("Note: this version finds neighbours by hashing, so its answers are not exact.")
         if self._other is not None:
             report["against"] = self._other.report() | self._comparison.report()
+            report["against"] |= self._losses.theirs() | self._losses.verdict()
             if report["against"]["bad_rows"]:
                 remarks.append(f"With the model of --against: {[*self._other.run.remarks()][-1]}")
         if question.by is not None:
@@ -156,8 +174,11 @@ class _Reading:
         return report | {"remarks": remarks}
 
     def _group(self, name: str | None, number: int) -> Report:
-        changed = {} if self._other is None else {"changed": self._comparison.changed[number]}
-        return {"value": name} | self.ours.quality.measures(number) | changed
+        group = {"value": name} | self.ours.quality.measures(number) | self._losses.ours(number)
+        if self._other is not None:
+            group["changed"] = self._comparison.changed[number]
+            group["against"] = self._other.quality.measures(number) | self._losses.theirs(number)
+        return group
 
 
 def _require_rows(scored: Scored, path: Path | str) -> None:

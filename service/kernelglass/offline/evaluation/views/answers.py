@@ -5,22 +5,12 @@ from collections.abc import Iterator
 from kernelglass.drawing.sections import Grid, Plot, Section, shown
 from kernelglass.inputs.notes import quoted
 from kernelglass.offline.evaluation import Report
+from kernelglass.offline.evaluation.views.names import MEASURES, capital, sides
 from kernelglass.offline.scoring.run import counted
 
-_MEASURES = {
-    "accuracy": ("accuracy", ".1%"),
-    "balanced_accuracy": ("balanced accuracy", ".1%"),
-    "roc_auc": ("ROC AUC", ".3f"),
-    "brier": ("Brier score", ".3f"),
-    "r2": ("R2", ".3f"),
-    "mae": ("mean absolute error", ".4g"),
-    "rmse": ("root mean squared error", ".4g"),
-    "bias": ("mean of answer - label", ".4g"),
-    "mean_answer": ("mean answer", ".4g"),
-    "mean_distance": ("mean distance to the nearest", ".4g"),
-}
-_BY_GROUP = ("accuracy", "roc_auc", "r2", "mae", "bias", "mean_answer")
-_MOST_CLASSES = 15
+_BY_GROUP = ("cost", "accuracy", "roc_auc", "r2", "mae", "bias", "mean_answer")
+_MOST_CLASSES = 15  # with a column each
+_MOST_MOVES = 10
 
 
 def quality(report: Report) -> Section:
@@ -35,75 +25,52 @@ def quality(report: Report) -> Section:
         section.parts.append("Give --target, the column of true answers, to measure the quality.")
     if "records" in report:
         section.parts += _as_decided(report)
-    sides = {"this model": report} | ({"the other": report["against"]} if "against" in report else {})
-    for side, each in sides.items():
+    columns = sides(report)
+    for side, each in columns.items():
         if cut := each.get("threshold"):
             rule = f"{quoted(cut['positive'])} when its {cut['on']} is at least {cut['value']:.6g}"
-            section.parts.append(f"{side.capitalize()} answers {rule}.")
+            section.parts.append(f"{capital(side)} answers {rule}.")
     if "baseline" in report:
-        sides[f"always {shown(report['baseline']['always'])}"] = report["baseline"]
+        columns[f"always {shown(report['baseline']['always'])}"] = report["baseline"]
     rows = [
-        [title, *(shown(side.get(key), style) for side in sides.values())]
-        for key, (title, style) in _MEASURES.items()
+        [measure.title, measure.best, *(measure.of(side.get(key)) for side in columns.values())]
+        for key, measure in MEASURES.items()
         if key in report
     ]
+    if "accuracy" in report and report["roc_auc"] is None:
+        section.parts.append("There is no AUC: it needs scores or probabilities, and rows of two classes or more.")
+    if "sampled" in report:
+        section.parts.append(f"AUC and calibration are measured on {counted(report['sampled'])}, drawn at random.")
     if rows:
-        section.parts.append(Grid(["", *sides], rows))
-    if "classes" in report:
-        section.parts += _classes(report)
+        section.parts.append(Grid(["", "better is", *columns], rows, words=(0, 1)))
+    whose = f" by {next(iter(columns))}" if "against" in report else ""
     if "roc_curve" in report:
         later = shown(report["classes"][1])
-        section.parts.append(Plot(f"others taken for {later}", f"{later} found", report["roc_curve"]))
+        section.parts.append(Plot(f"others taken for {later}", f"{later} found{whose}", report["roc_curve"]))
     if "points" in report:
-        section.parts.append(Plot("label", "answer", report["points"], joined=False))
+        section.parts.append(Plot("label", f"answer{whose}", report["points"], joined=False))
     return section
 
 
 def _as_decided(report: Report) -> Iterator[str]:
     records = report["records"]
     if others := records["decided_by_others"]:
-        yield f"Other versions decided {counted(others, 'record')}. The table has the answers of this one for them all."
+        yield f"Other versions decided {counted(others, 'record')}. For the table, they were all answered again."
         for key, value in records["as_decided"].items():
-            title, style = _MEASURES[key]
-            yield f"For the answers that were really given, the {title} is {shown(value, style)}."
+            yield f"For the answers that were really given, the {MEASURES[key].title} is {MEASURES[key].of(value)}."
     if 0 < records["outcomes"] < report["rows"]:
         yield "Not every record has an outcome. If only approved cases have one, these figures flatter the model."
 
 
-def _classes(report: Report) -> Iterator[str | Grid]:
-    names, given = list(map(shown, report["classes"])), report["answers"]
-    headings = ["class", "answered", "share"]
-    rows = [[name, f"{count:,}", f"{count / report['rows']:.1%}"] for name, count in zip(names, given, strict=True)]
-    for key in ("precision", "recall") if "accuracy" in report else ():
-        headings.append(key)
-        rows = [[*row, shown(value, ".1%")] for row, value in zip(rows, report[key], strict=True)]
-    yield Grid(headings, rows)
-    if report["task"] == "novelty":
-        yield "The answer 1 means normal, and -1 novel."
-    if "outlier_answers" in report:
-        yield f"{counted(report['outlier_answers'])} got the outlier label, which is no class."
-    if "accuracy" not in report:
-        return
-    if len(names) > _MOST_CLASSES:
-        yield "The confusion matrix is in the JSON."
-    else:
-        counts = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, report["confusion"], strict=True)]
-        yield "The confusion matrix has a row for each true class, and a column for each answer."
-        yield Grid(["", *names], counts)
-    if report["roc_auc"] is None:
-        yield "There is no AUC: it needs scores or probabilities, and rows of two classes or more."
-    if "sampled" in report:
-        yield f"AUC and calibration are measured on {counted(report['sampled'])}, drawn at random."
-
-
 def calibration(report: Report) -> Section:
+    title = f"Calibration of {next(iter(sides(report)))}" if "against" in report else "Calibration"
     if "calibration" not in report:
-        return Section("Calibration", ["Not given: the model has no probabilities of classes."])
+        return Section(title, ["Not given: the model has no probabilities of classes."])
     classes, bins = report["classes"], report["calibration"]
     subject = f"the probability of {quoted(classes[1])}" if len(classes) == 2 else "the largest probability"
     rows = [[f"{each['probability']:.1%}", f"{each['observed']:.1%}", f"{each['rows']:,}"] for each in bins]
     return Section(
-        "Calibration",
+        title,
         [
             f"Rows are grouped by {subject}. It should be close to how often that class was the true one.",
             Grid(["probability", "came true", "rows"], rows, words=()),
@@ -113,30 +80,66 @@ def calibration(report: Report) -> Section:
 
 
 def by_group(report: Report) -> Section:
-    classes = report.get("classes", [])
+    groups, column = report["by"]["groups"], report["by"]["column"]
+    if "against" not in report:
+        return Section("By group", [_group_measures(column, report, groups, groups)])
+    ours, theirs = sides(report)
+    section = Section("By group", [*_groups_compared(report)])
+    section.parts += [f"{capital(ours)}:", _group_measures(column, report, groups, groups)]
+    others = [group["against"] for group in groups]
+    section.parts += [f"{capital(theirs)}:", _group_measures(column, report["against"], groups, others)]
+    return section
+
+
+def _groups_compared(report: Report) -> Iterator[str | Grid]:
+    groups = report["by"]["groups"]
+    headings = [report["by"]["column"], "rows", "changed"]
+    rows = [[_group_name(group), f"{group['rows']:,}", f"{group['changed']:,}"] for group in groups]
+    if "result" in report:
+        key = report["result"]["measure"]
+        measure = MEASURES[key]
+        yield f"This is the {measure.title}, and {measure.best} is better. A small group may differ by chance."
+        headings += [*sides(report), *(["closer", "farther"] if key == "mae" else ["fixed", "broken"])]
+        for row, group in zip(rows, groups, strict=True):
+            other = group["against"]
+            row += [
+                measure.of(group.get(key)),
+                measure.of(other.get(key)),
+                shown(other["fixed"]),
+                shown(other["broken"]),
+            ]
+    yield Grid(headings, rows)
+
+
+def _group_measures(column: str, side: Report, groups: list[Report], figures: list[Report]) -> Grid:
+    """`figures` are one model's, for each of the groups."""
+    classes = side.get("classes", [])
     classes = classes if len(classes) <= _MOST_CLASSES else []
-    keys = [key for key in _BY_GROUP if key in report]
-    headings = [report["by"]["column"], "rows", *(_MEASURES[key][0] for key in keys)]
-    headings += [f"answered {shown(label)}" for label in classes] + ["changed"] * ("against" in report)
+    keys = [key for key in _BY_GROUP if key in side]
+    headings = [column, "rows", *(MEASURES[key].title for key in keys)]
+    headings += [f"answered {shown(label)}" for label in classes]
     rows = [
         [
-            "(all further values)" if group["value"] is None else group["value"] or "(empty)",
-            f"{group['rows']:,}",
-            *(shown(group.get(key), _MEASURES[key][1]) for key in keys),
-            *(f"{group['answers'][position] / group['rows']:.1%}" for position in range(len(classes))),
-            *([f"{group['changed']:,}"] if "changed" in group else []),
+            _group_name(group),
+            f"{each['rows']:,}",
+            *(MEASURES[key].of(each.get(key)) for key in keys),
+            *(f"{each['answers'][position] / each['rows']:.1%}" for position in range(len(classes))),
         ]
-        for group in report["by"]["groups"]
+        for group, each in zip(groups, figures, strict=True)
     ]
-    return Section("By group", [Grid(headings, rows)])
+    return Grid(headings, rows)
+
+
+def _group_name(group: Report) -> str:
+    return "(all further values)" if group["value"] is None else group["value"] or "(empty)"
 
 
 def changes(report: Report) -> Section:
-    other = report["against"]
-    section = Section(f"Against version {other['version']} of {other['model']}")
+    (ours, theirs), other = sides(report), report["against"]
+    section = Section("Answers that change")
     what = "another nearest neighbour" if report["task"] == "search" else "another answer"
-    share = other["changed"] / max(other["compared"], 1)
-    section.parts.append(f"{other['changed']:,} of {counted(other['compared'])} get {what} ({share:.1%}).")
+    share = other["changed"] / other["rows"]
+    section.parts.append(f"{other['changed']:,} of {counted(other['rows'])} get {what} ({share:.1%}).")
     if other["changed"]:
         if "mean_change" in other:
             mean, largest = shown(other["mean_change"]), shown(other["largest_change"])
@@ -146,7 +149,9 @@ def changes(report: Report) -> Section:
             section.parts.append(f"First on line{'s' * (other['changed'] > 1)} {lines}.")
     if other.get("moves"):
         rows = [[shown(move["from"]), shown(move["to"]), f"{move['rows']:,}"] for move in other["moves"]]
-        section.parts.append(Grid(["the other", "this model", "rows"], rows, words=(0, 1)))
+        if len(rows) > _MOST_MOVES:
+            section.parts.append(f"These are the {_MOST_MOVES} commonest changes.")
+        section.parts.append(Grid([theirs, ours, "rows"], rows[:_MOST_MOVES], words=(0, 1)))
     if newest := other.get("first_records"):
         if len(newest) < other["changed"]:
             section.parts.append(f"These are the newest {len(newest)}. --changed FILE lists them all.")
@@ -154,5 +159,5 @@ def changes(report: Report) -> Section:
             [each["record"], "" if each["id"] is None else str(each["id"]), shown(each["from"]), shown(each["to"])]
             for each in newest
         ]
-        section.parts.append(Grid(["record", "id", "the other", "this model"], rows, words=(0, 1, 2, 3)))
+        section.parts.append(Grid(["record", "id", theirs, ours], rows, words=(0, 1, 2, 3)))
     return section

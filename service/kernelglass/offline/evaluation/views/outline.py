@@ -2,19 +2,20 @@
 
 from kernelglass.drawing.sections import Section
 from kernelglass.offline.evaluation import Report
-from kernelglass.offline.evaluation.views import answers, studies
-from kernelglass.offline.scoring.run import counted
+from kernelglass.offline.evaluation.views import answers, classes, studies
+from kernelglass.offline.evaluation.views.opening import opening
 
 
 def outline(report: Report) -> list[Section]:
     """The first section's title is the report's."""
-    title = f"Version {report['version']} of {report['model']}, on {counted(report['rows'])} of {report['data']}"
-    opening = Section(title, [f"Digest: {report['digest']}", *report["remarks"]])
     wanted = {
+        opening: True,
         answers.quality: True,
-        answers.calibration: "accuracy" in report,
-        answers.changes: "against" in report,
         answers.by_group: "by" in report,
+        answers.changes: "against" in report,
+        classes.classes: "classes" in report,
+        classes.confusion: "confusion" in report,
+        answers.calibration: "accuracy" in report,
     }
     later = [studies.importance, studies.drift, studies.weightiest, studies.mislabelled]
-    return [opening, *(section(report) for section in [*filter(wanted.get, wanted), *later])]
+    return [section(report) for section in [*filter(wanted.get, wanted), *later]]
