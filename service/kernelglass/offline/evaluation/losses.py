@@ -73,7 +73,7 @@ class Losses:
         if len(losses) == 2:
             excess = losses[0] - losses[1]
             if not self._has_classes:
-                excess[np.isclose(*answers, rtol=_ROUNDING, atol=0)[known]] = 0
+                excess[np.isclose(answers[0], answers[1], rtol=_ROUNDING, atol=0)[known]] = 0
             self._excess.add(excess)
             self._count("theirs", groups, losses[1])
             self._count("fixed", groups, excess < 0)
