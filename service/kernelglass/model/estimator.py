@@ -8,7 +8,7 @@ import numpy as np
 from kernelglass.core.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks
 from kernelglass.model.structures import Structures
 from kernelglass.numerics.distances import EUCLIDEAN, Metric
-from kernelglass.numerics.search.nearest import Search
+from kernelglass.numerics.search.nearest import TIE, Search
 
 W = TypeVar("W")
 
@@ -73,6 +73,12 @@ class Outcome:
         if np.count_nonzero(finite) < finite.size:  # several times as quick as all() on a few values
             self.flags["overflow"] = ~finite.all(axis=1)
         return self
+
+
+def level_at_the_top(ranking: Dense) -> Vector:
+    """A mask of the rows in which two or more classes lead."""
+    second, best = np.sort(ranking)[:, -2:].T
+    return np.isclose(second, best, rtol=TIE, atol=0)
 
 
 class Trace(NamedTuple, Generic[W]):
@@ -155,6 +161,10 @@ class Estimator(Generic[W]):
             return np.zeros(len(outcome.answers), dtype=bool)
         second, best = np.sort(outcome.ranking())[:, -2:].T
         return best - second <= tolerance
+
+    def tied_classes(self, outcome: Outcome) -> Vector:
+        """A mask of the answers that the order of the classes settled. `outcome` has its details."""
+        return level_at_the_top(outcome.ranking())
 
     def warm_up(self, point: Matrix) -> None:
         self.evaluate(point)

@@ -24,7 +24,7 @@ from kernelglass.core.arrays import (
 from kernelglass.core.parts import derived, part, require
 from kernelglass.families.svm.pairs import ClassPairs
 from kernelglass.families.svm.probabilities import DensityMarks, PairSigmoids
-from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
+from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits, level_at_the_top
 from kernelglass.numerics import acceleration
 from kernelglass.numerics.kernels import Gaussian, Kernel, Linear, Polynomial, Sigmoid
 from kernelglass.numerics.products import KernelProduct, kernel_product, product_strips
@@ -132,6 +132,11 @@ class Svm(Estimator[Dense]):
             return self.pairs.narrowest_win(values, outcome.answers)
         wins = self.pairs.narrowest_win(self.sigmoids.past_zero(values), outcome.answers)
         return np.minimum(wins, outcome.past_boundary())
+
+    def tied_classes(self, outcome: Outcome) -> Vector:
+        if self.class_count == 2 or self.break_ties:
+            return super().tied_classes(outcome)
+        return level_at_the_top(np.rint(outcome.ranking()))  # a score is within a third of its votes
 
     def _traced(self, values: Dense, details: bool) -> Trace[Dense]:
         return Trace(self._decide(values, details).noting_overflow(values), values)

@@ -11,10 +11,11 @@ from kernelglass.model import Model
 from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.run import counted
 from kernelglass.tables import Row, Table
-from kernelglass.tables.labels import LabelReader, classes_of
+from kernelglass.tables.labels import LabelReader, classes_of, meaning
 from kernelglass.tables.values import text_of
 
 MOST_GROUPS = 100
+_MOST_UNKNOWN = 10_000  # further labels that are no class count as one
 
 
 def _texts(table: Table, rows: list[Row], column: int) -> list[str]:
@@ -32,12 +33,13 @@ class Labels:
         self.counts = dict.fromkeys(("missing", "unreadable", "unknown"), 0)
         self._first: dict[str, str] = {}
         self._usable = 0
+        self._unknown: dict[object, int] = {}
 
     def of(self, rows: list[Row]) -> Vector:
         if self._column is None:
             return np.full(len(rows), np.nan)
         cells = _texts(self._table, rows, self._column)
-        meanings = {cell: self._read(cell) for cell in set(cells)}
+        meanings = {cell: self._read(cell) for cell in dict.fromkeys(cells)}
         for row, cell in zip(rows, cells, strict=True):
             _, trouble, detail = meanings[cell]
             if not trouble:
@@ -55,8 +57,18 @@ class Labels:
         except CellError as error:
             return np.nan, "unreadable", str(error)
         if self._model.task != "regression" and label == self._reader.unknown:
-            return label, "unknown", f"{quoted(cell)} is none of {listed(classes_of(self._model))}."
+            return self._no_class(cell)
         return label, "missing" if label != label else "", ""
+
+    def _no_class(self, cell: str) -> tuple[float, str, str]:
+        """Each such label gets a position of its own past the classes, as it counts in the balanced accuracy."""
+        classes, label = classes_of(self._model), meaning(cell)
+        if self._model.outlier_label is not None and label == meaning(self._model.outlier_label):
+            return len(classes), "", ""
+        if len(self._unknown) < _MOST_UNKNOWN:
+            self._unknown.setdefault(label, len(self._unknown))
+        position = self._reader.unknown + self._unknown.get(label, _MOST_UNKNOWN)
+        return position, "unknown", f"{quoted(cell)} is none of {listed(classes)}."
 
     def require_some(self) -> None:
         if self._column is not None and not self._usable:

@@ -21,13 +21,14 @@ _POINTS = 200  # in a plot
 
 
 class ClassQuality:
-    """For classes and novelty. Labels and answers are positions, as `LabelReader` gives them, and NaN is no label."""
+    """For classes and novelty. Labels and answers are positions, as `Labels` gives them, and NaN is no label."""
 
     def __init__(self, model: Model) -> None:
         self._classes, traits = classes_of(model), model.traits
         count = len(self._classes)
         self._positions = {label: position for position, label in enumerate(self._classes)}
         self._calibrates = traits.probabilities and model.task == "classification"
+        self._positive = 1 if model.threshold is None else model.threshold.positive  # of two classes
         self._ranks_by = None
         if traits.scores or traits.probabilities:
             by_score = traits.scores and (count == 2 or not traits.probabilities)
@@ -43,10 +44,11 @@ class ClassQuality:
             ranks = np.array(reply[self._ranks_by])
             ranks = ranks if ranks.ndim == 2 else np.column_stack([-ranks, ranks])
             chances = [reply["probabilities"]] if self._calibrates else []
-            self._sample.add(np.column_stack([groups, codes, ranks, *chances])[labels < len(self._classes)])
+            self._sample.add(np.column_stack([groups, codes, ranks, *chances])[codes >= 0])
 
     def report(self) -> Report:
-        return {"classes": list(self._classes)} | self.measures()
+        positive = {"positive": self._classes[self._positive]} if len(self._classes) == 2 else {}
+        return {"classes": list(self._classes)} | positive | self.measures()
 
     def measures(self, group: int | None = None) -> Report:
         """Of one group, or of all rows."""
@@ -63,8 +65,9 @@ class ClassQuality:
     def _counted(self, labels: Vector, answers: Vector, rows: Vector) -> Report:
         count = len(self._classes)
         # A wrong answer needs a place in the matrix even where the label is no class.
-        matrix = metrics.confusion_matrix(labels, answers, labels=range(count + 2), sample_weight=rows)
-        totals, chosen, right = matrix.sum(axis=1), matrix.sum(axis=0), matrix.diagonal()
+        matrix = metrics.confusion_matrix(labels.clip(max=count), answers, labels=range(count + 1), sample_weight=rows)
+        totals, right = (np.bincount(labels, weights, count) for weights in (rows, rows * (labels == answers)))
+        chosen = matrix.sum(axis=0)
         commonest = int(totals[:count].argmax())
         return {
             "labelled": int(rows.sum()),
@@ -83,26 +86,30 @@ class ClassQuality:
         found: Report = {"sampled": len(sample)} if group is None and len(sample) < self._sample.seen else {}
         sample = sample if group is None else sample[sample[:, 0] == group]
         labels, ranks, chances = sample[:, 1].astype(int), sample[:, 2 : 2 + count], sample[:, 2 + count :]
-        present = np.unique(labels)
-        found["roc_auc"] = None
-        if len(present) > 1:
-            areas = [metrics.roc_auc_score(labels == c, ranks[:, c]) for c in (present[1:] if count == 2 else present)]
-            found["roc_auc"] = float(np.mean(areas))
-            if count == 2 and group is None:
-                curve = np.column_stack(metrics.roc_curve(labels, ranks[:, 1])[:2])
-                found["roc_curve"] = curve[np.unique(np.linspace(0, len(curve) - 1, _POINTS).astype(int))].tolist()
+        # Each class is set against all other rows, also those whose label is no class.
+        sought = [self._positive] if count == 2 else range(count)
+        sizes = np.bincount(labels, minlength=count)
+        areas = [metrics.roc_auc_score(labels == c, ranks[:, c]) for c in sought if 0 < sizes[c] < len(labels)]
+        found["roc_auc"] = float(np.mean(areas)) if areas else None
+        if areas and count == 2 and group is None:
+            curve = np.column_stack(metrics.roc_curve(labels == self._positive, ranks[:, self._positive])[:2])
+            found["roc_curve"] = curve[np.unique(np.linspace(0, len(curve) - 1, _POINTS).astype(int))].tolist()
         if self._calibrates and len(labels):
-            found |= _calibration(labels, chances)
+            found |= _calibration(labels, chances, self._positive)
         return found
 
 
-def _calibration(labels: Vector, chances: Dense) -> Report:
-    """With two classes it is of the later one's probability, and with more of the largest."""
+def _calibration(labels: Vector, chances: Dense, positive: int) -> Report:
+    """With two classes it is of the positive one's probability, and with more of the largest."""
     count, chances = chances.shape[1], chances.clip(0, 1)
-    happened, said = (labels == 1, chances[:, 1]) if count == 2 else (labels == chances.argmax(1), chances.max(1))
+    if count == 2:
+        happened, said = labels == positive, chances[:, positive]
+        brier = metrics.mean_squared_error(happened, said)
+    else:
+        happened, said = labels == chances.argmax(1), chances.max(1)
+        brier = metrics.mean_squared_error(labels[:, None] == np.arange(count), chances) * count
     observed, stated = calibration_curve(happened, said, n_bins=_BINS, pos_label=True)
     rows = np.bincount(np.searchsorted(np.linspace(0, 1, _BINS + 1)[1:-1], said))
-    brier = metrics.mean_squared_error(labels[:, None] == np.arange(count), chances) * (1 if count == 2 else count)
     bins = zip(stated.tolist(), observed.tolist(), rows[rows > 0].tolist(), strict=True)
     return {
         "brier": float(brier),
@@ -133,6 +140,12 @@ class _Errors:
         self.scatter += count * float(offsets.var()) + step**2 * (self.labelled * count / total)
         self.mean += step * (count / total)
         self.labelled = total
+
+    def r2(self) -> float | None:
+        """As scikit-learn has it: none for one row, and 1 or 0 where all labels are equal."""
+        if self.labelled < 2:
+            return None
+        return 1 - self.squared / self.scatter if self.scatter else float(not self.squared)
 
 
 class SearchQuality:
@@ -176,7 +189,7 @@ class AmountQuality:
         if count := errors.labelled:
             found |= {
                 "labelled": count,
-                "r2": 1 - errors.squared / errors.scatter if errors.scatter else None,
+                "r2": errors.r2(),
                 "mae": errors.absolute / count,
                 "rmse": (errors.squared / count) ** 0.5,
                 "bias": errors.bias / count,

@@ -9,10 +9,12 @@ from kernelglass.core.arrays import Vector
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
+from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.quality import quality_for
 from kernelglass.offline.evaluation.sampling import Sample
+from kernelglass.offline.evaluation.ties import Ties, ties_in
 from kernelglass.offline.scoring.chunks import Answers, answer_chunk, chunk_size, output_of
 from kernelglass.offline.scoring.run import Run
 from kernelglass.registry import Served
@@ -35,6 +37,7 @@ class Scored:
         self.served, self.reader = served, _reader(table, model, target, by)
         self.run = Run(table, self.reader, keep_going=True)
         self.quality = quality_for(model)
+        self._ties = Ties()
         self.sample = Sample(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(model.features)), 2))
         self._asked: list[Sequence[Any]] = []
         values = 1 + 2 * (len(model.classes) + (chosen_k(model, None) or 0))
@@ -51,11 +54,14 @@ class Scored:
 
     def _ask(self, instances: list[Sequence[Any]]) -> inference.Reply:
         self._asked = instances  # the last that are asked about are those that get an answer
-        return inference.predict(self.served, instances, None)
+        outcomes: list[Outcome] = []
+        reply = inference.predict(self.served, instances, None, seen=outcomes)
+        return reply | {"ties": ties_in(self.served.model, outcomes[0])}
 
     def judge(self, answers: Answers, groups: Vector, labels: Vector) -> None:
         """`groups` and `labels` have an entry for each answer."""
         self.quality.add(groups, labels, answers.reply)
+        self._ties.add(answers.reply["ties"])
 
     def report(self) -> Report:
         served, model, rows = self.served, self.served.model, self.sample.seen
@@ -63,6 +69,8 @@ class Scored:
         found |= {"kind": model.kind, "task": model.task, "rows": rows, "bad_rows": self.run.rows - rows}
         if model.threshold is not None:
             found["threshold"] = model.describe_threshold()
+        if not model.task_type.answers_with_rows:
+            found |= self._ties.report()
         return found | self.quality.report()
 
 
