@@ -9,7 +9,7 @@ from typing import Any
 
 from kernelglass.api import LoadedModel, load
 from kernelglass.core.paths import local_path
-from kernelglass.drawing.page import page
+from kernelglass.drawing.page import fragment
 from kernelglass.errors import InvalidInputError, SettingsError
 from kernelglass.offline.evaluation.frames import FrameRows, name_of
 from kernelglass.offline.scoring import BatchError
@@ -42,7 +42,7 @@ class Evaluation:
     def _repr_html_(self) -> str:
         from kernelglass.offline.evaluation.views.outline import outline
 
-        return page(outline(self._report))
+        return fragment(outline(self._report))
 
 
 def evaluate(

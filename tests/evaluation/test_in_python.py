@@ -1,5 +1,6 @@
 """`kernelglass.evaluate`, against the command and scikit-learn."""
 
+import html
 import json
 
 import numpy as np
@@ -116,3 +117,21 @@ def test_the_report_shows_itself(paths):
     assert len(repr(report)) < 160
     assert "&lt;b&gt;x" in report._repr_html_()
     assert "<b>x" not in report._repr_html_()
+
+
+def test_estimators_are_compared_by_cost():
+    report = kernelglass.evaluate(PIPELINE, X, Y, against=TREE, cost={"bad": 5})
+    stakes, found = np.where(Y == "bad", 5, 1), report.to_dict()
+    assert found["cost"] == stakes[PIPELINE.predict(X) != Y].sum()
+    assert found["against"]["cost"] == stakes[TREE.predict(NUMBERS) != Y].sum()
+    assert found["against"]["verdict"] in repr(report)
+
+
+def test_ties_and_the_positive_class_are_put_in_words():
+    tree = DecisionTreeClassifier().fit([[0], [0], [1]], ["bad", "good", "good"])
+    rows, labels = [[0], [0], [1]], ["bad", "good", "good"]
+    assert "had to break a tie for 2 rows" in kernelglass.evaluate(tree, rows, labels)._repr_html_()
+    shown = kernelglass.evaluate(kernelglass.load(tree, threshold=0.5, positive="bad"), rows, labels)._repr_html_()
+    assert "break a tie" not in shown
+    assert "others taken for bad" in shown
+    assert 'the probability of "bad"' in html.unescape(shown)

@@ -22,7 +22,7 @@ def quality(report: Report) -> Section:
     elif "records" in report:
         section.parts.append("No record has an outcome. Attach some with kernelglass outcomes, to measure the quality.")
     else:
-        section.parts.append("Give --target, the column of true answers, to measure the quality.")
+        section.parts.append("Give --target, the column of true answers, to measure the quality. In Python, give y.")
     if "records" in report:
         section.parts += _as_decided(report)
     columns = sides(report)
@@ -43,13 +43,30 @@ def quality(report: Report) -> Section:
         section.parts.append(f"AUC and calibration are measured on {counted(report['sampled'])}, drawn at random.")
     if rows:
         section.parts.append(Grid(["", "better is", *columns], rows, words=(0, 1)))
+    for side, each in sides(report).items():
+        section.parts += _ties(side, each)
     whose = f" by {next(iter(columns))}" if "against" in report else ""
     if "roc_curve" in report:
-        later = shown(report["classes"][1])
-        section.parts.append(Plot(f"others taken for {later}", f"{later} found{whose}", report["roc_curve"]))
+        sought = shown(report["positive"])
+        section.parts.append(Plot(f"others taken for {sought}", f"{sought} found{whose}", report["roc_curve"]))
     if "points" in report:
         section.parts.append(Plot("label", f"answer{whose}", report["points"], joined=False))
     return section
+
+
+def _ties(side: str, report: Report) -> Iterator[str]:
+    ties = report.get("ties")
+    if not ties or not ties["rows"]:
+        return
+    sentences = [f"{capital(side)} had to break a tie for {counted(ties['rows'])}."]
+    if ties["vote"]:
+        sentences.append(f"In {ties['vote']:,}, the leading classes were level, and their order decided.")
+    if ties["distance"]:
+        sentences.append(
+            f"In {ties['distance']:,}, a training row as near as the last neighbour was left out, "
+            "which may have changed the answer."
+        )
+    yield " ".join(sentences)
 
 
 def _as_decided(report: Report) -> Iterator[str]:
@@ -67,7 +84,7 @@ def calibration(report: Report) -> Section:
     if "calibration" not in report:
         return Section(title, ["Not given: the model has no probabilities of classes."])
     classes, bins = report["classes"], report["calibration"]
-    subject = f"the probability of {quoted(classes[1])}" if len(classes) == 2 else "the largest probability"
+    subject = f"the probability of {quoted(report['positive'])}" if len(classes) == 2 else "the largest probability"
     rows = [[f"{each['probability']:.1%}", f"{each['observed']:.1%}", f"{each['rows']:,}"] for each in bins]
     return Section(
         title,
