@@ -82,6 +82,7 @@ def test_refusing_the_hard_rows_does_not_reverse_the_ranking():
     assert "No row of rows.csv has an answer from both" in compare(answers(good_1x=2, good_x1=2), status=1)
 
 
+@pytest.mark.full
 def test_the_verdict_on_accuracy_is_mcnemars():
     publish(OLD, NEW)
     for fixed, broken, same in [(0, 0, 9), (1, 0, 0), (5, 0, 0), (6, 0, 0), (6, 0, 99), (11, 3, 50), (40, 61, 9)]:
@@ -117,6 +118,8 @@ def test_costs_turn_the_verdict_whole_and_by_group():
     assert (report["cost"], report["against"]["cost"], report["against"]["verdict"]) == (91, 221, "better")
     assert report["against"]["difference"]["interval"] == pytest.approx(padded_interval(new - old, -5, 5))
     assert report["result"]["interval"] == pytest.approx(padded_interval(new, 0, 5))
+    assert (report["against"]["fixed_cost"], report["against"]["broken_cost"]) == (5 * 40, 70)
+    assert report["costs"]["baseline"] == {"always": "bad", "cost": 121, "cost_per_row": 121 / 165}
     for group, region in zip(report["by"]["groups"], "ns", strict=True):
         rows, other = table.region == region, group["against"]
         assert (group["cost"], other["cost"]) == (new[rows].sum(), old[rows].sum())
@@ -128,6 +131,8 @@ def test_a_few_cheap_rows_do_not_outweigh_a_costly_one_that_may_come():
     publish(OLD, NEW)
     table = answers(good_01=15, good_11=80, bad_00=5)
     assert compare(table, "--cost=bad=100", "--json")["against"]["verdict"] == "unclear"
+    poor = evaluate(answers(good_11=8, bad_11=1), "--target=y", "--cost=bad=100")
+    assert 'cost 100, no better than the 8 of always answering "bad"' in poor
 
 
 def test_costs_that_do_not_fit_are_refused():
@@ -139,6 +144,7 @@ def test_costs_that_do_not_fit_are_refused():
     assert "Give --target" in evaluate(table, "--cost=bad=5", status=1)
 
 
+@pytest.mark.full
 def test_a_version_remembers_the_costs_of_its_training():
     table = answers(bad_00=20, bad_11=6, good_11=30, good_00=9)
     table.to_csv("train.csv", index=False)
@@ -184,5 +190,6 @@ def test_nineteen_classes_have_a_matrix_for_each_model(tmp_path):
     )
     publish(*(DecisionTreeClassifier().fit(codes[[name]], codes.y) for name in GRID))
     printed = compare(codes.assign(old=[18, *range(1, 19)]), "-o", "r.html")
+    compare(codes, "-o", "r.html")  # it may replace its own page
     assert "kind a kind s 1" in printed
     assert (tmp_path / "r.html").read_text().count("#19 kind s") == 2

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import quoted
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.costs import Costs
@@ -53,6 +54,7 @@ class Losses:
         self._ours, self._excess = _Mean(), _Mean()  # our loss, and how far it exceeds the other's
         self._stakes: set[float] = set()
         self._sums = defaultdict[str, Counter[int]](Counter)  # by group
+        self._at_stake = np.zeros(len(classes_of(models[0])) + 1)  # in the rows of each class, and then of none
 
     @property
     def rows(self) -> int:
@@ -65,6 +67,7 @@ class Losses:
             stakes = (self._costs.stakes(labels) if self._costs else np.ones(len(known)))[known]
             losses = [stakes * _wrong(*each)[known] for each in zip(self._models, labels, answers, strict=True)]
             self._stakes.update(np.unique(stakes).tolist())
+            np.add.at(self._at_stake, np.minimum(labels[0][known], len(self._at_stake) - 1).astype(int), stakes)
         else:
             losses = [np.abs(np.subtract(given, labels[0]))[known] for given in answers]
         self._ours.add(losses[0])
@@ -78,6 +81,8 @@ class Losses:
             self._count("theirs", groups, losses[1])
             self._count("fixed", groups, excess < 0)
             self._count("broken", groups, excess > 0)
+            self._count("fixed_cost", groups, np.maximum(-excess, 0))
+            self._count("broken_cost", groups, np.maximum(excess, 0))
 
     def _count(self, name: str, groups: Vector, values: Vector) -> None:
         self._sums[name].update(dict(enumerate(np.bincount(groups, values).tolist())))
@@ -97,7 +102,15 @@ class Losses:
     def theirs(self, group: int | None = None) -> Report:
         labelled = self._sum("rows", group) > 0
         counts = {name: int(self._sum(name, group)) if labelled else None for name in ("fixed", "broken")}
-        return self._cost("theirs", group) | counts
+        if cost := self._cost("theirs", group):
+            cost |= {name: self._sum(name, group) for name in ("fixed_cost", "broken_cost")}
+        return cost | counts
+
+    def baseline(self) -> Report:
+        """The cheapest way to give every row the same answer."""
+        best = int(self._at_stake[:-1].argmax())
+        cost = float(np.delete(self._at_stake, best).sum())
+        return {"always": classes_of(self._models[0])[best], "cost": cost, "cost_per_row": cost / self.rows}
 
     def result(self) -> Report:
         """The one measure that the evaluated model is judged by, with its interval."""
@@ -127,6 +140,15 @@ class Losses:
         if self._measure == "accuracy":
             value, low, high = 0 - value, 0 - high, 0 - low  # unlike a negation, it gives no -0.0
         return {"verdict": verdict, "difference": {"value": value, "interval": [low, high], "p_value": p_value}}
+
+
+def cost_warnings(report: Report) -> Iterator[str]:
+    baseline = report["costs"]["baseline"]
+    if report["cost"] >= baseline["cost"] > 0:
+        yield (
+            f"Warning: the mistakes cost {report['cost']:,.10g}, no better than the {baseline['cost']:,.10g} of "
+            f"always answering {quoted(baseline['always'])}."
+        )
 
 
 def _wrong(model: Model, labels: Vector, answers: Sequence[Any]) -> Vector:

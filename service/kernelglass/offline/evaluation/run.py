@@ -13,7 +13,7 @@ from kernelglass.offline.evaluation.columns import MOST_GROUPS, Groups, Labels
 from kernelglass.offline.evaluation.comparison import Change, Comparison, on_same_rows
 from kernelglass.offline.evaluation.costs import choose_costs
 from kernelglass.offline.evaluation.importance import importance_of
-from kernelglass.offline.evaluation.losses import Losses
+from kernelglass.offline.evaluation.losses import Losses, cost_warnings
 from kernelglass.offline.evaluation.quality import baseline_warnings
 from kernelglass.offline.evaluation.scored import Scored
 from kernelglass.offline.records.export import Record
@@ -151,21 +151,25 @@ class _Reading:
     def report(self, data: str) -> Report:
         question, report = self._question, self.ours.report()
         report |= {"rows": self.ours.sample.seen, "data": data, "target": question.target}
-        remarks = [*baseline_warnings(report), *self.ours.run.remarks(), *self.labels.remarks()]
+        remarks = [*self.ours.run.remarks(), *self.labels.remarks()]
         if question.target is not None:
             report["label_faults"] = self.labels.counts
         if self._losses.rows:
             report |= self._losses.ours() | {"result": self._losses.result()}
-            if self._costs is not None:
-                report["costs"] = self._costs.report()
-                remarks += self._cost_remarks
+        if self._losses.rows and self._costs is not None:
+            report["costs"] = self._costs.report() | {"baseline": self._losses.baseline()}
+            remarks = [*self._cost_remarks, *cost_warnings(report), *remarks]
+        else:
+            remarks = [*baseline_warnings(report), *remarks]
         if not question.served.model.exact:
             remarks.append("Note: this version finds neighbours by hashing, so its answers are not exact.")
         if self._other is not None:
             report["against"] = self._other.report() | self._comparison.report()
             report["against"] |= self._losses.theirs() | self._losses.verdict()
             if report["against"]["bad_rows"]:
-                remarks.append(f"With the model of --against: {[*self._other.run.remarks()][-1]}")
+                refusal = [*self._other.run.remarks()][-1]
+                if refusal not in remarks:
+                    remarks.append(f"With the model of --against: {refusal}")
         if question.by is not None:
             groups = [self._group(name, number) for name, number in self._groups.named()]
             report["by"] = {"column": question.by, "groups": [group for group in groups if group["rows"]]}

@@ -30,8 +30,9 @@ def quality(report: Report) -> Section:
         if cut := each.get("threshold"):
             rule = f"{quoted(cut['positive'])} when its {cut['on']} is at least {cut['value']:.6g}"
             section.parts.append(f"{capital(side)} answers {rule}.")
-    if "baseline" in report:
-        columns[f"always {shown(report['baseline']['always'])}"] = report["baseline"]
+    for baseline in filter(None, [report.get("baseline"), report.get("costs", {}).get("baseline")]):
+        heading = f"always {shown(baseline['always'])}"
+        columns[heading] = columns.get(heading, {}) | baseline
     rows = [
         [measure.title, measure.best, *(measure.of(side.get(key)) for side in columns.values())]
         for key, measure in MEASURES.items()
@@ -75,8 +76,6 @@ def _as_decided(report: Report) -> Iterator[str]:
         yield f"Other versions decided {counted(others, 'record')}. For the table, they were all answered again."
         for key, value in records["as_decided"].items():
             yield f"For the answers that were really given, the {MEASURES[key].title} is {MEASURES[key].of(value)}."
-    if 0 < records["outcomes"] < report["rows"]:
-        yield "Not every record has an outcome. If only approved cases have one, these figures flatter the model."
 
 
 def calibration(report: Report) -> Section:
@@ -115,7 +114,7 @@ def _groups_compared(report: Report) -> Iterator[str | Grid]:
     if "result" in report:
         key = report["result"]["measure"]
         measure = MEASURES[key]
-        yield f"This is the {measure.title}, and {measure.best} is better. A small group may differ by chance."
+        yield f"Under each model is its {measure.title}, and {measure.best} is better. Small groups vary by chance."
         headings += [*sides(report), *(["closer", "farther"] if key == "mae" else ["fixed", "broken"])]
         for row, group in zip(rows, groups, strict=True):
             other = group["against"]

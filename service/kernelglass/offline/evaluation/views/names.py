@@ -17,7 +17,7 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "cost": Measure("cost of the mistakes", ",.10g", "lower"),
-    "cost_per_row": Measure("cost a row", ".4g", "lower"),
+    "cost_per_row": Measure("cost per row", ".4g", "lower"),
     "accuracy": Measure("accuracy", ".1%", "higher"),
     "balanced_accuracy": Measure("balanced accuracy", ".1%", "higher"),
     "roc_auc": Measure("ROC AUC", ".3f", "higher"),

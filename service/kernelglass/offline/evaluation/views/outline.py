@@ -3,13 +3,14 @@
 from kernelglass.drawing.sections import Section
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.views import answers, classes, studies
-from kernelglass.offline.evaluation.views.opening import opening
+from kernelglass.offline.evaluation.views.opening import opening, particulars
 
 
 def outline(report: Report) -> list[Section]:
     """The first section's title is the report's."""
     wanted = {
         opening: True,
+        particulars: True,
         answers.quality: True,
         answers.by_group: "by" in report,
         answers.changes: "against" in report,
