@@ -32,9 +32,14 @@ class ExplainOptions:
     def top_or_default(self) -> int | str:
         return 5 if self.top is None else self.top
 
+    @property
+    def needs_attributions(self) -> bool:
+        """Whether they are computed, to be shown or to make reasons from."""
+        return self.wants("attributions") or self.wants("reasons")
+
     def wants(self, name: str) -> bool:
-        """Giving an addition's own option asks for it."""
-        if name == "attributions" and self.baseline is not None:
+        """Giving an addition's own option asks for it. A baseline serves reasons just as well."""
+        if name == "attributions" and self.baseline is not None and "reasons" not in self.include:
             return True
         if name == "counterfactual" and self.counterfactual is not None:
             return True

@@ -42,3 +42,4 @@ TO_PREDICTION: dict[str, Callable[[Vector], Vector]] = {
     "inverse": np.reciprocal,
     "inverse_squared": lambda values: values**-0.5,
 }
+FALLING = ("inverse", "inverse_squared")  # a larger sum gives a smaller prediction

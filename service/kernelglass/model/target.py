@@ -20,6 +20,10 @@ class TargetStep:
     def back(self, values: Vector) -> Vector:
         raise NotImplementedError
 
+    def falls_at(self, value: float) -> bool:
+        """Whether `back` does."""
+        return False
+
     def describe(self, shows_targets: bool) -> dict[str, Any]:
         """The `name` and the parameters of `back`."""
         raise NotImplementedError
@@ -41,6 +45,9 @@ class ScaledTarget(TargetStep):
     def back(self, values: Vector) -> Vector:
         return values * self.scale + self.shift
 
+    def falls_at(self, value: float) -> bool:
+        return self.scale < 0
+
     def describe(self, shows_targets: bool) -> dict[str, Any]:
         return {"name": "rescale", "scale": self.scale, "shift": self.shift}
 
@@ -60,6 +67,10 @@ class FunctionTarget(TargetStep):
 
     def back(self, values: Vector) -> Vector:
         return values if self.inverse is None else FUNCTIONS[self.inverse][0](values)
+
+    def falls_at(self, value: float) -> bool:
+        here, above = self.back(np.array([value, value + (1e-6 * abs(value) or 1e-9)]))
+        return bool(above < here)
 
     def describe(self, shows_targets: bool) -> dict[str, Any]:
         return {"name": self.inverse or "identity"}
@@ -144,6 +155,14 @@ class TargetTransform:
         for step in reversed(self.steps):
             stages.append(step.back(stages[-1]))
         return stages
+
+    @np.errstate(all="ignore")
+    def falls_at(self, value: float) -> bool:
+        """Whether more in the transformed units means less in the user's, near this value."""
+        falls = False
+        for step, stage in zip(reversed(self.steps), self.way_back(np.array([value])), strict=False):
+            falls ^= step.falls_at(stage.item())
+        return falls
 
     def describe(self, shows_targets: bool) -> list[dict[str, Any]]:
         return [step.describe(shows_targets) for step in reversed(self.steps)]

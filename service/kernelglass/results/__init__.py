@@ -17,6 +17,7 @@ from kernelglass.results.explanation import (
 )
 from kernelglass.results.fields import Label, Value
 from kernelglass.results.neighbors import Neighbor
+from kernelglass.results.reasons import Reason, ReasonsBasis
 from kernelglass.results.replies import ExplainResult, Notice, PredictResult, Reply
 from kernelglass.results.sums import Contribution, Decision, Pattern, Remainder, Rest, Sum, Term
 from kernelglass.results.texts import Text, Word
@@ -42,6 +43,8 @@ __all__ = [
     "PathStep",
     "Pattern",
     "PredictResult",
+    "Reason",
+    "ReasonsBasis",
     "Remainder",
     "Reply",
     "Rest",

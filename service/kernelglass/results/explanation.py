@@ -8,6 +8,7 @@ from kernelglass.core.discovery import family_modules
 from kernelglass.results.attributions import Attributions
 from kernelglass.results.examples import SparseVector
 from kernelglass.results.fields import Label, Value, about, optional
+from kernelglass.results.reasons import Reason, ReasonsBasis
 from kernelglass.results.texts import Text
 
 
@@ -81,6 +82,8 @@ class Explanation:
     prediction: Label = about("Always equal to /predict's.")
     examples_withheld: bool | None = optional("True if no example is listed, since the key lacks that right.")
     summary: str = about("A plain sentence made from the numbers.")
+    reasons: list[Reason] | None = optional("What spoke for the prediction and against it, strongest support first.")
+    reasons_basis: ReasonsBasis | None = optional("What the reasons are measured against.")
     probabilities: list[float] | None = optional("In the order of `classes`, where the model has them.")
     vector: list[float | None] | SparseVector | None = optional("The instance in model space.")
     structure: str | dict[str, Any] | None = optional(

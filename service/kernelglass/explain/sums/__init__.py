@@ -2,7 +2,9 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
+from kernelglass.explain.sides import Sides
 from kernelglass.explain.sums import attributions, summary, working
+from kernelglass.model.links import FALLING
 
 
 class SumsFamily(Family):
@@ -22,6 +24,12 @@ class SumsFamily(Family):
     def first_sum(self, explanation: Entry) -> Entry | None:
         first: Entry = explanation["sums"][0]
         return first
+
+    def sides(self, explanation: Entry) -> list[Sides]:
+        return [
+            Sides(own.get("attributions"), own.get("member", 0), own["label"], falls=own["link"] in FALLING)
+            for own in explanation["sums"]
+        ]
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         found = explanation["sums"][0].get("attributions")

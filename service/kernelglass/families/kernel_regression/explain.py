@@ -12,6 +12,7 @@ from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
+from kernelglass.explain.sides import Sides
 from kernelglass.explain.summary import number, printed_sum
 from kernelglass.families.kernel_regression import shares
 from kernelglass.families.kernel_regression.model import KernelRegression
@@ -60,6 +61,9 @@ class KernelRegressionFamily(Family):
         fewest = Players(model, model.members[0], model.feature_names).count
         solved = shares.can_solve(model.estimators(KernelRegression)[0].kernel, fewest)
         return attributions.work(shares, model, baseline_rows) if solved else 0
+
+    def sides(self, explanation: Entry) -> list[Sides]:
+        return [Sides(explanation["decisions"][0].get("attributions"))]
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         return explanation["decisions"][0].get("attributions")

@@ -3,6 +3,7 @@
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
 from kernelglass.explain.ledger import attributions
+from kernelglass.explain.sides import Sides
 from kernelglass.families.svm import card, ledger, robustness, summary
 from kernelglass.model import Model
 from kernelglass.numerics import shapley
@@ -24,8 +25,22 @@ class SvmFamily(Family):
         first: Entry = explanation["decisions"][0]
         return first
 
+    def sides(self, explanation: Entry) -> list[Sides]:
+        return [
+            Sides(own.get("attributions") or _of_patterns(own), own.get("member", 0), own["positive"], own["negative"])
+            for own in explanation["decisions"]
+        ]
+
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         return explanation["decisions"][0].get("attributions")
+
+
+def _of_patterns(decision: Entry) -> Entry | None:
+    """They stand in for the attributions of a string, tree or graph."""
+    if decision.get("patterns") is None:
+        return None
+    values = {each["pattern"]: each["value"] for each in decision["patterns"]}
+    return {"exact": False, "space": "patterns", "baseline": None, "values": values}
 
 
 FAMILY = SvmFamily()

@@ -2,6 +2,7 @@
 
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
+from kernelglass.explain.sides import Sides
 from kernelglass.families.tree import attributions, card, counterfactual, robustness, summary, working
 
 
@@ -16,6 +17,9 @@ class TreeFamily(Family):
     exact_search = staticmethod(counterfactual.exact_search)
     exact_search_work = staticmethod(counterfactual.work)
     describe = staticmethod(card.describe)
+
+    def sides(self, explanation: Entry) -> list[Sides]:
+        return [Sides(own.get("attributions"), own["member"], own["positive"]) for own in explanation.get("trees", ())]
 
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         return explanation.get("trees", [explanation])[0].get("attributions")

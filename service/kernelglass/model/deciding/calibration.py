@@ -20,6 +20,10 @@ class Calibrator:
         """From a column of scores for each class, or one for two classes, to a column for each of those."""
         raise NotImplementedError
 
+    def falls(self, column: int) -> bool:
+        """Whether a higher score makes that column's class less probable."""
+        raise NotImplementedError
+
     def as_scores(self, probabilities: Dense) -> Dense:
         """What stands in for the scores of an estimator that has none."""
         return probabilities[:, 1:] if probabilities.shape[1] == 2 else probabilities
@@ -37,6 +41,9 @@ class SigmoidCalibrator(Calibrator):
     def probabilities(self, scores: Dense) -> Dense:
         return logistic(self.slopes * scores + self.offsets)
 
+    def falls(self, column: int) -> bool:
+        return self.slopes.item(column) < 0
+
 
 @part("isotonic_calibrator")
 class IsotonicCalibrator(Calibrator):
@@ -53,6 +60,9 @@ class IsotonicCalibrator(Calibrator):
 
     def probabilities(self, scores: Dense) -> Dense:
         return np.stack([np.interp(*each) for each in zip(scores.T, self.knots, self.levels, strict=True)], axis=1)
+
+    def falls(self, column: int) -> bool:
+        return bool(self.levels[column][-1] < self.levels[column][0])
 
 
 @part("temperature_calibrator")
@@ -75,6 +85,9 @@ class TemperatureCalibrator(Calibrator):
             return logistic(2 * logits)
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
+
+    def falls(self, column: int) -> bool:
+        return self.beta < 0
 
 
 @part("fold")
@@ -126,3 +139,12 @@ class Calibrated(Rule):
             for fold in self.folds
         ]
         return [[member for members in row for member in members] for row in zip(*inner, strict=True)]
+
+    def pulls(self, position: int) -> dict[int, float]:
+        found: dict[int, float] = {}
+        for fold in self.folds:
+            if position in fold.classes:
+                own = fold.classes.index(position)
+                weight = (-1 if fold.calibrator.falls(own if len(fold.classes) > 2 else 0) else 1) / len(self.folds)
+                found |= {member: weight * pull for member, pull in fold.rule.pulls(own).items()}
+        return found

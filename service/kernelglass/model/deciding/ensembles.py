@@ -25,6 +25,10 @@ class Rule:
         """For each row, the members that explain why it got this class."""
         raise NotImplementedError
 
+    def pulls(self, position: int) -> dict[int, float]:
+        """By member, how much its evidence for this class counts for it. Below 0 where a calibration reverses it."""
+        raise NotImplementedError
+
     def calibration(self, one_value: bool) -> dict[str, Any] | None:
         """For the card. With `one_value`, the model has one member, which gives one score."""
         return None
@@ -42,6 +46,9 @@ class OneMember(Rule):
 
     def involved(self, outcomes: Sequence[Outcome], answers: Vector, rivals: int) -> list[list[int]]:
         return [[self.member] for _ in answers]
+
+    def pulls(self, position: int) -> dict[int, float]:
+        return {self.member: 1.0}
 
 
 @part("one_vs_rest")
@@ -86,3 +93,6 @@ class OneVsRest(Rule):
         ranking[np.arange(len(answers)), answers] = np.inf
         orders = np.argsort(-ranking, axis=1, kind="stable")[:, : rivals + 1].tolist()
         return [[member for rule in order for member in inner[rule][row]] for row, order in enumerate(orders)]
+
+    def pulls(self, position: int) -> dict[int, float]:
+        return self.rules[0].pulls(position) if len(self.rules) == 1 else self.rules[position].pulls(1)

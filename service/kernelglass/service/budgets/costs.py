@@ -35,7 +35,7 @@ def of_explanation(model: Model, instances: Any, options: ExplainOptions) -> Cos
     rivals = at_most(options.rivals, max(len(model.classes) - 1, 1))
     asked = Asked(
         explanation=True,
-        shared_decisions=rivals if options.wants("attributions") else 0,
+        shared_decisions=rivals if options.needs_attributions else 0,
         novelty=model.novelty_scale if options.wants("novelty") else None,
     )
     return model.input.cost(instances, explanation_cost(model, options), asked)
@@ -47,7 +47,7 @@ def text_terms(model: Model, instances: Any, options: ExplainOptions | None) -> 
     if options is not None and options.baseline is not None:
         baseline = explaining.baseline_instances(model, options)
         others, passes = _characters(baseline), len(baseline)
-    if options is not None and options.wants("attributions"):
+    if options is not None and options.needs_attributions:
         own, others = own * passes, others * len(instances)
     return (own + others) * model.terms_a_character
 
