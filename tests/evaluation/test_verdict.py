@@ -129,7 +129,7 @@ def test_costs_turn_the_verdict_whole_and_by_group():
 
 def test_a_few_cheap_rows_do_not_outweigh_a_costly_one_that_may_come():
     publish(OLD, NEW)
-    table = answers(good_01=15, good_11=80, bad_00=5)
+    table = answers(good_01=15, good_11=80)
     assert compare(table, "--cost=bad=100", "--json")["against"]["verdict"] == "unclear"
     poor = evaluate(answers(good_11=8, bad_11=1), "--target=y", "--cost=bad=100")
     assert 'cost 100, no better than the 8 of always answering "bad"' in poor

@@ -205,6 +205,9 @@ def test_evaluate_says_what_a_candidate_would_have_changed(lender, tmp_path):
     before, now = FIRST.predict(TABLE), SECOND.predict(TABLE)
     assert report["accuracy"] == pytest.approx(accuracy_score(LABELS, now))
     assert report["records"]["as_decided"]["accuracy"] == pytest.approx(accuracy_score(LABELS, before))
+    other = json.loads(lender.run(*words, "--json", "--cost=bad=5").stdout)["against"]
+    assert other["cost"] == np.where(LABELS == "bad", 5, 1)[before != LABELS].sum()
+    assert (other["rows"], other["fixed"]) == (60, ((before != LABELS) & (now == LABELS)).sum())
     changed = pd.read_csv(tmp_path / "changed.csv")[::-1]
     assert changed.id.tolist() == np.flatnonzero(before != now).tolist() != []
     assert changed.to.tolist() == now[before != now].tolist()

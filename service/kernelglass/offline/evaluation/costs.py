@@ -53,6 +53,9 @@ class Costs:
             stakes[still_open] = prices[positions[still_open].astype(int)]
         return np.nan_to_num(stakes, nan=1)
 
+    def levels(self) -> set[float]:
+        return set(np.nan_to_num(np.concatenate(self._prices), nan=1).tolist())
+
     def unusual(self) -> dict[str, float]:
         return {name: cost for name, cost in self.by_class.items() if cost != 1}
 

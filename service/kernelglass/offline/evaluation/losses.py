@@ -52,7 +52,8 @@ class Losses:
         self._has_classes = models[0].task_type.has_boundary
         self._measure = "cost_per_row" if costs else "accuracy" if self._has_classes else "mae"
         self._ours, self._excess = _Mean(), _Mean()  # our loss, and how far it exceeds the other's
-        self._stakes: set[float] = set()
+        # A costly class counts even if no row has it, since the next one may.
+        self._stakes = costs.levels() if costs else set()
         self._sums = defaultdict[str, Counter[int]](Counter)  # by group
         self._at_stake = np.zeros(len(classes_of(models[0])) + 1)  # in the rows of each class, and then of none
 

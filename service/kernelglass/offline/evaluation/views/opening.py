@@ -36,7 +36,7 @@ def _result(report: Report) -> Iterator[str]:
     low, high = map(measure.of, report["result"]["interval"])
     yield (
         f"That is on {counted(report['labelled'])} of {report['data']}, and {measure.best} is better. "
-        f"On more rows like these, expect {low} to {high} (95% confidence)."
+        f"On many more rows like these, expect {low} to {high} (95% confidence)."
     )
     yield from _costs(report)
 
