@@ -78,7 +78,7 @@ class Outcome:
 def level_at_the_top(ranking: Dense) -> Vector:
     """A mask of the rows in which two or more classes lead."""
     second, best = np.sort(ranking)[:, -2:].T
-    return np.isclose(second, best, rtol=TIE, atol=0)
+    return np.asarray(best - second <= TIE * np.abs(best))
 
 
 class Trace(NamedTuple, Generic[W]):

@@ -12,7 +12,7 @@ def cell_of(value: Any) -> str:
         return ""
     if type(value) is float and math.isfinite(value):
         return repr(value)
-    return json.dumps(value, default=_simpler)
+    return json.dumps(value, default=_simpler, skipkeys=True)  # a column that no model reads may hold anything
 
 
 def value_of(cell: str) -> Any:

@@ -7,6 +7,7 @@ from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.notes import Notes, quoted
 from kernelglass.inputs.rows import RowArranger, as_list, is_bare_graph, is_frame
 from kernelglass.model import Model
+from kernelglass.offline.scoring.run import counted
 from kernelglass.tables import Row, Table
 from kernelglass.tables.for_model import reader_for
 from kernelglass.tables.opening import rows_as_file
@@ -54,17 +55,17 @@ class FrameRows:
     def _paired(self, given: Any, parameter: str) -> list[Any]:
         """One value for each row, in the rows' order."""
         shape = getattr(given, "shape", (0,))
-        if not isinstance(given, Iterable) or isinstance(given, Mapping | set) or shape[1:] not in ((), (1,)):
+        if not hasattr(given, "__iter__") or isinstance(given, Mapping | set) or shape[1:] not in ((), (1,)):
             raise _refusal(parameter, "give a column's name, or one value for each row of X, as a list or an array.")
         index = _index_of(given)
         if len(shape) == 2:
             given = given.iloc[:, 0] if is_frame(given) else given.flat
         values = list(given)
         if len(values) != self._count:
-            raise _refusal(parameter, f"it has {len(values):,} values, and X has {self._count:,} rows.")
-        if index is None or self._index is None or index == self._index:
+            raise _refusal(parameter, f"it has {counted(len(values), 'value')}, and X has {counted(self._count)}.")
+        if index is None or self._index is None or index.equals(self._index):
             return values
-        return [values[place] for place in _places(self._index, index, parameter)]
+        return [values[place] for place in _places(self._index.tolist(), index.tolist(), parameter)]
 
 
 def name_of(given: Any, parameter: str) -> str:
@@ -73,8 +74,9 @@ def name_of(given: Any, parameter: str) -> str:
     return name if isinstance(name, str) and name else parameter
 
 
-def _index_of(data: Any) -> list[Any] | None:
-    return data.index.tolist() if hasattr(data, "iloc") else None
+def _index_of(data: Any) -> Any:
+    """None unless the data is from pandas."""
+    return data.index if hasattr(data, "iloc") else None
 
 
 def _places(ours: list[Any], theirs: list[Any], parameter: str) -> Sequence[int]:
