@@ -231,7 +231,7 @@ def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
 def _reference(question: Question, progress: Progress) -> drift.Reference:
     source, model = question.reference, question.served.model
     assert source is not None
-    path = "data" if isinstance(source, Table) else source
+    path = "rows" if isinstance(source, Table) else source
     try:
         with nullcontext(source) if isinstance(source, Table) else open_rows(source, model) as table:
             names = (question.target, question.by)
@@ -239,7 +239,8 @@ def _reference(question: Question, progress: Progress) -> drift.Reference:
             for chunk in chunked(table, scored.chunk_rows):
                 scored.answer(chunk)
                 progress("Reference", table.bytes_read, table.total_bytes)
-    except BatchError as error:
-        raise BatchError(f"In --reference {path}:", *error.args) from None
+    except (BatchError, InvalidInputError) as error:
+        lines = error.args if isinstance(error, BatchError) else [str(error)]
+        raise BatchError(f"In --reference {path}:", *lines) from None
     _require_rows(scored, path)
     return drift.Reference("file", drift.comparable(model, _sampled(scored)), scored.run.rows - scored.sample.seen)
