@@ -195,7 +195,6 @@ def test_knn_contrast(load, p):
 def test_what_knn_cannot_give(load):
     rows, labels, queries = blobs()
     regression = attributions(load(KNeighborsRegressor(metric="cosine").fit(rows, labels)), queries[0])
-    assert regression.attributions is None
     assert sum(regression.neighbors[0].distance_by_feature.values()) == pytest.approx(regression.neighbors[0].distance)
     for model in (
         load(KNeighborsClassifier(p=np.inf).fit(rows, labels)),

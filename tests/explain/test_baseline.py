@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
 from sklearn.svm import SVR
@@ -85,7 +85,7 @@ def test_the_publishers_rows_are_all_used_unless_a_request_has_its_own(estimator
 @pytest.mark.parametrize(
     ("estimator", "baseline", "words"),
     [
-        (KNeighborsRegressor(), ROWS[:2], "no baseline"),
+        (KNeighborsClassifier(), ROWS[:2], "no baseline"),
         (SVR(), ROWS[:2, :2], "baseline"),
         (SVR(), [], "baseline"),
         (SVR(), np.tile(ROWS, (250, 1)), "Give fewer"),
@@ -93,7 +93,7 @@ def test_the_publishers_rows_are_all_used_unless_a_request_has_its_own(estimator
 )
 def test_an_unusable_baseline_publishes_nothing(estimator, baseline, words, tmp_path):
     with pytest.raises(InvalidInputError, match=words):
-        kernelglass.publish(estimator.fit(ROWS, AMOUNTS), "m", tmp_path, baseline=baseline)
+        kernelglass.publish(estimator.fit(ROWS, AMOUNTS.astype(int)), "m", tmp_path, baseline=baseline)
     assert not list(tmp_path.iterdir())
 
 

@@ -8,7 +8,6 @@ from sklearn.compose import make_column_transformer
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -48,7 +47,7 @@ def test_each_known_term_is_found_where_it_stands(tmp_path, options):
             assert (kept[0], kept[-1]) == (each.word.split()[0], each.word.split()[-1])
 
 
-@pytest.mark.parametrize("estimator", [SVC(), KNeighborsClassifier(3), DecisionTreeClassifier(random_state=0)])
+@pytest.mark.parametrize("estimator", [SVC(), DecisionTreeClassifier(random_state=0)])
 def test_absent_words_are_set_apart(tmp_path, estimator):
     steps = make_column_transformer((TfidfVectorizer(), "story"), remainder="passthrough")
     rows = pd.DataFrame({"story": TEXTS, "size": 1.0})

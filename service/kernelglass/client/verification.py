@@ -74,7 +74,7 @@ def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
             explanation = replace(explanation, prediction=explanation.step_back.value)
         yield from family_modules("verify")[card["kind"]].faults(explanation, card)
         yield from verdict_checks.faults(explanation, card)
-        if explanation.examples_withheld and not _attributions_add_up(explanation, card):
+        if (explanation.examples_withheld or card["kind"] == "knn") and not _attributions_add_up(explanation, card):
             yield "attributions do not lead from the baseline to the answer."
     except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
         # A reply that was tampered with can hold anything anywhere.

@@ -56,7 +56,7 @@ def work(family: Family, model: Model, options: ExplainOptions) -> int:
 
 def work_without_rows(family: Family, model: Model, options: ExplainOptions) -> int:
     """What one instance takes on top of `work`, for a caller who may see no training row."""
-    return from_answers.work(model) if _asks_the_model(family, model, options) else 0
+    return from_answers.work_of_probability(model) if _asks_the_model(family, model, options) else 0
 
 
 def _asks_the_model(family: Family, model: Model, options: ExplainOptions) -> bool:
@@ -80,7 +80,7 @@ def explain(
     baseline = None
     if options.baseline is not None:
         baseline = _baseline(model, batch, options, redacted if shows_rows else model.feature_names)
-    elif not shows_rows and not redacted and family.takes_baseline and options.wants("attributions"):
+    elif not shows_rows and not redacted and family.takes_baseline(model) and options.wants("attributions"):
         average = average_row(model)
         baseline = None if average is None else model.pipeline.points(average)
     stored = sum(member.examples.shape[0] for member in model.members)
@@ -129,7 +129,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
     columns: dict[str, list[Any]] = {}
     if not request.shows_rows and not request.redacted and _asks_the_model(family, model, request.options):
         bodies = family.explain(from_answers.without_attributions(request), answer)
-        columns["attributions"] = from_answers.attributions(request, outcome.answers)
+        columns["attributions"] = from_answers.of_probability(request, outcome.answers)
     else:
         bodies = family.explain(request, answer)
     # Where members have a model space of their own, the family shows the instance's vector with each one's working.

@@ -16,7 +16,6 @@ class Family:
     """It holds no state. Lists have an entry for each row of the request."""
 
     radius_proven_for = ""  # which of its models `robustness` answers for, in words
-    takes_baseline = True  # whether its attributions compare with one
 
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         """The family's own fields, made from the working in `answer.traces`. `attributions` belong here too."""
@@ -41,6 +40,10 @@ class Family:
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
         """The most multiply-adds that one instance's attributions take."""
         return 0
+
+    def takes_baseline(self, model: Model) -> bool:
+        """Whether its attributions compare with one."""
+        return True
 
     def attributions_show_rows(self, model: Model) -> bool:
         """Whether its own would, whatever the baseline. A caller who may see none then gets `from_answers`."""

@@ -100,6 +100,10 @@ class Metric:
         """Each column's part of `paired`, or of its p-th power, if the metric `adds_up`."""
         raise NotImplementedError
 
+    def shared_by_column(self, a: Matrix, b: Matrix) -> Matrix:
+        """How much smaller each column's part is than if the two had their values in different columns."""
+        return self.by_column(a, 0 * b) + self.by_column(0 * a, b) - self.by_column(a, b)
+
     def describe(self) -> dict[str, Any]:
         return {"name": self.name}
 
@@ -167,6 +171,9 @@ class CosineDistance(Metric):
     def by_column(self, a: Matrix, b: Matrix) -> Matrix:
         halved = (squared_norms(a) > 0) & (squared_norms(b) > 0)
         return divide_rows((unit_rows(a) - unit_rows(b)) ** 2, 1.0 + halved)
+
+    def shared_by_column(self, a: Matrix, b: Matrix) -> Matrix:
+        return unit_rows(a) * unit_rows(b)
 
 
 @part("hamming")

@@ -29,14 +29,15 @@ _WORK_FOR_TRIALS = 2 * 10**9  # a second or two
 
 
 def _takes_baseline(model: Model) -> bool:
-    return FAMILIES[model.kind].takes_baseline and model.input.has_columns
+    return FAMILIES[model.kind].takes_baseline(model) and model.input.has_columns
 
 
 def with_own_baseline(model: Model, instances: Any, locate: Callable[[list[Fault]], list[Fault]] = list) -> Model:
     """`instances` are as in a request. `locate` gives faults their lines and columns, if a file has the rows."""
     if not _takes_baseline(model):
         raise InvalidInputError(
-            "nearest neighbours, and models of strings, trees or graphs, compare with no baseline. Leave it out."
+            "nearest neighbours that classify or search, and models of strings, trees or graphs, compare with no "
+            "baseline. Leave it out."
         )
     try:
         batch = read_rows(model, as_list(rows_in_names(model, instances), model.features))
@@ -58,6 +59,8 @@ def with_own_baseline(model: Model, instances: Any, locate: Callable[[list[Fault
 def with_default_baseline(model: Model) -> Model:
     """It stays as it is if it has the publisher's own, or knows too few training rows to choose from."""
     if not _takes_baseline(model) or (model.baseline is not None and model.baseline.source == "stored"):
+        return model
+    if model.kind == "knn":  # Its rows are edited often, and choosing among them would take seconds each time.
         return model
     training, first = model.training, model.members[0]
     if training is not None:

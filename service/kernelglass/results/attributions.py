@@ -22,12 +22,16 @@ class Baseline:
 class Attributions:
     """Each feature's part. For an SVM they add up to the decision's value less the baseline's."""
 
-    method: Literal["shapley", "integrated_gradients", "distance_contrast"] = about("How they were computed.")
+    method: Literal["shapley", "sampled_shapley", "integrated_gradients", "distance_contrast"] = about(
+        "How they were computed. sampled_shapley estimates Shapley values from some orders of the features."
+    )
     exact: bool = about("Whether they are Shapley values, exact up to rounding.")
     space: Literal["input", "model"] = about("Whether all keys are features, or some are words or mixed columns.")
-    baseline: Baseline | None = about("What the instance is compared with; null for kNN.")
-    rival: Label | None = optional("kNN: the class that the prediction is contrasted with.")
-    values: dict[str, float] = about("By feature. Above 0 favours `positive`; for kNN, the prediction.")
+    baseline: Baseline | None = about("What the instance is compared with; null for a kNN classifier.")
+    rival: Label | None = optional("A kNN classifier: the class that the prediction is contrasted with.")
+    values: dict[str, float] = about(
+        "By feature. Above 0 favours `positive`; for kNN, the prediction or a larger result."
+    )
     absent: list[str] | None = optional(
         "The keys that are words which the text lacks: it is their absence that counts."
     )

@@ -1,17 +1,19 @@
-"""Which features set a kNN model's neighbours apart from the instance. kNN has no fast exact Shapley value."""
+"""Which features set a kNN model's neighbours apart from the instance."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kernelglass.core.arrays import Matrix, Vector, dense, stored_like
+from kernelglass.core.arrays import Matrix, Vector, dense, squared_norms, stored_like
 from kernelglass.core.arrays import entries as values_of
 from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.families.knn.model import Neighbors, Votes
+from kernelglass.model import Model
 from kernelglass.model.estimator import Trace
 
+LENGTHS = "(length of the examples)"
 _OVERFLOW = "attributions: a gap to the power of p is so large that the arithmetic overflows."
 
 
@@ -30,15 +32,35 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         return players.named(playing := np.flatnonzero(values), values[playing])
 
     is_one_class = knn.targets.min() == knn.targets.max()
+
+    def contrast(row: int, far: Vector, near: Vector) -> dict[str, float] | None:
+        """A word counts by what the instance shares with a row. By its gap, it would count against the rows that
+        have it most, since a short text weighs its few words far more than a long one does."""
+        gaps, shared = np.zeros(len(columns)), np.zeros(len(columns))
+        for sign, examples in (1, far), (-1, near):
+            pair = points[np.full(len(examples), row)], knn.examples[examples]
+            gaps += sign * knn.metric.by_column(*pair).mean(axis=0)
+            if is_word.any():
+                shared -= sign * knn.metric.shared_by_column(*pair).mean(axis=0)
+        if not np.isfinite(gaps).all():
+            return None
+        values = named(np.where(is_word, shared, gaps) @ grouping)
+        # What is left depends on the rows' sizes alone, so it is nothing if they all have unit length.
+        left = float((gaps - shared)[is_word].sum())
+        return values | {LENGTHS: left} if abs(left) > 1e-9 * np.abs(gaps).sum() else values
+
+    is_word = _word_columns(request.model, knn)
+    contrasts = knn.task != "regression" or not request.model.input.has_columns  # else it has Shapley values
     if not knn.metric.adds_up:
-        request.unavailable("attributions: this distance is no sum over the features.")
+        field = "attributions" if contrasts else "distance_by_feature"
+        request.unavailable(f"{field}: this distance is no sum over the features.")
     if knn.task == "search":
         request.unavailable("attributions: a search has only each neighbour's distance_by_feature.")
-    elif knn.classes < 2:
+    elif contrasts and knn.classes < 2:
         request.unavailable("attributions: without a second class there is nothing to contrast.")
-    elif is_one_class:
+    elif contrasts and is_one_class:
         request.unavailable("attributions: the rows that may be used are all of one class.")
-    if request.baseline is not None:
+    if contrasts and request.baseline is not None:
         request.unavailable("baseline: a kNN model takes none. Its contrast is with the rows of the runner-up class.")
     for row, (entry, rows) in checked(
         enumerate(zip(entries, np.split(votes.rows, np.cumsum(votes.counts)), strict=False))
@@ -57,8 +79,8 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         if knn.classes >= 2 and not is_one_class and outcome.probabilities is not None:
             distances, answer = knn.distances_to_all(points[row : row + 1]), outcome.answers[row]
             rival = _runner_up(knn, distances, outcome.probabilities[row], answer)
-            far, near = (split(row, _nearest_of(knn, distances, c, len(rows))).mean(axis=0) for c in (rival, answer))
-            if not np.isfinite(far - near).all():
+            far, near = (_nearest_of(knn, distances, c, len(rows)) for c in (rival, answer))
+            if (values := contrast(row, far, near)) is None:
                 request.unavailable_for(row, _OVERFLOW)
                 continue
             entry["attributions"] = {
@@ -67,8 +89,18 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
                 "space": players.space,
                 "baseline": None,
                 "rival": request.model.classes[rival],
-                "values": named(far - near),
+                "values": values,
             }
+
+
+def _word_columns(model: Model, knn: Neighbors) -> Vector:
+    """Those of texts, or all if the rows are texts that came as vectors: mostly 0, none below, and of one length."""
+    of_texts = np.array([feature.type == "text" for feature in model.features] + [False])[model.members[0].owners]
+    some = knn.examples[:256]
+    values, squares = values_of(some), squared_norms(some)
+    is_sparse = (values >= 0).all() and 4 * np.count_nonzero(values) < some.shape[0] * some.shape[1]
+    one_length = knn.metric.name == "cosine" or np.allclose(squares[squares > 0], 1)
+    return of_texts | (is_sparse and one_length)
 
 
 def _nearest_of(knn: Neighbors, distances: Vector, class_position: int, count: int) -> Vector:

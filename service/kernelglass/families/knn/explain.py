@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from kernelglass.explain import from_answers
 from kernelglass.explain.family import Family
 from kernelglass.families.knn import robustness, summary, working
 from kernelglass.families.knn.model import Neighbors
@@ -16,13 +17,15 @@ class NeighborsFamily(Family):
     reply_values = staticmethod(working.reply_values)
     robustness = staticmethod(robustness.radii)
     radius_proven_for = "a single kNN classifier with uniform weights and a Minkowski distance with p >= 1"
-    takes_baseline = False
+
+    def takes_baseline(self, model: Model) -> bool:
+        return model.task == "regression" and model.input.has_columns
 
     def attribution_work(self, model: Model, baseline_rows: int | None) -> int:
-        return model.members[0].scan_work
+        return from_answers.work(model, baseline_rows) if self.takes_baseline(model) else model.members[0].scan_work
 
     def attributions_show_rows(self, model: Model) -> bool:
-        return True
+        return model.task != "regression"
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         each = [knn.describe() for knn in model.estimators(Neighbors)]

@@ -5,6 +5,7 @@ from itertools import chain, islice
 import numpy as np
 
 from kernelglass.core.checkpoints import checked
+from kernelglass.explain import from_answers
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each, vectors_of
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
@@ -32,6 +33,9 @@ def explain(request: Request, answer: Answer) -> list[Entry]:
         entries = [entry | {"filtered": True} for entry in entries]
     if request.wants("attributions"):
         add_contrasts(request, knn, answer.spaces[0], answer.traces[0]._replace(outcome=answer.outcome), entries)
+        if model.task == "regression" and model.input.has_columns:
+            for entry, found in zip(entries, from_answers.of_regression(request, answer.spaces[0]), strict=True):
+                entry["attributions"] = found
     return entries
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector, blocks, stored_like
 from kernelglass.core.checkpoints import checked
+from kernelglass.explain import from_answers
 from kernelglass.explain.examples import Entry, attribution_values, describe_examples, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
 from kernelglass.explain.summary import counted, digits_apart, example_name, number
-from kernelglass.families.smoother import attributions
 from kernelglass.families.smoother.model import Smoother
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
@@ -20,7 +20,7 @@ from kernelglass.numerics.distances import pairs, squared_gaps
 
 
 class SmootherFamily(Family):
-    attribution_work = staticmethod(attributions.work)
+    attribution_work = staticmethod(from_answers.work)
 
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         (smoother,) = request.model.estimators(Smoother)
@@ -41,7 +41,7 @@ class SmootherFamily(Family):
             ]
             entries.append({"neighbors": neighbors, "others": others})
         if request.wants("attributions"):
-            for entry, found in zip(entries, attributions.attributions(request, points), strict=True):
+            for entry, found in zip(entries, from_answers.of_regression(request, points), strict=True):
                 entry["attributions"] = found
         return entries
 
