@@ -29,9 +29,7 @@ class Attributions:
     space: Literal["input", "model"] = about("Whether all keys are features, or some are words or mixed columns.")
     baseline: Baseline | None = about("What the instance is compared with; null for a kNN classifier.")
     rival: Label | None = optional("A kNN classifier: the class that the prediction is contrasted with.")
-    values: dict[str, float] = about(
-        "By feature. Above 0 favours `positive`; for kNN, the prediction or a larger result."
-    )
+    values: dict[str, float] = about("By feature. Above 0 favours `positive`; for a kNN vote, the prediction.")
     absent: list[str] | None = optional(
         "The keys that are words which the text lacks: it is their absence that counts."
     )

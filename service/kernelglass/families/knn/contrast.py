@@ -98,9 +98,9 @@ def _word_columns(model: Model, knn: Neighbors) -> Vector:
     of_texts = np.array([feature.type == "text" for feature in model.features] + [False])[model.members[0].owners]
     some = knn.examples[:256]
     values, squares = values_of(some), squared_norms(some)
-    is_sparse = (values >= 0).all() and 4 * np.count_nonzero(values) < some.shape[0] * some.shape[1]
+    mostly_zero = (values >= 0).all() and 4 * np.count_nonzero(values) < some.shape[0] * some.shape[1]
     one_length = knn.metric.name == "cosine" or np.allclose(squares[squares > 0], 1)
-    return of_texts | (is_sparse and one_length)
+    return of_texts | (mostly_zero and one_length)
 
 
 def _nearest_of(knn: Neighbors, distances: Vector, class_position: int, count: int) -> Vector:
