@@ -55,13 +55,14 @@ def test_a_linear_model_compares_with_the_mean_of_all_rows(tmp_path):
     assert list(found.values.values()) == pytest.approx(estimator.coef_ * (ROWS[0] - ROWS.mean(axis=0)))
 
 
-def test_sparse_texts_are_herded(tmp_path):
+def test_sparse_rows_are_herded(tmp_path):
     random = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in random.integers(900, size=6)) for _ in range(80)]
-    estimator = make_pipeline(TfidfVectorizer(), Ridge()).fit(texts, AMOUNTS[:80])
-    baseline = attributions(kernelglass.publish(estimator, "m", tmp_path, texts).path, texts[0]).baseline
+    rows = TfidfVectorizer().fit_transform(texts)
+    estimator = KernelRidge().fit(rows, AMOUNTS[:80])
+    baseline = attributions(kernelglass.publish(estimator, "m", tmp_path, rows).path, rows.toarray()[0]).baseline
     assert baseline.rows == 32
-    assert baseline.value == pytest.approx(estimator.predict(texts).mean(), abs=0.04 * estimator.predict(texts).std())
+    assert baseline.value == pytest.approx(estimator.predict(rows).mean(), abs=0.04 * estimator.predict(rows).std())
 
 
 def test_a_plain_file_keeps_its_sample(tmp_path):

@@ -8,10 +8,12 @@ import pytest
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.errors import VerificationError
@@ -112,6 +114,20 @@ def test_words_shared_with_the_winning_neighbours_speak_for_them(load, vectorize
     distances = pairwise_distances(vectorizer.transform([REPORT]), vectorizer.transform(BRIEFS), metric)[0] ** power
     near, far = (np.sort(distances[np.array(LABELS) == label])[:5].mean() for label in TOPICS)
     assert sum(found.values.values()) == pytest.approx(far - near)
+
+
+@pytest.mark.parametrize("estimator", [SVC(), LogisticRegression()])
+@pytest.mark.parametrize("alone", [True, False])
+def test_a_text_is_compared_with_an_empty_one(tmp_path, estimator, alone):
+    table = pd.DataFrame({"story": [REPORT, "", *BRIEFS], "size": 1.0})[["story"] if alone else ["story", "size"]]
+    steps = make_column_transformer((TfidfVectorizer(), "story"), remainder="passthrough")
+    pipeline = make_pipeline(steps, estimator).fit(table[2:], LABELS)
+    model = kernelglass.load(kernelglass.publish(pipeline, "news", tmp_path, data=table[2:]).path)
+    explanation = model.explain(table[:1], include=["attributions"]).explanations[0]
+    found = (explanation.decisions or explanation.sums)[0].attributions
+    assert found.values["wheat" if alone else "story: wheat"] < 0  # "grain" is the negative class
+    assert found.absent is None
+    assert found.baseline.value == pytest.approx(pipeline.decision_function(table[1:2])[0])
 
 
 @pytest.mark.parametrize("stored", [sparse.csr_matrix, np.asarray])

@@ -51,7 +51,9 @@ def test_each_known_term_is_found_where_it_stands(tmp_path, options):
 def test_absent_words_are_set_apart(tmp_path, estimator):
     steps = make_column_transformer((TfidfVectorizer(), "story"), remainder="passthrough")
     rows = pd.DataFrame({"story": TEXTS, "size": 1.0})
-    found = explained(tmp_path, make_pipeline(steps, estimator), rows, {"story": "Bank shares", "size": 1})
+    baseline = rows.to_dict("records")
+    instance = {"story": "Bank shares", "size": 1}
+    found = explained(tmp_path, make_pipeline(steps, estimator), rows, instance, baseline=baseline)
     attributions = found.attributions or found.decisions[0].attributions
     assert set(attributions.absent) == set(attributions.values) - {"story: bank", "story: shares", "size"}
     present, absent = found.summary.split("absent from the text")

@@ -60,7 +60,8 @@ def test_words_are_shaded_in_the_text_and_absent_ones_set_apart(page):
         expect(page.locator(".prose mark")).to_have_text(["BANK", "shares", "and", "Oil", "rose"])
         present = page.locator("#attributions .bar-row:not(.absent, .figure) > :first-child").all_text_contents()
         assert sorted(present) == ["and", "bank", "oil", "rose", "shares"]
-        expect(page.locator("#attributions .absent").first).to_contain_text("without")
+        if model == "news":  # its own baseline has other words
+            expect(page.locator("#attributions .absent").first).to_contain_text("without")
     field(page, "text").fill("Guten Morgen")
     expect(page.locator("#answer .warning")).to_have_text("The model knows none of the words in this text.")
 

@@ -147,7 +147,7 @@ def build(folder: Path) -> dict:
     steps = make_column_transformer((numbers, list(frame.select_dtypes("number"))), remainder=OneHotEncoder())
     publish("credit", make_pipeline(steps, SVC(kernel="linear")), frame, outcomes, data=frame)
     texts, topics = stories()
-    publish("news", make_pipeline(TfidfVectorizer(), SVC(kernel="linear")), texts, topics, data=texts)
+    publish("news", make_pipeline(TfidfVectorizer(), SVC(kernel="linear")), texts, topics, data=texts, baseline=texts)
     publish("news-knn", make_pipeline(TfidfVectorizer(), KNeighborsClassifier(15)), texts, topics)
     points, blob = make_blobs(190, centers=19, cluster_std=0.5, random_state=0)
     diseases = np.array([f"leaf-spot-{letter}" for letter in string.ascii_lowercase])[blob]

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
-from kernelglass.core.arrays import Matrix
+import numpy as np
+
+from kernelglass.core.arrays import Matrix, Vector, compact
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.examples import Entry
+from kernelglass.explain.players import word_columns
 from kernelglass.explain.request import Request
 from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
@@ -45,13 +48,24 @@ def default_rows(model: Model, afforded: int | None = None) -> int:
     return max(min(afforded, most), 1)
 
 
-def baseline_of(request: Request, number: int, afforded: int | None = None) -> Baseline:
-    """For one member. It has no points if the model knows no rows."""
+def baseline_of(request: Request, number: int, afforded: int | None = None, keeps_words: bool = False) -> Baseline:
+    """For one member. It has no points if the model knows no rows. A default one has empty texts."""
     model = request.model
     if request.baseline is not None:
         return Baseline("average" if request.options.baseline is None else "request", request.baseline[number])
     rows = default_rows(model, afforded)
     if (stored := model.baseline) is not None:
-        return Baseline(stored.source, stored.points[number][:rows], stored.mean_of)
-    is_training = model.training is not None or model.members[number].estimator.traits.examples == "all"
-    return Baseline("training" if is_training else "support_vectors", model.sample[number][:rows])
+        found = Baseline(stored.source, stored.points[number][:rows], stored.mean_of)
+    else:
+        is_training = model.training is not None or model.members[number].estimator.traits.examples == "all"
+        found = Baseline("training" if is_training else "support_vectors", model.sample[number][:rows])
+    if found.source == "stored" or keeps_words or not found.points.shape[0]:
+        return found
+    return _without_words(found, word_columns(model, model.members[number], request.hidden))
+
+
+def _without_words(baseline: Baseline, is_word: Vector) -> Baseline:
+    """Against other texts, a word that a long text uses little would count against its own topic."""
+    if is_word.all():
+        return Baseline("zero", np.zeros((1, len(is_word))))
+    return baseline._replace(points=compact(baseline.points * ~is_word)) if is_word.any() else baseline

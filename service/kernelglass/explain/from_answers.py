@@ -95,7 +95,8 @@ def of_regression(request: Request, points: Matrix) -> list[Entry]:
     model, member = request.model, request.model.members[0]
     sent = None if request.options.baseline is None else baseline_of(request, 0).points.shape[0]
     plan, players = _plan(model, sent), Players(model, member, request.hidden)
-    baseline = baseline_of(request, 0, plan.rows)
+    # An empty text is equally far from all examples, so it has no nearest ones to speak of.
+    baseline = baseline_of(request, 0, plan.rows, keeps_words=model.kind == "knn")
     rows, entries = baseline.points, []
     for point in range(points.shape[0]):
         results = _Results(member.estimator)

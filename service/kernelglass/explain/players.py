@@ -12,14 +12,18 @@ from kernelglass.model import MIXED, Member, Model
 _NUMBERED = re.compile(r" \(column \d+\)\Z")
 
 
+def word_columns(model: Model, member: Member, hidden: Collection[str] = ()) -> Vector:
+    """Whether each column of model space is one word of a text that may be shown."""
+    return np.array([f.type == "text" and f.name not in hidden for f in model.features] + [False])[member.owners]
+
+
 class Players:
     """Features come first, in order; then the columns that play alone, which are words and mixed columns."""
 
     def __init__(self, model: Model, member: Member, hidden: Collection[str]) -> None:
         self._model, self._member, self._hidden = model, member, hidden
         # The words of a redacted text would show those of the baseline, so such a text plays as one.
-        by_word = np.array([f.type == "text" and f.name not in hidden for f in model.features] + [True])
-        alone = by_word[member.owners]
+        alone = word_columns(model, member, hidden) | (member.owners == MIXED)
         self._lone_columns = np.flatnonzero(alone)
         self.of_column: Vector = np.where(alone, len(model.features) + np.cumsum(alone) - 1, member.owners)
         self.count = int(self.of_column.max()) + 1

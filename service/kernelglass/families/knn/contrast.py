@@ -7,7 +7,7 @@ from kernelglass.core.arrays import Matrix, Vector, dense, squared_norms, stored
 from kernelglass.core.arrays import entries as values_of
 from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.players import Players
+from kernelglass.explain.players import Players, word_columns
 from kernelglass.explain.request import Request
 from kernelglass.families.knn.model import Neighbors, Votes
 from kernelglass.model import Model
@@ -49,7 +49,7 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
         left = float((gaps - shared)[is_word].sum())
         return values | {LENGTHS: left} if abs(left) > 1e-9 * np.abs(gaps).sum() else values
 
-    is_word = _word_columns(request.model, knn)
+    is_word = _like_words(request.model, knn)
     contrasts = knn.task != "regression" or not request.model.input.has_columns  # else it has Shapley values
     if not knn.metric.adds_up:
         field = "attributions" if contrasts else "distance_by_feature"
@@ -93,14 +93,13 @@ def add_contrasts(request: Request, knn: Neighbors, points: Matrix, trace: Trace
             }
 
 
-def _word_columns(model: Model, knn: Neighbors) -> Vector:
+def _like_words(model: Model, knn: Neighbors) -> Vector:
     """Those of texts, or all if the rows are texts that came as vectors: mostly 0, none below, and of one length."""
-    of_texts = np.array([feature.type == "text" for feature in model.features] + [False])[model.members[0].owners]
     some = knn.examples[:256]
     values, squares = values_of(some), squared_norms(some)
     mostly_zero = (values >= 0).all() and 4 * np.count_nonzero(values) < some.shape[0] * some.shape[1]
     one_length = knn.metric.name == "cosine" or np.allclose(squares[squares > 0], 1)
-    return of_texts | (mostly_zero and one_length)
+    return word_columns(model, model.members[0]) | (mostly_zero and one_length)
 
 
 def _nearest_of(knn: Neighbors, distances: Vector, class_position: int, count: int) -> Vector:

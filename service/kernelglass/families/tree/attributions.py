@@ -28,7 +28,7 @@ def work(model: Model, baseline_rows: int | None) -> int:
 
 def attributions(request: Request, number: int, point: list[float], values: Vector) -> Entry | None:
     """`values` has what is explained, for each node."""
-    model, baseline = request.model, baseline_of(request, number)
+    model, baseline = request.model, baseline_of(request, number, keeps_words=True)  # a path tests for absent ones
     if not (count := baseline.points.shape[0]):
         request.unavailable('attributions: a tree keeps no rows to compare with. Give "baseline", or attach data.')
         return None
