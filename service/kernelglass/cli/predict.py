@@ -35,6 +35,7 @@ _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 
 @click.command()
 @click.option("--include", type=click.Choice(["std"]), help="Add a Gaussian process's standard deviation.")
+@click.option("--reasons", type=click.IntRange(1, 100), metavar="N", help="Add each row's N leading reasons.")
 @click.option("--with-version", is_flag=True, help="Add the model's version and digest as columns.")
 @click.option("--k", type=click.IntRange(1), metavar="K", help="Search: the neighbours to find. Default: the model's.")
 @among_flag
@@ -51,6 +52,7 @@ def predict(
     demo: bool,
     scheduler: str | None,
     include: str | None,
+    reasons: int | None,
     with_version: bool,
     k: int | None,
     among: tuple[str, ...],
@@ -58,7 +60,7 @@ def predict(
 ) -> None:
     """Score a data file with a model, without a server.
 
-    Writes the columns of DATA, then "prediction", any scores, probabilities or neighbours, and "warnings".
+    Writes the columns of DATA, then "prediction", any scores, probabilities, neighbours or reasons, and "warnings".
     The output is CSV, or Parquet if -o ends in .parquet. DATA may be - for a pipe.
     With --like, each stored row is left out of its own answer.
     """
@@ -75,7 +77,7 @@ def predict(
     from kernelglass.model.answering import why_no_std
     from kernelglass.model.lookup import chosen_k
     from kernelglass.offline.scoring.run import counted
-    from kernelglass.offline.scoring.scoring import VERSION_COLUMNS, answer_columns
+    from kernelglass.offline.scoring.scoring import VERSION_COLUMNS, answer_columns, columns_of_reasons
     from kernelglass.service.inference import gives_distances, hidden_features, metadata_given
 
     model = served.model
@@ -83,6 +85,9 @@ def predict(
     if reason:
         raise click.UsageError(f"--include {reason} Leave it out.")
     answers = answer_columns(model, bool(include), chosen_k(model, k), gives_distances(served), metadata_given(served))
+    if reasons and model.task == "search":
+        raise click.UsageError("--reasons: a search has none, since it answers with rows. Leave it out.")
+    answers += columns_of_reasons(reasons or 0)
     if with_version:
         answers += VERSION_COLUMNS
     job = _Job(served, answers, output, force, as_parquet=suffix == ".parquet")
@@ -106,12 +111,13 @@ class _Job:
     def score_file(self, data: Path, keep_going: bool, workers: int, scheduler: str | None) -> int:
         from kernelglass.cli.render.progress import file_progress
         from kernelglass.inputs.notes import quoted
+        from kernelglass.offline.scoring import reason_columns
         from kernelglass.offline.scoring.chunks import chunk_size
         from kernelglass.offline.scoring.cluster import open_cluster
         from kernelglass.offline.scoring.earlier_output import refuse_losing_totals, scoring_may_replace
         from kernelglass.offline.scoring.in_order import map_on_cores
         from kernelglass.offline.scoring.run import Run, open_data
-        from kernelglass.service.budgets.costs import prediction_work
+        from kernelglass.service.budgets.costs import explanation_cost, prediction_work
         from kernelglass.tables.chunks import chunked
 
         model, output = self.served.model, self.output
@@ -122,7 +128,10 @@ class _Job:
                 reader, table.header, keep_going, may_replace, table.dialect, table.parquet_file
             )
             work = prediction_work(model, [column.field for column in self.answers])
-            chunks = chunked(table, chunk_size(work, len(self.answers)))
+            values = len(self.answers)
+            if any(column.field == "reasons" for column in self.answers):
+                work, values = explanation_cost(model, reason_columns.OPTIONS)
+            chunks = chunked(table, chunk_size(work, values))
             run = Run(table, reader, keep_going)
             with scored_file as write, file_progress(table, output is not None) as progress:
                 outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)

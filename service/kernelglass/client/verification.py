@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import fsum
 from typing import Any
 
-from kernelglass.client import target_checks, verdict_checks
+from kernelglass.client import reason_checks, target_checks, verdict_checks
 from kernelglass.client.formulas import near
 from kernelglass.core.decoding import typed
 from kernelglass.core.discovery import family_modules, kinds
@@ -73,6 +73,7 @@ def _faults(explanation: Explanation, card: Mapping[str, Any]) -> Iterator[str]:
         if explanation.step_back is not None:
             explanation = replace(explanation, prediction=explanation.step_back.value)
         yield from family_modules("verify")[card["kind"]].faults(explanation, card)
+        yield from reason_checks.faults(explanation, card)
         yield from verdict_checks.faults(explanation, card)
         if (explanation.examples_withheld or card["kind"] == "knn") and not _attributions_add_up(explanation, card):
             yield "attributions do not lead from the baseline to the answer."

@@ -9,7 +9,7 @@ import numpy as np
 from kernelglass.core.arrays import Matrix, blocks
 from kernelglass.core.checkpoints import checked
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.explain import counterfactual, from_answers, summary
+from kernelglass.explain import counterfactual, from_answers, reasons, summary
 from kernelglass.explain.baseline import average_row
 from kernelglass.explain.examples import Entry, vectors_of
 from kernelglass.explain.family import Family
@@ -34,6 +34,8 @@ def reply_values(family: Family, model: Model, options: ExplainOptions) -> int:
     added += 0 if model.target is None else 1 + 2 * len(model.target.steps)
     if options.wants("words"):
         added += 4 * MOST_PLACES * sum(feature.type == "text" for feature in model.features)
+    if options.wants("reasons"):
+        added += reasons.reply_values(model, options)
     return family.reply_values(model, options) + 2 * len(model.classes) + added
 
 
@@ -51,6 +53,8 @@ def work(family: Family, model: Model, options: ExplainOptions) -> int:
         total += model.members[0].scan_work
     if options.wants("novelty") and model.novelty_scale is not None:
         total += model.novelty_scale.search.work
+    if (source := reasons.source_options(model, options)) is not None:
+        total += work(family, model, source)
     return total
 
 
@@ -60,7 +64,7 @@ def work_without_rows(family: Family, model: Model, options: ExplainOptions) -> 
 
 
 def _asks_the_model(family: Family, model: Model, options: ExplainOptions) -> bool:
-    wanted = options.wants("attributions") and options.baseline is None
+    wanted = options.needs_attributions and options.baseline is None
     return wanted and model.input.has_columns and family.attributions_show_rows(model)
 
 
@@ -80,7 +84,7 @@ def explain(
     baseline = None
     if options.baseline is not None:
         baseline = _baseline(model, batch, options, redacted if shows_rows else model.feature_names)
-    elif not shows_rows and not redacted and family.takes_baseline(model) and options.wants("attributions"):
+    elif not shows_rows and not redacted and family.takes_baseline(model) and options.needs_attributions:
         average = average_row(model)
         baseline = None if average is None else model.pipeline.points(average)
     stored = sum(member.examples.shape[0] for member in model.members)
@@ -125,9 +129,20 @@ def _deviations(request: Request, answer: answering.Answer) -> list[Any]:
 def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> list[Entry]:
     model = request.model
     answer = answering.answer(model, request.batch, k=chosen_k(model, request.options.k))
-    outcome = answer.outcome
+    explanations, values = _lay_out(family, request, answer), answer.outcome.answers
+    if model.target is not None:
+        add_steps_back(model.target, request.batch, values, explanations)
+    if seen is not None:
+        seen.append(answer.outcome if model.target is None else Outcome(model.target.way_back(values)[-1]))
+    return explanations
+
+
+def _lay_out(family: Family, request: Request, answer: answering.Answer) -> list[Entry]:
+    """In the transformed units, if the target has such."""
+    model, outcome = request.model, answer.outcome
     columns: dict[str, list[Any]] = {}
-    if not request.shows_rows and not request.redacted and _asks_the_model(family, model, request.options):
+    from_model = request.wants("attributions") and _asks_the_model(family, model, request.options)
+    if from_model and not request.shows_rows and not request.redacted:
         bodies = family.explain(from_answers.without_attributions(request), answer)
         columns["attributions"] = from_answers.of_probability(request, outcome.answers)
     else:
@@ -145,7 +160,9 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         columns["novelty"] = novelty(request, answer)
     if request.wants("std"):
         columns["std"] = _deviations(request, answer)
-    explanations, words = [], Words(request)
+    source = reasons.source_request(request)
+    sources = None if source is None else _lay_out(family, source, answer)
+    explanations, words, ranked = [], Words(request), reasons.Reasons(family, request, outcome)
     for row, (prediction, body) in checked(enumerate(zip(model.labels(outcome.answers), bodies, strict=True))):
         explanation = {"prediction": prediction, "summary": ""}
         if outcome.probabilities is not None:
@@ -156,6 +173,8 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         if request.hidden:
             withhold(request, explanation)
         words.mark(row, explanation)
+        if request.wants("reasons"):
+            explanation |= ranked.of(row, sources[row] if sources else explanation)
         if model.threshold is not None:
             explanation["decided_by"] = "threshold"
         if explanation.get("decided_by") in ("threshold", "probability"):
@@ -166,8 +185,4 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
         explanation["summary"] += summary.of_attributions(leading)
         explanation["summary"] += summary.of_unknown_texts(explanation, len(model.features))
         explanations.append(explanation)
-    if model.target is not None:
-        add_steps_back(model.target, request.batch, outcome.answers, explanations)
-    if seen is not None:
-        seen.append(outcome if model.target is None else Outcome(model.target.way_back(outcome.answers)[-1]))
     return explanations

@@ -8,6 +8,7 @@ from kernelglass.explain.counterfactual.rules import Rules
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.explain.request import Request
+from kernelglass.explain.sides import Sides
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
 
@@ -52,6 +53,10 @@ class Family:
     def leading_attributions(self, explanation: Entry) -> Entry | None:
         """Those that the summary speaks of."""
         return explanation.get("attributions")
+
+    def sides(self, explanation: Entry) -> list[Sides]:
+        """For `reasons`, closest rival first. Not needed where the explanation's own `attributions` are all."""
+        return []
 
     def robustness(self, request: Request, answer: Answer) -> Sequence[Entry | None] | None:
         """Entries made by `robustness.certified`. None where no radius is proven."""

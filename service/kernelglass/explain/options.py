@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std", "words")
+INCLUDES = ("features", "vectors", "attributions", "counterfactual", "robustness", "novelty", "std", "words", "reasons")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ _START_BYTES = 2**16
 _PREDICTION = re.compile(r"prediction(_\d+)?")
 _AFTER_PREDICTION = re.compile(
     r"(score|std|model_version|model_digest|error|warnings)(_\d+)?"
-    r"|(score|probability|neighbor_\d+)_.*|(neighbor|distance)(_\d+)+",
+    r"|(score|probability|neighbor_\d+)_.*|(neighbor|distance)(_\d+)+|reason_\d+(_value|_effect)?(_\d+)?",
     re.DOTALL,
 )
 _EXPLANATIONS = re.compile(

@@ -53,6 +53,8 @@ class ParquetScorer(Scorer):
 
 
 def _type_of(column: AnswerColumn, model: Model) -> pa.DataType:
+    if column.field == "reasons":  # a value may be any feature's, so it is text
+        return pa.float64() if column.kept == "effect" else pa.string()
     if column.kept is not None and model.training is not None and model.training.metadata is not None:
         (kept,) = (each for each in model.training.metadata.columns if each.name == column.kept)
         return _common_type(kept.types - {type(None)})

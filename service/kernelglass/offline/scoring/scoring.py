@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from kernelglass.errors import Fault
 from kernelglass.model import Model
+from kernelglass.offline.scoring import reason_columns
 from kernelglass.offline.scoring.chunks import Answers, ChunkFunction
 from kernelglass.service import inference
 from kernelglass.service.like import StoredRows
@@ -18,9 +19,9 @@ class AnswerColumn(NamedTuple):
     """A column that we add. Its heading and its cells both come from here, so they cannot disagree."""
 
     heading: str
-    field: str  # of /predict's reply
+    field: str  # of /predict's reply, or "reasons"
     position: int | None = None  # in each row's list, where the field has one
-    kept: str | None = None  # the column of the metadata at that position
+    kept: str | None = None  # the column of the metadata, or the part of the reason, at that position
 
     def cells(self, reply: inference.Reply) -> list[Any]:
         values = reply[self.field] if reply else []
@@ -55,6 +56,15 @@ def answer_columns(
     return columns
 
 
+def columns_of_reasons(how_many: int) -> list[AnswerColumn]:
+    suffixes = {"name": "", "value": "_value", "effect": "_effect"}
+    return [
+        AnswerColumn(f"reason_{place + 1}{suffix}", "reasons", place, part)
+        for place in range(how_many)
+        for part, suffix in suffixes.items()
+    ]
+
+
 VERSION_COLUMNS = [AnswerColumn("model_version", "version"), AnswerColumn("model_digest", "digest")]
 
 
@@ -87,7 +97,11 @@ class Scorer(ChunkFunction):
     def ask(self, instances: list[Sequence[Any]] | StoredRows) -> inference.Reply:
         with_std = any(column.field == "std" for column in self.answer_columns)
         k = sum(column.field == "neighbors" for column in self.answer_columns)
-        return inference.predict(self.served, instances, ["std"] if with_std else None, k or None)
+        reply = inference.predict(self.served, instances, ["std"] if with_std else None, k or None)
+        if not any(column.field == "reasons" for column in self.answer_columns):
+            return reply
+        explained = inference.explain(self.served, instances, reason_columns.OPTIONS)
+        return reason_columns.with_reasons(reply, explained, by_size=self.served.model.task == "regression")
 
     def error(self, row: Row, faults: list[Fault]) -> str:
         message = " ".join(map(str, faults))

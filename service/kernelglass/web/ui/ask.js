@@ -26,6 +26,7 @@ export function requestFor(view) {
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
+  if (body.include.includes("attributions")) body.include.push("reasons");
   if (card.std && body.include.length) body.include.push("std");
   const hidesAll = card.redact === "*" || lacks(card, "examples");
   const showsText = ({ type, name }) => type === "text" && !hidesAll && !card.redact.includes(name);
