@@ -12,7 +12,6 @@ import numpy as np
 
 from kernelglass import publishing
 from kernelglass.core.caller import OWNER
-from kernelglass.core.decoding import typed
 from kernelglass.core.drafts import draft_at
 from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
@@ -27,6 +26,7 @@ from kernelglass.publishing.meaning import with_meaning
 from kernelglass.publishing.structured import structured_model
 from kernelglass.registry import Served, open_path
 from kernelglass.results import ExplainResult, PredictResult
+from kernelglass.results.showing import ShownCard, result_of
 from kernelglass.service import inference
 from kernelglass.service.examples import examples
 from kernelglass.service.filtering import filtered
@@ -51,7 +51,7 @@ class LoadedModel:
     @property
     def card(self) -> dict[str, Any]:
         """What the model is, and the features that it takes. The caller may change this copy."""
-        return deepcopy(inference.card(self._served))
+        return ShownCard(deepcopy(inference.card(self._served)))
 
     def predict(
         self,
@@ -72,7 +72,7 @@ class LoadedModel:
             like: The ids of training rows to ask about, in place of instances.
         """
         options = predict_options(include=include, k=k)
-        return typed(PredictResult, inference.predict(*self._asked(instances, where, like), **options))
+        return result_of(PredictResult, inference.predict(*self._asked(instances, where, like), **options), instances)
 
     def explain(
         self,
@@ -103,7 +103,7 @@ class LoadedModel:
         options = explain_options(
             include=include, top=top, rivals=rivals, baseline=baseline, counterfactual=counterfactual, k=k
         )
-        return typed(ExplainResult, inference.explain(*self._asked(instances, where, like), options))
+        return result_of(ExplainResult, inference.explain(*self._asked(instances, where, like), options), instances)
 
     def _asked(self, instances: Any, where: Any, like: Any) -> tuple[Served, Any]:
         if like is not None:

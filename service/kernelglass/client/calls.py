@@ -17,10 +17,10 @@ import orjson
 from kernelglass.client.batches import answer_in_batches
 from kernelglass.client.instances import plain, rows_of
 from kernelglass.client.transport import Transport, named_request
-from kernelglass.core.decoding import typed
 from kernelglass.core.paths import local_path
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.results import ExplainResult, PredictResult
+from kernelglass.results.showing import ShownCard, result_of
 
 # A server's default limits. One with lower limits says so, and the batches shrink.
 _MOST_ROWS = {"/predict": 10_000, "/explain": 256}
@@ -68,7 +68,7 @@ class Client:
             model: The model's name.
             version: The version to ask, in place of the default.
         """
-        return self._card(model, version)
+        return ShownCard(self._card(model, version))
 
     def _card(self, model: str, version: int | None, request_id: str | None = None) -> dict[str, Any]:
         query = "" if version is None else f"?version={quote(str(version), safe='')}"
@@ -110,7 +110,7 @@ class Client:
         options = {"include": include, "k": k, "version": version, "digest": digest, "trial": trial or None}
         with named_request(_checked_id(request_id)) as request_id:
             reply = self._answer("/predict", model, request_id, instances, ids, records, like, where, options)
-        return _result(PredictResult, reply, request_id)
+        return _result(PredictResult, reply, instances, request_id)
 
     def explain(
         self,
@@ -157,7 +157,7 @@ class Client:
         options |= {"k": k, "version": version, "digest": digest, "trial": trial or None}
         with named_request(_checked_id(request_id)) as request_id:
             reply = self._answer("/explain", model, request_id, instances, ids, records, like, where, options, baseline)
-        return _result(ExplainResult, reply, request_id)
+        return _result(ExplainResult, reply, instances, request_id)
 
     def push(self, model: str, path: str | os.PathLike[str], *, without_settings: bool = False) -> dict[str, Any]:
         """Send a new version. Gives its `name`, `version`, `digest`, and whether it is `default`.
@@ -385,8 +385,8 @@ def _checked_id(request_id: Any) -> str | None:
     return text
 
 
-def _result(kind: type[_Result], reply: dict[str, Any], request_id: str) -> _Result:
-    result = typed(kind, reply)
+def _result(kind: type[_Result], reply: dict[str, Any], instances: Any, request_id: str) -> _Result:
+    result = result_of(kind, reply, instances)
     result.request_id = request_id
     return result
 

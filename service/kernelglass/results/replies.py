@@ -8,6 +8,7 @@ from kernelglass.core.discovery import family_modules
 from kernelglass.results.cards import Card
 from kernelglass.results.explanation import Explanation
 from kernelglass.results.fields import Label, Value, about, optional
+from kernelglass.results.showing import ShownReply
 
 # The fields that have an entry for each instance.
 ONE_FOR_EACH_ROW = (
@@ -33,7 +34,7 @@ class Notice:
 
 
 @dataclass(kw_only=True)
-class Reply:
+class Reply(ShownReply):
     model: str = about("The model's name.")
     version: int = about("The version that answered.")
     digest: str = about("A hash of all files that decide the answers.")
@@ -75,6 +76,9 @@ class ExplainResult(Reply):
     def __post_init__(self) -> None:
         """Explanations that are still JSON become objects of the kind's own class."""
         self.explanations = typed_each(explanation_types().get(self.kind, Explanation), self.explanations)
+        shared = {"kind": self.kind, "classes": self.classes, "warnings": self.warnings}
+        for row, explanation in enumerate(self.explanations):
+            explanation._among = shared, row
 
 
 def explanation_types() -> dict[str, type[Explanation]]:
