@@ -111,8 +111,17 @@ def test_http_answers_as_python(case):
         body = {"model": case.name, "version": version, "instances": case.instances}
         predicted, explained = (case.http.post(route, json=body).json for route in ("/predict", "/explain"))
         assert predicted["predictions"] == approximately(predictions_of(case.pipeline, case.queries).tolist())
-        summaries = [each.summary for each in model.explain(case.instances).explanations]
-        assert [each["summary"] for each in explained["explanations"]] == summaries
+        assert model.predict(case.instances).to_dict() == predicted
+        assert model.explain(case.instances).to_dict() == explained
+
+
+def test_results_give_back_the_whole_reply_and_show_its_working(case):
+    model, asked = case.models[-1], {"instances": case.instances[:1], "include": list(INCLUDES)}
+    result = model.explain(**asked)
+    assert result.to_dict() == case.http.post("/explain", json={"model": case.name, **asked}).json
+    assert result.to_frame()["prediction"].tolist() == [result.explanations[0].prediction]
+    assert all("<table>" in each._repr_html_() for each in (model.predict(case.queries), model.card))
+    assert all("margin-left" in each._repr_html_() for each in (result, result.explanations[0])), "there is no chart"
 
 
 def test_the_card_is_true(case):
