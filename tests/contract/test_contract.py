@@ -211,8 +211,9 @@ def undeclared(value):
         return {name for each in value for name in undeclared(each)}
     if not is_dataclass(value):
         return set()
-    extra = vars(value).keys() - {each.name for each in fields(value)}
-    return {f"{type(value).__name__}.{name}" for name in extra} | undeclared(list(vars(value).values()))
+    own = {name: each for name, each in vars(value).items() if not name.startswith("_")}
+    extra = own.keys() - {each.name for each in fields(value)}
+    return {f"{type(value).__name__}.{name}" for name in extra} | undeclared(list(own.values()))
 
 
 def test_the_schema_declares_every_field_of_the_reply_and_the_card(case):

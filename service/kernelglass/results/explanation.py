@@ -9,6 +9,7 @@ from kernelglass.results.attributions import Attributions
 from kernelglass.results.examples import SparseVector
 from kernelglass.results.fields import Label, Value, about, optional
 from kernelglass.results.reasons import Reason, ReasonsBasis
+from kernelglass.results.showing import ShownExplanation
 from kernelglass.results.texts import Text
 
 
@@ -76,7 +77,7 @@ class Threshold:
 
 
 @dataclass(kw_only=True)
-class Explanation:
+class Explanation(ShownExplanation):
     """How one instance got its answer. Each `kind` of model has a subclass, which adds its working."""
 
     prediction: Label = about("Always equal to /predict's.")

@@ -1,13 +1,10 @@
 """What results do beside holding fields. Views and frames are imported on first use, so a client starts fast."""
 
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from kernelglass.core.decoding import typed, untyped
 from kernelglass.core.quoting import clipped, listed, quoted
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SHOWN_IN_FULL = 3  # instances, in a notebook
 _LONGEST_SUMMARY = 400
@@ -54,7 +51,7 @@ class ShownReply(Shown):
             parts.append(f"warnings: {', '.join(codes)}")
         return f"<{type(self).__name__} of {self.model!r}, version {self.version}; {'; '.join(parts)}>"
 
-    def to_frame(self, what: Literal["predictions", "reasons", "examples"] = "predictions") -> "pd.DataFrame":
+    def to_frame(self, what: Literal["predictions", "reasons", "examples"] = "predictions") -> Any:
         """A pandas data frame, indexed by your ids, or else like the frame that you passed, or else by position.
 
         Args:
