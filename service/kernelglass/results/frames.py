@@ -55,7 +55,7 @@ def answer_columns(result: Any) -> dict[str, list[Any]]:
     if explanations := getattr(result, "explanations", None):
         own = {"prediction": "prediction", "probability": "probabilities", "std": "std", "summary": "summary"}
         found |= {name: [getattr(each, field) for each in explanations] for name, field in own.items()}
-    columns = {}
+    columns: dict[str, list[Any]] = {}
     for name, cells in found.items():
         if cells is None or all(cell is None for cell in cells):
             continue
@@ -113,7 +113,7 @@ def _within(part: Any, contest: Row) -> Iterator[Row]:
 
 def _spread(example: Row) -> Row:
     """With a column for each feature and kept column. The prefix keeps one named "label" from hiding the label."""
-    row = {}
+    row: Row = {}
     for name, value in example.items():
         if name in ("features", "metadata"):
             row |= {f"{name}.{key}": each for key, each in (value or {}).items()}
