@@ -14,16 +14,18 @@ from kernelglass import errors, results
 
 ROOT = Path(__file__).parents[1]
 NAMES = {
-    kernelglass: "Client KernelglassError LoadedModel Published create_app gram load publish verify",
+    kernelglass: """Client Evaluation KernelglassError LoadedModel Published create_app evaluate gram load publish
+        verify""",
     errors: """DeadlineExceededError DigestMismatchError ErasedError ExplanationsOffError Fault ForbiddenError
         IncompatibleError InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError
         NeedsRefitError NotEditableError NotPromotableError NotReadyError OverloadedError ReadOnlyError
         RecordNotFoundError RecordsUnavailableError SettingsError StaleError StorageError TooLargeError
         UnauthorizedError UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError
         VerificationError VersionNotFoundError""",
-    results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example
-        ExplainResult Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Remainder
-        Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value Word""",
+    results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example ExplainResult
+        Explanation Label Leaf Neighbor Notice Novelty Others PathStep Pattern PredictResult Reason ReasonsBasis
+        Remainder Reply Rest Robustness SparseVector Split StepBack StepValue Sum Term Text Threshold Tie TreePath Value
+        Word""",
 }
 PUBLIC = [getattr(module, name) for module in NAMES for name in module.__all__]
 
@@ -78,6 +80,20 @@ def test_every_type_of_ours_in_a_public_signature_is_public():
     used = {cls for thing in annotated for hint in get_type_hints(thing).values() for cls in classes_in(hint)}
     ours = {cls for cls in used if cls.__module__.startswith("kernelglass")}
     assert {kernelglass.LoadedModel, kernelglass.Published, results.Term} <= ours <= set(classes)
+
+
+def documented_callables():
+    methods = [getattr(cls, name) for cls in PUBLIC if inspect.isclass(cls) for name in members(cls)]
+    functions = dict.fromkeys(thing for thing in PUBLIC + methods if inspect.isfunction(thing))
+    return [*functions, kernelglass.Client, kernelglass.Published]  # users make no other class
+
+
+@pytest.mark.parametrize("thing", documented_callables(), ids=lambda thing: thing.__qualname__)
+def test_a_docstring_describes_each_parameter_and_no_other(thing):
+    purpose, _, arguments = inspect.getdoc(thing).partition("\nArgs:\n")
+    assert purpose.strip()
+    parameters = [name for name in inspect.signature(thing).parameters if name != "self"]
+    assert re.findall(r"^    \**(\w+): \S", arguments, re.MULTILINE) == parameters
 
 
 def test_a_bare_import_reaches_and_lists_the_public_names():

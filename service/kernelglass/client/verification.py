@@ -18,10 +18,13 @@ _MOST_FAULTS = 100
 def verify(result: ExplainResult | dict[str, Any], card: Mapping[str, Any]) -> None:
     """Recompute explanations made with `include=["vectors"]`, and raise `VerificationError` unless they hold.
 
-    `result` may also be the parsed JSON of a reply. `card` is that of the version that answered. This shows that the
-    numbers follow from the vectors, not that the vectors are the model's. A model of strings, trees or graphs has no
-    vectors, and needs `include=["features"]` instead. For a key without the right `examples`, only the totals can be
-    checked: that they add up, and give the answer.
+    This shows that the numbers follow from the vectors, not that the vectors are the model's. A model of strings,
+    trees or graphs has no vectors, and needs `include=["features"]` instead. For a key without the right `examples`,
+    only the totals can be checked: that they add up, and give the answer.
+
+    Args:
+        result: A result of `explain`, or the parsed JSON of a reply.
+        card: The card of the version that answered.
     """
     try:
         reply = typed(ExplainResult, result) if isinstance(result, dict) else result
