@@ -140,8 +140,10 @@ def test_the_default_baseline_adds_up(load, estimator, space):
         found = decision.attributions
         assert (found.space, found.baseline.source) == (space, "support_vectors")
         assert sum(found.values.values()) == pytest.approx(decision.value - found.baseline.value)
-    values = explanation.decisions[0].attributions.values
-    assert f'features are "{max(values, key=lambda name: abs(values[name]))}"' in explanation.summary
+    first = explanation.decisions[0]
+    values, side = first.attributions.values, 1 if first.positive == explanation.prediction else -1
+    leading = max(values, key=lambda name: side * values[name])
+    assert f'"{leading}"' in explanation.summary.split("spoke most for it was")[1].split(", then")[0]
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "laplacian", "square"])

@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 
 from kernelglass.core.rounding import adding_up, percents, sum_decimals
-from kernelglass.explain.summary import digits_apart, number
+from kernelglass.explain.wording import digits_apart, number
 
 
 def test_parts_that_nearly_cancel_add_up_as_printed():
@@ -23,6 +23,6 @@ def test_parts_that_nearly_cancel_add_up_as_printed():
 def test_worked_examples():
     assert percents([1 / 3] * 3) == ["33.4%", "33.3%", "33.3%"]
     assert adding_up([0.5, -0.5, -4.15e-91], -4.15e-91, 2) == ["+0.50", "-0.50", "0.00", "just below 0"]
-    assert number(-4.15e-91, "+") == "almost 0"
+    assert number(-4.15e-91) == "almost 0"
     targets = [1.5171, 1.5189]
-    assert [number(each, "", digits_apart(targets)) for each in targets] == ["1.5171", "1.5189"]
+    assert [number(each, digits_apart(targets)) for each in targets] == ["1.5171", "1.5189"]

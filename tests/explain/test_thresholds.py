@@ -75,11 +75,16 @@ def loaded(tmp_path_factory):
 def summary_implies(summary):
     """Each label that a reader can work out from the summary's own words and numbers."""
     other = {"good": "bad", "bad": "good"}
-    labels = re.findall(r'Predicted "(\w+)"', summary) + re.findall(r'"(\w+)" beat', summary)
-    for label, own, limit in re.findall(r'of "(\w+)" is (\S+?)%?, which .*? threshold of (\S+?)%?\. ', summary):
+    labels = re.findall(r'Predicted "(\w+)"', summary)
+    percent = r"(?:under |over )?(\S+?)%"
+    for label, own, limit in re.findall(rf'of "(\w+)" is {percent}, which .*? threshold of {percent}', summary):
         labels.append(label if float(own) >= float(limit) else other[label])
-    for label, value, side, turn in re.findall(r'turn to "(\w+)" if the value, now (\S+), went (\w+) (\S+)\.', summary):
-        labels.append(label if (float(value) - float(turn)) * (1 if side == "above" else -1) > 0 else other[label])
+    for label, relation in re.findall(r'score of "(\w+)" (passes|falls short of) the threshold by \d', summary):
+        labels.append(label if relation == "passes" else other[label])
+    for own in re.findall(f"with a probability of {percent}", summary):
+        labels.append(labels[0] if float(own) > 50 else other[labels[0]])
+    if "in a tie with" in summary:
+        labels.append(min(other))
     return labels
 
 
@@ -90,9 +95,8 @@ def test_summary_and_label_agree_on_every_row(loaded, name):
     assert model.predict(QUERIES).predictions == [each.prediction for each in reply.explanations] == expected
     assert "probability_disagrees" not in {warning.code for warning in reply.warnings}
     verify(reply, model.card)
-    has_turn = not re.search("knn|tree|folds", name)
     for each, label in zip(reply.explanations, expected, strict=True):
-        assert summary_implies(each.summary) == [label] * (1 + ("threshold" in model.card) + has_turn)
+        assert summary_implies(each.summary) == [label] * 2
         assert {decision.winner for decision in each.decisions or ()} <= {label}
         assert each.votes is None
 

@@ -1,5 +1,6 @@
 """A weighted tree's shares are never told as shares of rows. The true counts come from scikit-learn's own leaves."""
 
+import re
 from dataclasses import asdict
 
 import joblib
@@ -52,7 +53,8 @@ def test_counts_are_of_rows_and_shares_are_called_weighted(options, weights, att
     for each in reply.explanations:
         counts = true_counts(estimator, each.leaf.node, THREE)
         assert each.leaf.counts == counts
-        told = f"{sum(counts)} training rows, {counts[each.prediction]} of them of that class. By the weights"
+        told = "of the weight that training gave them"
+        assert re.search(f"like (all|{counts[each.prediction]} of the) {sum(counts)} training", each.summary)
         differs = each.leaf.shares != pytest.approx(np.divide(counts, sum(counts)))
         assert bool(each.leaf.weighted) == (told in each.summary) == differs
 
@@ -67,7 +69,7 @@ def test_a_count_is_true_or_absent(seed, tmp_path):
         counts = true_counts(estimator, each.leaf.node, THREE)
         assert each.leaf.counts in (counts, None)
         if each.leaf.weighted:
-            assert "By the weights of the fit" in each.summary
+            assert "of the weight that training gave" in each.summary
         else:
             assert each.leaf.shares == pytest.approx(np.divide(counts, sum(counts)))
             assert each.leaf.counts == counts
@@ -76,7 +78,7 @@ def test_a_count_is_true_or_absent(seed, tmp_path):
 def test_members_count_their_own_classes_and_a_fold_does_not_guess(tmp_path):
     several = OneVsRestClassifier(tree(class_weight="balanced")).fit(ROWS, THREE)
     (each,) = served(several, tmp_path).explain(ROWS[:1]).explanations
-    assert "of that leaf by the weights of the fit" in each.summary
+    assert "with a probability of" in each.summary
     for own in each.trees:
         assert own.leaf.counts == true_counts(several.estimators_[own.member], own.leaf.node, own.positive == THREE)
     folds = CalibratedClassifierCV(tree(), cv=2).fit(ROWS, THREE, sample_weight=WEIGHTS)

@@ -77,7 +77,7 @@ def test_a_worked_example_with_its_merged_rule(served):
     table = pd.DataFrame({"size": [2.4, 2.5, 3.0, 4.0]})
     model = served(make_pipeline(steps.StandardScaler(), DecisionTreeClassifier()).fit(table, list("abba")))
     (each,) = model.explain({"size": 2.7}).explanations
-    assert each.summary.startswith('Predicted "b" because 2.45 < "size" <= 3.5. That leaf holds 2 training rows')
+    assert each.summary.endswith('The rule is that "size" is above 2.45 but at most 3.5.')
     beside = [2.45 + step * 1e-8 for step in range(-12, 13)]
     result = model.explain([[size] for size in beside], include=["vectors"])
     assert {each.prediction for each in result.explanations} == {"a", "b"}
@@ -88,7 +88,7 @@ def test_the_rule_says_which_values_a_missing_one_goes_with(served):
     table = pd.DataFrame({"size": [1.0, 2.0, 3.0, 4.0]})
     model = served(make_pipeline(SimpleImputer(), DecisionTreeClassifier()).fit(table, list("abba")))
     (each,) = model.explain({"size": None}).explanations
-    assert each.summary.startswith('Predicted "b" because "size" is missing (taken as 1.5 < "size" <= 3.5). That leaf')
+    assert each.summary.endswith('"size" is missing (taken as "size" is above 1.5 but at most 3.5).')
 
 
 def test_missing_and_unseen_values_are_stated_as_they_were_sent(served):
@@ -96,7 +96,7 @@ def test_missing_and_unseen_values_are_stated_as_they_were_sent(served):
     rows = [{"age": None, "debt": 3, "job": "cook"}, *({"age": age, "debt": 5, "job": "poet"} for age in range(1, 13))]
     result = model.explain(rows, include=["vectors"])
     kernelglass.verify(result, model.card)
-    assert result.explanations[0].summary.startswith('Predicted "top" because "age" is missing.')
+    assert result.explanations[0].summary.endswith('The rule is that "age" is missing.')
     assert result.explanations[1].path[0].test == "not missing"
     on_job = {(step.test, step.value) for each in result.explanations for step in each.path if step.feature == "job"}
     assert on_job == {("not in", "poet")}

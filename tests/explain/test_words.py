@@ -1,5 +1,6 @@
 """Words that a text has are found where scikit-learn finds them, and those that it lacks are set apart."""
 
+import re
 from collections import Counter
 
 import pandas as pd
@@ -56,10 +57,9 @@ def test_absent_words_are_set_apart(tmp_path, estimator):
     found = explained(tmp_path, make_pipeline(steps, estimator), rows, instance, baseline=baseline)
     attributions = found.attributions or found.decisions[0].attributions
     assert set(attributions.absent) == set(attributions.values) - {"story: bank", "story: shares", "size"}
-    present, absent = found.summary.split("absent from the text")
-    assert "story: maize" in absent
-    assert "story: maize" not in present
-    assert found.path is None or '"story" lacks the word "maize"' in present
+    named = re.findall(r'(the absence of )?the word "(\w+)"', found.summary)
+    assert named
+    assert all(bool(absent) == (word not in ("bank", "shares")) for absent, word in named)
 
 
 def test_a_text_without_known_words_is_said_to_be_so(tmp_path):

@@ -23,8 +23,8 @@ def test_hard_margin_ledger(load):
     assert model.card["w"] == pytest.approx([0.5, 0.5])
     assert model.card["margin_width"] == pytest.approx(2 * 2**0.5)
     assert explanation.summary == (
-        'Predicted "yes". "yes" beat "no" with a value of +0.5: +1.5 from 1 support vector and -1 from the intercept. '
-        "The largest term, +1.5, is from training row 1."
+        'Predicted "yes", a close call against "no": its lead is 0.5, and 1 or more counts as clear. '
+        "The training example that spoke most for it is row 1."
     )
 
 

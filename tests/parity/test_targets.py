@@ -63,9 +63,7 @@ def test_a_worked_example(load):
     result = model.explain([[0.25]], include=["vectors"])
     (explanation,) = result.explanations
     assert [(each.label, each.target) for each in explanation.neighbors] == [(1, 2), (5, 32)]
-    assert explanation.summary.startswith(
-        "Predicted 8, after the step back from transformed units (exp2). In those units, the model predicted 3, "
-    )
+    assert explanation.summary == "Predicted 8. The nearest example is row 0."
     for change in ({"value": 4, "steps": [{"name": "exp2", "value": 16}]}, {"steps": [{"name": "exp2", "value": 16}]}):
         reply = asdict(result)
         reply["explanations"][0]["step_back"] |= change

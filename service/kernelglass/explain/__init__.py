@@ -132,6 +132,7 @@ def _explain(family: Family, request: Request, seen: list[Outcome] | None) -> li
     explanations, values = _lay_out(family, request, answer), answer.outcome.answers
     if model.target is not None:
         add_steps_back(model.target, request.batch, values, explanations)
+    summary.add_summaries(family, request, answer, explanations)
     if seen is not None:
         seen.append(answer.outcome if model.target is None else Outcome(model.target.way_back(values)[-1]))
     return explanations
@@ -179,10 +180,5 @@ def _lay_out(family: Family, request: Request, answer: answering.Answer) -> list
             explanation["decided_by"] = "threshold"
         if explanation.get("decided_by") in ("threshold", "probability"):
             add_verdict(family, model, outcome, row, explanation)
-        else:
-            explanation["summary"] = family.summarize(model.task, explanation)
-        leading = explanation.get("attributions") or family.leading_attributions(explanation)
-        explanation["summary"] += summary.of_attributions(leading)
-        explanation["summary"] += summary.of_unknown_texts(explanation, len(model.features))
         explanations.append(explanation)
     return explanations

@@ -22,12 +22,12 @@ class Family:
         """The family's own fields, made from the working in `answer.traces`. `attributions` belong here too."""
         raise NotImplementedError
 
-    def summarize(self, task: str, explanation: Entry) -> str:
-        """A plain sentence or two, made from the explanation's own numbers. A regression's starts with `Predicted`."""
-        raise NotImplementedError
+    def opening(self, task: str, explanation: Entry) -> str | None:
+        """A summary's first sentence, where the working tells how close it was better than probabilities or scores."""
+        return None
 
-    def summarize_working(self, explanation: Entry) -> str:
-        """For where a threshold or a probability chooses the label. It gives the working, and names no winner."""
+    def support(self, request: Request, answer: Answer, row: int, explanation: Entry) -> str:
+        """A sentence on what spoke most for the answer, where no reasons were asked for. It must cost little."""
         return ""
 
     def first_sum(self, explanation: Entry) -> Entry | None:
@@ -49,10 +49,6 @@ class Family:
     def attributions_show_rows(self, model: Model) -> bool:
         """Whether its own would, whatever the baseline. A caller who may see none then gets `from_answers`."""
         return False
-
-    def leading_attributions(self, explanation: Entry) -> Entry | None:
-        """Those that the summary speaks of."""
-        return explanation.get("attributions")
 
     def sides(self, explanation: Entry) -> list[Sides]:
         """For `reasons`, closest rival first. Not needed where the explanation's own `attributions` are all."""

@@ -70,11 +70,11 @@ class Reasons:
         shown = (each for each in self._model.vocabularies if each.feature not in self._request.hidden)
         return {each.feature: each.words for each in shown}
 
-    def of(self, row: int, explanation: Entry) -> Entry:
-        """`reasons` and `reasons_basis`, from an explanation that has attributions."""
+    def of(self, row: int, explanation: Entry, most: int | None = None) -> Entry:
+        """`reasons` and `reasons_basis`, from an explanation that has attributions. `most` counts at each end."""
         rival, weighted = self._weighted(row, explanation)
         if not weighted or not all(found for _, found in weighted):
-            if self._request.wants("attributions"):
+            if self._request.wants("attributions") and self._request.wants("reasons"):
                 self._request.unavailable_for(row, "reasons: they are made from attributions, and there are none.")
             return {"reasons": None}
         effects, absent = defaultdict[str, float](float), set[str]()
@@ -82,10 +82,12 @@ class Reasons:
             absent.update(found.get("absent", ()))
             for key, value in found["values"].items():
                 effects[key] += weight * value
-        first = weighted[0][1]
+        first, ordered = weighted[0][1], sorted(effects.items(), key=lambda each: -each[1])
+        if most is not None:
+            del ordered[most:-most]
         reasons = [
             {**self._subject(row, key, first["space"]), **({"absent": True} if key in absent else {}), "effect": effect}
-            for key, effect in sorted(effects.items(), key=lambda each: -each[1])
+            for key, effect in ordered
         ]
         # Each fold has a calibration of its own, so no one number decides.
         one_fold = self._model.calibration is None or self._model.calibration["folds"] == 1
@@ -150,18 +152,19 @@ class Reasons:
         if space == "patterns":
             return {"feature": self._model.feature_names[0], "pattern": key}
         if key in self._columns and (space == "input" or key not in self._words):
-            return {"feature": key, **self._value(row, self._columns[key])}
+            return {"feature": key, **value_of(self._request, row, self._columns[key])}
         named = word_of(key, self._model, self._words)
         if named is not None and named[1] in self._words[named[0]]:
             return {"feature": named[0], "word": named[1]}
         return {"feature": None, "column": key}
 
-    def _value(self, row: int, column: int) -> Entry:
-        batch, feature = self._request.batch, self._model.features[column]
-        if feature.type not in ("number", "category") or feature.name in self._request.redacted:
-            return {}
-        code = batch.values.item(row, column)
-        if feature.type == "category" and code == UNSEEN:
-            return {"value": batch.unseen[batch.first_row + row, column]}
-        is_whole = feature.type == "number" and code.is_integer() and abs(code) < 2**53
-        return {"value": int(code) if is_whole else feature.decode(code)}
+
+def value_of(request: Request, row: int, column: int) -> Entry:
+    batch, feature = request.batch, request.model.features[column]
+    if feature.type not in ("number", "category") or feature.name in request.redacted:
+        return {}
+    code = batch.values.item(row, column)
+    if feature.type == "category" and code == UNSEEN:
+        return {"value": batch.unseen[batch.first_row + row, column]}
+    is_whole = feature.type == "number" and code.is_integer() and abs(code) < 2**53
+    return {"value": int(code) if is_whole else feature.decode(code)}

@@ -2,7 +2,6 @@
 
 from kernelglass.core.arrays import Vector
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import number
 from kernelglass.inputs.batch import Batch
 from kernelglass.model.answering import way_back
 from kernelglass.model.target import TargetTransform
@@ -14,9 +13,4 @@ def add_steps_back(target: TargetTransform, batch: Batch, values: Vector, explan
     stages = zip(*(stage.tolist() for stage in way_back(target, batch, values)), strict=True)
     for explanation, (start, *after) in zip(explanations, stages, strict=True):
         steps = [{"name": name, "value": value} for name, value in zip(names, after, strict=True)]
-        working = explanation["summary"]
         explanation["prediction"], explanation["step_back"] = after[-1], {"value": start, "steps": steps}
-        explanation["summary"] = (
-            f"Predicted {number(after[-1])}, after the step back from transformed units ({', then '.join(names)}). "
-            f"In those units, the model {working[0].lower()}{working[1:]}"
-        )

@@ -1,83 +1,134 @@
-"""The pieces that every family's summary is made of."""
+"""An explanation in two short sentences: the answer with how close it was, and what spoke most for it.
 
-from collections.abc import Iterable, Sequence
+It is written last, so it cannot repeat what was withheld. A caveat follows only if it changes how to take the answer.
+"""
+
 from heapq import nlargest
-from math import floor, inf, log10
-from typing import NamedTuple
 
+from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.rounding import NEGLIGIBLE, adding_up, sum_decimals
+from kernelglass.explain.family import Family
+from kernelglass.explain.reasons import Reasons
+from kernelglass.explain.request import Request
+from kernelglass.explain.wording import class_name, counted, digits_apart, number, percents_apart
 from kernelglass.inputs.notes import listed, quoted
+from kernelglass.model.answering import Answer
+from kernelglass.model.deciding.turns import turns_of
+from kernelglass.model.estimator import Outcome
+
+MOST_REASONS = 2
+_SLIGHT = 0.1  # of the leading effect: a reason below it would only distract
+_NOISE = 1e-9  # what rounding leaves of no effect
 
 
-def number(value: float, sign: str = "", digits: int = 3) -> str:
-    if abs(value) < NEGLIGIBLE:
-        return "almost 0" if value else "0"
-    return f"{value:{sign},.0f}" if 10**digits - 0.5 <= abs(value) < 1e12 else f"{value:{sign},.{digits}g}"
+def add_summaries(family: Family, request: Request, answer: Answer, explanations: list[Entry]) -> None:
+    model, outcome = request.model, answer.outcome
+    only_attributions = request.wants("attributions") and not request.wants("reasons")
+    ranked = Reasons(family, request, outcome) if only_attributions else None
+    for row, explanation in checked(enumerate(explanations)):
+        reasons = (explanation if ranked is None else ranked.of(row, explanation, MOST_REASONS)).get("reasons")
+        has_last_step = model.target is not None or explanation.get("decided_by") in ("threshold", "probability")
+        opening = None if has_last_step else family.opening(model.task, explanation)
+        sentences = [
+            opening or _opening(family, request, outcome, row, explanation),
+            of_reasons(model.task, reasons or []) or family.support(request, answer, row, explanation),
+            *_caveats(request, outcome, row, explanation),
+        ]
+        explanation["summary"] = " ".join(filter(None, sentences))
 
 
-def digits_apart(values: Sequence[float]) -> int:
-    """The significant digits that show how these numbers differ."""
-    spread, size = max(values) - min(values), max(map(abs, values))
-    return max(floor(log10(size)) - floor(log10(spread)) + 2, 3) if 1e-10 * size < spread < inf else 3
+def _opening(family: Family, request: Request, outcome: Outcome, row: int, explanation: Entry) -> str:
+    if request.model.task == "regression":
+        return _of_amount(explanation, family.first_sum(explanation))
+    predicted = f"Predicted {class_name(explanation['prediction'])}"
+    if (threshold := request.model.threshold) is not None:
+        return f"{predicted}: {_against_threshold(explanation['threshold'], float(threshold.measured(outcome)[row]))}."
+    own, shares = int(outcome.answers[row]), explanation.get("probabilities")
+    # Where the probabilities disagree with the answer, or have run out of digits, the scores tell how close it was.
+    by_score = outcome.scores is not None and explanation.get("decided_by") != "probability"
+    by_score = by_score and not (shares and shares[own] == max(shares) and shares.count(shares[own]) == 1)
+    numbers = outcome.ranking()[row].tolist() if by_score else explanation["probabilities"]
+    rival = max((each for each in range(len(numbers)) if each != own), key=numbers.__getitem__, default=None)
+    if rival is None:
+        return f"{predicted}, the only class that the model knows."
+    name = class_name(request.model.classes[rival])
+    if numbers[own] == numbers[rival]:
+        return f"{predicted}, in a tie with {name} that the order of the classes settled."
+    if by_score:
+        return f"{predicted}, whose score leads that of {name} by {number(numbers[own] - numbers[rival])}."
+    short_of_one = 1e-9 if numbers[rival] else 0  # a float rounds to 1 long before its rival's reaches 0
+    share, other = percents_apart(min(numbers[own], 1 - short_of_one), numbers[rival])
+    against = f", against {other} for {name}" if numbers[rival] >= 0.0005 else ""
+    return f"{predicted} with a probability of {share}{against}."
 
 
-class PrintedSum(NamedTuple):
-    intercept: str
-    pull: str  # all the terms together
-    value: str
-    decimals: int
-
-    def term(self, value: float) -> str:
-        """One that these decimals do not reach would only distract."""
-        return "almost 0" if 0 < abs(value) < 10.0 ** -(self.decimals + 1) else number(value, "+")
-
-
-def printed_sum(own: Entry) -> PrintedSum:
-    """Of a decision or a sum."""
-    parts = [own["intercept"], own["value"] - own["intercept"]]
-    decimals = sum_decimals(parts, own["value"])
-    intercept, pull, value = map(_trimmed, adding_up(parts, own["value"], decimals))
-    return PrintedSum(intercept, "almost 0" if pull == "0" and parts[1] else pull, value, decimals)
+def _of_amount(explanation: Entry, own: Entry | None) -> str:
+    if "step_back" in explanation:
+        return f"Predicted {number(explanation['prediction'])}."
+    # An amount that varies little about a large intercept needs more digits.
+    digits = min(digits_apart([own["value"], own["intercept"]]), 8) if own else 3
+    std = explanation.get("std")
+    spread = "" if std is None else f", give or take {number(std)} (one standard deviation)"
+    return f"Predicted {number(explanation['prediction'], digits)}{spread}."
 
 
-def _trimmed(amount: str) -> str:
-    return amount.rstrip("0").rstrip(".") if "." in amount else amount
+def _against_threshold(threshold: Entry, measured: float) -> str:
+    """A score is told by its gap alone, since its sign depends on which class it is said of."""
+    subject, gap = f"the {threshold['on']} of {class_name(threshold['positive'])}", measured - threshold["value"]
+    if threshold["on"] == "probability":
+        own, limit = percents_apart(measured, threshold["value"], 3)
+        return f"{subject} is {own}, which {'reaches' if gap >= 0 else 'is below'} the threshold of {limit}"
+    if gap == 0:
+        return f"{subject} just reaches the threshold"
+    return f"{subject} {'passes' if gap > 0 else 'falls short of'} the threshold by {number(abs(gap))}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def example_name(example: Entry) -> str:
-    if example["id"] is not None:
-        return quoted(example["id"])
-    return (
-        "an example without a row number"
-        if example["training_row"] is None
-        else f"training row {example['training_row']}"
-    )
-
-
-def of_attributions(found: Entry | None) -> str:
-    """The leading ones, if there are any. Words that the text lacks have a sentence of their own."""
-    if not found:
+def of_reasons(task: str, reasons: list[Entry]) -> str:
+    """The leading ones, if any speaks for the answer. For an amount, those that moved it either way."""
+    if task == "regression":
+        leading = nlargest(MOST_REASONS, reasons, key=lambda each: abs(each["effect"]))
+    else:
+        leading = [each for each in reasons[:MOST_REASONS] if each["effect"] > 0]
+    leading = [each for each in leading if abs(each["effect"]) > max(_SLIGHT * abs(leading[0]["effect"]), _NOISE)]
+    if not leading:
         return ""
-    values, absent = found["values"], set(found.get("absent", ()))
-    least = max(1e-9 * abs(found["baseline"]["value"]) if found["baseline"] else 0, NEGLIGIBLE)
-
-    def leading(names: Iterable[str]) -> str:
-        largest = nlargest(3, ((abs(values[name]), name) for name in names))
-        return ", ".join(f"{quoted(name)} ({number(values[name], '+')})" for size, name in largest if size >= least)
-
-    present, lacking = leading(values.keys() - absent), leading(absent)
-    against = "the baseline" if found["baseline"] else f"the nearest {quoted(found['rival'])} rows"
-    sentences = f" Against {against}, the leading features are {present}." if present else ""
-    return sentences + (f" Words that count by being absent from the text: {lacking}." if lacking else "")
+    if task != "regression":
+        return f"What spoke most for it was {', then '.join(map(_name, leading))}."
+    moves, last = [], None
+    for each in leading:
+        verb = "raised" if each["effect"] > 0 else "lowered"
+        moves.append(f"by {_name(each)}" if verb == last else f"{verb} by {_name(each)}")
+        last = verb
+    return f"Above all, it was {' and '.join(moves)}."
 
 
-def of_unknown_texts(explanation: Entry, features: int) -> str:
-    if not (names := explanation.get("no_known_words")):
-        return ""
-    where = "this text" if features == 1 else listed(names)
-    return f" The model knows none of the words in {where}, and answers as it would for an empty text."
+def _name(reason: Entry) -> str:
+    if reason.get("word") is not None:
+        return f"{'the absence of ' if reason.get('absent') else ''}the word {quoted(reason['word'])}"
+    if reason.get("pattern") is not None:
+        return f"the pattern {quoted(reason['pattern'])}"
+    if reason.get("column") is not None:
+        return f"the column {quoted(reason['column'])}"
+    name = " together with ".join(map(quoted, reason.get("features") or [reason["feature"]]))
+    if "value" not in reason:
+        return name
+    value = reason["value"]
+    shown = "missing" if value is None else number(value, 6) if isinstance(value, float) else quoted(value)
+    return f"{name} ({shown})"
+
+
+def _caveats(request: Request, outcome: Outcome, row: int, explanation: Entry) -> list[str]:
+    model, caveats, shares = request.model, [], explanation.get("probabilities")
+    if shares and model.threshold is None and max(shares) > 0 and shares[int(outcome.answers[row])] < max(shares):
+        favourite = class_name(model.classes[shares.index(max(shares))])
+        caveats.append(f"The probabilities disagree, and favour {favourite}.")
+    if (turns := turns_of(model)) is not None and not turns.values:
+        caveats.append("The model gives this answer to every case.")
+    if "looked_at" in explanation:
+        caveats.append(
+            f"The search looked at {counted(explanation['looked_at'], 'row')}, and may have missed a nearer one."
+        )
+    if names := explanation.get("no_known_words"):
+        where = "this text" if len(model.features) == 1 else listed(names)
+        caveats.append(f"The model knows none of the words in {where}, and answers as it would for an empty text.")
+    return caveats

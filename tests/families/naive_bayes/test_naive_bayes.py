@@ -100,7 +100,7 @@ def test_a_spam_filter_worked_by_hand(served):
     assert (own.label, own.intercept) == ("spam", pytest.approx(np.log(3 / 2)))
     expected = {"win": 2 * np.log((4 / 17) / (1 / 15)), "lunch": np.log((1 / 17) / (3 / 15))}
     assert {each.word: each.value for each in own.contributions} == pytest.approx(expected)
-    assert "from the log prior" in explanation.summary
+    assert explanation.summary.endswith('for it was the word "win".')
 
 
 def test_a_word_that_is_absent_counts_in_the_bernoulli_variant(served):

@@ -30,7 +30,7 @@ def attributor(request: Request, number: int) -> "Attributor | None":
         request.unavailable(f"attributions: a term of this model depends on more than {MOST_ENUMERATED} columns.")
         return None
     if (baseline := baseline_of(request, number)).points.shape[0]:
-        if _shows_redacted(request, number, baseline):
+        if shows_redacted(request, number, baseline):
             request.unavailable('attributions: they would show the baseline\'s redacted values. Give "baseline".')
             return None
         return Attributor(request, number, baseline)
@@ -40,7 +40,7 @@ def attributor(request: Request, number: int) -> "Attributor | None":
     return None
 
 
-def _shows_redacted(request: Request, number: int, baseline: Baseline) -> bool:
+def shows_redacted(request: Request, number: int, baseline: Baseline) -> bool:
     """One feature's mean over all rows is no row's value. Its mean product with a rare category can be."""
     if not request.hidden or request.baseline is not None:
         return False

@@ -1,43 +1,118 @@
-"""A sum in a sentence or two."""
+"""What spoke most for a sum's answer: its contributions, less those of the average case.
 
+From zero, an unscaled feature's contribution would be the largest in every case.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kernelglass.core.arrays import Matrix, Vector, is_sparse
+from kernelglass.errors import InvalidInputError
+from kernelglass.explain.baseline import average_row, baseline_of
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import PrintedSum, counted, number, printed_sum
-from kernelglass.inputs.notes import quoted
+from kernelglass.explain.reasons import value_of
+from kernelglass.explain.request import Request
+from kernelglass.explain.summary import MOST_REASONS, of_reasons
+from kernelglass.explain.sums.attributions import shows_redacted
+from kernelglass.explain.sums.contributions import contributors_of
+from kernelglass.explain.sums.working import labels_of
+from kernelglass.model import Model
+from kernelglass.model.answering import Answer
+from kernelglass.model.averages import FEWEST_ROWS
+from kernelglass.model.links import FALLING
+from kernelglass.model.sums import SumOfTerms
 
-_NAMED = 3
-
-
-def _name(contribution: Entry) -> str:
-    if "word" in contribution:
-        return f"{'the absence of ' * ('absent' in contribution)}the word {quoted(contribution['word'])}"
-    return " with ".join(map(quoted, contribution["features"] or [contribution.get("column", "")]))
-
-
-def _sum_in_words(own: Entry, printed: PrintedSum, intercept_name: str) -> str:
-    listed, rest = own["contributions"], own["rest"].values()
-    values = [each["value"] for each in listed]
-    count = len(listed) + sum(side["count"] for side in rest)
-    words = f"{printed.intercept} from the {intercept_name} and {printed.pull} from {counted(count, 'contribution')}."
-    # With a smaller `top`, the largest of all may be unlisted from the second place on.
-    sides = [name == "positive" for name, side in own["rest"].items() if side["count"]]
-    cut = [sum((value > 0) == positive for value in values) for positive in sides]
-    leading = [f"{_name(each)} ({number(each['value'], '+')})" for each in listed[: min([_NAMED, *cut])]]
-    return f"{words} The largest {'are' if len(leading) > 1 else 'is'} {', '.join(leading)}." if leading else words
+_MADE_UP_ROWS = 12
+_MEANS: WeakKeyDictionary[Model, dict[tuple[object, ...], Vector | None]] = WeakKeyDictionary()
 
 
-def summarize(task: str, explanation: Entry, intercept_name: str) -> str:
-    prediction, own = explanation["prediction"], explanation["sums"][0]
-    if task == "regression":
-        printed = printed_sum(own)
-        value, words = printed.value, _sum_in_words(own, printed, intercept_name)
-        if own["link"] == "identity":
-            return f"Predicted {value.removeprefix('+')}: {words}"
-        return f"Predicted {number(prediction)}, by the {own['link']} link from {value}: {words}"
-    return f"Predicted {quoted(prediction)}. {summarize_working(explanation, intercept_name)}"
+def support(request: Request, answer: Answer, row: int, explanation: Entry, zero_is_neutral: bool) -> str:
+    model, (own, *others) = request.model, explanation["sums"]
+    if request.options.needs_attributions:  # they have had their say
+        return ""
+    number = own.get("member", 0)
+    point = answer.spaces[number][row : row + 1]
+    if (effects := _moves(request, own, point, zero_is_neutral)) is None:
+        return ""
+    if model.task == "regression":
+        stepped_down = model.target is not None and model.target.falls_at(answer.outcome.answers[row])
+        turned = (own["link"] in FALLING) != stepped_down
+    else:
+        turned = (own["label"] != explanation["prediction"]) != own.get("reversed", False)
+    # A member with a model space of its own numbers its columns differently.
+    alike = (each for each in others if each.get("member", 0) == number or not model.members[number].has_own_space)
+    if rival := next((each for each in alike if each["label"] != own["label"]), None):
+        against = _moves(request, rival, point, zero_is_neutral)
+        effects = effects if against is None else effects - against
+    reasons = _reasons(request, row, number, point, -effects if turned else effects)
+    text = of_reasons(model.task, list(islice(reasons, MOST_REASONS)))
+    in_folds = model.calibration is not None and "member" in own and model.calibration["folds"] > 1
+    return f"In the first of its folds, w{text[1:]}" if text and in_folds else text
 
 
-def summarize_working(explanation: Entry, intercept_name: str) -> str:
-    own = explanation["sums"][0]
-    which = "The first sum" if "member" in own and explanation["decided_by"] != "score" else "The sum"
-    printed = printed_sum(own)
-    return f"{which} for {quoted(own['label'])} is {printed.value}: {_sum_in_words(own, printed, intercept_name)}"
+def _reasons(request: Request, row: int, number: int, point: Matrix, effects: Vector) -> Iterator[Entry]:
+    """The leading ones first. Words that the text lacks are left out."""
+    names, contributors = request.model.feature_names, contributors_of(request.model, number, request.hidden)
+    sizes = np.abs(effects) if request.model.task == "regression" else effects
+    candidates = np.flatnonzero(sizes > 0)
+    for each in candidates[np.argsort(-sizes[candidates], kind="stable")].tolist():
+        named, effect = contributors.describe(each), effects.item(each)
+        if each < len(names):
+            yield {"feature": names[each], **value_of(request, row, each), "effect": effect}
+        elif "word" not in named or is_sparse(point) or point[0, each - len(names)] > 0:
+            yield {**named, "effect": effect}
+
+
+def _moves(request: Request, own: Entry, point: Matrix, zero_is_neutral: bool) -> Vector | None:
+    """For each contributor to this sum. None if there is nothing fair to compare with."""
+    model, number = request.model, own.get("member", 0)
+    which = labels_of(model, model.members[number]).index(own["label"])
+    estimator, contributors = model.estimators(SumOfTerms)[number], contributors_of(model, number, request.hidden)
+    kept, key = _MEANS.setdefault(model, {}), (number, which, frozenset(request.redacted), request.shows_rows)
+    if key not in kept:
+        terms = _usual_terms(request, number, which, zero_is_neutral)
+        kept[key] = None if terms is None else np.bincount(*contributors.totals(terms[None]), len(model.features))
+    if (means := kept[key]) is None:
+        return None
+    present, amounts = contributors.totals(estimator.varying_terms(point, which))
+    moves = np.zeros(len(means))
+    moves[: len(model.features)] = -means[: len(model.features)]
+    moves[present] = amounts - means[present]
+    return moves
+
+
+def _usual_terms(request: Request, number: int, which: int, zero_is_neutral: bool) -> Vector | None:
+    """Under redaction, only of such rows as the attributions may compare with."""
+    model, baseline = request.model, baseline_of(request, number)
+    estimator = model.estimators(SumOfTerms)[number]
+    points: Matrix | None = baseline.points
+    if not request.shows_rows and not request.redacted:
+        average = average_row(model)
+        points = None if average is None else model.pipeline.points(average)[number]
+    elif request.hidden and (shows_redacted(request, number, baseline) or baseline.mean_of < FEWEST_ROWS):
+        return None
+    elif not baseline.points.shape[0]:
+        if zero_is_neutral:
+            return np.zeros(estimator.width)
+        points = _made_up_points(model, number)
+    return None if points is None else estimator.varying_terms(points, which).sum(axis=0) / points.shape[0]
+
+
+def _made_up_points(model: Model, number: int) -> Matrix | None:
+    """Where no row is known: each number at the centre that its scaler learned, the categories in turn, no words."""
+    if any(feature.type == "number" and feature.center is None for feature in model.features):
+        return None
+    rows = [
+        [
+            "" if each.is_text else each.categories[at % len(each.categories)] if each.categories else each.center
+            for each in model.features
+        ]
+        for at in range(_MADE_UP_ROWS)
+    ]
+    try:
+        return model.pipeline.points(model.read(rows))[number]
+    except InvalidInputError:  # a step may refuse a made-up value
+        return None

@@ -7,13 +7,12 @@ from kernelglass.core.checkpoints import checked
 from kernelglass.explain.examples import Entry, attribution_values, values_each
 from kernelglass.explain.family import Family
 from kernelglass.explain.ledger import attributions
-from kernelglass.explain.ledger.summary import sum_in_words
+from kernelglass.explain.ledger.summary import support
 from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.players import Players
 from kernelglass.explain.request import Request
 from kernelglass.explain.sides import Sides
-from kernelglass.explain.summary import number, printed_sum
 from kernelglass.families.kernel_regression import shares
 from kernelglass.families.kernel_regression.model import KernelRegression
 from kernelglass.model import Model
@@ -22,6 +21,8 @@ from kernelglass.numerics.shapley import MOST_ENUMERATED
 
 
 class KernelRegressionFamily(Family):
+    support = staticmethod(support)
+
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         (machine,), (points,) = request.model.estimators(KernelRegression), answer.spaces
         used = machine.terms_of(0)[1]
@@ -42,13 +43,9 @@ class KernelRegressionFamily(Family):
                 ledger["attributions"] = attributor and attributor.of(points[row : row + 1], [0])[0]
         return [{"decisions": [ledger]} for ledger in ledgers]
 
-    def summarize(self, task: str, explanation: Entry) -> str:
-        std = explanation.get("std")
-        spread = "" if std is None else f", with a standard deviation of {number(std)}"
-        decision = explanation["decisions"][0]
-        printed = printed_sum(decision)
-        total = sum_in_words(decision, printed, "training row")
-        return f"Predicted {printed.value.removeprefix('+')}{spread}: {total}"
+    def first_sum(self, explanation: Entry) -> Entry | None:
+        first: Entry = explanation["decisions"][0]
+        return first
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members
@@ -64,9 +61,6 @@ class KernelRegressionFamily(Family):
 
     def sides(self, explanation: Entry) -> list[Sides]:
         return [Sides(explanation["decisions"][0].get("attributions"))]
-
-    def leading_attributions(self, explanation: Entry) -> Entry | None:
-        return explanation["decisions"][0].get("attributions")
 
     def describe(self, model: Model, hidden: Collection[str], shows_rows: bool) -> dict[str, Any]:
         (machine,) = model.estimators(KernelRegression)

@@ -12,8 +12,8 @@ from kernelglass.model import Model
 
 class NeighborsFamily(Family):
     explain = staticmethod(working.explain)
-    summarize = staticmethod(summary.summarize)
-    summarize_working = staticmethod(summary.summarize_working)
+    opening = staticmethod(summary.opening)
+    support = staticmethod(summary.support)
     reply_values = staticmethod(working.reply_values)
     robustness = staticmethod(robustness.radii)
     radius_proven_for = "a single kNN classifier with uniform weights and a Minkowski distance with p >= 1"

@@ -1,86 +1,65 @@
-"""A vote of neighbours in a sentence or two."""
+"""How the neighbours voted, and which of them spoke most for the answer."""
+
+from collections import Counter
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import counted, digits_apart, example_name, number
-from kernelglass.inputs.notes import quoted
+from kernelglass.explain.request import Request
+from kernelglass.explain.wording import apart, class_name, digits_apart, example_name, number, part_of, percents_apart
+from kernelglass.model.answering import Answer
 
 
-def summarize_working(explanation: Entry) -> str:
-    if "examples_withheld" in explanation:
-        return "That follows from the votes of its nearest neighbours."
-    label = explanation["threshold"]["positive"] if "threshold" in explanation else explanation["prediction"]
-    voters, own, where = explanation["neighbors"], label, "its vote"
-    if "ballots" in explanation:
-        first, *others = explanation["ballots"]
-        voters = [neighbor for neighbor in voters if neighbor["member"] == first["member"]]
-        where = "the first of its votes" if others else where
-        if label not in first["classes"] and len(explanation["probabilities"]) == 2:  # it is "the rest" there
-            own = None
-    backers = [neighbor for neighbor in voters if neighbor["label"] == own]
-    return (
-        f"In {where}, {len(backers)} of the {counted(len(voters), 'nearest neighbour')} voted for {quoted(label)}"
-        f"{_of_weight(voters, backers)}. {_of_nearest(voters)}{_of_hashing(explanation)}"
-    )
-
-
-def _of_weight(voters: list[Entry], backers: list[Entry]) -> str:
-    if voters[0]["weight"] is None:
-        return ", and nearer ones weigh more"
-    return f", with {sum(neighbor['weight'] for neighbor in backers):.0%} of the weight"
-
-
-def _of_nearest(neighbors: list[Entry]) -> str:
-    distance = neighbors[0]["distance"]
-    where = "" if distance is None else f", at distance {number(distance)}"
-    return f"The nearest is {example_name(neighbors[0])}{where}."
-
-
-def _of_search(explanation: Entry) -> str:
-    first, *others = explanation["neighbors"]
-    text, measured = _of_nearest([first]), first["distance"] is not None
-    if others:
-        where = f", at {number(others[0]['distance'])}" if measured else ""
-        text += f" The next is {example_name(others[0])}{where}."
-    if len(others) > 1 and measured:
-        text += f" All {len(others) + 1} are within {number(others[-1]['distance'])}."
-    return text + " A later row was as near as the last, and was left out." * explanation["tie"]["distance"]
-
-
-def summarize(task: str, explanation: Entry) -> str:
-    return _of_neighbors(task, explanation) + _of_hashing(explanation)
-
-
-def _of_hashing(explanation: Entry) -> str:
-    if "looked_at" not in explanation:
-        return ""
-    return f" Hashing looked at {counted(explanation['looked_at'], 'row')}, and may have missed a nearer one."
-
-
-def _of_total(task: str, explanation: Entry) -> str:
-    if task == "regression":
-        return f"Predicted {number(explanation['prediction'])}, a mean of its nearest neighbours."
-    share = max(explanation.get("probabilities", [0]))
-    vote = f", which has {share:.0%} of its nearest neighbours' vote" if share else ""
-    return f"Predicted {quoted(explanation['prediction'])}{vote}."
-
-
-def _of_neighbors(task: str, explanation: Entry) -> str:
+def opening(task: str, explanation: Entry) -> str | None:
     prediction, neighbors = explanation["prediction"], explanation["neighbors"]
     if task == "search":
         return _of_search(explanation)
-    if "examples_withheld" in explanation:
-        return _of_total(task, explanation)
-    if not neighbors:
-        return f"Predicted {quoted(prediction)}, the outlier label: no training row is within the radius."
-    among = f"the {counted(len(neighbors), 'nearest neighbour')}"
-    nearest, weight = _of_nearest(neighbors), neighbors[0]["weight"]
-    uniform = weight is not None and all(neighbor["weight"] == weight for neighbor in neighbors)
+    is_alone = not neighbors and "examples_withheld" not in explanation
+    if is_alone or not any(explanation.get("probabilities", [1])):
+        return f"Predicted {class_name(prediction)}, the outlier label: no training example is within the radius."
+    if not neighbors or "ballots" in explanation:
+        return None
+    weights, kind = {each["weight"] for each in neighbors}, "nearest example{}"
+    equal = len(weights) == 1 and None not in weights
+    if len(weights) > 1 and neighbors[0]["distance"] == 0:
+        neighbors = [each for each in neighbors if each["distance"] == 0]  # they alone have a say
+        kind, equal = "example{} that it matches exactly", True
+    if len(neighbors) == 1:
+        told = number(prediction, 6) if task == "regression" else class_name(prediction)
+        return f"Predicted {told}, going only by the {kind.format('')}."
     if task == "regression":
-        targets = [neighbor["label"] for neighbor in neighbors]
-        mean, low, high = (number(each, "", digits_apart(targets)) for each in (prediction, min(targets), max(targets)))
-        span = f"all {low}" if low == high else f"{low} to {high}"
-        return f"Predicted {mean}, the {'' if uniform else 'weighted '}mean of {among} ({span}). {nearest}"
-    backers = [neighbor for neighbor in neighbors if neighbor["label"] == prediction]
-    share = "" if uniform else _of_weight(neighbors, backers)
-    tied = " The vote was tied, and went to the first class." if explanation["tie"]["vote"] else ""
-    return f"Predicted {quoted(prediction)}: {len(backers)} of {among} voted for it{share}.{tied} {nearest}"
+        targets = [each["label"] for each in neighbors]
+        mean, low, high = (number(each, digits_apart(targets)) for each in (prediction, min(targets), max(targets)))
+        span = "" if low == high else f", which range from {low} to {high}"
+        average = "average" if equal else "weighted average"
+        return f"Predicted {mean}, the {average} of the {len(neighbors)} {kind.format('s')}{span}."
+    votes = Counter(each["label"] for each in neighbors)
+    backers = part_of(votes.pop(prediction, 0), len(neighbors))
+    text = f"Predicted {class_name(prediction)}: {backers} {kind.format('s')} voted for it"
+    if explanation["tie"]["vote"]:
+        return f"{text}, a tie that the order of the classes settled."
+    if votes and not equal:
+        share, _ = percents_apart(*sorted(explanation["probabilities"], reverse=True)[:2])
+        return f"{text}, with {share} of the say, as nearer ones count more."
+    return text + "".join(f", and {count} for {class_name(rival)}" for rival, count in votes.most_common(1)) + "."
+
+
+def _of_search(explanation: Entry) -> str:
+    neighbors = explanation["neighbors"][:2]
+    places = ["", ""]
+    if neighbors[0]["distance"] is not None:
+        places = [f", at a distance of {each}" for each in apart(neighbors[0]["distance"], neighbors[-1]["distance"])]
+    told = zip(("nearest", "next"), neighbors, places, strict=False)
+    text = " ".join(f"The {rank} is {example_name(each)}{place}." for rank, each, place in told)
+    return text + " A later row was as near as the last, and was left out." * explanation["tie"]["distance"]
+
+
+def support(request: Request, answer: Answer, row: int, explanation: Entry) -> str:
+    task, neighbors = request.model.task, explanation["neighbors"]
+    if task == "search" or not neighbors:
+        return ""
+    if task == "regression":
+        return f"The nearest example is {example_name(neighbors[0])}."
+    first_vote = (each for each in neighbors if each.get("member") == neighbors[0].get("member"))
+    if (backer := next((each for each in first_vote if each["label"] == explanation["prediction"]), None)) is None:
+        return ""
+    opening = "In the first of its votes, the" if len(explanation.get("ballots", ())) > 1 else "The"
+    return f"{opening} nearest example with that answer is {example_name(backer)}."

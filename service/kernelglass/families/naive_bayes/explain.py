@@ -17,7 +17,7 @@ _MOST_LISTED = 2**14  # parameters on the card
 
 
 class NaiveBayesFamily(SumsFamily):
-    intercept_name = "log prior"
+    zero_is_neutral = True
 
     @staticmethod
     def explain(request: Request, answer: Answer) -> list[Entry]:
@@ -25,6 +25,10 @@ class NaiveBayesFamily(SumsFamily):
         if request.hidden:
             withhold_terms(request, answer, entries)
         return entries
+
+    def support(self, request: Request, answer: Answer, row: int, explanation: Entry) -> str:
+        is_withheld = request.hidden and shows_means(request.model)
+        return "" if is_withheld else super().support(request, answer, row, explanation)
 
     def attributions_show_rows(self, model: Model) -> bool:
         return shows_means(model)

@@ -12,7 +12,7 @@ from kernelglass.explain.examples import Entry, attribution_values, describe_exa
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.request import Request
-from kernelglass.explain.summary import counted, digits_apart, example_name, number
+from kernelglass.explain.wording import counted, digits_apart, example_name, number
 from kernelglass.families.smoother.model import Smoother
 from kernelglass.model import Model
 from kernelglass.model.answering import Answer
@@ -45,20 +45,17 @@ class SmootherFamily(Family):
                 entry["attributions"] = found
         return entries
 
-    def summarize(self, task: str, explanation: Entry) -> str:
+    def opening(self, task: str, explanation: Entry) -> str:
         neighbors = explanation["neighbors"]
         weighed = [each for each in neighbors if each["weight"] is not None]  # the others count those withheld
-        rows = counted(len(weighed) + explanation["others"]["count"], "training row")
+        rows = counted(len(weighed) + explanation["others"]["count"], "training example")
         digits = digits_apart([explanation["prediction"], *(each["label"] for each in neighbors)])
-        opening = f"Predicted {number(explanation['prediction'], '', digits)}, a weighted average of {rows}."
-        if not neighbors:
-            return opening
-        first = neighbors[0]
-        size = f", {number(first['weight'])}," if weighed else ""
-        return (
-            f"{opening} The largest weight{size} is that of {example_name(first)}, "
-            f"whose target is {number(first['label'], '', digits)}."
-        )
+        amount = number(explanation["prediction"], digits)
+        return f"Predicted {amount}, an average of {rows} in which nearer ones count more."
+
+    def support(self, request: Request, answer: Answer, row: int, explanation: Entry) -> str:
+        neighbors = explanation["neighbors"]
+        return f"The training example that weighed most is {example_name(neighbors[0])}." if neighbors else ""
 
     def reply_values(self, model: Model, options: ExplainOptions) -> int:
         (member,) = model.members

@@ -3,6 +3,7 @@
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
 from kernelglass.explain.ledger import attributions
+from kernelglass.explain.ledger.summary import support
 from kernelglass.explain.sides import Sides
 from kernelglass.families.svm import card, ledger, robustness, summary
 from kernelglass.model import Model
@@ -11,8 +12,8 @@ from kernelglass.numerics import shapley
 
 class SvmFamily(Family):
     explain = staticmethod(ledger.explain)
-    summarize = staticmethod(summary.summarize)
-    summarize_working = staticmethod(summary.summarize_working)
+    opening = staticmethod(summary.opening)
+    support = staticmethod(support)
     reply_values = staticmethod(ledger.reply_values)
     robustness = staticmethod(robustness.radii)
     radius_proven_for = "a single uncalibrated linear or RBF SVM that decides by sign, votes or a threshold"
@@ -30,9 +31,6 @@ class SvmFamily(Family):
             Sides(own.get("attributions") or _of_patterns(own), own.get("member", 0), own["positive"], own["negative"])
             for own in explanation["decisions"]
         ]
-
-    def leading_attributions(self, explanation: Entry) -> Entry | None:
-        return explanation["decisions"][0].get("attributions")
 
 
 def _of_patterns(decision: Entry) -> Entry | None:

@@ -1,55 +1,35 @@
-"""A ledger in a sentence or two."""
+"""How close an SVM's call was."""
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.ledger.summary import sum_in_words
-from kernelglass.explain.summary import number, printed_sum
-from kernelglass.inputs.notes import quoted
+from kernelglass.explain.wording import apart, class_name, number
+
+_CLEAR = 0.995  # the margin is at 1, and the examples on it miss that by the solver's tolerance
 
 
-def _sides(decision: Entry) -> list[str]:
-    return ["the rest" if decision[side] is None else quoted(decision[side]) for side in ("positive", "negative")]
-
-
-def _contest(decision: Entry) -> str:
-    sides = _sides(decision)
-    winner, loser = sides if decision["winner"] == decision["positive"] else sides[::-1]
-    printed = printed_sum(decision)
-    return f"{winner} beat {loser} with a value of {printed.value}: {sum_in_words(decision, printed)}"
-
-
-def summarize(task: str, explanation: Entry) -> str:
-    return _of_ledger(task, explanation) + _of_patterns(explanation["decisions"][0])
-
-
-def summarize_working(explanation: Entry) -> str:
-    decision = explanation["decisions"][0]
-    opening = "In the first of its SVMs, the" if "member" in decision else "The"
-    printed = printed_sum(decision)
-    value = f"value for {' against '.join(_sides(decision))} is {printed.value}"
-    return f"{opening} {value}: {sum_in_words(decision, printed)}{_of_patterns(decision)}"
-
-
-def _of_patterns(decision: Entry) -> str:
-    patterns = (decision.get("patterns") or [])[:3]
-    named = ", ".join(f"{quoted(each['pattern'])} ({number(each['value'], '+')})" for each in patterns)
-    return f" The weightiest patterns are {named}." if named else ""
-
-
-def _of_ledger(task: str, explanation: Entry) -> str:
+def opening(task: str, explanation: Entry) -> str | None:
     prediction, decision, votes = explanation["prediction"], explanation["decisions"][0], explanation["votes"]
-    if task == "regression":
-        printed = printed_sum(decision)
-        return f"Predicted {printed.value.removeprefix('+')}: {sum_in_words(decision, printed)}"
     if task == "novelty":
-        verdict = "An inlier" if prediction == 1 else "An outlier"
-        printed = printed_sum(decision)
-        return f"{verdict}, with a score of {printed.value}: {sum_in_words(decision, printed)}"
-    opening = f"Predicted {quoted(prediction)}"
-    if votes is None or len(votes) == 2:
-        opening += "."
-    else:
-        settled = "the score" if explanation["decided_by"] == "score" else "the order of classes"
-        tied = f", a tie settled by {settled}" if votes.count(max(votes)) > 1 else ""
-        opening += f", which won {max(votes)} of its {len(votes) - 1} pairs{tied}. In the tightest,"
-    contest = _contest(decision)
-    return f"{opening} {contest[0].upper() + contest[1:] if opening.endswith('.') else contest}"
+        likeness, limit = apart(decision["value"] - decision["intercept"], -decision["intercept"])
+        verdict, relation = (
+            ("An inlier", "above") if prediction == 1 else ("An outlier", "below" if decision["value"] else "just at")
+        )
+        return f"{verdict}: its likeness to the training examples is {likeness}, {relation} the limit of {limit}."
+    if votes is None:
+        return None
+    predicted = f"Predicted {class_name(prediction)}"
+    rival = class_name(decision["negative"] if decision["positive"] == prediction else decision["positive"])
+    if decision["winner"] != prediction:
+        settled = "the scores" if explanation["decided_by"] == "score" else "the order of the classes"
+        tied = f", a tie that {settled} settled" if votes.count(max(votes)) > 1 else ""
+        won = f"won {max(votes)} of its {len(votes) - 1} pairings{tied}"
+        return f"{predicted}, a contested call: it lost to {rival}, but {won}."
+    if not (lead := abs(decision["value"])):
+        return f"{predicted}, in a tie with {rival} that the order of the classes settled."
+    if "probabilities" in explanation and votes.index(max(votes)) == _favourite(explanation["probabilities"]):
+        return None
+    call = "clear" if lead >= _CLEAR else "close"
+    return f"{predicted}, a {call} call against {rival}: its lead is {number(lead, 2)}, and 1 or more counts as clear."
+
+
+def _favourite(shares: list[float]) -> int | None:
+    return shares.index(max(shares)) if shares.count(max(shares)) == 1 else None

@@ -9,8 +9,8 @@ from kernelglass.families.tree import attributions, card, counterfactual, robust
 class TreeFamily(Family):
     radius_proven_for = "a single uncalibrated tree that classifies"
     explain = staticmethod(working.explain)
-    summarize = staticmethod(summary.summarize)
-    summarize_working = staticmethod(summary.summarize_working)
+    opening = staticmethod(summary.opening)
+    support = staticmethod(summary.support)
     reply_values = staticmethod(working.reply_values)
     attribution_work = staticmethod(attributions.work)
     robustness = staticmethod(robustness.radii)
@@ -20,9 +20,6 @@ class TreeFamily(Family):
 
     def sides(self, explanation: Entry) -> list[Sides]:
         return [Sides(own.get("attributions"), own["member"], own["positive"]) for own in explanation.get("trees", ())]
-
-    def leading_attributions(self, explanation: Entry) -> Entry | None:
-        return explanation.get("trees", [explanation])[0].get("attributions")
 
 
 FAMILY = TreeFamily()

@@ -1,65 +1,60 @@
-"""A path as one rule, with the tests on each feature merged."""
+"""How the rows of a leaf divide, and the path to it as one rule, with the tests on each feature merged."""
 
 from typing import Any
 
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.summary import counted, digits_apart, number
+from kernelglass.explain.request import Request
+from kernelglass.explain.wording import class_name, digits_apart, number, part_of, percents_apart
 from kernelglass.inputs.notes import listed, quoted
+from kernelglass.model.answering import Answer
 
-_MOST_CONDITIONS = 12
-
-
-def summarize(task: str, explanation: Entry) -> str:
-    prediction = explanation["prediction"]
-    answer = number(prediction, "", _digits(explanation)) if task == "regression" else quoted(prediction)
-    leaf = explanation["leaf"]
-    share = _largest_class(leaf) if "shares" in leaf else ""
-    rows = counted(leaf["rows"], "training row")
-    return f"Predicted {answer} because {_rule(explanation['path'])}. That leaf holds {rows}{share}."
+_MOST_CONDITIONS = 3
 
 
-def _largest_class(leaf: Entry) -> str:
-    share = max(leaf["shares"])
-    percent = f"{100 * share:.3g}%"
-    if "weighted" not in leaf:
-        return f", and that class has {percent} of it"
+def opening(task: str, explanation: Entry) -> str | None:
+    if "trees" in explanation:
+        return None
+    prediction, leaf = explanation["prediction"], explanation["leaf"]
+    group = f"training example{'s' * (leaf['rows'] != 1)} that the tree groups it with"
+    rows = f"the {leaf['rows']:,} {group}"
+    if task == "regression":
+        # Enough digits to tell the leaf's value from those of the branches that were not taken.
+        others = [step["other"]["prediction"] for step in explanation["path"]]
+        digits = digits_apart([prediction, *(each for each in others if each is not None)])
+        return f"Predicted {number(prediction, digits)}, going by {rows}."
+    predicted, shares = f"Predicted {class_name(prediction)}", leaf["shares"]
+    best, second, *_ = sorted([*shares, 0], reverse=True)
+    tied = ", a tie that the order of the classes settled" if best == second else ""
+    weight = f"{percents_apart(best, second)[0]} of the weight that training gave"
     if "counts" not in leaf:
-        return f". By the weights of the fit, which need not be its share of the rows, that class has {percent}"
-    own = leaf["counts"][leaf["shares"].index(share)]
-    return f", {own} of them of that class. By the weights of the fit, that class has {percent}"
+        return f"{predicted}, which has {weight} {rows}{tied}."
+    weighted = f", with {weight} them" if "weighted" in leaf else ""
+    return f"{predicted}, like {part_of(leaf['counts'][shares.index(best)], leaf['rows'])} {group}{weighted}{tied}."
 
 
-def _digits(explanation: Entry) -> int:
-    """Enough to tell the leaf's value from those of the branches that were not taken."""
-    others = [step["other"]["prediction"] for step in explanation["path"]]
-    return digits_apart([explanation["prediction"], *(each for each in others if each is not None)])
-
-
-def summarize_working(explanation: Entry) -> str:
-    if "trees" not in explanation:
-        rows = counted(explanation["leaf"]["rows"], "training row")
-        share = "share, by the weights of the fit," if "weighted" in explanation["leaf"] else "share"
-        return f"That is its {share} of a leaf of {rows}, which is reached because {_rule(explanation['path'])}."
-    first = explanation["trees"][0]
-    share = first["leaf"]["shares"][first["classes"].index(first["positive"])]
-    label = quoted(first["positive"])
-    measure = " by the weights of the fit" if "weighted" in first["leaf"] else ""
-    return f"In tree {first['member']}, {_rule(first['path'])}, and {label} has {share:.0%} of that leaf{measure}."
-
-
-def _rule(path: list[Entry]) -> str:
+def support(request: Request, answer: Answer, row: int, explanation: Entry) -> str:
+    trees = explanation.get("trees", [explanation])
+    path, start = trees[0]["path"], "In the first of its trees, the" if len(trees) > 1 else "The"
     by_subject: dict[str, list[Entry]] = {}
     for step in path:
-        subject, column = quoted(step["feature"]), step.get("column")
-        if "absent" in step:
-            subject = f"{subject} lacks the word {quoted(column)}"
-        elif column is not None:
-            subject = f"the column {quoted(column)}" + (f" of {subject}" if column != step["feature"] else "")
-        by_subject.setdefault(subject, []).append(step)
-    conditions = [_condition(subject, steps) for subject, steps in by_subject.items()]
-    if len(conditions) > _MOST_CONDITIONS:
-        conditions[_MOST_CONDITIONS - 1 :] = [f"{len(conditions) - _MOST_CONDITIONS + 1} more conditions hold"]
-    return " and ".join(conditions) or "the tree has no split"
+        by_subject.setdefault(_subject(step), []).append(step)
+    if len(by_subject) <= _MOST_CONDITIONS:
+        conditions = [_condition(subject, steps) for subject, steps in by_subject.items()]
+        rule = " and ".join(filter(None, [", ".join(conditions[:-1]), *conditions[-1:]]))
+        return f"{start} rule is that {rule}." if rule else f"{start} rule holds for every case."
+    turning = [step for step in path if step["other"]["prediction"] != explanation["prediction"]]
+    subject = _subject((turning or path)[-1])
+    condition = _condition(subject, by_subject[subject])
+    return f"{start} rule has {len(by_subject)} conditions, and the last that mattered is that {condition}."
+
+
+def _subject(step: Entry) -> str:
+    feature, column = quoted(step["feature"]), step.get("column")
+    if "absent" in step:
+        return f"{feature} lacks the word {quoted(column)}"
+    if column is None:
+        return feature
+    return f"the column {quoted(column)}" + (f" of {feature}" if column != step["feature"] else "")
 
 
 def _condition(subject: str, steps: list[Entry]) -> str:
@@ -80,9 +75,11 @@ def _condition(subject: str, steps: list[Entry]) -> str:
     if None in (*above, *at_most, *among, *outside):
         return f"{subject} passes a redacted test"
     if above and at_most:
-        return f"{_exactly(max(above))} < {subject} <= {_exactly(min(at_most))}"
-    if above or at_most:
-        return f"{subject} > {_exactly(max(above))}" if above else f"{subject} <= {_exactly(min(at_most))}"
+        return f"{subject} is above {_exactly(max(above))} but at most {_exactly(min(at_most))}"
+    if above:
+        return f"{subject} is above {_exactly(max(above))}"
+    if at_most:
+        return f"{subject} is at most {_exactly(min(at_most))}"
     excluded = dict.fromkeys(category for categories in outside for category in categories)
     if not among:
         return f"{subject} is {'not' if len(excluded) == 1 else 'none of'} {listed(excluded)}"
