@@ -106,5 +106,5 @@ def test_the_terminal_ends_the_path_in_the_answer_under_a_threshold_and_gives_th
     bad, good = true_counts(estimator, estimator.apply(ROWS)[row], TWO)
     said = " ".join(result.output.split())
     assert f"=> bad {chances[row]:.0%}" in said
-    assert "its share, by the weights of the fit, of a leaf" in said
+    assert "That share goes by the weights of the fit" in said
     assert f"The leaf's rows are: bad {bad}, good {good}." in said

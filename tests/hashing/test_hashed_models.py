@@ -118,7 +118,7 @@ def test_train_and_import_build_the_index_and_the_commands_say_so(service, tmp_p
     assert trained.card["index"]["recall"] >= 0.95
     asking = ("t", tmp_path / "one.csv", *models, "--cache-dir", service.cache, "--workers", 1)
     assert "not exact" in run("predict", *asking).stderr
-    assert "Hashing looked at" in " ".join(run("explain", *asking).stdout.split())
+    assert "may have missed a nearer one" in " ".join(run("explain", *asking).stdout.split())
     assert json.loads(run("explain", *asking, "--json").stdout)["exact"] is False
 
 

@@ -82,7 +82,7 @@ class Explanation(ShownExplanation):
 
     prediction: Label = about("Always equal to /predict's.")
     examples_withheld: bool | None = optional("True if no example is listed, since the key lacks that right.")
-    summary: str = about("A plain sentence made from the numbers.")
+    summary: str = about("In plain words: the answer, how close it was, and what spoke most for it.")
     reasons: list[Reason] | None = optional("What spoke for the prediction and against it, strongest support first.")
     reasons_basis: ReasonsBasis | None = optional("What the reasons are measured against.")
     probabilities: list[float] | None = optional("In the order of `classes`, where the model has them.")
