@@ -169,7 +169,7 @@ def test_the_callers_request_id_names_every_try_and_batch(scripted):
     scripted.replies = [(413, "", {}), answer("a", "b"), problem(503, "overloaded"), answer("c", "d")]
     result = Client(scripted.url).predict("m", [[1]] * 4, request_id="order-17")
     assert result.request_id == "order-17"
-    assert result.to_dict() == answer("a", "b", "c", "d")[1]
+    assert result.to_dict() == answer()[1] | {"predictions": ["a", "b", "c", "d"]}
     assert ids_sent(scripted) == ["order-17", "order-17", "order-17/2", "order-17/2"]
 
 
