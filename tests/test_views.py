@@ -78,6 +78,14 @@ def test_ids_are_the_index_and_a_newer_servers_fields_come_back():
     assert pickle.loads(pickle.dumps(result)).to_dict() == reply | {"predictions": [1, 2]}
 
 
+def test_reasons_are_a_row_each():
+    estimator = LinearRegression().fit(X, Y)
+    frame = kernelglass.load(estimator).explain(SOME, include=["reasons"], baseline=X).to_frame("reasons")
+    effects = frame.pivot(columns="feature", values="effect").loc[SOME.index]
+    assert effects.to_numpy() == pytest.approx(((SOME - X.mean()) * estimator.coef_).to_numpy())
+    assert frame.loc[140, "rank"].tolist() == [1, 2, 3, 4]
+
+
 def test_examples_are_a_row_each():
     rows = X + np.random.default_rng(0).normal(0, 0.01, X.shape)
     estimator = KNeighborsClassifier(3).fit(rows, Y)
@@ -114,7 +122,7 @@ def test_text_stays_text_and_styles_stay_inside(estimator):
     rows = X.rename(columns={"c": ODD}, index=f"{ODD}{{}}".format)[::5]
     model = kernelglass.load(estimator.fit(rows, ODD + Y[::5].astype(str)), data=rows, ids=rows.index)
     asked = rows.assign(**{ODD: 99})
-    result = model.explain(asked, include=["attributions", "features"])
+    result = model.explain(asked, include=["reasons", "features"])
     for shown in (result, result.explanations[-1], model.predict(asked), model.card):
         read = Read(shown)
         assert set(read.tags) <= {"style", "div", "section", "strong", "p", "table", "tr", "th", "td"}

@@ -187,3 +187,14 @@ def test_one_refusal_is_enough_to_learn_how_many_rows_fit(client, monkeypatch):
     monkeypatch.setattr(requests.Session, "send", record)
     client.explain("line", [[1]] * 70)
     assert statuses == [413] + [200] * 10
+
+
+def test_results_of_several_batches_give_frames_by_id_and_draw_themselves(client):
+    ids = [f"case {at}" for at in range(10)]
+    result = client.explain("birds", BIRDS[:10], ids=ids, include=["reasons"])
+    expected = ESTIMATORS["birds"].predict(BIRDS[:10])
+    assert result.to_frame()["prediction"].to_dict() == dict(zip(ids, expected, strict=True))
+    assert result.to_frame("reasons").index.unique().tolist() == ids
+    assert "request_id" not in result.to_dict()
+    assert "case 2" in result._repr_html_()
+    assert "island" in client.card("birds")._repr_html_()

@@ -81,7 +81,7 @@ def _parts(explanation: Any) -> list[Part]:
     features = list(dict.fromkeys(_features_in(record)))
     more = len(features[MOST_FEATURES:])
     left_out = f'{more:,} more features are in to_frame("examples").' if more else ""
-    own = {each["feature"]: each["value"] for each in record.get("reasons", ()) if "value" in each}
+    own = {each["feature"]: each["value"] for each in record.get("reasons") or () if "value" in each}
     parts = parts_of(record, View(features[:MOST_FEATURES], left_out, _WIDTH, (explanation._instance or {}) | own))
     return [*parts[:_MOST_PARTS], "The rest is in to_dict()."] if len(parts) > _MOST_PARTS else parts
 
