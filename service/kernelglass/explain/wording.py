@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import floor, inf, log10
 
+from kernelglass.core.rounding import NEGLIGIBLE
 from kernelglass.explain.examples import Entry
-from kernelglass.explain.rounding import NEGLIGIBLE
 from kernelglass.inputs.notes import quoted
 
 
