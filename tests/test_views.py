@@ -132,3 +132,10 @@ def test_text_stays_text_and_styles_stay_inside(estimator):
         assert {each.split()[0] for each in selectors} == {"div.kernelglass"}
     assert any(text.startswith("Warning") for text in Read(result.explanations[-1]).texts)
     assert isinstance(model.card, dict)
+
+
+def test_reasons_without_effect_are_counted_and_not_drawn():
+    stump = DecisionTreeClassifier(max_depth=1).fit(X, Y == 0)
+    texts = Read(kernelglass.load(stump, data=X).explain(SOME.head(1), include=["reasons"])).texts
+    assert "3 more had no effect." in texts
+    assert "+0.0000" not in texts

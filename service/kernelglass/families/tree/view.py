@@ -47,6 +47,7 @@ def _tree(tree: Record, view: View) -> list[Part]:
     if "weighted" in leaf:
         parts.append(_weighting(leaf, tree["classes"]))
     if examples := leaf.get("examples"):
+        parts.append(Lead("Training rows that reached the same leaf:"))
         parts.append(table([Column("example", example_names(examples)), *label_column(examples)]))
         parts += contents(examples, view)
     return parts

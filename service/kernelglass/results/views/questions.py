@@ -11,7 +11,8 @@ _MOST_REASONS = 6  # on each side
 
 
 def reasons(record: Record, view: View) -> list[Part]:
-    found, basis = record["reasons"], record.get("reasons_basis") or {}
+    given, basis = record["reasons"], record.get("reasons_basis") or {}
+    found = [each for each in given if each["effect"]] or given
     leading = found if len(found) <= 2 * _MOST_REASONS else found[:_MOST_REASONS] + found[-_MOST_REASONS:]
     meaning = f"speaks for {shown(record['prediction'])}" if record.get("classes") else "speaks for the answer"
     if basis.get("rival") is not None:
@@ -22,6 +23,8 @@ def reasons(record: Record, view: View) -> list[Part]:
     effects = Column("effect", [number(each["effect"], "+") for each in leading], right=True)
     bars = Chart([(0, each["effect"]) for each in leading])
     notes = [f"{len(found) - len(leading):,} more lie between these."] if len(found) > len(leading) else []
+    if len(found) < len(given):
+        notes.append(f"{len(given) - len(found):,} more had no effect.")
     return [Lead(f"Reasons. An effect above 0 {meaning}:"), table([names, effects], bars), *notes]
 
 
