@@ -51,7 +51,7 @@ def frame(result: Any, what: str, index: Any) -> "pd.DataFrame":
 
 def answer_columns(result: Any) -> dict[str, list[Any]]:
     """A field with a number for each class has a column for each."""
-    found = {name: getattr(result, field, None) for name, field in _ANSWERS.items()}
+    found: Row = {name: getattr(result, field, None) for name, field in _ANSWERS.items()}
     if explanations := getattr(result, "explanations", None):
         own = {"prediction": "prediction", "probability": "probabilities", "std": "std", "summary": "summary"}
         found |= {name: [getattr(each, field) for each in explanations] for name, field in own.items()}
