@@ -1,6 +1,7 @@
 """Reasons against the definition: Shapley values of scikit-learn's own lead of the prediction over its rival."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import kernelglass
 from kernelglass.errors import VerificationError
+from kernelglass.explain.options import ExplainOptions
+from kernelglass.service.budgets.costs import explanation_cost
 from tests.frozen.surfaces import http_client
 from tests.oracles import shapley_values
 
@@ -142,6 +145,16 @@ def test_a_regression_also_where_its_target_was_turned_over(load, estimator):
             assert_shapley_values_of(fitted.predict, x, each)
 
 
+def test_a_link_that_falls():
+    model = kernelglass.load(Path(__file__).parents[1] / "data" / "additive" / "pygam-0.12.0" / "inverse.pkl")
+    low = [0.2] * len(model.card["features"])
+    high = [0.2, 0.8, *low[2:]]
+    result = model.explain([high], include=["reasons", "attributions", "vectors"], baseline=[low])
+    before, after = model.predict([low, high]).predictions
+    assert sum(each.effect for each in result.explanations[0].reasons) == pytest.approx(1 / before - 1 / after)
+    kernelglass.verify(result, model.card)
+
+
 def test_novelty(load):
     svm = OneClassSVM(nu=0.5).fit(ROWS)
     assert set(svm.predict(QUERIES)) == {1, -1}
@@ -242,6 +255,14 @@ def test_each_protocol_gives_them_to_a_key_that_may_see_no_examples(tmp_path, es
     asked = {"outputs": [{"name": "explanation"}], "parameters": {"include": ["reasons"]}}
     (tensor,) = post("/v2/models/loans/infer", inputs=inputs, **asked)["outputs"]
     assert json.loads(tensor["data"][0]) == native
+
+
+def test_they_count_against_the_limit_on_work_as_attributions_do(load):
+    model = load(SVC().fit(ROWS, TWO))._served.model
+    plain, shared, ranked = (
+        explanation_cost(model, ExplainOptions(include=names)).work for names in ([], ["attributions"], ["reasons"])
+    )
+    assert plain < shared <= ranked
 
 
 @pytest.mark.parametrize("labels", [TWO, FIVE], ids=["two", "five"])

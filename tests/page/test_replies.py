@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 from tests.page import zoo
 from tests.page.steps import amounts, expect, field, settle, settle_map, visit
@@ -39,6 +40,15 @@ def test_a_linear_model_without_rows_has_its_waterfall_sliders_and_map(page, fit
     expect(page.get_by_label("Slide x2")).to_be_visible()
     expect(page.locator("#counterfactual")).to_contain_text("the answer becomes")
     settle_map(page)
+
+
+def test_the_headline_names_what_sets_the_case_apart_from_the_baseline(page, fitted):
+    flower, weights = [5.8, 3.0, 4.6, 2.5], fitted["unscaled"].coef_[0]
+    assert fitted["unscaled"].predict([flower])[0]
+    assert (weights * flower).argmax() == 2, "from zero, the petal's length leads"
+    assert (weights * (flower - load_iris().data.mean(axis=0))).argmax() == 3
+    visit(page, "unscaled", named(flower))
+    expect(page.locator("#answer .gist")).to_contain_text("What speaks most for it is x3.")
 
 
 def test_a_threshold_is_shown_with_the_value_at_which_the_label_turns(page, fitted):

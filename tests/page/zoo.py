@@ -124,6 +124,7 @@ def build(folder: Path) -> dict:
     sizes = pd.DataFrame(iris[:, :2], columns=["length", "width"]).assign(kind=np.array(["a", "b", "c"])[species])
     publish("boosted", ExplainableBoostingRegressor(interactions=[(0, 2)], **QUICK_EBM), sizes, iris[:, 2])
     publish("logistic", make_pipeline(StandardScaler(), LogisticRegression()), iris, species)
+    publish("unscaled", LogisticRegression(), iris, species == 2, baseline=iris.mean(axis=0, keepdims=True))
     publish("redacted", SVC(), iris, species, 'redact = "*"')
     publish("redacted-vote", KNeighborsClassifier(weights="distance"), iris, species, 'redact = ["x3"]')
     publish("redacted-search", NearestNeighbors(), iris, None, 'redact = ["x3"]')

@@ -26,7 +26,8 @@ export function requestFor(view) {
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
-  if (body.include.includes("attributions")) body.include.push("reasons");
+  // A calibrated model's headline names no feature, and its reasons can double the work.
+  if (body.include.includes("attributions") && !card.calibration) body.include.push("reasons");
   if (card.std && body.include.length) body.include.push("std");
   const hidesAll = card.redact === "*" || lacks(card, "examples");
   const showsText = ({ type, name }) => type === "text" && !hidesAll && !card.redact.includes(name);
