@@ -35,7 +35,8 @@ def source_options(model: Model, options: ExplainOptions) -> ExplainOptions | No
 def source_request(request: Request) -> Request | None:
     if (options := source_options(request.model, request.options)) is None:
         return None
-    return _SourceRequest(**{each.name: getattr(request, each.name) for each in fields(Request)} | {"options": options})
+    same = {each.name: getattr(request, each.name) for each in fields(Request)}
+    return replace(_SourceRequest(**same), options=options)
 
 
 class _SourceRequest(Request):
