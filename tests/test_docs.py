@@ -93,7 +93,8 @@ def test_the_readme_shows_the_real_reply(follow):
 def test_the_page_on_explanations_shows_the_real_reply(follow):
     (reply,) = follow(DOCS / "explanations.md")
     (explanation,) = rounded(reply, 3)["explanations"]
-    real = [explanation["decisions"][0]["attributions"]]
+    real = [{name: explanation[name] for name in ("reasons", "reasons_basis")}]
+    real += [explanation["decisions"][0]["attributions"]]
     real += [explanation[name] for name in ("counterfactual", "robustness", "novelty")]
     assert real == shown_replies(DOCS / "explanations.md")
 
