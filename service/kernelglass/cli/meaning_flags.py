@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from kernelglass.cli.render.text import printable
-from kernelglass.inputs.notes import quoted
+from kernelglass.core.quoting import quoted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

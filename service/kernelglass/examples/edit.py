@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS
-from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.schema import is_plain
 from kernelglass.inputs.strings import Strings
 

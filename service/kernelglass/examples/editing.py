@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from kernelglass.core.arrays import Matrix, Vector, is_sparse, same_bytes, stored_like
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.core.where import Where
 from kernelglass.errors import Fault, ForbiddenError, InvalidInputError, NotEditableError
 from kernelglass.examples.edit import Edit, Located, locate
@@ -21,7 +22,6 @@ from kernelglass.families.knn.model import Knn, Neighbors
 from kernelglass.families.smoother.model import Smoother
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.metadata import Metadata
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import Training
 from kernelglass.model import Model

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.examples.edit import Addition, Edit, Relabel
 from kernelglass.families.knn.model import Neighbors, RadiusNeighbors
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import CellError, plain, read_number
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.schema import Category, is_plain
 from kernelglass.model import Model
 from kernelglass.tables.labels import ClassFinder

@@ -11,10 +11,10 @@ from typing import Any
 import orjson
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.options import INCLUDES, CounterfactualOptions, ExplainOptions
 from kernelglass.inputs.cells import plain
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.schema import is_plain
 from kernelglass.model.lookup import K_OPTION
 

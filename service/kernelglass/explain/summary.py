@@ -6,12 +6,12 @@ It is written last, so it cannot repeat what was withheld. A caveat follows only
 from heapq import nlargest
 
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
 from kernelglass.explain.reasons import Reasons
 from kernelglass.explain.request import Request
 from kernelglass.explain.wording import class_name, counted, digits_apart, number, percents_apart
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.answering import Answer
 from kernelglass.model.deciding.turns import turns_of
 from kernelglass.model.estimator import Outcome

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import floor, inf, log10
 
+from kernelglass.core.quoting import quoted
 from kernelglass.core.rounding import NEGLIGIBLE
 from kernelglass.explain.examples import Entry
-from kernelglass.inputs.notes import quoted
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.formats import limits
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 DESCRIPTION = "MLmodel"

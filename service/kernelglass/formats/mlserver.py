@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.formats import limits
 from kernelglass.formats.file_names import is_version_folder, model_name
 from kernelglass.formats.native import MANIFEST
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.inputs.notes import clipped, listed, quoted
+from kernelglass.core.quoting import clipped, listed, quoted
 from kernelglass.inputs.schema import UNSEEN, Feature
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)

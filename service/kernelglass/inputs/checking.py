@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS, Batch
 from kernelglass.inputs.cells import Categories, CellError, codes_advice, plain, read_number
-from kernelglass.inputs.notes import Notes, quoted
+from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.profile import Profile
 from kernelglass.inputs.rows import RowArranger
 from kernelglass.inputs.schema import NONE, UNSEEN, Feature

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernelglass.core.checkpoints import checked
 from kernelglass.core.parts import part
-from kernelglass.inputs.notes import quoted
+from kernelglass.core.quoting import quoted
 from kernelglass.inputs.strings import Strings
 from kernelglass.numerics.structured.graphs import molecules
 from kernelglass.numerics.structured.graphs.graph import Graph

@@ -12,9 +12,9 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector
 from kernelglass.core.parts import part, require
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.cells import plain
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.strings import Strings
 
 Value = str | int | float | bool | None

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.quoting import clipped, listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.aliases import aliases_of, names_used
 from kernelglass.inputs.batch import MOST_FAULTS
-from kernelglass.inputs.notes import Notes, clipped, listed, quoted
+from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.schema import Feature
 
 NAMES_ADVICE = "To give it names, run: kernelglass import FILE --name NAME --features FIRST,SECOND,..."

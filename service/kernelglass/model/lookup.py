@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.cells import plain
 from kernelglass.inputs.metadata import Value
-from kernelglass.inputs.notes import quoted
 from kernelglass.model.model import Model
 from kernelglass.model.view import View
 

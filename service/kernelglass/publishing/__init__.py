@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import listed
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.inputs.notes import listed
 from kernelglass.inputs.rows import RowArranger, as_list
 from kernelglass.model import Model
 from kernelglass.publishing.attach import attach

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import Categories, CellError, plain, read_number
 from kernelglass.inputs.metadata import Metadata
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.strings import Strings
 from kernelglass.model import Model

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelglass.core.arrays import Dense, blocks
+from kernelglass.core.quoting import listed
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.inputs.notes import listed
 from kernelglass.inputs.rows import as_list, is_bare_graph, is_frame
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.structure_checking import StructureChecker

@@ -5,9 +5,9 @@ from numbers import Real
 from typing import Any
 
 from kernelglass.core.arrays import is_sparse
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.families.knn.model import Knn
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.numerics.hashing.index import can_hash
 from kernelglass.numerics.hashing.planes import WIDEST

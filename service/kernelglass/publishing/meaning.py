@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import InvalidInputError
 from kernelglass.formats.libsvm.width import with_width
 from kernelglass.inputs.cells import Categories, CellError, plain
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.schema import Category, Feature, is_plain
 from kernelglass.inputs.steps.compose import Branch, Branches, Chain
 from kernelglass.inputs.steps.curves import Sources

@@ -6,8 +6,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import InvalidInputError
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.model.deciding.threshold import Threshold
 

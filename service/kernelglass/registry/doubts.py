@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Literal
 
-from kernelglass.inputs.notes import quoted
+from kernelglass.core.quoting import quoted
 from kernelglass.registry.feature_names import fitted_to, likely_feature
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.outline import Outline

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from difflib import get_close_matches
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import ModelFileError
 from kernelglass.explain.counterfactual.recourse import fault_of, single_rules
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.outline import Outline

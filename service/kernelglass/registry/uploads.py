@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from kernelglass.core.quoting import quoted
 from kernelglass.core.settings import variable_of
 from kernelglass.errors import ModelFileError, TooLargeError
 from kernelglass.formats.contents import is_libsvm_file
 from kernelglass.formats.file_names import model_name
 from kernelglass.formats.skops import ZIP_SIGNATURE
-from kernelglass.inputs.notes import quoted
 
 _MOST_FILES = 10_000
 _DEEPEST = 8

@@ -15,9 +15,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from kernelglass.core.drafts import draft_at
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import SettingsError
 from kernelglass.formats.file_names import model_name, model_name_of
-from kernelglass.inputs.notes import quoted
 from kernelglass.registry.publication import PUBLICATION_FILE, Publication
 from kernelglass.registry.scan import is_version, versions_in
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from kernelglass import __version__
 from kernelglass.core.context import CONTEXT
+from kernelglass.core.quoting import quoted
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError, KernelglassError, NotPromotableError, StaleError
 from kernelglass.examples.edit import Edit
 from kernelglass.examples.editing import edited, hand_on, has_same_rows, rows_open_to
 from kernelglass.formats.native import write_native
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry import Registry
 from kernelglass.registry.compiling.ahead import announce, compile_ahead, is_well_within_limits

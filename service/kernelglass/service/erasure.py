@@ -20,6 +20,7 @@ import numpy as np
 from kernelglass.core.arrays import Vector
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.parts import walk
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.core.settings import Settings
 from kernelglass.core.where import Where, marks_of
 from kernelglass.errors import (
@@ -35,7 +36,6 @@ from kernelglass.errors import (
 from kernelglass.examples.edit import Edit
 from kernelglass.examples.editing import edited, why_not_editable
 from kernelglass.examples.erasure import Row, rows_of, without_traces
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.steps.donors import ImputeFromDonors
 from kernelglass.model import Model
 from kernelglass.records import Query

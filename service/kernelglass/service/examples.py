@@ -10,6 +10,7 @@ import numpy as np
 
 from kernelglass.core.caller import OWNER, Caller
 from kernelglass.core.context import CONTEXT
+from kernelglass.core.quoting import quoted
 from kernelglass.core.settings import Settings
 from kernelglass.core.where import Where
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError, Fault, InvalidInputError, TooLargeError
@@ -18,7 +19,6 @@ from kernelglass.examples.editing import why_not_editable
 from kernelglass.examples.entries import doubtful_entries, entries
 from kernelglass.examples.listing import Listing, all_examples
 from kernelglass.explain.examples import Entry, values_each
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.registry import Served
 from kernelglass.service.budgets.admission import is_heavy

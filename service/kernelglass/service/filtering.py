@@ -10,10 +10,10 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector
 from kernelglass.core.caller import OWNER, Caller
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.core.where import Where
 from kernelglass.errors import Fault, ForbiddenError, InvalidInputError
 from kernelglass.inputs.batch import Batch
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model
 from kernelglass.model.view import View, view_of, why_no_filter

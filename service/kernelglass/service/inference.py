@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from kernelglass import explain as explaining
 from kernelglass.core.caller import OWNER, Caller, Right
 from kernelglass.core.context import CONTEXT
+from kernelglass.core.quoting import quoted
 from kernelglass.core.settings import Settings
 from kernelglass.core.where import Where
 from kernelglass.errors import DigestMismatchError, ExplanationsOffError
@@ -15,7 +16,6 @@ from kernelglass.explain.counterfactual.recourse import shown_rules
 from kernelglass.explain.families import FAMILIES
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.inputs.batch import Batch
-from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.rows import as_list
 from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model

@@ -10,10 +10,10 @@ import numpy as np
 from kernelglass.core.arrays import Vector
 from kernelglass.core.caller import Caller
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.options import ExplainOptions
 from kernelglass.inputs.batch import MOST_FAULTS, Batch
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.model.view import Filterable, view_of, why_no_filter
 from kernelglass.registry import Served

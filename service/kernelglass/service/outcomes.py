@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import CellError
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.schema import is_plain
 from kernelglass.model import Model
 from kernelglass.records import Outcome

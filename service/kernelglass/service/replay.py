@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from kernelglass.core.context import CONTEXT
+from kernelglass.core.quoting import quoted
 from kernelglass.core.settings import Settings
 from kernelglass.core.where import Where
 from kernelglass.errors import (
@@ -21,7 +22,7 @@ from kernelglass.errors import (
     TooLargeError,
 )
 from kernelglass.explain.options import CounterfactualOptions, ExplainOptions
-from kernelglass.inputs.notes import Notes, quoted
+from kernelglass.inputs.notes import Notes
 from kernelglass.records import Query, Record
 from kernelglass.registry import ModelSettings, Served
 from kernelglass.registry.compiling.compiled import CompiledModel

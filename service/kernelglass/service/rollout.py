@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from kernelglass.core.context import CONTEXT
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.core.settings import Settings
 from kernelglass.errors import (
     ForbiddenError,
@@ -18,7 +19,6 @@ from kernelglass.errors import (
     SettingsError,
     StorageError,
 )
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.registry import Registry, pushing
 from kernelglass.registry.pinning import pin

@@ -9,8 +9,8 @@ import codecs
 
 import regex
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import UnreadableInputError
-from kernelglass.inputs.notes import quoted
 
 WESTERN = "windows-1252"
 NAME_IT = "Save it as UTF-8, or name its encoding with --encoding (in a request, as the charset of Content-Type)."

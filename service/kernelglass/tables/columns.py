@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.inputs.cells import CellError
 from kernelglass.inputs.checking import LARGEST
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.tables.rows import FileFault, Row
 from kernelglass.tables.spelling import check_unit, decimal_marks, is_date, is_missing, is_number, read_number, unit_of
 from kernelglass.tables.table import Table

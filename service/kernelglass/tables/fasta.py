@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kernelglass.inputs.notes import quoted
+from kernelglass.core.quoting import quoted
 from kernelglass.tables.rows import Row
 
 COLUMNS = ("id", "description", "sequence")

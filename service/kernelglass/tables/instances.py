@@ -10,10 +10,10 @@ from functools import cache, lru_cache
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from kernelglass.core.quoting import clipped, listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.aliases import aliases_of, names_used
 from kernelglass.inputs.cells import CellError, codes_advice, loose
-from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.inputs.rows import NAMES_ADVICE
 from kernelglass.inputs.schema import Feature
 from kernelglass.inputs.wider import FIRST_INDEX_ADVICE, is_past

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from kernelglass.core.quoting import listed
 from kernelglass.errors import UnreadableInputError
-from kernelglass.inputs.notes import listed
 from kernelglass.inputs.schema import is_plain
 from kernelglass.tables.rows import MOST_COLUMNS, SAMPLE_ROWS, Row
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from kernelglass.core.quoting import quoted
 from kernelglass.inputs.cells import CellError, loose
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.tables.spelling import check_unit, is_missing, is_number, read_number, unit_of
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
+from kernelglass.core.quoting import listed
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.cells import CellError
-from kernelglass.inputs.notes import listed
 from kernelglass.tables.rows import FileFault, Row
 from kernelglass.tables.spelling import is_number, loose_name, read_number
 from kernelglass.tables.table import Table

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault
-from kernelglass.inputs.notes import quoted
 
 SAMPLE_ROWS = 1000  # the layout of a file is judged by its start, so that a pipe can be read
 SAMPLE_CHARACTERS = 1 << 20

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from kernelglass.core.quoting import quoted
 from kernelglass.inputs.cells import CellError
-from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.schema import Feature
 from kernelglass.tables.spelling import check_unit, unit_of
 from kernelglass.tables.units import PERCENT

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from kernelglass.core.quoting import quoted
 from kernelglass.inputs.cells import CellError
-from kernelglass.inputs.notes import quoted
 from kernelglass.tables.units import PERCENT, amount_in
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?"})

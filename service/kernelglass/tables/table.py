@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernelglass.core.quoting import clipped, listed, quoted
 from kernelglass.errors import InvalidInputError, UnreadableInputError
-from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.tables.header import commonest, continues_header, doubt_about, find_header, find_required_header
 from kernelglass.tables.opening import OpenFile, open_file
 from kernelglass.tables.rows import SAMPLE_CHARACTERS, SAMPLE_ROWS, FileFault, PlainRows, Row

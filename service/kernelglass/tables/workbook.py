@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any, BinaryIO
 
+from kernelglass.core.quoting import listed
 from kernelglass.errors import UnreadableInputError
-from kernelglass.inputs.notes import listed
 from kernelglass.tables.header import MOST_TITLE_ROWS, names_in
 from kernelglass.tables.rows import Row
 

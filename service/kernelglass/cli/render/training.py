@@ -8,8 +8,8 @@ import click
 
 from kernelglass.cli.render.layout import plain_table
 from kernelglass.cli.render.text import printable
+from kernelglass.core.quoting import clipped, quoted
 from kernelglass.drawing.sections import Column
-from kernelglass.inputs.notes import clipped, quoted
 from kernelglass.offline.training.dataset import ColumnRole, Dataset
 from kernelglass.offline.training.trainers import trainer_of
 

@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.aliases import aliases_of
 from kernelglass.inputs.cells import loose
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.counterfactual.dummies import Dummies, find_dummies
 from kernelglass.explain.counterfactual.margin import is_in_probability
 from kernelglass.explain.counterfactual.reading import place_among, position, refuse
 from kernelglass.explain.options import CounterfactualOptions
 from kernelglass.inputs.cells import plain
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.model.averages import categories_to_name
 

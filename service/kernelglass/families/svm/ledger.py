@@ -4,6 +4,7 @@ import numpy as np
 
 from kernelglass.core.arrays import Dense, Matrix
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.quoting import quoted
 from kernelglass.explain.examples import Entry, attribution_values, values_each, vectors_of
 from kernelglass.explain.ledger.attributions import Attributor
 from kernelglass.explain.ledger.terms import Summands, Terms, write_lines
@@ -12,7 +13,6 @@ from kernelglass.explain.request import Request
 from kernelglass.families.svm.model import Svm
 from kernelglass.families.svm.shares import shares_of
 from kernelglass.families.svm.structured import StructuredSvm
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import REST, Model
 from kernelglass.model.answering import Answer
 from kernelglass.numerics import shapley

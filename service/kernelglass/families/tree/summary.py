@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.request import Request
 from kernelglass.explain.wording import class_name, digits_apart, number, part_of, percents_apart
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.answering import Answer
 
 _MOST_CONDITIONS = 3

@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import ModelFileError
 from kernelglass.formats import limits
-from kernelglass.inputs.notes import quoted
 
 
 class Lines:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelglass.core.quoting import clipped
 from kernelglass.errors import ModelFileError
 from kernelglass.formats.libsvm.lines import Lines
-from kernelglass.inputs.notes import clipped
 
 RANGE_ENDING = ".range"
 RANGE_START = re.compile(rb"[xy]\r?\n[-+.\de]+ [-+.\de]+\r?\n")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from kernelglass.core.quoting import listed
 from kernelglass.errors import UnsupportedModelError
 from kernelglass.formats.pieces.choices import Choices, DoubtError
 from kernelglass.formats.pieces.joining import Joiner, also_predicts
@@ -17,7 +18,6 @@ from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import shown
 from kernelglass.formats.sklearn.opaque import refuse_opaque
-from kernelglass.inputs.notes import listed
 from kernelglass.model import Model
 
 __all__ = ["Choices", "Role", "join", "pieces_in"]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.formats.pieces.choices import DoubtError
 from kernelglass.formats.records import Record
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 
 _ENCODERS = "sklearn.preprocessing._encoders."

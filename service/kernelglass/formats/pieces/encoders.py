@@ -7,10 +7,10 @@ from collections.abc import Collection
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import listed
 from kernelglass.formats.pieces.choices import DoubtError
 from kernelglass.formats.pieces.labels import codes_of, decodes, fits_classes, has_labels, is_called_target
 from kernelglass.formats.pieces.piece import Piece, words_of
-from kernelglass.inputs.notes import listed
 from kernelglass.model import Model
 
 _ENCODER_WORDS = {

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import ModelFileError
 from kernelglass.formats.pieces import columns, encoders, labels, order, suspects, thresholds
 from kernelglass.formats.pieces.choices import Choices, DoubtError, named
@@ -16,7 +17,6 @@ from kernelglass.formats.sklearn import model_from_records
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, refuse_unknown_step
 from kernelglass.formats.sklearn.wrappers import FROZEN, TRANSFORMED_TARGET, unwrapped
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 
 _MOST_LISTED = 50

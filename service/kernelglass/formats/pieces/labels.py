@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from kernelglass.core.quoting import listed
 from kernelglass.formats.pieces.choices import DoubtError, named
 from kernelglass.formats.pieces.piece import Piece, Role
-from kernelglass.inputs.notes import listed
 from kernelglass.inputs.schema import is_plain
 from kernelglass.model import Model
 

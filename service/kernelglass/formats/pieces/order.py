@@ -5,13 +5,13 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
+from kernelglass.core.quoting import listed
 from kernelglass.formats.pieces.choices import DoubtError, named
 from kernelglass.formats.pieces.piece import Piece
 from kernelglass.formats.pieces.suspects import cannot_have_made, sample_of_examples, splits_without
 from kernelglass.formats.sklearn.columns import Tracer
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.steps.transformers import input_readers, map_transformer
-from kernelglass.inputs.notes import listed
 from kernelglass.model import Model
 
 _MOST_STEPS = 6  # every order is tried

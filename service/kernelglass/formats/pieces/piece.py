@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from kernelglass.core.quoting import clipped
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted
 from kernelglass.formats.sklearn.readers import readers
 from kernelglass.formats.sklearn.steps.transformers import PIPELINES, TRANSFORMERS, pipeline_steps
 from kernelglass.formats.sklearn.wrappers import layers
-from kernelglass.inputs.notes import clipped
 
 _LABEL_ENCODER = "sklearn.preprocessing._label.LabelEncoder"
 _PREDICTOR = re.compile(r"(Classifier|Regressor|Regression|SV[CRM]|NB|Booster|Forest|Ridge|Lasso|ElasticNet)(CV)?$")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.steps.sparsity import Sparsity
-from kernelglass.inputs.notes import quoted
 from kernelglass.inputs.schema import NONE, Feature, is_plain
 from kernelglass.model import MIXED
 

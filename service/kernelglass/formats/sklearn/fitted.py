@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import issparse
 
 from kernelglass.core.arrays import Matrix, compact, dense
+from kernelglass.core.quoting import clipped, listed
 from kernelglass.errors import ModelFileError, UnsupportedModelError
 from kernelglass.formats.records import Name, Record
 from kernelglass.formats.sklearn.methods import replaced_method
 from kernelglass.formats.sklearn.releases import bring_up_to_date, release_of
-from kernelglass.inputs.notes import clipped, listed
 from kernelglass.inputs.schema import is_plain
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import clipped, listed, quoted
 from kernelglass.inputs.cells import CellError
-from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.model import Model
 from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.run import counted

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.inputs.notes import Notes, quoted
+from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.rows import RowArranger, as_list, is_bare_graph, is_frame
 from kernelglass.model import Model
 from kernelglass.offline.scoring.run import counted

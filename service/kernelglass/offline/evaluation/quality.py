@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from kernelglass.core.arrays import Dense, Vector
-from kernelglass.inputs.notes import quoted
+from kernelglass.core.quoting import quoted
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.sampling import Sample

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import InvalidInputError
-from kernelglass.inputs.notes import quoted
 from kernelglass.model import Model
 from kernelglass.model.estimator import Outcome
 from kernelglass.model.lookup import chosen_k

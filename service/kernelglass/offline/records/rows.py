@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from kernelglass.inputs.notes import listed, quoted
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.inputs.wider import is_past
 from kernelglass.model import Model
 from kernelglass.offline.records.export import Record

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.chunks import Output

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import InvalidInputError
-from kernelglass.inputs.notes import quoted
 from kernelglass.tables import Row, Table
 
 _RANGE = re.compile(r"(\d{1,18})(-(\d{0,18}))?", re.ASCII)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import InvalidInputError, TooLargeError
 from kernelglass.families.svm.train import KERNEL_FUNCTIONS
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.offline.training.dataset import Dataset, Sample
 from kernelglass.offline.training.fitting import class_name
 from kernelglass.offline.training.preprocessing import MOST_DENSE_TERMS, needs_dense

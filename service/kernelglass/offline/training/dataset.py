@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import InvalidInputError, SettingsError
 from kernelglass.inputs.conventions import written_alike
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model.tasks import TASKS
 from kernelglass.offline.training.recipe import FEATURE_TYPES, STRUCTURED_KERNELS, Roles
 from kernelglass.tables import Table, open_table

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from kernelglass.core.arrays import Matrix
+from kernelglass.core.quoting import listed
 from kernelglass.errors import InvalidInputError
-from kernelglass.inputs.notes import listed
 from kernelglass.offline.training.dataset import Sample
 from kernelglass.offline.training.recipe import Recipe
 from kernelglass.offline.training.trainers import trainer_of

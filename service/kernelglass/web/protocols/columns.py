@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import InvalidInputError, TooLargeError
 from kernelglass.inputs.aliases import aliases_of, names_used
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.inputs.rows import NAMES_ADVICE, is_bare_graph
 from kernelglass.model import Model
 from kernelglass.web.protocols.envelopes import refusal

@@ -10,8 +10,9 @@ from flask import request
 from werkzeug.exceptions import UnsupportedMediaType
 
 from kernelglass.core.charsets import known_encoding, reading_text
+from kernelglass.core.quoting import quoted
 from kernelglass.errors import InvalidInputError, TooLargeError
-from kernelglass.inputs.notes import Notes, quoted
+from kernelglass.inputs.notes import Notes
 from kernelglass.model import Model
 from kernelglass.service.inference import Reply
 from kernelglass.tables import parquet, workbook

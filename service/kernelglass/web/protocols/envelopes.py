@@ -7,6 +7,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load
 
+from kernelglass.core.quoting import clipped, quoted
 from kernelglass.core.where import Where
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.explain.schemas import (
@@ -18,7 +19,6 @@ from kernelglass.explain.schemas import (
     as_integer,
     without_nulls,
 )
-from kernelglass.inputs.notes import clipped, quoted
 from kernelglass.inputs.schema import is_plain
 from kernelglass.web.bodies import current_request
 

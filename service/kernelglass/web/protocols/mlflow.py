@@ -7,9 +7,9 @@ from typing import Any
 
 from flask import Response
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.core.settings import Settings
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.model import Model
 from kernelglass.results import Value
 from kernelglass.results.fields import about, optional

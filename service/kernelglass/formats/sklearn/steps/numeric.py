@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kernelglass.core.quoting import clipped
 from kernelglass.formats.records import Name
 from kernelglass.formats.sklearn.columns import Column, Tracer
 from kernelglass.formats.sklearn.fitted import Fitted, shown
-from kernelglass.inputs.notes import clipped
 from kernelglass.inputs.steps.compose import Chain
 from kernelglass.inputs.steps.curves import FUNCTIONS, Function, Power, Sources
 from kernelglass.inputs.steps.polynomial import HIGHEST_DEGREE, MOST_PRODUCTS, Polynomial, count_products

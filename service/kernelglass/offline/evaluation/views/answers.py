@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from kernelglass.core.quoting import quoted
 from kernelglass.drawing.sections import Grid, Plot, Section, shown
-from kernelglass.inputs.notes import quoted
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.views.names import MEASURES, capital, sides
 from kernelglass.offline.scoring.run import counted

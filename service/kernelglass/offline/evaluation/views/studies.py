@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from kernelglass.core.quoting import clipped, listed
 from kernelglass.drawing.sections import Grid, Section, shown
-from kernelglass.inputs.notes import clipped, listed
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.scoring.run import counted
 

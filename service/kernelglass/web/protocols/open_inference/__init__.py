@@ -7,9 +7,9 @@ from flask import Response, request
 from marshmallow import Schema
 
 from kernelglass import __version__
+from kernelglass.core.quoting import quoted
 from kernelglass.core.settings import Settings
 from kernelglass.formats.mlserver import ClientDefaults
-from kernelglass.inputs.notes import quoted
 from kernelglass.service.inference import Inference
 from kernelglass.web.access import needs
 from kernelglass.web.bodies import json_reply, parse_json, read_inflated

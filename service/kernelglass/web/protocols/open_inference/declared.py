@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import orjson
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.inputs.cells import CellError, read_number
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.web.bodies import check_json_size
 from kernelglass.web.protocols.envelopes import refusal
 

@@ -8,8 +8,9 @@ from typing import Any
 from flask import Response
 
 from kernelglass.core.context import CONTEXT
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.formats.mlserver import ClientDefaults
-from kernelglass.inputs.notes import Notes, listed, quoted
+from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.strings import Strings
 from kernelglass.model import Model
 from kernelglass.registry import Served

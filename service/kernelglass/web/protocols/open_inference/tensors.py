@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.quoting import clipped, listed, quoted
 from kernelglass.errors import Fault, InvalidInputError, UnreadableInputError
-from kernelglass.inputs.notes import clipped, listed, quoted
 from kernelglass.web.bodies import parse_json
 from kernelglass.web.protocols.envelopes import refusal
 from kernelglass.web.protocols.open_inference.declared import DTYPES, decoded, typed

@@ -1,8 +1,8 @@
 """Versions are text in this protocol, such as v0.1.0, and numbers in the registry."""
 
+from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import VersionNotFoundError
 from kernelglass.formats.file_names import version_number
-from kernelglass.inputs.notes import listed, quoted
 from kernelglass.service.inference import Inference
 
 
