@@ -1,6 +1,7 @@
 """Whose a term is. The terms of the same features make one contribution."""
 
 from collections.abc import Collection
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -40,12 +41,20 @@ class Contributors:
 
     def totals(self, terms: Matrix) -> tuple[Vector, Vector]:
         """From one row of terms, the contributors and what each adds."""
-        which, values = (terms.indices, terms.data) if is_sparse(terms) else (np.arange(terms.shape[1]), terms[0])
-        each = self._of_columns(which) if self._of_term is None else self._of_term[which]
-        if (each[1:] > each[:-1]).all():
-            return each, values
-        contributors, places = np.unique(each, return_inverse=True)
-        return contributors, np.bincount(places, values)
+        if is_sparse(terms):
+            (contributors, places), values = self._grouped(terms.indices), terms.data
+        else:
+            (contributors, places), values = self._all_grouped, terms[0]
+        return contributors, values if places is None else np.bincount(places, values)
+
+    @cached_property
+    def _all_grouped(self) -> tuple[Vector, Vector | None]:
+        return self._grouped(np.arange(len(self._owners if self._of_term is None else self._of_term)))
+
+    def _grouped(self, terms: Vector) -> tuple[Vector, Vector | None]:
+        """The contributors of these terms, and each term's place among them, unless each term is one."""
+        each = self._of_columns(terms) if self._of_term is None else self._of_term[terms]
+        return (each, None) if (each[1:] > each[:-1]).all() else np.unique(each, return_inverse=True)
 
     def entries(self, contributors: Vector, amounts: Vector) -> list[Entry]:
         """As a reply lists them."""
