@@ -1,11 +1,7 @@
-"""The warnings of one request, and the quoting of users' text in messages."""
+"""The warnings of one request."""
 
 from collections.abc import Iterable
 from typing import Any
-
-from kernelglass.core.quoting import clipped, listed, quoted
-
-__all__ = ["Notes", "clipped", "listed", "quoted"]
 
 _MOST_FEATURES = 1000  # for one code: keys are the caller's to invent
 
