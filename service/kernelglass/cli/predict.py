@@ -110,7 +110,7 @@ class _Job:
 
     def score_file(self, data: Path, keep_going: bool, workers: int, scheduler: str | None) -> int:
         from kernelglass.cli.render.progress import file_progress
-        from kernelglass.inputs.notes import quoted
+        from kernelglass.core.quoting import quoted
         from kernelglass.offline.scoring import reason_columns
         from kernelglass.offline.scoring.chunks import chunk_size
         from kernelglass.offline.scoring.cluster import open_cluster
