@@ -25,6 +25,7 @@ from kernelglass.cli.flags import (
 from kernelglass.cli.record_sources import count_for_progress, open_records, period_flags, with_progress
 from kernelglass.cli.render.text import tell
 from kernelglass.core.paths import local_path
+from kernelglass.core.progress import progress, showing_progress
 from kernelglass.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -92,7 +93,6 @@ def evaluate(
         )
     served = _open_version(name, version, demo, server, flags)
     from kernelglass.cli.render.evaluation import report_lines
-    from kernelglass.cli.render.progress import staged_progress
     from kernelglass.drawing.page import page
     from kernelglass.offline.evaluation.run import Question, evaluate_file, evaluate_records
     from kernelglass.offline.evaluation.views.outline import outline
@@ -108,7 +108,7 @@ def evaluate(
         other = open_path(local_path(against, "--against"))
     # The page's file is opened first, so that a wrong path does not waste a long run.
     page_file = nullcontext() if output is None else open_output(output, holds_report, force)
-    with page_file as write, staged_progress(True) as progress:
+    with page_file as write, showing_progress():
         question = Question(served, target, by, other, reference, cost)
         if data is not None:
             report = evaluate_file(question, data, progress)
@@ -119,7 +119,7 @@ def evaluate(
                 open_changes(changed, force) as write_changes,
             ):
                 total = count_for_progress(source, name, since, until)
-                records = with_progress(source.records(name, since=since, until=until), total, progress)
+                records = with_progress(source.records(name, since=since, until=until), total)
                 report = evaluate_records(question, records, progress, write_changes)
         if write:
             write(page(outline(report)))

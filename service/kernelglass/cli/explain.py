@@ -83,13 +83,12 @@ def explain(
     whole, workers = open_model(name, version, demo, flags)
     served = filtered_by(whole, among)
     from kernelglass.cli.render.explanation import describe_row, features_to_show
-    from kernelglass.cli.render.progress import file_progress
     from kernelglass.client.structures import labels_of
     from kernelglass.offline.scoring.earlier_output import holds_explanations
     from kernelglass.offline.scoring.explaining import Explainer, rows_at_a_time
     from kernelglass.offline.scoring.in_order import map_on_cores
     from kernelglass.offline.scoring.output_file import open_output
-    from kernelglass.offline.scoring.run import Run, open_data
+    from kernelglass.offline.scoring.run import Run, open_data, scoring_progress
     from kernelglass.offline.scoring.selection import Selection
     from kernelglass.results.views.view import View
     from kernelglass.service.inference import card
@@ -126,10 +125,10 @@ def explain(
         run = Run(table, reader, keep_going)
         with (
             open_output(output, holds_explanations, force) as write,
-            file_progress(table, output is not None) as progress,
+            scoring_progress(output),
         ):
             explainer = Explainer(served, reader, options, render, with_ids=table.dialect.format == "fasta")
-            run.write(map_on_cores(explainer, chunks, workers), write, progress)
+            run.write(map_on_cores(explainer, chunks, workers), write)
     tell(*run.remarks())
     if unmet := selection.unmet():
         tell(f"Warning: no row was found for {unmet}.")

@@ -8,6 +8,7 @@ from kernelglass.cli.flags import PathParamType, baseline_flag, encoding_flag, i
 from kernelglass.cli.meaning_flags import meaning_flags, meaning_words
 from kernelglass.cli.render.text import naming_data_file, printable, tell
 from kernelglass.core.paths import local_path
+from kernelglass.core.progress import progress, showing_progress
 from kernelglass.core.settings import load_settings
 from kernelglass.errors import ModelFileError
 
@@ -98,7 +99,9 @@ def import_model(
     choices = Choices(before, labels, target_scaler, pick, dummies, threshold, positive, other_flags=tuple(other_flags))
     recall = recall_asked(index, recall)
     try:
-        model = read_model(file, scale, choices)
+        with showing_progress():
+            progress("Reading the model")
+            model = read_model(file, scale, choices)
         if first_index is not None:
             model = with_first_index(model, first_index)
     except ModelFileError as error:
@@ -108,7 +111,9 @@ def import_model(
         with naming_data_file(baseline):
             model = with_baseline_file(model, baseline, id_column, target)
     with naming_data_file(data):
-        training = None if data is None else read_training_file(model, data, id_column, target, keep)
+        with showing_progress(data is not None):
+            progress("Reading the data")
+            training = None if data is None else read_training_file(model, data, id_column, target, keep)
         published = publish(
             model, name, folder, training, recall=recall, report=_report, threshold=threshold, positive=positive
         )

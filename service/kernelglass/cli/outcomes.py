@@ -8,6 +8,7 @@ import click
 from kernelglass.cli.flags import PathParamType, encoding_flag, server_flag, setting_flags
 from kernelglass.cli.record_sources import open_records
 from kernelglass.cli.render.text import naming_data_file, printable, tell
+from kernelglass.core.progress import progress, showing_progress
 
 _AT_A_TIME = 5000
 
@@ -27,7 +28,6 @@ def outcomes(
 
     A later outcome corrects an earlier one, so a file may be sent again. Ids without a record are listed, one a line.
     """
-    from kernelglass.cli.render.progress import staged_progress
     from kernelglass.offline.scoring.run import counted
     from kernelglass.tables import open_table
     from kernelglass.tables.outcomes import COLUMNS, OutcomeRows
@@ -39,7 +39,7 @@ def outcomes(
         open_records(name, server, flags) as source,
         naming_data_file(data),
         open_table(path, aliases=names, needs_header=True) as table,
-        staged_progress(True) as progress,
+        showing_progress(),
     ):
         for reply in OutcomeRows(table, id_column, target).send(partial(source.outcomes, name), _AT_A_TIME):
             matched += reply["matched"]

@@ -109,14 +109,13 @@ class _Job:
     as_parquet: bool
 
     def score_file(self, data: Path, keep_going: bool, workers: int, scheduler: str | None) -> int:
-        from kernelglass.cli.render.progress import file_progress
         from kernelglass.core.quoting import quoted
         from kernelglass.offline.scoring import reason_columns
         from kernelglass.offline.scoring.chunks import chunk_size
         from kernelglass.offline.scoring.cluster import open_cluster
         from kernelglass.offline.scoring.earlier_output import refuse_losing_totals, scoring_may_replace
         from kernelglass.offline.scoring.in_order import map_on_cores
-        from kernelglass.offline.scoring.run import Run, open_data
+        from kernelglass.offline.scoring.run import Run, open_data, scoring_progress
         from kernelglass.service.budgets.costs import explanation_cost, prediction_work
         from kernelglass.tables.chunks import chunked
 
@@ -133,9 +132,9 @@ class _Job:
                 work, values = explanation_cost(model, reason_columns.OPTIONS)
             chunks = chunked(table, chunk_size(work, values))
             run = Run(table, reader, keep_going)
-            with scored_file as write, file_progress(table, output is not None) as progress:
+            with scored_file as write, scoring_progress(output):
                 outputs = cluster.map(scorer, chunks) if cluster else map_on_cores(scorer, chunks, workers)
-                run.write(outputs, write, progress)
+                run.write(outputs, write)
                 if output is not None and not self.force:
                     refuse_losing_totals(output, data, table)
         for usual, given in zip(scorer.usual_names, scorer.added_names, strict=True):

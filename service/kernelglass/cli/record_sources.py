@@ -1,7 +1,6 @@
 """The records of the local database or of a server, behind one face, for the commands that use them."""
 
-import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kernelglass.cli.flags import Command, client_of, settings_from
+from kernelglass.core.progress import is_shown, progress
 from kernelglass.core.times import TIME_FORMS, read_time
 
 if TYPE_CHECKING:
@@ -48,15 +48,13 @@ def count_for_progress(
     source: "Client | Records", name: str, since: datetime | None, until: datetime | None, version: int | None = None
 ) -> int | None:
     """Counting takes a moment, so it is left out where nobody sees the bar."""
-    if not sys.stderr.isatty():
+    if not is_shown():
         return None
     timeline = source.timeline(name, since=since, until=until, version=version)
     return sum(bucket["records"] for bucket in timeline["buckets"])
 
 
-def with_progress(
-    records: Iterator[Record], total: int | None, progress: Callable[[str, int, int | None], None]
-) -> Iterator[Record]:
+def with_progress(records: Iterator[Record], total: int | None) -> Iterator[Record]:
     for done, record in enumerate(records, 1):
         if done % _REPORT_EVERY == 0:
             progress(f"Read {done:,} records", done, total)

@@ -9,6 +9,7 @@ import click
 from kernelglass.cli.flags import PathParamType, force_flag, server_flag, setting_flags
 from kernelglass.cli.record_sources import Record, count_for_progress, open_records, period_flags, with_progress
 from kernelglass.cli.render.text import printable, tell
+from kernelglass.core.progress import showing_progress
 
 _SHOWN = 50
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
@@ -42,7 +43,6 @@ def records(
     **flags: str | None,
 ) -> None:
     """Find a model's recorded decisions, newest first, or export them."""
-    from kernelglass.cli.render.progress import staged_progress
     from kernelglass.offline.records.export import export
     from kernelglass.offline.scoring.output_file import format_suffix
     from kernelglass.offline.scoring.run import counted
@@ -55,9 +55,9 @@ def records(
             _show(list(islice(found, _SHOWN + 1)))
             return
         is_countable = own_id is None and prediction is None
-        total = count_for_progress(source, name, since, until, version) if is_countable else None
-        with staged_progress(str(output) != "-") as progress:
-            count = export(with_progress(found, total, progress), output, force, progress)
+        with showing_progress(str(output) != "-"):
+            total = count_for_progress(source, name, since, until, version) if is_countable else None
+            count = export(with_progress(found, total), output, force)
     tell(f"Wrote {counted(count, 'record')} to {output}.")
 
 

@@ -23,6 +23,7 @@ from kernelglass.cli.flags import (
     threshold_flags,
 )
 from kernelglass.cli.render.text import naming_data_file, printable, tell
+from kernelglass.core.progress import progress, showing_progress
 from kernelglass.core.settings import load_settings
 from kernelglass.offline.training.recipe import (
     FEATURE_TYPES,
@@ -171,7 +172,6 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
         )
     from joblib import cpu_count
 
-    from kernelglass.cli.render.progress import staged_progress
     from kernelglass.cli.render.training import show_decisions, show_report
     from kernelglass.offline.scoring.cluster import open_cluster
     from kernelglass.offline.training.dataset import read_dataset
@@ -186,12 +186,14 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     if recipe.structure:
         kernel_of(recipe)  # A wrong option is refused before the file is read.
     with naming_data_file(data):
-        dataset = read_dataset(data, roles, recipe.task, recipe.structure)
+        with showing_progress():
+            progress("Reading the data")
+            dataset = read_dataset(data, roles, recipe.task, recipe.structure)
         show_decisions(dataset)
         connection = nullcontext() if scheduler is None else open_cluster(scheduler, "scikit-learn")
-        with connection as cluster, staged_progress(recipe.search or bool(recipe.structure)) as progress:
+        with connection as cluster, showing_progress():
             elsewhere = partial(cluster.map, ahead=_TRIALS_AHEAD) if cluster else None
-            model, pipeline, training = train_model(recipe, dataset, jobs or cpu_count(), progress, elsewhere)
+            model, pipeline, training = train_model(recipe, dataset, jobs or cpu_count(), elsewhere)
         show_report(model.provenance["training"], recipe.kind, dataset.task)
         if baseline is not None:
             with naming_data_file(baseline):

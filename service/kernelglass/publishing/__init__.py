@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelglass.core.arrays import Vector
+from kernelglass.core.progress import progress, showing_progress
 from kernelglass.core.quoting import listed
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.rows import RowArranger, as_list
@@ -54,23 +55,30 @@ def publish(
     With a `recall` the version gets a hashed index, and `report` is told what that reached.
     """
     left_out: list[str] = []
-    if data is not None:
-        try:
-            left_out = _columns_left_out(model, data)
-            data = replace(data, instances=rows_in_names(model, data.instances))
-            model = renumbered(model, data.fitted_rows)
-            model = attach(model, data.instances, data.ids, data.targets, data.fitted_rows)
-            model = with_metadata(model, data.metadata)
-        except InvalidInputError as error:
-            raise InvalidInputError(data.locate(error.errors)) from None
-    if estimator is not None:
-        check_against(estimator, model, None if data is None else data.instances)
-    model = with_threshold(model, threshold, positive)
-    if recall is not None:
-        model = with_index(model, recall)
-        if report is not None:
-            report(index_report(model))
-    published = _write(with_default_baseline(model), name, models, report)
+    with showing_progress():
+        if data is not None:
+            progress("Attaching the training rows")
+            try:
+                left_out = _columns_left_out(model, data)
+                data = replace(data, instances=rows_in_names(model, data.instances))
+                model = renumbered(model, data.fitted_rows)
+                model = attach(model, data.instances, data.ids, data.targets, data.fitted_rows)
+                model = with_metadata(model, data.metadata)
+            except InvalidInputError as error:
+                raise InvalidInputError(data.locate(error.errors)) from None
+        if estimator is not None:
+            progress("Checking the answers")
+            check_against(estimator, model, None if data is None else data.instances)
+        model = with_threshold(model, threshold, positive)
+        if recall is not None:
+            progress("Building the index")
+            model = with_index(model, recall)
+        progress("Writing the version")
+        model = with_default_baseline(model)
+        published = write_version(model, name, models)
+    if recall is not None and report is not None:
+        report(index_report(model))
+    _warn_of_settings(published, model, report)
     if left_out:
         note = f"These columns of the data are not stored, as the model does not use them: {listed(left_out, 50)}."
         (report or logging.getLogger("kernelglass").warning)(note)
@@ -86,15 +94,13 @@ def _columns_left_out(model: Model, data: TrainingData) -> list[str]:
     return [str(name) for name in (*data.other_columns, *ignored, *unused) if name not in kept]
 
 
-def _write(model: Model, name: str, models: Path, report: Callable[[str], None] | None) -> Published:
-    """Write the version, and say where the model's settings will miss it."""
-    published = write_version(model, name, models)
+def _warn_of_settings(published: Published, model: Model, report: Callable[[str], None] | None) -> None:
+    """Say where the model's settings will miss the new version."""
     for note in settings_warnings(published.path, model):
         if report is None:
             warnings.warn(note, stacklevel=4)
         else:
             report(f"Warning: {note}")
-    return published
 
 
 def renumbered(model: Model, fitted_rows: Vector | None) -> Model:

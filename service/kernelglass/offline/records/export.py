@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import orjson
 
+from kernelglass.core.progress import progress
 from kernelglass.errors import SettingsError
 from kernelglass.offline.scoring.earlier_output import starts_with_columns
 from kernelglass.offline.scoring.output_file import format_suffix, open_bytes, open_output, reporting
@@ -19,7 +20,6 @@ from kernelglass.tables import Dialect
 from kernelglass.tables.writer import csv_of_columns, csv_text, guarded, spelled
 
 Record = dict[str, Any]  # as GET /models/{name}/records gives it
-Progress = Callable[[str, int, int | None], None]
 
 _OWN = ("record", "id", "time", "version", "digest", "key", "request_id", "prediction", "outcome")
 _CHANGE = ("record", "id", "from", "to")
@@ -31,22 +31,22 @@ _BLOCK_ROWS = 256
 _CSV = Dialect("csv")
 
 
-def export(records: Iterable[Record], path: Path, force: bool, progress: Progress) -> int:
-    return _write(map(_flat, records), _OWN, path, force, progress)
+def export(records: Iterable[Record], path: Path, force: bool) -> int:
+    return _write(map(_flat, records), _OWN, path, force)
 
 
 def export_examples(examples: Iterable[dict[str, Any]], path: Path, force: bool) -> int:
-    return _write(map(_flat_example, examples), _EXAMPLE, path, force, lambda *stage: None)
+    return _write(map(_flat_example, examples), _EXAMPLE, path, force)
 
 
-def _write(rows: Iterator[dict[str, Any]], first: tuple[str, ...], path: Path, force: bool, progress: Progress) -> int:
+def _write(rows: Iterator[dict[str, Any]], first: tuple[str, ...], path: Path, force: bool) -> int:
     """Gives how many were written. The file is opened first, so that a wrong path does not waste a long run."""
     is_earlier_export = partial(starts_with_columns, names=first)
     if format_suffix(path) != ".parquet":
         with open_output(path, is_earlier_export, force, for_spreadsheets=True) as write, _spool_file() as file:
             spool = _Spool(file, rows, first)
             write(csv_text([guarded(list(spool.types))], _CSV))
-            for columns in spool.blocks(progress):
+            for columns in spool.blocks():
                 write(csv_of_columns(list(map(_cells, columns)), _CSV))
         return spool.count
     if not find_spec("pyarrow"):
@@ -55,7 +55,7 @@ def _write(rows: Iterator[dict[str, Any]], first: tuple[str, ...], path: Path, f
 
     with open_bytes(path, is_earlier_export, force) as stream, _spool_file() as file:
         spool = _Spool(file, rows, first)
-        write_parquet(stream, str(path), spool.types, spool.blocks(progress))
+        write_parquet(stream, str(path), spool.types, spool.blocks())
     return spool.count
 
 
@@ -104,7 +104,7 @@ class _Spool:
                 file.write(orjson.dumps(rows, option=orjson.OPT_APPEND_NEWLINE))
                 file.flush()
 
-    def blocks(self, progress: Progress) -> Iterator[list[list[Any]]]:
+    def blocks(self) -> Iterator[list[list[Any]]]:
         """Some rows at a time, column by column."""
         self._file.seek(0)
         done = 0

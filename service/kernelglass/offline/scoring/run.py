@@ -1,12 +1,14 @@
 """One run over a data file: opening it, writing each chunk's output, and counting its faults and warnings."""
 
 import gc
+import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from kernelglass.core.progress import progress, showing_progress
 from kernelglass.core.quoting import listed, quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.model import Model
@@ -53,6 +55,11 @@ def counted(count: int, noun: str = "row") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def scoring_progress(output: Path | None) -> AbstractContextManager[None]:
+    """Output on the terminal is its own sign of progress, and a bar would tear it."""
+    return showing_progress(output is not None or not sys.stdout.isatty(), forks=True)
+
+
 class Run:
     """Keeps counts and first cases only, so its memory does not grow with the file."""
 
@@ -63,14 +70,12 @@ class Run:
         self._warned_rows = Counter[tuple[str, str | None]]()
         self._first_warnings: dict[tuple[str, str | None], tuple[int, str]] = {}
 
-    def write(
-        self, outputs: Generator[Output, None, None], write: Callable[[Any], None], progress: Callable[[int], None]
-    ) -> None:
+    def write(self, outputs: Generator[Output, None, None], write: Callable[[Any], None]) -> None:
         with closing(outputs), _sparing_the_collector():
             for output in outputs:
                 self.count(output)
                 write(output.content)
-                progress(self.rows)
+                progress(counted(self.rows), self._table.bytes_read, self._table.total_bytes)
 
     def count(self, output: Output) -> None:
         if output.faults and not self._keep_going:

@@ -11,7 +11,7 @@ from kernelglass.model import Model
 from kernelglass.offline.training.dataset import Dataset, Sample
 from kernelglass.offline.training.fitting import Fit, answers_of, fit_estimator, fit_pipeline, with_defaults
 from kernelglass.offline.training.recipe import Recipe
-from kernelglass.offline.training.search import Mapper, Progress, search
+from kernelglass.offline.training.search import Mapper, search
 from kernelglass.offline.training.structured import Compared, compare, joined, kernel_of, rows_of, search_kernels
 from kernelglass.publishing import TrainingData
 
@@ -25,12 +25,12 @@ class Trained(NamedTuple):
 
 
 class TableFitter:
-    def __init__(self, dataset: Dataset, progress: Progress) -> None:
-        self._dataset, self._progress = dataset, progress
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
 
     def search(self, recipe: Recipe, learned: Sample, mapper: Mapper) -> tuple[Recipe, dict[str, Any]]:
         """The best recipe, and an account of the search."""
-        return search(recipe, learned, mapper, self._progress)
+        return search(recipe, learned, mapper)
 
     def fit(self, recipe: Recipe, rows: Sample) -> Fit:
         return fit_pipeline(recipe, rows)
@@ -48,12 +48,12 @@ class TableFitter:
 class KernelFitter:
     """All its fits share one matrix."""
 
-    def __init__(self, dataset: Dataset, progress: Progress) -> None:
-        self._dataset, self._progress = dataset, progress
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
         self._compared: Compared | None = None
 
     def search(self, recipe: Recipe, learned: Sample, mapper: Mapper) -> tuple[Recipe, dict[str, Any]]:
-        recipe, self._compared, account = search_kernels(recipe, self._dataset, learned, mapper, self._progress)
+        recipe, self._compared, account = search_kernels(recipe, self._dataset, learned, mapper)
         return recipe, account
 
     def fit(self, recipe: Recipe, rows: Sample) -> Fit:
@@ -80,15 +80,15 @@ class KernelFitter:
 
     def _compared_by(self, recipe: Recipe) -> Compared:
         if self._compared is None:
-            self._compared = compare(recipe, kernel_of(recipe), self._dataset, self._progress)
+            self._compared = compare(recipe, kernel_of(recipe), self._dataset)
         return self._compared
 
 
 Fitter = TableFitter | KernelFitter
 
 
-def fitter_for(recipe: Recipe, dataset: Dataset, progress: Progress) -> Fitter:
-    return KernelFitter(dataset, progress) if recipe.structure else TableFitter(dataset, progress)
+def fitter_for(recipe: Recipe, dataset: Dataset) -> Fitter:
+    return KernelFitter(dataset) if recipe.structure else TableFitter(dataset)
 
 
 def _training_data(dataset: Dataset) -> TrainingData:

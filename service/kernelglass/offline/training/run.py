@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from kernelglass.core.progress import progress
 from kernelglass.errors import InvalidInputError
 from kernelglass.offline.training.checks import check_data, fits_at_once
 from kernelglass.offline.training.dataset import Dataset, Sample
 from kernelglass.offline.training.fitters import Fitter, Trained, fitter_for
 from kernelglass.offline.training.quality import hold_out, quality_of
 from kernelglass.offline.training.recipe import Recipe
-from kernelglass.offline.training.search import Mapper, Progress, on_threads
+from kernelglass.offline.training.search import Mapper, on_threads
 from kernelglass.offline.training.thresholds import Trial, check_threshold, choose_threshold, trial_of
 from kernelglass.offline.training.trainers import trainer_of
 
@@ -25,9 +26,7 @@ _EXPECTED_WARNINGS = (
 )
 
 
-def train_model(
-    recipe: Recipe, dataset: Dataset, jobs: int, progress: Progress, elsewhere: Mapper | None = None
-) -> Trained:
+def train_model(recipe: Recipe, dataset: Dataset, jobs: int, elsewhere: Mapper | None = None) -> Trained:
     """The model has its report in `provenance["training"]`. A search runs on `jobs` threads, or `elsewhere`."""
     recipe, sample = replace(recipe, task=dataset.task), dataset.sample
     recipe.check()
@@ -43,11 +42,13 @@ def train_model(
     with warnings.catch_warnings():
         for start in _EXPECTED_WARNINGS:
             warnings.filterwarnings("ignore", start)
-        fitter, account = fitter_for(recipe, dataset, progress), None
+        fitter, account = fitter_for(recipe, dataset), None
         if recipe.search:
             recipe, account = fitter.search(recipe, learned, elsewhere or on_threads(jobs))
+        progress("Fitting")
         fit = fitter.fit(recipe, sample)
         report = _describe(fit.recipe, dataset)
+        progress("Testing")
         report |= {"search": account} | _tested(fitter, recipe, learned, held)
         report["parameters"] = fitter.parameters(recipe) | report["parameters"]
         report |= trainer_of(recipe.kind).report(fit.solver, fit.recipe, fit.points, sample.targets)

@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import accuracy_score, mean_squared_error, recall_score
 
 from kernelglass.core.arrays import Matrix, Vector
+from kernelglass.core.progress import progress
 from kernelglass.errors import InvalidInputError
 from kernelglass.offline.training.dataset import Sample
 from kernelglass.offline.training.fitting import NoSolutionError, answers_of, with_defaults
@@ -23,7 +24,6 @@ from kernelglass.offline.training.recipe import Recipe
 from kernelglass.offline.training.thresholds import Trial, least_cost, trial_of
 from kernelglass.offline.training.trainers import trainer_of
 
-Progress = Callable[[str, int, int], None]  # the stage, and its steps done and in all
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # like `map`, in any order
 
 
@@ -43,24 +43,24 @@ def on_threads(jobs: int) -> Mapper:
     return lambda function, items: parallel(map(delayed(function), items))
 
 
-def search(recipe: Recipe, sample: Sample, mapper: Mapper, progress: Progress) -> tuple[Recipe, dict[str, Any]]:
+def search(recipe: Recipe, sample: Sample, mapper: Mapper) -> tuple[Recipe, dict[str, Any]]:
     """The best recipe, and an account of the search."""
     center = with_defaults(recipe, fit_preprocessing(recipe, sample)[1], sample.targets)
-    return best_on(_folds(recipe, sample), recipe, center, mapper, progress)
+    return best_on(_folds(recipe, sample), recipe, center, mapper)
 
 
 def best_on(
-    folds: Sequence[Any], recipe: Recipe, center: Recipe, mapper: Mapper, progress: Progress
+    folds: Sequence[Any], recipe: Recipe, center: Recipe, mapper: Mapper, stage: str = "Searching"
 ) -> tuple[Recipe, dict[str, Any]]:
     """The folds have the attributes of a `SearchFold`, and `center` is the recipe with its defaults."""
     candidates = _candidates(recipe, center, min(len(fold.targets) for fold in folds))
     results: list[list[Any]] = [[None] * len(folds) for _ in candidates]
     trials = ((place, candidates[place[0]]) for place in np.ndindex(len(candidates), len(folds)))
     total = len(candidates) * len(folds)
-    progress("Searching", 0, total)
+    progress(stage, 0, total)
     for done, ((candidate, fold), result) in enumerate(mapper(partial(_trial, folds), trials), 1):
         results[candidate][fold] = result
-        progress("Searching" if done < total else "Fitting", done, total)
+        progress(stage, done, total)
     means = np.array([_score(recipe, folds, each) for each in results])
     if not np.isfinite(means).any():
         cause = "the classes are not separable" if recipe.hard_margin else "the solver found no solution"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.progress import progress
 from kernelglass.errors import Fault, InvalidInputError, SettingsError
 from kernelglass.inputs.batch import MOST_FAULTS
 from kernelglass.model import Model
@@ -16,7 +17,7 @@ from kernelglass.offline.training.dataset import Dataset, Sample
 from kernelglass.offline.training.fitting import with_defaults
 from kernelglass.offline.training.quality import splits
 from kernelglass.offline.training.recipe import Recipe
-from kernelglass.offline.training.search import Mapper, Progress, best_on
+from kernelglass.offline.training.search import Mapper, best_on
 from kernelglass.publishing import renumbered
 from kernelglass.publishing.attach_columns import read_ids, with_metadata
 from kernelglass.publishing.structured import structured_model
@@ -62,7 +63,7 @@ def kernel_of(recipe: Recipe, **chosen: Any) -> StructuredKernel:
         raise SettingsError(str(error)) from None
 
 
-def compare(recipe: Recipe, kernel: StructuredKernel, dataset: Dataset, progress: Progress) -> Compared:
+def compare(recipe: Recipe, kernel: StructuredKernel, dataset: Dataset) -> Compared:
     try:
         kernel = kernel.fitted_to(_items(kernel, dataset))
     except (KernelOptionError, UnfitValueError) as error:
@@ -78,7 +79,7 @@ def compare(recipe: Recipe, kernel: StructuredKernel, dataset: Dataset, progress
         raise InvalidInputError(
             f"the kernel's values reach {largest:.3g}, which is too large for the solver. Leave normalize on."
         )
-    progress("Fitting", len(items), len(items))
+    progress("Fitting")
     return Compared(kernel, matrix)
 
 
@@ -118,7 +119,7 @@ def rows_of(part: Sample, whole: Sample) -> Vector:
 
 
 def search_kernels(
-    recipe: Recipe, dataset: Dataset, learned: Sample, mapper: Mapper, progress: Progress
+    recipe: Recipe, dataset: Dataset, learned: Sample, mapper: Mapper
 ) -> tuple[Recipe, Compared, dict[str, Any]]:
     """The best recipe, its matrix, and an account of the search."""
     ((option, values),) = kernel_of(recipe).searched.items() or [(None, ())]
@@ -130,14 +131,11 @@ def search_kernels(
     sign = -1 if recipe.task == "regression" or recipe.cost else 1
     best, accounts, failures = None, [], []
     for choice in choices:
-
-        def staged(stage: str, done: int, total: int, choice: dict[str, Any] = choice) -> None:
-            progress(stage + "".join(f", {name} {value}" for name, value in choice.items()), done, total)
-
+        stage = "Searching" + "".join(f", {name} {value}" for name, value in choice.items())
         try:
-            compared = compare(recipe, kernel_of(recipe, **choice), dataset, staged)
+            compared = compare(recipe, kernel_of(recipe, **choice), dataset)
             folds = [SlicedFold(compared, rows[a], rows[b], targets[a], targets[b]) for a, b in splits(recipe, learned)]
-            found, account = best_on(folds, recipe, with_defaults(recipe, compared.matrix, targets), mapper, staged)
+            found, account = best_on(folds, recipe, with_defaults(recipe, compared.matrix, targets), mapper, stage)
         except (InvalidInputError, SettingsError) as error:
             failures.append(error)  # such as a window longer than the shortest string
             continue
