@@ -15,7 +15,7 @@ from kernelglass.core.caller import OWNER
 from kernelglass.core.drafts import draft_at
 from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
-from kernelglass.explain.schemas import checked_where, explain_options, predict_options
+from kernelglass.explain.schemas import checked_option, explain_options
 from kernelglass.formats.live import model_of
 from kernelglass.inputs.cells import plain
 from kernelglass.publishing import Published, TrainingData, check_name
@@ -71,8 +71,9 @@ class LoadedModel:
             where: Use only the training rows with this metadata, as in `{"region": "north"}`.
             like: The ids of training rows to ask about, in place of instances.
         """
-        options = predict_options(include=include, k=k)
-        return result_of(PredictResult, inference.predict(*self._asked(instances, where, like), **options), instances)
+        include, k = checked_option("include", include), checked_option("k", k)
+        served, asked = self._asked(instances, where, like)
+        return result_of(PredictResult, inference.predict(served, asked, include, k), instances)
 
     def explain(
         self,
@@ -111,7 +112,9 @@ class LoadedModel:
                 raise InvalidInputError("Give either instances or like, not both.")
             is_lone = isinstance(like, str) or not isinstance(like, Iterable)
             instances = stored_rows(self._served, OWNER, [plain(each) for each in ([like] if is_lone else like)])
-        return filtered(self._served, OWNER, checked_where(where)), instances
+        if where is None:
+            return self._served, instances
+        return filtered(self._served, OWNER, checked_option("where", where)), instances
 
     def examples(
         self, *, id: int | str | None = None, where: Mapping[str, Any] | None = None, doubtful: bool = False
@@ -123,7 +126,7 @@ class LoadedModel:
             where: Give only those with this metadata.
             doubtful: Give only those whose label is in doubt, most doubtful first.
         """
-        return examples(self._served, id=id, where=checked_where(where), doubtful=doubtful)
+        return examples(self._served, id=id, where=checked_option("where", where), doubtful=doubtful)
 
 
 def load(

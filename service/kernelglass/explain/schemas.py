@@ -22,6 +22,7 @@ _DIGITS = re.compile(r"-?[0-9]{1,18}")
 _LARGEST = 1e150  # its square is still a float
 _MOST_FILTER_VALUES = 10_000
 _SEQUENCES = list | tuple | set | frozenset
+_NO_NAMES = 'expected a list of names, as in ["a", "b"].'
 
 _GRAPH = {"type": "object", "required": ["nodes"], "description": "A graph in node-link form."}
 _VALUE = {"anyOf": [{"type": ["number", "string", "boolean", "null"]}, _GRAPH]}
@@ -53,9 +54,11 @@ class Include(fields.List):
         self._choices = choices
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
-        if not isinstance(value, _SEQUENCES) or not all(isinstance(name, str) for name in value):
-            raise ValidationError('expected a list of names, as in ["a", "b"].')
+        if not isinstance(value, _SEQUENCES):
+            raise ValidationError(_NO_NAMES)
         for name in value:
+            if not isinstance(name, str):
+                raise ValidationError(_NO_NAMES)
             if name not in self._choices:
                 raise ValidationError(f"{quoted(name)} is unknown. Choose from {listed(self._choices)}.")
         return list(value)
@@ -239,8 +242,8 @@ class FilterSchema(RequestSchema):
     where = Filter()
 
 
-_FILTER = FilterSchema()
-_PREDICT_OPTIONS, _EXPLAIN_OPTIONS = PredictOptionsSchema(), ExplainOptionsSchema()
+_KEYWORD_FIELDS = PredictOptionsSchema().fields | FilterSchema().fields
+_EXPLAIN_OPTIONS = ExplainOptionsSchema()
 
 
 def without_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -248,15 +251,15 @@ def without_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def predict_options(**given: Any) -> dict[str, Any]:
-    """The checked keywords for `predict`."""
-    options = without_nulls(given)
-    return _PREDICT_OPTIONS.load(options) if options else {}
+def checked_option(name: str, value: Any) -> Any:
+    """`include`, `k` or `where` of a call to `predict`. Loading a whole schema takes longer than a small prediction."""
+    if value is None:
+        return None
+    try:
+        return _KEYWORD_FIELDS[name].deserialize(value)
+    except ValidationError as error:
+        raise InvalidInputError([Fault(None, name, _first(error.messages))]) from None
 
 
 def explain_options(**given: Any) -> ExplainOptions:
     return ExplainOptions(**_EXPLAIN_OPTIONS.load(without_nulls(given)))
-
-
-def checked_where(where: Any) -> dict[str, list[Any]] | None:
-    return None if where is None else _FILTER.load({"where": where})["where"]

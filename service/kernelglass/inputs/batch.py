@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.sparse import csr_array
 
+from kernelglass.core.masks import any_true
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.notes import Notes
 
@@ -30,7 +31,7 @@ class Batch:
 
     def warn(self, code: str, feature: str | None, where: np.ndarray, message: str) -> None:
         """`where` is a mask over the rows."""
-        if where.any():
+        if any_true(where):
             self.notes.add(code, feature, (np.flatnonzero(where) + self.first_row).tolist(), message)
 
     def refuse(self, feature: str | None, where: np.ndarray, message: str) -> NoReturn:

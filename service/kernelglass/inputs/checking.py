@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.masks import all_true
 from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
 from kernelglass.inputs.batch import MOST_FAULTS, Batch
@@ -40,11 +41,13 @@ class Checker:
         self._unused = np.flatnonzero([f.type == "unused" for f in features])
         self._markers = [(j, f.missing_code) for j, f in enumerate(features) if f.missing_code is not None]
         low, high = profile.usual_range(features)
-        self._low, self._high = np.maximum(low, -LARGEST), np.minimum(high, LARGEST)
+        # Shaped as a row, so that one instance needs no broadcasting.
+        self._low, self._high = np.maximum(low, -LARGEST)[None], np.minimum(high, LARGEST)[None]
 
     def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
         """`instances` comes from `rows.as_list`. No message shows a training value of a feature in `hidden`."""
-        batch, faults = Batch(_NO_VALUES, [], Notes()), list[Fault]()
+        batch = Batch(_NO_VALUES, [], Notes(), 0, {})
+        faults: list[Fault] = []
         if self._features[-1].open_ended:
             instances, surplus, cut = split_off_surplus(instances, len(self._features), batch.notes, faults)
             batch = WideBatch(_NO_VALUES, [], batch.notes, surplus=surplus, cut=cut)
@@ -60,10 +63,10 @@ class Checker:
             batch.values[:, self._unused] = 0
             for column, marker in self._markers:
                 batch.values[batch.values[:, column] == marker, column] = np.nan
-        # One comparison clears the usual case, as NaN and infinity fail it too.
-        usual = (batch.values >= self._low) & (batch.values <= self._high)
-        if np.count_nonzero(usual) < usual.size:
-            for column in np.flatnonzero(~usual.all(axis=0)).tolist():
+        # These clear the usual case, as NaN and infinity fail them too.
+        above, below = batch.values >= self._low, batch.values <= self._high
+        if not (all_true(above) and all_true(below)):
+            for column in np.flatnonzero(~(above & below).all(axis=0)).tolist():
                 self._judge(column, batch, faults, hidden)
         if faults:
             raise InvalidInputError(sorted(faults, key=lambda fault: fault.row or 0))
@@ -71,7 +74,7 @@ class Checker:
 
     def _plain_numbers(self, rows: Any) -> np.ndarray | None:
         if isinstance(rows, np.ndarray):
-            return np.ascontiguousarray(rows, dtype=np.float64) if rows.dtype.kind in "fiu" else None
+            return np.ascontiguousarray(rows, np.float64) if rows.dtype.kind in "fiu" else None
         cells: list[Any] = []
         for row in rows:  # three times as quick as itertools.chain
             cells.extend(row)
@@ -171,5 +174,5 @@ class Checker:
             return  # where the warning begins would give the least and the greatest training value
         low, high = self._profile.low[column], self._profile.high[column]
         known = "" if np.isnan(low) else f" ({low:g} to {high:g})"
-        far = (values < self._low[column]) | (values > self._high[column])
+        far = (values < self._low[0, column]) | (values > self._high[0, column])
         batch.warn("out_of_range", feature.name, far, f"Far outside the values that the model knows{known}.")

@@ -25,6 +25,8 @@ class Notes:
             self._entries[code, feature] = f"{earlier} {message}", all_rows
 
     def as_reply(self) -> list[dict[str, Any]]:
+        if not self._entries:
+            return []
         return [
             {
                 "code": code,

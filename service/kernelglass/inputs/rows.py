@@ -17,6 +17,7 @@ from kernelglass.inputs.schema import Feature
 
 NAMES_ADVICE = "To give it names, run: kernelglass import FILE --name NAME --features FIRST,SECOND,..."
 _SEQUENCES = (list, tuple, np.ndarray)
+_ROWS = (np.ndarray, list, dict, tuple, Mapping)
 _MOST_HINTS = 20  # looking for a misspelling is slow
 
 
@@ -33,7 +34,7 @@ def as_list(instances: Any, features: Sequence[Feature]) -> Any:
     if isinstance(instances, _SEQUENCES) and getattr(instances, "shape", None) != ():
         if len(instances) == 0:
             raise InvalidInputError([Fault(None, "instances", "there are none. Send at least one instance.")])
-        flat = len(features) > 1 and not isinstance(instances[0], (*_SEQUENCES, Mapping))
+        flat = len(features) > 1 and not isinstance(instances[0], _ROWS)
         return instances if not flat else instances[None] if isinstance(instances, np.ndarray) else [instances]
     if is_frame(instances):
         return instances if len(instances) else as_list([], features)
@@ -63,8 +64,10 @@ class RowArranger:
         """A 2-D array, or a list of sequences with None in place of each instance that has a fault."""
         width = len(self._names)
         if isinstance(instances, np.ndarray) and instances.dtype.kind in "fiu":
-            if instances.shape[1:] == (width,) or (instances.ndim == 1 and width == 1):
-                return instances.reshape(-1, width)
+            if instances.ndim == 2 and instances.shape[1] == width:
+                return instances
+            if instances.ndim == 1 and width == 1:
+                return instances[:, None]
         elif is_frame(instances):
             return self._arrange_frame(instances, notes)
         rows: list[Any] = []

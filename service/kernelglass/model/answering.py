@@ -7,6 +7,7 @@ import numpy as np
 
 from kernelglass.core.arrays import BLOCK_VALUES, Matrix, Vector, blocks
 from kernelglass.core.checkpoints import checked, checkpoint
+from kernelglass.core.masks import any_true
 from kernelglass.inputs.batch import Batch
 from kernelglass.model.estimator import Outcome, Trace
 from kernelglass.model.model import Model
@@ -41,7 +42,7 @@ class Answer(NamedTuple):
 def evaluate(model: Model, batch: Batch, details: bool = True, with_std: bool = False, k: int | None = None) -> Outcome:
     """In bounded memory, for a batch of any size. Without `details`, scores and probabilities may be left out."""
     values_each = model.pipeline.values_each + (k or 0)
-    if len(batch) * values_each <= BLOCK_VALUES:
+    if len(batch.values) * values_each <= BLOCK_VALUES:
         return _final(model, batch, details, with_std, k)
     pieces = blocks(len(batch), values_each)
     return Outcome.joined([_final(model, batch[block], details, with_std, k) for block in pieces])
@@ -125,6 +126,8 @@ def _review(outcome: Outcome, batch: Batch) -> None:
         if flag in _WARNINGS:
             batch.warn(flag, None, rows, _WARNINGS[flag])
     # A threshold is meant to overrule the more probable class.
-    if outcome.lead is None and outcome.probabilities is not None and outcome.scores is not None:
+    if outcome.lead is not None or outcome.probabilities is None or outcome.scores is None:
+        return
+    if any_true(outcome.probabilities.argmax(axis=1) != outcome.answers):
         of_label = outcome.probabilities[np.arange(len(batch)), np.maximum(outcome.answers, 0)]  # an outlier is -1
         batch.warn("probability_disagrees", None, outcome.probabilities.max(axis=1) > of_label + 1e-9, _DISAGREES)

@@ -1,11 +1,13 @@
 """What the estimator of every family offers to a model."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from kernelglass.core.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks
+from kernelglass.core.masks import all_true
 from kernelglass.model.structures import Structures
 from kernelglass.numerics.distances import EUCLIDEAN, Metric
 from kernelglass.numerics.search.nearest import TIE, Search
@@ -70,7 +72,7 @@ class Outcome:
     def noting_overflow(self, numbers: Dense) -> "Outcome":
         """`numbers` are what the answers were made from, one row for each."""
         finite = np.isfinite(numbers)
-        if np.count_nonzero(finite) < finite.size:  # several times as quick as all() on a few values
+        if not all_true(finite):
             self.flags["overflow"] = ~finite.all(axis=1)
         return self
 
@@ -109,7 +111,7 @@ class Estimator(Generic[W]):
         """`work` for one string, tree or graph, if its traits have `structures`, with shares for so many decisions."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def block_rows(self) -> int:
         """How many points to trace at a time when the working is not kept."""
         return max(BLOCK_VALUES // max(self.traits.class_count, 1), 1)

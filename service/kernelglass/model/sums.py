@@ -10,6 +10,8 @@ from kernelglass.core.parts import require
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.model.links import TO_PREDICTION, TO_PROBABILITIES
 
+_ZERO = np.zeros(())  # NumPy converts a Python number anew for each comparison
+
 
 class SumOfTerms(Estimator[Dense]):
     """Regression and two classes have one sum, and more classes one each. Its working is the sums' values.
@@ -90,7 +92,8 @@ class SumOfTerms(Estimator[Dense]):
             checked = values if self.link == "identity" else values + 0 * answers[:, None]
             return Trace(Outcome(answers).noting_overflow(checked), values)
         if values.shape[1] == 1:
-            outcome = Outcome((values[:, 0] > 0).astype(np.intp), values[:, 0])
+            scores = values[:, 0]
+            outcome = Outcome((scores > _ZERO).astype(np.intp), scores)
         else:
             outcome = Outcome(values.argmax(axis=1), values)
         if details and self.link != "identity":

@@ -64,7 +64,7 @@ def predict(
     filtering.warn_of_few_rows(model, batch, asked_k)
     no_std = why_no_std(model, hidden) if "std" in wanted else None
     details = bool(wanted) or served.settings.record  # A record has them, whatever the reply has.
-    outcome = evaluate(model, batch, details=details, with_std="std" in wanted and not no_std, k=k)
+    outcome = evaluate(model, batch, details, "std" in wanted and not no_std, k)
     if seen is not None:
         seen.append(outcome)
     answers: Reply = {"predictions": model.labels(outcome.answers)}
@@ -177,6 +177,8 @@ def _require_explanations(served: Served) -> None:
 def hidden_features(served: Served, caller: Caller = OWNER) -> Collection[str]:
     """Those whose training values this caller may not see. From the owner, only the redacted ones are hidden."""
     redact = served.settings.redact if caller.may("examples") else "*"
+    if not redact:
+        return frozenset()
     if redact == "*":
         return frozenset(served.model.feature_names)
     kept, features = metadata_names(served.model.training), served.model.feature_names
@@ -198,7 +200,9 @@ def _reply(served: Served, batch: Batch, answers: Reply, hidden: Collection[str]
     warnings = batch.notes.as_reply()
     if hidden:  # a known word is one that the training texts had
         warnings = [each for each in warnings if each["code"] != "no_known_words" or each["feature"] not in hidden]
-    return {**reply, **answers, "warnings": warnings}
+    reply.update(answers)
+    reply["warnings"] = warnings
+    return reply
 
 
 class Inference:

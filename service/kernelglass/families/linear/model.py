@@ -71,7 +71,7 @@ class LinearModel(SumOfTerms):
         return float((np.abs(self.coefficients).sum(axis=1) + np.abs(self.intercepts)).max())
 
     def _exactly(self, points: Matrix) -> Dense:
-        return rowwise_product(dense(points), self.coefficients) + self.intercepts
+        return rowwise_product(dense(points), self.coefficients) + self.intercepts[None]
 
     def settled(self, points: Matrix, trace: Trace[Dense], rows: Vector) -> Trace[Dense]:
         values = trace.working.copy()

@@ -20,6 +20,7 @@ from kernelglass.core.arrays import (
     with_entries,
 )
 from kernelglass.core.checkpoints import checked
+from kernelglass.core.masks import largest_magnitude
 from kernelglass.core.parts import derived, later, part, require
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.numerics import acceleration
@@ -167,7 +168,7 @@ class Tree(Estimator[Vector]):
 
     def trace(self, points: Matrix, details: bool = True) -> Trace[Vector]:
         values, flags = entries(points), {}
-        size = max(values.max(initial=0), -values.min(initial=0))
+        size = largest_magnitude(values)
         if not size < _TOO_LARGE:  # so too if a value is missing
             refused = np.abs(values) >= _TOO_LARGE if self.takes_missing else ~(np.abs(values) < _TOO_LARGE)
             if refused.any():
@@ -184,10 +185,10 @@ class Tree(Estimator[Vector]):
             return np.concatenate(
                 [self._leaves(dense(points[at : at + step]), has_gaps) for at in range(0, count, step)]
             )
-        if count <= _FEW_ROWS:
-            return np.array([self.path(point.data)[-1] for point in points.astype(np.float64, copy=False)], np.intp)
         if self._loops and not has_gaps and points.shape[1] == self.width:
             return self._loops.leaves(np.ascontiguousarray(points, np.float64), self._onward, self.columns, self.cuts)
+        if count <= _FEW_ROWS:
+            return np.array([self.path(point.data)[-1] for point in points.astype(np.float64, copy=False)], np.intp)
         cells, onward, columns, cuts = points.ravel(), self._onward, self.columns, self.cuts
         leaves, moving = np.zeros(count, dtype=np.intp), np.arange(count)
         nodes = leaves

@@ -26,7 +26,7 @@ _SINGLE = 4 * float(np.finfo(np.float32).eps)
 def _by_column(values: Matrix, operation: np.ufunc, operands: Vector) -> Matrix:
     if is_sparse(values):
         return with_entries(values, operation(values.data, operands[values.indices]))
-    return operation(values, operands)
+    return operation(values, operands[None])  # as a row, so that one instance needs no broadcasting
 
 
 def _check_line(scale: Vector, shift: Vector | None) -> None:
@@ -47,7 +47,7 @@ class Standardize(Step):
         require((self.scale != 0).all(), "a scale is 0")
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
-        return _by_column(values if self.center is None else dense(values) - self.center, np.divide, self.scale)
+        return _by_column(values if self.center is None else dense(values) - self.center[None], np.divide, self.scale)
 
     def invert(self, outputs: Recovered) -> Recovered:
         values, offsets = _by_column(outputs.values, np.multiply, self.scale), outputs.added * np.abs(self.scale)
@@ -68,7 +68,7 @@ class Stretch(Step):
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
         stretched = _by_column(values, np.multiply, self.scale)
-        return stretched if self.shift is None else dense(stretched) + self.shift
+        return stretched if self.shift is None else dense(stretched) + self.shift[None]
 
     def invert(self, outputs: Recovered) -> Recovered:
         values, offsets = outputs.values, outputs.added

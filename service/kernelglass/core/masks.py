@@ -1,0 +1,20 @@
+"""Quick looks at arrays. NumPy's reductions take microseconds to set up, which is most of what one row costs."""
+
+import numpy as np
+
+
+def any_true(mask: np.ndarray) -> bool:
+    """`mask.any()`, for what a comparison gave."""
+    return 1 in mask.tobytes()
+
+
+def all_true(mask: np.ndarray) -> bool:
+    return 0 not in mask.tobytes()
+
+
+def largest_magnitude(values: np.ndarray) -> float:
+    """NaN if there is one among the values, and 0 if there are none."""
+    if not values.size:
+        return 0.0
+    magnitudes = np.abs(values).ravel("K")
+    return float(magnitudes[magnitudes.argmax()])
