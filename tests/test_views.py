@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
@@ -139,3 +140,15 @@ def test_reasons_without_effect_are_counted_and_not_drawn():
     texts = Read(kernelglass.load(stump, data=X).explain(SOME.head(1), include=["reasons"])).texts
     assert "3 more had no effect." in texts
     assert "+0.0000" not in texts
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, yaml.dump])
+def test_a_card_is_written_as_plain_yaml(dump):
+    card = kernelglass.load(SVC().fit(X, Y)).card
+    assert yaml.safe_load(dump(card)) == card
+
+
+def test_a_waterfall_ranks_each_sign_apart_with_its_own_rest():
+    estimator = LinearRegression().fit(np.vstack([np.eye(4), np.zeros(4)]), [5, 4, -0.2, -0.1, 0])
+    page = kernelglass.load(estimator).explain([dict.fromkeys(["x0", "x1", "x2", "x3"], 1)], top=1)._repr_html_()
+    assert re.findall(r"x\d = 1|1 more \w+", page) == ["x0 = 1", "1 more positive", "x2 = 1", "1 more negative"]

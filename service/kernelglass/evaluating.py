@@ -16,7 +16,7 @@ from kernelglass.offline.scoring import BatchError
 from kernelglass.registry import Served
 
 _HEADLINES = ("rows", "bad_rows", "accuracy", "roc_auc", "r2", "mae", "mean_distance")
-_PARAMETERS = {"--target": "y", "--by": "by", "--against": "against", "--reference": "reference", "--cost": "cost"}
+_FLAG = re.compile(r"(?<![\w\"-])--(target|by|against|reference|cost|data)\b")
 
 
 class Evaluation:
@@ -42,7 +42,12 @@ class Evaluation:
     def _repr_html_(self) -> str:
         from kernelglass.offline.evaluation.views.outline import outline
 
-        return fragment(outline(self._report))
+        sections = outline(self._report)
+        for section in sections:
+            section.parts = [
+                type(part)(_in_python(part, "=")) if isinstance(part, str) else part for part in section.parts
+            ]
+        return fragment(sections)
 
 
 def evaluate(
@@ -96,5 +101,6 @@ def _opened(model: Any) -> Served:
     return (model if isinstance(model, LoadedModel) else load(model))._served
 
 
-def _in_python(message: str) -> str:
-    return re.sub("|".join(_PARAMETERS), lambda flag: _PARAMETERS[flag[0]], message)
+def _in_python(message: str, suffix: str = "") -> str:
+    """With the parameters in place of the command's flags."""
+    return _FLAG.sub(lambda flag: flag[1].replace("target", "y") + suffix, message)

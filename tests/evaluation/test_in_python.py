@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
@@ -135,3 +136,18 @@ def test_ties_and_the_positive_class_are_put_in_words():
     assert "break a tie" not in shown
     assert "others taken for bad" in shown
     assert 'the probability of "bad"' in html.unescape(shown)
+
+
+def test_the_costlier_class_is_the_positive_one():
+    report = kernelglass.evaluate(PIPELINE, X, Y, against=TREE, cost={"bad": 5}).to_dict()
+    assert report["positive"] == report["against"]["positive"] == "bad"
+    expected = np.column_stack(roc_curve(Y == "bad", -PIPELINE.decision_function(X))[:2])
+    assert np.array(report["roc_curve"]) == pytest.approx(expected)
+
+
+def test_a_notebooks_report_names_no_flags_and_no_examples_that_the_model_lacks():
+    page = kernelglass.evaluate(PIPELINE, X)._repr_html_()
+    assert "the true answers with y=" in page
+    assert "with reference=, or attach them to the model with data=" in page
+    assert "Examples that" not in page
+    assert "Examples that weigh most" in kernelglass.evaluate(SVC().fit(NUMBERS, Y), NUMBERS)._repr_html_()

@@ -74,6 +74,7 @@ def test_two_classes(load, name):
             "rival": "bad" if sign > 0 else "good",
             "baseline": "request",
             "exact": True,
+            "arbitrary": None,
         }
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier
@@ -13,7 +14,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
 from sklearn.tree import DecisionTreeClassifier
 
@@ -152,3 +153,29 @@ def test_novelty_compares_a_likeness_with_its_limit(load):
         assert likeness == pytest.approx(score, rel=0.005)
         assert each.summary.startswith("An inlier" if likeness > limit else "An outlier")
         assert (likeness > limit) == (score > fitted.offset_[0])
+
+
+@pytest.mark.parametrize(("scaler", "is_fair"), [(None, False), (MinMaxScaler(), False), (StandardScaler(), True)])
+def test_reasons_from_an_arbitrary_zero_are_marked_and_stay_out_of_the_summary(scaler, is_fair):
+    X, y = load_iris(return_X_y=True)
+    model = kernelglass.load(make_pipeline(scaler, RidgeClassifier()).fit(X, y == 2))
+    result = model.explain(X[-1:], include=["reasons"])
+    (explanation,) = result.explanations
+    assert len(explanation.reasons) == 4
+    assert explanation.reasons_basis.arbitrary is (None if is_fair else True)
+    assert [each.code for each in result.warnings] == ([] if is_fair else ["zero_baseline"])
+    assert ("spoke most" in explanation.summary) == is_fair
+    assert ("spoke most" in summary_of(model, X[-1], include=["attributions"])) == is_fair
+    assert "spoke most" in summary_of(model, X[-1], include=["reasons"], baseline=X[:100])
+
+
+def test_a_trees_summary_names_only_features_on_its_path():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    tree = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, y)
+    explanations = kernelglass.load(tree, data=X).explain(X, include=["reasons"]).explanations
+    led_from_elsewhere = 0
+    for explanation, nodes in zip(explanations, tree.decision_path(X), strict=True):
+        tested = set(X.columns[tree.tree_.feature[nodes.indices[:-1]]])
+        assert set() < set(re.findall('"(.*?)"', explanation.summary)) <= tested
+        led_from_elsewhere += explanation.reasons[0].feature not in tested
+    assert led_from_elsewhere

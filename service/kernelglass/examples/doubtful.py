@@ -10,11 +10,13 @@ from kernelglass.model import Member, Model
 
 _BLOCK_ROWS = 1024
 
+NO_EXAMPLES = "this kind of model answers without any stored examples."
+
 
 def why_no_doubts(model: Model) -> str | None:
     member = model.members[0]
     if not member.examples.shape[0]:
-        return "this kind of model answers without any stored examples."
+        return NO_EXAMPLES
     if model.task != "classification":
         return "only an example with a class can have the wrong one."
     if member.estimator.example_answers(np.arange(1)) is None:

@@ -1,10 +1,11 @@
 """Which rows attributions compare with: the request's, else the version's, else a sample of the model's."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kernelglass.core.arrays import Matrix, Vector, compact
+from kernelglass.core.arrays import Matrix, Vector, compact, dense
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.players import word_columns
@@ -13,6 +14,9 @@ from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
 from kernelglass.model.averages import averages
 from kernelglass.model.reference import SAMPLE_ROWS
+
+_MADE_UP_ROWS = 12
+_CENTRED: WeakKeyDictionary[Model, bool] = WeakKeyDictionary()
 
 
 class Baseline(NamedTuple):
@@ -69,3 +73,35 @@ def _without_words(baseline: Baseline, is_word: Vector) -> Baseline:
     if is_word.all():
         return Baseline("zero", np.zeros((1, len(is_word))))
     return baseline._replace(points=compact(baseline.points * ~is_word)) if is_word.any() else baseline
+
+
+def made_up_points(model: Model, number: int) -> Matrix | None:
+    """Where no row is known: each number at the centre that its scaler learned, the categories in turn, no words."""
+    if any(feature.type == "number" and feature.center is None for feature in model.features):
+        return None
+    rows = [
+        [
+            "" if each.is_text else each.categories[at % len(each.categories)] if each.categories else each.center
+            for each in model.features
+        ]
+        for at in range(_MADE_UP_ROWS)
+    ]
+    try:
+        return model.pipeline.points(model.read(rows))[number]
+    except InvalidInputError:  # a step may refuse a made-up value
+        return None
+
+
+def is_centred(model: Model) -> bool:
+    """Whether zeros in model space stand for a typical value of each number, as they do behind a StandardScaler."""
+    if model not in _CENTRED:
+        numbers = [at for at, feature in enumerate(model.features) if feature.type == "number"]
+        _CENTRED[model] = not numbers or all(_centres(model, each, numbers) for each in range(len(model.members)))
+    return _CENTRED[model]
+
+
+def _centres(model: Model, member: int, features: list[int]) -> bool:
+    if (points := made_up_points(model, member)) is None:
+        return False
+    columns = np.isin(model.members[member].owners, features)
+    return bool(np.allclose(dense(points[:1])[0, columns], 0, atol=1e-4))

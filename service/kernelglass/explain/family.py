@@ -17,6 +17,7 @@ class Family:
     """It holds no state. Lists have an entry for each row of the request."""
 
     radius_proven_for = ""  # which of its models `robustness` answers for, in words
+    zero_is_neutral = False  # whether a value of 0 speaks for no class, whatever the units
 
     def explain(self, request: Request, answer: Answer) -> list[Entry]:
         """The family's own fields, made from the working in `answer.traces`. `attributions` belong here too."""
@@ -29,6 +30,10 @@ class Family:
     def support(self, request: Request, answer: Answer, row: int, explanation: Entry) -> str:
         """A sentence on what spoke most for the answer, where no reasons were asked for. It must cost little."""
         return ""
+
+    def is_in_working(self, explanation: Entry, reason: Entry) -> bool:
+        """Whether a reader of the working finds this reason there. A summary names no other."""
+        return True
 
     def first_sum(self, explanation: Entry) -> Entry | None:
         """The first decision or sum, if it has such."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.explain.baseline import is_centred
 from kernelglass.explain.examples import Entry, attribution_values
 from kernelglass.explain.family import Family
 from kernelglass.explain.options import ExplainOptions
@@ -21,6 +22,10 @@ from kernelglass.model.estimator import Outcome
 from kernelglass.numerics.structured.kernel import PATTERNS_LISTED
 
 _VALUES_FOR_A_REASON = 3
+_FROM_ZERO = (
+    "The reasons are measured from zero, which may be far from any real case, so a feature with large numbers can "
+    "lead in every answer. Attach the training data, or give a baseline."
+)
 
 
 def source_options(model: Model, options: ExplainOptions) -> ExplainOptions | None:
@@ -97,6 +102,11 @@ class Reasons:
             "baseline": first["baseline"] and first["baseline"]["source"],
             "exact": one_fold and all(found["exact"] for _, found in weighted),
         }
+        if basis["baseline"] == "zero" and not self._family.zero_is_neutral and not is_centred(self._model):
+            basis["arbitrary"] = True
+            if self._request.wants("reasons"):
+                batch = self._request.batch
+                batch.notes.add("zero_baseline", None, [batch.first_row + row], _FROM_ZERO)
         return {"reasons": reasons, "reasons_basis": basis}
 
     def _weighted(self, row: int, explanation: Entry) -> tuple[Any, list[tuple[float, Any]]]:

@@ -3,7 +3,9 @@
 It is written last, so it cannot repeat what was withheld. A caveat follows only if it changes how to take the answer.
 """
 
+from functools import partial
 from heapq import nlargest
+from itertools import takewhile
 
 from kernelglass.core.checkpoints import checked
 from kernelglass.core.quoting import listed, quoted
@@ -26,12 +28,15 @@ def add_summaries(family: Family, request: Request, answer: Answer, explanations
     only_attributions = request.wants("attributions") and not request.wants("reasons")
     ranked = Reasons(family, request, outcome) if only_attributions else None
     for row, explanation in checked(enumerate(explanations)):
-        reasons = (explanation if ranked is None else ranked.of(row, explanation, MOST_REASONS)).get("reasons")
+        found = explanation if ranked is None else ranked.of(row, explanation, MOST_REASONS)
+        is_fair = found.get("reasons") and "arbitrary" not in found["reasons_basis"]
+        leading = _leading(model.task, found["reasons"]) if is_fair else []
+        reasons = list(takewhile(partial(family.is_in_working, explanation), leading))
         has_last_step = model.target is not None or explanation.get("decided_by") in ("threshold", "probability")
         opening = None if has_last_step else family.opening(model.task, explanation)
         sentences = [
             opening or _opening(family, request, outcome, row, explanation),
-            of_reasons(model.task, reasons or []) or family.support(request, answer, row, explanation),
+            of_reasons(model.task, reasons) or family.support(request, answer, row, explanation),
             *_caveats(request, outcome, row, explanation),
         ]
         explanation["summary"] = " ".join(filter(None, sentences))
@@ -83,14 +88,17 @@ def _against_threshold(threshold: Entry, measured: float) -> str:
     return f"{subject} {'passes' if gap > 0 else 'falls short of'} the threshold by {number(abs(gap))}"
 
 
-def of_reasons(task: str, reasons: list[Entry]) -> str:
-    """The leading ones, if any speaks for the answer. For an amount, those that moved it either way."""
+def _leading(task: str, reasons: list[Entry]) -> list[Entry]:
+    """Those that speak most for the answer. For an amount, those that moved it either way."""
     if task == "regression":
         leading = nlargest(MOST_REASONS, reasons, key=lambda each: abs(each["effect"]))
     else:
         leading = [each for each in reasons[:MOST_REASONS] if each["effect"] > 0]
-    leading = [each for each in leading if abs(each["effect"]) > max(_SLIGHT * abs(leading[0]["effect"]), _NOISE)]
-    if not leading:
+    return [each for each in leading if abs(each["effect"]) > max(_SLIGHT * abs(leading[0]["effect"]), _NOISE)]
+
+
+def of_reasons(task: str, reasons: list[Entry]) -> str:
+    if not (leading := _leading(task, reasons)):
         return ""
     if task != "regression":
         return f"What spoke most for it was {', then '.join(map(_name, leading))}."

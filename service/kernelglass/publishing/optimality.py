@@ -22,7 +22,7 @@ _CACHE_ERROR = 1e-6  # LIBSVM holds kernel values in float32
 _LOOSEST = 0.25  # a classifier's margin is 1, so a larger tolerance proves nothing
 _TELLING_SPREAD = 20  # in tolerances; values that vary less lie on the margin under any kernel
 _TOO_ROUGH = (
-    "the fit is too rough to be checked against any kernel, so nothing was published: the solver's error may be over a "
+    "the fit is too rough to be checked against any kernel: the solver's error may be over a "
     "quarter of the margin. Fit with a smaller tol or C, or a larger nu. A small nu leaves almost no margin where rows "
     "that the kernel cannot tell apart have different classes."
 )

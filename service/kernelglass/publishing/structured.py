@@ -94,7 +94,7 @@ def _svm(member: Member, fit: Fitted, examples: Examples, texts: Strings, answer
     svm = StructuredSvm(**kept)
     if reason := why_not_optimal(svm, rows, examples.items, answers, solver_settings(fit)):
         raise InvalidInputError(
-            f"the kernel does not reproduce the fit, so nothing was published: {reason}. {_ADVICE} If they are the "
+            f"the kernel does not reproduce the fit: {reason}. {_ADVICE} If they are the "
             "same, fit with a smaller tol and without max_iter, and drop rows of weight 0 first."
         )
     return svm
@@ -114,7 +114,7 @@ def _neighbors(member: Member, fit: Fitted, examples: Examples, texts: Strings, 
         wrong = ~(np.abs(ours**2 - theirs**2) <= _DISTANCE_ERROR * (own[block, None] + own))
         for row, column in np.argwhere(wrong)[:1].tolist():
             raise InvalidInputError(
-                f"the kernel does not reproduce the fit, so nothing was published: rows {block.start + row} and "
+                f"the kernel does not reproduce the fit: rows {block.start + row} and "
                 f"{column} are {ours[row, column]:.6g} apart, and the estimator has {theirs[row, column]:.6g}. "
                 f"{_ADVICE} The distance is sqrt(K(a, a) + K(b, b) - 2 K(a, b))."
             )

@@ -25,3 +25,4 @@ class ReasonsBasis:
     rival: Label | None = about("The closest other answer; null in regression, or if it is all other classes together.")
     baseline: str | None = about("The `source` of the attributions' baseline; null where they have none.")
     exact: bool = about("Whether the effects are exact Shapley values of the number that decides.")
+    arbitrary: bool | None = optional("True if the baseline is zero, and that is not known to be a typical case.")

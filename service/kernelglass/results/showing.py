@@ -3,6 +3,8 @@
 from dataclasses import fields
 from typing import Any, Literal, TypeVar, cast
 
+import yaml
+
 from kernelglass.core.decoding import typed, untyped
 from kernelglass.core.quoting import clipped, listed, quoted
 
@@ -92,3 +94,7 @@ class ShownCard(dict[str, Any]):
         from kernelglass.results.views.notebook import card_html
 
         return card_html(self)
+
+
+for _dumper in (yaml.SafeDumper, yaml.Dumper):  # they go by the exact type
+    _dumper.add_representer(ShownCard, _dumper.represent_dict)

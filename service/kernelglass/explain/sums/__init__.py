@@ -12,7 +12,6 @@ from kernelglass.model.links import FALLING
 class SumsFamily(Family):
     """What every `SumOfTerms` has."""
 
-    zero_is_neutral = False  # whether a term of 0 speaks for no class, whatever the units
     explain = staticmethod(working.explain)
     reply_values = staticmethod(working.reply_values)
     attribution_work = staticmethod(attributions.work)

@@ -11,8 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kernelglass.core.arrays import Matrix, Vector, is_sparse
-from kernelglass.errors import InvalidInputError
-from kernelglass.explain.baseline import average_row, baseline_of
+from kernelglass.explain.baseline import average_row, baseline_of, made_up_points
 from kernelglass.explain.examples import Entry
 from kernelglass.explain.reasons import value_of
 from kernelglass.explain.request import Request
@@ -26,7 +25,6 @@ from kernelglass.model.averages import FEWEST_ROWS
 from kernelglass.model.links import FALLING
 from kernelglass.model.sums import SumOfTerms
 
-_MADE_UP_ROWS = 12
 _MOST_TRIED = 50  # in a dense point, absent words may come first
 
 
@@ -123,22 +121,5 @@ def _usual_terms(request: Request, number: int, which: int, zero_is_neutral: boo
     elif not baseline.points.shape[0]:
         if zero_is_neutral:
             return np.zeros(estimator.width)
-        points = _made_up_points(model, number)
+        points = made_up_points(model, number)
     return None if points is None else estimator.varying_terms(points, which).sum(axis=0) / points.shape[0]
-
-
-def _made_up_points(model: Model, number: int) -> Matrix | None:
-    """Where no row is known: each number at the centre that its scaler learned, the categories in turn, no words."""
-    if any(feature.type == "number" and feature.center is None for feature in model.features):
-        return None
-    rows = [
-        [
-            "" if each.is_text else each.categories[at % len(each.categories)] if each.categories else each.center
-            for each in model.features
-        ]
-        for at in range(_MADE_UP_ROWS)
-    ]
-    try:
-        return model.pipeline.points(model.read(rows))[number]
-    except InvalidInputError:  # a step may refuse a made-up value
-        return None

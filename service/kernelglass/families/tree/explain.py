@@ -10,6 +10,7 @@ class TreeFamily(Family):
     radius_proven_for = "a single uncalibrated tree that classifies"
     explain = staticmethod(working.explain)
     opening = staticmethod(summary.opening)
+    is_in_working = staticmethod(summary.is_on_path)
     support = staticmethod(summary.support)
     reply_values = staticmethod(working.reply_values)
     attribution_work = staticmethod(attributions.work)

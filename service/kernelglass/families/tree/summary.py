@@ -48,6 +48,15 @@ def support(request: Request, answer: Answer, row: int, explanation: Entry) -> s
     return f"{start} rule has {len(by_subject)} conditions, and the last that mattered is that {condition}."
 
 
+def is_on_path(explanation: Entry, reason: Entry) -> bool:
+    """A feature off the path has an effect too, by the branches that the baseline's rows take."""
+    column = reason.get("word", reason.get("column"))
+    steps = (step for tree in explanation.get("trees", [explanation]) for step in tree["path"])
+    if column is None:
+        return any(step["feature"] == reason["feature"] for step in steps)
+    return any(step.get("column") == column for step in steps)
+
+
 def _subject(step: Entry) -> str:
     feature, column = quoted(step["feature"]), step.get("column")
     if "absent" in step:

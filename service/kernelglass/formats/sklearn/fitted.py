@@ -32,7 +32,7 @@ class Fitted:
         if self.class_name.startswith(("sklearn.", "imblearn.")):
             name = replaced_method(self.record.state)
             if name:
-                self.refuse(f"replacing the method {name} on the object", "Delete that attribute, and save it again.")
+                self.refuse(f"replacing the method {name} on the object", "Delete that attribute.")
         bring_up_to_date(self.record)
 
     @classmethod
@@ -82,10 +82,10 @@ class Fitted:
             return state[name]
         # scikit-learn's own sign of being fitted is an attribute whose name ends in an underscore.
         if not isinstance(state, dict) or not any(isinstance(key, str) and key.endswith("_") for key in state):
-            raise ModelFileError(f"{self} has no {name}: it is not fitted. Fit it, then save it.")
+            raise ModelFileError(f"{self} has no {name}: it is not fitted. Fit it first.")
         raise ModelFileError(
             f"{self} has no {name}. Its fit may have failed, or one scikit-learn release fitted it and another "
-            "saved it. Fit it again, then save it."
+            "saved it. Fit it again."
         )
 
     def option(self, name: str, allowed: Collection[Any], default: Any = None) -> Any:

@@ -53,6 +53,11 @@ class Costs:
             stakes[still_open] = prices[positions[still_open].astype(int)]
         return np.nan_to_num(stakes, nan=1)
 
+    def costlier(self, model: int) -> int | None:
+        """The position of that class, if the model has two and they differ in cost."""
+        prices = np.nan_to_num(self._prices[model], nan=1)
+        return int(prices.argmax()) if len(prices) == 2 and prices[0] != prices[1] else None
+
     def levels(self) -> set[float]:
         return set(np.nan_to_num(np.concatenate(self._prices), nan=1).tolist())
 
@@ -72,10 +77,10 @@ def choose_costs(given: Mapping[Any, float] | None, models: Sequence[Model]) -> 
         with suppress(KeyError, TypeError, BatchError):  # provenance may hold anything, and seldom costs
             remembered.append(Costs(model.provenance["training"]["threshold"]["costs"], source, models))
     if len(remembered) == 2 and remembered[0].unusual() != remembered[1].unusual():
-        flags = " ".join(f"--cost {name}={cost:g}" for name, cost in remembered[1].by_class.items())
+        others = " and ".join(f"{cost:g} for {quoted(name)}" for name, cost in remembered[1].by_class.items())
         return remembered[0], [
             "Warning: the two models were trained with different costs. Both are judged by those of the model "
-            f"evaluated, which favours it. For the other's, give {flags}."
+            f"evaluated, which favours it. The other's are {others}, which you can give with --cost."
         ]
     return next(iter(remembered), None), []
 

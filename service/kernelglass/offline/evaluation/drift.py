@@ -18,7 +18,7 @@ _ROUNDING = 1e-6  # of a value that went through float32
 _NEGLIGIBLE = 1e-3  # of a feature's range, which may be small beside its values, as with times
 _NOVELTY_ROWS = 500
 _NOVELTY_WORK = 2 * 10**9
-_NO_ROWS = "Give --reference with a file of the training rows, or import the model with --data."
+_NO_ROWS = "Give the training rows with --reference, or attach them to the model with --data."
 
 
 class Reference(NamedTuple):
@@ -130,7 +130,7 @@ def _snapped(before: Vector, now: Vector) -> Vector:
 def unfamiliar_share(model: Model, batch: Batch) -> float:
     """The share of rows that lie farther from the training rows than 95% of those do from each other."""
     if (scale := model.novelty_scale) is None:
-        raise UnavailableError("the model does not keep enough of its training rows. Import it with --data.")
+        raise UnavailableError("the model does not keep enough of its training rows. Attach them with --data.")
     rows = int(np.clip(_NOVELTY_WORK // max(scale.search.work, 1), 50, _NOVELTY_ROWS))
     some = batch[0:rows]
     points, unread = model.pipeline.points(some)[0], model.unread_rows(some)

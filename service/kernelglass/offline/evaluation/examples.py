@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.examples.doubtful import doubtful, why_no_doubts
+from kernelglass.examples.doubtful import NO_EXAMPLES, doubtful, why_no_doubts
 from kernelglass.examples.entries import doubtful_entries
 from kernelglass.inputs.refusals import without_refused
 from kernelglass.model import Model
@@ -25,7 +25,7 @@ _IDENTITY = ("training_row", "id", "label", "target", "features")
 
 def _require_examples(model: Model) -> None:
     if not model.members[0].examples.shape[0]:
-        raise UnavailableError("this kind of model answers without any stored examples.")
+        raise UnavailableError(NO_EXAMPLES)
 
 
 def weightiest(served: Served, instances: Sequence[Any]) -> Report:

@@ -23,12 +23,14 @@ _POINTS = 200  # in a plot
 class ClassQuality:
     """For classes and novelty. Labels and answers are positions, as `Labels` gives them, and NaN is no label."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, costlier: int | None) -> None:
         self._classes, traits = classes_of(model), model.traits
         count = len(self._classes)
         self._positions = {label: position for position, label in enumerate(self._classes)}
         self._calibrates = traits.probabilities and model.task == "classification"
-        self._positive = 1 if model.threshold is None else model.threshold.positive  # of two classes
+        self._positive = 1 if costlier is None else costlier  # of two classes
+        if model.threshold is not None:
+            self._positive = model.threshold.positive
         self._ranks_by = None
         if traits.scores or traits.probabilities:
             by_score = traits.scores and (count == 2 or not traits.probabilities)
@@ -209,7 +211,7 @@ def baseline_warnings(report: Report) -> Iterator[str]:
         yield f"Warning: R2 is {report['r2']:.3f}, no better than always answering the mean."
 
 
-def quality_for(model: Model) -> ClassQuality | AmountQuality | SearchQuality:
+def quality_for(model: Model, costlier: int | None) -> ClassQuality | AmountQuality | SearchQuality:
     if model.task_type.has_boundary:
-        return ClassQuality(model)
+        return ClassQuality(model, costlier)
     return AmountQuality() if model.task_type.has_target else SearchQuality()

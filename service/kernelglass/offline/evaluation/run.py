@@ -106,10 +106,11 @@ class _Reading:
     def __init__(self, question: Question, table: Table) -> None:
         self._question = question
         target, by = (None if name is None else table.column(name) for name in (question.target, question.by))
-        self.ours, self._groups = Scored(question.served, table, target, by), Groups(table, by)
-        self.labels = Labels(table, target, question.served.model)
         models = [each.model for each in (question.served, question.against) if each]
         self._costs, self._cost_remarks = choose_costs(question.cost, models)
+        costlier = [None if self._costs is None else self._costs.costlier(at) for at in range(len(models))]
+        self.ours, self._groups = Scored(question.served, table, target, by, costlier[0]), Groups(table, by)
+        self.labels = Labels(table, target, question.served.model)
         if question.cost and target is None:
             raise BatchError("--cost needs the true answers, to know which are wrong. Give --target.")
         self._losses = Losses(models, self._costs)
@@ -118,7 +119,7 @@ class _Reading:
             # Its messages must not show what our own settings hide.
             discreet = replace(against, settings=replace(against.settings, redact="*"))
             try:
-                self._other = Scored(discreet, table, target, by)
+                self._other = Scored(discreet, table, target, by, costlier[1])
             except InvalidInputError as error:
                 raise BatchError(f"The model of --against cannot read this file: {error}") from None
             self._other_labels = Labels(table, target, against.model)

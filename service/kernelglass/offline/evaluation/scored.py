@@ -31,12 +31,19 @@ _SAMPLE_CHARACTERS = 2**24
 
 
 class Scored:
-    def __init__(self, served: Served, table: Table, target: int | None = None, by: int | None = None) -> None:
-        """`target` and `by` are positions of columns."""
+    def __init__(
+        self,
+        served: Served,
+        table: Table,
+        target: int | None = None,
+        by: int | None = None,
+        costlier: int | None = None,
+    ) -> None:
+        """`target` and `by` are positions of columns, and `costlier` is that of a class."""
         model = served.model
         self.served, self.reader = served, _reader(table, model, target, by)
         self.run = Run(table, self.reader, keep_going=True)
-        self.quality = quality_for(model)
+        self.quality = quality_for(model, costlier)
         self._ties = Ties()
         self.sample = Sample(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(model.features)), 2))
         self._asked: list[Sequence[Any]] = []

@@ -16,8 +16,9 @@ def with_reasons(predicted: Reply, explained: Reply, by_size: bool) -> Reply:
         for warning in explained["warnings"]
         if warning["code"] == "unavailable" and (rows := [row for row in warning["rows"] if found[row] is None])
     ]
+    doubts = [warning for warning in explained["warnings"] if warning["code"] == "zero_baseline"]
     leading = [_leading(reasons or [], by_size) for reasons in found]
-    return predicted | {"reasons": leading, "warnings": predicted["warnings"] + lacking}
+    return predicted | {"reasons": leading, "warnings": predicted["warnings"] + lacking + doubts}
 
 
 def _leading(reasons: list[dict[str, Any]], by_size: bool) -> list[dict[str, Any]]:

@@ -25,6 +25,8 @@ def reasons(record: Record, view: View) -> list[Part]:
     notes = [f"{len(found) - len(leading):,} more lie between these."] if len(found) > len(leading) else []
     if len(found) < len(given):
         notes.append(f"{len(given) - len(found):,} more had no effect.")
+    if record.get("path") or record.get("trees"):
+        notes.append("A feature off the path has an effect if other cases meet it, and this value would count there.")
     return [Lead(f"Reasons. An effect above 0 {meaning}:"), table([names, effects], bars), *notes]
 
 

@@ -31,8 +31,12 @@ def _name(contribution: Record, view: View) -> str:
 
 
 def _waterfall(own: Record, view: View, intercept_name: str) -> Grid:
-    steps = [(_name(each, view), each["value"]) for each in own["contributions"]]
-    steps += [(f"{side['count']:,} more {name}", side["sum"]) for name, side in own["rest"].items() if side["count"]]
+    # Each sign has its own largest, so in one ranking a small term would seem to outweigh those left out of the other.
+    steps = []
+    for name, side in own["rest"].items():
+        listed = [each for each in own["contributions"] if (each["value"] > 0) == (name == "positive")]
+        steps += [(_name(each, view), each["value"]) for each in listed]
+        steps += [(f"{side['count']:,} more {name}", side["sum"])] if side["count"] else []
     names, parts = zip((intercept_name, own["intercept"]), *steps, strict=True)
     turn = [number(own["turns_at"], "+")] if "turns_at" in own else []
     return table(

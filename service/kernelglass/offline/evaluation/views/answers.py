@@ -22,7 +22,7 @@ def quality(report: Report) -> Section:
     elif "records" in report:
         section.parts.append("No record has an outcome. Attach some with kernelglass outcomes, to measure the quality.")
     else:
-        section.parts.append("Give --target, the column of true answers, to measure the quality. In Python, give y.")
+        section.parts.append("To measure the quality, give the true answers with --target.")
     if "records" in report:
         section.parts += _as_decided(report)
     columns = sides(report)

@@ -1,6 +1,7 @@
 """Which sections a report has, in order."""
 
 from kernelglass.drawing.sections import Section
+from kernelglass.examples.doubtful import NO_EXAMPLES
 from kernelglass.offline.evaluation import Report
 from kernelglass.offline.evaluation.views import answers, classes, studies
 from kernelglass.offline.evaluation.views.opening import opening, particulars
@@ -8,6 +9,7 @@ from kernelglass.offline.evaluation.views.opening import opening, particulars
 
 def outline(report: Report) -> list[Section]:
     """The first section's title is the report's."""
+    has_examples = report["unavailable"].get("weightiest") != NO_EXAMPLES
     wanted = {
         opening: True,
         particulars: True,
@@ -17,6 +19,9 @@ def outline(report: Report) -> list[Section]:
         classes.classes: "classes" in report,
         classes.confusion: "confusion" in report,
         answers.calibration: "accuracy" in report,
+        studies.importance: True,
+        studies.drift: True,
+        studies.weightiest: has_examples,
+        studies.mislabelled: has_examples,
     }
-    later = [studies.importance, studies.drift, studies.weightiest, studies.mislabelled]
-    return [section(report) for section in [*filter(wanted.get, wanted), *later]]
+    return [section(report) for section in filter(wanted.get, wanted)]

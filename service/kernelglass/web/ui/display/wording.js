@@ -15,6 +15,7 @@ const WARNINGS = new Map(
     no_neighbors: "No training example is near enough, so this is the answer that the model keeps for such cases.",
     imprecise: "Very large amounts cancel out in this answer, so its last digits may be off.",
     no_training_rows: "The model keeps no training examples, so a suggested change may have values that never occur.",
+    zero_baseline: "The model keeps no typical case to compare with, so a feature can seem to matter just because its numbers are large.",
     few_matches: "Fewer examples match the filter than the model looks for, so all of them were used.",
     resampled: "The training data was rebalanced, so some of the examples shown may be made up.",
   }),

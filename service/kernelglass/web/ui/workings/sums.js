@@ -26,12 +26,10 @@ export const subject = ({ features, word, column, absent }) =>
 export function gist(card, { decided_by: decidedBy, reasons, reasons_basis: basis }) {
   if (card.task === "regression") return "A starting point, moved up and down by this case's values.";
   if (decidedBy === "probability") return "The most probable answer.";
-  if (!reasons) return "The answer with the best result, when this case's values are added up.";
+  if (!reasons || basis.arbitrary) return "The answer with the best result, when this case's values are added up.";
   const [strongest] = reasons;
   if (!(strongest?.effect > 0)) return "The starting point decided this.";
-  // Without rows to compare with, a feature whose numbers are large leads in nearly every case.
-  const opening = basis.baseline === "zero" && strongest.word == null ? "Measured from zero, what" : "What";
-  return `${opening} speaks most for it is ${subject({ ...strongest, features: [strongest.feature] })}.`;
+  return `What speaks most for it is ${subject({ ...strongest, features: [strongest.feature] })}.`;
 }
 
 function caption({ values }, contribution) {
