@@ -159,7 +159,7 @@ def test_a_version_remembers_the_costs_of_its_training():
         report = evaluate(table, "--target=y", "--json", *flags)
         (_, missed), (lost, _) = report["confusion"]
         assert (report["cost"], report["costs"]["source"]) == (price * missed + lost, source)
-        assert any("--cost bad=7" in remark for remark in report["remarks"]) == (price == 2)
+        assert any('are 7 for "bad"' in remark for remark in report["remarks"]) == (price == 2)
     assert "costs that version 2 was trained with" in compare(table)
 
 

@@ -127,7 +127,13 @@ def _name(reason: Entry) -> str:
 
 def _caveats(request: Request, outcome: Outcome, row: int, explanation: Entry) -> list[str]:
     model, caveats, shares = request.model, [], explanation.get("probabilities")
-    if shares and model.threshold is None and max(shares) > 0 and shares[int(outcome.answers[row])] < max(shares):
+    if (
+        shares
+        and model.classes
+        and model.threshold is None
+        and max(shares) > 0
+        and shares[int(outcome.answers[row])] < max(shares)
+    ):
         favourite = class_name(model.classes[shares.index(max(shares))])
         caveats.append(f"The probabilities disagree, and favour {favourite}.")
     if (turns := turns_of(model)) is not None and not turns.values:
