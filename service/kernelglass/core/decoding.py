@@ -40,15 +40,20 @@ def json_name(field_name: str) -> str:
 
 def typed_each(cls: Any, values: list[Any]) -> list[Any]:
     """A value that is no JSON object stays as it is."""
+    made: list[Any] = []
+    present: set[str] = set()
     try:
-        made = objects = [cls(**value) for value in values]
-        for each, value in zip(made, values, strict=True):
+        for value in values:
+            each = cls(**value)
             if None in value.values():
                 each._keys = tuple(value)  # which tells a null from a field that was left out
+            present.update(value)
+            made.append(each)
+        objects = made
     except TypeError:
         made = [_with_other_names(cls, value) if isinstance(value, dict) else value for value in values]
         objects = [each for each in made if isinstance(each, cls)]
-    present = set().union(*values) if made is objects else _hints(cls)
+        present = set(_hints(cls))
     for name, convert in _nested_fields(cls):
         if name in present and (owners := [each for each in objects if getattr(each, name) not in _NOTHING]):
             for owner, value in zip(owners, convert([getattr(each, name) for each in owners]), strict=True):

@@ -28,6 +28,8 @@ class CellError(Exception):
 
 def plain(value: Any) -> Any:
     """NumPy's and pandas' scalars as Python's, and every kind of missing as None. An interval becomes its text."""
+    if type(value) in (str, int):
+        return value
     if type(value).__name__ == "Interval":
         return str(value)
     if isinstance(value, np.generic | Decimal):

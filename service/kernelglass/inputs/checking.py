@@ -78,7 +78,7 @@ class Checker:
         cells: list[Any] = []
         for row in rows:  # three times as quick as itertools.chain
             cells.extend(row)
-        if not set(map(type, cells)) <= {float, int}:
+        if not {float, int}.issuperset(map(type, cells)):
             return None
         values = np.empty(len(cells))
         try:

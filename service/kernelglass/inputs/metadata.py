@@ -93,7 +93,7 @@ class Metadata:
     def __len__(self) -> int:
         return len(self.columns[0].codes)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import expit
 
 from kernelglass.core.arrays import Dense, Vector
-from kernelglass.numerics.links import logistic
 
 
 def _each_alone(chance: Callable[[Dense], Dense]) -> Callable[[Dense], Dense]:
@@ -31,14 +31,14 @@ def _softmax(values: Dense) -> Dense:
 
 # A classifier with the link "identity" has scores alone.
 TO_PROBABILITIES: dict[str, Callable[[Dense], Dense]] = {
-    "logistic": _each_alone(logistic),
+    "logistic": _each_alone(expit),
     "modified_huber": _each_alone(lambda values: (values.clip(-1, 1) + 1) / 2),
     "softmax": _softmax,
 }
 TO_PREDICTION: dict[str, Callable[[Vector], Vector]] = {
     "identity": lambda values: values,
     "log": np.exp,
-    "logistic": logistic,
+    "logistic": expit,
     "inverse": np.reciprocal,
     "inverse_squared": lambda values: values**-0.5,
 }

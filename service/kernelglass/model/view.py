@@ -59,7 +59,11 @@ class View(Model):
 
     def read(self, instances: Any, hidden: Collection[str] = ()) -> Batch:
         """No message lists categories, since some are those of other rows."""
-        return super().read(instances, {*hidden, *(self.feature_names[column] for column in self.own_categories)})
+        return super().read(instances, self._category_names.union(hidden))
+
+    @cached_property
+    def _category_names(self) -> frozenset[str]:
+        return frozenset(self.feature_names[column] for column in self.own_categories)
 
 
 def why_no_filter(model: Model) -> str | None:

@@ -82,10 +82,10 @@ def _require_visible(served: Served, caller: Caller, where: Where) -> None:
     """Asking whether rows have a value is as good as seeing it."""
     if not where.keys() <= (caller.where or {}).keys():
         caller.require("examples")
-    redacted, kept = redacted_columns(served), metadata_names(served.model.training)
-    shown = [name for name in kept if name not in redacted]
+    kept = metadata_names(served.model.training)
     for column in where:
         if column not in kept:
+            shown = [name for name in kept if name not in redacted_columns(served)]
             advice = f"Choose from {listed(shown)}." if shown else "Keep it with --keep, or with metadata= in publish."
             raise _refusal(f"{quoted(column)} is not among the columns that were kept with the rows. {advice}")
     refuse_redacted(served, where)
