@@ -26,8 +26,18 @@ def dense(matrix: Matrix) -> Dense:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def widened(matrix: Matrix) -> Matrix:
+    """Rows that are stored in float32, as the float64 that they are computed in. Give it a block, and not all."""
+    return matrix.astype(np.float64) if matrix.dtype == np.float32 else matrix
+
+
+def fits_float32(matrix: Matrix) -> bool:
+    pieces = (entries(matrix[block]) for block in blocks(matrix.shape[0], row_size(matrix)))
+    return matrix.dtype == np.float32 or all((piece.astype(np.float32) == piece).all() for piece in pieces)
+
+
 def stored_like(points: Matrix, examples: Matrix) -> Matrix:
-    return csr_array(points) if is_sparse(examples) else dense(points)
+    return csr_array(points) if is_sparse(examples) else widened(dense(points))
 
 
 def compact(matrix: Matrix) -> Matrix:
@@ -82,7 +92,7 @@ def blocks(count: int, values_each: int, budget: int = BLOCK_VALUES) -> Iterator
 def squared_norms(matrix: Matrix) -> Vector:
     if is_sparse(matrix):
         return with_entries(matrix, matrix.data**2).sum(axis=1)
-    return np.einsum("ij,ij->i", matrix, matrix)
+    return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
 
 
 def largest_magnitudes(matrix: Matrix) -> Vector:
@@ -106,6 +116,7 @@ def divide_rows(matrix: Matrix, divisors: Vector) -> Matrix:
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
+    matrix = widened(matrix)
     return divide_rows(matrix, np.sqrt(squared_norms(matrix)))
 
 

@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from kernelglass.core.arrays import Matrix, Vector, is_sparse, same_bytes, stored_like
+from kernelglass.core.arrays import Matrix, Vector, blocks, fits_float32, is_sparse, same_bytes, stored_like, widened
 from kernelglass.core.quoting import listed, quoted
 from kernelglass.core.where import Where
 from kernelglass.errors import Fault, ForbiddenError, InvalidInputError, NotEditableError
@@ -32,6 +32,7 @@ from kernelglass.publishing.baseline import with_default_baseline
 
 # What is derived without a look at the labels, and so outlasts a relabel.
 _FROM_ROWS_ALONE = ("conventions", "profile", "novelty_scale", "sample", "search", "usual_count", "_product", "_planes")
+_CACHED_VALUES = 2**16
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # that JavaScript does not round
 
 
@@ -141,7 +142,7 @@ def _relabelled(targets: Vector, places: list[list[int]], values: Vector) -> Vec
 def _read_added(model: Model, edit: Edit, hidden: Collection[str]) -> tuple[Batch, Matrix]:
     """The new rows as they are stored, and in model space."""
     if not edit.add:
-        return Batch(np.zeros((0, len(model.features)))), model.members[0].examples[:0]
+        return Batch(np.zeros((0, len(model.features)))), widened(model.members[0].examples[:0])
     try:
         batch = model.read([each.instance for each in edit.add], hidden)
         return batch, model.pipeline.points(batch)[0]
@@ -233,7 +234,9 @@ def _stacked(matrix: Matrix, kept: Vector, added: Matrix) -> Matrix:
         whole.sum_duplicates()
         whole.eliminate_zeros()
         return whole
-    whole = np.empty((len(rows) + len(added), matrix.shape[1]))
-    matrix.take(rows, axis=0, out=whole[: len(rows)], mode="clip")  # any other mode copies twice
+    # Rows in float32 stay so until one is added that would be rounded.
+    whole = np.empty((len(rows) + len(added), matrix.shape[1]), matrix.dtype if fits_float32(added) else np.float64)
+    for block in blocks(len(rows), matrix.shape[1], _CACHED_VALUES):
+        whole[block] = matrix[rows[block]]
     whole[len(rows) :] = added
     return whole

@@ -21,6 +21,7 @@ from kernelglass.model import Model
 MANIFEST = "manifest.json"
 FORMAT = 1
 MAX_MANIFEST_BYTES = 256 * 2**20
+_LARGE_BYTES = 2**24
 
 _KEYS = {
     "format": int,
@@ -49,6 +50,7 @@ class _ArraySaver:
     def __init__(self, beside: Path | None) -> None:
         self.checksums: dict[str, str] = {}
         self._files: dict[str, Path] = {}  # by checksum
+        self.large: dict[str, np.ndarray] = {}
         self._links = beside is not None
         if beside is not None and (beside / MANIFEST).is_file():
             listed = _read_manifest(beside / MANIFEST)["checksums"]
@@ -58,6 +60,8 @@ class _ArraySaver:
         digest = hashlib.sha256()
         np.save(SimpleNamespace(write=digest.update), array)
         checksum = self.checksums[path.name] = f"sha256:{digest.hexdigest()}"
+        if array.nbytes >= _LARGE_BYTES and array.flags.c_contiguous:
+            self.large[path.name] = array
         try:
             os.link(self._files[checksum], path)
         except (KeyError, OSError):  # not every file system links, nor lets one user link another's file
@@ -66,8 +70,11 @@ class _ArraySaver:
                 self._files[checksum] = path
 
 
-def write_native(model: Model, folder: Path, beside: Path | None = None) -> None:
-    """Fill an empty folder. The same model always gives the same bytes, and shares what it can with `beside`."""
+def write_native(model: Model, folder: Path, beside: Path | None = None) -> dict[str, np.ndarray]:
+    """Fill an empty folder. The same model always gives the same bytes, and shares what it can with `beside`.
+
+    It returns the large arrays by their files' names, with which `read_native` needs no second copy of them.
+    """
     saver = _ArraySaver(beside)
     fields = write_parts(replace(model, provenance={}), folder, with_derived=False, save=saver)["fields"]
     del fields["provenance"]
@@ -83,6 +90,7 @@ def write_native(model: Model, folder: Path, beside: Path | None = None) -> None
     }
     manifest["checksums"][MANIFEST] = manifest_checksum(manifest)
     (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=2, ensure_ascii=False).encode() + b"\n")
+    return saver.large
 
 
 def listed_sums(folder: Path) -> dict[Path, str]:
@@ -98,7 +106,7 @@ def manifest_checksum(manifest: dict[str, Any]) -> str:
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
 
-def read_native(folder: Path) -> Model:
+def read_native(folder: Path, written: dict[str, np.ndarray] | None = None) -> Model:
     manifest = _read_manifest(folder / MANIFEST)
     arrays = {name: checksum for name, checksum in manifest["checksums"].items() if name != MANIFEST}
     _check_arrays(folder, arrays)
@@ -106,7 +114,8 @@ def read_native(folder: Path) -> Model:
     tree = {"part": "model", "fields": manifest["model"] | {"features": features, "classes": manifest["classes"]}}
     try:
         # Read and not mapped: the user may overwrite these files while the model is in use.
-        model = replace(read_parts(tree, folder, mapped=False, checked_files=arrays), provenance=manifest["provenance"])
+        model = read_parts(tree, folder, mapped=False, checked_files=arrays, at_hand=written)
+        model = replace(model, provenance=manifest["provenance"])
         with np.errstate(all="ignore"):
             verify(model)
             require((model.kind, model.task) == (manifest["kind"], manifest["task"]), "it is of another kind or task")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.arrays import Dense, Vector, blocks
 from kernelglass.core.parts import later, part, require
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.metadata import Metadata
@@ -14,7 +14,7 @@ from kernelglass.inputs.strings import Strings
 
 @part("training")
 class Training:
-    values: Dense  # a row of codes for each training row, as `schema` describes them
+    values: Dense  # a row of codes for each training row, as `schema` describes them; float32 if a kNN's rows are
     texts: Strings
     ids: Strings | Vector | None = None
     targets: Vector | None = None  # in regression
@@ -27,7 +27,9 @@ class Training:
     def check_against(self, features: tuple[Feature, ...]) -> None:
         count = len(self.values)
         require(self.values.shape == (count, len(features)) and count > 0, "the training data does not fit")
-        require(self.values.dtype == np.float64 and not np.isinf(self.values).any(), "a training value is not finite")
+        require(self.values.dtype in (np.float64, np.float32), "the training values are no floats")
+        infinite = (np.isinf(self.values[block]).any() for block in blocks(*self.values.shape))
+        require(not any(infinite), "a training value is not finite")
         for column in (self.ids, self.targets, self.classes):
             require(column is None or len(column) == count, "the ids or targets do not fit the training data")
             numbers = isinstance(column, np.ndarray)
@@ -47,7 +49,7 @@ class Training:
 
     def batch(self, rows: Vector | slice, features: tuple[Feature, ...]) -> Batch:
         """These rows as if a caller had sent them."""
-        batch = Batch(np.array(self.values[rows]))
+        batch = Batch(np.array(self.values[rows], dtype=np.float64))
         for column, feature in enumerate(features):
             if feature.type == "unused":
                 batch.values[:, column] = 0

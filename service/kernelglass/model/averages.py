@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kernelglass.core.arrays import BLOCK_VALUES, Dense, Vector
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, Vector, widened
 from kernelglass.model.model import Model
 from kernelglass.model.view import View
 
@@ -75,7 +75,7 @@ def _known_rows(model: Model) -> tuple[Dense, Vector]:
     most = min(_MOST_ROWS, BLOCK_VALUES // len(model.features) + FEWEST_ROWS)
     rows = np.linspace(0, count - 1, min(count, most)).astype(np.intp)
     if training is not None:
-        values, classes = training.values[rows], None if training.classes is None else training.classes[rows]
+        values, classes = widened(training.values[rows]), None if training.classes is None else training.classes[rows]
     elif count:
         values = model.recover(member, rows)[0]
         classes = member.estimator.example_answers(rows) if model.classes else None

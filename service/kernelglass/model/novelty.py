@@ -23,7 +23,7 @@ class NoveltyScale:
         total = search.examples.shape[0]
         if total <= NEIGHBORS:
             return None
-        count = np.clip(_CALIBRATION_WORK // search.work, *_CALIBRATION_ROWS)
+        count = np.clip(_CALIBRATION_WORK // (search.work * search.metric.slowness), *_CALIBRATION_ROWS)
         sample = np.sort(np.random.default_rng(0).permutation(total)[:count])
         # A row's nearest is itself, or a copy that stands in for it.
         distances = search.nearest(search.examples[sample], NEIGHBORS + 1).distances[:, 1:]

@@ -16,6 +16,7 @@ from kernelglass.core.arrays import (
     entries,
     largest_magnitudes,
     row_size,
+    widened,
     with_entries,
 )
 from kernelglass.errors import InvalidInputError
@@ -86,7 +87,7 @@ class Pipeline:
 
         The second array marks the values that equal an imputer's fill value.
         """
-        outputs = Recovered(points, np.full(points.shape[1], UNTOUCHED), self.precision)
+        outputs = Recovered(widened(points), np.full(points.shape[1], UNTOUCHED), self.precision)
         inputs = Chain((self.shared, member.preprocessing)).invert(outputs) or outputs.blank(len(self.features))
         values = inputs.tidied()
         return values, np.zeros(values.shape, dtype=bool) if inputs.doubtful is None else inputs.doubtful

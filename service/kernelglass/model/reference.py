@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelglass.core.arrays import BLOCK_VALUES, Dense, Matrix, Vector, blocks, compact, complete_rows, row_size
+from kernelglass.core.arrays import (
+    BLOCK_VALUES,
+    Dense,
+    Matrix,
+    Vector,
+    blocks,
+    compact,
+    complete_rows,
+    row_size,
+    widened,
+)
 from kernelglass.inputs.profile import Profile, profile_of
 from kernelglass.inputs.training import Training
 from kernelglass.model.novelty import NEIGHBORS, NoveltyScale
@@ -33,7 +43,7 @@ class ReferenceRows:
     def _known_values(self) -> Iterator[Dense]:
         if self.training is not None:
             values = self.training.values
-            yield from (values[block] for block in blocks(*values.shape))
+            yield from (widened(values[block]) for block in blocks(*values.shape))
             return
         for member in self.pipeline.members:
             examples = member.examples
@@ -68,7 +78,7 @@ class ReferenceRows:
         return self._some_examples()
 
     def _some_examples(self) -> tuple[Matrix, ...]:
-        return tuple(member.examples[_some_of(member.examples.shape[0])] for member in self.pipeline.members)
+        return tuple(widened(member.examples[_some_of(member.examples.shape[0])]) for member in self.pipeline.members)
 
     @np.errstate(all="ignore")
     def _training_points(self, training: Training, rows: Vector | slice) -> list[Matrix]:

@@ -18,6 +18,7 @@ from kernelglass.core.arrays import (
     row_size,
     squared_norms,
     unit_rows,
+    widened,
     with_entries,
 )
 from kernelglass.core.checkpoints import checked
@@ -63,14 +64,16 @@ def all_pairs(measure: Paired, points: Matrix, examples: Matrix, scipy_name: str
     if scipy_name and not is_sparse(examples) and examples.size > _SMALL:
         from scipy.spatial.distance import cdist  # slow to import, and many models never need it
 
-        return cdist(points, examples, scipy_name)
+        if examples.dtype == np.float64:
+            return cdist(points, examples, scipy_name)
+        return np.hstack([cdist(points, examples[block], scipy_name) for block in blocks(*examples.shape)])
     shape = points.shape[0], examples.shape[0]
     return pairs(measure, points, examples, *np.divmod(np.arange(shape[0] * shape[1]), shape[1] or 1)).reshape(shape)
 
 
 def squared_gaps(a: Matrix, b: Matrix) -> Vector:
     # Subtract first: |a|^2 - 2ab + |b|^2 loses every digit when a feature is a timestamp.
-    gaps = a - b
+    gaps = widened(a) - b
     return np.vecdot(gaps, gaps) if not is_sparse(gaps) and gaps.shape[1] >= _WIDE else squared_norms(gaps)
 
 
@@ -95,6 +98,11 @@ class Metric:
     @property
     def adds_up(self) -> bool:
         return True
+
+    @property
+    def slowness(self) -> int:
+        """How many times longer measuring takes than a search's `work` says, which counts a power as one step."""
+        return 1
 
     def by_column(self, a: Matrix, b: Matrix) -> Matrix:
         """Each column's part of `paired`, or of its p-th power, if the metric `adds_up`."""
@@ -124,7 +132,7 @@ class Minkowski(Metric):
     def paired(self, a: Matrix, b: Matrix) -> Vector:
         if self.p == 2 and self.weights is None:
             return np.sqrt(squared_gaps(a, b))
-        gaps = abs(a - b)
+        gaps = abs(widened(a) - b)
         if self.p == np.inf:
             return largest_magnitudes(gaps)
         if self.p == 1:
@@ -145,8 +153,12 @@ class Minkowski(Metric):
     def adds_up(self) -> bool:
         return self.p < np.inf
 
+    @property
+    def slowness(self) -> int:
+        return 1 if self.p in (1, 2, np.inf) else 10
+
     def by_column(self, a: Matrix, b: Matrix) -> Matrix:
-        powers = abs(a - b) ** self.p
+        powers = abs(widened(a) - b) ** self.p
         return powers if self.weights is None else powers * self.weights
 
     def describe(self) -> dict[str, Any]:
@@ -164,6 +176,7 @@ class CosineDistance(Metric):
 
     def paired(self, a: Matrix, b: Matrix) -> Vector:
         # Half the squared gap of the unit vectors is the same number, but keeps its digits near 0.
+        a, b = widened(a), widened(b)
         of_a, of_b = np.sqrt(squared_norms(a)), np.sqrt(squared_norms(b))
         distances = squared_gaps(divide_rows(a, of_a), divide_rows(b, of_b)) / 2
         return np.where((of_a == 0) | (of_b == 0), 1.0, distances)

@@ -5,12 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, dense, is_sparse, stored_like
+from kernelglass.core.arrays import (
+    Dense,
+    Matrix,
+    Vector,
+    blocks,
+    dense,
+    fits_float32,
+    is_sparse,
+    same_bytes,
+    stored_like,
+    widened,
+)
 from kernelglass.core.parts import walk
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.checking import Checker
 from kernelglass.inputs.rows import as_list
+from kernelglass.inputs.steps.compose import Chain
 from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import Training
 from kernelglass.model import MIXED, REST, Member, Model
@@ -21,6 +33,7 @@ from kernelglass.publishing.attach_misses import misses_widely
 
 _SHARE_OF_RANGE = 1e-5  # of a column, within which two values count as one; svm-scale keeps six digits
 _SINGLE = float(np.finfo(np.float32).eps)
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MOST_SPARSE_CELLS = 2**27
 
 
@@ -33,12 +46,14 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted
             "the sparse data is too large to attach, since attached rows are kept in full. "
             "Put the step that made it in the pipeline and attach that step's input, or publish without data."
         )
-    batch = read_rows(model, as_list(data, model.features))
-    values = np.array(batch.values, dtype=np.float64)
+    instances = as_list(data, model.features)
+    batch, spaces = _read_in_float32(model, instances) or _read_in_float64(model, instances)
+    examples = model.members[0].examples
+    # Rows that are the examples themselves are stored once.
+    values = examples if model.kind == "knn" and same_bytes(batch.values, examples) else batch.values
     kept_ids = None if ids is None else read_ids(ids, len(batch))
     answers = None if targets is None else read_targets(model, targets, len(batch))
     with np.errstate(all="ignore"):
-        spaces = model.pipeline.points(batch)
         members_and_spaces = zip(model.members, spaces, strict=True)
         rows = [_rows_of(model, member, points, values, answers) for member, points in members_and_spaces]
         _refuse_wide_misses(model, spaces, as_fitted(model, answers)[0])
@@ -50,6 +65,35 @@ def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted
         training = replace(training, classes=classes, skipped=skipped if skipped.size else None)
     members = tuple(replace(member, training_rows=own) for member, own in zip(model.members, rows, strict=True))
     return replace(model, training=training, members=members)
+
+
+@np.errstate(all="ignore")
+def _read_in_float64(model: Model, instances: Any) -> tuple[Batch, list[Matrix]]:
+    batch = read_rows(model, instances)
+    batch.values = np.array(batch.values, dtype=np.float64)  # it may be the caller's own array
+    return batch, model.pipeline.points(batch)
+
+
+@np.errstate(all="ignore")
+def _read_in_float32(model: Model, instances: Any) -> tuple[Batch, list[Matrix]] | None:
+    """Block by block, for examples in float32. None if a value would be rounded, or there is a fault to report."""
+    examples = model.members[0].examples
+    if len(model.members) > 1 or examples.dtype != np.float32 or model.takes_text:
+        return None
+    values = np.empty((len(instances), len(model.features)), np.float32)
+    has_steps = any(not isinstance(step, Chain) for step in walk((model.preprocessing, model.members[0].preprocessing)))
+    points = np.empty((len(values), examples.shape[1]), np.float32) if has_steps else values
+    for block in blocks(len(values), model.pipeline.values_each):
+        try:
+            batch, (own,) = _read_in_float64(model, getattr(instances, "iloc", instances)[block])
+        except InvalidInputError:
+            return None
+        if not fits_float32(np.nan_to_num(batch.values)):
+            return None
+        values[block] = batch.values
+        if has_steps:
+            points[block] = np.clip(dense(own), -_LARGEST_SINGLE, _LARGEST_SINGLE)
+    return Batch(values), [points]
 
 
 def read_rows(model: Model, instances: Any) -> Batch:
@@ -91,12 +135,17 @@ def _rows_of(model: Model, member: Member, points: Matrix, values: Dense, answer
     everyone = np.arange(examples.shape[0])
     if not everyone.size:
         return everyone
+    example_answers, row_answers = _comparable_answers(model, member, answers, blur, len(values))
+    is_in_order = recorded is not None and np.array_equal(recorded, everyone) and same_bytes(points, examples)
+    if is_in_order and (np.abs(example_answers - row_answers) <= 1).all():
+        return everyone
     tolerances, unstable = _tolerances(model, member, values), _cross_fitted_columns(model, member)
     matcher = Matcher(
         examples,
-        stored_like(points, examples),
+        points if points.dtype == np.float32 else stored_like(points, examples),
         np.where(unstable, np.inf, tolerances),
-        *_comparable_answers(model, member, answers, blur, len(values)),
+        example_answers,
+        row_answers,
     )
     if not unstable.any():
         return matcher.match(recorded)[0]
@@ -150,13 +199,13 @@ def _comparable_answers(
 def _tolerances(model: Model, member: Member, values: Dense) -> Vector:
     """For each column of model space, how far rounding may have moved an example from its row."""
     examples, mixed = member.examples, member.owners == MIXED
-    low, high = dense(examples.min(axis=0)).ravel(), dense(examples.max(axis=0)).ravel()
+    low, high = (widened(dense(end)).ravel() for end in (examples.min(axis=0), examples.max(axis=0)))
     spans, sizes = high - low, np.maximum(high, -low)
     if mixed.any():  # a projection spreads each input's rounding over all its outputs
         sizes[mixed] = sizes[mixed].max()
     # Centring makes a value small and leaves its rounding error as it was.
     numbers = np.array([feature.type == "number" for feature in model.features])
-    raw_low, raw_high = np.fmin.reduce(values), np.fmax.reduce(values)
+    raw_low, raw_high = widened(np.fmin.reduce(values)), widened(np.fmax.reduce(values))
     raw_sizes, raw_spans = np.nan_to_num(np.maximum(raw_high, -raw_low)) * numbers, np.nan_to_num(raw_high - raw_low)
     ratios = np.divide(raw_sizes, raw_spans, out=np.zeros_like(raw_sizes), where=raw_spans > 0)
     removed = np.where(mixed, ratios.max() * sizes, ratios[member.owners] * spans)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, row_size, rowwise_product
+from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, row_size, rowwise_product, widened
 
 NO_ROW = -1
 _SKETCH_WIDTH = 6
@@ -29,7 +29,7 @@ class Matcher:
         rows = np.where(result, rows, 0)
         result &= np.abs(self.example_answers[examples] - self.point_answers[rows]) <= 1
         for block in blocks(len(rows), row_size(self.examples)):
-            gaps = abs(self.examples[examples[block]] - self.points[rows[block]])
+            gaps = abs(widened(self.examples[examples[block]]) - self.points[rows[block]])
             if is_sparse(gaps):
                 gaps.data = gaps.data > self.tolerances[gaps.indices]
                 result[block] &= gaps.sum(axis=1) == 0

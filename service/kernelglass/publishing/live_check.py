@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import BLOCK_VALUES, Dense, squared_norms
+from kernelglass.core.arrays import BLOCK_VALUES, Dense, squared_norms, widened
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.cells import plain
@@ -28,6 +28,8 @@ _MADE_UP_ROWS = 100
 _MATRIX_ROWS = 50
 _ODD_ROWS = 20  # for each odd value of each feature
 _MOST_ODD_VALUES = 60
+_MANY_VALUES = 2**22
+_MOST_DISTANCES = 2**23  # that scikit-learn holds at once
 
 
 def check_against(estimator: Any, model: Model, data: Any = None) -> None:
@@ -43,11 +45,27 @@ def check_against(estimator: Any, model: Model, data: Any = None) -> None:
     if not answered:
         raise InvalidInputError("no instance could be made up to check the model's answers on. Give data= too.")
     for rows in answered:
-        _compare(estimator, model, rows)
+        if not _agrees_in_float32(estimator, model, rows):
+            _compare(estimator, model, rows)
     markers = markers_of(estimator)
     trials = [(j, value) for j, feature in enumerate(model.features) for value in odd_values(feature, markers)]
     for trial in random.permutation(len(trials))[:_MOST_ODD_VALUES].tolist():
         _try_odd_value(estimator, model, answered[0][:_ODD_ROWS], *trials[trial])
+
+
+def _agrees_in_float32(estimator: Any, model: Model, rows: list[list[Any]]) -> bool:
+    """For many rows in float32, which scikit-learn would copy to float64 if it were asked in that.
+
+    It may disagree by its own rounding, and then float64 decides.
+    """
+    examples = model.members[0].examples
+    if examples.dtype != np.float32 or examples.size < _MANY_VALUES or any(f.type != "number" for f in model.features):
+        return False
+    try:
+        _compare(estimator, model, np.array(rows[: _MOST_DISTANCES // len(examples) + 4], dtype=np.float32))
+    except (InvalidInputError, UnsupportedModelError, TypeError, ValueError):
+        return False
+    return True
 
 
 def _check_on_matrix(estimator: Any, model: Model) -> None:
@@ -97,7 +115,7 @@ def _made_up(model: Model, random: np.random.Generator) -> list[list[Any]]:
     count, profile = min(_MADE_UP_ROWS, BLOCK_VALUES // len(model.features) + 2), model.profile
     member = model.members[0]
     if model.training is not None:
-        known = model.training.values[random.integers(len(model.training.values), size=2 * count)]
+        known = widened(model.training.values[random.integers(len(model.training.values), size=2 * count)])
     elif stored := member.examples.shape[0]:
         known = model.recover(member, random.integers(stored, size=2 * count))[0]
     else:
@@ -130,11 +148,12 @@ def _answerable(model: Model, rows: list[list[Any]]) -> list[list[Any]]:
     return [rows[row] for row in without_refused(ask, len(rows))[1]]
 
 
-def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
-    """The rows in the container that the estimator expects, with floats as the float64 that the service computes in."""
+def _as_fitted(model: Model, rows: Any) -> Any:
+    """The rows in the container that the estimator expects, with floats as float64 unless they are an array."""
     if isinstance(model.input, StructureInput):
         return _matrix_rows(model.input, model.kind, model.checker.read(rows).texts)
-    cells = [[float(cell) if isinstance(cell, np.floating) else cell for cell in row] for row in rows]
+    is_array = isinstance(rows, np.ndarray)
+    cells = [[float(cell) if isinstance(cell, np.floating) and not is_array else cell for cell in row] for row in rows]
     cells = [list(map(_as_coded, model.features, row)) for row in cells]
     categories = [feature.codes or feature.categories for feature in model.features]
     types = [feature.type for feature in model.features]
@@ -154,7 +173,7 @@ def _as_fitted(model: Model, rows: list[list[Any]]) -> Any:
     if types == ["text"]:
         return [text for (text,) in cells]
     has_text = any(isinstance(cell, str) for row in (*cells, *categories) for cell in row)
-    return np.array(cells, dtype=object if has_text else np.float64)
+    return np.array(cells, dtype=object if has_text else rows.dtype if is_array else np.float64)
 
 
 def _as_coded(feature: Feature, cell: Any) -> Any:
@@ -169,7 +188,7 @@ def _matrix_rows(taken: StructureInput, kind: str, items: list[Any]) -> np.ndarr
     return index.values(items) if kind == "svm" else index.distances(items)
 
 
-def _compare(estimator: Any, model: Model, rows: list[list[Any]], finest: np.ndarray | None = None) -> None:
+def _compare(estimator: Any, model: Model, rows: Any, finest: np.ndarray | None = None) -> None:
     """`finest` is the estimator's finest answers to these rows, if it has been asked already."""
     known = {} if finest is None else {_finest_method(estimator, model): finest}
     batch = model.checker.read(rows)
@@ -253,6 +272,8 @@ def _ask(estimator: Any, method: str, model: Model, rows: list[list[Any]]) -> np
             if method == "kneighbors":
                 return _nearest_distances(estimator, _as_fitted(model, rows), model.members[0].estimator.usual_count)
             return np.asarray(getattr(estimator, method)(_as_fitted(model, rows)))  # anew: a step may overwrite them
+    except MemoryError:
+        raise
     except Exception as error:
         raise UnsupportedModelError(
             f"the estimator's own {method} failed on the instances that check it ({error!r:.300}), so nothing was "

@@ -34,8 +34,8 @@ def write_version(model: Model, name: str, models: Path) -> Published:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with version_draft_in(folder) as draft:
-            write_native(replace(model, provenance=model.provenance | {"kernelglass_version": __version__}), draft)
-            read_native(draft)  # what would not load must not become a version
+            stamped = replace(model, provenance=model.provenance | {"kernelglass_version": __version__})
+            read_native(draft, write_native(stamped, draft))  # what would not load must not become a version
             version = add_version(draft, folder, Publication.now())
     except OSError as error:
         reason = error.strerror or "the disk may be full"

@@ -8,7 +8,7 @@ Plain values stand for themselves and a list is a tuple. Everything else is an o
 import math
 import mmap
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, fields
 from functools import cache
 from pathlib import Path
@@ -40,14 +40,21 @@ def write_parts(root: Any, folder: Path, *, with_derived: bool, save: Save = np.
     return _Writer(folder, with_derived, save).write(root, ())
 
 
-def read_parts(tree: Any, folder: Path, *, mapped: bool, checked_files: Collection[str] | None = None) -> Any:
+def read_parts(
+    tree: Any,
+    folder: Path,
+    *,
+    mapped: bool,
+    checked_files: Collection[str] | None = None,
+    at_hand: Mapping[str, np.ndarray] | None = None,
+) -> Any:
     """The inverse of `write_parts`. Arrays are read-only. The parts' own `check()` is left to the caller.
 
     A user's tree comes with `checked_files`. It may refer to no other file, and hold no derived data, which no
-    `check()` looks at.
+    `check()` looks at. The files whose arrays are `at_hand` are not read.
     """
     try:
-        return _Reader(folder, mapped, checked_files).read(tree, "model")
+        return _Reader(folder, mapped, checked_files, dict(at_hand or {})).read(tree, "model")
     except RecursionError:
         raise _damaged("model", "it is nested too deeply") from None
 
@@ -97,11 +104,13 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, folder: Path, mapped: bool, checked_files: Collection[str] | None) -> None:
+    def __init__(
+        self, folder: Path, mapped: bool, checked_files: Collection[str] | None, arrays: dict[str, np.ndarray]
+    ) -> None:
         self._folder = folder
         self._checked_files = checked_files
         self._mapped = mapped
-        self._arrays: dict[str, np.ndarray] = {}
+        self._arrays = arrays
 
     def read(self, node: Any, place: str) -> Any:
         match node:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, Matrix, Vector, stored_like
+from kernelglass.core.arrays import Dense, Matrix, Vector, stored_like, widened
 from kernelglass.core.checkpoints import checked
 from kernelglass.explain.counterfactual.judge import Judge
 from kernelglass.explain.counterfactual.made_up import made_up_pools
@@ -129,7 +129,7 @@ def _pool(model: Model, point: Matrix, wanted: Vector) -> Dense:
     if model.training is None or member.training_rows is None:
         return model.recover(member, chosen)[0]
     rows, total = member.training_rows[chosen], len(model.training.values)
-    return model.training.values[np.union1d(rows[rows >= 0], np.arange(0, total, total // spread + 1))]
+    return widened(model.training.values[np.union1d(rows[rows >= 0], np.arange(0, total, total // spread + 1))])
 
 
 def _instance(request: Request, row: int, values: Vector) -> Entry:

@@ -13,6 +13,7 @@ from kernelglass.core.arrays import (
     Matrix,
     Vector,
     all_finite,
+    is_sparse,
     squared_norms,
     stored_like,
 )
@@ -49,7 +50,8 @@ class Neighbors(Estimator[Votes], Filterable):
     index: HashIndex | None = None
 
     def check(self) -> None:
-        require(self.examples.ndim == 2 and self.examples.dtype == np.float64, "the rows are no float64 matrix")
+        kinds = (np.float64,) if is_sparse(self.examples) else (np.float64, np.float32)
+        require(self.examples.ndim == 2 and self.examples.dtype in kinds, "the rows are no matrix of floats")
         count, width = self.examples.shape
         tasks = ("classification",) if self.classes > 0 else ("regression", "search")
         require(self.task in tasks, "wrong number of classes")
@@ -182,7 +184,7 @@ class Knn(Neighbors):
     def search(self) -> Search:
         if isinstance(self.metric, KernelDistance):
             return KernelSearch(self.metric)
-        return choose_search(self.metric, self.examples, self.k)
+        return choose_search(self.metric, self.examples, self.k, beside_index=self.index is not None)
 
     @cached_property
     def answering_search(self) -> Search:

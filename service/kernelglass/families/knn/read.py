@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.arrays import Matrix
 from kernelglass.families.knn.model import Knn, Neighbors, RadiusNeighbors
 from kernelglass.formats.sklearn.fitted import Fitted, shown
 from kernelglass.formats.sklearn.readers import Reader
@@ -25,7 +26,7 @@ _POWERS = {
 
 
 def map_neighbors(knn: Fitted) -> tuple[Neighbors, np.ndarray]:
-    task, metric, rows = TASKS[knn.class_name], _metric(knn), knn.matrix("_fit_X")
+    task, metric, rows = TASKS[knn.class_name], _metric(knn), _rows(knn)
     if task == "search":
         # Here n_neighbors is only a default, which callers who always name their own k may have left too high or None.
         count = rows.shape[0]
@@ -45,6 +46,14 @@ def map_neighbors(knn: Fitted) -> tuple[Neighbors, np.ndarray]:
     if k > rows.shape[0]:
         knn.refuse(f"n_neighbors={k} with {rows.shape[0]} training rows", "Lower it, or fit on more rows.")
     return Knn(*shared, k, weighting), np.arange(rows.shape[0])
+
+
+def _rows(knn: Fitted) -> Matrix:
+    """Embeddings come in float32, and stay in it."""
+    rows = knn["_fit_X"]
+    if isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.dtype == np.float32:
+        return np.ascontiguousarray(rows)
+    return knn.matrix("_fit_X")
 
 
 def outlier_label(estimator: Fitted) -> Any:

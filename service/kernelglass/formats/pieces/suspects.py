@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, dense
+from kernelglass.core.arrays import Dense, dense, widened
 from kernelglass.formats.pieces.piece import Piece, Role
 from kernelglass.formats.records import Record
 from kernelglass.formats.sklearn.fitted import Fitted
@@ -48,7 +48,7 @@ def grouped_numbers(notes: list[Piece], estimator: Piece, bare: Model) -> list[P
 
 def sample_of_examples(bare: Model) -> Dense:
     examples = bare.members[0].examples
-    return dense(examples[:: max(examples.shape[0] * examples.shape[1] // 10**6, 1)])
+    return widened(dense(examples[:: max(examples.shape[0] * examples.shape[1] // 10**6, 1)]))
 
 
 def splits_without(step: Fitted, bare: Model) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelglass.core.arrays import Matrix, blocks, entries, row_size
+from kernelglass.core.arrays import fits_float32
 from kernelglass.families.svm import read as svm
 from kernelglass.formats.sklearn.assembly import input_names, map_predictor
 from kernelglass.formats.sklearn.columns import Tracer
@@ -40,7 +40,8 @@ def model_from_records(records: Any, precomputed: list[Fitted] | None = None) ->
         provenance["library_version"] = version
     if (last := layers(root)[-1]).class_name in svm.TASKS and not mapped.resampled and svm.seems_to_skip_rows(last):
         provenance["training_rows"] = "in doubt"
-    single = all(m.estimator.traits.examples != "none" and _fits_float32(m.examples) for m in mapped.members)
+    # An SVM stores float64 even if the steps before it ran in float32, so only the values can tell.
+    single = all(m.estimator.traits.examples != "none" and fits_float32(m.examples) for m in mapped.members)
     precision = float(np.finfo(np.float32 if single else np.float64).eps)
     model = Model(
         features=features,
@@ -60,9 +61,3 @@ def model_from_records(records: Any, precomputed: list[Fitted] | None = None) ->
         model = replace(model, threshold=threshold)
     refuse_wrapped_integers(model)
     return model
-
-
-def _fits_float32(examples: Matrix) -> bool:
-    """An SVM stores float64 even if the steps before it ran in float32, so only the values can tell."""
-    pieces = (entries(examples[block]) for block in blocks(examples.shape[0], row_size(examples)))
-    return all((piece.astype(np.float32) == piece).all() for piece in pieces)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kernelglass.core.arrays import blocks, dense
+from kernelglass.core.arrays import blocks, dense, widened
 from kernelglass.errors import UnsupportedModelError
 from kernelglass.inputs.steps.compose import Branches, Chain
 from kernelglass.inputs.steps.curves import Function
@@ -56,7 +56,7 @@ def refuse_wrapped_integers(model: Model) -> None:
     for member in model.members:
         steps, examples = Chain((model.preprocessing, member.preprocessing)), member.examples
         for block in blocks(*examples.shape) if _has_squares(steps) else ():
-            outputs = Recovered(examples[block], np.full(examples.shape[1], UNTOUCHED), model.precision)
+            outputs = Recovered(widened(examples[block]), np.full(examples.shape[1], UNTOUCHED), model.precision)
             if any(map(_has_wrapped, _squares(steps, outputs))):
                 raise UnsupportedModelError(
                     "FunctionTransformer: np.square overflowed in training, on integers of a type as small as uint8, "

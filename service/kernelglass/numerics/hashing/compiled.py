@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numba import boolean, float64, int8, int16, int64, types, uint64, void
+from numba import boolean, float32, float64, int8, int16, int64, types, uint64, void
 from numba.extending import intrinsic
 
 from kernelglass.numerics.compiled import compiled_now
@@ -12,6 +12,7 @@ _CODES, _CODE, _ROWS, _POINT, _FACTORS = (
     types.Array(kind, ndim, "C", readonly=True)
     for kind, ndim in ((uint64, 2), (uint64, 1), (float64, 2), (float64, 1), (int8, 2))
 )
+_SINGLE_ROWS = types.Array(float32, 2, "C", readonly=True)
 _STRIP = 2048  # rows whose counts stay in the nearest cache
 _ROUGHNESS = 1e-9  # far past a tie, and past the rounding of a sum over the widest row
 _SHORTEST, _LONGEST = 1e-140, 1e140  # squared lengths whose products are normal floats
@@ -83,7 +84,7 @@ def most_alike(codes: np.ndarray, code: np.ndarray, count: int) -> np.ndarray:
     return rows
 
 
-@compiled_now(float64[:, ::1](_ROWS, int64[::1], _POINT, boolean), "reassoc")
+@compiled_now([float64[:, ::1](rows, int64[::1], _POINT, boolean) for rows in (_ROWS, _SINGLE_ROWS)], "reassoc")
 def distance_bounds(examples: np.ndarray, rows: np.ndarray, point: np.ndarray, cosine: bool) -> np.ndarray:
     """A row of lower bounds and one of upper bounds, on the cosine or the squared Euclidean distances."""
     bounds, own, last = np.empty((2, len(rows))), 0.0, len(rows) - 1
@@ -95,8 +96,9 @@ def distance_bounds(examples: np.ndarray, rows: np.ndarray, point: np.ndarray, c
         c, d = examples[rows[places[2]]], examples[rows[places[3]]]
         aa = bb = cc = dd = ap = bp = cp = dp = 0.0
         for j in range(len(point)):
-            aa, bb, cc, dd = aa + a[j] * a[j], bb + b[j] * b[j], cc + c[j] * c[j], dd + d[j] * d[j]
-            ap, bp, cp, dp = ap + a[j] * point[j], bp + b[j] * point[j], cp + c[j] * point[j], dp + d[j] * point[j]
+            aj, bj, cj, dj = np.float64(a[j]), np.float64(b[j]), np.float64(c[j]), np.float64(d[j])
+            aa, bb, cc, dd = aa + aj * aj, bb + bj * bj, cc + cj * cj, dd + dj * dj
+            ap, bp, cp, dp = ap + aj * point[j], bp + bj * point[j], cp + cj * point[j], dp + dj * point[j]
         for i in range(4):
             square, dot = (aa, bb, cc, dd)[i], (ap, bp, cp, dp)[i]
             if not (_SHORTEST < square < _LONGEST and _SHORTEST < own < _LONGEST):

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, largest_magnitudes
+from kernelglass.core.arrays import Dense, largest_magnitudes, widened
 from kernelglass.numerics.hashing.planes import LEVELS, MOST_AXES, MOST_BITS, Grid, Planes, directions
 
 _HEADROOM = 4  # past this many times a large row's size, values are clipped
 
 
 def grid_for(sample: Dense, by_direction: bool) -> Grid:
-    rows = directions(sample) if by_direction else sample
+    rows = directions(sample) if by_direction else widened(sample)
     center = np.median(rows, axis=0)
     reach = float(np.quantile(largest_magnitudes(rows - center), 0.99))
     return Grid(by_direction, center, _HEADROOM * reach / LEVELS or 1.0)

@@ -8,7 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, Vector, all_finite, blocks, divide_rows, largest_magnitudes, unit_rows
+from kernelglass.core.arrays import (
+    Dense,
+    Vector,
+    all_finite,
+    blocks,
+    divide_rows,
+    largest_magnitudes,
+    unit_rows,
+    widened,
+)
 from kernelglass.core.parts import part, require
 
 WORD = 64  # bits
@@ -20,6 +29,7 @@ LEVELS = 2**15  # times WIDEST, MOST_AXES and two int8 factors: 2^50
 
 def directions(points: Dense) -> Dense:
     """Rows of length 1. Their lengths are summed from whole numbers, so no order of summing changes them."""
+    points = widened(points)
     return unit_rows(np.rint(divide_rows(points, largest_magnitudes(points)) * LEVELS))
 
 

@@ -6,12 +6,12 @@ from itertools import permutations
 
 import numpy as np
 
-from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, is_sparse
+from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, is_sparse, widened
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
 from kernelglass.numerics.search.kd_tree import TreeSearch
 from kernelglass.numerics.search.nearest import Search
 from kernelglass.numerics.search.scan import Scan
-from kernelglass.numerics.search.sketches import BlockSums, EuclideanForm, ProductSketch, Sketch, WholeRows
+from kernelglass.numerics.search.sketches import BlockSums, EuclideanForm, ProductSketch, RowsInPlace, Sketch, WholeRows
 
 _TREE_WIDTH = 12  # beyond this a KD-tree visits most of its leaves
 _TREE_WIDTH_WITHOUT_PRODUCT = 20  # unless the alternative is a direct scan
@@ -23,37 +23,41 @@ _GATHERING = 24  # a bound for one pair of rows, against one in a product
 _STREAMING = 1.5  # a lone query reads the whole sketch for one product each, so shorter is better than it looks
 _LOOSE_SEEDS = 6
 _STAGE = 2**19  # the cost to each query of having a third sketch
+_SMALL_BYTES = 2**25  # that sketches may always take
+_SPARE_SHARE = 0.42  # of rows in float32, that their sketches may take
 
 Plan = tuple[int, ...]  # the sketches that a row has to pass, in their order
 
 
-def choose_search(metric: Metric, examples: Matrix, k: int) -> Search:
+def choose_search(metric: Metric, examples: Matrix, k: int, beside_index: bool = False) -> Search:
+    """Beside an index, which finds the neighbours, the exact search is given little room."""
     count, width = examples.shape
     # The tree sums |gap|^p unscaled, which only these p are sure to survive.
     if isinstance(metric, Minkowski) and metric.weights is None and metric.p in (1, 2, np.inf):
         narrow = width <= (_TREE_WIDTH if metric.p == 2 else _TREE_WIDTH_WITHOUT_PRODUCT)
         if narrow and count >= _FEWEST_ROWS and not is_sparse(examples):
             return TreeSearch.of(metric, examples)
-    return choose_scan(metric, examples, k)
+    return choose_scan(metric, examples, k, beside_index)
 
 
-def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
+def choose_scan(metric: Metric, examples: Matrix, k: int, beside_index: bool = False) -> Scan:
     count = examples.shape[0]
     if is_sparse(examples) or count < _FEWEST_ROWS:
         return Scan(metric, examples, next(_recipes(metric, examples))(examples))
     shuffled = np.random.RandomState(0).permutation(count)
     queries, sample = examples[shuffled[:_TRIAL_QUERIES]], examples[np.sort(shuffled[_TRIAL_QUERIES:][:_TRIAL_ROWS])]
+    queries = widened(queries)
     recipes = list(_recipes(metric, examples, sample))
     if len(recipes) == 1:
         return Scan(metric, examples, recipes[0](examples))
     sketches = [recipe(sample) for recipe in recipes]
     of_all_rows = cache(lambda position: recipes[position](examples))
     # Any sketch finds the same distances, and the whole rows in float32 are the one most often needed afterwards.
-    trial = Scan(metric, examples, of_all_rows(1 if _by_product(metric) else 0))
+    trial = Scan(metric, examples, of_all_rows(1 if _by_product(metric, examples) else 0))
     reach = trial.nearest(queries, min(k + 1, count)).distances[:, -1]  # each query finds itself too
     shares = [max(_share_passing(sketch, queries, reach), k / count) for sketch in sketches]
     measuring = 3 * DIRECT_COST * (examples.shape[1] + 32)
-    gathering = _GATHERING if _by_product(metric) else 4
+    gathering = _GATHERING if _by_product(metric, examples) else 4
 
     def later_cost(plan: Plan) -> float:
         costs = [*(sketches[finer].cost * gathering for finer in plan[1:]), measuring]
@@ -65,25 +69,34 @@ def choose_scan(metric: Metric, examples: Matrix, k: int) -> Scan:
         return _STREAMING * sketches[plan[0]].cost + later_cost(plan)
 
     plans = [plan for length in (1, 2, 3) for plan in permutations(range(len(sketches)), length) if 0 not in plan[1:]]
+    room = max(_SMALL_BYTES, 0 if beside_index else _SPARE_SHARE * examples.nbytes)
+    if examples.dtype == np.float32:  # where memory was worth saving
+        plans = [plan for plan in plans if count * sum(sketches[at].bytes_a_row for at in plan) <= room] or plans
     best = min(plans, key=cost)
     coarse, *finer = map(of_all_rows, best)
     seeds = _LOOSE_SEEDS if shares[best[0]] > 2 * shares[0] else 1
     return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)))
 
 
-def _by_product(metric: Metric) -> bool:
-    return isinstance(metric, CosineDistance) or (isinstance(metric, Minkowski) and metric.p == 2)
+def _by_product(metric: Metric, examples: Matrix) -> bool:
+    """A higher power is bounded by the Euclidean distance too, and is far slower to measure."""
+    if isinstance(metric, Minkowski):
+        return metric.p == 2 or (2 < metric.p < np.inf and not is_sparse(examples))
+    return isinstance(metric, CosineDistance)
 
 
 def _recipes(metric: Metric, examples: Matrix, sample: Dense | None = None) -> Iterator[Callable[[Matrix], Sketch]]:
     """Ways to make a sketch of some rows. The first is the tightest, and the others need the sample."""
     width = examples.shape[1]
     lengths = [length for length in _LENGTHS if 2 * length <= width <= _WIDEST_SHORTENED]
-    if _by_product(metric):
+    if _by_product(metric, examples):
         form = EuclideanForm.of(metric, examples)
         yield partial(ProductSketch.of, form, axes=None, kind=np.float64)
         assert sample is not None
-        yield partial(ProductSketch.of, form, axes=None, kind=np.float32)
+        if examples.dtype == np.float32 and examples.nbytes > _SMALL_BYTES // 2 and RowsInPlace.suits(form, examples):
+            yield partial(RowsInPlace.of, form)
+        else:
+            yield partial(ProductSketch.of, form, axes=None, kind=np.float32)
         if lengths:
             rows = form.apply(sample)[0]
             principal = np.linalg.eigh(rows.T @ rows)[1].T[::-1]
@@ -95,7 +108,7 @@ def _recipes(metric: Metric, examples: Matrix, sample: Dense | None = None) -> I
     if lengths and sample is not None and isinstance(metric, Minkowski) and metric.p == 1 and metric.weights is None:
         from scipy.cluster.hierarchy import fcluster, ward
 
-        columns = sample[:: len(sample) // 1024 + 1]
+        columns = widened(sample[:: len(sample) // 1024 + 1])
         alike = ward((columns - columns.mean(axis=0)).T)
         for length in lengths:
             yield partial(BlockSums.of, block_of_column=fcluster(alike, length, "maxclust"))

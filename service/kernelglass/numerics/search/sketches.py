@@ -18,10 +18,11 @@ from kernelglass.core.arrays import (
     is_sparse,
     squared_norms,
     unit_rows,
+    widened,
 )
 from kernelglass.core.parts import part
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
-from kernelglass.numerics.products import appended, as_factor, center_of, centered, longest_sum
+from kernelglass.numerics.products import appended, as_factor, centered, longest_sum
 
 _CACHED_VALUES = 2**16  # that stay in the processor's cache from one step to the next
 FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
@@ -60,6 +61,11 @@ class Sketch:
         """Of one of `bounds`, in multiply-adds of a float64 product."""
         return DIRECT_COST * (self.rows.nnz / self.rows.shape[0] if is_sparse(self.rows) else self.rows.shape[1])
 
+    @property
+    def bytes_a_row(self) -> int:
+        """What it takes beside the stored rows, if they are dense."""
+        return int(self.rows[0].nbytes)
+
 
 @part("whole_rows")
 class WholeRows(Sketch):
@@ -74,6 +80,10 @@ class WholeRows(Sketch):
     def bounds(self, queries: Queries, tile: slice) -> Dense:
         return self.metric.between(queries.rows, self.rows[tile])
 
+    @property
+    def bytes_a_row(self) -> int:
+        return 0
+
 
 @part("euclidean_form")
 class EuclideanForm:
@@ -87,7 +97,8 @@ class EuclideanForm:
     def of(cls, metric: Metric, examples: Matrix) -> "EuclideanForm":
         if isinstance(metric, CosineDistance):
             return cls(metric, None, 1.0)
-        unscaled = cls(metric, center_of(examples), 1.0)
+        # Centring keeps the digits of a large feature such as a timestamp. It would fill sparse rows in.
+        unscaled = cls(metric, None if is_sparse(examples) else examples.mean(axis=0, dtype=np.float64), 1.0)
         pieces = [slice(None)] if is_sparse(examples) else blocks(len(examples), examples.shape[1], _CACHED_VALUES)
         longest = max(unscaled.apply(examples[block])[1].max() for block in pieces) ** 0.5
         return cls(metric, unscaled.center, float(1 / longest) if longest > 1e-150 else 1.0)
@@ -96,13 +107,25 @@ class EuclideanForm:
         """The rows and their squared norms."""
         if isinstance(self.metric, CosineDistance):
             return unit_rows(rows), np.ones(rows.shape[0])  # a zero vector too is at distance 1 from all
-        weights = self.metric.weights if isinstance(self.metric, Minkowski) else None
-        rows = centered(rows, self.center) * (self.scale if weights is None else self.scale * np.sqrt(weights))
+        rows = centered(widened(rows), self.center) * self.stretch
         rows = rows.tocsr() if is_sparse(rows) else rows
         return rows, squared_norms(rows)
 
+    @property
+    def stretch(self) -> Vector | float:
+        """What each column is multiplied by."""
+        if isinstance(self.metric, Minkowski) and self.metric.weights is not None:
+            return self.scale * self.metric.weights ** (1 / self.metric.p)
+        return self.scale
+
     def squares(self, distances: Vector) -> Vector:
-        return 2 * distances if isinstance(self.metric, CosineDistance) else (self.scale * distances) ** 2
+        """The most that the squared Euclidean distance can be, for each of the metric's."""
+        if not isinstance(self.metric, Minkowski):
+            return 2 * distances
+        if self.metric.p == 2:
+            return (self.scale * distances) ** 2
+        assert self.center is not None
+        return (self.scale * distances) ** 2 * len(self.center) ** (1 - 2 / self.metric.p)  # by Hölder's inequality
 
 
 @part("product_sketch")
@@ -166,6 +189,68 @@ class ProductSketch(Sketch):
         return (self.rows.shape[1] + 16) * self.rows.itemsize / 8
 
 
+@part("rows_in_place")
+class RowsInPlace(Sketch):
+    """`ProductSketch` of whole rows that are stored in float32, with the product taken on those and not on a copy."""
+
+    form: EuclideanForm
+    rows: Dense
+    terms: Vector  # what a row's product is multiplied by for the cosine, and else what is added to it
+
+    @classmethod
+    def of(cls, form: EuclideanForm, examples: Dense) -> "RowsInPlace":
+        terms, allowance = np.empty(len(examples), np.float32), allowance_for(examples.shape[1], examples.shape[1])
+        for block in blocks(*examples.shape, _CACHED_VALUES):
+            rows = examples[block]
+            if form.center is None:
+                lengths = np.sqrt(squared_norms(rows))
+                terms[block] = 1 / np.where(lengths == 0, 1, lengths)
+            else:  # The product is rounded relative to the row as it lies, and not as it is centred.
+                uncentered = squared_norms(widened(rows) * form.stretch)
+                terms[block] = form.apply(rows)[1] * (1 - allowance) - allowance * uncentered
+        return cls(form, examples, terms)
+
+    @staticmethod
+    def suits(form: EuclideanForm, examples: Dense) -> bool:
+        """Whether float32 holds the products without overflow or underflow, and keeps most of their digits."""
+        squares = squared_norms(examples)
+        if form.center is None:
+            return bool(((squares == 0) | ((squares > 1e-20) & (squares < 1e20))).all())
+        is_near_origin = np.square(form.center * form.stretch).sum() < 100
+        return bool(is_near_origin and squares.max() < 1e20 and np.max(form.stretch) < 1e10)
+
+    def prepare(self, points: Dense) -> Queries:
+        (rows, norms), width = self.form.apply(points), self.rows.shape[1]
+        allowance = allowance_for(2 * width, width)
+        if self.form.center is None:
+            offsets = (norms + 1) * (1 - allowance)
+        else:
+            center = self.form.center * self.form.stretch
+            offsets = norms * (1 - allowance) + 2 * rows @ center - allowance_for(2 * width, 0) * (center @ center)
+        factors = (-2 * self.form.stretch * rows).astype(np.float32)
+        return Queries(factors, np.where(norms < FARTHEST, offsets - 1e-20, -np.inf))
+
+    def bounds(self, queries: Queries, tile: slice) -> Dense:
+        return self._finished(queries.rows @ self.rows[tile].T, self.terms[tile])
+
+    def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
+        return self._finished(runs_of_pairs(np.vecdot, queries.rows, self.rows, which_queries, rows), self.terms[rows])
+
+    def _finished(self, products: Dense, terms: Vector) -> Dense:
+        return (np.multiply if self.form.center is None else np.add)(products, terms, out=products)
+
+    def limits(self, queries: Queries, distances: Vector) -> Vector:
+        return np.nextafter((self.form.squares(distances) - queries.offsets).astype(np.float32), np.inf)
+
+    @property
+    def cost(self) -> float:
+        return (self.rows.shape[1] + 18) / 2
+
+    @property
+    def bytes_a_row(self) -> int:
+        return 0
+
+
 def allowance_for(double_terms: int, single_terms: int) -> float:
     """The most that rounding can add to a bound, relative to the two squared norms."""
     return 4 * (double_terms + 8) * ROUNDOFF + (4 * (single_terms + 8) * 2.0**-24 if single_terms else 0)
@@ -192,7 +277,7 @@ class BlockSums(Sketch):
 
     @classmethod
     def of(cls, examples: Dense, block_of_column: Vector) -> "BlockSums":
-        order, center = np.argsort(block_of_column, kind="stable"), examples.mean(axis=0)
+        order, center = np.argsort(block_of_column, kind="stable"), examples.mean(axis=0, dtype=np.float64)
         starts = np.unique(block_of_column[order], return_index=True)[1]
         pieces = [_sums(examples[block] - center, order, starts) for block in blocks(*examples.shape)]
         longest = max(float(norms.max()) for _, norms in pieces)
