@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 
     outcome: Outcome
     spaces: list[Matrix]
-    traces: list[Trace]
+    traces: list[Trace]  # may be empty unless the working was asked for
 
 
 @np.errstate(all="ignore")
@@ -92,10 +92,11 @@ def answer(model: Model, batch: Batch, details: bool = True, with_working: bool 
     elif k is not None:
         traces = [model.members[0].estimator.look_up(spaces[0], k)]
         outcome = traces[0].outcome
+    elif with_working:
+        traces = [model.members[0].estimator.trace(spaces[0], details)]
+        outcome = traces[0].outcome
     else:
-        estimator, points = model.members[0].estimator, spaces[0]
-        trace = estimator.trace(points, details) if with_working else Trace(estimator.evaluate(points, details), None)
-        outcome, traces = trace.outcome, [trace]
+        outcome, traces = model.members[0].estimator.evaluate(spaces[0], details), []
     _review(outcome, batch)
     return Answer(outcome, spaces, traces)
 

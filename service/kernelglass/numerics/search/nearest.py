@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelglass.core.arrays import Dense, Matrix, Vector
+from kernelglass.core.masks import any_true
 from kernelglass.numerics.distances import Metric
 
 TIE = 1e-12  # distances this close, relatively, are equal
@@ -28,8 +29,9 @@ class Nearest:
     def of_sorted(rows: Dense, distances: Dense, k: int) -> "Nearest":
         """The same rule as `Candidates.nearest`, for more than k rows of each point that come nearest first."""
         found = Nearest(rows[:, :k], distances[:, :k], np.zeros(len(rows), dtype=bool))
-        close = np.flatnonzero((distances[:, 1 : k + 1] <= distances[:, :k] * SAFELY_BEYOND).any(axis=1))
-        if close.size:
+        near_the_next = distances[:, 1 : k + 1] <= found.distances * SAFELY_BEYOND
+        if any_true(near_the_next):
+            close = np.flatnonzero(near_the_next.any(axis=1))
             levelled, kth = _levelled(distances[close], distances[close, k - 1 : k]), distances[close, k - 1 : k]
             order = np.lexsort((rows[close], levelled))[:, :k]
             found.rows[close], found.distances[close] = (
