@@ -16,5 +16,5 @@ def largest_magnitude(values: np.ndarray) -> float:
     """NaN if there is one among the values, and 0 if there are none."""
     if not values.size:
         return 0.0
-    magnitudes = np.abs(values).ravel("K")
-    return float(magnitudes[magnitudes.argmax()])
+    magnitudes = np.abs(values)
+    return magnitudes.item(magnitudes.argmax())

@@ -253,8 +253,8 @@ def without_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def checked_option(name: str, value: Any) -> Any:
     """`include`, `k` or `where` of a call to `predict`. Loading a whole schema takes longer than a small prediction."""
-    if value is None:
-        return None
+    if value is None or (name == "include" and isinstance(value, list) and not value):  # there is nothing to check
+        return value
     try:
         return _KEYWORD_FIELDS[name].deserialize(value)
     except ValidationError as error:

@@ -19,6 +19,7 @@ from kernelglass.core.arrays import (
     widened,
     with_entries,
 )
+from kernelglass.core.masks import largest_magnitude
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.checking import LARGEST
@@ -56,9 +57,11 @@ class Pipeline:
     def points(self, batch: Batch) -> list[Matrix]:
         """The batch in each member's model space."""
         shared = self.shared.apply(batch.values, batch)
-        spaces = [member.preprocessing.apply(shared, batch) for member in self.members]
-        for member, points in zip(self.members, spaces, strict=True):
-            if points is not batch.values and not np.abs(entries(points)).max(initial=0) <= LARGEST:
+        spaces = []
+        for member in self.members:
+            points = member.preprocessing.apply(shared, batch)
+            spaces.append(points)
+            if points is not batch.values and not largest_magnitude(entries(points)) <= LARGEST:
                 self._refuse_unusable(batch, member, points)
             if (refuser := member.estimator.traits.refuses_negatives) and entries(points).min(initial=0) < 0:
                 negative = (points < 0) * points
