@@ -19,6 +19,7 @@ import kernelglass
 from kernelglass.core.decoding import typed
 from kernelglass.errors import InvalidInputError
 from kernelglass.results import PredictResult
+from tests.frozen.artifacts import FOLDER, answers_of
 
 X, Y = load_iris(return_X_y=True, as_frame=True)
 X.columns = ["a", "b", "c", "d"]
@@ -152,3 +153,10 @@ def test_a_waterfall_ranks_each_sign_apart_with_its_own_rest():
     estimator = LinearRegression().fit(np.vstack([np.eye(4), np.zeros(4)]), [5, 4, -0.2, -0.1, 0])
     page = kernelglass.load(estimator).explain([dict.fromkeys(["x0", "x1", "x2", "x3"], 1)], top=1)._repr_html_()
     assert re.findall(r"x\d = 1|1 more \w+", page) == ["x0 = 1", "1 more positive", "x2 = 1", "1 more negative"]
+
+
+def test_a_novelty_models_probabilities_are_named():
+    result = kernelglass.load(FOLDER / "libsvm_novelty").explain(answers_of("libsvm_novelty")["instances"][:1])
+    assert result.explanations[0].prediction == -1
+    assert "Probabilities: outlier" in result._repr_html_()
+    assert result.to_frame()["probability_-1"].item() > 0.5

@@ -151,3 +151,9 @@ def test_a_notebooks_report_names_no_flags_and_no_examples_that_the_model_lacks(
     assert "with reference=, or attach them to the model with data=" in page
     assert "Examples that" not in page
     assert "Examples that weigh most" in kernelglass.evaluate(SVC().fit(NUMBERS, Y), NUMBERS)._repr_html_()
+
+
+def test_an_unnamed_estimator_is_the_other_model(paths):
+    page = kernelglass.evaluate(paths["tree"], X, Y, against=PIPELINE)._repr_html_()
+    assert "the other model" in page
+    assert "model model" not in page

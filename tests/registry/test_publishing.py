@@ -168,7 +168,7 @@ def test_a_table_pipeline_is_checked_without_data(tmp_path):
 def test_an_estimator_that_answers_otherwise_is_not_published(tmp_path, monkeypatch, kind, method, data):
     estimator, original = kind().fit(X, Y), getattr(kind, method)
     monkeypatch.setattr(kind, method, lambda self, rows: original(self, rows * 1.2))
-    with pytest.raises(UnsupportedModelError, match=f"nothing was published.*{method} gives"):
+    with pytest.raises(UnsupportedModelError, match=f"does not answer as this estimator.*{method} gives"):
         kernelglass.publish(estimator, "m", tmp_path, data)
     assert not list(tmp_path.iterdir())
 

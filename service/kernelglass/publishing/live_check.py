@@ -231,7 +231,7 @@ def _compare_distances(estimator: Any, model: Model, rows: list[list[Any]], ours
 
 def _disagreement(instance: Any, method: str, theirs: Any, ours: Any) -> UnsupportedModelError:
     return UnsupportedModelError(
-        f"kernelglass does not answer as this estimator does, so nothing was published: for the instance "
+        f"kernelglass does not answer as this estimator does: for the instance "
         f"{instance!s:.200}, {method} gives {theirs!s:.100} and we get {ours!s:.100}. "
         "If nothing changed the estimator's behaviour after it was fitted, please report this as a bug."
     )
@@ -276,6 +276,6 @@ def _ask(estimator: Any, method: str, model: Model, rows: list[list[Any]]) -> np
         raise
     except Exception as error:
         raise UnsupportedModelError(
-            f"the estimator's own {method} failed on the instances that check it ({error!r:.300}), so nothing was "
-            "published. Save it with joblib.dump and use kernelglass import, which makes no such check."
+            f"the estimator's own {method} failed on the instances that check it ({error!r:.300}). "
+            "Save it with joblib.dump and use kernelglass import, which makes no such check."
         ) from error

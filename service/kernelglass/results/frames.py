@@ -60,7 +60,8 @@ def answer_columns(result: Any) -> dict[str, list[Any]]:
         if cells is None or all(cell is None for cell in cells):
             continue
         if name in ("score", "probability") and isinstance(cells[0], list):
-            labels = result.classes if len(result.classes or ()) == len(cells[0]) else range(len(cells[0]))
+            classes = result.classes or (-1, 1)  # a novelty model's answers
+            labels = classes if len(classes) == len(cells[0]) else range(len(cells[0]))
             columns |= {f"{name}_{label}": [row[at] for row in cells] for at, label in enumerate(labels)}
         else:
             columns[name] = cells

@@ -72,7 +72,7 @@ def _metric(knn: Fitted) -> Metric:
     if knn.get("_fit_method") == "brute" and TASKS[knn.class_name] == "classification" and knn.release >= (1, 3):
         power = {"p": knn["p"]} if knn["metric"] == "minkowski" else {}
         if _named_metric(knn, knn["metric"], power | (knn["metric_params"] or {})).describe() != fitted.describe():
-            knn.refuse("changing metric, p or metric_params after the fit", "Fit it again, and save it.")
+            knn.refuse("changing metric, p or metric_params after the fit", "Fit it again.")
     return fitted
 
 

@@ -56,7 +56,8 @@ def _votes(record: Record, view: View) -> list[Part]:
 
 
 def _by_class(record: Record, key: str, texts: Sequence[object]) -> str:
-    ranked = sorted(zip(record["classes"], record[key], texts, strict=True), key=lambda pair: -pair[1])
+    classes = record.get("classes") or ("outlier", "inlier")  # a novelty model has none
+    ranked = sorted(zip(classes, record[key], texts, strict=True), key=lambda pair: -pair[1])
     more = f" and {len(ranked) - _MOST_CLASSES} more" if len(ranked) > _MOST_CLASSES else ""
     return ", ".join(f"{shown(label)} {text}" for label, _, text in ranked[:_MOST_CLASSES]) + more
 

@@ -35,9 +35,10 @@ def sides(report: Report) -> dict[str, Report]:
     """The evaluated model's figures and then the other's, under the shortest names that tell them apart."""
     if (other := report.get("against")) is None:
         return {"this model": report}
-    if report["model"] != other["model"]:
+    names = {report["model"], other["model"]}
+    if len(names) == 2 and "model" not in names:  # which is what `load` calls an estimator
         return {f"model {each['model']}": each for each in (report, other)}
-    if report["version"] != other["version"]:
+    if len(names) == 1 and report["version"] != other["version"]:
         return {f"version {each['version']}": each for each in (report, other)}
     return {"this model": report, "the other model": other}
 
