@@ -1,6 +1,8 @@
 """Refuses raw rows sent to a model that was fitted on scaled ones and saved without its scaler."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -60,17 +62,30 @@ class ScalingCheck:
         return cls(np.array(list(scaled)), bounds, _bears_marks(np.column_stack(list(scaled.values()))))
 
     def refuse_raw_rows(self, batch: Batch) -> None:
-        values = batch.values.take(self.columns, axis=1)
+        # One pass clears most rows. A missing value fails the comparison, so its row is looked at.
+        cleared = np.vecdot(batch.values, batch.values) < self._least_square
+        if np.count_nonzero(cleared) == len(cleared):
+            return
+        raw = ~cleared
+        values = batch.values[raw].take(self.columns, axis=1)
         beyond = np.abs(values) > self.bounds
-        if np.count_nonzero(beyond) < 2:
+        several = beyond.sum(axis=1) >= self._fewest_beyond
+        if not several.any():
             return
-        # One wild value is an outlier. A missing scaler shows in several.
-        raw = beyond.sum(axis=1) >= max(2, len(self.columns) / 5)
-        if not raw.any():
-            return
-        raw[raw] = self._are_raw(values[raw], beyond[raw])
+        raw[raw] = several
+        raw[raw] = self._are_raw(values[several], beyond[several])
         if raw.any():
             batch.refuse(None, raw, _MESSAGE)
+
+    @cached_property
+    def _fewest_beyond(self) -> int:
+        """One wild value is an outlier. A missing scaler shows in several."""
+        return max(2, math.ceil(len(self.columns) / 5))
+
+    @cached_property
+    def _least_square(self) -> float:
+        """The squared length below which a row cannot have that many values beyond their bounds."""
+        return float((np.sort(self.bounds)[: self._fewest_beyond] ** 2).sum())
 
     def _are_raw(self, values: Dense, beyond: Dense) -> Vector:
         """Tells raw rows from outliers, among rows with several values beyond the bounds."""

@@ -97,6 +97,42 @@ def exponential(block: np.ndarray) -> np.ndarray:
     return block
 
 
+@compiled_now(float64[:, ::1](_MATRIX, _ROW), "reassoc")
+def gaussian_queries(points: np.ndarray, center: np.ndarray) -> np.ndarray:
+    """The left-hand side of a `GaussianProduct`, in one pass over the points."""
+    width = len(center)
+    queries = np.empty((len(points), width + 2))
+    for row in range(len(points)):
+        norm = 0.0
+        for j in range(width):
+            gap = points[row, j] - center[j]
+            queries[row, j] = gap
+            norm += gap * gap
+        queries[row, width], queries[row, width + 1] = norm, 1.0
+    return queries
+
+
+@compiled_now(void(_MATRIX, types.Array(float64, 2, "A", readonly=True), float64[:, ::1]))
+def add_weighted(kernel: np.ndarray, coefficients: np.ndarray, sums: np.ndarray) -> None:
+    """`sums += coefficients @ kernel` without the coefficients of 0, which with many classes are most."""
+    terms = np.empty(len(kernel), dtype=np.uint64)
+    for rival in range(len(coefficients)):
+        weights, own, count = coefficients[rival], sums[rival], 0
+        for vector in range(len(kernel)):
+            terms[count] = vector
+            count += weights[vector] != 0
+        in_fours = count // 4 * 4
+        for first in range(0, in_fours, 4):  # so that each sum is stored a quarter as often
+            a, b, c, d = terms[first], terms[first + 1], terms[first + 2], terms[first + 3]
+            of_a, of_b, of_c, of_d = weights[a], weights[b], weights[c], weights[d]
+            for i in range(len(own)):
+                own[i] += of_a * kernel[a, i] + of_b * kernel[b, i] + of_c * kernel[c, i] + of_d * kernel[d, i]
+        for a in terms[in_fours:count]:
+            of_a = weights[a]
+            for i in range(len(own)):
+                own[i] += of_a * kernel[a, i]
+
+
 @compiled_now(void(_ROW, _MATRIX, float64, float64[::1]), "reassoc")
 def _exponents(point: np.ndarray, vectors: np.ndarray, gamma: float, result: np.ndarray) -> None:
     for i in range(len(vectors)):

@@ -47,18 +47,24 @@ def as_factor(rows: Matrix) -> Matrix:
 
 
 def product_strips(queries: Matrix, factor: Matrix, edges: Sequence[int]) -> Iterator[Dense]:
-    """The products with the stored rows between each two edges, as [row, query]: BLAS is quickest that way round."""
+    """The products with the stored rows between each two edges, as [row, query]: BLAS is quickest that way round.
+
+    A strip may overwrite the one before it, so that they all stay in the processor's cache.
+    """
     if is_sparse(factor):
         whole = (queries @ factor).toarray().T
         return (whole[start:stop] for start, stop in checked(pairwise(edges)))
     columns = np.ascontiguousarray(queries.T) if len(edges) > 4 else queries.T  # the copy pays over many strips
-    return (factor[start:stop] @ columns for start, stop in checked(pairwise(edges)))
+    room = np.empty((max(stop - start for start, stop in pairwise(edges)), len(queries)))
+    return (
+        np.matmul(factor[start:stop], columns, out=room[: stop - start]) for start, stop in checked(pairwise(edges))
+    )
 
 
 class KernelProduct:
     factor: Matrix
 
-    def prepare(self, points: Matrix) -> tuple[Matrix, Vector]:
+    def prepare(self, points: Matrix, loops: ModuleType | None = None) -> tuple[Matrix, Vector]:
         """The left-hand side, and for each point a bound on the error of its kernel values. Infinite: go direct."""
         raise NotImplementedError
 
@@ -77,18 +83,23 @@ class GaussianProduct(KernelProduct):
     longest_vector: float
     terms: int
 
-    def prepare(self, points: Matrix) -> tuple[Matrix, Vector]:
-        queries, error = self.for_exponents(points)
+    def prepare(self, points: Matrix, loops: ModuleType | None = None) -> tuple[Matrix, Vector]:
+        queries, error = self.for_exponents(points, loops)
         return queries, error + self.factor.shape[0] * 4 * ROUNDOFF
 
-    def for_exponents(self, points: Matrix) -> tuple[Matrix, Vector]:
+    def for_exponents(self, points: Matrix, loops: ModuleType | None = None) -> tuple[Matrix, Vector]:
         """As `prepare`, with a bound on the error of the exponents alone."""
-        points = centered(points, self.center)
-        norms = squared_norms(points)
+        if loops:
+            queries = loops.gaussian_queries(np.ascontiguousarray(points, np.float64), self.center)
+            norms = queries[:, -2]
+        else:
+            points = centered(points, self.center)
+            norms = squared_norms(points)
+            queries = appended(points, norms, 1.0)
         steps = 2 * (self.terms + longest_sum(points) if self.center is None else self.terms) + 8
         error = steps * ROUNDOFF * self.gamma * (np.sqrt(norms) + self.longest_vector) ** 2
         error[~(error < _TRUSTED_ERROR)] = np.inf
-        return appended(points, norms, 1.0), error
+        return queries, error
 
     def finish(self, products: Dense, loops: ModuleType | None = None) -> Dense:
         return loops.exponential(products) if loops else np.exp(products, out=products)
@@ -100,7 +111,7 @@ class DotProduct(KernelProduct):
     factor: Matrix
     longest_vector: float
 
-    def prepare(self, points: Matrix) -> tuple[Matrix, Vector]:
+    def prepare(self, points: Matrix, loops: ModuleType | None = None) -> tuple[Matrix, Vector]:
         points = self.kernel.operand(points)
         largest_dot = np.sqrt(squared_norms(points)) * self.longest_vector
         height, slope = self.kernel.limits(largest_dot)

@@ -31,6 +31,7 @@ from kernelglass.numerics.products import KernelProduct, kernel_product, product
 
 _BLOCK_ROWS = 1024
 _FEW_ROWS = 2  # up to here one compiled loop beats setting up matrix products
+_MANY_ROWS = 48  # from here on it pays to pick out the coefficients that are not 0
 _LARGEST_COEFFICIENT = 1e100  # so that w, which the card shows, cannot overflow
 _STRIP_VALUES = 2**17  # kernel values that stay in the processor's cache between the product and the sum
 
@@ -218,7 +219,7 @@ class Svm(Estimator[Dense]):
         if self._loops and count <= _FEW_ROWS and isinstance(self.kernel, Gaussian):
             arguments = self.examples, self.kernel.gamma, self.coefficients, self._edge_array, self.intercepts
             return self._loops.gaussian_values(np.ascontiguousarray(points), *arguments), self._loop_errors[:count]
-        queries, error = self.product.prepare(points)
+        queries, error = self.product.prepare(points, self._loops)
         if self.normals is not None:
             return queries @ self.normals.T + self.intercepts, error * self._total_weight
         sums = np.zeros((len(self._summed_edges) - 1, self.coefficients.shape[0], count))
@@ -228,7 +229,11 @@ class Svm(Estimator[Dense]):
         edges = [*(start for _, start in strips), self._edges[-1]]
         for (run, start), products in zip(strips, product_strips(queries, self.product.factor, edges), strict=True):
             kernel_values = self.product.finish(products, self._loops)
-            sums[run] += self.coefficients[:, start : start + len(products)] @ kernel_values
+            coefficients = self.coefficients[:, start : start + len(products)]
+            if self._loops and count >= _MANY_ROWS:
+                self._loops.add_weighted(kernel_values, coefficients, sums[run])
+            else:
+                sums[run] += coefficients @ kernel_values
         return self._add_up(sums), error * self._total_weight
 
     @derived
