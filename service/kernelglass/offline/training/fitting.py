@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline
@@ -17,6 +18,7 @@ from kernelglass.offline.training.recipe import Recipe
 from kernelglass.offline.training.trainers import trainer_of
 
 FOLDS = 5
+_BLOCK_VALUES = 2**22  # large, since each call of a pipeline takes milliseconds
 
 
 class NoSolutionError(InvalidInputError):
@@ -44,8 +46,10 @@ def fit_pipeline(recipe: Recipe, sample: Sample) -> Fit:
     pipeline = Pipeline([("columns", steps), ("model", estimator)])
 
     def ask(rows: Sample, method: str) -> Any:
-        pieces = blocks(len(rows), points.shape[0])  # a kernel has a value for each row and training row
-        return np.concatenate([getattr(pipeline, method)(rows.frame[block]) for block in pieces])
+        # A kernel has a value for each row and training row. Neighbours are searched in blocks of scikit-learn's own.
+        pieces = blocks(len(rows), points.shape[0] if recipe.kernel else 1, _BLOCK_VALUES)
+        with config_context(working_memory=_BLOCK_VALUES * 8 // 2**20):
+            return np.concatenate([getattr(pipeline, method)(rows.frame[block]) for block in pieces])
 
     return Fit(estimator, recipe, points, ask, pipeline)
 
