@@ -9,6 +9,7 @@ from kernelglass.tables.rows import Row
 from kernelglass.tables.table import Table
 
 _MOST_CHARACTERS = 2**19
+_NUMBER_CHARACTERS = 4
 
 
 @dataclass
@@ -19,6 +20,11 @@ class Chunk:
     lines: Sequence[int]
     text: str  # row after row, with a NUL between each two cells
     odd: dict[int, Row] = field(default_factory=dict)  # by line, the rows that are not in the text
+    value_characters: int = 0  # about what its rows would take as text, if their cells are values
+
+    @property
+    def characters(self) -> int:
+        return len(self.text) + self.value_characters
 
     def __iter__(self) -> Iterator[Row]:
         rows = zip(*self.columns, strict=True)
@@ -32,16 +38,28 @@ class Chunk:
 
 def chunked(rows: Iterable[Row], size: int) -> Iterator[Chunk]:
     remaining = iter(rows)
+    gather = _of_values if isinstance(rows, Table) and rows.dialect.format == "rows" else _row_by_row
     while True:
         if isinstance(rows, Table):
             plain = rows.plain_rows(size, _MOST_CHARACTERS)
             if plain:
                 yield Chunk(len(rows.header), plain.lines, plain.text)
                 continue
-        chunk = _row_by_row(islice(remaining, size))
+        chunk = gather(islice(remaining, size))
         if not chunk.lines:
             return
         yield chunk
+
+
+def _of_values(rows: Iterable[Row]) -> Chunk:
+    by_line, characters = {}, 0
+    for row in rows:
+        by_line[row.line] = row
+        others = [len(str(value)) for value in row.cells if type(value) is not float]
+        characters += sum(others) + _NUMBER_CHARACTERS * (len(row.cells) - len(others))
+        if characters > _MOST_CHARACTERS:
+            break
+    return Chunk(0, list(by_line), "", by_line, characters)
 
 
 def _row_by_row(rows: Iterable[Row]) -> Chunk:

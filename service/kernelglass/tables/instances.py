@@ -22,7 +22,6 @@ from kernelglass.tables.scales import Scale, scale_of
 from kernelglass.tables.spelling import is_missing, is_number, loose_name, read_number
 from kernelglass.tables.table import Table
 from kernelglass.tables.units import PERCENT
-from kernelglass.tables.values import value_of
 
 _INDEX = re.compile(r"(Unnamed: \d+)?")  # the second is what pandas calls the first
 _SHARED_SPELLINGS = 2**14
@@ -144,7 +143,7 @@ class InstanceReader(RowReader):
         ]
         super().__init__(features, positions, table.decimals, scales)
         if table.dialect.format == "rows":
-            self._plan = [(j or 0, (lambda cell: None) if j is None else value_of) for j in positions]
+            self._plan = [(j or 0, (lambda cell: None) if j is None else (lambda value: value)) for j in positions]
 
     def _match(self, named: bool) -> list[int | None]:
         table, header = self._table, self._table.header

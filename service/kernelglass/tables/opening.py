@@ -44,7 +44,7 @@ class OpenFile:
 
 
 def rows_as_file(keys: list[str], rows: Iterator[Row]) -> OpenFile:
-    """For rows that a program makes. None is a total, and each cell is as `values.cell_of` spells it."""
+    """For rows that a program makes. None is a total, and their cells are plain values, not text."""
     return OpenFile(PeekedStream(io.BytesIO()), "rows", rows, keys)
 
 

@@ -62,7 +62,7 @@ class Table:
         self.declared_types = file.declared_types
         self.parquet_file = file.parquet_file
         delimiter = file.delimited.delimiter if file.delimited else ","
-        sample = _sample(file.rows)
+        sample = [] if file.format == "rows" else _sample(file.rows)  # values leave nothing to guess
         if file.keys is None:
             sample = self._take_header(sample, names, expected)
         else:

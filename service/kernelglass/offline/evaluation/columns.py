@@ -6,13 +6,12 @@ import numpy as np
 
 from kernelglass.core.arrays import Vector
 from kernelglass.core.quoting import clipped, listed, quoted
-from kernelglass.inputs.cells import CellError
+from kernelglass.inputs.cells import CellError, plain
 from kernelglass.model import Model
 from kernelglass.offline.scoring import BatchError
 from kernelglass.offline.scoring.run import counted
 from kernelglass.tables import Row, Table
 from kernelglass.tables.labels import LabelReader, classes_of, meaning
-from kernelglass.tables.values import text_of
 
 MOST_GROUPS = 100
 _MOST_UNKNOWN = 10_000  # further labels that are no class count as one
@@ -20,7 +19,13 @@ _MOST_UNKNOWN = 10_000  # further labels that are no class count as one
 
 def _texts(table: Table, rows: list[Row], column: int) -> list[str]:
     cells = [row.cells[column] for row in rows]
-    return list(map(text_of, cells)) if table.dialect.format == "rows" else cells
+    return list(map(_text_of, cells)) if table.dialect.format == "rows" else cells
+
+
+def _text_of(value: object) -> str:
+    """As a data file would have it."""
+    simple = plain(value)
+    return "" if simple is None else str(simple)
 
 
 class Labels:

@@ -1,10 +1,12 @@
 """Frames, arrays and lists as a table, so that they take the same road through a model as a data file."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
+from kernelglass.inputs.cells import plain
 from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.rows import RowArranger, as_list, is_bare_graph, is_frame
 from kernelglass.model import Model
@@ -13,7 +15,8 @@ from kernelglass.tables import Row, Table
 from kernelglass.tables.for_model import reader_for
 from kernelglass.tables.opening import rows_as_file
 from kernelglass.tables.spelling import loose_name
-from kernelglass.tables.values import cell_of
+
+_PLAIN = frozenset({float, int, str, bool, type(None), list, tuple, dict})
 
 
 class _Line(NamedTuple):
@@ -51,7 +54,8 @@ class FrameRows:
 
     def _rows(self) -> Iterator[Row]:
         for number, (line, *added) in enumerate(zip(self._lines, *self._added.values(), strict=True), 1):
-            yield Row(number, list(map(cell_of, (*line.values, *added))), line.fault)
+            cells: list[Any] = [each if type(each) in _PLAIN else _simpler(each) for each in (*line.values, *added)]
+            yield Row(number, cells, line.fault)
 
     def _paired(self, given: Any, parameter: str) -> list[Any]:
         """One value for each row, in the rows' order."""
@@ -67,6 +71,16 @@ class FrameRows:
         if index is None or self._index is None or index.equals(self._index):
             return values
         return [values[place] for place in _places(self._index.tolist(), index.tolist(), parameter)]
+
+
+def _simpler(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's, and anything else, such as a date, as its text."""
+    if getattr(value, "ndim", 0):
+        return value.tolist()
+    simple = plain(value)
+    if simple is None:  # pandas' gaps are NaN to a model, for which None may be a category
+        return math.nan
+    return simple if isinstance(simple, tuple(_PLAIN)) else str(simple)
 
 
 def name_of(given: Any, parameter: str) -> str:

@@ -54,7 +54,7 @@ class Scored:
         answers = answer_chunk(chunk, self.reader, self._ask)
         self.run.count(output_of(chunk, answers))
         if answers.lines:
-            fitting = _SAMPLE_CHARACTERS * len(chunk.lines) // (len(chunk.text) + 1)
+            fitting = _SAMPLE_CHARACTERS * len(chunk.lines) // (chunk.characters + 1)
             self.sample.most = min(self.sample.most, max(fitting, 2))
             self.sample.add(np.fromiter(self._asked, dtype=object))
         return answers

@@ -13,7 +13,6 @@ from kernelglass.offline.scoring import BatchError
 from kernelglass.tables import Row, Table
 from kernelglass.tables.opening import rows_as_file
 from kernelglass.tables.spelling import loose_name
-from kernelglass.tables.values import cell_of
 
 _GROUPS = ("version", "key")
 
@@ -54,12 +53,11 @@ class RecordRows:
         for line, record in enumerate(records, 1):
             self._waiting[line] = record["record"], record["id"]
             self._count(record)
-            values, fault = self._values(record)
-            cells = list(map(cell_of, values))
+            cells, fault = self._values(record)
             if self.target is not None:
-                cells.append(cell_of(record["outcome"]))
+                cells.append(record["outcome"])
             if self._by is not None:
-                cells.append(cell_of(record["instance"].get(self._by, record.get(self._by))))
+                cells.append(record["instance"].get(self._by, record.get(self._by)))
             yield Row(line, cells, fault)
 
     def _free_name(self, name: str) -> str:
