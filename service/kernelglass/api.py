@@ -138,7 +138,7 @@ def load(
     targets: Any = None,
     kernel: Mapping[str, Any] | str | None = None,
     metadata: Any = None,
-    index: Literal["lsh"] | None = None,
+    index: Literal["hnsw", "lsh"] | None = None,
     recall: float | None = None,
     threshold: float | None = None,
     positive: Any = None,
@@ -162,7 +162,7 @@ def load(
         kernel: The kernel that was given to `gram`, if the fit was on its matrix.
         metadata: A data frame of further columns, row for row with `data`. Examples show them, and `where` filters
             by them.
-        index: "lsh" gives a nearest-neighbour model a hashed index.
+        index: "hnsw" gives a nearest-neighbour model a graph index, and "lsh" a hashed one.
         recall: The share of the true neighbours that the index must find.
         threshold: The answer is `positive` where its probability, or else its score, is at least this.
         positive: The class that `threshold` is for.
@@ -222,7 +222,7 @@ def publish(
     kernel: Mapping[str, Any] | str | None = None,
     *,
     metadata: Any = None,
-    index: Literal["lsh"] | None = None,
+    index: Literal["hnsw", "lsh"] | None = None,
     recall: float | None = None,
     threshold: float | None = None,
     positive: Any = None,
@@ -245,7 +245,7 @@ def publish(
         kernel: The kernel that was given to `gram`, if the fit was on its matrix.
         metadata: A data frame of further columns, row for row with `data`. Examples show them, and `where` filters
             by them.
-        index: "lsh" gives a nearest-neighbour model a hashed index.
+        index: "hnsw" gives a nearest-neighbour model a graph index, and "lsh" a hashed one.
         recall: The share of the true neighbours that the index must find.
         threshold: The answer is `positive` where its probability, or else its score, is at least this.
         positive: The class that `threshold` is for.
@@ -256,7 +256,7 @@ def publish(
     """
     check_name(name)
     folder = local_path(models, "models")
-    recall = publishing.recall_asked(index, recall)
+    asked = publishing.index_asked(index, recall)
     if data is None and (ids is not None or targets is not None):
         raise InvalidInputError("ids and targets belong to the rows of the training data. Give data= too.")
     training = None if data is None else TrainingData(data, ids, targets, metadata=metadata)
@@ -269,4 +269,4 @@ def publish(
         model = with_metadata(model, metadata)
     if baseline is not None:
         model = with_own_baseline(model, baseline)
-    return publishing.publish(model, name, folder, training, estimator, recall, threshold=threshold, positive=positive)
+    return publishing.publish(model, name, folder, training, estimator, asked, threshold=threshold, positive=positive)

@@ -148,10 +148,11 @@ def test_a_smoother_forgets_removed_rows_in_its_baseline_too(tmp_path):
 
 
 @pytest.mark.full
-def test_a_hashed_index_finds_new_rows_and_loses_removed_ones(tmp_path):
+@pytest.mark.parametrize("index", ["lsh", "hnsw"])
+def test_an_index_finds_new_rows_and_loses_removed_ones(index, tmp_path):
     rows = RANDOM.normal(size=(20_100, 8)) @ RANDOM.normal(size=(8, 256))
     edit = Edit([Addition(row, rows[row].tolist()) for row in range(20_000, 20_100)], remove=range(100))
-    model = after(edit, tmp_path, NearestNeighbors().fit(rows[:20_000]), rows[:20_000], ids=range(20_000), index="lsh")
+    model = after(edit, tmp_path, NearestNeighbors().fit(rows[:20_000]), rows[:20_000], ids=range(20_000), index=index)
     assert model.predict(rows[19_900:]).predictions == list(range(19_900, 20_100))
     assert min(model.predict(rows[:100]).predictions) >= 100
     assert model.card["index"]["recall"] > 0.9

@@ -40,6 +40,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from kernelglass.families.smoother.train import KernelSmoother
+from tests.frozen.graph_indexed import graph_indexed
 from tests.frozen.hashed import hashed
 from tests.frozen.named import with_names
 from tests.frozen.recording import (
@@ -316,6 +317,7 @@ RECIPES = {
     "temperature_calibration": from_sklearn(
         calibrated(partial(chi2_kernel, gamma=0.6), "temperature", ensemble=False), ROWS, POSITIONS, QUERIES
     ),
+    "graph_index": graph_indexed(ROWS, AMOUNTS, MANY_QUERIES[:8]),
     "hashed_euclidean": hashed("euclidean", ROWS, AMOUNTS, MANY_QUERIES),
     "hashed_cosine": hashed("cosine", ROWS, AMOUNTS, MANY_QUERIES),
     "radius_classes": from_sklearn(

@@ -1,4 +1,4 @@
-"""The contract of a version with a hashed index, on every surface."""
+"""The contract of a version with an index of either kind, on every surface."""
 
 import json
 from types import SimpleNamespace
@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 
 import kernelglass
 from kernelglass.errors import InvalidInputError, UnsupportedModelError, VerificationError
+from kernelglass.numerics.approximate import recall
 from kernelglass.numerics.hashing import tuning
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 
@@ -30,16 +31,18 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
+@pytest.fixture(scope="module", params=["lsh", pytest.param("hnsw", marks=pytest.mark.full)])
+def service(tmp_path_factory, request):
     models, cache = tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("cache")
     paths = {
-        name: kernelglass.publish(estimator.fit(ROWS, targets), name, models, index="lsh", recall=0.9).path
+        name: kernelglass.publish(estimator.fit(ROWS, targets), name, models, index=request.param, recall=0.9).path
         for name, (estimator, targets) in CASES.items()
     }
     kernelglass.publish(CASES["classes"][0], "exact", models)
     loaded = {name: kernelglass.load(path) for name, path in paths.items()}
-    return SimpleNamespace(models=models, cache=cache, loaded=loaded, http=http_client(models, cache))
+    return SimpleNamespace(
+        index=request.param, models=models, cache=cache, loaded=loaded, http=http_client(models, cache)
+    )
 
 
 def run(*words):
@@ -51,9 +54,9 @@ def test_the_cards_recall_holds_for_new_rows(service, name):
     model, truth = service.loaded[name], CASES[name][0].kneighbors(QUERIES)[1]
     explanations = model.explain(QUERIES, include=[]).explanations
     found = [{each.training_row for each in explanation.neighbors} for explanation in explanations]
-    recall = np.mean([len(own & set(true)) / 5 for own, true in zip(found, truth, strict=True)])
-    assert 0.9 <= model.card["index"]["recall"] == pytest.approx(recall, abs=0.03)
-    assert recall < 1
+    reached = np.mean([len(own & set(true)) / 5 for own, true in zip(found, truth, strict=True)])
+    assert 0.9 <= model.card["index"]["recall"] == pytest.approx(reached - 0.01, abs=0.035)  # a graph's errs low
+    assert reached < 1
     assert [each.prediction for each in explanations] == model.predict(QUERIES).predictions
     assert {each.looked_at for each in explanations} == {model.card["index"]["looked_at"]}
 
@@ -65,7 +68,7 @@ def test_verify_accepts_the_reply_but_no_claim_to_be_exact(service, name):
     kernelglass.verify(reply, card)
     first = reply["explanations"][0]
     assert first["robustness"] is None
-    assert "no radius is proven with a hashed index" in str(reply["warnings"])
+    assert "no radius is proven with an index" in str(reply["warnings"])
     radius = {"radius": 0.1, "unbounded": False, "norm": "l2", "method": "neighbor_gap"}
     changed = [{"explanations": [first | change]} for change in ({"looked_at": len(ROWS)}, {"robustness": radius})]
     for change in ({"exact": True}, {"exact": None}, *changed):
@@ -105,16 +108,22 @@ def test_train_and_import_build_the_index_and_the_commands_say_so(service, tmp_p
     table, models = pd.DataFrame(ROWS).add_prefix("x").assign(label=LABELS), ("--models", tmp_path / "models")
     table.to_csv(tmp_path / "rows.csv", index=False)
     table[:1].to_csv(tmp_path / "one.csv", index=False)
-    flags = ("--target", "label", "--kind", "knn", "--holdout", 0, "--index", "lsh")
-    assert "Hashed: a search looks at" in run("train", tmp_path / "rows.csv", "--name", "t", *flags, *models).output
+    flags = ("--target", "label", "--kind", "knn", "--holdout", 0, "--index", service.index)
+    assert ": a search looks at" in run("train", tmp_path / "rows.csv", "--name", "t", *flags, *models).output
     joblib.dump(CASES["classes"][0], tmp_path / "m.joblib")
     assert (
-        run("import", tmp_path / "m.joblib", "--name", "m", "--index", "lsh", "--recall", 0.9, *models).exit_code == 0
+        run(
+            "import", tmp_path / "m.joblib", "--name", "m", "--index", service.index, "--recall", 0.9, *models
+        ).exit_code
+        == 0
     )
     imported, trained = (kernelglass.load(tmp_path / "models" / name) for name in "mt")
     assert imported.card["index"] == service.loaded["classes"].card["index"]
-    codes = [next(folder.glob("*codes.npy")) for folder in (tmp_path / "models/m/1", service.models / "classes/1")]
-    assert codes[0].read_bytes() == codes[1].read_bytes()
+    stored = [
+        [file.read_bytes() for file in sorted(folder.glob("*.index.*"))]
+        for folder in (tmp_path / "models/m/1", service.models / "classes/1")
+    ]
+    assert stored[0] == stored[1] != []
     assert trained.card["index"]["recall"] >= 0.95
     asking = ("t", tmp_path / "one.csv", *models, "--cache-dir", service.cache, "--workers", 1)
     assert "not exact" in run("predict", *asking).stderr
@@ -142,9 +151,9 @@ def test_a_refusal_says_why_and_publishes_nothing(estimator, rows, reason, tmp_p
 
 
 def test_a_recall_that_is_missed_is_measured_on_fresh_rows_and_then_refused(tmp_path, monkeypatch):
-    measured, groups = tuning._measured, []
+    measured, groups = recall._measured, []
     monkeypatch.setattr(tuning, "_enough", lambda *_: 6)
-    monkeypatch.setattr(tuning, "_measured", lambda *given: groups.append(given[2]) or measured(*given))
+    monkeypatch.setattr(recall, "_measured", lambda *given: groups.append(given[1]) or measured(*given))
     with pytest.raises(UnsupportedModelError, match="reached a recall of 0"):
         kernelglass.publish(KNeighborsClassifier().fit(ROWS, LABELS), "m", tmp_path, index="lsh")
     assert len(set(np.concatenate(groups))) == 3 * len(groups[0])
@@ -153,7 +162,7 @@ def test_a_recall_that_is_missed_is_measured_on_fresh_rows_and_then_refused(tmp_
 
 @pytest.mark.parametrize(
     "options",
-    [{"recall": 0.9}, {"index": "hnsw"}, *({"index": "lsh", "recall": each} for each in (1, 95, "0.9", np.nan))],
+    [{"recall": 0.9}, {"index": "ivf"}, *({"index": "lsh", "recall": each} for each in (1, 95, "0.9", np.nan))],
 )
 def test_wrong_options_are_refused(options, tmp_path):
     with pytest.raises(InvalidInputError, match=r"index|recall"):

@@ -11,8 +11,10 @@ from kernelglass.errors import ModelFileError
 from kernelglass.numerics.distances import EUCLIDEAN, CosineDistance
 from kernelglass.numerics.hashing import compiled, search, tuning
 from kernelglass.numerics.hashing.drawing import draw_planes, grid_for, principal_axes
-from kernelglass.numerics.hashing.index import HashIndex, most_alike
+from kernelglass.numerics.hashing.index import HashIndex
 from kernelglass.numerics.hashing.planes import LEVELS, MOST_AXES, WIDEST, Grid, Planes
+from kernelglass.numerics.hashing.search import most_alike
+from kernelglass.numerics.search.choice import choose_search
 
 METRICS = {"euclidean": EUCLIDEAN, "cosine": CosineDistance()}
 
@@ -21,6 +23,10 @@ def index_of(rows, metric, candidates=40):
     grid = grid_for(rows, metric == "cosine")
     planes = draw_planes(grid, principal_axes(grid, rows), rows, 1.0)
     return HashIndex(planes, np.ascontiguousarray(planes.codes(rows).T), candidates, 5, 0.9, 100)
+
+
+def search_of(rows, metric):
+    return index_of(rows, metric).search(choose_search(METRICS[metric], rows, 5))
 
 
 def test_the_largest_sums_are_exact():
@@ -59,7 +65,7 @@ def test_the_most_alike_codes_are_picked_and_ties_go_to_the_earlier_row(pick, wo
 def test_the_answer_is_the_same_alone_in_a_batch_and_without_numba(metric, scale, monkeypatch):
     rows = np.random.default_rng(3).integers(-1, 2, (1100, 5)) * float(scale)  # with ties, copies and rows of zeros
     points = np.vstack([rows[:20], rows[:20] + 0.3 * scale, np.zeros((1, 5))])
-    fast, plain = (search.HashedSearch(METRICS[metric], rows, index_of(rows, metric)) for _ in range(2))
+    fast, plain = (search_of(rows, metric) for _ in range(2))
     batch, alone = fast.nearest(points, 5), [fast.nearest(point[None], 5) for point in points]
     assert fast._compiled is not None
     monkeypatch.setattr(search, "loops", lambda: None)
@@ -73,7 +79,7 @@ def test_the_answer_is_the_same_alone_in_a_batch_and_without_numba(metric, scale
 def test_there_are_always_k_different_rows_at_their_true_distances(metric, k):
     rows, points = np.split(np.random.default_rng(4).normal(size=(310, 20)), [300])
     points[0] *= 1e9
-    found = search.HashedSearch(METRICS[metric], rows, index_of(rows, metric)).nearest(points, k)
+    found = search_of(rows, metric).nearest(points, k)
     assert {len(set(own)) for own in found.rows.tolist()} == {k}
     np.testing.assert_allclose(found.distances, np.take_along_axis(cdist(points, rows, metric), found.rows, 1))
     assert (np.diff(found.distances) >= 0).all()

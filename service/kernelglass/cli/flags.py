@@ -85,8 +85,8 @@ def index_flags(command: Command) -> Command:
     about = "The share of the true neighbours that the index must find. Default: 0.95."
     share = click.FloatRange(0, 1, min_open=True, max_open=True)
     command = click.option("--recall", type=share, metavar="SHARE", help=about)(command)
-    about = "Find neighbours by hashing: quicker among many wide rows, but not exact."
-    return click.option("--index", type=click.Choice(["lsh"]), help=about)(command)
+    about = "Find neighbours by a graph (hnsw) or by hashing (lsh): quicker among many wide rows, but not exact."
+    return click.option("--index", type=click.Choice(["hnsw", "lsh"]), help=about)(command)
 
 
 def threshold_flags(command: Command) -> Command:

@@ -79,7 +79,7 @@ def import_model(
     from kernelglass.formats import read_model
     from kernelglass.formats.libsvm.first_index import with_first_index
     from kernelglass.formats.pieces import Choices
-    from kernelglass.publishing import check_name, publish, recall_asked
+    from kernelglass.publishing import check_name, index_asked, publish
     from kernelglass.publishing.data_file import read_training_file, with_baseline_file
     from kernelglass.publishing.meaning import with_meaning
     from kernelglass.registry.direct import rollout_note
@@ -97,7 +97,7 @@ def import_model(
     other_flags += [word for column in keep for word in ("--keep", column)]
     other_flags += meaning_words(features, codes, class_names)
     choices = Choices(before, labels, target_scaler, pick, dummies, threshold, positive, other_flags=tuple(other_flags))
-    recall = recall_asked(index, recall)
+    asked = index_asked(index, recall)
     try:
         with showing_progress():
             progress("Reading the model")
@@ -115,7 +115,7 @@ def import_model(
             progress("Reading the data")
             training = None if data is None else read_training_file(model, data, id_column, target, keep)
         published = publish(
-            model, name, folder, training, recall=recall, report=_report, threshold=threshold, positive=positive
+            model, name, folder, training, index=asked, report=_report, threshold=threshold, positive=positive
         )
     stored = model.training.values if model.training else ()
     rows = training.instances if training else stored

@@ -141,7 +141,7 @@ class _Job:
             if usual != given:
                 tell(f"Note: the input has a column {quoted(usual)}, so the new one is {quoted(given)}.")
         if not model.exact:
-            tell("Note: this version finds neighbours by hashing, so its answers are not exact.")
+            tell("Note: this version finds neighbours by an index, so its answers are not exact.")
         tell(*run.remarks())
         return run.rows
 

@@ -151,7 +151,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
             flags["kind"] = "knn"
     index, recall = flags.pop("index"), flags.pop("recall")
     if index is not None and flags["search"] and flags["metric"] != "cosine":
-        flags["p"] = flags["p"] or 2.0  # the search must not choose a distance that cannot be hashed
+        flags["p"] = flags["p"] or 2.0  # the search must not choose a distance that no index takes
     baseline = flags.pop("baseline")
     recipe = Recipe(**flags)
     if baseline is not None and (recipe.kind == "knn" or recipe.structure):
@@ -177,12 +177,12 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
     from kernelglass.offline.training.dataset import read_dataset
     from kernelglass.offline.training.run import train_model
     from kernelglass.offline.training.structured import kernel_of
-    from kernelglass.publishing import check_name, publish, recall_asked
+    from kernelglass.publishing import check_name, index_asked, publish
     from kernelglass.publishing.data_file import with_baseline_file
     from kernelglass.registry.direct import rollout_note
 
     check_name(name)
-    recall = recall_asked(index, recall)
+    asked = index_asked(index, recall)
     if recipe.structure:
         kernel_of(recipe)  # A wrong option is refused before the file is read.
     with naming_data_file(data):
@@ -205,7 +205,7 @@ def train(data: Path, name: str, jobs: int | None, scheduler: str | None, models
             folder,
             training,
             pipeline,
-            recall,
+            asked,
             click.echo,
             threshold=cut.get("value"),
             positive=cut.get("positive"),

@@ -50,7 +50,7 @@ def _mismatches(reply: ExplainResult, card: Mapping[str, Any]) -> Iterator[str]:
     elif (reply.kind, reply.classes) != (card["kind"], card.get("classes")):
         yield "the kind or the classes are not those of the card."
     elif reply.exact is not (False if "index" in card and not _is_filtered(reply) else None):
-        yield "exact must be false if the card has a hashed index, and absent if it has none."
+        yield "exact must be false if the card has an index, and absent if it has none."
     elif any(bool(each.examples_withheld) != ("examples" in card.get("withheld", ())) for each in reply.explanations):
         yield "examples are withheld from only one of the reply and the card. Get both with the same key."
     elif card["redact"] and "examples" not in card.get("withheld", ()):

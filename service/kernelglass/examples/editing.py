@@ -26,12 +26,21 @@ from kernelglass.inputs.strings import Strings
 from kernelglass.inputs.training import Training
 from kernelglass.model import Model
 from kernelglass.model.structures import KernelDistance, Structures, positions
-from kernelglass.numerics.hashing.index import HashIndex
-from kernelglass.numerics.hashing.tuning import FEWEST_ROWS, remeasured
+from kernelglass.numerics.approximate.recall import after_edit
 from kernelglass.publishing.baseline import with_default_baseline
 
 # What is derived without a look at the labels, and so outlasts a relabel.
-_FROM_ROWS_ALONE = ("conventions", "profile", "novelty_scale", "sample", "search", "usual_count", "_product", "_planes")
+_FROM_ROWS_ALONE = (
+    "conventions",
+    "profile",
+    "novelty_scale",
+    "sample",
+    "search",
+    "index_image",
+    "usual_count",
+    "_product",
+    "_planes",
+)
 _CACHED_VALUES = 2**16
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # that JavaScript does not round
 
@@ -216,15 +225,7 @@ def _estimator_after(
     if not isinstance(estimator, Knn):
         return replace(estimator, **changes)
     exact = replace(estimator, **changes, k=min(estimator.k, len(rows)), index=None)
-    return replace(exact, index=estimator.index and _index_after(estimator.index, stays, points, exact))
-
-
-def _index_after(index: HashIndex, stays: Vector, points: Matrix, exact: Knn) -> HashIndex | None:
-    """The planes stay, and new rows get their codes. Few rows are searched exactly."""
-    codes = np.ascontiguousarray(np.hstack([index.codes[:, stays], index.planes.codes(points).T]))
-    if codes.shape[1] < max(FEWEST_ROWS, index.candidates + 1):
-        return None
-    return remeasured(replace(index, codes=codes), exact.search)
+    return replace(exact, index=estimator.index and after_edit(estimator.index, stays, exact.search))
 
 
 def _stacked(matrix: Matrix, kept: Vector, added: Matrix) -> Matrix:

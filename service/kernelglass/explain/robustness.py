@@ -14,7 +14,7 @@ ALLOWANCE = 1e-8  # for rounding, relatively
 
 def robustness(family: Family, request: Request, answer: Answer) -> list[Any]:
     if not request.model.exact:
-        request.unavailable("robustness: no radius is proven with a hashed index, which may miss a neighbour.")
+        request.unavailable("robustness: no radius is proven with an index, which may miss a neighbour.")
         return [None] * len(request.batch)
     decides_alone = request.model.rule is None and request.model.task_type.has_boundary
     if decides_alone and (entries := family.robustness(request, answer)) is not None:

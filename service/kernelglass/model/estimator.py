@@ -26,7 +26,7 @@ class Traits:
     std: bool = False  # it can say how uncertain a regression's answer is
     examples: Literal["none", "some", "all"] = "none"  # how many of its training rows it keeps
     metric: Metric = EUCLIDEAN  # what "near" means in its model space
-    exact: bool = True  # False if a hashed index finds its neighbours, and may miss some
+    exact: bool = True  # False if an index finds its neighbours, and may miss some
     refuses_negatives: str | None = None  # what in it takes no negative value, in words
     takes_missing: bool = False  # NaN may reach it, and it has its own rule for that
     structures: Structures | None = None  # its kernel and examples, if it takes strings, trees or graphs

@@ -17,14 +17,14 @@ from kernelglass.publishing.attach import attach
 from kernelglass.publishing.attach_columns import with_metadata
 from kernelglass.publishing.baseline import with_default_baseline
 from kernelglass.publishing.coded_data import rows_in_names
-from kernelglass.publishing.hashed import index_report, recall_asked, with_index
+from kernelglass.publishing.indexing import IndexAsked, index_asked, index_report, with_index
 from kernelglass.publishing.live_check import check_against
 from kernelglass.publishing.thresholds import with_threshold
 from kernelglass.publishing.versions import Published, write_version
 from kernelglass.registry.direct import settings_warnings
 from kernelglass.registry.writing import check_name
 
-__all__ = ["Published", "TrainingData", "check_name", "publish", "recall_asked", "renumbered"]
+__all__ = ["Published", "TrainingData", "check_name", "index_asked", "publish", "renumbered"]
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,14 @@ def publish(
     models: Path,
     data: TrainingData | None = None,
     estimator: Any = None,
-    recall: float | None = None,
+    index: IndexAsked | None = None,
     report: Callable[[str], None] | None = None,
     threshold: float | None = None,
     positive: Any = None,
 ) -> Published:
     """`estimator` is the live one that the model was read from, if there is one. A failed check writes nothing.
 
-    With a `recall` the version gets a hashed index, and `report` is told what that reached.
+    `report` is told what an `index` reached.
     """
     left_out: list[str] = []
     with showing_progress():
@@ -70,13 +70,13 @@ def publish(
             progress("Checking the answers")
             check_against(estimator, model, None if data is None else data.instances)
         model = with_threshold(model, threshold, positive)
-        if recall is not None:
+        if index is not None:
             progress("Building the index")
-            model = with_index(model, recall)
+            model = with_index(model, index)
         progress("Writing the version")
         model = with_default_baseline(model)
         published = write_version(model, name, models)
-    if recall is not None and report is not None:
+    if index is not None and report is not None:
         report(index_report(model))
     _warn_of_settings(published, model, report)
     if left_out:

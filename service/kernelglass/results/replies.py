@@ -40,7 +40,7 @@ class Reply(ShownReply):
     digest: str = about("A hash of all files that decide the answers.")
     warnings: list[Notice] = about("One entry for each code and feature.")
     classes: list[Label] | None = optional("A classifier's classes, sorted.")
-    exact: bool | None = optional("Only with a hashed index, and then false: a nearer row may have been missed.")
+    exact: bool | None = optional("Only with an index, and then false: a nearer row may have been missed.")
     ids: list[str | int | None] | None = optional("The request's own, as sent. In a replay, those of the records.")
     records: list[str] | None = optional("If the answers were recorded or replayed: each one's record.")
     # Of the `Client`'s call. It travels in a header, so it is no field of the reply.

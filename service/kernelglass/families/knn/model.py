@@ -22,8 +22,8 @@ from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.model.structures import KernelDistance, KernelSearch, positions
 from kernelglass.model.view import Filterable
 from kernelglass.numerics.distances import Metric
+from kernelglass.numerics.graph_index.index import GraphIndex
 from kernelglass.numerics.hashing.index import HashIndex
-from kernelglass.numerics.hashing.search import HashedSearch
 from kernelglass.numerics.search.choice import choose_scan, choose_search
 from kernelglass.numerics.search.nearest import TIE, Candidates, Search
 from kernelglass.numerics.search.scan import Scan
@@ -47,7 +47,7 @@ class Neighbors(Estimator[Votes], Filterable):
     targets: Vector  # class positions, values in regression, or zeros in a search
     classes: int
     weighting: str
-    index: HashIndex | None = None
+    index: HashIndex | GraphIndex | None = None
 
     def check(self) -> None:
         kinds = (np.float64,) if is_sparse(self.examples) else (np.float64, np.float32)
@@ -172,7 +172,7 @@ class Knn(Neighbors):
     classes: int
     k: int
     weighting: str
-    index: HashIndex | None = later(None)
+    index: HashIndex | GraphIndex | None = later(None)
 
     def check(self) -> None:
         super().check()
@@ -186,10 +186,14 @@ class Knn(Neighbors):
             return KernelSearch(self.metric)
         return choose_search(self.metric, self.examples, self.k, beside_index=self.index is not None)
 
+    @derived
+    def index_image(self) -> np.ndarray | None:
+        return None if self.index is None else self.index.image(self.examples)
+
     @cached_property
     def answering_search(self) -> Search:
         """The one that finds the neighbours. `search` is always exact, and novelty goes by that."""
-        return self.search if self.index is None else HashedSearch(self.metric, self.examples, self.index)
+        return self.search if self.index is None else self.index.search(self.search, self.index_image)
 
     def work(self, explaining: bool) -> int:
         return self.answering_search.work

@@ -34,7 +34,7 @@ class KnnExplanation(Explanation):
     """A nearest-neighbour model's answer."""
 
     neighbors: list[Neighbor] = about("Nearest first.")
-    looked_at: int | None = optional("With a hashed index: how many rows were measured to find the neighbours.")
+    looked_at: int | None = optional("With an index: how many rows were measured to find the neighbours.")
     filtered: bool | None = optional("True where a filter left fewer than k rows, or no use for the card's index.")
     ballots: list[Ballot] | None = optional("kNN inside calibration or one-vs-rest: each member's vote.")
     tie: Tie | None = optional("The ties that were broken.")
@@ -50,13 +50,13 @@ class Metric:
 
 
 @dataclass(kw_only=True)
-class HashedIndex:
+class NeighborIndex:
     """An index that finds most of the true neighbours, for less work."""
 
-    method: Literal["lsh"] = about("Locality-sensitive hashing.")
+    method: Literal["hnsw", "lsh"] = about("A graph of near rows, or locality-sensitive hashing.")
     recall: float = about("The share of the true k nearest that it found for left-out rows.")
     tested_rows: int = about("How many those were.")
-    bits: int = about("The length of a row's code.")
+    bits: int | None = optional("lsh: the length of a row's code.")
     looked_at: int = about("How many rows a search for the card's k measures.")
 
 
@@ -76,7 +76,7 @@ class KnnCard(Card):
 
     metric: Metric | None = optional("Its distance.")
     k: int | None = optional("How many neighbours vote. Search: how many it finds, unless a request says.")
-    index: HashedIndex | None = optional("Its hashed index. Without one the search is exact.")
+    index: NeighborIndex | None = optional("Its index. Without one the search is exact.")
     radius: float | None = optional("Radius neighbours: all rows within this distance vote.")
     weights: str | None = optional("uniform or distance.")
     members: list[Voter] | None = optional("Several kNN models: each one. The fields above are the first's.")

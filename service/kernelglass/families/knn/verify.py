@@ -12,7 +12,7 @@ from kernelglass.families.knn.schema import KnnExplanation
 
 
 def faults(explanation: KnnExplanation, card: Card) -> Iterator[str]:
-    yield from _of_hashing(explanation, card)
+    yield from _of_index(explanation, card)
     if explanation.examples_withheld:
         yield from _of_shares(explanation, card) if "classes" in card else ()
         return
@@ -59,13 +59,13 @@ def _of_shares(explanation: KnnExplanation, card: Card) -> Iterator[str]:
         yield f"prediction is {explanation.prediction!r}, which is not the most probable class."
 
 
-def _of_hashing(explanation: KnnExplanation, card: Card) -> Iterator[str]:
+def _of_index(explanation: KnnExplanation, card: Card) -> Iterator[str]:
     expected = None
     if "index" in card and not explanation.filtered:
         in_proportion = card["index"]["looked_at"] * max(len(explanation.neighbors or ()), card["k"]) // card["k"]
         expected = min(in_proportion, card["counts"]["training_rows"])
         if explanation.robustness is not None:
-            yield "it has a certified radius, which a hashed search cannot prove."
+            yield "it has a certified radius, which an approximate search cannot prove."
     if explanation.looked_at != expected:
         yield f"looked_at is {explanation.looked_at}, but the card gives {expected}."
 

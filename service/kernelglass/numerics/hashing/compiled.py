@@ -52,7 +52,7 @@ def _count_differences(codes: np.ndarray, code: np.ndarray, start: int, strip: n
 
 @compiled_now(int64[::1](_CODES, _CODE, int64))
 def most_alike(codes: np.ndarray, code: np.ndarray, count: int) -> np.ndarray:
-    """The very same rows as `index.most_alike` gives."""
+    """The very same rows as `search.most_alike` gives."""
     total, limit, one = codes.shape[1], 64 * len(code) + 1, np.uint64(1)
     strip, tally = np.empty(_STRIP, np.int16), np.zeros(limit + 1, np.int64)
     seen, seen_bits = np.empty(total, np.int64), np.empty(total, np.int16)

@@ -15,11 +15,11 @@ def grid_for(sample: Dense, by_direction: bool) -> Grid:
     return Grid(by_direction, center, _HEADROOM * reach / LEVELS or 1.0)
 
 
-def principal_axes(grid: Grid, sample: Dense) -> Dense:
+def principal_axes(grid: Grid, sample: Dense, most: int = MOST_AXES) -> Dense:
     """As int8, the leading one first."""
     levels = grid.levels(sample)
     levels -= np.rint(levels.mean(axis=0))
-    axes = np.linalg.eigh(levels.T @ levels)[1].T[::-1][:MOST_AXES]
+    axes = np.linalg.eigh(levels.T @ levels)[1].T[::-1][:most]
     # An axis may come with either sign.
     return _as_int8(axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None])
 

@@ -1,55 +1,65 @@
-"""A stored index, and how its codes are compared."""
+"""A stored hashed index."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, Matrix, Vector, is_sparse
+from kernelglass.core.arrays import Dense, Vector
 from kernelglass.core.parts import part, require
-from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
+from kernelglass.numerics.approximate.index import Index, Trial
+from kernelglass.numerics.approximate.recall import others_nearest
 from kernelglass.numerics.hashing.planes import WORD, Planes
+from kernelglass.numerics.hashing.search import HashedSearch
+from kernelglass.numerics.search.nearest import Search
+
+_MEASURING = 3  # a value of a row that is fetched and measured, against a word of a code
 
 
-def can_hash(metric: Metric) -> bool:
-    euclidean = isinstance(metric, Minkowski) and metric.p == 2 and metric.weights is None
-    return euclidean or isinstance(metric, CosineDistance)
-
-
-def most_alike(codes: Dense, code: Vector, count: int) -> Vector:
-    """The `count` rows whose codes differ in the fewest bits, ascending. Among equals the earlier rows are taken."""
-    bits = np.zeros(codes.shape[1], np.uint16)
-    for words, word in zip(codes, code, strict=True):
-        bits += np.bitwise_count(words ^ word)
-    rows = np.flatnonzero(bits <= np.partition(bits, count - 1)[count - 1])
-    return np.sort(rows[np.argsort(bits[rows], kind="stable")[:count]])
+def reading_cost(shape: tuple[int, ...], words: int, candidates: int) -> int:
+    return shape[0] * words + _MEASURING * candidates * (shape[1] + 32)
 
 
 @part("hash_index")
-class HashIndex:
+class HashIndex(Index):
+    method = "lsh"
     planes: Planes
     codes: Dense  # a column for each row
-    candidates: int  # how many rows are measured to find k
+    candidates: int
     k: int
-    recall: float  # the share of the true k nearest that it found
-    tested_rows: int  # on which that was measured
+    recall: float
+    tested_rows: int
 
     def check(self) -> None:
         codes = self.codes
         usable = codes.ndim == 2 and codes.dtype == np.uint64 and codes.flags.c_contiguous
         require(usable and len(codes) * WORD == len(self.planes.offsets), "the codes do not fit the planes")
-        require(0 < self.k < self.candidates <= codes.shape[1], "the index looks at too few or too many rows")
-        require(0 <= self.recall <= 1, "the index's recall is no share")
+        super().check()
 
-    def check_against(self, metric: Metric, examples: Matrix) -> None:
-        grid = self.planes.grid
-        require(can_hash(metric) and grid.by_direction == isinstance(metric, CosineDistance), "wrong kind of index")
-        fits = not is_sparse(examples) and examples.shape == (self.codes.shape[1], len(grid.center))
-        require(fits, "the index does not fit the rows")
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.codes.shape[1], len(self.planes.grid.center)
 
-    def looked_at(self, k: int) -> int:
-        """How many rows are measured to find k. More neighbours than it was tuned for get more in proportion."""
-        return min(self.candidates * max(k, self.k) // self.k, self.codes.shape[1])
+    @property
+    def by_direction(self) -> bool:
+        return self.planes.grid.by_direction
 
-    def describe(self) -> dict[str, Any]:
-        sizes = {"tested_rows": self.tested_rows, "bits": len(self.planes.offsets), "looked_at": self.candidates}
-        return {"method": "lsh", "recall": self.recall, **sizes}
+    @property
+    def lone_cost(self) -> int:
+        coding = self.planes.axes.size + self.planes.normals.size
+        return coding + reading_cost(self.shape, len(self.codes), self.candidates)
+
+    def own_sizes(self) -> dict[str, int]:
+        return {"bits": len(self.planes.offsets)}
+
+    def search(self, exact: Search, image: np.ndarray | None = None) -> Search:
+        return HashedSearch(exact.metric, exact.examples, self.planes, self.codes, self)
+
+    def edited(self, stays: Vector, exact: Search) -> Trial:
+        """The planes stay, and new rows get their codes."""
+        added = self.planes.codes(exact.examples[stays.sum() :])
+        return replace(self, codes=np.ascontiguousarray(np.hstack([self.codes[:, stays], added.T]))).trial(exact)
+
+    def trial(self, exact: Search) -> Trial:
+        # Each query finds itself too, which takes one more candidate and one more neighbour.
+        search = replace(self, k=self.k + 1, candidates=self.candidates + 1).search(exact)
+        return Trial(self, lambda queries: others_nearest(search, queries, self.k).distances)

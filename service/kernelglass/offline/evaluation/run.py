@@ -163,7 +163,7 @@ class _Reading:
         else:
             remarks = [*baseline_warnings(report), *remarks]
         if not question.served.model.exact:
-            remarks.append("Note: this version finds neighbours by hashing, so its answers are not exact.")
+            remarks.append("Note: this version finds neighbours by an index, so its answers are not exact.")
         if self._other is not None:
             report["against"] = self._other.report() | self._comparison.report()
             report["against"] |= self._losses.theirs() | self._losses.verdict()

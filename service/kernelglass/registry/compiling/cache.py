@@ -1,6 +1,6 @@
 """The layout of the cache, and the removal of what is unused. Any of it may be deleted at any moment.
 
-CACHE/registry-KEY/     one registry folder, as compiled by one build of kernelglass, NumPy and SciPy
+CACHE/registry-KEY/     one registry folder, as compiled by one build of kernelglass, NumPy, SciPy and FAISS
     entries/DIGEST/     compiled models
     outcomes/STAMP      what came of compiling the files with that stamp: a digest or a failure
     numba/              the compiled loops, if they cannot be kept beside their source
@@ -17,6 +17,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 import numpy
@@ -148,6 +149,8 @@ class Cache:
 def _build() -> bytes:
     """Everything besides the model file that decides what compiling gives."""
     build = hashlib.sha256(f"{kernelglass.__version__} {numpy.__version__} {scipy.__version__}".encode())
+    with suppress(metadata.PackageNotFoundError):
+        build.update(metadata.version("faiss-cpu").encode())
     for source in sorted(Path(kernelglass.__file__).parent.rglob("*.py")):
         with suppress(OSError):
             build.update(source.read_bytes())

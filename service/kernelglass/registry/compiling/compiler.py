@@ -133,7 +133,8 @@ class Compiler:
 
 def child_environment() -> dict[str, str]:
     # Each BLAS thread reserves buffers that would count against the memory limit.
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+    threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), **threads}
 
 
 class _ChildLostError(Exception):

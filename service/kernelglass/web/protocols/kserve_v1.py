@@ -38,7 +38,7 @@ class Predictions:
 
     predictions: list[Label] = about("A label or a number for each instance.")
     warnings: list[Notice] | None = optional("Only if there are any.")
-    exact: bool | None = optional("Only with a hashed index, and then false.")
+    exact: bool | None = optional("Only with an index, and then false.")
     classes: list[Label] | None = optional("With scores or probabilities: their order.")
     scores: list[float] | list[list[float]] | None = optional("If `include` asks for them.")
     probabilities: list[list[float]] | None = optional("If `include` asks for them.")

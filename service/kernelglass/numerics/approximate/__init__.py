@@ -1,0 +1,1 @@
+"""What the two kinds of index share: their protocol, and how a recall is tuned and measured."""
