@@ -225,7 +225,7 @@ def _estimator_after(
     if not isinstance(estimator, Knn):
         return replace(estimator, **changes)
     exact = replace(estimator, **changes, k=min(estimator.k, len(rows)), index=None)
-    return replace(exact, index=estimator.index and after_edit(estimator.index, stays, exact.search))
+    return replace(exact, index=cast(Any, estimator.index and after_edit(estimator.index, stays, exact.search)))
 
 
 def _stacked(matrix: Matrix, kept: Vector, added: Matrix) -> Matrix:

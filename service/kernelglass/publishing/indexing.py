@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from kernelglass.core.arrays import is_sparse
 from kernelglass.core.quoting import quoted
@@ -72,7 +72,7 @@ def with_index(model: Model, asked: IndexAsked) -> Model:
             f"the index reached a recall of {index.recall:.4f} on left-out rows, and not {recall:g}. Nothing was "
             "published. Ask for a lower recall, or leave the index out."
         )
-    return replace(model, members=(replace(member, estimator=replace(knn, index=index)),))
+    return replace(model, members=(replace(member, estimator=replace(knn, index=cast(Any, index))),))
 
 
 def _why_not(knn: Knn, method: str) -> str | None:
