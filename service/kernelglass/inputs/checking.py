@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,12 @@ from kernelglass.inputs.cells import Categories, CellError, codes_advice, plain,
 from kernelglass.inputs.notes import Notes
 from kernelglass.inputs.profile import Profile
 from kernelglass.inputs.rows import RowArranger
-from kernelglass.inputs.schema import NONE, UNSEEN, Feature
+from kernelglass.inputs.schema import NONE, UNSEEN, Category, Feature
 from kernelglass.inputs.wider import WideBatch, split_off_surplus
 
 LARGEST = 1e150  # squares of larger numbers, summed, overflow
 _FEWEST_FOR_COLUMNS = 16  # fewer rows are quicker cell by cell
+_LARGEST_EXACT = 2**53
 _NO_VALUES = np.empty((0, 0))
 
 
@@ -113,10 +115,15 @@ class Checker:
                 return None
         return values
 
-    def _cell_by_cell(self, rows: Any, batch: Batch, faults: list[Fault], hidden: Collection[str]) -> np.ndarray:
+    @cached_property
+    def _by_column(self) -> tuple[list[float], list[bool], list[dict[Category, float]]]:
         stand_in = self._profile.typical.tolist()  # for what has a fault already, so that it gets no second one
         numeric = [f.type == "number" for f in self._features]
         codes = [self._categories[j].codes if j in self._categories else {} for j in range(len(numeric))]
+        return stand_in, numeric, codes
+
+    def _cell_by_cell(self, rows: Any, batch: Batch, faults: list[Fault], hidden: Collection[str]) -> np.ndarray:
+        stand_in, numeric, codes = self._by_column
         cells: list[float] = []
         sequences: Sequence[Any] = rows.tolist() if isinstance(rows, np.ndarray) else rows
         for position, row in checked(enumerate(sequences)):
@@ -128,6 +135,8 @@ class Checker:
                     cells.append(value)
                 elif type(value) is str and value in codes[column]:
                     cells.append(codes[column][value])
+                elif type(value) is int and numeric[column] and abs(value) <= _LARGEST_EXACT:
+                    cells.append(value)
                 elif value is None and self._features[column].keeps_none:
                     cells.append(NONE)
                 else:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kernelglass.core.arrays import NARROW, Dense, Matrix, Vector, all_finite, dense, entries, with_entries
+from kernelglass.core.masks import all_true
 from kernelglass.core.parts import part, require
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.schema import UNSEEN
@@ -63,9 +64,9 @@ class Encoder(Step):
         keys, outputs, others = self._table
         values = dense(values)
         wanted = _keys(np.arange(len(self.columns)), values)
-        at = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+        at = keys[:-1].searchsorted(wanted)
         found = keys[at] == wanted
-        if found.all():
+        if all_true(found):
             return outputs[at]
         for j in np.flatnonzero(~found.all(axis=0)).tolist():
             column = self.columns[j]

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+from kernelglass.core.masks import all_true, any_true, largest_magnitude
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_quick_looks_agree_with_numpy_in_every_layout(seed):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=random.integers(0, 6, size=2))
+    values[random.random(values.shape) < 0.03] = random.choice([np.nan, -np.inf])
+    mask = values > random.choice([-9, 0, 9])
+    for laid_out in (np.asarray, np.transpose, lambda array: array[::-1, ::2]):
+        assert any_true(laid_out(mask)) == laid_out(mask).any()
+        assert all_true(laid_out(mask)) == laid_out(mask).all()
+        np.testing.assert_equal(largest_magnitude(laid_out(values)), np.abs(laid_out(values)).max(initial=0))
