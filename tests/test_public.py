@@ -18,8 +18,8 @@ NAMES = {
         verify""",
     errors: """DeadlineExceededError DigestMismatchError ErasedError ExplanationsOffError Fault ForbiddenError
         IncompatibleError InvalidInputError KernelglassError ModelFailedError ModelFileError ModelNotFoundError
-        NeedsRefitError NotEditableError NotPromotableError NotReadyError OverloadedError ReadOnlyError
-        RecordNotFoundError RecordsUnavailableError SettingsError StaleError StorageError TooLargeError
+        NeedsRefitError NotEditableError NotPromotableError NotReadyError OutOfMemoryError OverloadedError
+        ReadOnlyError RecordNotFoundError RecordsUnavailableError SettingsError StaleError StorageError TooLargeError
         UnauthorizedError UnknownHostError UnreachableError UnreadableInputError UnsupportedModelError
         VerificationError VersionNotFoundError""",
     results: """Attributions Ballot Baseline Branch Change Contribution Counterfactual Decision Example ExplainResult

@@ -20,6 +20,7 @@ __all__ = [
     "NotEditableError",
     "NotPromotableError",
     "NotReadyError",
+    "OutOfMemoryError",
     "OverloadedError",
     "ReadOnlyError",
     "RecordNotFoundError",
@@ -223,6 +224,12 @@ class StorageError(KernelglassError):
     """A write failed, as on a full disk."""
 
     code = "cannot_store"
+
+
+class OutOfMemoryError(KernelglassError, MemoryError):
+    """This process ran out of memory. The model and the data may well be sound."""
+
+    code = "out_of_memory"
 
 
 class ModelFileError(KernelglassError):

@@ -21,6 +21,7 @@ from kernelglass.cli.records import records
 from kernelglass.cli.render.text import printable
 from kernelglass.cli.serve import serve
 from kernelglass.cli.train import train
+from kernelglass.core.memory import reporting_lack_of_memory
 from kernelglass.errors import KernelglassError
 from kernelglass.offline.scoring import BatchError
 
@@ -28,7 +29,8 @@ from kernelglass.offline.scoring import BatchError
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with reporting_lack_of_memory():
+                return super().invoke(ctx)
         except KernelglassError as error:
             lines = error.args if isinstance(error, BatchError) else [str(error)]
             raise click.ClickException("\n".join(map(printable, lines))) from None

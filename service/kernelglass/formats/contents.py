@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelglass.core.memory import reporting_lack_of_memory
 from kernelglass.errors import KernelglassError, ModelFileError, UnsupportedModelError
 from kernelglass.formats.compression import open_decompressed
 from kernelglass.formats.file_names import ARRAY_ENDINGS, is_pickle
@@ -52,12 +53,10 @@ def is_libsvm_file(file: Path) -> bool:
 @contextmanager
 def as_file_errors() -> Iterator[None]:
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), reporting_lack_of_memory():
             yield
     except KernelglassError:
         raise
-    except MemoryError as error:
-        raise ModelFileError("there is not enough memory to read the file.") from error
     except OSError as error:
         raise ModelFileError(f"the file cannot be read: {error.strerror}.") from error
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:

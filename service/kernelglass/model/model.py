@@ -34,7 +34,7 @@ from kernelglass.model.scaling_check import ScalingCheck
 from kernelglass.model.target import TargetTransform
 from kernelglass.model.tasks import TASKS, Task
 from kernelglass.model.vocabulary import Vocabulary
-from kernelglass.numerics.distances import Minkowski
+from kernelglass.numerics.distances import Metric
 
 E = TypeVar("E", bound=Estimator)
 
@@ -302,9 +302,8 @@ class Model:
 
     @cached_property
     def slowness(self) -> int:
-        """How many times longer it takes than `work` says, which counts taking a power as one step."""
         parts = walk(tuple(member.estimator for member in self.members))
-        return 10 if any(isinstance(each, Minkowski) and each.p not in (1, 2, np.inf) for each in parts) else 1
+        return max((each.slowness for each in parts if isinstance(each, Metric)), default=1)
 
     @cached_property
     def _works(self) -> list[int]:

@@ -35,7 +35,7 @@ def read_workbook(stream: BinaryIO, names: Collection[str]) -> Iterator[Row]:
             )
         if best:
             yield from _rows(book[best[0]], _Formulas(stream, best[0]))
-    except UnreadableInputError:
+    except (UnreadableInputError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise UnreadableInputError(

@@ -5,6 +5,7 @@ Plain values stand for themselves and a list is a tuple. Everything else is an o
 `{"part": tag, "fields": {...}, "derived": {...}}`. Reading trusts neither the tree nor the files.
 """
 
+import errno
 import math
 import mmap
 import re
@@ -160,6 +161,8 @@ class _Reader:
         try:
             return _read_array(self._folder / name, self._mapped)
         except OSError as error:
+            if error.errno == errno.ENOMEM:
+                raise MemoryError(f"{name} cannot be mapped") from error
             raise _damaged(place, f"{name} cannot be read ({error.strerror})") from error
         except MemoryError:
             raise

@@ -31,8 +31,6 @@ def read_pickle(stream: BinaryIO) -> object:
                 raise limits.past_limit("dumps", _MOST_DUMPS)
             dumps.append(resolver.resolve(Machine(source).run()))
         return dumps[0] if len(dumps) == 1 else tuple(dumps)
-    except MemoryError as error:
-        raise ModelFileError("there is not enough memory to read the file.") from error
     except OSError as error:
         raise ModelFileError(f"the file cannot be read: {error.strerror or 'input error'}.") from error
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:

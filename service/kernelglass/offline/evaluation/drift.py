@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from kernelglass.core.arrays import Dense, Vector, complete_rows
+from kernelglass.core.arrays import Dense, Vector, complete_rows, widened
 from kernelglass.inputs.batch import Batch
 from kernelglass.model import Model
 from kernelglass.offline.evaluation import Report, UnavailableError
@@ -49,7 +49,7 @@ def own_reference(model: Model) -> Reference:
     random, member = np.random.default_rng(0), model.members[0]
     if model.training is not None:
         rows = random.permutation(model.training.fitted_rows)[: min(_MOST_ROWS, _MOST_CELLS // len(model.features))]
-        return Reference("training", _with_lengths(model, model.training.values[rows], model.training.texts))  # type: ignore[arg-type]
+        return Reference("training", _with_lengths(model, widened(model.training.values[rows]), model.training.texts))  # type: ignore[arg-type]
     if not (count := member.examples.shape[0]):
         raise UnavailableError(f"the model keeps no training rows to compare with. {_NO_ROWS}")
     # Against these, the training rows themselves would seem to have drifted.

@@ -66,10 +66,9 @@ def outcome_of(path: Path, stamp: str, cache: Cache, memory_bytes: int) -> Compi
         digest = compile_source(path, stamp, cache)
         return CompileOutcome(digest, unread=sorted(map(str, {*own_files(path)} - {*files_read(path)})))
     except Exception as error:
-        causes = [error, error.__cause__]
-        if any(isinstance(cause, MemoryError) for cause in causes):
-            advice = "If it is a sound model, raise KERNELGLASS_COMPILE_MEMORY_BYTES."
-            return CompileOutcome(error=f"compiling it needs more than {memory_bytes:,} bytes. {advice}")
+        if isinstance(error, MemoryError):
+            reason = f"compiling it ran out of memory, of which it may take {memory_bytes:,} bytes."
+            return CompileOutcome(error=f"{reason} Raise KERNELGLASS_COMPILE_MEMORY_BYTES, if the machine has more.")
         if isinstance(error, ModelFileError):
             is_temporary = isinstance(error, ChangedError) or bool(getattr(error.__cause__, "errno", None))
             is_half_model = isinstance(error, HalfModelError)
