@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelglass.core.arrays import Dense, Vector, dense
+from kernelglass.core.arrays import Dense, Vector, dense, widened
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.training import Training
 from kernelglass.model.estimator import Estimator
@@ -147,7 +147,7 @@ def _training_values(pipeline: Pipeline, training: Training | None) -> KnownValu
         return {}
     features = member.owners[columns]
     sample = source[np.linspace(0, source.shape[0] - 1, count).astype(np.intp)]
-    rows = dense(sample[:, columns if training is None else features])
+    rows = widened(dense(sample[:, columns if training is None else features]))
     rows = rows[~np.isnan(rows).any(axis=1)]
     return dict(zip(features.tolist(), rows.T, strict=True)) if len(rows) >= _FEWEST_ROWS else {}
 

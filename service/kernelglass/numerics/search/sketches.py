@@ -200,7 +200,7 @@ class RowsInPlace(Sketch):
     @classmethod
     def of(cls, form: EuclideanForm, examples: Dense) -> "RowsInPlace":
         terms, allowance = np.empty(len(examples), np.float32), allowance_for(examples.shape[1], examples.shape[1])
-        for block in blocks(*examples.shape, _CACHED_VALUES):
+        for block in blocks(len(examples), examples.shape[1], _CACHED_VALUES):
             rows = examples[block]
             if form.center is None:
                 lengths = np.sqrt(squared_norms(rows))
