@@ -4,6 +4,7 @@ import errno
 import json
 import socket
 import subprocess
+from contextlib import ExitStack
 from http.client import HTTPResponse
 from pathlib import Path
 
@@ -88,6 +89,21 @@ def test_a_malformed_request_is_logged_without_its_text(server, lines):
         assert int(connection.recv(100).split()[1]) >= 400
     assert "sesame" not in server.log
     assert server.log.count("A malformed request from 127.0.0.1 was refused") == before + 1
+
+
+def test_requests_that_arrive_together_keep_their_own_answers(server):
+    bodies = [b'{"instances": [[-3, 0]]}', b'{"instances": [[+3, 0]]}', b'{"instances": [[ 3, 0]]}'] * 20
+    with ExitStack() as stack:
+        connections = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in bodies]
+        for number, (connection, body) in enumerate(zip(connections, bodies, strict=True)):
+            head = f"POST /predict HTTP/1.1\r\nX-Request-ID: {number}\r\nContent-Length: {len(body)}\r\n\r\n"
+            connection.sendall(head.encode() + body)
+        for number, connection in enumerate(connections):
+            connection.settimeout(PATIENCE_SECONDS)
+            reply = stack.enter_context(HTTPResponse(connection))
+            reply.begin()
+            assert reply.headers["X-Request-ID"] == str(number)
+            assert json.load(reply).get("predictions") == [["no"], None, ["yes"]][number % 3]  # +3 is not JSON
 
 
 def refuses_connections(server):

@@ -34,6 +34,12 @@ class Connection:
     def yield_thread(self) -> None:
         """Let the other requests of an event loop run."""
 
+    def keep_in_step(self) -> None:
+        """Between two steps, let the small requests that came with this one catch up.
+
+        Each step's code then runs for all of them while it is in the processor's cache, which saves much time.
+        """
+
     def claim_memory(self, size: int) -> None:
         """Ask for bytes that the request is about to take. It may wait, so a request that has a slot never asks."""
 

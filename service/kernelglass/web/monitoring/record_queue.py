@@ -49,8 +49,8 @@ class RecordQueue:
         # A stopping worker waits for its last records, but not for ever.
         atexit.unregister(self._finish)
         atexit.register(self._finish)
+        time.sleep(PAUSE_SECONDS)
         while self._waiting:
-            time.sleep(PAUSE_SECONDS)
             try:
                 self.flush()
                 self._failing = False
@@ -58,6 +58,7 @@ class RecordQueue:
                 if not self._failing:
                     _log.warning("Requests are served, but their log lines or counts are being lost: %s", error)
                 self._failing = True
+            time.sleep(PAUSE_SECONDS)  # before the next look, or a busy server would start a thread for each batch
         self._running.release()
         if self._waiting:  # added between the last look and the release
             self._start()

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, post_load
+from marshmallow import Schema, ValidationError, fields, missing, post_load
 
 from kernelglass.core.quoting import clipped, quoted
 from kernelglass.core.where import Where
@@ -157,7 +158,18 @@ def load_envelope(schema: Schema, body: Any) -> Envelope:
     sent = without_nulls(body)
     if current_request().query_string:
         _add_query(schema, sent)
-    return schema.load(sent)
+    return _narrowed(schema, frozenset(sent)).load(sent)
+
+
+@lru_cache(maxsize=256)
+def _narrowed(schema: Schema, sent: frozenset[str]) -> Schema:
+    """Without the fields that have nothing to say, on each of which marshmallow would spend four calls."""
+    only = [
+        name
+        for name, field in schema.fields.items()
+        if name in sent or field.required or field.load_default is not missing
+    ]
+    return type(schema)(only=only)
 
 
 def _add_query(schema: Schema, sent: dict[str, Any]) -> None:

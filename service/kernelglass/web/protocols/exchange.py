@@ -48,6 +48,7 @@ class Exchange:
 
     def _begin(self, instances: Any) -> tuple[Served, Any]:
         """The model under the filters, and what to ask it."""
+        self._context.connection.keep_in_step()
         self._context.outcomes.clear()
         self._instances = instances
         if self._like is not None:
@@ -66,6 +67,7 @@ class Exchange:
 
         Every answer leaves through here, and only once, so this is where it is recorded.
         """
+        self._context.connection.keep_in_step()
         rows = len(answer.get("predictions") or answer["explanations"])
         if self._ids is not None:
             if len(self._ids) != rows:

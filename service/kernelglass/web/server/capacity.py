@@ -20,6 +20,7 @@ class Capacity:
     def __init__(self, settings: Settings) -> None:
         self.connections = min(_MOST_CONNECTIONS, _raise_limit_on_open_files() // 2)  # the other half is for models
         self.lacked_connections_at = -math.inf
+        self.in_step = 0  # requests that wait for others to catch up
         self.stall_seconds = settings.stall_seconds
         self.bodies = BodyBudget(settings.max_body_bytes)
         self.memory = MemoryBudget(max(settings.max_reply_bytes, _SHARED_MEMORY), settings.queue_seconds)

@@ -19,6 +19,8 @@ from kernelglass.web.server.client_socket import ClientSocket
 from kernelglass.web.server.refusals import refusal_of_head
 
 _YIELD_SECONDS = 0.0001  # With none, gevent would come back without a look at the sockets.
+# Requests that wait in step hold memory that no budget counts, and large ones would push each other out of the cache.
+_MOST_IN_STEP, _MOST_BYTES_IN_STEP = 32, 2**14
 
 Result = TypeVar("Result")
 
@@ -44,12 +46,15 @@ class ServerConnection(Connection):
     def __init__(self, client: ClientSocket, capacity: Capacity) -> None:
         self._client, self._capacity = client, capacity
         self._after_reply: list[Callable[[bool], None]] = []
+        self._is_small = False
 
     def answer(self, app: WSGIApplication, environ: WSGIEnvironment, start_response: Any) -> Iterable[bytes]:
         self._client.begin_body()
         self.refusal = refusal_of_head(environ)
         environ[CONNECTION_KEY] = self
         body = environ["wsgi.input"] = Body(environ)
+        self._is_small = body.unread <= _MOST_BYTES_IN_STEP
+        self.keep_in_step()
         headers: list[tuple[str, str]] = []
 
         def start_reply(status: str, reply_headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
@@ -65,6 +70,7 @@ class ServerConnection(Connection):
             self._capacity.memory.keep_for_reply(self, int(dict(headers).get("Content-Length", 0)))
         if body.unread:  # The next request would lie behind the rest of this body, so take no more.
             start_response.__self__.force_close()
+        self.keep_in_step()
         self._client.begin_reply()
         return reply
 
@@ -72,6 +78,7 @@ class ServerConnection(Connection):
         """Called once the reply has gone out, or has failed to."""
         self._client.end_reply()
         self._capacity.memory.release(self)
+        self.keep_in_step()
         sent_whole = self._client.sent_whole
         self._client.reset()
         self.refusal = None  # Its traceback leads back here, and the cycle would keep the request until a collection.
@@ -107,6 +114,15 @@ class ServerConnection(Connection):
     def yield_thread(self) -> None:
         if not self._client.in_thread:
             gevent.sleep(_YIELD_SECONDS)
+
+    def keep_in_step(self) -> None:
+        capacity = self._capacity
+        if self._is_small and not self._client.in_thread and capacity.in_step < _MOST_IN_STEP:
+            capacity.in_step += 1
+            try:
+                gevent.sleep(0)  # Only those that are ready run, so a request that is alone goes straight on.
+            finally:
+                capacity.in_step -= 1
 
     def run_in_thread(self, work: Callable[[], Result]) -> Result:
         if self._client.in_thread:
