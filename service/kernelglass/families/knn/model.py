@@ -36,9 +36,21 @@ class Votes:
     counts: Vector
     rows: Vector
     distances: Vector
-    weights: Vector
     distance_tied: Vector
-    vote_tied: Vector
+    strengths: Vector | None  # of each neighbour's vote, where they differ
+    totals: Vector  # of each point's strengths
+    leading: Dense | None = None  # a mask of each point's classes with the most votes
+
+    @property
+    def weights(self) -> Vector:
+        """Each neighbour's share of its point's votes."""
+        return (1 if self.strengths is None else self.strengths) / self.totals.repeat(self.counts)
+
+    @property
+    def vote_tied(self) -> Vector:
+        if self.leading is None:
+            return np.zeros(len(self.counts), bool)
+        return (self.leading.sum(axis=1) > 1) & (self.counts > 0)
 
 
 class Neighbors(Estimator[Votes], Filterable):
@@ -92,21 +104,23 @@ class Neighbors(Estimator[Votes], Filterable):
 
     def _count_votes(self, counts: Vector, rows: Vector, distances: Vector, distance_tied: Vector) -> Trace[Votes]:
         size = len(counts)
-        points, targets, weights = np.repeat(np.arange(size), counts), self.targets[rows], np.ones(len(rows))
+        points, targets, strengths = np.arange(size).repeat(counts), self.targets[rows], None
         if self.weighting == "distance":
             # Proportional to 1/distance. Exact matches weigh 1 and leave all others 0: there is no epsilon.
-            np.divide(distances[(np.cumsum(counts) - counts)[points]], distances, out=weights, where=distances > 0)
-        totals = np.maximum(np.bincount(points, weights, size), 1)  # the nearest weighs 1, if there is one
+            nearest = distances[(counts.cumsum() - counts)[points]]
+            strengths = np.divide(nearest, distances, out=np.ones(len(rows)), where=distances > 0)
+        totals = np.maximum(np.bincount(points, strengths, size), 1.0)  # the nearest weighs 1, if there is one
+        votes = Votes(counts, rows, distances, distance_tied, strengths, totals)
         if self.classes:
-            votes = np.bincount(points * self.classes + targets, weights, size * self.classes)
-            shares = votes.reshape(size, -1) / totals[:, None]
-            leading = shares >= shares.max(axis=1, keepdims=True) * (1 - TIE)
-            outcome, vote_tied = Outcome(leading.argmax(axis=1), None, shares), (leading.sum(axis=1) > 1) & (counts > 0)
+            by_class = np.bincount(points * self.classes + targets, strengths, size * self.classes)
+            shares = by_class.reshape(size, -1) / totals[:, None]
+            votes.leading = shares >= np.maximum.reduce(shares, axis=1, keepdims=True) * (1 - TIE)
+            outcome = Outcome(votes.leading.argmax(axis=1), None, shares)
         else:
-            outcome, vote_tied = Outcome(np.bincount(points, weights * targets, size) / totals), np.zeros(size, bool)
+            outcome = Outcome(np.bincount(points, targets if strengths is None else strengths * targets, size) / totals)
         outcome.noting_overflow(np.bincount(points, distances, size)[:, None])
         outcome.flags["tied"] = distance_tied
-        return Trace(outcome, Votes(counts, rows, distances, weights / totals[points], distance_tied, vote_tied))
+        return Trace(outcome, votes)
 
     def judge_examples(self, positions: Vector) -> Outcome:
         others = self._others_near(positions)
@@ -222,12 +236,12 @@ class Knn(Neighbors):
 
     def look_up(self, points: Matrix, k: int) -> Trace[Votes]:
         found = self.answering_search.nearest(points, k)
-        outcome, votes = self._count_votes(
-            np.full(len(found.rows), k), found.rows.ravel(), found.distances.ravel(), found.tied
-        )
+        counts = np.array([k]).repeat(len(found.rows))
+        trace = self._count_votes(counts, found.rows.ravel(), found.distances.ravel(), found.tied)
         if self.task == "search":
+            outcome = trace.outcome
             outcome.answers, outcome.neighbors, outcome.distances = found.rows[:, 0], found.rows, found.distances
-        return Trace(outcome, votes)
+        return trace
 
     def _others_near(self, positions: Vector) -> Candidates:
         """Exactly, even with an index: a missed neighbour would put a good label in doubt, or hide a wrong one."""
