@@ -13,6 +13,7 @@ import numpy as np
 from kernelglass import publishing
 from kernelglass.core.caller import OWNER
 from kernelglass.core.drafts import draft_at
+from kernelglass.core.memory import reporting_lack_of_memory
 from kernelglass.core.paths import local_path
 from kernelglass.errors import InvalidInputError
 from kernelglass.explain.schemas import checked_option, explain_options
@@ -129,6 +130,7 @@ class LoadedModel:
         return examples(self._served, id=id, where=checked_option("where", where), doubtful=doubtful)
 
 
+@reporting_lack_of_memory()
 def load(
     path: Any,
     data: Any = None,
@@ -212,6 +214,7 @@ def gram(kernel: Mapping[str, Any] | str, X: Any, Y: Any = None) -> np.ndarray:
     return kernel_matrix(kernel, X, Y)
 
 
+@reporting_lack_of_memory()
 def publish(
     estimator: Any,
     name: str,

@@ -17,7 +17,6 @@ from kernelglass.core.arrays import (
     stored_like,
     widened,
 )
-from kernelglass.core.memory import reporting_lack_of_memory
 from kernelglass.core.parts import walk
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
@@ -38,7 +37,6 @@ _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _MOST_SPARSE_CELLS = 2**27
 
 
-@reporting_lack_of_memory()
 def attach(model: Model, data: Any, ids: Any = None, targets: Any = None, fitted_rows: Vector | None = None) -> Model:
     """`data` holds instances as in a request. `fitted_rows` are those that the fit saw, if it skipped some."""
     if not model.input.has_columns:

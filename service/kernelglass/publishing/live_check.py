@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from kernelglass.core.arrays import BLOCK_VALUES, Dense, squared_norms, widened
-from kernelglass.core.memory import reporting_lack_of_memory
 from kernelglass.errors import InvalidInputError, UnsupportedModelError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.cells import plain
@@ -33,7 +32,6 @@ _MANY_VALUES = 2**22
 _MOST_DISTANCES = 2**23  # that scikit-learn holds at once
 
 
-@reporting_lack_of_memory()
 def check_against(estimator: Any, model: Model, data: Any = None) -> None:
     """On instances between the known ones too, since a training row is its own nearest neighbour whatever we do."""
     if not model.input.has_columns:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kernelglass import __version__
-from kernelglass.core.memory import reporting_lack_of_memory
 from kernelglass.errors import SettingsError
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.model import Model
@@ -28,7 +27,6 @@ class Published:
     path: Path
 
 
-@reporting_lack_of_memory()
 def write_version(model: Model, name: str, models: Path) -> Published:
     """Safe against other publishers, and against being killed at any point."""
     check_name(name)

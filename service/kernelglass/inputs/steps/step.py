@@ -67,6 +67,8 @@ class Recovered:
 
     def tidied(self) -> Dense:
         """The values without the rounding noise of the round trip: 39.1, not 39.099999999999994."""
+        if (self.offsets < 0).all():
+            return np.array(dense(self.values), dtype=np.float64)
         values, tolerance = dense(self.values), self.tolerance()
         with np.errstate(all="ignore"):
             scale = 10.0 ** np.clip(np.floor(-np.log10(2 * tolerance)), 0, 22)
