@@ -89,7 +89,7 @@ def evaluate(
         reference = FrameRows(reference, models).table()
     question = Question(served, target, group, other, reference, cost)
     try:
-        report = evaluate_table(question, rows.table(target, group), "X", lambda stage, done, total: None)
+        report = evaluate_table(question, rows.table(target, group), "X")
     except BatchError as error:
         raise InvalidInputError(_in_python(" ".join(error.args))) from None
     if by is not None and not isinstance(by, str | int):

@@ -25,7 +25,7 @@ from kernelglass.cli.flags import (
 from kernelglass.cli.record_sources import count_for_progress, open_records, period_flags, with_progress
 from kernelglass.cli.render.text import tell
 from kernelglass.core.paths import local_path
-from kernelglass.core.progress import progress, showing_progress
+from kernelglass.core.progress import showing_progress
 from kernelglass.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def evaluate(
     with page_file as write, showing_progress():
         question = Question(served, target, by, other, reference, cost)
         if data is not None:
-            report = evaluate_file(question, data, progress)
+            report = evaluate_file(question, data)
         else:
             local_flags = flags if server is None else {"database": flags["database"]}
             with (
@@ -120,7 +120,7 @@ def evaluate(
             ):
                 total = count_for_progress(source, name, since, until)
                 records = with_progress(source.records(name, since=since, until=until), total)
-                report = evaluate_records(question, records, progress, write_changes)
+                report = evaluate_records(question, records, write_changes)
         if write:
             write(page(outline(report)))
     if as_json:

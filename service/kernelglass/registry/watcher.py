@@ -92,11 +92,14 @@ class Watcher:
         """Do all that the request needs, and nothing for other models."""
         try:
             self.begin(request)
-            self._update(request)
-            while not self.has_fulfilled(request):
-                self._compile()
+            while True:
+                # A look takes in the whole folder, so many versions must not mean many looks.
+                seconds = POLL_SECONDS * max(len(self._pending), 1)
+                self._update(request, [], seconds)
+                if self.has_fulfilled(request):
+                    break
+                self._compile(seconds)
                 self._look(settling=False)
-                self._update(request)
         finally:
             self._compiler.stop()
         if request == Request():
@@ -123,8 +126,8 @@ class Watcher:
         has_losses = is_tidying and self._notice_losses()
         is_active = bool(has_looked or has_losses or requests or self._pending)
         if is_active:
-            self._compile()
-            self._update(Request(), requests)
+            self._compile(POLL_SECONDS)
+            self._update(Request(), requests, POLL_SECONDS)
         if is_tidying:
             self._sweep()
         return is_active
@@ -190,14 +193,14 @@ class Watcher:
         for name, model in memory.models.items():
             model.follow(sources[name], memory.accepted.settings.get(name, SettingsFile()), changed_at)
 
-    def _compile(self) -> None:
-        self._compiler.work([held.source for _, held in self._pending], seconds=POLL_SECONDS)
+    def _compile(self, seconds: float) -> None:
+        self._compiler.work([held.source for _, held in self._pending], seconds)
 
-    def _update(self, scope: Request, requests: list[Request] | None = None) -> None:
+    def _update(self, scope: Request, requests: list[Request], seconds: float) -> None:
         """Take in what has been compiled, note what has not, and publish the result."""
         self._pending = []
-        deadline = time.monotonic() + POLL_SECONDS  # so that the first versions serve while others are checked
-        for name, held in self._by_urgency(scope, requests or []):
+        deadline = time.monotonic() + seconds  # so that the first versions serve while others are checked
+        for name, held in self._by_urgency(scope, requests):
             if time.monotonic() > deadline or not self._conclude(held):
                 self._pending.append((name, held))
         self._publish()

@@ -1,10 +1,9 @@
 """Which features matter overall: how far the model's output moves when one is shuffled among the file's rows."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from kernelglass.core.arrays import Dense, Vector
+from kernelglass.core.progress import progress
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.refusals import without_refused
 from kernelglass.model import Model
@@ -18,7 +17,7 @@ _WORK = 5 * 10**10  # multiply-adds: some seconds
 _WORK_A_VALUE = 200  # of copying and preprocessing
 
 
-def importance_of(model: Model, batch: Batch, progress: Callable[[int, int], None]) -> Report:
+def importance_of(model: Model, batch: Batch) -> Report:
     columns = [j for j, feature in enumerate(model.features) if feature.type != "unused"]
     if len(columns) == 1:
         raise UnavailableError("the model has a single feature. Explain a row to see which parts of it matter.")
@@ -36,7 +35,7 @@ def importance_of(model: Model, batch: Batch, progress: Callable[[int, int], Non
     measure = _measure_for(model, usual)
     found = {}
     for done, column in enumerate(columns):
-        progress(done, len(columns))
+        progress("Importance", done, len(columns))
         shuffled = values.copy()
         shuffled[:, column] = batch.values[donors, column]
         found[model.feature_names[column]] = _mean_move(model, batch, shuffled, usual, measure)

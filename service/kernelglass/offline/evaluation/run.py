@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from kernelglass.core.progress import progress
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.offline.evaluation import Report, UnavailableError, drift, examples
@@ -25,7 +26,6 @@ from kernelglass.service import inference
 from kernelglass.tables import Table
 from kernelglass.tables.chunks import Chunk, chunked
 
-Progress = Callable[[str, int, int | None], None]  # the stage, and its steps done and in all
 _FIRST_RECORDS = 20
 
 
@@ -39,12 +39,12 @@ class Question:
     cost: Mapping[Any, float] | None = None  # of a wrong answer for a row of each class; default: those of training
 
 
-def evaluate_file(question: Question, data: Path, progress: Progress) -> Report:
+def evaluate_file(question: Question, data: Path) -> Report:
     with open_rows(data, question.served.model) as table:
-        return evaluate_table(question, table, data.name, progress)
+        return evaluate_table(question, table, data.name)
 
 
-def evaluate_table(question: Question, table: Table, name: str, progress: Progress) -> Report:
+def evaluate_table(question: Question, table: Table, name: str) -> Report:
     _check(question)
     reading = _Reading(question, table)
     for chunk in chunked(table, reading.ours.chunk_rows):
@@ -52,11 +52,11 @@ def evaluate_table(question: Question, table: Table, name: str, progress: Progre
         progress(f"{reading.ours.run.rows:,} rows", table.bytes_read, table.total_bytes)
     reading.require_rows(name)
     reading.labels.require_some()
-    return reading.report(name) | _studies(question, reading.ours, progress)
+    return reading.report(name) | _studies(question, reading.ours)
 
 
 def evaluate_records(
-    question: Question, records: Iterable[Record], progress: Progress, on_changes: Callable[[list[Report]], None]
+    question: Question, records: Iterable[Record], on_changes: Callable[[list[Report]], None]
 ) -> Report:
     """Outcomes are the labels. `on_changes` gets every record that the two models answer differently."""
     _check(question)
@@ -85,7 +85,7 @@ def evaluate_records(
     }
     if question.against is not None:
         report["against"]["first_records"] = first_changes
-    return report | _studies(question, reading.ours, progress)
+    return report | _studies(question, reading.ours)
 
 
 def _check(question: Question) -> None:
@@ -197,7 +197,7 @@ def _sampled(scored: Scored) -> Batch:
     return scored.served.model.checker.read(scored.sample.rows().tolist(), inference.hidden_features(scored.served))
 
 
-def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
+def _studies(question: Question, scored: Scored) -> Report:
     """A study that cannot be made is empty, and `unavailable` says why."""
     served, model, batch = question.served, question.served.model, _sampled(scored)
     hidden = inference.hidden_features(served)
@@ -205,14 +205,14 @@ def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
     def drift_study() -> Report:
         if not served.settings.explain and served.settings.redact and question.reference is None:
             raise UnavailableError("the model's settings keep its training data secret. Give --reference.")
-        reference = drift.own_reference(model) if question.reference is None else _reference(question, progress)
+        reference = drift.own_reference(model) if question.reference is None else _reference(question)
         secret = hidden if served.settings.explain else model.feature_names
         return drift.drift_of(model, reference, drift.comparable(model, batch), secret)
 
     studies: dict[str, Callable[[], Report]] = {
         "drift": drift_study,
         "unfamiliar": lambda: {"unfamiliar": drift.unfamiliar_share(model, batch)},
-        "importance": lambda: importance_of(model, batch, lambda done, total: progress("Importance", done, total)),
+        "importance": lambda: importance_of(model, batch),
         "weightiest": lambda: examples.weightiest(served, scored.sample.rows().tolist()),
         "mislabelled": lambda: examples.mislabelled(model, hidden),
     }
@@ -229,7 +229,7 @@ def _studies(question: Question, scored: Scored, progress: Progress) -> Report:
     return report
 
 
-def _reference(question: Question, progress: Progress) -> drift.Reference:
+def _reference(question: Question) -> drift.Reference:
     source, model = question.reference, question.served.model
     assert source is not None
     path = "rows" if isinstance(source, Table) else source
