@@ -16,7 +16,6 @@ from kernelglass.examples.edit import Addition, Edit
 from kernelglass.examples.editing import edited
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.numerics.graph_index import search
-from kernelglass.numerics.hashing import compiled
 from kernelglass.publishing.versions import write_version
 
 random = np.random.RandomState(0)
@@ -83,11 +82,13 @@ def test_a_walk_that_is_shut_in_gives_way_to_the_exact_search(path):
     np.testing.assert_array_equal(found.rows, cdist(QUERIES[:3], ROWS).argsort()[:, :5])
 
 
+@pytest.mark.full
 def test_the_answer_is_the_same_alone_in_a_batch_and_with_numba(path, monkeypatch):
     plain = knn_of(read_native(path)).answering_search.nearest(QUERIES, 5)
     np.testing.assert_allclose(plain.distances, np.take_along_axis(cdist(QUERIES, ROWS), plain.rows, 1), rtol=1e-12)
-    monkeypatch.setattr(search, "compiled_loops", lambda _: compiled)
+    monkeypatch.setattr(search, "_WORTH_COMPILING", 0)
     fast = knn_of(read_native(path)).answering_search
+    assert fast._compiled is not None
     for other in fast.nearest(QUERIES, 5), plain.joined([fast.nearest(point[None], 5) for point in QUERIES]):
         np.testing.assert_array_equal(other.rows, plain.rows)
         np.testing.assert_array_equal(other.distances, plain.distances)

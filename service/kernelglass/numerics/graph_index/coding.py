@@ -4,14 +4,12 @@ As in hashing, all sums are of whole numbers, so a code is the same with every B
 """
 
 from functools import cached_property
-from types import ModuleType
 
 import numpy as np
 
 from kernelglass.core.arrays import Dense, blocks
 from kernelglass.core.parts import part, require
 from kernelglass.numerics.hashing.planes import Grid
-from kernelglass.numerics.hashing.search import compiled_loops
 
 MOST_BYTES = 1024
 STRIDE = 32  # FAISS compares codes as whole numbers only if their length is a multiple of this
@@ -33,15 +31,8 @@ class Coding:
     def _factors(self) -> Dense:
         return self.axes.T.astype(np.float64)
 
-    @cached_property
-    def _compiled(self) -> ModuleType | None:
-        return compiled_loops(self.axes)
-
     def heights(self, points: Dense) -> Dense:
-        levels = self.grid.levels(np.ascontiguousarray(points, float))
-        if len(points) == 1 and self._compiled is not None:
-            return self._compiled.product(self.axes, levels[0])[None]
-        return levels @ self._factors
+        return self.grid.levels(points) @ self._factors
 
     def codes(self, points: Dense) -> Dense:
         """Whole numbers from 0 to 255, in the float32 that FAISS takes."""

@@ -1,20 +1,24 @@
 """The search that measures only the rows that a walk through the graph ends among."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
 
 import numpy as np
 
 from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, Vector, blocks, dense
 from kernelglass.core.checkpoints import checked
+from kernelglass.numerics.acceleration import loops
 from kernelglass.numerics.approximate.index import Index
 from kernelglass.numerics.distances import runs_of_pairs
 from kernelglass.numerics.graph_index.coding import Coding
 from kernelglass.numerics.graph_index.engine import Engine
 from kernelglass.numerics.graph_index.links import NO_ROW
-from kernelglass.numerics.hashing.search import compiled_loops
+from kernelglass.numerics.hashing.planes import directions
 from kernelglass.numerics.search.nearest import Nearest, Search
 
 MOST_CANDIDATES = 4096  # a walk's time grows with the square of their number
+_WORTH_COMPILING = 2**17  # values of all rows
 _CANDIDATES_AT_ONCE = 2**13  # between two checkpoints
 
 
@@ -27,7 +31,14 @@ class GraphSearch(Search):
 
     def __post_init__(self) -> None:
         self.metric, self.examples = self.exact.metric, self.exact.examples
-        self._compiled = compiled_loops(self.examples)
+
+    @cached_property
+    def _compiled(self) -> ModuleType | None:
+        if self.examples.size < _WORTH_COMPILING or not self.examples.flags.c_contiguous or loops() is None:
+            return None
+        from kernelglass.numerics.graph_index import compiled
+
+        return compiled
 
     def nearest(self, points: Matrix, k: int) -> Nearest:
         count = self.index.looked_at(k)
@@ -36,7 +47,7 @@ class GraphSearch(Search):
         pieces = []
         for block in blocks(points.shape[0], count, _CANDIDATES_AT_ONCE):
             some = np.ascontiguousarray(dense(points[block]), float)
-            pieces.append(self._among(some, self.engine.walk(self.coding.codes(some), count), k))
+            pieces.append(self._among(some, self.engine.walk(self._codes(some), count), k))
         return Nearest.joined(pieces)
 
     def left_out(self, queries: Vector) -> Dense:
@@ -52,29 +63,31 @@ class GraphSearch(Search):
             found[place] = self.engine.walk(own[None].astype(np.float32), self.index.candidates)[0]
             codes[row] = own
         found[found == queries[:, None]] = NO_ROW
-        distances = self._distances(np.ascontiguousarray(self.examples[queries], float), found, self.index.k)
+        distances = self._distances(np.ascontiguousarray(self.examples[queries], float), found)
         return np.sort(distances, axis=1)[:, : self.index.k]
 
+    def _codes(self, points: Dense) -> Dense:
+        if self._compiled is None or len(points) > 1:
+            return self.coding.codes(points)
+        coding, grid = self.coding, self.coding.grid
+        point = directions(points) if grid.by_direction else points
+        return self._compiled.lone_code(point, grid.center, grid.step, coding.axes, coding.step)
+
     def _among(self, points: Dense, rows: Dense, k: int) -> Nearest:
-        distances = self._distances(points, rows, k)
-        order = np.arange(len(rows))[:, None], distances.argsort(axis=1)
-        if rows[:, k].min() != NO_ROW:
-            return Nearest.of_sorted(rows[order], distances[order], k)
+        if self._compiled is not None:
+            rows = self._compiled.narrowed(self.examples, rows, points, self.coding.grid.by_direction, k)
+        if NO_ROW not in rows[:, k].tolist():
+            distances = self._distances(points, rows)
+            order = distances.argsort(axis=1) + np.arange(0, rows.size, rows.shape[1])[:, None]
+            return Nearest.of_sorted(rows.take(order), distances.take(order), k)
         if len(points) == 1:  # its walk was shut in among too few rows
             return self.exact.nearest(points, k)
         return Nearest.joined([self._among(points[[at]], rows[[at]], k) for at in checked(range(len(points)))])
 
-    def _distances(self, points: Dense, rows: Dense, k: int) -> Dense:
-        """Infinite for those that are surely not among a point's k + 1 nearest."""
-        wanted = rows != NO_ROW
-        if self._compiled is not None:
-            bound, examples, cosine = self._compiled.distance_bounds, self.examples, self.coding.grid.by_direction
-            bounds = np.array([bound(examples, *each, cosine) for each in zip(rows, points, strict=True)])
-            upper = np.where(wanted, bounds[:, 1], np.inf)
-            upper.partition(k)
-            wanted &= bounds[:, 0] <= upper[:, k, None]
-        distances = np.full(rows.shape, np.inf)
-        distances[wanted] = runs_of_pairs(self.metric.paired, points, self.examples, wanted.nonzero()[0], rows[wanted])
+    def _distances(self, points: Dense, rows: Dense) -> Dense:
+        which = np.arange(len(points)).repeat(rows.shape[1])
+        distances = runs_of_pairs(self.metric.paired, points, self.examples, which, rows.ravel()).reshape(rows.shape)
+        distances[rows == NO_ROW] = np.inf
         return distances
 
     @property

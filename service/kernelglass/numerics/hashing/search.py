@@ -17,15 +17,6 @@ from kernelglass.numerics.search.nearest import Candidates, Nearest, Search
 _WORTH_COMPILING = 2**14  # words of all codes
 
 
-def compiled_loops(read: Dense, fewest: int = 2**17) -> ModuleType | None:
-    """None unless the array that they would read is worth them."""
-    if read.size < fewest or not read.flags.c_contiguous or loops() is None:
-        return None
-    from kernelglass.numerics.hashing import compiled
-
-    return compiled
-
-
 def most_alike(codes: Dense, code: Vector, count: int) -> Vector:
     """The `count` rows whose codes differ in the fewest bits, ascending. Among equals the earlier rows are taken."""
     bits = np.zeros(codes.shape[1], np.uint16)
@@ -45,7 +36,11 @@ class HashedSearch(Search):
 
     @cached_property
     def _compiled(self) -> ModuleType | None:
-        return compiled_loops(self.examples, 0) if self.codes.size >= _WORTH_COMPILING else None
+        if self.codes.size < _WORTH_COMPILING or not self.examples.flags.c_contiguous or loops() is None:
+            return None
+        from kernelglass.numerics.hashing import compiled
+
+        return compiled
 
     def nearest(self, points: Matrix, k: int) -> Nearest:
         pieces = blocks(points.shape[0], max(8 * self.index.looked_at(k), points.shape[1]))
