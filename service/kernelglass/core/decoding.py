@@ -41,7 +41,7 @@ def json_name(field_name: str) -> str:
 def typed_each(cls: Any, values: list[Any]) -> list[Any]:
     """A value that is no JSON object stays as it is."""
     made: list[Any] = []
-    present: set[str] = set()
+    present: dict[str, Any] = {}  # by its keys
     try:
         for value in values:
             each = cls(**value)
@@ -53,7 +53,7 @@ def typed_each(cls: Any, values: list[Any]) -> list[Any]:
     except TypeError:
         made = [_with_other_names(cls, value) if isinstance(value, dict) else value for value in values]
         objects = [each for each in made if isinstance(each, cls)]
-        present = set(_hints(cls))
+        present = _hints(cls)
     for name, convert in _nested_fields(cls):
         if name in present and (owners := [each for each in objects if getattr(each, name) not in _NOTHING]):
             for owner, value in zip(owners, convert([getattr(each, name) for each in owners]), strict=True):

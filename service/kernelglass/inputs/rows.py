@@ -31,6 +31,8 @@ def is_bare_graph(instance: Any) -> bool:
 
 def as_list(instances: Any, features: Sequence[Feature]) -> Any:
     """Something with one item for each instance. One instance without the outer list is a batch of one."""
+    if isinstance(instances, np.ndarray) and instances.ndim == 2 and len(instances):
+        return instances
     if isinstance(instances, _SEQUENCES) and getattr(instances, "shape", None) != ():
         if len(instances) == 0:
             raise InvalidInputError([Fault(None, "instances", "there are none. Send at least one instance.")])

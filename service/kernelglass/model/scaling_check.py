@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kernelglass.core.arrays import Dense, Vector, dense, widened
+from kernelglass.core.masks import all_true
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.training import Training
 from kernelglass.model.estimator import Estimator
@@ -64,7 +65,7 @@ class ScalingCheck:
     def refuse_raw_rows(self, batch: Batch) -> None:
         # One pass clears most rows. A missing value fails the comparison, so its row is looked at.
         cleared = np.vecdot(batch.values, batch.values) < self._least_square
-        if np.count_nonzero(cleared) == len(cleared):
+        if all_true(cleared):
             return
         raw = ~cleared
         values = batch.values[raw].take(self.columns, axis=1)

@@ -71,7 +71,14 @@ class LinearModel(SumOfTerms):
         return float((np.abs(self.coefficients).sum(axis=1) + np.abs(self.intercepts)).max())
 
     def _exactly(self, points: Matrix) -> Dense:
-        return rowwise_product(dense(points), self.coefficients) + self.intercepts[None]
+        values = rowwise_product(dense(points), self.coefficients)
+        values += self._intercept_row
+        return values
+
+    @cached_property
+    def _intercept_row(self) -> Dense:
+        """Shaped so that one instance needs no broadcasting."""
+        return self.intercepts[None]
 
     def settled(self, points: Matrix, trace: Trace[Dense], rows: Vector) -> Trace[Dense]:
         values = trace.working.copy()
