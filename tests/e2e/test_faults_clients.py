@@ -283,7 +283,7 @@ def test_a_reply_that_is_cut_off_is_logged_as_such(server):
 
 
 def test_overload_is_refused_while_health_checks_and_light_requests_pass(server, expected):
-    body = explanation(256, "features", "vectors", "attributions")
+    body = explanation(16, "features", "vectors", "attributions")
     with ExitStack() as stack:
         heavy = [stack.enter_context(connect(server, head(len(body), "/explain") + body[:-1])) for _ in range(12)]
         for connection in heavy:
