@@ -94,8 +94,11 @@ def _means(model: Model, training: Training, rows: Vector) -> tuple[Dense, ...]:
 def _likeness(model: Model, spaces: list[Matrix]) -> Dense:
     """Rows are alike if they lie close together, and if the model answers alike when they stand in for features."""
     count = spaces[0].shape[0]
+    numbers = len(model.classes) if len(model.classes) > 2 else 1  # in an answer, unless a member has its own classes
     work = sum(
-        member.estimator.work(explaining=False) + DIRECT_COST * row_size(points) + count * len(member.classes or [0])
+        member.estimator.work(explaining=False)
+        + DIRECT_COST * row_size(points)
+        + count * (len(member.classes) if member.classes else numbers)
         for member, points in zip(model.members, spaces, strict=True)
     )
     trials = min(_WORK_FOR_TRIALS // (count * work), _MOST_TRIALS, count)

@@ -167,9 +167,7 @@ def _as_fitted(model: Model, rows: Any) -> Any:
         # Left to itself, pandas turns None among strings into NaN, and a column of gaps into numbers.
         known = zip(model.feature_names, categories, strict=True)
         worded = {name for name, own in known if any(isinstance(category, str) for category in own)}
-        return pandas.DataFrame(
-            {name: pandas.Series(cells, dtype=object if name in worded else None) for name, cells in columns.items()}
-        )
+        return pandas.DataFrame(columns | {name: pandas.Series(columns[name], dtype=object) for name in worded})
     if types == ["text"]:
         return [text for (text,) in cells]
     has_text = any(isinstance(cell, str) for row in (*cells, *categories) for cell in row)
