@@ -16,7 +16,7 @@ from kernelglass.tables.for_model import reader_for
 from kernelglass.tables.opening import rows_as_file
 from kernelglass.tables.spelling import loose_name
 
-_PLAIN = frozenset({float, int, str, bool, type(None), list, tuple, dict})
+_PLAIN: frozenset[type] = frozenset({float, int, str, bool, type(None), list, tuple, dict})
 
 
 class _Line(NamedTuple):
