@@ -8,7 +8,7 @@ from kernelglass.numerics.search.nearest import Search
 
 NEIGHBORS = 5
 _CALIBRATION_ROWS = (200, 2000)
-_CALIBRATION_WORK = 2 * 10**10  # every edit waits for it
+_CALIBRATION_WORK = 10**10  # every edit waits for it
 
 
 @part("novelty_scale")
