@@ -146,7 +146,7 @@ class _Reading:
     def require_rows(self, path: Path | str) -> None:
         _require_rows(self.ours, path)
         if self._other is not None and not self._comparison.compared:
-            cause = f"With the model of --against: {[*self._other.run.remarks()][-1]}"
+            cause = f"With the other model: {[*self._other.run.remarks()][-1]}"
             raise BatchError(f"No row of {path} has an answer from both models, so they cannot be compared.", cause)
 
     def report(self, data: str) -> Report:
@@ -170,7 +170,7 @@ class _Reading:
             if report["against"]["bad_rows"]:
                 refusal = [*self._other.run.remarks()][-1]
                 if refusal not in remarks:
-                    remarks.append(f"With the model of --against: {refusal}")
+                    remarks.append(f"With the other model: {refusal}")
         if question.by is not None:
             groups = [self._group(name, number) for name, number in self._groups.named()]
             report["by"] = {"column": question.by, "groups": [group for group in groups if group["rows"]]}
