@@ -1,10 +1,8 @@
 """Exact Shapley values against shap.KernelExplainer's estimates, with the same single baseline row."""
 
-import tempfile
+from collections.abc import Iterator
 from itertools import cycle
-from pathlib import Path
 
-import joblib
 import numpy as np
 import shap
 from sklearn.datasets import load_breast_cancer, load_digits
@@ -12,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import kernelglass
-from benchmarks.report import block, conditions, duration, table, verdict
+from benchmarks.figures import Row, lead
 from benchmarks.timing import race
 
 WORKLOADS = {"breast cancer": (load_breast_cancer, 100), "digits": (load_digits, 25)}
@@ -40,20 +38,19 @@ def pair_of(svm: SVC, negative: int, positive: int) -> tuple[int, np.ndarray]:
     return list(zip(*np.triu_indices(len(svm.classes_), 1), strict=True)).index((negative, positive)), -libsvm
 
 
-def compare(name: str, folder: Path, rounds: int) -> list[str]:
+def compare(name: str, rounds: int) -> Row:
     data, target = WORKLOADS[name]
     rows, labels = data(return_X_y=True)
     rows = StandardScaler().fit_transform(rows)
     queries, baseline = rows[:QUERIES], rows[QUERIES:].mean(axis=0, keepdims=True)
     svm = SVC(decision_function_shape="ovo").fit(rows[QUERIES:], labels[QUERIES:])
-    joblib.dump(svm, folder / "model.joblib")
-    model = kernelglass.load(folder / "model.joblib")
+    model = kernelglass.load(svm)
 
     def ours(instances):
         return model.explain(instances, include=[], baseline=baseline, top=0, rivals=1).explanations
 
     # Both explain one decision: the tightest of the predicted class.
-    cases, errors = [], []
+    cases = []
     for x in queries:
         decision = ours(x)[0].decisions[0]
         column, coefficients = pair_of(svm, decision.negative, decision.positive)
@@ -64,10 +61,11 @@ def compare(name: str, folder: Path, rounds: int) -> list[str]:
             )
 
         cases.append((shap.KernelExplainer(value, baseline), x))
-        if len(errors) < 3:
+        if len(cases) == 1:
             truth = by_expansion(svm, x, baseline[0]) @ coefficients
-            found = list(decision.attributions.values.values()), cases[-1][0].shap_values(x, l1_reg=0, silent=True)
-            errors.append([np.linalg.norm(each - truth) / np.linalg.norm(truth) for each in found])
+            np.testing.assert_allclose(list(decision.attributions.values.values()), truth, rtol=0, atol=1e-9)
+            error = np.linalg.norm(cases[0][0].shap_values(x, l1_reg=0, silent=True) - truth) / np.linalg.norm(truth)
+            assert error < 0.25, f"KernelExplainer is off by {error:.0%}, so it is estimating something else."
 
     their_cases = cycle(cases)
 
@@ -75,17 +73,12 @@ def compare(name: str, folder: Path, rounds: int) -> list[str]:
         explainer, x = next(their_cases)
         explainer.shap_values(x, l1_reg=0, silent=True)
 
-    # KernelExplainer takes a batch row by row, so one time serves for both of ours.
-    calls = {"theirs": theirs, "batch": lambda: ours(queries), "alone": lambda: list(map(ours, queries))}
-    seconds = race(calls, rounds)
-    their_time, our_time, alone = seconds["theirs"], seconds["batch"] / QUERIES, seconds["alone"] / QUERIES
-    ratio, (our_error, their_error) = their_time / our_time, np.mean(errors, axis=0)
-    figures = duration(their_time), f"{their_error:.1%}", duration(our_time), f"{our_error:.0e}", f"{ratio:.0f}x"
-    return [name, *figures, f"{their_time / alone:.0f}x", f"{target}x: {verdict(ratio >= target)}"]
+    # KernelExplainer takes a batch row by row, so it gets one row in each round.
+    their_seconds, batch_seconds = race([theirs, lambda: ours(queries)], rounds)
+    work = f"Exact attributions, SVC {name}, each of {QUERIES} rows"
+    return lead(work, "shap's estimates", their_seconds, batch_seconds / QUERIES, target)
 
 
-def run(quick: bool) -> str:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [compare(name, Path(scratch), rounds=2 if quick else QUERIES) for name in WORKLOADS]
-    headings = ["Data", "KernelExplainer", "Its error", "Ours, in a batch", "Our error", "Ratio", "One call a row"]
-    return block(table([*headings, "Target"], rows), conditions("shap"))
+def run(quick: bool) -> Iterator[Row]:
+    for name in WORKLOADS:
+        yield compare(name, rounds=1 if quick else QUERIES)

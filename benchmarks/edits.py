@@ -3,29 +3,24 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import kernelglass
-from benchmarks.report import block, conditions, duration, table, verdict
+from benchmarks.figures import Row, cost, lead, size
+from benchmarks.resources import disk_megabytes
+from benchmarks.workloads import embeddings
 from kernelglass.core.settings import Settings
 from kernelglass.examples.edit import Addition, Edit, Relabel
 from kernelglass.registry import Registry
 from kernelglass.service.edits import Edits
 from kernelglass.service.inference import predict
 
-WIDTH = 384
 EDITED = 100
-TARGET = 3
-
-
-def megabytes(folder: Path) -> float:
-    """Each file counts once, however many names it has."""
-    return sum({file.stat().st_ino: file.stat().st_size for file in folder.rglob("*")}.values()) / 1e6
 
 
 def until_it_serves(change: Callable[[], object], registry: Registry, row: list[float]) -> float:
@@ -47,11 +42,13 @@ def until_it_serves(change: Callable[[], object], registry: Registry, row: list[
             asking.result()
 
 
-def run(quick: bool) -> str:
-    count, random = 20_000 if quick else 100_000, np.random.default_rng(0)
-    rows, labels = random.normal(size=(count + EDITED, WIDTH)), random.integers(10, size=count + EDITED).tolist()
+def run(quick: bool) -> Iterator[Row]:
+    count = 2_000 if quick else 100_000
+    (rows, classes), _ = embeddings(count + EDITED)
+    labels = classes.tolist()
     added = Edit([Addition(row, rows[row].tolist(), labels[row]) for row in range(count, count + EDITED)])
     relabelled = Edit(relabel=[Relabel(row, (labels[row] + 1) % 10) for row in range(EDITED)])
+    kernelglass.load(KNeighborsClassifier().fit(rows[:EDITED], labels[:EDITED]))  # so that imports are not timed
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(models=Path(folder, "models"), cache_dir=Path(folder, "cache"))
         registry = Registry(settings)
@@ -65,11 +62,11 @@ def run(quick: bool) -> str:
         publish()
         predict(registry.resolve("tickets"), [rows[0].tolist()])
         anew = time.perf_counter() - start
-        lines = [["Publishing anew", duration(anew), "", f"{megabytes(settings.models):,.0f} MB", ""]]
-        for name, edit in {f"Adding {EDITED} rows": added, f"Relabelling {EDITED} rows": relabelled}.items():
-            before, edits = megabytes(settings.models), Edits(registry, settings)
-            seconds = until_it_serves(lambda e=edit, s=edits: s.edit("tickets", e), registry, rows[0].tolist())
-            grown, ratio = f"{megabytes(settings.models) - before:,.0f} MB", anew / seconds
-            lines.append([name, duration(seconds), f"{ratio:.1f}", grown, f"{TARGET}: {verdict(ratio >= TARGET)}"])
-    heads = [f"On {count:,} rows of {WIDTH}", "Until it serves", "Times as fast", "Added to the registry", "Target"]
-    return block(table(heads, lines), conditions())
+        edits, seconds, megabytes = Edits(registry, settings), [], [disk_megabytes(settings.models)]
+        for edit in added, relabelled:
+            seconds.append(until_it_serves(partial(edits.edit, "tickets", edit), registry, rows[0].tolist()))
+            megabytes.append(disk_megabytes(settings.models))
+    yield lead(f"Adding {EDITED} rows, until they serve", "publishing anew", anew, seconds[0], 3)
+    yield lead(f"Relabelling {EDITED} rows, until they serve", "publishing anew", anew, seconds[1], 3)
+    grown = megabytes[2] - megabytes[1]
+    yield cost(f"Relabelling {EDITED} rows, disk", "the rows", rows.nbytes / 1e6, grown, 0.05, size)

@@ -1,7 +1,6 @@
-"""A search of embeddings under a filter, against no filter and against FAISS's flat index with an IDSelector."""
+"""A search of embeddings under a filter, beside no filter and FAISS's flat index with an IDSelector."""
 
-import tempfile
-import time
+from collections.abc import Iterator
 from functools import partial
 
 import faiss
@@ -10,18 +9,14 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
 import kernelglass
-from benchmarks.report import Target, block, conditions, duration, table, targets_table
+from benchmarks.agreement import recall_of
+from benchmarks.figures import Row, cost, lead
 from benchmarks.timing import race_row_by_row
+from benchmarks.workloads import embeddings
 
-ROWS, WIDTH, K, QUERIES = 100_000, 384, 10, 50
-GOALS = {100: 5, 2: 1 / 1.5}  # for a filter that keeps one row in so many, how many times as fast as none
-
-
-def embeddings(count: int) -> np.ndarray:
-    """Made up: unit vectors around a thousand topics, with as much noise as topic."""
-    random = np.random.default_rng(0)
-    rows = random.normal(size=(1000, WIDTH))[random.integers(1000, size=count)] + random.normal(size=(count, WIDTH))
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+K, QUERIES = 10, 50
+# For a filter that keeps one row in so many, how it is held against no filter.
+TARGETS = {100: partial(lead, least=5), 2: partial(cost, most=1.5)}
 
 
 def selecting(index: faiss.Index, rows: np.ndarray, queries: np.ndarray) -> np.ndarray:
@@ -30,29 +25,19 @@ def selecting(index: faiss.Index, rows: np.ndarray, queries: np.ndarray) -> np.n
     return index.search(queries.astype(np.float32), K, params=faiss.SearchParameters(sel=selector))[1]
 
 
-def run(quick: bool) -> str:
-    faiss.omp_set_num_threads(1)
-    rows, queries = np.split(embeddings(ROWS + QUERIES), [ROWS])
-    groups = pd.DataFrame({f"of_{every}": np.arange(ROWS) % every for every in GOALS})
-    index = faiss.IndexFlatL2(WIDTH)
+def run(quick: bool) -> Iterator[Row]:
+    (rows, _), (held_out, _) = embeddings(2_000 if quick else 100_000)
+    queries, groups = held_out[:QUERIES], {f"of_{every}": np.arange(len(rows)) % every for every in TARGETS}
+    index = faiss.IndexFlatL2(rows.shape[1])
     index.add(rows.astype(np.float32))
-    targets, lines = [], []
-    with tempfile.TemporaryDirectory() as folder:
-        search = NearestNeighbors(n_neighbors=K).fit(rows)
-        model = kernelglass.load(kernelglass.publish(search, "articles", folder, data=rows, metadata=groups).path)
-        for every, goal in GOALS.items():
-            ours, matches = partial(model.predict, where={f"of_{every}": 0}), groups[f"of_{every}"].to_numpy() == 0
-            start = time.perf_counter()
-            ours(queries[:1])
-            lines.append([f"{1 / every:.0%}", duration(time.perf_counter() - start)])
-            truth = NearestNeighbors(n_neighbors=K).fit(rows[matches]).kneighbors(queries)[1] * every
-            if ours(queries).neighbors != truth.tolist():
-                raise SystemExit("The filtered neighbours are not those that scikit-learn finds in the matching rows.")
-            theirs = partial(selecting, index, np.packbits(matches, bitorder="little"))
-            contenders = {"ours": ours, "No filter": model.predict, "FAISS": theirs}
-            seconds = race_row_by_row(contenders, queries, 1 if quick else 5)
-            work, own = f"Filter that keeps {1 / every:.0%}, one row", seconds["ours"]
-            for peer, wanted in (("No filter", round(goal, 2)), ("FAISS", 1)):
-                targets.append(Target(work, peer, duration(seconds[peer]), duration(own), seconds[peer] / own, wanted))
-    first_uses = table(["Rows kept", "The filter's first request"], lines)
-    return block(targets_table(targets), first_uses, conditions("faiss-cpu"))
+    model = kernelglass.load(NearestNeighbors(n_neighbors=K).fit(rows), rows, metadata=pd.DataFrame(groups))
+    for every, against_none in TARGETS.items():
+        ours, matches = partial(model.predict, where={f"of_{every}": 0}), groups[f"of_{every}"] == 0
+        theirs = partial(selecting, index, np.packbits(matches, bitorder="little"))
+        truth = NearestNeighbors(n_neighbors=K).fit(rows[matches]).kneighbors(queries)[1] * every
+        np.testing.assert_array_equal(ours(queries).neighbors, truth, err_msg="The filtered neighbours differ")
+        assert recall_of(theirs(queries), truth) > 0.99, "FAISS finds other neighbours."
+        unfiltered, selected, filtered = race_row_by_row([model.predict, theirs, ours], queries, 1 if quick else 5)
+        work = f"Filter that keeps {1 / every:.0%}, one row"
+        yield against_none(work, "no filter", unfiltered, filtered)
+        yield lead(work, "FAISS flat", selected, filtered, 1)

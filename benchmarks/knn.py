@@ -1,65 +1,41 @@
-"""Exact kNN predictions against scikit-learn and FAISS's flat index."""
+"""Exact kNN predictions beside FAISS's flat index and scikit-learn."""
 
 from collections.abc import Callable, Iterator
 
 import faiss
-import joblib
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import kernelglass
 from benchmarks.agreement import check_ours, check_peer
-from benchmarks.report import Target, block, conditions, duration, targets_table
-from benchmarks.timing import on_batch, race, race_row_by_row
-from benchmarks.workloads import KNN_COSINE, KNN_FASHION, KNN_LETTER, KNN_MANHATTAN, KNN_RANDOM, KNN_SHUTTLE, Workload
+from benchmarks.figures import Row, lead
+from benchmarks.timing import race_on_batch, race_row_by_row
+from benchmarks.workloads import embeddings, fashion, shuttle, standardised
 
-# The workload, the peer, and the targets for a batch and for one row.
-CASES = [
-    (KNN_FASHION, "FAISS", 3, 5),
-    (KNN_COSINE, "FAISS", 1.5, 1.5),
-    (KNN_SHUTTLE, "scikit-learn", 8, None),
-    (KNN_LETTER, "scikit-learn", 1.5, None),
-    (KNN_MANHATTAN, "scikit-learn", 3, None),
-    *((workload, "scikit-learn", 1, None) for workload in KNN_RANDOM.values()),
-]
+K = 5
 
 
-def faiss_flat(estimator: KNeighborsClassifier) -> Callable:
-    faiss.omp_set_num_threads(1)
-    stored, cosine = estimator._fit_X.astype(np.float32), estimator.metric == "cosine"
-    if cosine:
-        faiss.normalize_L2(stored)  # a query's own length does not change the order
-    index = (faiss.IndexFlatIP if cosine else faiss.IndexFlatL2)(estimator.n_features_in_)
-    index.add(stored)
-    votes = np.eye(len(estimator.classes_))[estimator._y]
-
-    def predict(rows: np.ndarray) -> np.ndarray:
-        _, nearest = index.search(rows.astype(np.float32), estimator.n_neighbors)
-        return estimator.classes_[votes[nearest].sum(axis=1).argmax(axis=1)]
-
-    return predict
+def faiss_flat(rows: np.ndarray, labels: np.ndarray) -> Callable:
+    """Among unit vectors, the Euclidean order is the cosine's too."""
+    index, votes = faiss.IndexFlatL2(rows.shape[1]), np.eye(labels.max() + 1)[labels]
+    index.add(rows.astype(np.float32))
+    return lambda batch: votes[index.search(batch.astype(np.float32), K)[1]].sum(axis=1).argmax(axis=1)
 
 
-def compare(workload: Workload, peer: str, batch_goal: float, row_goal: float | None, rounds: int) -> Iterator[Target]:
-    name, path, batch = workload.name, workload.model_file(), workload.batch()
-    estimator, model = joblib.load(path), kernelglass.load(path)
-    predictors = {peer: faiss_flat(estimator) if peer == "FAISS" else estimator.predict, "ours": model.predict}
-    result = model.predict(batch)
-    check_ours(name, result, estimator, batch)
-    if peer == "FAISS":
-        check_peer(f"{name}: FAISS", predictors[peer](batch), estimator.predict(batch))
-
-    def target(size: str, seconds: dict[str, float], goal: float) -> Target:
-        theirs, ours = seconds[peer], seconds["ours"]
-        return Target(f"{name}, {size}", peer, duration(theirs), duration(ours), theirs / ours, goal)
-
-    yield target(f"{len(batch):,} rows", race(on_batch(predictors, batch), rounds), batch_goal)
-    if row_goal:
-        rows = batch[:30]
-        np.testing.assert_array_equal([model.predict(row).predictions[0] for row in rows], result.predictions[:30])
-        yield target("one row", race_row_by_row(predictors, rows, rounds), row_goal)
-
-
-def run(quick: bool) -> str:
-    targets = [target for case in CASES for target in compare(*case, rounds=1 if quick else 9)]
-    return block(targets_table(targets), conditions("scipy", "faiss-cpu"))
+def run(quick: bool) -> Iterator[Row]:
+    count, rounds = (1_000, 1) if quick else (None, 7)
+    for name, data, metric, peer, batch_rows, batch_target, row_target in (
+        ("Exact kNN, Fashion", lambda: standardised(fashion(), count), "minkowski", "FAISS flat", 256, 3, 5),
+        ("Exact kNN, embeddings", lambda: embeddings(count or 50_000), "cosine", "FAISS flat", 256, 1.5, 1.5),
+        ("Exact kNN, Shuttle", lambda: standardised(shuttle(), count), "minkowski", "scikit-learn", 1_000, 8, None),
+    ):
+        training, (held_out, _) = data()
+        estimator, batch = KNeighborsClassifier(K, metric=metric).fit(*training), held_out[:batch_rows]
+        ours = kernelglass.load(estimator).predict
+        theirs = estimator.predict if peer == "scikit-learn" else faiss_flat(*training)
+        check_ours(name, ours(batch), estimator, batch)
+        check_peer(f"{name}: {peer}", theirs(batch), estimator.predict(batch))
+        yield lead(f"{name}, {batch_rows:,} rows", peer, *race_on_batch([theirs, ours], batch, rounds), batch_target)
+        if row_target:
+            check_ours(name, ours(batch[:1]), estimator, batch[:1])
+            yield lead(f"{name}, one row", peer, *race_row_by_row([theirs, ours], batch[:30], rounds), row_target)

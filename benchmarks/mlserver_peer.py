@@ -19,11 +19,6 @@ PROGRAM = Path(__file__).parent.parent / ".venv-mlserver" / "bin" / "mlserver"
 SETTINGS = {"parallel_workers": 0, "debug": False, "metrics_endpoint": None, "gzip_enabled": False, "host": "127.0.0.1"}
 
 
-def version() -> str:
-    (record,) = PROGRAM.parent.parent.glob("lib/*/site-packages/mlserver-*.dist-info")
-    return f"MLServer {record.stem.partition('-')[2]}"
-
-
 def write_models(estimators: Mapping[str, BaseEstimator], folder: Path) -> None:
     for name, estimator in estimators.items():
         (folder / name).mkdir(parents=True)
@@ -65,7 +60,7 @@ def _is_ready(server: Server, names: list[str]) -> bool:
 def serving(folder: Path) -> Iterator[Server]:
     """Handed over once the models that `write_models` put in the folder are ready."""
     if not PROGRAM.exists():
-        raise SystemExit(f"{PROGRAM} is missing. Run make bench, which installs it.")
+        raise RuntimeError(f"{PROGRAM} is missing. Run make bench, which installs it.")
     ports = _free_ports("http_port", "grpc_port", "metrics_port")
     (folder / "settings.json").write_text(json.dumps(SETTINGS | ports))
     names = [file.parent.name for file in folder.glob("*/model-settings.json")]

@@ -16,10 +16,10 @@ function response(status)
   if status ~= 200 then refused = refused + 1 end
 end
 
-function done(summary, latency)
+function done(summary)
   local errors = summary.errors
   local failed = errors.connect + errors.read + errors.write + errors.timeout
   for _, thread in ipairs(threads) do failed = failed + thread:get("refused") end
-  print(string.format('{"rate": %f, "p99": %f, "failed": %d}',
-    summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e6, failed))
+  print(string.format('{"rate": %f, "failed": %d}',
+    summary.requests / summary.duration * 1e6, failed))
 end

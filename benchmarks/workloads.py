@@ -11,7 +11,6 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import joblib
@@ -22,7 +21,6 @@ import sklearn
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
@@ -37,11 +35,11 @@ def _debian_file(package: str, name: str) -> Path:
     folder = DATA / package
     if not folder.exists():
         if not shutil.which("apt-get"):
-            raise SystemExit(f"The benchmarks need apt-get, or the Debian package {package} unpacked in {folder}.")
+            raise RuntimeError(f"The benchmarks need apt-get, or the Debian package {package} unpacked in {folder}.")
         DATA.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=DATA) as scratch:
             if subprocess.run(["apt-get", "download", package], cwd=scratch).returncode:
-                raise SystemExit(f"Could not download the Debian package {package}. Run apt-get update and try again.")
+                raise RuntimeError(f"Could not download the package {package}. Run apt-get update and try again.")
             (archive,) = Path(scratch).glob("*.deb")
             subprocess.run(["dpkg", "-x", archive, "unpacked"], cwd=scratch, check=True)
             Path(scratch, "unpacked").rename(folder)
@@ -105,18 +103,29 @@ def fashion() -> Split:
     return table("train"), table("t10k")
 
 
-def noise(rows: int, features: int) -> Split:
-    """Independent Gaussian features and random labels: no structure for a search to use."""
+def embeddings(count: int) -> Split:
+    """Made-up unit vectors of 384 numbers around 1,000 topics, with as much noise as topic, in ten classes."""
     random = np.random.default_rng(0)
-    return _split((random.normal(size=(rows + 10_000, features)), random.integers(10, size=rows + 10_000)), rows)
-
-
-def embeddings() -> Split:
-    """Made-up unit vectors of 384 numbers around 1,000 topics, in ten classes."""
-    random = np.random.default_rng(0)
-    topics = random.integers(1_000, size=51_000)
+    topics = random.integers(1_000, size=count + 1_000)
     vectors = random.normal(size=(1_000, 384))[topics] + random.normal(size=(len(topics), 384))
-    return _split((vectors / np.linalg.norm(vectors, axis=1, keepdims=True), topics % 10), 50_000)
+    return _split((vectors / np.linalg.norm(vectors, axis=1, keepdims=True), topics % 10), count)
+
+
+def clusters(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Made-up float32 rows of 128 numbers around 1,000 centres, and 500 more as queries."""
+    random = np.random.default_rng(0)
+    centres = random.standard_normal((1_000, 128), dtype=np.float32)
+    rows = random.standard_normal((count + 500, 128), dtype=np.float32)
+    rows += centres[random.integers(len(centres), size=len(rows))]
+    return rows[:count], rows[count:]
+
+
+def standardised(split: Split, training_rows: int | None = None) -> Split:
+    """The first training rows and the held-out ones, both scaled by those training rows."""
+    training, (held_out, answers) = split
+    features, labels = (array[:training_rows] for array in training)
+    scaler = StandardScaler().fit(features)
+    return (scaler.transform(features), labels), (np.ascontiguousarray(scaler.transform(held_out)), answers)
 
 
 def mixed_pipeline() -> tuple[Pipeline, pd.DataFrame]:
@@ -151,40 +160,18 @@ class Workload:
     batch_rows: int
     training_rows: int | None = None  # None is all of them
 
-    def standardised(self) -> Split:
-        """Training and held-out rows, both scaled by the training rows."""
-        training, (held_out, answers) = self.data()
-        features, labels = (array[: self.training_rows] for array in training)
-        scaler = StandardScaler().fit(features)
-        return (scaler.transform(features), labels), (scaler.transform(held_out), answers)
-
-    def held_out(self) -> np.ndarray:
-        return joblib.load(kept(f"{self.file_name}-held-out", lambda: np.ascontiguousarray(self.standardised()[1][0])))
-
-    def batch(self) -> np.ndarray:
-        return self.held_out()[: self.batch_rows]
-
     @property
     def file_name(self) -> str:
         return re.sub(r"\W+", "-", self.name.lower())
 
+    def split(self) -> Split:
+        return standardised(self.data(), self.training_rows)
+
+    def batch(self) -> np.ndarray:
+        return joblib.load(kept(f"{self.file_name}-held-out", lambda: self.split()[1][0]))[: self.batch_rows]
+
     def model_file(self) -> Path:
-        return kept(self.file_name, lambda: clone(self.estimator).fit(*self.standardised()[0]))
+        return kept(self.file_name, lambda: clone(self.estimator).fit(*self.split()[0]))
 
 
 SVC_SPAMBASE = Workload("SVC Spambase", spambase, SVC(C=10), batch_rows=1_000)
-SVC_SATELLITE = Workload("SVC Satellite", satellite, SVC(C=10), batch_rows=256)
-SVC_LETTER = Workload("SVC Letter", letter, SVC(C=10), batch_rows=1_000)
-SVC_FASHION = Workload("SVC Fashion", fashion, SVC(C=10), batch_rows=200, training_rows=10_000)
-SVC_POLY = Workload("SVC Satellite poly", satellite, SVC(kernel="poly"), batch_rows=1_000)
-SVC_SIGMOID = Workload("SVC Satellite sigmoid", satellite, SVC(kernel="sigmoid"), batch_rows=1_000)
-SVC_MUSK = Workload("SVC Musk", musk, SVC(C=10), batch_rows=1_000)
-KNN_SHUTTLE = Workload("kNN Shuttle", shuttle, KNeighborsClassifier(5), batch_rows=1_000)
-KNN_LETTER = Workload("kNN Letter", letter, KNeighborsClassifier(5), batch_rows=1_000)
-KNN_FASHION = Workload("kNN Fashion", fashion, KNeighborsClassifier(5), batch_rows=256)
-KNN_MANHATTAN = Workload("kNN Fashion Manhattan", fashion, KNeighborsClassifier(5, metric="manhattan"), batch_rows=64)
-KNN_COSINE = Workload("kNN embeddings cosine", embeddings, KNeighborsClassifier(5, metric="cosine"), batch_rows=256)
-KNN_RANDOM = {
-    width: Workload(f"kNN random {width}-D", partial(noise, 20_000, width), KNeighborsClassifier(5), batch_rows=500)
-    for width in (10, 32, 512)
-}

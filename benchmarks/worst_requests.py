@@ -6,8 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -25,8 +24,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import kernelglass
-from benchmarks.processes import _family, _megabytes
-from benchmarks.report import block, conditions, table, verdict
+from benchmarks.figures import Row, limit, size
+from benchmarks.resources import family_of, peak_megabytes, restart_peak
 from kernelglass.core.settings import Settings
 from tests.servers import serving
 
@@ -69,28 +68,28 @@ def write_models(models: Path) -> dict[str, Any]:
 
 
 def largest_bodies() -> dict[str, list[Sent]]:
-    size = Settings().max_body_bytes - 100
+    length = Settings().max_body_bytes - 100
     rows = b"\n".join([b",".join(b"x%d" % column for column in range(WIDE)), *[b",".join([b"12"] * WIDE)] * 10_000])
 
     def filled(item: bytes, last: bytes = b"0") -> Sent:
-        return "/predict?model=additive", JSON, b'{"instances":[[' + item * (size // len(item)) + last + b"]]}"
+        return "/predict?model=additive", JSON, b'{"instances":[[' + item * (length // len(item)) + last + b"]]}"
 
     return {
         "CSV of 11 million cells": [("/predict?model=additive", CSV, rows)] * 2,
         "JSON of short strings": [filled(b'"ab",0.1,', '"🐧",NaN'.encode()), filled(b'"ab",0.1,')],
         "One text of 11 million words": [
-            ("/predict?model=texts", JSON, b'{"instances":["%s"]}' % (b"w1 " * (size // 3)))
+            ("/predict?model=texts", JSON, b'{"instances":["%s"]}' % (b"w1 " * (length // 3)))
         ],
     }
 
 
-def send(url: str, sent: Sent) -> tuple[int, int, int | None]:
-    """The status, the reply's size, and the rows that a refusal recommends."""
+def send(url: str, sent: Sent) -> tuple[int, int | None]:
+    """The status, and the rows that a refusal recommends."""
     route, media_type, body = sent
     with requests.Session() as session:
         session.trust_env = False
         reply = session.post(url + route, data=body, headers={"Content-Type": media_type}, timeout=120)
-    return reply.status_code, len(reply.content), reply.json().get("max_rows") if reply.status_code == 413 else None
+    return reply.status_code, reply.json().get("max_rows") if reply.status_code == 413 else None
 
 
 def largest_explanation(url: str, model: str, instance: Any) -> Sent:
@@ -100,30 +99,26 @@ def largest_explanation(url: str, model: str, instance: Any) -> Sent:
         return "/explain", JSON, json.dumps({"model": model, "instances": [instance] * rows, **EVERYTHING}).encode()
 
     most = Settings().max_explain_rows
-    return of(send(url, of(most))[2] or most)
+    return of(send(url, of(most))[1] or most)
 
 
-def run(quick: bool) -> str:
-    rows = []
+def run(quick: bool) -> Iterator[Row]:
+    peaks = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(8) as pool:
         instances = write_models(Path(scratch))
         with serving(Path(scratch)) as server:
-            worker = _family(server.process.pid)[1]
+            worker = family_of(server.process.pid)[1]
             cases = largest_bodies()
             for name, instance in instances.items():
                 cases[f"Explain, {name}"] = [largest_explanation(server.url, name, instance)] * 2
             cases["All kinds together"] = [
                 cases[name][0] for name in ("JSON of short strings", "Explain, svm", "Explain, texts")
             ]
-            for name, sent in cases.items():
-                Path(f"/proc/{worker}/clear_refs").write_text("5")  # starts the high-water mark afresh
-                start, replies = time.monotonic(), list(pool.map(partial(send, server.url), sent))
-                peak, statuses = _megabytes(worker, "status", "VmHWM"), Counter(reply[0] for reply in replies)
-                if name.startswith("Explain") and (200 not in statuses or statuses.keys() - {200, 503}):
-                    raise SystemExit(f"{name}: the rows that were recommended got {dict(statuses)}")
-                told = ", ".join(f"{count} of {status}" for status, count in sorted(statuses.items()))
-                largest, seconds = max(reply[1] for reply in replies) / 1e6, time.monotonic() - start
-                met = verdict(peak < MOST_MEGABYTES)
-                rows.append([name, told, f"{largest:.0f} MB", f"{seconds:.1f}", f"{peak:.0f} MB", met])
-    headings = ["At once", "Statuses", "Largest reply", "Seconds", "Peak", f"Under {MOST_MEGABYTES:,} MB"]
-    return block(table(headings, rows), conditions("gunicorn"))
+            for name in ["Explain, tree"] if quick else cases:
+                restart_peak(worker)
+                statuses = {status for status, _ in pool.map(partial(send, server.url), cases[name])}
+                if name.startswith("Explain"):
+                    assert {200} <= statuses <= {200, 503}, f"{name}: the rows that were recommended got {statuses}"
+                peaks[name] = peak_megabytes(worker)
+                print(f"{name}: {size(peaks[name])}, with statuses {sorted(statuses)}", flush=True)
+    yield limit("A worker's memory under the largest requests", max(peaks.values()), MOST_MEGABYTES, size)
