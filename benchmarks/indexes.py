@@ -13,7 +13,7 @@ from benchmarks.figures import Row, lead, recall
 from benchmarks.timing import race_on_batch, race_row_by_row, timed
 from benchmarks.workloads import fashion, standardised
 
-K, RECALL, QUERIES, BATCH_ROWS = 10, 0.95, 1_000, 256
+K, RECALL, QUERIES, BATCH_ROWS, FEW_ROWS = 10, 0.95, 1_000, 256, 4_000
 
 
 def searching(index: faiss.Index) -> Callable[[np.ndarray], np.ndarray]:
@@ -37,7 +37,7 @@ def published(search: NearestNeighbors, **options: object) -> tuple[Callable, fl
 
 
 def run(quick: bool) -> Iterator[Row]:
-    count, rounds = (4_000, 1) if quick else (None, 7)
+    count, rounds = (FEW_ROWS, 1) if quick else (None, 7)
     (rows, _), (queries, _) = standardised(fashion(), count)
     rows, queries = rows.astype(np.float32), queries[:QUERIES].astype(np.float32)
     search = NearestNeighbors(n_neighbors=K).fit(rows)
@@ -47,7 +47,8 @@ def run(quick: bool) -> Iterator[Row]:
     flat.add(rows)
     _, their_building = timed(lambda: graph.add(rows))
     tune(graph, queries, truth)
-    hashed, _ = published(search, index="lsh", recall=RECALL)  # first, so that it pays for imports and compiling
+    hashed, _ = published(search, index="lsh", recall=RECALL)
+    published(NearestNeighbors(n_neighbors=K).fit(rows[:FEW_ROWS]), index="hnsw")  # pays for imports and compiling
     _, without_index = published(search)
     walked, with_index = published(search, index="hnsw", recall=RECALL)
 
