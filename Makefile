@@ -73,10 +73,9 @@ COMPILED_full := parser oracle kernel-oracles
 	@touch $@
 
 # The benchmark's peers stay out of .venv. Those that are timed in our process need kernelglass beside them.
-.venv-peers/.installed: benchmarks/requirements-peers.txt benchmarks/requirements-pygam.txt pyproject.toml constraints.txt
+.venv-peers/.installed: benchmarks/requirements-peers.txt pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint constraints.txt --requirement $< --editable ".[$(EXTRAS_serve),parser,bench]"
-	$(@D)/bin/python -m pip install --quiet --no-deps --requirement benchmarks/requirements-pygam.txt
 	@touch $@
 
 .venv-mlserver/.installed: benchmarks/requirements-mlserver.txt
