@@ -5,17 +5,28 @@ import shutil
 
 import pytest
 
-from tests.page import zoo
+from tests.page import node, zoo
 from tests.servers import serving
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
+def program(*names):
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"The page's tests need {names[0]} on PATH.")
+
+
+@pytest.fixture(scope="package")
+def js(tmp_path_factory):
+    with node.running(program("node", "nodejs"), tmp_path_factory.mktemp("ui")) as call:
+        yield call
+
+
 @pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("The page's tests need chromium on PATH.")
+    chromium = program("chromium", "chromium-browser")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=20_000)

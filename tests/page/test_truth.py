@@ -6,10 +6,7 @@ import numpy as np
 
 from tests.page.steps import expect, field, visit
 
-ROUND = """async ([sums, shares]) => {
-  const { addingUp, percents } = await import("./ui/display/rounding.js");
-  return [sums.map(([parts, total]) => addingUp(parts, total)), shares.map(percents)];
-}"""
+ROUND = "(sums, shares) => [sums.map(([parts, total]) => addingUp(parts, total)), shares.map(percents)]"
 
 
 def exact(text):
@@ -32,6 +29,8 @@ def test_printed_rows_add_up_to_the_printed_result(page):
     assert sum(printed(page, "#answer")) == 100
     assert sum(printed(page, "#why")) == 200  # the votes, and the count
 
+
+def test_rounded_parts_add_up_to_their_rounded_sum(js):
     random = np.random.default_rng(0)
     sums = []
     for _ in range(300):
@@ -40,7 +39,7 @@ def test_printed_rows_add_up_to_the_printed_result(page):
         sums.append([parts.tolist(), parts.sum()])
     edges = [[[0.5, -0.5, -4.15e-91], -4.15e-91], [[1.5183, 2e-4, 1e-4], 1.5186]]
     shares = [[1 / size] * size for size in range(1, 60)]
-    (*found, tiny, narrow), percents = page.evaluate(ROUND, [sums + edges, shares])
+    (*found, tiny, narrow), percents = js("display/rounding.js", ROUND, sums + edges, shares)
     for (parts, total), own in zip(sums, found, strict=True):
         rows, result = list(map(exact, own["amounts"])), exact(own["result"])
         assert sum(rows) == result

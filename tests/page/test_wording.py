@@ -5,9 +5,7 @@ import random
 from tests.page import zoo
 from tests.page.steps import expect, field, settle, visit
 
-READ = """async (texts) => texts.map((await import("/ui/form/numbers.js")).readNumber)"""
-READ_ENDS = """async (ranges) => {
-  const { printedRange, readNumber, sideOfRange } = await import("/ui/form/numbers.js");
+READ_ENDS = """(ranges) => {
   return ranges.map((range) => {
     const typed = printedRange({ range }).map((end) => readNumber(String(end)));
     const step = (range[1] - range[0]) / 100;
@@ -17,8 +15,7 @@ READ_ENDS = """async (ranges) => {
 }"""
 
 
-def test_a_typed_number_is_read_only_where_it_has_one_meaning(page):
-    page.goto("/#model=secret")
+def test_a_typed_number_is_read_only_where_it_has_one_meaning(js):
     cases = {
         "41,8": 41.8,
         "0,125": 0.125,
@@ -34,10 +31,10 @@ def test_a_typed_number_is_read_only_where_it_has_one_meaning(page):
         value = round(draw.choice([-1, 1]) * 10 ** draw.uniform(3, 9), 2)
         for between, sign in (",.", ".,", " ,", "'."):
             cases[f"{value:,.2f}".translate(str.maketrans(",.", between + sign))] = value
-    assert page.evaluate(READ, list(cases)) == list(cases.values())
+    assert js("form/numbers.js", "(texts) => texts.map(readNumber)", list(cases)) == list(cases.values())
     lows = [draw.uniform(-1, 1) * 10 ** draw.uniform(-6, 9) for _ in range(200)]
     ranges = [[low, low + abs(low) * 10 ** draw.uniform(-6, 3)] for low in lows]
-    assert page.evaluate(READ_ENDS, ranges) == [[0, 0, 0, 0, -1, 1]] * len(ranges)
+    assert js("form/numbers.js", READ_ENDS, ranges) == [[0, 0, 0, 0, -1, 1]] * len(ranges)
 
 
 def test_doubtful_values_are_queried_in_plain_words(page, refusals):
