@@ -1,20 +1,21 @@
-// Starts the page: keeps the list of models fresh, and opens the one that the link or the reader names.
-import { MODEL_CHANGED, Problem, call, newestOnly, pause } from "./api.js";
+// Starts the page: opens the model that the link or the reader names.
+import { Problem, call, newestOnly } from "./api.js";
 import { requestFor } from "./ask.js";
 import { copy, curlFor } from "./copy.js";
 import { byId, fill, h } from "./display/dom.js";
 import { sentence } from "./display/format.js";
 import { familyOf } from "./family.js";
 import { linkTo, readLink, wishFor } from "./link.js";
-import { byName, modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
+import { modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
 import { lossOf, news } from "./news.js";
 import { readRecord } from "./records/fetching.js";
 import { recordPanel } from "./records/record.js";
 import { tabButtons, tabOf } from "./tabs.js";
+import { listModels, watchServer } from "./watch.js";
 import { closeWorkspace, openWorkspace } from "./workspace.js";
 
 const FEW_MODELS = 12;
-const [opening, watching] = [newestOnly(), newestOnly()];
+const opening = newestOnly();
 const finder = byId("find-model");
 const lastWishes = new Map();
 let models = null;
@@ -159,30 +160,16 @@ function open(wanted) {
   });
 }
 
-const listModels = async (signal) => (await call("models", undefined, signal)).models.sort(byName);
-
-async function watchModels(signal) {
-  for (;;) {
-    try {
-      const listed = await listModels(signal);
-      if (JSON.stringify(listed) !== JSON.stringify(models)) {
-        models = listed;
-        if (view) showModels();
-        else await open(wish);
-      }
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      if (!models) showStatus("The models cannot be listed", `${error.message} This page keeps trying.`);
-    }
-    const isCalm = isAnswering() && !models.some((model) => stateOf(model) === "loading");
-    await pause(signal, isCalm ? 5000 : 1000);
-  }
-}
-
 finder.addEventListener("input", showList);
 finder.addEventListener("keydown", ({ key }) => key === "Enter" && byId("models").querySelector("button")?.click());
 byId("copy-link").addEventListener("click", () => copy(linkTo(wishFor(view))));
 byId("copy-curl").addEventListener("click", () => copy(curlFor(requestFor(view))));
 addEventListener("hashchange", () => (models ? open(readLink()) : (wish = readLink())));
-addEventListener(MODEL_CHANGED, () => watching(watchModels));
-watching(watchModels);
+watchServer({
+  isAnswering,
+  onModels(listed) {
+    models = listed;
+    return view ? showModels() : open(wish);
+  },
+  onProblem: (problem) => models || showStatus("The models cannot be listed", `${problem.message} This page keeps trying.`),
+});
