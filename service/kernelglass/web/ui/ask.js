@@ -33,6 +33,7 @@ export function requestFor(view) {
   const showsText = ({ type, name }) => type === "text" && !hidesAll && !card.redact.includes(name);
   if (card.features.some(showsText) && body.include.length) body.include.push("words");
   Object.assign(body, family.explainOptions?.(view));
+  if (view.top && body.top !== "all") body.top = view.top;
   if (view.allRivals && classifies && family.decisions) body.rivals = "all";
   const wishes = { ...rules, ...(target != null && { target }) };
   if (Object.keys(wishes).length && body.include.includes("counterfactual")) body.counterfactual = wishes;

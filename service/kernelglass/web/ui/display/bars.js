@@ -1,11 +1,23 @@
 // Horizontal bars on a shared scale. Each has its name and number in text, so colour is never the only cue.
 import { h } from "./dom.js";
-import { sum } from "./format.js";
+import { folded } from "./folds.js";
+import { count, sum } from "./format.js";
 import { colourOf, mark, placeOf, tag } from "./marks.js";
 import { percents } from "./rounding.js";
 
-/** A row is {name, from, to, amount, place, kind} or {heading}. With `arrows`, a bar points the way it pushes. */
-export function bars(rows, { span, arrows = false, zero = arrows } = {}) {
+/** The keyboard's place passes from a row that has opened whole to the button that closes it. */
+const foldButton = (onclick, isOpen, ...name) =>
+  h("button", { class: "plain fold", "aria-expanded": String(isOpen), "data-focus": "fold", onclick }, name);
+
+export const opener = (fold, name) => foldButton(fold.open, false, name);
+
+export const closer = (fold) => fold.close && foldButton(fold.close, true, "Show fewer");
+
+/**
+ * A row is {name, from, to, amount, place, kind} or {heading}. With `arrows`, a bar points the way it pushes.
+ * Rows of the kind "rest" open the `fold`.
+ */
+export function bars(rows, { span, arrows = false, zero = arrows, fold } = {}) {
   const ends = span ?? rows.flatMap(({ from = 0, to = 0 }) => [from, to]);
   const low = Math.min(...ends);
   const width = Math.max(...ends) - low || 1;
@@ -14,7 +26,7 @@ export function bars(rows, { span, arrows = false, zero = arrows } = {}) {
     h(
       "li",
       { class: `bar-row ${kind}` },
-      h("span", {}, name),
+      h("span", {}, fold && kind.includes("rest") ? opener(fold, name) : name),
       h(
         "span",
         { class: "track", "aria-hidden": "true" },
@@ -29,7 +41,7 @@ export function bars(rows, { span, arrows = false, zero = arrows } = {}) {
       h("span", { class: "amount" }, amount),
     );
   const line = (each) => (each.heading ? h("li", { class: "bar-heading" }, each.heading) : row(each));
-  return h("ul", { class: "bars" }, rows.map(line));
+  return h("ul", { class: "bars" }, rows.map(line), fold?.close && h("li", { class: "bar-end" }, closer(fold)));
 }
 
 export const directions = ([left, right]) =>
@@ -49,10 +61,11 @@ export function percentBars(rows, options = { span: [0, 1] }) {
 /** The classes' shares, largest first. The smallest are summed. */
 export function shareBars(card, shares, most) {
   const ranked = card.classes.map((label, at) => ({ label, share: shares[at] })).sort((a, b) => b.share - a.share);
-  const listed = ranked.length > most ? ranked.slice(0, most - 1) : ranked;
-  const row = (name, share, place) => ({ name, share, place });
-  const rows = listed.map(({ label, share }) => row(tag(card, label), share, placeOf(card, label)));
-  const others = ranked.slice(listed.length);
-  if (others.length) rows.push(row(`${others.length} others`, sum(others.map(({ share }) => share)), -1));
-  return percentBars(rows);
+  const row = ({ label, share }) => ({ name: tag(card, label), share, place: placeOf(card, label) });
+  return folded(card, "classes", most, (fold) => {
+    const listed = ranked.length > fold.most ? ranked.slice(0, fold.most - 1) : ranked;
+    const others = ranked.slice(listed.length).map(({ share }) => share);
+    const rest = { name: count(others.length, "other"), share: sum(others), place: -1, kind: "rest" };
+    return percentBars([...listed.map(row), ...(others.length ? [rest] : [])], { span: [0, 1], fold });
+  });
 }

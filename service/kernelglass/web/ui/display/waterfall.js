@@ -7,8 +7,8 @@ import { addingUp } from "./rounding.js";
 export const printed = (card, { intercept, value }, steps) =>
   addingUp([intercept, ...steps.map(({ size }) => size)], value, { digits: card.task === "regression" ? 4 : 3 });
 
-/** `own` is a decision or a sum, and may have an `interceptName`. */
-export function waterfall(card, own, steps) {
+/** `own` is a decision or a sum, and may have an `interceptName`. Steps of the kind "rest" open the `fold`. */
+export function waterfall(card, own, steps, fold) {
   const sides = sidesOf(card, own);
   const placeFor = (size) => sides[Number(size > 0)].place;
   const regresses = card.task === "regression";
@@ -30,5 +30,5 @@ export function waterfall(card, own, steps) {
     place: regresses ? -1 : placeFor(pastTurn(own)),
     kind: "total",
   };
-  return [directions(sides), bars([start, ...rows, total], { arrows: true, zero: !regresses })];
+  return [directions(sides), bars([start, ...rows, total], { arrows: true, zero: !regresses, fold })];
 }

@@ -1,5 +1,6 @@
 // Linear models: a sum as a waterfall, from the intercept through the contributions to the value.
 import { h, hint, menu } from "../display/dom.js";
+import { askedFold } from "../display/folds.js";
 import { clipped, count, labelText, valueText } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
 import { percents } from "../display/rounding.js";
@@ -74,7 +75,7 @@ export function working(view, own) {
     h("h2", {}, "How it adds up"),
     hint("From the starting point, each value of this case adds or takes away. That is the whole computation."),
     chooser(view),
-    waterfall(card, own, steps(view, own)),
+    waterfall(card, own, steps(view, own), askedFold(view, NAMED_EACH_SIDE)),
     reading(card, view.answer.explanation, own),
   ];
 }
