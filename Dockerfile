@@ -3,7 +3,7 @@ ARG BASE_IMAGE=python:3.13-slim
 
 FROM ${BASE_IMAGE} AS build
 # The extras to install, with commas between. Serving needs none.
-ARG EXTRAS=train,fast,search,postgres
+ARG EXTRAS=train,fast,search,chem,postgres
 WORKDIR /source
 COPY . .
 # pip runs from an environment of its own, so that it stays out of the final image.

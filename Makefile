@@ -43,7 +43,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # Each target installs only the extras that it needs, and again when the requirements change.
-EXTRAS_serve := train,fast,parquet,search
+EXTRAS_serve := train,fast,parquet,search,chem
 EXTRAS_dev := $(EXTRAS_serve),postgres,dev
 EXTRAS_full := $(EXTRAS_dev)
 COMPILED_serve := parser

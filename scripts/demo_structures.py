@@ -1,7 +1,8 @@
 """Generated strings, trees and graphs for the demos. Each set hides one pattern, which the shares should find."""
 
 from random import Random
-from typing import Any
+
+from rdkit import Chem
 
 _NOUNS = ("dog", "cat", "child", "farmer", "penguin", "seal", "teacher", "goat")
 _ADJECTIVES = ("old", "small", "hungry", "quiet")
@@ -35,28 +36,18 @@ def sentence(random: Random, label: str) -> str:
     return f"(S {noun_phrase()} {verb_phrase})"
 
 
-def molecule(random: Random, label: str) -> dict[str, Any]:
-    """Atoms without hydrogen. All have two oxygens, which in an acid end on the same carbon."""
-    atoms = ["C"] * 6
-    bonds = [(at, at + 1) for at in range(5)] + [(5, 0)] * (random.random() < 0.7)
-
-    def add(element: str, to: int) -> int:
-        atoms.append(element)
-        bonds.append((to, len(atoms) - 1))
-        return len(atoms) - 1
-
-    end, second, third = random.sample(range(6), 3)
-    for _ in range(random.randint(1, 3)):
-        end = add("C", end)
-    add("O", end)
+def molecule(random: Random, label: str) -> str:
+    """A SMILES: six carbons with branches. All have two oxygens, which in an acid end on the same carbon."""
+    is_ring = random.random() < 0.7
+    carbons = ["c1", "c", "c", "c", "c", "c1"] if is_ring else ["C"] * 6
+    first, second, third = random.sample(range(6), 3)
+    arm = "C" * random.randint(1, 3)
     if label == "acid":
-        add("O", end)
+        carbons[first] += f"({arm}(=O)O)"
     elif random.random() < 0.5:
-        add("C", add("O", end))  # an ester
+        carbons[first] += f"({arm}(=O)OC)"  # an ester
     else:
-        add("O", second)
-    add(random.choice(("C", "N", "Cl")), third)
-    return {
-        "nodes": [{"id": at, "label": element} for at, element in enumerate(atoms)],
-        "edges": [{"source": source, "target": target} for source, target in bonds],
-    }
+        carbons[first] += f"({arm}O)"
+        carbons[second] += "(O)"
+    carbons[third] += f"({random.choice(('C', 'N', 'Cl'))})"
+    return Chem.CanonSmiles("".join(carbons))

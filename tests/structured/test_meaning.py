@@ -32,13 +32,44 @@ def test_every_spelling_of_a_sequence_gets_its_answer(tmp_path, kernel, case):
     model, scores = served(tmp_path, kernel, list(map(case, rows)), labels)
     plain = case("GATTACAGGCTC")
     others = ["GATTacaggCTC", "GAT TAC\tAGG CTC\n", ">one gene\r\n;note\r\nGATTAC\r\naggctc\r\n", "GAUUACAGGCUC"]
+    others += [
+        "        1 gattacaggc\n       11 tc",
+        "ORIGIN      \r\n        1 gattacaggc tc\r\n//\r\n",
+        "ORIGIN 1 gattacaggc tc //",
+        "ORIGIN 1 gattacaggc\n11 tc\n//",
+        "LOCUS  X1  12 bp  DNA\nCOMMENT  See https://example.com/a\nORIGIN   5 bp upstream\n  1 gattacaggc tc\n//\n",
+        "ID   X1; SV 1; 12 BP.\nSQ   Sequence 12 BP; 3 A;\n   gattacaggc   10\n   tc   12\n//",
+        ">cut out\n  61 gattacaggc tc",
+    ]
     spellings = [plain, plain.swapcase(), *others]
     reply = model.predict(spellings)
-    assert np.array(reply.scores) == pytest.approx(scores([plain] * 6))
-    assert warned(reply) == {"normalized": [1, 2, 3, 4, 5]}
+    assert np.array(reply.scores) == pytest.approx(scores([plain] * len(spellings)))
+    assert warned(reply) == {"normalized": list(range(1, len(spellings)))}
     result = model.explain(spellings, include=["features", "attributions"])
     assert {each.structure for each in result.explanations} == {plain}
     kernelglass.verify(result, model.card)
+
+
+def test_numbers_are_dropped_only_where_they_cannot_be_letters(tmp_path):
+    def read(rows, string):
+        model = served(tmp_path, "spectrum", rows, list("xy"))[0]
+        return model.explain([string], include=["features"]).explanations[0].structure
+
+    proteins = ["MKVLWEFPQRSHHAT", "TAHHSRQPFEWLVKM"]
+    assert read(proteins, "ORIGIN\n  1 mkvlwefpqr shhat\n//") == "MKVLWEFPQRSHHAT"
+    assert read(["originmusketeers", "musketeers"], "3 musketeers") == "3musketeers"
+    assert read(["ORIGINAL", "REGIONAL"], "ORIGIN AL") == "ORIGINAL"
+    assert read(["ACGT1", "1TGCA"], "1 ACGTACGTAC ACGT") == "1ACGTACGTACACGT"
+    assert read(["ACGT ACGT", "TGCA TGCA"], "1 ACGTACGTAC ACGT") == "1 ACGTACGTAC ACGT"
+
+
+def test_a_card_lists_the_known_labels_unless_they_are_redacted(tmp_path):
+    model = served(tmp_path, "subset_tree", ["(S (N dog) (V runs))", "(S (N cat))"], list("xy"))[0]
+    (feature,) = model.card["features"]
+    assert (feature["labels"], feature["leaves"]) == (["N", "S", "V"], ["cat", "dog", "runs"])
+    for settings in 'redact = "*"', "explain = false":
+        (tmp_path / "m.toml").write_text(settings)
+        assert not kernelglass.load(tmp_path / "m").card["features"][0].keys() & {"labels", "leaves"}
 
 
 def test_case_and_spaces_count_where_the_training_strings_have_them(tmp_path):
@@ -52,6 +83,13 @@ def test_case_and_spaces_count_where_the_training_strings_have_them(tmp_path):
     ("string", "words"),
     [
         (">a\nACGT\n>b\nACGT", "holds 2 FASTA records"),
+        ("ACGT\n>b\nACGT", "holds 2 FASTA records"),
+        ("ORIGIN\n 1 acgt\n//\nORIGIN\n 1 acgt\n//", "holds 2 GenBank records"),
+        ("1 acgt\n//\n1 acgt", "holds 2 GenBank records"),
+        ("1 acgtacgtac\n1 acgtacgtac", "the number 1 where its letters have reached 11"),
+        ("1 acgtacgtac\n21 acgtacgtac", "the number 21 where its letters have reached 11"),
+        ("LOCUS  X1  900 bp  DNA\nCONTIG join(A1.1:1..900)\n//", "record with no sequence"),
+        ("ORIGIN\n//", "empty|letters"),
         (">a ACGTACGT", "header with no sequence"),
         ("MKVLWEFPQRSHHAT", 'does not know 13 of its 15 letters, such as "M"'),
         ("NNNNNN", "mostly foreign"),

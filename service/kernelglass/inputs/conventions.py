@@ -10,6 +10,7 @@ import numpy as np
 from kernelglass.core.checkpoints import checked
 from kernelglass.core.parts import part
 from kernelglass.core.quoting import quoted
+from kernelglass.inputs.sequences import without_fasta_header, without_numbering
 from kernelglass.inputs.strings import Strings
 from kernelglass.numerics.structured.graphs import molecules
 from kernelglass.numerics.structured.graphs.graph import Graph
@@ -66,6 +67,10 @@ class Conventions:
     def read(self, value: Any) -> Reading:
         return Reading(self.kernel.read(value))
 
+    def listed(self) -> dict[str, KnownLabels]:
+        """What the card lists, by the name of its field."""
+        return {"labels": self.labels}
+
     def are_plain(self, strings: list[str]) -> bool:
         """Whether it is plain at a glance that none of these needs `read` or `judge`."""
         return False
@@ -117,8 +122,10 @@ class StringConventions(Conventions):
             return super().read(value)
         text = value
         if not self._has_space:
-            if text.lstrip().startswith(">") and ">" not in self.labels.known:
-                text = _without_header(text)
+            if ">" not in self.labels.known:
+                text = without_fasta_header(text)
+            if self.labels.known.isdisjoint("0123456789/"):
+                text = without_numbering(text, _are_nucleotides(self._letters))
             text = "".join(text.split())
         if self._letters.isupper():
             text = text.upper()
@@ -161,20 +168,14 @@ def written_alike(strings: list[str]) -> list[str]:
     return bare if letters.islower() else [string.upper() for string in bare]
 
 
-def _without_header(record: str) -> str:
-    lines = [line.strip() for line in record.strip().splitlines()[1:]]
-    if others := sum(line.startswith(">") for line in lines):
-        raise UnfitValueError(f"holds {others + 1:,} FASTA records. Send each as an instance of its own")
-    if not lines:
-        raise UnfitValueError("is a FASTA header with no sequence. Put the letters on the next line")
-    return "".join(line for line in lines if not line.startswith(";"))  # which begins a comment
-
-
 @part("tree_conventions")
 class TreeConventions(Conventions):
     kernel: StructuredKernel
     labels: KnownLabels  # of nodes with children
     leaves: KnownLabels
+
+    def listed(self) -> dict[str, KnownLabels]:
+        return {"labels": self.labels, "leaves": self.leaves}
 
     def judge(self, item: Tree, hidden: bool) -> str | None:
         inner, leaves = _inner_labels(item), _leaf_labels(item)

@@ -14,6 +14,7 @@ from kernelglass.model.model import Model
 from kernelglass.model.view import View
 
 _PLAINEST = {"number": 0, "text": ""}
+_MOST_LABELS = 1_000
 _MAKERS = ("library", "library_version", "estimator", "kernelglass_version")  # the rest of provenance may hold anything
 
 
@@ -55,6 +56,10 @@ def describe(
     }
     if model.conventions is not None and (hidden or not shows_rows):
         example = {model.feature_names[0]: _made_up_structure(model.conventions, bool(hidden))}
+    # The conventions of a view are the whole model's, so its labels would be those of other rows too.
+    elif model.conventions is not None and not isinstance(model, View):
+        listed = model.conventions.listed().items()
+        card["features"][0] |= {name: list(each.labels) for name, each in listed if len(each.labels) <= _MOST_LABELS}
     tells_all = not (hides_all or isinstance(model, View))
     provenance = {name: value for name, value in model.provenance.items() if tells_all or name in _MAKERS}
     return card | {"probabilities": model.traits.probabilities, "example": example, "provenance": provenance}

@@ -21,6 +21,10 @@ class Feature:
     range: list[float] | None = optional("The lowest and highest value that the model knows; null where not known.")
     usual: list[float] | None = optional("Where no row is known: two deviations each way from a scaler's centre.")
     whole: bool | None = optional("Whether all known values are whole numbers.")
+    labels: list[str] | None = optional(
+        "The letters, or labels of nodes, that training had. Left out past 1,000, and where examples are not shown."
+    )
+    leaves: list[str] | None = optional("A tree's leaves, which `labels` does not have. Left out in the same cases.")
 
 
 @dataclass(kw_only=True)
@@ -111,6 +115,7 @@ class Card:
     probabilities: bool = about("Whether replies have probabilities.")
     example: dict[str, Value | dict[str, Any]] | None = about("An instance that the model takes.")
     explain: bool = about("Whether explanations are allowed, by the model and by the key.")
+    like: bool | None = optional("Only if this key may ask about stored rows with `like`, and then true.")
     withheld: list[Literal["predict", "explain", "examples"]] | None = optional("The rights that the key lacks.")
     redact: list[str] | Literal["*"] = about("Features whose training values are kept out of replies.")
     immutable: list[str] = about("Features that a counterfactual may not change.")

@@ -140,6 +140,7 @@ def card(served: Served, caller: Caller = OWNER) -> Reply:
         **({"published": {"time": found.time, "key": found.key}} if (found := served.publication) else {}),
         **cards.describe(model, own, redacted, shows_rows, hides_all),
         "explain": explains,
+        **({"like": True} if caller.may("examples") and not like.why_not(served) else {}),
         **({"withheld": withheld} if withheld else {}),
         "redact": settings.redact
         if settings.redact == "*"

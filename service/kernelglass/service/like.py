@@ -29,16 +29,24 @@ class StoredRows(Batch):
     numbers: Vector  # in the whole model's training data
 
 
+def why_not(served: Served) -> str | None:
+    model = served.model
+    if reason := why_no_filter(model):
+        return f"this model cannot leave a row out, since {reason}."
+    if model.training is None or model.training.ids is None:
+        return "this model's rows have no ids. Give them with --id, or with ids= in publish."
+    if redacts_all(served) and not model.task_type.answers_with_rows:
+        return "this model's ids are redacted, with all its features."
+    return None
+
+
 def stored_rows(served: Served, caller: Caller, ids: Sequence[Any]) -> StoredRows:
     """`served` is the whole model. A row must pass the key's filter, but need not pass the request's."""
     caller.require("examples")
     model, training = served.model, served.model.training
-    if reason := why_no_filter(model):
-        raise _refusal(f"this model cannot leave a row out, since {reason}.")
-    if training is None or training.ids is None:
-        raise _refusal("this model's rows have no ids. Give them with --id, or with ids= in publish.")
-    if redacts_all(served) and not model.task_type.answers_with_rows:
-        raise _refusal("this model's ids are redacted, with all its features.")
+    if reason := why_not(served):
+        raise _refusal(reason)
+    assert training is not None
     if not ids:
         raise _refusal("there are none. Send at least one id.")
     if model not in _ROW_OF_ID:

@@ -4,26 +4,16 @@ import re
 from collections.abc import Iterator
 
 from kernelglass.core.quoting import quoted
+from kernelglass.inputs.sequences import fasta_records
 from kernelglass.tables.rows import Row
 
 COLUMNS = ("id", "description", "sequence")
 _NO_LETTER = re.compile(r"[^A-Za-z*.\-\s]")  # * ends a protein, and - and . are the gaps of an alignment
 
 
-def looks_like_fasta(line: str) -> bool:
-    return line.lstrip().startswith(">")
-
-
 def read_fasta(lines: Iterator[str]) -> Iterator[Row]:
     """A row for each record, on the line of its >. The first line that is not blank must be such a line."""
-    record: list[tuple[int, str]] = []
-    for number, line in enumerate(lines, 1):
-        if record and looks_like_fasta(line):
-            yield _row(record)
-            record = []
-        if line.strip() and not line.startswith(";"):  # a comment
-            record.append((number, line))
-    yield _row(record)
+    return map(_row, fasta_records(lines))
 
 
 def _row(record: list[tuple[int, str]]) -> Row:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from kernelglass.errors import UnreadableInputError
+from kernelglass.inputs.sequences import looks_like_fasta
 from kernelglass.tables import fasta, molecules, parquet, workbook
 from kernelglass.tables.delimited import DelimitedRows, read_delimited
 from kernelglass.tables.json_lines import (
@@ -71,7 +72,7 @@ def open_file(
     if looks_like_json(first):
         keys, rows = read_json_lines(lines)
         return OpenFile(source, "jsonl", rows, keys)
-    if strings and fasta.looks_like_fasta(first):
+    if strings and looks_like_fasta(first):
         return OpenFile(source, "fasta", fasta.read_fasta(lines), list(fasta.COLUMNS))
     # These two formats have no heading for their values, so they take that of the model's one feature.
     other_columns = {"name", *map(loose_name, first.split()[1:])}

@@ -34,7 +34,8 @@ def read_smiles(text: str, with_hydrogens: bool = False) -> Graph:
         from rdkit import Chem, rdBase
     except ImportError:
         raise UnfitValueError(
-            "is text, and reading it as a SMILES needs RDKit; install kernelglass[chem], or give a node-link graph"
+            "is text, and reading it as a SMILES needs RDKit. Give a node-link graph, or run this where the model is "
+            "served: pip install 'kernelglass[chem]'"
         ) from None
     with _LOG_LOCK, rdBase.BlockLogs(), rdBase.CaptureErrorLog() as log:
         # Sanitising here would list all rings, and renumber the atoms that a message names.
