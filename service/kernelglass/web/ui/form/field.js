@@ -1,15 +1,24 @@
 // One feature's controls in the form.
 import { fill, h, hint } from "../display/dom.js";
 import { sentence, valueText } from "../display/format.js";
-import { asText, isStructure } from "../structures/index.js";
+import { isStructure } from "../structures/index.js";
 import { otherReadings, printedRange, readNumber } from "./numbers.js";
 
 const HOW_TO_WRITE = {
   text: "Type or paste any text.",
-  string: "Line ends are ignored.",
-  tree: "In brackets, such as (NP (D the) (N dog)).",
-  graph: "Node-link JSON with a label on each node, or SMILES if the server reads it.",
+  tree: "A tree in brackets, such as (NP (D the) (N dog)). The model does not parse, so a sentence needs its parse.",
+  graph: "A molecule as SMILES, such as CC(=O)O, or node-link JSON with a label on each node.",
 };
+const FEW_LABELS = 30;
+
+const isSequence = ({ type, labels }) => type === "string" && /^[a-z*.-]+$/i.test(labels?.join("") ?? "");
+
+function knownList(noun, labels) {
+  if (!labels) return null;
+  const list = h("code", {}, labels.map((label) => (/^\S+$/.test(label) ? label : JSON.stringify(label))).join(" "));
+  if (labels.length <= FEW_LABELS) return hint(`The model knows these ${noun}: `, list);
+  return h("details", { class: "hint" }, h("summary", {}, `The ${labels.length} ${noun} that the model knows`), list);
+}
 
 /** A round step of about a hundredth of the span, or finer. */
 export function stepFor(feature, span) {
@@ -93,14 +102,17 @@ function readGraph(text) {
   }
 }
 
-// A pasted sequence is often wrapped, and a line end is no letter of it. The server needs those of a FASTA record.
-const readString = (text) => (text.trimStart().startsWith(">") ? text : text.replaceAll("\n", ""));
+function writtenOut(value) {
+  if (!value?.nodes) return value ?? "";
+  return value.graph?.smiles ?? JSON.stringify(value);
+}
 
+/** The text goes as it is. Only the server knows whether case, digits and white space mean something to the model. */
 function structureControls({ type }, change) {
-  const read = { string: readString, tree: (text) => text, graph: readGraph }[type];
+  const read = type === "graph" ? readGraph : (text) => text;
   const oninput = () => change(read(input.value));
   const input = h("textarea", { class: "structure", rows: 10, spellcheck: "false", autocapitalize: "off", oninput });
-  return { input, show: (value) => (input.value = asText(value) ?? "") };
+  return { input, show: (value) => (input.value = writtenOut(value)) };
 }
 
 function sliderFor(feature, low, high, set) {
@@ -132,6 +144,9 @@ export function createField(feature, position, change) {
     range && hint(`${feature.range ? "Known" : "Usually"} from ${range.join(" to ")}`),
     feature.type === "category" && !feature.categories && hint("Its categories are hidden. Type one."),
     HOW_TO_WRITE[feature.type] && hint(HOW_TO_WRITE[feature.type]),
+    isSequence(feature) && hint("Type or paste one sequence. It may be in FASTA's or GenBank's layout."),
+    knownList(feature.type === "string" ? "letters" : "labels", feature.labels),
+    knownList("leaves", feature.leaves),
     notes,
     reading,
   );
