@@ -55,7 +55,7 @@ def summary_of(model, instance, **options):
             FixedThresholdClassifier(SVC(kernel="linear"), threshold=-0.9, pos_label="a"),
             list("aaabb"),
             6.88,
-            'Predicted "b": the score of "a" falls short of the threshold by 0.54.',
+            'Predicted "b": the score is 1.44, and "a" needs at most 0.9.',
         ),
         (
             DecisionTreeClassifier(max_depth=1),

@@ -79,8 +79,9 @@ def summary_implies(summary):
     percent = r"(?:under |over )?(\S+?)%"
     for label, own, limit in re.findall(rf'of "(\w+)" is {percent}, which .*? threshold of {percent}', summary):
         labels.append(label if float(own) >= float(limit) else other[label])
-    for label, relation in re.findall(r'score of "(\w+)" (passes|falls short of) the threshold by \d', summary):
-        labels.append(label if relation == "passes" else other[label])
+    for own, label, bound, limit in re.findall(r'score is (\S+), and "(\w+)" needs at (\w+) (\S+\d|\d)\.', summary):
+        is_met = float(own) >= float(limit) if bound == "least" else float(own) <= float(limit)
+        labels.append(label if is_met else other[label])
     for own in re.findall(f"with a probability of {percent}", summary):
         labels.append(labels[0] if float(own) > 50 else other[labels[0]])
     if "in a tie with" in summary:

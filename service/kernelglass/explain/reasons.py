@@ -32,7 +32,8 @@ def source_options(model: Model, options: ExplainOptions) -> ExplainOptions | No
     """Those of a second explanation to take the attributions from. None if the caller's own has them all."""
     # A calibration may put any class second, whatever the order of the working.
     any_rival = model.calibration is not None and len(model.classes) > 2
-    if not options.wants("reasons") or (options.wants("attributions") and not any_rival):
+    lists_all = options.rivals == "all" or (options.rivals or 0) >= len(model.classes) - 1
+    if not options.wants("reasons") or (options.wants("attributions") and (lists_all or not any_rival)):
         return None
     return replace(options, include=("attributions",), rivals="all" if any_rival else 1, counterfactual=None)
 

@@ -13,8 +13,9 @@ from kernelglass.explain.examples import Entry
 from kernelglass.explain.family import Family
 from kernelglass.explain.reasons import Reasons
 from kernelglass.explain.request import Request
-from kernelglass.explain.wording import class_name, counted, digits_apart, number, percents_apart
+from kernelglass.explain.wording import apart, class_name, counted, digits_apart, number, percents_apart
 from kernelglass.model.answering import Answer
+from kernelglass.model.deciding.threshold import Threshold
 from kernelglass.model.deciding.turns import turns_of
 from kernelglass.model.estimator import Outcome
 
@@ -47,7 +48,8 @@ def _opening(family: Family, request: Request, outcome: Outcome, row: int, expla
         return _of_amount(explanation, family.first_sum(explanation))
     predicted = f"Predicted {class_name(explanation['prediction'])}"
     if (threshold := request.model.threshold) is not None:
-        return f"{predicted}: {_against_threshold(explanation['threshold'], float(threshold.measured(outcome)[row]))}."
+        positive, measured = class_name(explanation["threshold"]["positive"]), float(threshold.measured(outcome)[row])
+        return f"{predicted}: {_against_threshold(threshold, positive, measured)}."
     own, shares = int(outcome.answers[row]), explanation.get("probabilities")
     # Where the probabilities disagree with the answer, or have run out of digits, the scores tell how close it was.
     by_score = outcome.scores is not None and explanation.get("decided_by") != "probability"
@@ -77,15 +79,15 @@ def _of_amount(explanation: Entry, own: Entry | None) -> str:
     return f"Predicted {number(explanation['prediction'], digits)}{spread}."
 
 
-def _against_threshold(threshold: Entry, measured: float) -> str:
-    """A score is told by its gap alone, since its sign depends on which class it is said of."""
-    subject, gap = f"the {threshold['on']} of {class_name(threshold['positive'])}", measured - threshold["value"]
-    if threshold["on"] == "probability":
-        own, limit = percents_apart(measured, threshold["value"], 3)
-        return f"{subject} is {own}, which {'reaches' if gap >= 0 else 'is below'} the threshold of {limit}"
-    if gap == 0:
-        return f"{subject} just reaches the threshold"
-    return f"{subject} {'passes' if gap > 0 else 'falls short of'} the threshold by {number(abs(gap))}"
+def _against_threshold(threshold: Threshold, positive: str, measured: float) -> str:
+    if threshold.on == "probability":
+        own, limit = percents_apart(measured, threshold.value, 3)
+        relation = "reaches" if measured >= threshold.value else "is below"
+        return f"the probability of {positive} is {own}, which {relation} the threshold of {limit}"
+    # The score is the later class's, as in `scores` and in the working, so the earlier class's rule is turned round.
+    sign, bound = (1, "at least") if threshold.positive else (-1, "at most")
+    own, limit = apart(sign * measured, sign * threshold.value)
+    return f"the score is {own}, and {positive} needs {bound} {limit}"
 
 
 def _leading(task: str, reasons: list[Entry]) -> list[Entry]:

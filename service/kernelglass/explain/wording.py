@@ -46,7 +46,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def part_of(part: int, whole: int) -> str:
-    return f"all {whole:,}" if part == whole > 2 else f"{part:,} of the {whole:,}"
+    if part < whole:
+        return f"{part:,} of the {whole:,}"
+    return {1: "the one", 2: "both"}.get(whole, f"all {whole:,}")
 
 
 def class_name(label: object) -> str:

@@ -5,12 +5,26 @@ import { isWhatIf } from "./records/what_if.js";
 
 // The costliest addition is given up first.
 const FALLBACKS = [
-  ["features", "attributions", "counterfactual", "robustness", "novelty"],
-  ["features", "attributions", "robustness", "novelty"],
+  ["features", "attributions", "reasons", "counterfactual", "robustness", "novelty"],
+  ["features", "attributions", "reasons", "robustness", "novelty"],
   ["features", "robustness", "novelty"],
   ["features"],
   [],
 ];
+
+const CLEARANCE = 0.01; // in probability, or else in score
+
+/** A novelty model's own answer says how familiar a case is. A second measure could only contradict it. */
+function asksFor({ task }, part) {
+  if (part === "novelty") return task !== "novelty";
+  return task === "classification" || !["counterfactual", "robustness"].includes(part);
+}
+
+/** How far past the boundary a suggestion must go for the figures to show it. An extreme threshold leaves less room. */
+function clearance({ threshold }) {
+  const room = threshold?.on === "probability" ? Math.min(threshold.value, 1 - threshold.value) : 1;
+  return Math.max(Math.min(CLEARANCE, room / 10), 0);
+}
 
 /** A record is replayed by the model that decided it. Anything else is a trial, which leaves no record. */
 function subjectOf(view) {
@@ -25,9 +39,7 @@ export function requestFor(view) {
   const body = subjectOf(view);
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   const classifies = card.task === "classification";
-  body.include = FALLBACKS[fallback].filter((name) => classifies || !["counterfactual", "robustness"].includes(name));
-  // A calibrated model's headline names no feature, and its reasons can double the work.
-  if (body.include.includes("attributions") && !card.calibration) body.include.push("reasons");
+  body.include = FALLBACKS[fallback].filter((part) => asksFor(card, part));
   if (card.std && body.include.length) body.include.push("std");
   const hidesAll = card.redact === "*" || lacks(card, "examples");
   const showsText = ({ type, name }) => type === "text" && !hidesAll && !card.redact.includes(name);
@@ -35,9 +47,15 @@ export function requestFor(view) {
   Object.assign(body, family.explainOptions?.(view));
   if (view.top && body.top !== "all") body.top = view.top;
   if (view.allRivals && classifies && family.decisions) body.rivals = "all";
-  const wishes = { ...rules, ...(target != null && { target }) };
-  if (Object.keys(wishes).length && body.include.includes("counterfactual")) body.counterfactual = wishes;
+  const wishes = { ...rules, margin: rules.margin ?? clearance(card), ...(target != null && { target }) };
+  if (body.include.includes("counterfactual")) body.counterfactual = wishes;
   return { path: "explain", body };
+}
+
+/** Where no change gets clear of the boundary, one that only just crosses it is better than none. */
+async function narrowSuggestion(body, signal) {
+  const narrow = { ...body, include: ["counterfactual"], counterfactual: { ...body.counterfactual, margin: 0 } };
+  return (await call("explain", narrow, signal)).explanations[0].counterfactual;
 }
 
 /** A prediction alone comes back as an explanation without reasons. */
@@ -52,6 +70,8 @@ export async function ask(view, signal) {
         probabilities: reply.probabilities?.[0],
         found: reply.neighbors?.[0],
       };
+      if (explanation.counterfactual?.found === false && view.rules.margin == null)
+        explanation.counterfactual = await narrowSuggestion(body, signal);
       return { instance, explanation, warnings: plainWarnings(view, reply.warnings), included: body.include ?? null };
     } catch (error) {
       if (path === "explain" && error.status === 413) view.fallback += 1;

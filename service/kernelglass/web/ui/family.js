@@ -1,7 +1,6 @@
 // Each kind of model has a view.js in its folder that exports these. Only `name` is needed.
 //   name, facts(card)            for "About this model"
 //   explainOptions(view)         added to the request
-//   gist(card, explanation)      the reason in everyday words
 //   decisions(explanation, card) those to choose from, each with `negative`, `positive` and `attributions`
 //   working(view, decision)      the panel of how the answer came about
 //   examples(view, decision)     for the table and the map: see families/knn/view.js

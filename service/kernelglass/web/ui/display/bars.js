@@ -3,7 +3,7 @@ import { h } from "./dom.js";
 import { folded } from "./folds.js";
 import { count, sum } from "./format.js";
 import { colourOf, mark, placeOf, tag } from "./marks.js";
-import { percents } from "./rounding.js";
+import { percents, shareDecimals } from "./rounding.js";
 
 /** The keyboard's place passes from a row that has opened whole to the button that closes it. */
 const foldButton = (onclick, isOpen, ...name) =>
@@ -54,7 +54,7 @@ export const directions = ([left, right]) =>
 
 /** Rows of {name, share, place, kind} that make a whole. */
 export function percentBars(rows, options = { span: [0, 1] }) {
-  const amounts = percents(rows.map(({ share }) => share));
+  const amounts = percents(rows.map(({ share }) => share), options.decimals);
   return bars(rows.map((row, at) => ({ ...row, from: 0, to: row.share, amount: amounts[at] })), options);
 }
 
@@ -62,10 +62,11 @@ export function percentBars(rows, options = { span: [0, 1] }) {
 export function shareBars(card, shares, most) {
   const ranked = card.classes.map((label, at) => ({ label, share: shares[at] })).sort((a, b) => b.share - a.share);
   const row = ({ label, share }) => ({ name: tag(card, label), share, place: placeOf(card, label) });
+  const decimals = shareDecimals(card, shares);
   return folded(card, "classes", most, (fold) => {
     const listed = ranked.length > fold.most ? ranked.slice(0, fold.most - 1) : ranked;
     const others = ranked.slice(listed.length).map(({ share }) => share);
     const rest = { name: count(others.length, "other"), share: sum(others), place: -1, kind: "rest" };
-    return percentBars([...listed.map(row), ...(others.length ? [rest] : [])], { span: [0, 1], fold });
+    return percentBars([...listed.map(row), ...(others.length ? [rest] : [])], { span: [0, 1], fold, decimals });
   });
 }

@@ -13,9 +13,18 @@ export function number(value, digits = 3) {
   return value < 0 ? `−${text}` : text;
 }
 
+const MOST_DIGITS = 17; // of a float
+
+/** The precision at which `print` tells two compared numbers apart. The server has this in explain/wording.py. */
+export function precisionApart(first, second, fewest = 3, print = number) {
+  let precision = fewest;
+  while (first !== second && precision < MOST_DIGITS && print(first, precision) === print(second, precision)) precision += 1;
+  return precision;
+}
+
 export const sum = (numbers) => numbers.reduce((total, value) => total + value, 0);
 
-export const signed = (value) => (value >= NEGLIGIBLE ? "+" : "") + number(value);
+export const signed = (value, digits) => (value >= NEGLIGIBLE ? "+" : "") + number(value, digits);
 
 /** Never rounds a doubt away to 0% or 100%. */
 export function percent(share) {

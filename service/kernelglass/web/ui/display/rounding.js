@@ -1,5 +1,5 @@
 // Prints a sum so that its printed parts add up to its printed result. The server has this in core/rounding.py.
-import { NEGLIGIBLE, sum } from "./format.js";
+import { NEGLIGIBLE, precisionApart, sum } from "./format.js";
 
 const TRUSTED_DIGITS = 12; // of a float that has been summed
 
@@ -41,13 +41,25 @@ export function addingUp(parts, total = sum(parts), { digits = 3, plus = "+" } =
   };
 }
 
+const isNoise = (percentage) => Math.abs(percentage) < 1e-10;
+
 /** Shares of 1 as percentages that add up to 100. A doubt is never rounded away to 0% or 100%. */
-export function percents(shares) {
+export function percents(shares, wanted = 1) {
   const parts = shares.map((share) => 100 * share);
-  const decimals = parts.every((part) => Math.abs(part - Math.round(part)) < 1e-10) ? 0 : 1;
+  const decimals = parts.every((part) => isNoise(part - Math.round(part))) ? 0 : wanted;
   const { units } = apportion(parts, sum(parts), decimals);
+  const whole = 100 * 10 ** decimals;
   return units.map((each, at) => {
-    if (decimals && each === 0 && shares[at] > 0) return "<0.1%";
-    return each === 1000 && shares[at] < 1 ? ">99.9%" : `${written(each, decimals)}%`;
+    if (decimals && each === 0 && shares[at] > 0) return `<${written(1, decimals)}%`;
+    if (decimals && each === whole && shares[at] < 1) return `>${written(whole - 1, decimals)}%`;
+    return `${written(each, decimals)}%`;
   });
+}
+
+/** The decimals at which the classes' percentages show which side of the threshold they are on, or which one leads. */
+export function shareDecimals({ classes, threshold }, shares) {
+  const byThreshold = threshold?.on === "probability";
+  const compared = byThreshold ? [shares[classes.indexOf(threshold.positive)], threshold.value] : [...shares].sort((a, b) => b - a);
+  const [first, second = first] = compared.map((share) => 100 * share);
+  return isNoise(first - second) ? 1 : precisionApart(first, second, 1, (value, decimals) => value.toFixed(decimals));
 }

@@ -1,11 +1,14 @@
 // A sum as a waterfall, from its starting point through its steps to its result.
 import { bars, directions } from "./bars.js";
+import { precisionApart } from "./format.js";
 import { pastTurn, sidesOf } from "./marks.js";
 import { addingUp } from "./rounding.js";
 
 /** The texts of the starting point and each step, and of the result. A step is {name, size, kind}. */
-export const printed = (card, { intercept, value }, steps) =>
-  addingUp([intercept, ...steps.map(({ size }) => size)], value, { digits: card.task === "regression" ? 4 : 3 });
+export function printed(card, { intercept, value, turns_at: turn = 0 }, steps) {
+  const digits = card.task === "regression" ? 4 : precisionApart(value, turn);
+  return addingUp([intercept, ...steps.map(({ size }) => size)], value, { digits });
+}
 
 /** `own` is a decision or a sum, and may have an `interceptName`. Steps of the kind "rest" open the `fold`. */
 export function waterfall(card, own, steps, fold) {

@@ -5,6 +5,7 @@ import { count, sum } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
 import { addingUp } from "../display/rounding.js";
 import { absence } from "./answer.js";
+import { noteOn } from "./notes.js";
 
 const MOST_LISTED = 10;
 const MOST_ABSENT = 5;
@@ -34,12 +35,44 @@ function meaning({ baseline, exact, space }, sides) {
   );
 }
 
-export const attributionsOf = ({ answer }, decision) => answer.explanation.attributions ?? decision?.attributions;
-
-export function attributionSides({ card, answer: { explanation } }, decision) {
-  const { attributions, prediction } = explanation;
-  return sidesOf(card, attributions || !decision ? { negative: attributions?.rival, positive: prediction } : decision);
+/** As attributions name it. */
+function keyOf({ features }, { feature, word, column }) {
+  if (word == null) return column ?? feature;
+  return features.length > 1 ? `${feature}: ${word}` : word;
 }
+
+/** Those of one part of the working, with the classes that they lie between. */
+function ofWorking({ attributions, prediction }, decision) {
+  if (decision && !attributions) return decision;
+  return { attributions, negative: attributions?.rival, positive: prediction };
+}
+
+/**
+ * The summary names the leading `reasons`, so these are shown until the reader chooses another part of the working.
+ * They may set two sums against each other, join several folds, or be turned round by a link or a calibration.
+ */
+function shown({ card, answer, decision: chosen }, decision) {
+  const { prediction, reasons, reasons_basis: basis } = answer.explanation;
+  const own = ofWorking(answer.explanation, decision);
+  if (chosen > 0 || !reasons || !own.attributions || card.task === "novelty") return own;
+  const effects = new Map();
+  for (const reason of reasons) effects.set(keyOf(card, reason), (effects.get(keyOf(card, reason)) ?? 0) + reason.effect);
+  const sign = card.task === "regression" || own.positive === prediction ? 1 : -1;
+  if ([...effects].every(([key, effect]) => effect === sign * own.attributions.values[key])) return own;
+  const { space, baseline } = own.attributions;
+  const attributions = {
+    space,
+    baseline: baseline && { ...baseline, value: null },
+    exact: basis.exact,
+    values: Object.fromEntries(effects),
+    absent: reasons.filter(({ absent }) => absent).map((reason) => keyOf(card, reason)),
+  };
+  return { attributions, negative: basis.rival, positive: prediction };
+}
+
+export const attributionsOf = (view, decision) => shown(view, decision).attributions;
+
+export const attributionSides = (view, decision) => sidesOf(view.card, shown(view, decision));
 
 /** The largest by name, and all others summed. */
 function leading(entries, most, name, noun, kind) {
@@ -61,7 +94,8 @@ export function attributionsPanel(view, decision) {
   const present = leading(all.filter(([name]) => !absent.has(name)), MOST_LISTED, link, "other");
   const without = (name) => `without “${name}”`;
   const lacking = leading(all.filter(([name]) => absent.has(name)), MOST_ABSENT, without, "other absent word", "absent");
-  const start = attributions.baseline ? [{ name: "Measured from", value: attributions.baseline.value, kind: "figure" }] : [];
+  const from = attributions.baseline?.value;
+  const start = from == null ? [] : [{ name: "Measured from", value: from, kind: "figure" }];
   const parts = [...present, ...lacking, ...start];
   const { amounts, result } = addingUp(parts.map(({ value }) => value));
   const rows = parts.map(({ name, value, kind }, at) => {
@@ -70,5 +104,5 @@ export function attributionsPanel(view, decision) {
   });
   if (lacking.length) rows.splice(present.length, 0, { heading: "Not in this text: these count by being absent" });
   rows.push({ name: start.length ? "Result" : "Together", from: 0, to: 0, amount: result, place: -1, kind: "total figure" });
-  return [heading, meaning(attributions, sides), directions(sides), bars(rows, { arrows: true })];
+  return [heading, meaning(attributions, sides), directions(sides), bars(rows, { arrows: true }), noteOn(view, "zero_baseline")];
 }

@@ -3,10 +3,14 @@ import { h, hint, menu } from "../display/dom.js";
 import { count, labelText, number, percent, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { structureOf } from "../structures/index.js";
-import { absence, isUnusual } from "./answer.js";
+import { absence } from "./answer.js";
+import { doubtedFeatures, isUnusual, noteOn } from "./notes.js";
 import { ruleOutButton, rulesControls } from "./rules.js";
 
 const MOST_CHANGES = 6;
+
+/** A value that was rounded could fall back over the boundary when the reader types it in. */
+const inFull = (value) => (typeof value === "number" ? String(value) : valueText(value));
 
 function counterfactual({ found, exact, prediction, changes }, view) {
   const { card, actions } = view;
@@ -17,14 +21,14 @@ function counterfactual({ found, exact, prediction, changes }, view) {
     h(
       "li",
       { class: "spread" },
-      h("span", { class: "change" }, `${feature}: ${valueText(from)} → `, h("strong", {}, valueText(to))),
+      h("span", { class: "change" }, `${feature}: ${inFull(from)} → `, h("strong", {}, inFull(to))),
       !view.whyFixed && ruleOutButton({ feature, from, to }, view),
     );
   return [
     h(
       "p",
       {},
-      `With ${count(changes.length, "change")}, the answer becomes `,
+      `With ${count(changes.length, "change")}, the answer ${prediction === view.answer.explanation.prediction ? "is more firmly" : "becomes"} `,
       h("strong", {}, tag(card, prediction)),
       ".",
     ),
@@ -42,11 +46,15 @@ function counterfactual({ found, exact, prediction, changes }, view) {
         { id: "apply", class: "primary", disabled: view.pending, onclick: () => actions.apply(changes) },
         changes.length === 1 ? "Apply this change" : "Apply these changes",
       ),
-    hint(`The model confirmed this. ${exact ? "No smaller change would do." : "A smaller change may exist."}`),
+    hint(`The model confirmed this. ${exact ? "No smaller change gets as far past the boundary." : "A smaller change may exist."}`),
   ];
 }
 
-const suggestion = (found, view) => [counterfactual(found, view), !view.whyFixed && rulesControls(view)];
+const suggestion = (found, view) => [
+  counterfactual(found, view),
+  noteOn(view, "no_training_rows"),
+  !view.whyFixed && rulesControls(view),
+];
 
 function targetMenu({ card, target, actions, answer, whyFixed }) {
   if (whyFixed || card.classes.length < 3 || !answer.included.includes("counterfactual")) return null;
@@ -66,16 +74,18 @@ function robustness({ radius, unbounded }) {
   ];
 }
 
-function novelty(found) {
-  const share = found.p_value;
-  const verdict = isUnusual(found) ? "Unusual: the model has seen little like it. " : "Familiar. ";
+function familiarity(found, view) {
+  if (isUnusual(found)) return "Unusual: the model has seen little like it. ";
+  const doubted = doubtedFeatures(view);
+  return doubted.length ? `Near the training examples, but take care with ${doubted.join(", ")}. ` : "Familiar. ";
+}
+
+function novelty(found, view) {
+  const measure = found.p_value
+    ? `${percent(found.p_value)} of the training examples stand at least as far from the others.`
+    : "It has a text without any word that the model knows.";
   return [
-    h(
-      "p",
-      {},
-      h("strong", {}, verdict),
-      `${percent(share)} of the training examples stand at least as far from the others.`,
-    ),
+    h("p", {}, h("strong", {}, familiarity(found, view)), measure),
     hint("This is not the chance that the answer is right."),
   ];
 }
@@ -91,6 +101,6 @@ export function questionsPanel(view) {
       part("counterfactual", "What would change it", suggestion, targetMenu(view)),
       part("robustness", "How firm it is", robustness),
     ],
-    part("novelty", "How familiar this case is", novelty),
+    view.card.task !== "novelty" && part("novelty", "How familiar this case is", novelty),
   ];
 }

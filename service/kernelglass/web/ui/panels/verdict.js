@@ -1,26 +1,41 @@
-// The last step, where a threshold or a calibration takes it: from value to probability to label.
+// The last step, where a threshold or a calibration takes it: one number, and the rule that it is held against.
 import { h } from "../display/dom.js";
-import { labelText, number, signed } from "../display/format.js";
+import { labelText, number, precisionApart, signed } from "../display/format.js";
 
-const limit = ({ on, value }) => (on === "probability" ? `${number(100 * value)}%` : signed(value));
+const LIMIT_DIGITS = 6; // where no case stands beside it
 
-export const thresholdRule = (card) =>
-  card.threshold &&
-  `${labelText(card, card.threshold.positive)} if its ${card.threshold.on} is at least ${limit(card.threshold)}`;
+/** A score is always the later class's, as the working's result is, so the earlier class's threshold is turned round. */
+const scoreSign = ({ classes, threshold }) => (threshold.positive === classes[1] ? 1 : -1);
 
-export function thresholdGist(card, { prediction, threshold: { positive, on } }) {
-  const relation = prediction === positive ? "reaches" : "stays below";
-  return `The ${on} of ${labelText(card, positive)} ${relation} this model's threshold of ${limit(card.threshold)}.`;
+export function thresholdRule(card, digits = LIMIT_DIGITS) {
+  if (!card.threshold) return null;
+  const { positive, on, value } = card.threshold;
+  const label = labelText(card, positive);
+  if (on === "probability") return `${label} if its probability is at least ${number(100 * value, digits)}%`;
+  const sign = scoreSign(card);
+  return `${label} if the score is at ${sign > 0 ? "least" : "most"} ${signed(sign * value, digits)}`;
+}
+
+function byScore(card, own) {
+  const digits = precisionApart(own.value, scoreSign(card) * card.threshold.value);
+  return `This result is a score of ${signed(own.value, digits)}. The answer is ${thresholdRule(card, digits)}.`;
+}
+
+function byProbability(card, { prediction, probabilities }, own) {
+  const { classes, threshold } = card;
+  const about = threshold?.positive ?? prediction;
+  const at = classes.indexOf(about);
+  const rival = threshold?.value ?? Math.max(...probabilities.filter((_, other) => other !== at));
+  const share = 100 * probabilities[at];
+  const digits = precisionApart(share, 100 * rival);
+  const chance = share >= 99.95 && rival < 0.999 ? "over 99.9" : number(share, digits);
+  const source = own.turns_at == null ? "The answer does not go by this result alone. The whole model" : "This result";
+  const rule = threshold ? `The answer is ${thresholdRule(card, digits)}.` : "The most probable answer wins.";
+  return `${source} gives ${labelText(card, about)} a probability of ${chance}%. ${rule}`;
 }
 
 /** In place of a reading by the result's sign. `own` is a decision or a sum. */
-export function turn(card, { threshold, probabilities }, own) {
-  const rule = threshold ? `The answer is ${thresholdRule(card)}.` : "The most probable answer wins.";
-  if (own.turns_at == null) return h("p", {}, "The answer does not go by this result alone. ", rule);
-  const [below, above] = (own.reversed ? [1, 0] : [0, 1]).map((at) => labelText(card, card.classes[at]));
-  const about = threshold?.positive ?? card.classes[1];
-  const step =
-    threshold?.on !== "score" &&
-    `This result gives ${labelText(card, about)} a probability of ${number(100 * probabilities[card.classes.indexOf(about)])}%. `;
-  return h("p", {}, step, rule, ` So it turns at ${signed(own.turns_at)}: ${above} above that, and ${below} below.`);
-}
+export const turn = (card, explanation, own) =>
+  h("p", {}, card.threshold?.on === "score" ? byScore(card, own) : byProbability(card, explanation, own));
+
+export const thresholdGist = (card) => `The answer is ${thresholdRule(card)}.`;
