@@ -1,103 +1,76 @@
-// One term's shape: a curve for a number, columns for a category, and a shaded grid for a pair.
+// One feature's shape, with this case on it: a curve for a number, and bars for a category.
+import { bars, directions } from "../../display/bars.js";
 import { h, svg } from "../../display/dom.js";
-import { clipped, number, signed, valueText } from "../../display/format.js";
-import { colourOf, sidesOf } from "../../display/marks.js";
+import { folded } from "../../display/folds.js";
+import { count, signed, valueText } from "../../display/format.js";
+import { mark } from "../../display/marks.js";
+import { printedRange } from "../../form/numbers.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [52, 232, 8, 112];
-const MOST_NAMED = 5;
+const [LEFT, RIGHT, TOP, BOTTOM] = [56, 292, 10, 106];
+const MARGIN = 56; // for a value that has no place on the scale
+const MOST_CATEGORIES = 8;
 
 const between = (start, end, share) => start + (end - start) * share;
 const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
-const dot = (cx, cy) => svg("circle", { class: "pin", cx, cy, r: 4 });
-const short = (value, most) => clipped(typeof value === "number" ? number(value, 4) : valueText(value), most);
 
-/** A place from 0 to 1 for each value. Numbers are to scale; categories, and "missing", get a slot each. */
-function scaleOf(at, isNumber, own) {
-  const slots = isNumber ? [null].filter(() => at.includes(null)) : at;
-  const numbers = isNumber ? [...at, own].filter((value) => typeof value === "number") : [];
-  const [low, high] = [Math.min(...numbers), Math.max(...numbers)];
-  const room = isNumber ? 1 - 0.3 * slots.length : 0;
-  const width = (1 - room) / slots.length;
-  function place(value) {
-    if (isNumber && typeof value === "number") return (room * (value - low)) / (high - low || 1);
-    return slots.includes(value) ? room + width * (slots.indexOf(value) + 0.5) : null;
-  }
-  const named = slots.length > MOST_NAMED ? slots.filter((value) => value === own) : slots;
-  return { place, slots, width, ticks: [...(isNumber ? [low, high] : []), ...named] };
-}
+/** -1 below the numbers that the curve is known at, 1 above them or missing, and otherwise 0. */
+const sideOf = (own, first, last) => (own === null || own > last ? 1 : own < first ? -1 : 0);
 
-function ticksAcross({ place, ticks, slots }) {
-  const anchor = (value) => (slots.includes(value) ? "middle" : place(value) ? "end" : "start");
-  const most = Math.floor(32 / ticks.length);
-  return ticks.map((value) => text(between(LEFT, RIGHT, place(value)), BOTTOM + 14, anchor(value), short(value, most)));
-}
-
-function curve({ shape, value }, [{ at, own, isNumber }], [low, high], colourFor) {
-  const scale = scaleOf(at, isNumber, own);
-  const x = (each) => between(LEFT, RIGHT, scale.place(each));
+/** A case beyond the known values stands in a margin, so that a far one does not squash the curve. */
+export function curve({ shape, value, axes: [{ own }] }, { sides, span: [low, high] }) {
+  const known = shape.at[0].map((at, place) => [at, shape.values[place]]).filter(([at]) => at !== null);
+  const [first, last] = [known[0][0], known.at(-1)[0]];
+  const side = sideOf(own, first, last);
+  const [left, right] = [LEFT + (side < 0 ? MARGIN : 0), RIGHT - (side > 0 ? MARGIN : 0)];
+  const x = (at) => between(left, right, (at - first) / (last - first || 1));
   const y = (height) => between(BOTTOM, TOP, (height - low) / (high - low || 1));
-  const points = at.map((each, place) => [each, shape.values[place]]);
-  const line = points.filter(([each]) => !scale.slots.includes(each)).map(([each, height]) => [x(each), y(height)]);
-  const width = Math.min(0.7 * scale.width * (RIGHT - LEFT), 24);
-  const column = ([each, height]) =>
+  // The card samples the curve, so the case may lie in a step between two samples.
+  const points = side ? known : [...known, [own, value]].sort(([a], [b]) => a - b);
+  const line = points.map(([at, height]) => [x(at), y(height)]);
+  const dot = [side ? (side < 0 ? LEFT + 8 : RIGHT - 8) : x(own), y(value)];
+  const isBeyond = side !== 0 && own !== null;
+  const ends = printedRange({ range: [first, last] });
+  const toward = (arrow, { place, text: name }) => h("p", { class: "sides" }, arrow, mark(place), name);
+  return [
+    toward("↑ ", sides[1]),
     svg(
-      "rect",
-      { x: x(each) - width / 2, width, y: y(Math.max(height, 0)), height: Math.abs(y(height) - y(0)), fill: colourFor(height) },
-      svg("title", {}, `${valueText(each)}: ${signed(height)}`),
-    );
-  return [
-    svg("path", { class: "level", d: `M${LEFT} ${y(0)}H${RIGHT}` }),
-    [low, high].map((height) => text(LEFT - 6, y(height) + 4, "end", signed(height))),
-    ticksAcross(scale),
-    points.filter(([each]) => scale.slots.includes(each)).map(column),
-    svg("polyline", { class: "boundary", points: line.join(" ") }),
-    scale.place(own) != null && dot(x(own), y(value)),
+      "svg",
+      { viewBox: "0 0 300 126", role: "img", "aria-label": `What it adds, from ${ends[0]} to ${ends[1]}` },
+      svg("path", { class: "level", d: `M${LEFT} ${y(0)}H${RIGHT}` }),
+      [low, high].map((height) => text(LEFT - 8, y(height) + 4, "end", signed(height))),
+      text(left, BOTTOM + 17, "start", String(ends[0])),
+      text(right, BOTTOM + 17, "end", String(ends[1])),
+      own === null && text(RIGHT + 6, BOTTOM + 17, "end", "missing"),
+      svg("polyline", { class: "boundary", points: line.join(" ") }),
+      isBeyond && svg("polyline", { class: "margin", points: [line.at(side < 0 ? 0 : -1), dot].join(" ") }),
+      svg("circle", { class: "pin", cx: dot[0], cy: dot[1], r: 4 }),
+    ),
+    toward("↓ ", sides[0]),
+    isBeyond && h("p", { class: "hint" }, "This case is beyond the known values. The dashed part is not to scale."),
   ];
 }
 
-/** Where this case lies among values that are evenly spaced, from 0 to 1. */
-function slotOf({ at, own, isNumber }) {
-  const gaps = at.map((each) => (each === own ? 0 : isNumber && each != null && own != null ? Math.abs(each - own) : Infinity));
-  const nearest = Math.min(...gaps);
-  return nearest < Infinity ? (gaps.indexOf(nearest) + 0.5) / at.length : null;
-}
-
-function grid({ shape }, [across, up], _range, colourFor) {
-  const [width, height] = [(RIGHT - LEFT) / across.at.length, (BOTTOM - TOP) / up.at.length];
-  const largest = Math.max(...shape.values.map(Math.abs)) || 1;
-  const cells = shape.values.map((value, place) => {
-    const [i, j] = [Math.floor(place / up.at.length), place % up.at.length];
-    const box = { x: LEFT + i * width, y: BOTTOM - (j + 1) * height, width, height };
-    const title = svg("title", {}, `${valueText(across.at[i])}, ${valueText(up.at[j])}: ${signed(value)}`);
-    return svg("rect", { ...box, fill: colourFor(value), opacity: Math.abs(value) / largest }, title);
+/** Of many categories, this case's own and those that add or take away most. */
+export function categories({ shape, value, axes: [{ name, own }] }, { card, sides, span }) {
+  const heights = new Map(shape.at[0].map((at, place) => [at, shape.values[place]]));
+  heights.delete(null);
+  heights.set(own, value);
+  const weight = (category) => (category === own ? Infinity : Math.abs(heights.get(category)));
+  const ranked = [...heights.keys()].sort((a, b) => weight(b) - weight(a));
+  const row = ([category, to]) => ({
+    name: [valueText(category), category === own && " (this case)"],
+    from: 0,
+    to,
+    amount: signed(to),
+    place: sides[Number(to > 0)].place,
+    kind: category === own ? "own" : "",
   });
-  const [x, y] = [slotOf(across), slotOf(up)];
-  return [
-    cells,
-    text(LEFT, BOTTOM + 14, "start", short(across.at[0], 14)),
-    text(RIGHT, BOTTOM + 14, "end", short(across.at.at(-1), 14)),
-    text(LEFT - 4, BOTTOM - 2, "end", short(up.at[0], 7)),
-    text(LEFT - 4, TOP + 9, "end", short(up.at.at(-1), 7)),
-    x != null && y != null && dot(between(LEFT, RIGHT, x), between(BOTTOM, TOP, y)),
-  ];
-}
-
-export function shapeFigure({ card, values }, sum, term, range) {
-  const axes = term.features.map((name, place) => ({
-    name,
-    at: term.shape.at[place],
-    own: values.get(name) ?? null,
-    isNumber: card.features.find((feature) => feature.name === name).type === "number",
-  }));
-  const sides = sidesOf(card, sum);
-  const colourFor = (height) => colourOf(sides[Number(height > 0)].place);
-  const title = axes.map(({ name }, place) => name + (axes.length > 1 ? [" (across)", " (up)"][place] : "")).join(", ");
-  const said = `${axes.map(({ name, own }) => `${name} = ${valueText(own)}`).join(", ")} adds ${signed(term.value)}`;
-  const drawing = (axes.length > 1 ? grid : curve)(term, axes, range, colourFor);
-  return h(
-    "figure",
-    {},
-    h("figcaption", {}, `${title}: `, h("b", {}, signed(term.value))),
-    svg("svg", { viewBox: "0 0 240 132", role: "img", "aria-label": said }, drawing),
-  );
+  const list = (fold) => {
+    const named = new Set(ranked.slice(0, fold.most));
+    const rows = [...heights].filter(([category]) => named.has(category)).map(row);
+    const others = heights.size - named.size;
+    if (others) rows.push({ name: count(others, "other"), from: 0, to: 0, place: -1, kind: "rest figure" });
+    return bars(rows, { span, arrows: true, fold });
+  };
+  return [directions(sides), folded(card, `categories of ${name}`, MOST_CATEGORIES, list)];
 }

@@ -6,12 +6,14 @@ export * from "../../workings/sums.js";
 
 export const name = "Naive Bayes";
 
-const VARIANTS = { gaussian: "Gaussian", multinomial: "Multinomial", complement: "Complement", bernoulli: "Bernoulli" };
+const VARIANTS = {
+  gaussian: "A bell curve for each number in each class (Gaussian)",
+  multinomial: "How often each word or item occurs in each class (multinomial)",
+  complement: "How often each word or item occurs outside each class (complement)",
+  bernoulli: "Whether each word or item is present (Bernoulli)",
+};
 
-export const facts = ({ variant }) => ({ Variant: VARIANTS[variant] });
-
-export const decisions = (explanation, card) =>
-  sums.decisions(explanation, card).map((own) => ({ ...own, interceptName: "Log prior" }));
+export const facts = ({ variant }) => ({ "Goes by": VARIANTS[variant] });
 
 export function gist(card, explanation) {
   const [own] = explanation.sums;
@@ -22,12 +24,13 @@ export function gist(card, explanation) {
 export function working(view, own) {
   const prior =
     view.card.variant === "complement"
-      ? "This variant starts every class from 0."
-      : "The log prior says how common the class is.";
+      ? "This model starts every class from 0."
+      : "The starting point says how common the class is.";
+  const rival = view.card.classes.length > 2 && own.member == null ? "an average class" : "the rest";
   const withheld = !own.contributions.length && (view.card.redact.length > 0 || view.answer.explanation.examples_withheld);
   return [
     sums.working(view, own),
-    hint(`${prior} Each step says how much likelier that value or word is in this class than in the others.`),
+    hint(`${prior} Each step says how much likelier that value or word is in this class than in ${rival}.`),
     withheld && h("p", {}, "The steps are given as one sum, since they would show redacted training values."),
   ];
 }

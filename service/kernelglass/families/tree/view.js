@@ -1,14 +1,15 @@
 // A decision tree: the path, drawn in its tree.
-import { shareBars } from "../../display/bars.js";
-import { h, hint, menu, svg } from "../../display/dom.js";
-import { clipped, count, labelText, targetDigits, valueText } from "../../display/format.js";
-import { colourOf, placeOf, shapeOf } from "../../display/marks.js";
+import { closer, opener, shareBars } from "../../display/bars.js";
+import { h, hint, menu } from "../../display/dom.js";
+import { folded } from "../../display/folds.js";
+import { count, labelText, targetDigits } from "../../display/format.js";
+import { placeOf } from "../../display/marks.js";
+import { allRivalsButton } from "../../rival.js";
+import { conditionText, testedText } from "./conditions.js";
+import { strips } from "./drawing.js";
 
-const LEVEL = 44; // pixels, as in the style sheet
-const WIDTH = 240;
-const MOST_LEVELS = 40;
+const MOST_TESTS = 30;
 const MOST_ROWS = 10;
-const WORDS = { "<=": "is at most", ">": "is above", in: "is", "not in": "is not" };
 
 export const name = "Decision tree";
 
@@ -37,88 +38,39 @@ export function examples({ card, answer }, decision) {
   };
 }
 
-function testText({ feature, column, test, like, threshold, categories, absent }) {
-  if (absent) return `${feature} lacks the word “${column}”`;
-  const subject = column == null || column === feature ? feature : `“${column}” in ${feature}`;
-  if (!WORDS[like ?? test]) return `${subject} is ${test}`;
-  const words = like ? `is missing, so goes as if it ${WORDS[like]}` : WORDS[test];
-  // Never rounded: the test could then be false of the value.
-  return `${subject} ${words} ${categories?.map(valueText).join(" or ") ?? threshold ?? "(hidden)"}`;
+function testWords(step) {
+  const own = step.value == null || step.absent ? "" : `This case: ${testedText(step)} · `;
+  return [h("strong", {}, conditionText(step)), h("span", { class: "soft" }, `${own}${count(step.rows, "example")} tested`)];
 }
 
-/** The card's outline of the tree, with the path and the branches beside it added. */
-function nodesOf(card, path, leaf) {
-  const nodes = new Map((card.outline ?? []).map((node) => [node.node, node]));
-  const stations = [...path, leaf];
-  const add = (node) => nodes.set(node.node, { ...node, ...nodes.get(node.node), taken: node.taken });
-  stations.forEach(({ node, rows, left, other }, at) => {
-    if (!other) return add({ node, rows, prediction: leaf.prediction, leaf: true, taken: true });
-    const onward = stations[at + 1].node;
-    add({ node, rows, children: left ? [onward, other.node] : [other.node, onward], taken: true });
-    add(other);
-  });
-  return nodes;
-}
-
-function drawing(card, nodes, levels) {
-  let ends = 0;
-  const placed = [];
-  const place = (id, depth) => {
-    const node = { ...nodes.get(id), y: (depth + 0.5) * LEVEL };
-    node.below = depth + 1 < levels ? (node.children ?? []).map((child) => place(child, depth + 1)) : [];
-    node.at = node.below.length ? (node.below[0].at + node.below[1].at) / 2 : ends++;
-    placed.push(node);
-    return node;
-  };
-  const root = place(0, 0);
-  const x = ({ at }) => 8 + ((at + 0.5) * (WIDTH - 16)) / ends;
-  const edge = (from, to) =>
-    svg("path", {
-      class: to.taken ? "branch taken" : "branch",
-      d: `M${x(from)} ${from.y}C${x(from)} ${to.y - LEVEL / 2} ${x(to)} ${to.y - LEVEL / 2} ${x(to)} ${to.y}`,
-      "stroke-width": (to.taken ? 2 : 1) + (4 * to.rows) / root.rows,
-    });
-  const dot = (node) => {
-    const isEnd = !node.below.length && "prediction" in node;
-    const at = !isEnd ? -1 : card.task === "regression" ? 0 : placeOf(card, node.prediction);
-    const size = node.taken ? (isEnd ? 8 : 4) : isEnd ? 4.5 : 2;
-    const withheld = card.task === "regression" && node.prediction === null;
-    const about = isEnd && !withheld ? `: ${node.leaf ? "" : "more tests, overall "}${labelText(card, node.prediction)}` : "";
-    return svg(
-      "path",
-      {
-        class: `node ${node.taken ? "taken" : ""} ${isEnd ? (node.leaf ? "leaf" : "folded") : ""}`,
-        d: shapeOf(at),
-        transform: `translate(${x(node)} ${node.y}) scale(${size})`,
-        "--colour": colourOf(at),
-      },
-      svg("title", {}, count(node.rows, "training example") + about),
-    );
-  };
-  const height = Math.max(...placed.map(({ y }) => y)) + LEVEL / 2;
-  return svg(
-    "svg",
-    { width: WIDTH, height, viewBox: `0 0 ${WIDTH} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" },
-    placed.map((node) => node.below.map((child) => edge(node, child))),
-    placed.map(dot),
+/** Each test beside its level of the drawing. Other branches may go deeper than the path. */
+function pathFigure(card, path, leaf, digits, fold) {
+  const shown = path.slice(0, fold.most);
+  const others = path.length - shown.length;
+  const words = [
+    ...shown.map(testWords),
+    ...(others ? [opener(fold, count(others, "more test"))] : []),
+    [h("strong", {}, `Leaf: ${labelText(card, leaf.prediction, digits)}`), h("span", { class: "soft" }, count(leaf.rows, "training example"))],
+  ];
+  const levels = strips(card, path, leaf, fold.most + 1);
+  return h(
+    "div",
+    { class: "tree" },
+    h("ol", {}, words.map((each, at) => h("li", { class: "storey" }, h("div", {}, levels[at]), h("p", {}, each)))),
+    levels.slice(words.length).map((strip) => h("div", { class: "storey" }, h("div", {}, strip))),
+    closer(fold),
   );
 }
 
-const level = (text, detail) =>
-  h("li", { title: `${text}. ${detail}` }, h("strong", {}, clipped(text, 200)), h("span", { class: "soft" }, detail));
-
-export function working({ card, answer, actions }, decision) {
+export function working(view, decision) {
+  const { card, answer, actions } = view;
   const { path, leaf, classes = card.classes } = decision ?? answer.explanation;
   const own = leaf.shares ? classes[leaf.shares.indexOf(Math.max(...leaf.shares))] : leaf.value;
   const prediction = card.threshold && !decision ? answer.explanation.prediction : own;
   const digits = targetDigits(answer.explanation);
-  const shown = path.slice(0, MOST_LEVELS - 1);
   const trees = answer.explanation.trees ?? [];
   const names = trees.map(({ member, positive }) => `Tree ${member + 1}, on ${labelText(card, positive)}`);
   const chosen = trees.findIndex(({ member }) => member === decision.member);
-  const detail = ({ value, rows, absent }) =>
-    `${value == null || absent ? "" : `This case: ${clipped(valueText(value), 40)} · `}${count(rows, "example")} tested`;
-  const after = path.length > shown.length ? `After ${count(path.length - shown.length, "more test")}: ` : "";
   return [
     h("h2", {}, "The path through the tree"),
     hint(
@@ -126,18 +78,14 @@ export function working({ card, answer, actions }, decision) {
       "examples, and a hollow mark stands for further tests.",
       decision && " The probabilities are made from these trees' leaves, and the answer goes by them.",
     ),
-    trees.length > 1 && menu("Tree", names, chosen, (at) => actions.show({ decision: at })),
-    h(
-      "div",
-      { class: "tree" },
-      drawing(card, nodesOf(card, path, { ...leaf, prediction }), MOST_LEVELS),
+    trees.length > 1 &&
       h(
-        "ol",
-        {},
-        shown.map((step) => level(testText(step), detail(step))),
-        level(`${after}Leaf: ${labelText(card, prediction, digits)}`, count(leaf.rows, "training example")),
+        "div",
+        { class: "choices" },
+        menu("Tree", names, chosen, (at) => actions.show({ decision: at })),
+        trees[0].classes.includes(null) && allRivalsButton(view, trees.map(({ positive }) => positive), "Tree"),
       ),
-    ),
+    folded(card, "path", MOST_TESTS, (fold) => pathFigure(card, path, { ...leaf, prediction }, digits, fold)),
     leaf.shares &&
       h(
         "div",

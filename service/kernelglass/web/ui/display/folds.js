@@ -22,7 +22,7 @@ export function folded(card, name, first, draw) {
     lengths.set(key, most);
     const next = folded(card, name, first, draw);
     element.replaceWith(next);
-    next.querySelector(".fold")?.focus({ preventScroll: most !== null });
+    [...next.querySelectorAll(".fold")].at(-1)?.focus({ preventScroll: most !== null });
   }
   return element;
 }
