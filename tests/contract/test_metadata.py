@@ -80,7 +80,9 @@ def test_keep_stores_columns_of_a_file(tmp_path, monkeypatch, command):
 def test_redact_covers_kept_columns(tmp_path, redact, left):
     published = publish(tmp_path)
     (tmp_path / "models" / "m.toml").write_text(f"redact = {json.dumps(redact)}")
-    served = http_client(tmp_path / "models", tmp_path / "cache").post("/explain", json=ASKED).json
+    http = http_client(tmp_path / "models", tmp_path / "cache")
+    assert http.get("/models/m").json["redact"] == (["zip"] if redact == ["Zip"] else redact)
+    served = http.post("/explain", json=ASKED).json
     for reply in (served, asdict(kernelglass.load(published.path).explain(ASKED["instances"]))):
         first = examples_in(reply)[0]
         assert set(first["metadata"]) == left

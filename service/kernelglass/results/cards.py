@@ -117,7 +117,7 @@ class Card:
     explain: bool = about("Whether explanations are allowed, by the model and by the key.")
     like: bool | None = optional("Only if this key may ask about stored rows with `like`, and then true.")
     withheld: list[Literal["predict", "explain", "examples"]] | None = optional("The rights that the key lacks.")
-    redact: list[str] | Literal["*"] = about("Features whose training values are kept out of replies.")
+    redact: list[str] | Literal["*"] = about("Features and kept columns whose training values replies lack.")
     immutable: list[str] = about("Features that a counterfactual may not change.")
     counterfactual: dict[str, Any] | None = optional("Its own `directions`, `allowed` and `margin`, if it has any.")
     record: bool | None = optional("Only if its answers are recorded, and then true.")

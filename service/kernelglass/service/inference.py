@@ -132,6 +132,7 @@ def card(served: Served, caller: Caller = OWNER) -> Reply:
     shows_rows = explains and not hides_all
     own = FAMILIES[model.kind].describe(model, hidden_features(served, caller), shows_rows)
     withheld = [right for right in _RIGHTS_ON_A_CARD if not caller.may(right)]
+    kept = metadata_names(model.training)
     return {
         "name": served.name,
         "version": served.version,
@@ -144,7 +145,7 @@ def card(served: Served, caller: Caller = OWNER) -> Reply:
         **({"withheld": withheld} if withheld else {}),
         "redact": settings.redact
         if settings.redact == "*"
-        else [name for name in settings.redact if name in model.feature_names],
+        else [name for name in settings.redact if name in model.feature_names or name in kept],
         "immutable": list(settings.immutable),
         **({"counterfactual": shown_rules(settings.counterfactual, redacted)} if settings.counterfactual else {}),
         **({"record": True} if settings.record else {}),

@@ -17,20 +17,33 @@ const ALPHABET = new Intl.Collator("en", { numeric: true });
 
 export const byName = (a, b) => ALPHABET.compare(a.name, b.name);
 
-/** The models whose names have every word of `search`. */
-export function modelButtons(models, search, chosen, open) {
-  const words = search.toLowerCase().split(/\s+/);
+/** The models whose names have every word of `search`. The best is first, since Enter opens it. */
+export function matching(models, search) {
+  const typed = search.trim();
+  if (!typed) return models;
+  const wordsOf = (text) => text.toLowerCase().split(/[\s._-]+/);
+  const words = typed.toLowerCase().split(/\s+/);
+  const merits = [
+    (name) => name === typed,
+    (name) => wordsOf(name).join() === wordsOf(typed).join(),
+    (name) => wordsOf(typed).every((word, at) => wordsOf(name)[at] === word),
+    (name) => wordsOf(typed).every((word) => wordsOf(name).includes(word)),
+    (name) => name.toLowerCase().startsWith(words[0]),
+    () => true,
+  ];
+  const rank = ({ name }) => merits.findIndex((has) => has(name));
   const found = models.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+  return found.sort((a, b) => rank(a) - rank(b));
+}
+
+export function modelButtons(models, search, chosen, open) {
+  const found = matching(models, search);
   if (search && !found.length) return hint("No model has such a name.");
   return found.map((model) => {
     const state = stateOf(model);
     return h(
       "button",
-      {
-        "aria-pressed": String(model.name === chosen),
-        "data-focus": model.name,
-        onclick: () => open({ model: model.name }),
-      },
+      { "aria-pressed": String(model.name === chosen), onclick: () => open({ model: model.name }) },
       model.name,
       state !== "ready" && [" ", h("small", { class: state === "failed" ? "error" : "soft" }, state)],
     );
@@ -40,8 +53,8 @@ export function modelButtons(models, search, chosen, open) {
 export function versionMenu(model, version, open) {
   if (!model?.versions.some((entry) => entry.version !== version)) return null;
   const texts = model.versions.map((entry) => {
-    const usual = entry.version === model.default_version ? ", default" : "";
-    return `Version ${entry.version} (${entry.state}${usual})`;
+    const facts = [entry.state, entry.version === model.default_version && "default", entry.staged && "not promoted"];
+    return `Version ${entry.version} (${facts.filter(Boolean).join(", ")})`;
   });
   const chosen = model.versions.findIndex((entry) => entry.version === version);
   const choose = (at) => open({ model: model.name, version: model.versions[at].version });

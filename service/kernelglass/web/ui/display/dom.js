@@ -1,4 +1,5 @@
 // Builds elements. Strings only ever become text nodes, so a model's words cannot turn into markup.
+import { placeIn, returnTo } from "./focus.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -27,20 +28,24 @@ export const rowNumbersHint = (examples) =>
   examples.some(({ id, training_row: row }) => id == null && row != null) &&
   hint("Rows count from 0: Row 0 is the first row of the training data.");
 
-/** Replaces the content, and hides an element left empty. The keyboard's place is kept by `data-focus`. */
+/** Replaces the content, and hides an element left empty. The keyboard keeps its place. */
 export function fill(element, ...children) {
-  const place = element.contains(document.activeElement) && document.activeElement.dataset.focus;
+  const place = placeIn(element);
   element.replaceChildren(...present(children));
   element.hidden = !element.hasChildNodes();
-  if (!place) return;
-  const successor = element.querySelector(`[data-focus="${CSS.escape(place)}"]`);
-  if (!successor) element.tabIndex = -1;
-  (successor ?? element).focus({ preventScroll: true });
+  if (place) returnTo(place, element);
+}
+
+/** Shuts the reader out of an element, or lets them back in where they were. */
+export function setInert(element, isInert) {
+  const place = placeIn(element);
+  element.inert = isInert;
+  if (place) returnTo(place, element);
 }
 
 /** A menu of texts, which reports the position chosen. */
 export function menu(name, texts, chosen, choose) {
   const options = texts.map((text, at) => h("option", { selected: at === chosen }, text));
   const onchange = (event) => choose(event.target.selectedIndex);
-  return h("select", { "aria-label": name, "data-focus": name, onchange }, options);
+  return h("select", { "aria-label": name, onchange }, options);
 }

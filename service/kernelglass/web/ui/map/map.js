@@ -48,7 +48,7 @@ function tickLabels(element, { ticks, named = false }) {
 export function createMap(container, view) {
   const { card, family, actions } = view;
   const candidates = card.features.filter(canBeAxis);
-  let [axes, drawnGround] = [null, null];
+  let [axes, settledAt, drawnGround, painted] = [null, [], null, null];
   drawing(null);
   repaint = null;
   closeGap();
@@ -100,13 +100,16 @@ export function createMap(container, view) {
     return view.axes[at] !== null && h("label", {}, text, menu(text, names, names.indexOf(view.axes[at]), choose));
   }
 
-  /** An axis stays as it is while the query is on it, so the ground does not shift under a click. */
+  /** The ground does not shift under a click or an arrow key. Any other new value has the axis made afresh. */
   function settleAxes(examples) {
     const before = axes;
+    const isInUse = plot === document.activeElement;
     axes = view.axes.map((name, at) => {
       const [old, value] = [before?.[at], view.values.get(name)];
       const position = old?.positionOf(value) ?? 0;
-      if (old?.name === name && position >= 0 && position <= 1) return old;
+      const stays = isInUse || value === settledAt[at];
+      settledAt[at] = value;
+      if (old?.name === name && position >= 0 && position <= 1 && stays) return old;
       return axisFor(
         candidates.find((feature) => feature.name === name),
         value,
@@ -141,20 +144,22 @@ export function createMap(container, view) {
       const hasMargins = family.lead && card.task === "classification";
       const { names, numbers } = regionNames(asked, drawn, grid, parseFloat(getComputedStyle(lines).fontSize));
       lines.replaceChildren(...scoreLines(card, drawn, grid, hasMargins), ...names);
-      fill(key, legend(view, grid, numbers, hasMargins && isScored(grid)));
+      painted = { axes: drawn, grid, numbers, hasMargins: hasMargins && isScored(grid) };
+      drawLegend();
       plot.setAttribute("aria-busy", "false");
       if (!hasMargins || isScored(grid) || !["votes", "score"].includes(decidedBy) || card.features.length > 50) return;
       lines.prepend(line("margin", await askLeads(asked, drawn, signal), drawn, 1));
-      fill(key, legend(view, grid, numbers, true));
+      painted.hasMargins = true;
+      drawLegend();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       if (grid) return; // The map does without its margins.
-      drawnGround = null;
+      drawnGround = painted = null;
       frame.hidden = true;
       fill(
         key,
         h("p", { class: "warning" }, `The map could not be drawn. ${sentence(problemText(error))}`),
-        h("button", { onclick: redraw, "data-focus": "retry" }, "Try again"),
+        h("button", { onclick: redraw }, "Try again"),
       );
     }
   }
@@ -165,7 +170,12 @@ export function createMap(container, view) {
   }
 
   let lastExamples = null;
-  const drawPoints = () => fill(points, markers(view, axes, lastExamples));
+  const drawLegend = () => painted && fill(key, legend(view, painted, lastExamples));
+
+  function drawPoints() {
+    fill(points, markers(view, axes, lastExamples));
+    drawLegend();
+  }
 
   return {
     /** Moves the pin at once, ahead of the answer. */

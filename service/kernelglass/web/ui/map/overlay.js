@@ -1,7 +1,7 @@
 // What is drawn over the map's regions: lines, the regions' names, the examples and the query.
 import { h, svg } from "../display/dom.js";
 import { number, sum } from "../display/format.js";
-import { colourOf, placeOf, shapeOf, tag } from "../display/marks.js";
+import { classesOf, colourOf, placeOf, shapeOf, tag } from "../display/marks.js";
 import { own } from "../panels/examples.js";
 import { roundLevels } from "./axis.js";
 import { contour } from "./contours.js";
@@ -32,20 +32,25 @@ export function scoreLines(card, axes, grid, hasMargins) {
   return [line("boundary", scores, axes, 0), ...margins.map((level) => line("margin", scores, axes, level))];
 }
 
-export function markers({ values }, [across, up], examples) {
-  const pointOf = (valueOf) => {
-    const [x, y] = [across, up].map((axis) => axis.positionOf(valueOf(axis.name)));
-    return x === null || y === null ? null : { x: x * SIZE, y: (1 - y) * SIZE };
-  };
-  const query = pointOf((name) => values.get(name));
-  const shown = examples?.all.slice(0, MOST_EXAMPLES) ?? [];
+function pointOf(axes, valueOf) {
+  const [x, y] = axes.map((axis) => axis.positionOf(valueOf(axis.name)));
+  return x === null || y === null ? null : { x: x * SIZE, y: (1 - y) * SIZE };
+}
+
+const pointOfExample = (axes, { features }) => pointOf(axes, (name) => own(features, name));
+
+const drawnExamples = (axes, examples) =>
+  (examples?.all.slice(0, MOST_EXAMPLES) ?? []).filter((example) => pointOfExample(axes, example));
+
+export function markers({ values }, axes, examples) {
+  const query = pointOf(axes, (name) => values.get(name));
+  const shown = drawnExamples(axes, examples);
   const weights = shown.map((example) => examples.marker(example).weight);
   // Where many count alike, all are drawn smaller, so that they do not bury the regions.
   const largest = Math.max(...weights, sum(weights) / 6) || 1;
   const [ties, shapes] = [[], []];
   for (const example of shown) {
-    const point = pointOf((name) => own(example.features, name));
-    if (!point) continue;
+    const point = pointOfExample(axes, example);
     const { weight, place } = examples.marker(example);
     const share = weight / largest;
     const radius = 2.8 + examples.radius * Math.sqrt(share);
@@ -69,7 +74,16 @@ const pin = (cx, cy, r) => [
   svg("circle", { class: "pin-centre", cx, cy, r: r / 3 }),
 ];
 
-export function legend({ card, family }, grid, numbers, hasMargins) {
+/** Every class on the map, be it as a region or only as an example. */
+function labelsShown(card, { axes, grid }, examples) {
+  const places = new Set(drawnExamples(axes, examples).map((example) => examples.marker(example).place));
+  const ofExamples = classesOf(card).filter((label) => places.has(placeOf(card, label)));
+  const ofRegions = grid.cells.filter(Boolean).map(({ label }) => label);
+  return [...new Set([...ofRegions, ...ofExamples])].sort((a, b) => placeOf(card, a) - placeOf(card, b));
+}
+
+export function legend({ card, family }, painted, examples) {
+  const { grid, numbers, hasMargins } = painted;
   const entry = (drawing, text) =>
     h("span", {}, svg("svg", { class: "sample", viewBox: "0 0 22 16", "aria-hidden": "true" }, drawing), text);
   const stroke = (kind) => svg("path", { class: kind, d: "M0 8H22" });
@@ -80,9 +94,7 @@ export function legend({ card, family }, grid, numbers, hasMargins) {
     const ramp = isScored(grid) && h("span", {}, number(low), h("span", { class: "ramp" }), number(high));
     return [query, ramp, family.legend?.(card), refusals];
   }
-  const labels = [...new Set(grid.cells.filter(Boolean).map(({ label }) => label))].sort(
-    (a, b) => placeOf(card, a) - placeOf(card, b),
-  );
+  const labels = labelsShown(card, painted, examples);
   return [
     query,
     labels.map((label) => h("span", {}, tag(card, label), numbers.has(label) && ` (${numbers.get(label)})`)),
