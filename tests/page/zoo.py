@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from interpret.glassbox import ExplainableBoostingRegressor
+from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_iris, make_blobs
@@ -62,6 +62,11 @@ def loans(size=200):
     risk = frame.amount / 9000 + frame.duration / 30 + frame.instalments / 2 - (frame.savings == "much")
     frame.loc[::17, "income"] = np.nan
     return frame, np.where(risk + random.normal(0, 0.4, size) > 3.4, "bad", "good")
+
+
+def scorecard_loans():
+    frame, outcomes = loans()
+    return frame.drop(columns="income").assign(built=1900 + np.arange(len(frame)) % 110), outcomes
 
 
 def stories(size=60):
@@ -121,8 +126,12 @@ def build(folder: Path) -> dict:
     publish("radius-outlier", RadiusNeighborsClassifier(radius=0.5, outlier_label=-1), iris[:, 2:], species)
     publish("one-feature", KNeighborsRegressor(weights="distance"), iris[:, :1], iris[:, 2])
     publish("no-ranges", make_pipeline(PCA(2), SVC()), iris, species)
-    sizes = pd.DataFrame(iris[:, :2], columns=["length", "width"]).assign(kind=np.array(["a", "b", "c"])[species])
-    publish("boosted", ExplainableBoostingRegressor(interactions=[(0, 2)], **QUICK_EBM), sizes, iris[:, 2])
+    pairs = [("amount", "purpose"), ("amount", "built"), ("purpose", "savings")]
+    frame, outcomes = scorecard_loans()
+    pairs = [tuple(map(frame.columns.get_loc, pair)) for pair in pairs]
+    publish("scorecard", ExplainableBoostingClassifier(interactions=pairs, **QUICK_EBM), frame, outcomes)
+    points, blob = make_blobs(120, n_features=30, centers=12, random_state=0)
+    publish("many-sums", LogisticRegression(), points, np.array(list(string.ascii_uppercase))[blob])
     publish("logistic", make_pipeline(StandardScaler(), LogisticRegression()), iris, species)
     publish("unscaled", LogisticRegression(), iris, species == 2, baseline=iris.mean(axis=0, keepdims=True))
     publish("redacted", SVC(), iris, species, 'redact = "*"')

@@ -10,7 +10,7 @@ export function printed(card, { intercept, value, turns_at: turn = 0 }, steps) {
   return addingUp([intercept, ...steps.map(({ size }) => size)], value, { digits });
 }
 
-/** `own` is a decision or a sum, and may have an `interceptName`. Steps of the kind "rest" open the `fold`. */
+/** `own` is a decision or a sum. Steps of the kind "rest" open the `fold`. */
 export function waterfall(card, own, steps, fold) {
   const sides = sidesOf(card, own);
   const placeFor = (size) => sides[Number(size > 0)].place;
@@ -19,8 +19,7 @@ export function waterfall(card, own, steps, fold) {
   const origin = (value) => (regresses ? value : 0);
   const { amounts, result } = printed(card, own, steps);
   let level = own.intercept;
-  const name = own.interceptName ?? "Starting point";
-  const start = { name, from: origin(level), to: level, amount: amounts[0], place: -1 };
+  const start = { name: "Starting point", from: origin(level), to: level, amount: amounts[0], place: -1 };
   const rows = steps.map(({ name, size, kind }, at) => {
     return { name, from: level, to: (level += size), amount: amounts[at + 1], place: placeFor(size), kind };
   });

@@ -1,6 +1,7 @@
 // Which features mattered, as bars.
 import { bars, directions } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
+import { folded } from "../display/folds.js";
 import { count, sum } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
 import { addingUp } from "../display/rounding.js";
@@ -8,7 +9,6 @@ import { absence } from "./answer.js";
 import { noteOn } from "./notes.js";
 
 const MOST_LISTED = 10;
-const MOST_ABSENT = 5;
 const SOURCES = {
   training: "training example",
   support_vectors: "support vector",
@@ -79,30 +79,34 @@ function leading(entries, most, name, noun, kind) {
   const rows = entries.slice(0, most).map(([key, value]) => ({ name: name(key), value, kind }));
   const others = entries.slice(most).map(([, value]) => value);
   // No bar: the sum of hundreds would flatten the leading ones.
-  return others.length ? [...rows, { name: count(others.length, noun), value: sum(others), kind: "figure" }] : rows;
+  return others.length ? [...rows, { name: count(others.length, noun), value: sum(others), kind: "rest figure" }] : rows;
 }
 
-export function attributionsPanel(view, decision) {
-  const { form } = view;
-  const attributions = attributionsOf(view, decision);
-  const heading = h("h2", {}, "Which features mattered");
-  if (!attributions) return [heading, absence(view, "attributions")];
-  const sides = attributionSides(view, decision);
+function attributionBars({ form }, attributions, sides, fold) {
   const link = (name) =>
     form.has(name) ? h("button", { class: "plain", onclick: () => form.reveal(name) }, name) : name;
   const [all, absent] = [ranked(attributions), new Set(attributions.absent)];
-  const present = leading(all.filter(([name]) => !absent.has(name)), MOST_LISTED, link, "other");
+  const present = leading(all.filter(([name]) => !absent.has(name)), fold.most, link, "other");
   const without = (name) => `without “${name}”`;
-  const lacking = leading(all.filter(([name]) => absent.has(name)), MOST_ABSENT, without, "other absent word", "absent");
+  const lacking = leading(all.filter(([name]) => absent.has(name)), fold.most / 2, without, "other absent word", "absent");
   const from = attributions.baseline?.value;
   const start = from == null ? [] : [{ name: "Measured from", value: from, kind: "figure" }];
   const parts = [...present, ...lacking, ...start];
   const { amounts, result } = addingUp(parts.map(({ value }) => value));
   const rows = parts.map(({ name, value, kind }, at) => {
-    const to = kind === "figure" ? 0 : value;
+    const to = kind?.includes("figure") ? 0 : value;
     return { name, from: 0, to, amount: amounts[at], place: sides[Number(value > 0)].place, kind };
   });
   if (lacking.length) rows.splice(present.length, 0, { heading: "Not in this text: these count by being absent" });
   rows.push({ name: start.length ? "Result" : "Together", from: 0, to: 0, amount: result, place: -1, kind: "total figure" });
-  return [heading, meaning(attributions, sides), directions(sides), bars(rows, { arrows: true }), noteOn(view, "zero_baseline")];
+  return bars(rows, { arrows: true, fold });
+}
+
+export function attributionsPanel(view, decision) {
+  const attributions = attributionsOf(view, decision);
+  const heading = h("h2", {}, "Which features mattered");
+  if (!attributions) return [heading, absence(view, "attributions")];
+  const sides = attributionSides(view, decision);
+  const list = folded(view.card, "attributions", MOST_LISTED, (fold) => attributionBars(view, attributions, sides, fold));
+  return [heading, meaning(attributions, sides), directions(sides), list, noteOn(view, "zero_baseline")];
 }
