@@ -1,20 +1,23 @@
 // Nearest neighbours: the vote.
 import { percentBars, shareBars } from "../../display/bars.js";
 import { h, hint, rowNumbersHint } from "../../display/dom.js";
-import { count, exampleName, labelText, number, sum, targetDigits, withParameters } from "../../display/format.js";
+import { folded } from "../../display/folds.js";
+import { count, labelText, number, sum, targetDigits } from "../../display/format.js";
+import { likenessFacts } from "../../display/likeness.js";
 import { placeOf, tag } from "../../display/marks.js";
+import { namesAmong } from "../../display/whole.js";
+import { average, weightText } from "../../workings/average.js";
 import { hashingFacts, hashingHint } from "../../workings/hashing.js";
 import { unmeasured } from "../../workings/unmeasured.js";
 
 const MOST_LISTED = 10;
-const MOST_ROWS = 25;
 
 export const name = "Nearest neighbours";
 
 export const facts = ({ metric, kernel, k, radius, weights, index }) => ({
-  Distance: withParameters(kernel ?? metric),
+  ...likenessFacts({ kernel, metric }),
   Neighbours: k ?? `All within ${number(radius)}`,
-  "Vote weights": weights,
+  Say: weights === "uniform" ? "Equal" : "The nearer, the more",
   ...hashingFacts(index),
 });
 
@@ -35,27 +38,33 @@ export function examples({ card, answer }) {
   const all = answer.explanation.neighbors;
   return {
     all,
-    listed: all.slice(0, MOST_ROWS),
+    listed: all,
     measures: {
       ...(all[0]?.distance !== null && { Distance: ({ distance }) => number(distance) }),
-      ...(all[0]?.weight !== null && { Say: ({ weight }) => `${number(100 * weight)}%` }),
+      ...(all[0]?.weight !== null && { Say: ({ weight }) => weightText(weight) }),
     },
-    footnote: all.length > MOST_ROWS && `The nearest ${MOST_ROWS} of ${all.length}.`,
     marker: ({ weight, label }) => ({ weight: weight ?? 1, place: placeOf(card, label) }),
     radius: 5,
   };
 }
 
-function voters(card, neighbors, digits) {
-  if (neighbors[0]?.weight === null) return unmeasured(card, neighbors, digits);
-  const row = (name, share, place, kind) => ({ name, share, place, kind });
-  const rows = neighbors.slice(0, MOST_LISTED).map((neighbor, at) => {
-    const name = [tag(card, neighbor.label, digits), h("span", { class: "soft" }, ` · ${exampleName(neighbor, at)}`)];
-    return row(name, neighbor.weight, card.task === "regression" ? 0 : placeOf(card, neighbor.label));
-  });
-  const others = neighbors.slice(MOST_LISTED);
-  if (others.length) rows.push(row(count(others.length, "other"), sum(others.map(({ weight }) => weight)), -1, "rest"));
-  return percentBars(rows);
+function votes(card, neighbors, fold) {
+  const nameOf = namesAmong(neighbors);
+  const rows = neighbors.slice(0, fold.most).map((neighbor) => ({
+    name: [tag(card, neighbor.label), h("span", { class: "soft" }, " · ", nameOf(neighbor))],
+    share: neighbor.weight,
+    place: placeOf(card, neighbor.label),
+  }));
+  const others = neighbors.slice(fold.most).map(({ weight }) => weight);
+  if (others.length) rows.push({ name: count(others.length, "other"), share: sum(others), place: -1, kind: "rest" });
+  return percentBars(rows, { span: [0, 1], fold });
+}
+
+function voters(card, explanation) {
+  const { neighbors } = explanation;
+  if (neighbors[0]?.weight === null) return unmeasured(card, neighbors, targetDigits(explanation));
+  const draw = (fold) => (card.task === "regression" ? average(explanation, fold) : votes(card, neighbors, fold));
+  return folded(card, `voters ${neighbors[0]?.member}`, MOST_LISTED, draw);
 }
 
 /** Inside calibration or one-vs-rest, each member holds a vote of its own. */
@@ -63,7 +72,7 @@ function ballotParts(card, { ballots, neighbors }) {
   const part = ({ member, classes }) => {
     const contest = classes[0] === null ? `: ${labelText(card, classes[1])} against the rest` : "";
     const own = neighbors.filter((neighbor) => neighbor.member === member);
-    return h("div", { class: "part" }, h("h3", {}, `Vote ${member + 1}${contest}`), voters(card, own));
+    return h("div", { class: "part" }, h("h3", {}, `Vote ${member + 1}${contest}`), voters(card, { neighbors: own }));
   };
   return [hint("The probabilities are made from these votes, and the answer goes by them."), ballots.map(part), rowNumbersHint(neighbors)];
 }
@@ -82,14 +91,14 @@ export function working({ card, answer }) {
     hint(
       `The model found the ${count(neighbors.length, "training example")} most like this case. `,
       equal ? "Each has an equal say." : "The nearer one is, the more say it has.",
-      card.task === "regression" && ` The ${card.step_back ? "result" : "answer"} is the average of their values.`,
+      card.task === "regression" && " Each adds its say times its value, which makes their average.",
     ),
     h(
       "div",
       { class: "part" },
       h("h3", {}, "Each vote, nearest first"),
-      voters(card, neighbors, targetDigits(answer.explanation)),
-      equal && 1000 % neighbors.length > 0 && hint("Equal shares are rounded up or down so that they make 100%."),
+      voters(card, answer.explanation),
+      equal && card.task !== "regression" && 1000 % neighbors.length > 0 && hint("Equal shares are rounded up or down so that they make 100%."),
       rowNumbersHint(neighbors),
     ),
     probabilities && h("div", { class: "part" }, h("h3", {}, "The count"), shareBars(card, probabilities, 6)),

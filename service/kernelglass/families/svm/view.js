@@ -1,17 +1,16 @@
 // Support vector machines: a ledger for each contest.
 import { h, hint, menu } from "../../display/dom.js";
-import { labelText, withParameters } from "../../display/format.js";
+import { labelText } from "../../display/format.js";
 import { sidesOf } from "../../display/marks.js";
 import { turn } from "../../panels/verdict.js";
 import { ledger } from "../../workings/ledger.js";
 
+export { likenessFacts as facts } from "../../display/likeness.js";
 export { examples, legend } from "../../workings/ledger.js";
 
 const FEW_RIVALS = 5;
 
 export const name = "Support vector machine";
-
-export const facts = ({ kernel }) => ({ Kernel: kernel && withParameters(kernel) });
 
 export const decisions = (explanation) => explanation.decisions;
 
@@ -44,7 +43,7 @@ function contest(card, prediction, decision) {
   const name = pair.includes(prediction)
     ? `against ${labelText(card, rival)}`
     : `${labelText(card, decision.positive)} against ${labelText(card, decision.negative)}`;
-  return decision.member == null || decision.negative == null ? name : `${name} (SVM ${decision.member + 1})`;
+  return decision.member == null || decision.negative == null ? name : `${name} (model ${decision.member + 1})`;
 }
 
 function chooser(view) {
@@ -102,7 +101,7 @@ export function working(view, decision) {
       "Each training example that the model kept pulls one way. From the starting point, the pulls add up to the result.",
     ),
     chooser(view),
-    ledger(card, decision),
+    ledger(view, decision),
     reading(card, view.answer.explanation, decision),
   ];
 }

@@ -1,7 +1,8 @@
 // Examples with their labels, which are menus for a reviewer who may correct them.
 import { h, menu } from "../display/dom.js";
-import { clipped, exampleName, labelText, valueText } from "../display/format.js";
+import { exampleName, labelText, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
+import { longText, namesAmong } from "../display/whole.js";
 import { usedFeatures } from "../form/form.js";
 import { keptValue, own } from "../panels/examples.js";
 
@@ -9,14 +10,15 @@ const MOST_FEATURES = 12;
 
 function cell(value) {
   if (value === null) return h("td", { class: "soft" }, "–");
-  const text = typeof value === "object" ? "(a graph)" : clipped(valueText(value), 240);
-  return h("td", { class: text.length > 30 && "text" }, text);
+  const text = typeof value === "object" ? "(a graph)" : valueText(value);
+  return h("td", { class: text.length > 30 && "text" }, longText(text));
 }
 
 export function labelsTable(card, examples, marksFirst, relabel) {
   const kept = [...new Set(examples.flatMap(({ metadata }) => Object.keys(metadata ?? {})))];
   const features = usedFeatures(card).slice(0, MOST_FEATURES).map(({ name }) => name);
   const classes = card.classes.map((label) => labelText(card, label));
+  const nameOf = namesAmong(examples);
   const row = (example, at) => {
     const name = exampleName(example, at);
     const choose = (place) => relabel(example, card.classes[place]);
@@ -24,7 +26,7 @@ export function labelsTable(card, examples, marksFirst, relabel) {
     return h(
       "tr",
       { class: marksFirst && at === 0 && "query" },
-      h("th", { scope: "row" }, clipped(name, 40)),
+      h("th", { scope: "row" }, nameOf(example)),
       h("td", {}, label),
       kept.map((column) => h("td", {}, keptValue(own(example.metadata, column)))),
       features.map((feature) => cell(own(example.features, feature))),

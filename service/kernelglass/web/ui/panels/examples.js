@@ -1,11 +1,14 @@
 // The examples that mattered, in a table under the case itself, with their differences marked.
 import { h, hint, rowNumbersHint } from "../display/dom.js";
-import { clipped, exampleName, sum, targetDigits, valueText } from "../display/format.js";
+import { folded } from "../display/folds.js";
+import { clipped, sum, targetDigits, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
+import { foldLine, longText, namesAmong } from "../display/whole.js";
 import { usedFeatures } from "../form/form.js";
 import { ranked } from "./attributions.js";
 
 const MOST_COLUMNS = 12;
+const MOST_ROWS = 25;
 const FAR = 0.25; // of a feature's known range
 
 export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : null);
@@ -15,7 +18,7 @@ const isLink = (value) => typeof value === "string" && /^https?:\/\/[^\s/]\S*$/i
 /** A value of a kept column. It is text, unless it is an http or https address. */
 export function keptValue(value) {
   if (value === null) return h("span", { class: "soft" }, "–");
-  if (!isLink(value)) return clipped(String(value), 240);
+  if (!isLink(value)) return longText(String(value));
   return h("a", { href: value, target: "_blank", rel: "noopener noreferrer" }, clipped(value, 80));
 }
 
@@ -34,7 +37,7 @@ function cell(feature, example, query) {
   if (terms) return h("td", { class: "text" }, h("span", { class: "soft" }, "Main words: "), terms.join(", "));
   if (filler !== null) return h("td", { class: "soft" }, `${valueText(filler)} or missing or clipped`);
   if (value === null) return h("td", { class: "soft" }, "–");
-  if (feature.type === "text") return h("td", { class: "text" }, clipped(String(value), 240));
+  if (feature.type === "text") return h("td", { class: "text" }, longText(String(value)));
   const size = gap(feature, value, query);
   if (size < 1e-9) return h("td", {}, valueText(value));
   const ordered = feature.type === "number" && typeof query === "number";
@@ -47,7 +50,7 @@ function cell(feature, example, query) {
   );
 }
 
-/** All features if they fit. Otherwise those that mattered most, or failing that, those that differ most. */
+/** The features in their own order if they all fit. Otherwise those first that mattered most, or else that differ most. */
 function columnsFor({ card, values }, examples, attributions) {
   const features = usedFeatures(card);
   if (features.length <= MOST_COLUMNS) return { columns: features };
@@ -59,19 +62,15 @@ function columnsFor({ card, values }, examples, attributions) {
     weights.size ? Math.abs(weights.get(feature.name) ?? 0) : differences(feature),
   ]);
   return {
-    columns: sizes
-      .sort((a, b) => b[1] - a[1])
-      .slice(0, MOST_COLUMNS)
-      .map(([feature]) => feature),
-    note: `Of ${features.length} features, these ${MOST_COLUMNS} ${weights.size ? "mattered" : "differ"} most.`,
+    columns: sizes.sort((a, b) => b[1] - a[1]).map(([feature]) => feature),
+    note: `The features that ${weights.size ? "mattered" : "differ"} most come first.`,
   };
 }
 
-export function examplesPanel(view, decision, { all, listed: examples, measures, footnote }) {
+function table(view, examples, columns, { all, measures }) {
   const { card, values } = view;
   const { explanation } = view.answer;
-  if (!examples.length) return null;
-  const { columns, note } = columnsFor(view, examples, (decision ?? explanation).attributions);
+  const nameOf = namesAmong(all);
   const digits = targetDigits(explanation);
   const labelled = !view.family.findsRows;
   const kept = [...new Set(examples.flatMap((example) => Object.keys(example.metadata ?? {})))];
@@ -84,7 +83,7 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
     labelled && h("td", {}, tag(card, explanation.prediction, digits)),
     Object.keys(measures).map(() => h("td")),
     columns.map(({ name, type }) =>
-      h("td", { class: type === "text" && "text" }, clipped(valueText(values.get(name)), 240)),
+      h("td", { class: type === "text" && "text" }, longText(valueText(values.get(name)))),
     ),
     kept.map(() => h("td")),
   );
@@ -92,25 +91,41 @@ export function examplesPanel(view, decision, { all, listed: examples, measures,
     h(
       "tr",
       {},
-      h("th", { scope: "row" }, clipped(exampleName(example, all.indexOf(example)), 40)),
+      h("th", { scope: "row" }, nameOf(example)),
       labelled && h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label, digits)),
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
       kept.map((name) => h("td", {}, keptValue(own(example.metadata, name)))),
     );
   const head = headings.map((text) => h("th", { scope: "col" }, text));
-  const table = h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, query, examples.map(row)));
-  const hasGaps = examples.some((example) => columns.some(({ name }) => own(example.features, name) === null));
+  return h(
+    "div",
+    { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" },
+    h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, query, examples.map(row))),
+  );
+}
+
+export function examplesPanel(view, decision, examples) {
+  const { card } = view;
+  const { listed, footnote } = examples;
+  if (!listed.length) return null;
+  const { columns, note } = columnsFor(view, listed, (decision ?? view.answer.explanation).attributions);
+  const withColumns = (rows, fold) =>
+    h("div", { class: "part" }, table(view, rows, columns.slice(0, fold.most), examples), foldLine(fold, columns.length, "feature"));
+  const withRows = (fold) =>
+    h(
+      "div",
+      { class: "part" },
+      folded(card, "columns", MOST_COLUMNS, (across) => withColumns(listed.slice(0, fold.most), across)),
+      foldLine(fold, listed.length, "example"),
+    );
+  const hasGaps = listed.some((example) => columns.some(({ name }) => own(example.features, name) === null));
   return [
     h("h2", {}, "The examples that mattered"),
     hint("▲ higher than this case, ▼ lower, ≠ different. Large differences are shaded. ", note),
-    h(
-      "div",
-      { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" },
-      table,
-    ),
+    folded(card, "rows", MOST_ROWS, withRows),
     footnote && hint(footnote),
-    rowNumbersHint(examples),
+    rowNumbersHint(listed),
     hasGaps &&
       hint(
         `A dash is a value that is ${card.redact.length ? "hidden by the model's owner, " : ""}missing or not known.`,

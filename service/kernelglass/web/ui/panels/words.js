@@ -1,6 +1,7 @@
 // The case's texts, with each word that the model knows shaded where it stands.
 import { h, hint } from "../display/dom.js";
 import { count, sum } from "../display/format.js";
+import { inspector } from "../display/inspector.js";
 import { legend, shading } from "../structures/shade.js";
 import { attributionSides, attributionsOf } from "./attributions.js";
 
@@ -30,15 +31,14 @@ function shaded(view, { feature, words, up_to: upTo }, values, sides) {
   const parts = stretches(characters.slice(0, upTo), words, values ?? {});
   const shares = parts.map(({ share }) => share);
   const shade = shading(values && shares, sides);
-  const piece = ({ names, text }, at) => {
-    const { colour, kind, words: amount } = shade(at);
-    return names ? h("mark", { class: kind, "--shade": colour, title: amount ? `${names}: ${amount}` : names }, text) : text;
-  };
+  const piece = ({ names, text }, at) => (names ? h("mark", shade.attributes(at), text) : text);
+  const prose = h("p", { class: "prose", dir: "auto" }, parts.map(piece));
+  const describe = (at) => shade.reading(at, parts[at].names);
   return h(
     "div",
     { class: "part" },
     view.card.features.length > 1 && h("h3", {}, feature),
-    h("p", { class: "prose", dir: "auto", tabindex: 0, role: "region", "aria-label": `Shaded ${feature}` }, parts.map(piece)),
+    inspector(prose, "word", describe),
     values && words.length > 0 && legend(shares, sides),
     upTo < characters.length &&
       hint(`These are the first ${count(upTo, "character")} of ${characters.length}. The model read them all.`),
@@ -55,7 +55,7 @@ export function wordsPanel(view, decision) {
   return [
     h("h2", {}, "The words in this text"),
     hint(
-      values ? "Each word is shaded for the side that it favours. Point at one to see its share." : "Known words are shaded.",
+      values ? "Each word is shaded for the side that it favours." : "Known words are shaded.",
       " The model takes no notice of the grey ones.",
     ),
     texts.map((text) => shaded(view, text, values, sides)),

@@ -1,6 +1,7 @@
 // Answers over time as columns, and under them how good those were whose outcome is known.
 import { h, hint } from "../display/dom.js";
 import { count, number, percent, sum } from "../display/format.js";
+import { inspector } from "../display/inspector.js";
 import { colourOf, placeOf } from "../display/marks.js";
 import { timeText } from "./fetching.js";
 import { answerTag } from "./record.js";
@@ -19,12 +20,13 @@ function chart({ buckets, slotOf, slots }, { heading, partsOf, text = number, do
   const low = Math.min(0, ...totals);
   const high = Math.max(top, 0, ...totals);
   const share = (length) => `${(100 * length) / (high - low || 1)}%`;
-  const column = (bucket) => {
+  const column = (bucket, at) => {
     const parts = partsOf(bucket);
-    const title = `${timeText(bucket.start)}: ${parts.map((part) => part.text ?? text(part.value)).join(", ")}`;
+    const reading = `${timeText(bucket.start)}: ${parts.map((part) => part.text ?? text(part.value)).join(", ")}`;
     const piece = ({ value, colour }) =>
       h("span", { class: dots ? "dot" : "piece", "--size": share(dots ? value - low : value), "--colour": colour });
-    return parts.length > 0 && h("div", { role: "img", title, "--slot": slotOf(bucket) + 1 }, parts.map(piece));
+    const attributes = { role: "img", "aria-label": reading, "data-part": at, "--slot": slotOf(bucket) + 1 };
+    return parts.length > 0 && h("div", attributes, parts.map(piece));
   };
   return [
     h("h3", {}, heading),
@@ -72,6 +74,17 @@ export function timelinePanel(card, { bucket_seconds: seconds, buckets }) {
   const outcomes = sum(buckets.map((bucket) => bucket.outcomes));
   const labels = new Set(buckets.flatMap(({ predictions = [] }) => predictions.map(({ prediction }) => prediction)));
   const isJudged = outcomes > 0 && ("right" in first || "mean_error" in first);
+  const charts = h(
+    "div",
+    { class: "timeline" },
+    draw({
+      heading: `${count(sum(buckets.map(({ records }) => records)), "answer")} in all`,
+      partsOf: (bucket) => answerParts(card, bucket),
+    }),
+    "mean" in first && draw({ heading: "Average answer", partsOf: ({ mean }) => [{ value: mean }], dots: true }),
+    isJudged && draw({ ...quality(buckets, outcomes), dots: true }),
+    h("p", { class: "spread hint" }, edge(0), edge(slots)),
+  );
   return [
     h(
       "div",
@@ -79,17 +92,7 @@ export function timelinePanel(card, { bucket_seconds: seconds, buckets }) {
       h("h2", {}, "Answers over time"),
       h("span", { class: "legend" }, [...labels].map((label) => answerTag(card, label))),
     ),
-    h(
-      "div",
-      { class: "timeline" },
-      draw({
-        heading: `${count(sum(buckets.map(({ records }) => records)), "answer")} in all`,
-        partsOf: (bucket) => answerParts(card, bucket),
-      }),
-      "mean" in first && draw({ heading: "Average answer", partsOf: ({ mean }) => [{ value: mean }], dots: true }),
-      isJudged && draw({ ...quality(buckets, outcomes), dots: true }),
-      h("p", { class: "spread hint" }, edge(0), edge(slots)),
-    ),
+    inspector(charts, "column", (_, column) => column.getAttribute("aria-label")),
     hint(
       `Each ${widthText(seconds)} has a column, and times are UTC. `,
       outcomes ? "If outcomes are known only for some kinds of case, they may flatter the model." : "No outcome is known yet.",

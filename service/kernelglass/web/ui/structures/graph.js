@@ -6,6 +6,8 @@ const ROUNDS = 60;
 const STARTS = [0, 1, 2, 3, 4];
 const GAP = 18;
 
+export { patternText } from "./surroundings.js";
+
 export const noun = "node";
 export const most = 150;
 

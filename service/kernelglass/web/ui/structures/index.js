@@ -1,7 +1,8 @@
 // Each type of structure has a module that exports these.
 //   noun, most       what a part is called, and how many can be drawn
 //   read(value)      its parts' `labels`, in the order of the shares, and any `edges`
-//   draw(it, shade)  `shade` gives a part's colour and its share in words
+//   draw(it, shade)  `shade`, if there is one, gives each part's attributes
+//   patternText(pattern, it)   one of the server's patterns, as a reader would say it
 import * as graph from "./graph.js";
 import * as string from "./letters.js";
 import * as tree from "./tree.js";

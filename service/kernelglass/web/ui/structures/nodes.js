@@ -2,7 +2,7 @@
 import { svg } from "../display/dom.js";
 import { clipped, count } from "../display/format.js";
 
-const LONGEST_LABEL = 12;
+export const LONGEST_LABEL = 12;
 const HEIGHT = 24;
 const SMALLEST_SCALE = 0.5; // A wider drawing scrolls.
 
@@ -15,12 +15,10 @@ export function drawNodes({ labels, edges }, points, shade, name) {
   const top = Math.min(...points.map(([, y]) => y)) - HEIGHT / 2 - 2;
   const height = Math.max(...points.map(([, y]) => y)) + HEIGHT / 2 + 2 - top;
   const node = (label, at) => {
-    const { colour, kind, words } = shade(at);
     const size = widthOf(label);
     return svg(
       "g",
-      { class: kind, transform: `translate(${points[at]})`, "--shade": colour },
-      svg("title", {}, words ? `${label}: ${words}` : label),
+      { ...shade?.attributes(at), transform: `translate(${points[at]})` },
       svg("rect", { x: -size / 2, y: -HEIGHT / 2, width: size, height: HEIGHT, rx: HEIGHT / 2 }),
       svg("text", {}, clipped(label, LONGEST_LABEL)),
     );

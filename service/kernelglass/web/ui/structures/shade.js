@@ -9,16 +9,20 @@ const largest = (shares) => shares.reduce((most, share) => Math.max(most, Math.a
 
 const mixed = (side, strength) => `color-mix(in srgb, ${colourOf(side.place)} ${strength}%, var(--panel))`;
 
-/** For each part its colour, its CSS class and its share in words. Without shares, nothing is shaded. */
+/** For each part, its element's `attributes` and its `reading` in words. Without shares, nothing is shaded. */
 export function shading(shares, sides) {
-  if (!shares) return () => ({});
+  if (!shares) return { attributes: (at) => ({ "data-part": at }), reading: (_, name) => name };
   const most = largest(shares) || 1;
-  return (at) => ({
-    colour: mixed(sides[Number(shares[at] > 0)], Math.round((STRONGEST * Math.abs(shares[at])) / most)),
-    // Two of many classes may have like colours, so one side has a line too.
-    kind: shares[at] < -most / 10 && "dashed",
-    words: signed(shares[at]),
-  });
+  const sideOf = (at) => sides[Number(shares[at] > 0)];
+  return {
+    attributes: (at) => ({
+      "data-part": at,
+      "--shade": mixed(sideOf(at), Math.round((STRONGEST * Math.abs(shares[at])) / most)),
+      // Two of many classes may have like colours, so one side has a line too.
+      class: shares[at] < -most / 10 && "dashed",
+    }),
+    reading: (at, name) => `${name}: ${signed(shares[at])}${shares[at] ? `, towards ${sideOf(at).text}` : ""}`,
+  };
 }
 
 export const legend = (shares, [left, right]) =>

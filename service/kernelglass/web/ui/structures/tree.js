@@ -22,6 +22,19 @@ export function read(text) {
   return { labels, edges };
 }
 
+/** `(VP V (PP P NP))` is "VP made of V + PP (made of P + NP)". Labels that only the tree's leaves have are quoted. */
+export function patternText(pattern, tree) {
+  const { labels, edges } = read(pattern);
+  const branches = new Set(tree.edges.map(([parent]) => tree.labels[parent]));
+  const childrenOf = (at) => edges.filter(([parent]) => parent === at).map(([, child]) => child);
+  const madeOf = (at) => `made of ${childrenOf(at).map(part).join(" + ")}`;
+  function part(at) {
+    if (childrenOf(at).length) return `${labels[at]} (${madeOf(at)})`;
+    return branches.has(labels[at]) || labels[at].endsWith("…") ? labels[at] : `“${labels[at]}”`;
+  }
+  return edges.length ? `${labels[0]} ${madeOf(0)}` : pattern;
+}
+
 /** Each node stands in the middle of a strip that is wide enough for all below it. */
 export function draw(tree, shade) {
   const { labels, edges } = tree;

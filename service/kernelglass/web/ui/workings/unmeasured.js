@@ -1,16 +1,18 @@
 // Neighbours whose distances and weights are withheld: only their order is known.
 import { h, hint } from "../display/dom.js";
-import { clipped, exampleName } from "../display/format.js";
+import { folded } from "../display/folds.js";
 import { tag } from "../display/marks.js";
+import { foldLine, namesAmong } from "../display/whole.js";
 
 const MOST_LISTED = 25;
 
 export function unmeasured(card, neighbors, digits) {
-  const line = (neighbor, at) =>
-    h("li", {}, card.task !== "search" && [tag(card, neighbor.label, digits), " · "], clipped(exampleName(neighbor, at), 60));
+  const nameOf = namesAmong(neighbors);
+  const line = (neighbor) => h("li", {}, card.task !== "search" && [tag(card, neighbor.label, digits), " · "], nameOf(neighbor));
+  const list = (fold) =>
+    h("div", {}, h("ol", {}, neighbors.slice(0, fold.most).map(line)), foldLine(fold, neighbors.length, "example"));
   return [
-    h("ol", {}, neighbors.slice(0, MOST_LISTED).map(line)),
-    neighbors.length > MOST_LISTED && hint(`The first ${MOST_LISTED} of ${neighbors.length}.`),
+    folded(card, `order ${neighbors[0]?.member}`, MOST_LISTED, list),
     hint("Only their order is shown, since distances would give away values that the model's owner hides."),
   ];
 }
