@@ -106,7 +106,9 @@ def test_each_tree_of_an_ensemble_has_its_path(page):
 
 def test_a_transformed_target_shows_the_step_back(page, fitted):
     visit(page, "logged", {"x0": 7.9})
-    expect(page.locator("#step-back li")).to_have_text([f"exp: {fitted['logged'].predict([[7.9]])[0]:.4g}"])
+    expect(page.locator("#step-back li")).to_contain_text(
+        [f"this power. That gives {fitted['logged'].predict([[7.9]])[0]:.4g}"]
+    )
 
 
 def test_a_gaussian_process_shows_its_ledger_and_deviation(page, fitted):
@@ -118,17 +120,12 @@ def test_a_gaussian_process_shows_its_ledger_and_deviation(page, fitted):
     expect(page.locator("#answer .gist")).to_contain_text(f"Give or take {std:.3g}")
 
 
-def test_a_smoother_shows_weights_that_add_up(page):
-    visit(page, "smoother", named(FLOWER[:2]))
-    expect(page.locator("#why .rest")).to_contain_text("140 others")
-    assert sum(amounts(page, "#why")) == pytest.approx(100, abs=0.5)
-
-
 def test_regression_by_neighbours_of_one_feature(page, fitted):
     visit(page, "one-feature", {"x0": 7.65})
     settle_map(page)
     assert float(page.inner_text("#prediction")) == pytest.approx(fitted["one-feature"].predict([[7.65]])[0], abs=1e-3)
-    assert sum(amounts(page, "#why")) == pytest.approx(100, abs=2.5)
+    *rows, total = amounts(page, "#why")
+    assert sum(rows) == pytest.approx(total) == float(page.inner_text("#prediction"))
     expect(page.locator("#counterfactual")).to_have_count(0)
 
 

@@ -43,7 +43,7 @@ function contest(card, prediction, decision) {
   const name = pair.includes(prediction)
     ? `against ${labelText(card, rival)}`
     : `${labelText(card, decision.positive)} against ${labelText(card, decision.negative)}`;
-  return decision.member == null || decision.negative == null ? name : `${name} (model ${decision.member + 1})`;
+  return decision.member == null || decision.negative == null ? name : `${name} (SVM ${decision.member + 1})`;
 }
 
 function chooser(view) {

@@ -5,7 +5,9 @@ const LIST = new Intl.ListFormat("en-GB");
 /** A node is its label and, unless the pattern stops there, all the nodes `around` it. */
 function parsed(pattern) {
   const opened = [{ around: [] }];
-  for (const [, label, bracket] of pattern.matchAll(/([^(), ][^(),]*)(\(?)|\)/g)) {
+  // A lone node has a pair of brackets for each round.
+  const single = pattern.replace(/(\(\))+$/, "()");
+  for (const [, label, bracket] of single.matchAll(/([^(), ][^(),]*)(\(?)|\)/g)) {
     if (label === undefined) {
       opened.pop();
       continue;
