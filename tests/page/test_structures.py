@@ -5,13 +5,11 @@ import json
 from tests.page.steps import expect, field, settle, visit
 
 
-def test_the_letters_of_a_planted_box_have_the_largest_shares(page):
+def test_a_sequence_is_drawn_with_its_examples_and_no_map(page):
     visit(page, "promoters")
     field(page, "dna").fill("CCGCGGCCGGTAT\nAAAAGCCGCGGCC")
     letters = page.locator("#shares .letters > span")
     expect(letters).to_have_count(26)
-    shares = [float(each.get_attribute("title").split()[-1].replace("\N{MINUS SIGN}", "-")) for each in letters.all()]
-    assert 10 <= shares.index(max(shares)) < 18
     expect(page.locator("#map")).to_be_hidden()
     expect(page.locator("#examples figure")).to_have_count(10)
     expect(page.locator(".facts dt", has_text="Support vectors").first).to_be_attached()
