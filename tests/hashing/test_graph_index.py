@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 import kernelglass
+from kernelglass.core.parts import store
 from kernelglass.errors import ModelFileError
 from kernelglass.examples.edit import Addition, Edit
 from kernelglass.examples.editing import edited
@@ -45,19 +46,17 @@ def changed(array, place, value):
 
 
 DAMAGE = {
-    "past the rows": lambda links: {"layers": (changed(links.layers[0], (7, 0), len(ROWS)), *links.layers[1:])},
-    "before the rows": lambda links: {"layers": (changed(links.layers[0], (7, 0), -2), *links.layers[1:])},
+    "past the rows": lambda links: {"slots": changed(links.slots, 7, len(ROWS))},
+    "before the rows": lambda links: {"slots": changed(links.slots, 7, -2)},
     "out of its layer": lambda links: {
-        "layers": (*links.layers[:-1], changed(links.layers[-1], (0, 0), links.levels.argmin()))
+        "slots": changed(links.slots, links.starts()[links.entry + 1] - 1, links.levels.argmin())
     },
-    "a line short": lambda links: {"layers": (links.layers[0][1:], *links.layers[1:])},
-    "a link short": lambda links: {"layers": (links.layers[0][:, 1:], *links.layers[1:])},
-    "wide numbers": lambda links: {"layers": tuple(layer.astype(np.int64) for layer in links.layers)},
-    "a layer short": lambda links: {"layers": links.layers[:-1]},
-    "no layers": lambda links: {"layers": ()},
+    "a link short": lambda links: {"slots": links.slots[1:]},
+    "wide numbers": lambda links: {"slots": links.slots.astype(np.int64)},
+    "another degree": lambda links: {"degree": links.degree + 1},
     "too many layers": lambda links: {
-        "levels": np.full(len(ROWS), 9, np.uint8),
-        "layers": (links.layers[0], *[links.layers[0][:, :16]] * 8),
+        "levels": np.full(len(ROWS), 12, np.uint8),
+        "slots": np.zeros(len(ROWS) * 13 * links.degree, np.int32),
     },
     "level 0": lambda links: {"levels": changed(links.levels, links.levels.argmin(), 0)},
     "a raised row": lambda links: {"levels": changed(links.levels, links.levels.argmin(), 2)},
@@ -75,9 +74,42 @@ def test_unsound_links_are_refused(path, damage, tmp_path):
         read_native(tmp_path)
 
 
+@pytest.mark.full
+def test_mutated_links_are_refused_or_give_true_distances(path, tmp_path):
+    model, random, refused = read_native(path), np.random.RandomState(1), 0
+    links, truth = knn_of(model).index.links, cdist(QUERIES[:8], ROWS)
+    for trial in range(60):
+        name = random.choice(["slots", "slots", "levels"])
+        array = getattr(links, name)
+        places = random.randint(len(array), size=random.choice([1, 2, 50]))
+        odd = random.choice([-2, -1, 0, 255, len(ROWS) - 1, len(ROWS), 2**31 - 1], len(places)).astype(array.dtype)
+        values = odd if trial % 2 else np.roll(array[places], 1)
+        write_native(with_links(model, **{name: changed(array, places, values)}), tmp_path / str(trial))
+        try:
+            mutant = read_native(tmp_path / str(trial))
+        except ModelFileError:
+            refused += 1
+            continue
+        found = knn_of(mutant).answering_search.nearest(QUERIES[:8], 5)
+        np.testing.assert_allclose(found.distances, np.take_along_axis(truth, found.rows, 1), rtol=1e-12)
+        assert all(len(set(rows)) == 5 for rows in found.rows.tolist())
+        knn_of(edited(mutant, Edit([Addition(5000, QUERIES[0].tolist())], remove=[trial]))).index.links.check()
+    assert 10 < refused < 50
+
+
+def test_a_cache_holds_the_links_once_and_gives_them_back(path, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "SMALLEST_MAPPED_BYTES", 2**10)
+    model = read_native(path)
+    tree = store.write_parts(model, tmp_path / "cache", with_derived=True)
+    kept = b"".join(file.read_bytes() for file in (tmp_path / "cache").iterdir())
+    assert kept.count(knn_of(model).index.links.slots.tobytes()) == 1
+    write_native(store.read_parts(tree, tmp_path / "cache", mapped=True), tmp_path / "again")
+    assert (tmp_path / "again/manifest.json").read_bytes() == (path / "manifest.json").read_bytes()
+
+
 def test_a_walk_that_is_shut_in_gives_way_to_the_exact_search(path):
     model = read_native(path)
-    knn = knn_of(with_links(model, layers=tuple(np.full_like(each, -1) for each in knn_of(model).index.links.layers)))
+    knn = knn_of(with_links(model, slots=np.full_like(knn_of(model).index.links.slots, -1)))
     found = knn.answering_search.nearest(QUERIES[:3], 5)
     np.testing.assert_array_equal(found.rows, cdist(QUERIES[:3], ROWS).argsort()[:, :5])
 
@@ -109,7 +141,7 @@ def test_an_edit_keeps_the_recall_and_no_byte_of_a_removed_row(path, removed, tm
     loaded, rows = kernelglass.load(after), np.vstack([np.delete(ROWS, gone, axis=0), new])
     assert loaded.predict(new[:50]).predictions == list(range(5000, 5050))
     reached = (loaded.predict(QUERIES).distances <= np.sort(cdist(QUERIES, rows))[:, 4:5] + 1e-9).mean()
-    assert 0.93 < loaded.card["index"]["recall"] == pytest.approx(reached, abs=0.03)
+    assert max(0.93, reached - 0.05) < loaded.card["index"]["recall"] < reached + 0.02  # the card errs low
 
     code = knn_of(model).index.coding.codes(ROWS[gone[:1]]).astype(np.uint8).tobytes()
     assert code in knn_of(model).index_image.tobytes()

@@ -66,6 +66,7 @@ def with_index(model: Model, asked: IndexAsked) -> Model:
             f"the index gains nothing here: for a recall of {recall:g} it would look at {index.candidates:,} or more "
             f"of the {count:,} rows, and the exact search is about as quick or quicker. Nothing was published. Ask for "
             "a lower recall, or leave the index out."
+            + (' If many rows are exact copies, drop the copies or try "lsh".' if asked.method == "hnsw" else "")
         )
     if index.recall < recall:
         raise UnsupportedModelError(

@@ -3,6 +3,7 @@
 Plain values stand for themselves and a list is a tuple. Everything else is an object that says what it is:
 `{"float": "nan"}`, `{"dict": {...}}`, `{"array": "file.npy"}`, `{"csr": [shape, data, indices, indptr]}` or
 `{"part": tag, "fields": {...}, "derived": {...}}`. Reading trusts neither the tree nor the files.
+Beside derived data there is also `{"within": [image, start, dtype, length]}`, for a vector that derived bytes hold too.
 """
 
 import errno
@@ -67,6 +68,7 @@ class _Writer:
         self._with_derived = with_derived
         # Holding each array keeps its id from being given to another.
         self._written: dict[int, tuple[np.ndarray, str]] = {}
+        self._images: list[tuple[np.ndarray, tuple[str, ...]]] = []  # derived bytes, and their places
 
     def write(self, value: Any, place: tuple[str, ...]) -> Any:
         if isinstance(value, np.generic):
@@ -80,13 +82,14 @@ class _Writer:
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):
             return {"dict": {key: self.write(item, (*place, key)) for key, item in value.items()}}
         if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
-            return {"array": self._array(value, place)}
+            return self._within_image(value) or {"array": self._array(value, place)}
         if isinstance(value, csr_array):
             return {"csr": list(self._attributes(value, ["shape", "data", "indices", "indptr"], place).values())}
         if type(value) in TAG_OF:
             names = [field.name for field in fields(value)]
-            node = {"part": TAG_OF[type(value)], "fields": self._attributes(value, names, place)}
             derived = _derived_names(value.__class__) if self._with_derived else []
+            self._images += [(getattr(value, n), (*place, n)) for n in derived if _is_bytes(getattr(value, n))]
+            node = {"part": TAG_OF[type(value)], "fields": self._attributes(value, names, place)}
             if derived:
                 node["derived"] = self._attributes(value, derived, place)
             return node
@@ -95,6 +98,17 @@ class _Writer:
     def _attributes(self, owner: Any, names: list[str], place: tuple[str, ...]) -> dict[str, Any]:
         return {name: self.write(getattr(owner, name), (*place, name)) for name in names}
 
+    def _within_image(self, array: np.ndarray) -> dict[str, Any] | None:
+        """A library's image of a part repeats the part's own vectors, which then need no files."""
+        if array.ndim != 1 or array.nbytes < SMALLEST_MAPPED_BYTES or not array.flags.c_contiguous or _is_bytes(array):
+            return None
+        own = array.view(np.uint8)
+        for image, place in self._images:
+            found = re.search(re.escape(own[:64].tobytes()), image.data)
+            if found and np.array_equal(image[found.start() :][: len(own)], own):
+                return {"within": [{"array": self._array(image, place)}, found.start(), array.dtype.str, len(array)]}
+        return None
+
     def _array(self, array: np.ndarray, place: tuple[str, ...]) -> str:
         if id(array) not in self._written:
             label = re.sub(r"[^\w.]", "_", ".".join(place), flags=re.ASCII)[-80:] or "array"
@@ -102,6 +116,10 @@ class _Writer:
             self._save(self._folder / name, array)
             self._written[id(array)] = array, name
         return self._written[id(array)][1]
+
+
+def _is_bytes(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim == 1
 
 
 class _Reader:
@@ -127,6 +145,8 @@ class _Reader:
                 if name not in self._arrays:
                     self._arrays[name] = self._array(name, place)
                 return self._arrays[name]
+            case {"within": [image, int(start), str(dtype), int(length)]} if self._checked_files is None:
+                return np.frombuffer(self.read(image, place), dtype, length, start)
             case {"csr": [[int(), int()], _, _, _] as pieces} if len(node) == 1:
                 return _sparse(self.read(pieces, place), place)
             case {"part": str(tag), "fields": dict(given), **rest} if rest.keys() <= {"derived"}:

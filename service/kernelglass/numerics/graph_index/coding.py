@@ -39,6 +39,8 @@ class Coding:
         steps = np.rint(self.heights(points) / self.step)
         return np.fmin(np.fmax(steps + 128, 0), 255).astype(np.float32)
 
-    def fill(self, codes: Dense, examples: Dense) -> None:
+    def stored_codes(self, examples: Dense) -> Dense:
+        codes = np.empty((len(examples), len(self.axes)), np.uint8)
         for block in blocks(len(examples), max(self.axes.shape)):
             codes[block] = self.codes(examples[block])
+        return codes

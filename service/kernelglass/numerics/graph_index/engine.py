@@ -15,7 +15,8 @@ from kernelglass.numerics.graph_index.coding import Coding
 from kernelglass.numerics.graph_index.links import Links
 
 NEEDS_EXTRA = "a graph index needs FAISS. Run: pip install 'kernelglass[search]'"
-_BUILDING_BREADTH = 96  # with much less, walks among clusters end in the wrong one
+_NARROW, _WIDE = 24, 96  # walks that link a row. Narrow ones take half the time, but get lost among clusters
+_PROBES, _PROBED_NEIGHBORS, _AGREEMENT = 64, 10, 0.95
 _ROWS_AT_ONCE = 4096
 
 
@@ -47,18 +48,19 @@ class Engine:
     @classmethod
     def empty(cls, length: int, degree: int) -> "Engine":
         faiss = _faiss()
-        index = faiss.IndexHNSWSQ(length, faiss.ScalarQuantizer.QT_8bit_direct, degree)
-        index.hnsw.efConstruction = _BUILDING_BREADTH
-        return cls(index)
+        return cls(faiss.IndexHNSWSQ(length, faiss.ScalarQuantizer.QT_8bit_direct, degree))
 
     @classmethod
-    def of(cls, coding: Coding, examples: Dense, degree: int) -> "Engine":
-        """With the codes of these rows. It cannot be used before `link`."""
-        engine = cls.empty(len(coding.axes), degree)
-        storage = _faiss().downcast_index(engine._index.storage)
-        storage.codes.resize(len(examples) * len(coding.axes))
-        engine._index.ntotal = storage.ntotal = len(examples)
-        coding.fill(engine.codes, examples)
+    def of(cls, codes: Dense, links: Links) -> "Engine":
+        engine = cls.empty(codes.shape[1], links.degree)
+        faiss, graph = _faiss(), engine._index.hnsw
+        storage = faiss.downcast_index(engine._index.storage)
+        engine._index.ntotal = storage.ntotal = len(codes)
+        faiss.copy_array_to_vector(codes.ravel(), storage.codes)
+        faiss.copy_array_to_vector(links.levels.astype(np.int32), graph.levels)
+        faiss.copy_array_to_vector(links.starts().astype(np.uint64), graph.offsets)
+        faiss.copy_array_to_vector(links.slots, graph.neighbors)
+        graph.entry_point, graph.max_level = links.entry, links.height - 1
         return engine
 
     @classmethod
@@ -77,37 +79,26 @@ class Engine:
         """A view, which lasts as long as the engine, and until rows are added."""
         return _view(_faiss().downcast_index(self._index.storage).codes).reshape(self._index.ntotal, -1)
 
-    def link(self, links: Links) -> None:
-        faiss, graph = _faiss(), self._index.hnsw
-        offsets = np.append(0, np.cumsum((links.levels.astype(np.int64) + 1) * links.degree))
-        faiss.copy_array_to_vector(links.levels.astype(np.int32), graph.levels)
-        faiss.copy_array_to_vector(offsets.astype(np.uint64), graph.offsets)
-        graph.neighbors.resize(int(offsets[-1]))
-        graph.entry_point, graph.max_level = links.entry, len(links.layers) - 1
-        for level, layer in enumerate(links.layers):
-            lines, starts = self._lines(level)
-            lines[starts] = layer
-
     def links(self) -> Links:
         graph = self._index.hnsw
-        layers = tuple(lines[starts] for lines, starts in map(self._lines, range(graph.max_level + 1)))
-        return Links(_view(graph.levels).astype(np.uint8), layers, graph.entry_point)
-
-    def _lines(self, level: int) -> tuple[Dense, Vector]:
-        """FAISS has all links in one vector. These are its runs of a layer's length, and those that the layer has."""
-        graph = self._index.hnsw
-        runs = np.lib.stride_tricks.sliding_window_view(
-            _view(graph.neighbors), graph.nb_neighbors(level), writeable=True
-        )
-        offsets = _faiss().vector_to_array(graph.offsets)[:-1].astype(np.intp)
-        return runs, offsets[_view(graph.levels) > level] + graph.cum_nb_neighbors(level)
+        levels, slots = _view(graph.levels).astype(np.uint8), _view(graph.neighbors).copy()
+        return Links(levels, slots, graph.nb_neighbors(1), graph.entry_point)
 
     def add(self, coding: Coding, rows: Dense) -> None:
         # With the same seed each time, rows that are added one by one would all get the same level.
         self._index.hnsw.rng = _faiss().RandomGenerator(self._index.ntotal)
+        is_easy = True
         for block in blocks(len(rows), 1, _ROWS_AT_ONCE):
             progress("Linking the rows", block.start, len(rows))
-            _in_this_thread(self._index.add, coding.codes(rows[block]))
+            codes = coding.codes(rows[block])
+            if is_easy and block.start:  # a graph gets no easier as it grows
+                is_easy = self._narrow_walks_suffice(codes[:: len(codes) // _PROBES + 1])
+            self._index.hnsw.efConstruction = _NARROW if is_easy and block.start else _WIDE
+            _in_this_thread(self._index.add, codes)
+
+    def _narrow_walks_suffice(self, codes: Dense) -> bool:
+        narrow, wide = self.walk(codes, _NARROW), self.walk(codes, _WIDE)[:, :_PROBED_NEIGHBORS]
+        return (wide[:, :, None] == narrow[:, None]).any(axis=2).mean() >= _AGREEMENT
 
     def walk(self, codes: Dense, count: int) -> Dense:
         """For each code the `count` nearest rows that its walk meets, filled up with NO_ROW."""

@@ -13,7 +13,7 @@ from kernelglass.numerics.graph_index.links import Links
 from kernelglass.numerics.graph_index.search import MOST_CANDIDATES, GraphSearch
 from kernelglass.numerics.search.nearest import Search
 
-DEGREE = 16
+DEGREE = 11  # with more, the graph of 128 float32 columns would take over half as much room as its rows
 
 
 @part("graph_index")
@@ -45,9 +45,7 @@ class GraphIndex(Index):
         return length * width // 8 + self.candidates * (walking + measuring)
 
     def image(self, examples: Dense) -> np.ndarray:
-        engine = Engine.of(self.coding, examples, self.links.degree)
-        engine.link(self.links)
-        return engine.image()
+        return Engine.of(self.coding.stored_codes(examples), self.links).image()
 
     def search(self, exact: Search, image: np.ndarray | None) -> Search:
         assert image is not None
@@ -57,8 +55,8 @@ class GraphIndex(Index):
         """The coding stays. The links of rows that go are mended, and new rows are linked in."""
         kept, added = np.split(exact.examples, [stays.sum()])
         if len(kept):
-            engine = Engine.of(self.coding, kept, self.links.degree)
-            engine.link(self.links.among(stays, engine.codes))
+            codes = self.coding.stored_codes(kept)
+            engine = Engine.of(codes, self.links.among(stays, codes))
         else:
             engine = Engine.empty(len(self.coding.axes), self.links.degree)
         engine.add(self.coding, added)

@@ -15,38 +15,58 @@ class Links:
     """Layer 0 has all rows, and each later layer some of those of the one before."""
 
     levels: Vector  # how many layers each row is in
-    # A line for each row of the layer, in their order: the rows that it links to. In layer 0 it is twice as long.
-    layers: tuple[Dense, ...]
+    # Row after row, its links in each of its layers. FAISS has the same order, so a cache holds them once.
+    slots: Vector
+    degree: int  # a row's slots in a layer. In layer 0 it has twice as many
     entry: int  # the row of the last layer at which every walk starts
 
     def check(self) -> None:
-        levels, layers = self.levels, self.layers
+        levels, slots = self.levels, self.slots
         require(levels.ndim == 1 and levels.dtype == np.uint8 and len(levels) < 2**31, "the graph's levels are no list")
-        require(layers and all(each.ndim == 2 and each.dtype == np.int32 for each in layers), "the links are not int32")
+        require(slots.ndim == 1 and slots.dtype == np.int32 and slots.flags.c_contiguous, "the links are not int32")
         require(2 <= self.degree <= _MOST_LINKS, "a row has too few or too many links")
-        require(len(layers) <= 32 and self.degree ** (len(layers) - 1) <= _RAREST, "the graph has too many layers")
         require(0 <= self.entry < len(levels), "the graph's entry is no row")
-        require(levels[self.entry] == levels.max() == len(layers) and levels.min() > 0, "the levels do not fit")
-        for level, layer in enumerate(layers):
-            shape = np.count_nonzero(levels > level), self.degree * (1 if level else 2)
-            require(layer.shape == shape, "a layer does not fit the levels")
-            require(layer.min() >= NO_ROW and layer.max() < len(levels), "a link leads to no row")
-            require(level == 0 or (levels[layer[layer != NO_ROW]] > level).all(), "a link leaves its layer")
+        require(levels[self.entry] == levels.max() and levels.min() > 0, "the levels do not fit")
+        require(self.degree ** (self.height - 1) <= _RAREST, "the graph has too many layers")
+        require(len(slots) == self.starts()[-1], "the links do not fit the levels")
+        require(slots.min() >= NO_ROW and slots.max() < len(levels), "a link leads to no row")
+        for level in range(1, self.height):
+            layer = self._layer(level)
+            require((levels[layer[layer != NO_ROW]] > level).all(), "a link leaves its layer")
 
     @property
-    def degree(self) -> int:
-        return self.layers[0].shape[1] // 2
+    def height(self) -> int:
+        return int(self.levels[self.entry])
+
+    def starts(self) -> Vector:
+        """Of each row's slots, and then their end."""
+        return np.append(0, np.cumsum((self.levels.astype(np.int64) + 1) * self.degree))
+
+    def _lines(self, level: int, writeable: bool = False) -> tuple[Dense, Vector]:
+        """All runs of slots that have a layer's length, and those that are the layer's."""
+        length, before = (self.degree, (level + 1) * self.degree) if level else (2 * self.degree, 0)
+        runs = np.lib.stride_tricks.sliding_window_view(self.slots, length, writeable=writeable)
+        return runs, self.starts()[:-1][self.levels > level] + before
+
+    def _layer(self, level: int) -> Dense:
+        """A line for each row of the layer, in their order."""
+        runs, own = self._lines(level)
+        return runs[own]
 
     def among(self, stays: Vector, codes: Dense) -> "Links":
         """With only the rows of a mask, numbered afresh. `codes` are theirs."""
         numbers = np.append(np.where(stays, np.cumsum(stays) - 1, NO_ROW), NO_ROW).astype(np.int32)
         levels = self.levels[stays]
-        layers = tuple(self._layer_among(level, numbers, codes) for level in range(levels.max()))
-        return Links(levels, layers, int(numbers[self.entry] if stays[self.entry] else levels.argmax()))
+        slots = np.empty((int(levels.sum()) + len(levels)) * self.degree, np.int32)
+        links = Links(levels, slots, self.degree, int(numbers[self.entry] if stays[self.entry] else levels.argmax()))
+        for level in range(links.height):
+            runs, own = links._lines(level, writeable=True)
+            runs[own] = self._layer_among(level, numbers, codes)
+        return links
 
     def _layer_among(self, level: int, numbers: Vector, codes: Dense) -> Dense:
         """A link to a row that goes is passed on to the nearest of that row's own links, so that walks still get by."""
-        old, members = self.layers[level], np.flatnonzero(self.levels > level)
+        old, members = self._layer(level), np.flatnonzero(self.levels > level)
         kept = np.flatnonzero(numbers[members] != NO_ROW)
         new = np.empty((len(kept), old.shape[1]), np.int32)
         for block in blocks(*new.shape):

@@ -16,12 +16,13 @@ from kernelglass.numerics.hashing.drawing import grid_for, principal_axes
 from kernelglass.numerics.search.nearest import Nearest, Search
 
 _UNCLIPPED = 0.995  # the share of the rows whose codes fit their bytes
-_SHAPE_QUERIES = 100
+_SHAPE_QUERIES, _AXES_ROWS, _REACH_ROWS = 64, 4096, 2048
 _LENGTHS = (32, 64, 96, 128, 192, 256, 384, 512, 768)
 
 
 def prepare_graph(exact: Search, sample: Vector, k: int, recall: float) -> Choose:
-    coding = _shortened(_coding(exact, np.asarray(exact.examples[sample], float)), exact, sample, k, recall)
+    longest = _coding(exact, np.asarray(exact.examples[sample[:_AXES_ROWS]], float))
+    coding = _shortened(longest, exact, sample, k, recall)
     engine = Engine.empty(len(coding.axes), DEGREE)
     engine.add(coding, exact.examples)
     index = GraphIndex(coding, engine.links(), k + 1, k, recall=0.0, tested_rows=0)
@@ -52,7 +53,7 @@ def _coding(exact: Search, sample: Dense) -> Coding:
     grid = grid_for(sample, isinstance(exact.metric, CosineDistance))
     axes = principal_axes(grid, sample, MOST_BYTES)
     coding = Coding(grid, np.pad(axes, ((0, -len(axes) % STRIDE), (0, 0))), 1.0)
-    reach = float(np.quantile(largest_magnitudes(coding.heights(sample)), _UNCLIPPED))
+    reach = float(np.quantile(largest_magnitudes(coding.heights(sample[:_REACH_ROWS])), _UNCLIPPED))
     return replace(coding, step=reach / 127 or 1.0)
 
 
