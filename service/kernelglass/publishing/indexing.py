@@ -21,7 +21,7 @@ from kernelglass.numerics.search.kd_tree import TreeSearch
 
 _METHODS = {"lsh": prepare_hashing, "hnsw": prepare_graph}
 _USUAL_RECALL = 0.95
-_EXACT_INSTEAD = "Nothing was published. Leave the index out, and the search is exact."
+_EXACT_INSTEAD = "Leave the index out, and the search is exact."
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,17 @@ def with_index(model: Model, asked: IndexAsked) -> Model:
     if not is_gain(index, knn.search):
         raise UnsupportedModelError(
             f"the index gains nothing here: for a recall of {recall:g} it would look at {index.candidates:,} or more "
-            f"of the {count:,} rows, and the exact search is about as quick or quicker. Nothing was published. Ask for "
+            f"of the {count:,} rows, and the exact search is about as quick or quicker. Ask for "
             "a lower recall, or leave the index out."
             + (' If many rows are exact copies, drop the copies or try "lsh".' if asked.method == "hnsw" else "")
         )
     if index.recall < recall:
         raise UnsupportedModelError(
-            f"the index reached a recall of {index.recall:.4f} on left-out rows, and not {recall:g}. Nothing was "
-            "published. Ask for a lower recall, or leave the index out."
+            f"the index reached a recall of {index.recall:.4f} on left-out rows, and not {recall:g}. "
+            "Ask for a lower recall, or leave the index out."
         )
+    for name in "search", "answering_search":  # the caller still holds this model, and their sketches are large
+        vars(knn).pop(name, None)
     return replace(model, members=(replace(member, estimator=replace(knn, index=cast(Any, index))),))
 
 
