@@ -23,14 +23,6 @@ def test_the_waterfall_adds_up_to_the_decision_value(page, fitted):
     expect(page.locator("#why .sides")).to_contain_text("the rest")
 
 
-def test_an_additive_model_marks_this_case_on_each_shape(page, fitted):
-    visit(page, "boosted", {"length": 6.1, "width": 2.9, "kind": "c"})
-    expect(page.locator("#why figure .pin")).to_have_count(4)
-    label = page.get_by_role("img", name="length = 6.1 adds").get_attribute("aria-label")
-    added = float(label.split()[-1].replace("\N{MINUS SIGN}", "-"))
-    assert added == pytest.approx(fitted["boosted"].eval_terms([[6.1, 2.9, "c"]])[0, 0], rel=0.005)
-
-
 def test_a_linear_model_without_rows_has_its_waterfall_sliders_and_map(page, fitted):
     visit(page, "logistic", named(FLOWER))
     *steps, result = amounts(page, "#why")

@@ -6,7 +6,8 @@ import { count, signed, valueText } from "../../display/format.js";
 import { mark } from "../../display/marks.js";
 import { printedRange } from "../../form/numbers.js";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [56, 292, 10, 106];
+const [RIGHT, TOP, BOTTOM] = [292, 10, 106];
+const LETTER = 7; // as wide as a digit, or a little wider
 const MARGIN = 56; // for a value that has no place on the scale
 const MOST_CATEGORIES = 8;
 
@@ -21,13 +22,14 @@ export function curve({ shape, value, axes: [{ own }] }, { sides, span: [low, hi
   const known = shape.at[0].map((at, place) => [at, shape.values[place]]).filter(([at]) => at !== null);
   const [first, last] = [known[0][0], known.at(-1)[0]];
   const side = sideOf(own, first, last);
-  const [left, right] = [LEFT + (side < 0 ? MARGIN : 0), RIGHT - (side > 0 ? MARGIN : 0)];
+  const edge = 10 + LETTER * Math.max(signed(low).length, signed(high).length);
+  const [left, right] = [edge + (side < 0 ? MARGIN : 0), RIGHT - (side > 0 ? MARGIN : 0)];
   const x = (at) => between(left, right, (at - first) / (last - first || 1));
   const y = (height) => between(BOTTOM, TOP, (height - low) / (high - low || 1));
   // The card samples the curve, so the case may lie in a step between two samples.
   const points = side ? known : [...known, [own, value]].sort(([a], [b]) => a - b);
   const line = points.map(([at, height]) => [x(at), y(height)]);
-  const dot = [side ? (side < 0 ? LEFT + 8 : RIGHT - 8) : x(own), y(value)];
+  const dot = [side ? (side < 0 ? edge + 8 : RIGHT - 8) : x(own), y(value)];
   const isBeyond = side !== 0 && own !== null;
   const ends = printedRange({ range: [first, last] });
   const toward = (arrow, { place, text: name }) => h("p", { class: "sides" }, arrow, mark(place), name);
@@ -36,8 +38,8 @@ export function curve({ shape, value, axes: [{ own }] }, { sides, span: [low, hi
     svg(
       "svg",
       { viewBox: "0 0 300 126", role: "img", "aria-label": `What it adds, from ${ends[0]} to ${ends[1]}` },
-      svg("path", { class: "level", d: `M${LEFT} ${y(0)}H${RIGHT}` }),
-      [low, high].map((height) => text(LEFT - 8, y(height) + 4, "end", signed(height))),
+      svg("path", { class: "level", d: `M${edge} ${y(0)}H${RIGHT}` }),
+      [low, high].map((height) => text(edge - 8, y(height) + 4, "end", signed(height))),
       text(left, BOTTOM + 17, "start", String(ends[0])),
       text(right, BOTTOM + 17, "end", String(ends[1])),
       own === null && text(RIGHT + 6, BOTTOM + 17, "end", "missing"),

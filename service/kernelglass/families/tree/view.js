@@ -83,7 +83,7 @@ export function working(view, decision) {
         "div",
         { class: "choices" },
         menu("Tree", names, chosen, (at) => actions.show({ decision: at })),
-        trees[0].classes.includes(null) && allRivalsButton(view, trees.map(({ positive }) => positive), "Tree"),
+        trees[0].classes.includes(null) && allRivalsButton(view, trees.map(({ positive }) => positive)),
       ),
     folded(card, "path", MOST_TESTS, (fold) => pathFigure(card, path, { ...leaf, prediction }, digits, fold)),
     leaf.shares &&
@@ -91,7 +91,7 @@ export function working(view, decision) {
         "div",
         { class: "part" },
         h("h3", {}, leaf.weighted ? "The classes in this leaf, by weight" : "The classes in this leaf"),
-        leafBars(card, classes, leaf.shares),
+        shareBars(card, leaf.shares, 6, classes),
         leaf.weighted && weighting(card, classes, leaf.counts),
       ),
   ];
@@ -104,11 +104,4 @@ function weighting(card, classes, counts = []) {
     "These shares go by the weights used in training, and not by the number of examples.",
     known.length > 0 && ` This leaf holds ${known.join("; ")}.`,
   );
-}
-
-/** A tree in one-vs-rest has "the rest" as a class. */
-function leafBars(card, classes, shares) {
-  const all = [...card.classes, ...classes.filter((label) => label === null)];
-  const spread = all.map((label) => shares[classes.indexOf(label)] ?? 0);
-  return shareBars({ ...card, classes: all }, spread, 6);
 }

@@ -33,9 +33,9 @@ export function missingRivalNote(view) {
   return h("p", { class: "warning" }, `You chose ${name}, ${why}. The first comparison is shown instead.`);
 }
 
-/** Beside a menu that has only the `listed` classes. The keyboard's place passes to the menu of this name. */
-export function allRivalsButton({ card, actions, allRivals }, listed, menuName) {
+/** Beside a menu that has only the `listed` classes. */
+export function allRivalsButton({ card, actions, allRivals }, listed) {
   if (allRivals || card.classes.length <= Math.max(new Set(listed).size, 2)) return null;
   const onclick = () => actions.askWith({ allRivals: true });
-  return h("button", { class: "plain", "data-focus": menuName, onclick }, `List all ${card.classes.length} classes`);
+  return h("button", { class: "plain", onclick }, `List all ${card.classes.length} classes`);
 }

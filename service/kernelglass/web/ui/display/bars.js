@@ -5,9 +5,8 @@ import { count, sum } from "./format.js";
 import { colourOf, mark, placeOf, tag } from "./marks.js";
 import { percents, shareDecimals } from "./rounding.js";
 
-/** The keyboard's place passes from a row that has opened whole to the button that closes it. */
 const foldButton = (onclick, isOpen, ...name) =>
-  h("button", { class: "plain fold", "aria-expanded": String(isOpen), "data-focus": "fold", onclick }, name);
+  h("button", { class: "plain fold", "aria-expanded": String(isOpen), onclick }, name);
 
 export const opener = (fold, name) => foldButton(fold.open, false, name);
 
@@ -59,10 +58,10 @@ export function percentBars(rows, options = { span: [0, 1] }) {
 }
 
 /** The classes' shares, largest first. The smallest are summed. */
-export function shareBars(card, shares, most) {
-  const ranked = card.classes.map((label, at) => ({ label, share: shares[at] })).sort((a, b) => b.share - a.share);
+export function shareBars(card, shares, most, labels = card.classes) {
+  const ranked = labels.map((label, at) => ({ label, share: shares[at] })).sort((a, b) => b.share - a.share);
   const row = ({ label, share }) => ({ name: tag(card, label), share, place: placeOf(card, label) });
-  const decimals = shareDecimals(card, shares);
+  const decimals = shareDecimals({ ...card, classes: labels }, shares);
   return folded(card, "classes", most, (fold) => {
     const listed = ranked.length > fold.most ? ranked.slice(0, fold.most - 1) : ranked;
     const others = ranked.slice(listed.length).map(({ share }) => share);

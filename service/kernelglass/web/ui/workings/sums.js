@@ -81,7 +81,7 @@ function chooser(view) {
   const names = sums.map((own) => `The sum for ${labelText(card, own.label)}${member(own)}`);
   const choose = (at) => actions.show({ decision: at });
   const listed = sums.map(({ label }) => label);
-  return h("div", { class: "choices" }, menu("Sum", names, decision, choose), allRivalsButton(view, listed, "Sum"));
+  return h("div", { class: "choices" }, menu("Sum", names, decision, choose), allRivalsButton(view, listed));
 }
 
 function reading(card, explanation, own) {
