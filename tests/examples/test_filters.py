@@ -158,8 +158,11 @@ def ask(tmp_path_factory):
     published(models, KNeighborsClassifier(3))
     published(models, SVC(), name="svm")
     (models / "route.toml").write_text("record = true\n")
+    published(models, KNeighborsClassifier(3), name="hidden")
+    (models / "hidden.toml").write_text('record = true\nredact = ["year"]\n')
     every = "may=predict,explain,examples,records,manage"
     keys.write_text(f"owner {every}\nblind may=predict,explain\ntiny {every} where=tenant:tiny\n")
+    keys.write_text(f"{keys.read_text()}clerk may=predict,records\nold {every} where=year:2020\n")
     made = ["key", "acme", "--may", every[4:], "--where", "tenant=acme", "--api-keys-file", str(keys)]
     secrets = {"acme": CliRunner().invoke(main, made).stdout.strip()}
     settings = Settings(models=models, api_keys_file=keys, cache_dir=folder / "cache")
@@ -224,6 +227,29 @@ def test_records_keep_their_filter(ask):
     assert [each["record"] for each in ask("acme", "/models/route/records?id=same").json["records"]] == ours["records"]
     ask("acme", "/models/route/outcomes", outcomes=[{"id": "same", "outcome": "up"}])
     assert [each["outcome"] for each in ask("owner", "/models/route/records?id=same").json["records"]] == [None, "up"]
+
+
+def test_a_record_gives_its_filter_to_those_who_could_send_it(ask):
+    def filter_seen(reader, asker, model="route", **where):
+        [made] = ask(asker, "/predict", **ONE | {"model": model}, **({"where": where} if where else {})).json["records"]
+        [record] = ask(reader, f"/models/{model}/records?record={made}").json["records"]
+        return {name: value for name, value in record.items() if name.startswith("where")}
+
+    assert filter_seen("owner", "owner") == {}
+    assert filter_seen("owner", "owner", year=2020) == {"where": {"year": [2020]}}
+    wide = {"tenant": ["acme", "globex"], "year": 2020}
+    assert filter_seen("owner", "acme", **wide) == {"where": {"tenant": ["acme"], "year": [2020]}}
+    assert filter_seen("acme", "acme", **wide) == {"where": {"year": [2020]}}
+    assert filter_seen("clerk", "acme") == {"where_withheld": True}
+    assert filter_seen("owner", "acme", "hidden") == {"where": {"tenant": ["acme"]}}
+    assert filter_seen("owner", "old", "hidden") == {"where_withheld": True}
+    assert filter_seen("old", "old", "hidden") == {}
+
+
+def test_a_card_names_the_columns_that_the_key_may_filter_by(ask):
+    asked = [("owner", "route"), ("acme", "route"), ("owner", "hidden"), ("blind", "route"), ("owner", "svm")]
+    named = [ask(key, f"/models/{model}").json.get("filterable") for key, model in asked]
+    assert named == [["tenant", "year"], ["tenant", "year"], ["tenant"], None, None]
 
 
 TENSOR = {"name": "input-0", "datatype": "FP64", "shape": [60, 2], "data": ROWS.to_numpy().tolist()}

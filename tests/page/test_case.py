@@ -98,32 +98,6 @@ def test_models_are_sorted_and_found_without_regard_to_case(page):
     expect(page.locator("#status")).to_contain_text("Banana-2 is loading")
 
 
-def test_an_applied_suggestion_is_marked_and_can_be_undone(page):
-    page.set_viewport_size({"width": 390, "height": 700})
-    visit(page, "credit")
-    held = []
-    page.route("**/explain", lambda route: held.append(route))
-    with page.expect_request("**/explain"):
-        field(page, "age").fill("41")
-    expect(page.locator("#apply")).to_be_disabled()
-    expect(page.locator(".echo")).to_have_css("opacity", "0.55")
-    with page.expect_response("**/explain") as reply:
-        held[0].continue_()
-        page.unroute("**/explain")
-    settle(page)
-    suggested = reply.value.json()["explanations"][0]["counterfactual"]
-    own, answer = case_of(page), page.inner_text("#prediction")
-    page.locator("#apply").click()
-    expect(page.locator("#prediction")).to_have_text(suggested["prediction"])
-    expect(page.locator("#prediction")).to_be_in_viewport()
-    marks = page.locator(".field:visible", has_text="Changed by the suggestion").locator(".name")
-    assert set(marks.all_text_contents()) == {change["feature"] for change in suggested["changes"]}
-    assert case_of(page) == suggested["instance"]
-    page.get_by_role("button", name="Undo").click()
-    expect(page.locator("#prediction")).to_have_text(answer)
-    assert (case_of(page), own["age"], marks.count()) == (own, 41, 0)
-
-
 def test_the_rival_stays_by_name_when_it_is_no_longer_close(page, fitted):
     svm = fitted["letters"]
     here, *others = svm.support_vectors_

@@ -1,7 +1,5 @@
 """Kept columns on the page."""
 
-import pytest
-
 from tests.page.steps import copied, expect, field, settle_map, visit
 
 
@@ -49,9 +47,8 @@ def test_a_filter_goes_with_every_question_and_stays_in_the_link(page, refusals)
     assert "where" not in page.url
 
 
-@pytest.mark.parametrize("withheld", [{"redact": ["tenant"]}, {"redact": "*"}, {"withheld": ["examples"]}], ids=str)
-def test_a_column_that_is_withheld_cannot_be_filtered_by(page, withheld):
-    page.route("**/models/tenants", lambda route: route.fulfill(json=route.fetch().json() | withheld))
+def test_only_the_columns_that_the_card_offers_can_be_filtered_by(page):
+    page.route("**/models/tenants", lambda route: route.fulfill(json=route.fetch().json() | {"filterable": []}))
     visit(page, "tenants", where='{"tenant": "small"}')
     expect(page.locator("#filter")).to_have_count(0)
     expect(page.locator("#answer")).to_contain_text("The link's filter does not all fit")

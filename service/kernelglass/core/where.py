@@ -18,6 +18,15 @@ def where_in(conditions: Iterable[str], separator: str) -> dict[str, list[str]]:
     return where
 
 
+def both(one: Where, other: Where) -> Where:
+    """The filter that passes the rows which pass both."""
+    joined = {**one, **other}
+    for column in one.keys() & other.keys():
+        allowed = {value if value is None else _spelt(value) for value in one[column]}
+        joined[column] = [value for value in other[column] if (value if value is None else _spelt(value)) in allowed]
+    return joined
+
+
 def marks_of(where: Where | None) -> tuple[str, ...]:
     """A word for each column's condition, which records keep so that they can be found by it."""
     conditions = [[column, sorted(set(map(_spelt, values)))] for column, values in (where or {}).items()]

@@ -91,6 +91,15 @@ def _require_visible(served: Served, caller: Caller, where: Where) -> None:
     refuse_redacted(served, where)
 
 
+def filterable_columns(served: Served, caller: Caller) -> list[str]:
+    """Those that this caller's `where` may name."""
+    if why_no_filter(served.model):
+        return []
+    redacted = redacted_columns(served)
+    shown = [column for column in metadata_names(served.model.training) if column not in redacted]
+    return shown if caller.may("examples") else [column for column in shown if column in (caller.where or {})]
+
+
 def refuse_redacted(served: Served, where: Where) -> None:
     for column in where:
         if redacts_all(served) or column in served.settings.redact:

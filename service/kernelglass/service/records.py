@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from kernelglass.core.context import CONTEXT
 from kernelglass.core.times import written_time
+from kernelglass.core.where import both, marks_of
 from kernelglass.errors import ErasedError, Fault, InvalidInputError, ModelNotFoundError, NotReadyError, TooLargeError
 from kernelglass.model import Model
 from kernelglass.records import Page, Query, Record
@@ -151,9 +152,23 @@ class Records:
             "request_id": record.request_id,
             "instance": record.instance | dict.fromkeys(redacted),
             **({"redacted": redacted} if redacted else {}),
+            **_filter_of(record, redact, hides_all=redact == "*" or len(redacted) == len(record.instance)),
             "prediction": record.prediction,
             **({"classes": classes} if classes else {}),
             "probabilities": record.probabilities,
             "scores": record.scores,
             "outcome": record.outcome,
         }
+
+
+def _filter_of(record: Record, redact: Collection[str], hides_all: bool) -> Reply:
+    """The `where` with which this caller would ask among the same rows, if the caller may send it."""
+    caller = CONTEXT.get().caller
+    own = caller.where or {}
+    applied = both(record.replay.get("key_where", {}), record.replay.get("where", {}))
+    where = {column: values for column, values in applied.items() if marks_of({column: values})[0] not in marks_of(own)}
+    if not where:
+        return {}
+    is_redacted = hides_all or any(column in redact for column in where)
+    may_filter = caller.may("examples") or where.keys() <= own.keys()
+    return {"where": where} if may_filter and not is_redacted else {"where_withheld": True}

@@ -19,6 +19,8 @@ class Record:
     request_id: str | None = about("As in the request log.")
     instance: dict[str, Any] = about("The values by feature, as they were understood. null is missing or redacted.")
     redacted: list[str] | None = optional("The features whose values the model's settings withhold.")
+    where: dict[str, list[Value]] | None = optional("The filter it was decided under, apart from your key's own.")
+    where_withheld: bool | None = optional("True if that filter is redacted, or your key lacks the right `examples`.")
     prediction: Value = about("The answer.")
     classes: list[Label] | None = optional("That version's classes, in the order of the probabilities.")
     probabilities: list[float] | None = about("As in the reply, if the model has any.")

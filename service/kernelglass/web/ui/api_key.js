@@ -6,7 +6,7 @@ let key = inStorage((storage) => storage.getItem(NAME));
 let asking = null;
 
 /** A browser may forbid storage. The key then lasts until the page is left. */
-function inStorage(use) {
+export function inStorage(use) {
   try {
     return use(sessionStorage);
   } catch {

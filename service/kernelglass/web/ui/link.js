@@ -1,6 +1,6 @@
 // A wish as a link: which model, which tab, record or case, and how it is shown. It is all in the fragment, which a browser sends to
 // no server.
-import { changesTo } from "./records/what_if.js";
+import { savedCase } from "./case.js";
 
 const isValue = (value) =>
   value === null || ["string", "number", "boolean"].includes(typeof value) || Array.isArray(value.nodes);
@@ -18,9 +18,17 @@ function readRival(fields) {
   return { label: parsed(fields.get("rival")), member: parsed(fields.get("member")) };
 }
 
-export function readLink() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const values = parsed(fields.get("values"));
+function readValues(fields, name) {
+  const given = fields.has(name) ? parsed(fields.get(name)) : {};
+  const entries = given?.constructor === Object ? Object.entries(given) : null;
+  const values = new Map(entries?.filter(([, value]) => isValue(value)));
+  return { values, isWhole: values.size === entries?.length };
+}
+
+/** `values` is the real case, and `changes` the what-if that is made of it. */
+export function readLink(link) {
+  const fields = new URLSearchParams(new URL(link).hash.slice(1));
+  const [real, changed] = [readValues(fields, "values"), readValues(fields, "changes")];
   return {
     model: fields.get("model"),
     version: /^\d+$/.test(fields.get("version")) ? Number(fields.get("version")) : null,
@@ -29,8 +37,9 @@ export function readLink() {
     id: fields.get("id"),
     since: fields.get("since"),
     record: fields.get("record"),
-    values: new Map(Object.entries(values ?? {}).filter(([, value]) => isValue(value))),
-    damaged: fields.has("values") && !values,
+    values: real.values,
+    changes: changed.values,
+    damaged: !real.isWhole || !changed.isWhole,
     axes: [fields.get("across"), fields.get("up")],
     rival: readRival(fields),
     allRivals: fields.get("rivals") === "all",
@@ -44,16 +53,16 @@ export function readLink() {
 /** The wish that would open this view again. */
 export function wishFor(view) {
   if (view.wish) return view.wish;
-  const { card, record, values, applied, axes, rival, allRivals, k, target, rules, where } = view;
+  const { card, record, state, axes, rival, allRivals, k, target, rules, where } = view;
   const { name: model, version, digest } = card;
-  const shown = { model, applied, axes, rival, allRivals, k, target, rules, where };
-  if (!record) return { ...shown, version, digest, values };
-  // A link to a record holds none of its values, so only a key that may read records can see them.
-  return { ...shown, tab: "records", record: record.record, values: changesTo(view) };
+  const shown = { model, axes, rival, allRivals, k, target, rules };
+  if (!record) return { ...shown, version, digest, where, ...savedCase(state) };
+  // A link to a record holds neither its values nor its filter, so only a key that may read records can see them.
+  return { ...shown, tab: "records", record: record.record, changes: state.changes };
 }
 
 export function linkTo(wish) {
-  const { values, axes, rival, allRivals, k, target, rules, where } = wish;
+  const { axes, rival, allRivals, k, target, rules, where } = wish;
   const fields = new URLSearchParams();
   const add = (name, value) => value != null && fields.append(name, value);
   for (const name of ["model", "version", "digest", "tab", "id", "since", "record"]) add(name, wish[name]);
@@ -64,6 +73,6 @@ export function linkTo(wish) {
   if (target != null) add("target", JSON.stringify(target));
   if (Object.values(rules ?? {}).some((rule) => rule != null)) add("rules", JSON.stringify(rules));
   if (where) add("where", JSON.stringify(where));
-  if (values?.size) add("values", JSON.stringify(Object.fromEntries(values)));
+  for (const name of ["values", "changes"]) if (wish[name]?.size) add(name, JSON.stringify(Object.fromEntries(wish[name])));
   return `${location.origin}${location.pathname}#${fields}`;
 }

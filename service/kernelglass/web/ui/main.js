@@ -5,7 +5,8 @@ import { copy, curlFor } from "./copy.js";
 import { byId, fill, h } from "./display/dom.js";
 import { sentence } from "./display/format.js";
 import { familyOf } from "./family.js";
-import { linkTo, readLink, wishFor } from "./link.js";
+import { addPlace, currentWish, keepPlace, lastWish } from "./history.js";
+import { linkTo, wishFor } from "./link.js";
 import { modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
 import { lossOf, news } from "./news.js";
 import { readRecord } from "./records/fetching.js";
@@ -17,9 +18,8 @@ import { closeWorkspace, openWorkspace } from "./workspace.js";
 const FEW_MODELS = 12;
 const opening = newestOnly();
 const finder = byId("find-model");
-const lastWishes = new Map();
 let models = null;
-let wish = readLink();
+let wish = currentWish();
 let view = null;
 
 const named = (name) => models.find((model) => model.name === name);
@@ -48,16 +48,16 @@ function showModels() {
 }
 
 function go(wanted) {
-  if (view) history.replaceState(null, "", linkTo(wishFor(view)));
-  history.pushState(null, "", linkTo(wanted));
+  if (view) keepPlace(wishFor(view));
+  addPlace(wanted);
   open(wanted);
 }
 
 /** Each model keeps its case, whichever of its versions is asked and whether or not the last one opened. */
 function choose({ model, version, tab = wish.tab }) {
   if (model === wish.model && version == null && !tab && isTrying() && isAnswering()) return;
-  if (isTrying()) lastWishes.set(wish.model, view ? wishFor(view) : wish);
-  go(tab ? { model, tab } : { ...lastWishes.get(model), model, version, digest: null });
+  if (isTrying()) keepPlace(view ? wishFor(view) : wish);
+  go(tab ? { model, tab } : { ...lastWish(model), model, version, digest: null });
 }
 
 /** Clears the stage for the workspace, or for another tab. */
@@ -70,6 +70,7 @@ function showModel(hasWorkspace) {
 
 function whyNoWhatIf(card, record) {
   if (lossOf(card, named(card.name))) return "The version that decided has left the server, so no what-if can be tried.";
+  if (record.where_withheld) return "No what-if can be tried, as the filter that this was decided under is hidden.";
   return record.redacted && `No what-if can be tried, as these values are hidden: ${record.redacted.join(", ")}.`;
 }
 
@@ -88,7 +89,7 @@ async function openTab(signal) {
     if (wish.record) await openRecord(signal);
     else {
       view = await tabOf(wish).open(byId("tab"), wish, go, signal);
-      if (!view) return open({ ...lastWishes.get(wish.model), model: wish.model, version: null, digest: null });
+      if (!view) return open({ ...lastWish(wish.model), model: wish.model, version: null, digest: null });
       showModel(false);
     }
     showModels();
@@ -164,7 +165,7 @@ finder.addEventListener("input", showList);
 finder.addEventListener("keydown", ({ key }) => key === "Enter" && byId("models").querySelector("button")?.click());
 byId("copy-link").addEventListener("click", () => copy(linkTo(wishFor(view))));
 byId("copy-curl").addEventListener("click", () => copy(curlFor(requestFor(view))));
-addEventListener("hashchange", () => (models ? open(readLink()) : (wish = readLink())));
+addEventListener("popstate", () => (models ? open(currentWish()) : (wish = currentWish())));
 watchServer({
   isAnswering,
   onModels(listed) {

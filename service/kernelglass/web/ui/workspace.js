@@ -1,26 +1,29 @@
 // One model's workspace: holds the case, asks about it, and fills the panels.
 import { Problem, newestOnly, pause } from "./api.js";
 import { ask } from "./ask.js";
+import * as cases from "./case.js";
 import { byId, fill } from "./display/dom.js";
+import { spendClick } from "./display/double_click.js";
 import { labelText } from "./display/format.js";
 import { tag } from "./display/marks.js";
 import { lacks, plainFaults } from "./display/wording.js";
 import { reviewLink } from "./examples/review.js";
 import { filterControl, fittingFilter } from "./form/filter.js";
 import { createForm, exampleValues } from "./form/form.js";
-import { linkTo, wishFor } from "./link.js";
+import { addPlace, keepPlace } from "./history.js";
+import { wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
 import { cardPanel } from "./models.js";
 import { answerPanel, problemPanel } from "./panels/answer.js";
-import { appliedNotes, appliedPanel } from "./panels/applied.js";
 import { attributionsPanel } from "./panels/attributions.js";
 import { examplesPanel } from "./panels/examples.js";
 import { questionsPanel } from "./panels/questions.js";
 import { fittingRules } from "./panels/rules.js";
 import { stepBackPanel } from "./panels/step_back.js";
 import { galleryPanel, sharesPanel } from "./panels/structures.js";
+import { changeNotes, createBanner, createEntryLine } from "./panels/what_if.js";
 import { wordsPanel } from "./panels/words.js";
-import { recordedValues, whatIfNote } from "./records/what_if.js";
+import { recordedValues } from "./records/record.js";
 import { missingRivalNote, needsAllRivals, placeOfRival, rivalsOf } from "./rival.js";
 import { structureOf } from "./structures/index.js";
 
@@ -29,16 +32,16 @@ const asking = newestOnly();
 
 export const closeWorkspace = () => asking(null);
 
-const startingValues = (card, record) => (record ? recordedValues(card, record) : exampleValues(card));
+function startingCase(card, record, wish) {
+  if (!record) return cases.openCase(exampleValues(card), wish);
+  return cases.openCase(recordedValues(card, record), { values: recordedValues(card, record), changes: wish.changes });
+}
 
 /** As much of the wish as fits this model, with a notice of what does not. */
 function fitted(wish, card, record) {
-  const values = startingValues(card, record);
-  const linked = [...(wish.values ?? [])];
-  for (const [name, value] of linked) if (values.has(name)) values.set(name, value);
-  // A link to a record has only the values that a what-if changed.
-  const hasGaps = !record && linked.length > 0 && linked.length !== values.size;
-  const partly = wish.damaged || hasGaps || linked.some(([name]) => !values.has(name));
+  const state = startingCase(card, record, wish);
+  const hasGaps = wish.values?.size > 0 && !record && [...state.real.keys()].some((name) => !wish.values.has(name));
+  const partly = wish.damaged || hasGaps || state.spare.values.size > 0 || state.spare.changes.size > 0;
   const { rules, whole } = fittingRules(wish.rules === undefined ? {} : wish.rules, card);
   const { where, isWhole } = fittingFilter(record ? undefined : wish.where, card);
   const notices = [
@@ -48,8 +51,8 @@ function fitted(wish, card, record) {
   ];
   const fitsK = card.task === "search" && Number.isInteger(wish.k) && wish.k > 0;
   return {
-    values,
-    applied: new Map([...(wish.applied ?? [])].filter(([name]) => values.has(name))),
+    state,
+    values: cases.valuesOf(state),
     axes: wish.axes ?? [null, null],
     decision: 0,
     rival: wish.rival ?? null,
@@ -57,7 +60,7 @@ function fitted(wish, card, record) {
     k: fitsK ? Math.min(wish.k, card.counts.training_rows) : null,
     target: card.classes?.includes(wish.target) ? wish.target : null,
     rules,
-    where,
+    where: record ? record.where : where,
     notice: notices.filter(Boolean).join(" "),
   };
 }
@@ -74,24 +77,23 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     fallback: 0,
     answer: null,
     actions: {
-      setValues(changes) {
-        const known = new Map([...changes].filter(([name]) => values.has(name)));
-        view.form.show(known);
-        edit(known);
-      },
-      reset() {
-        if (record) Object.assign(view, { k: null, target: null, rules: {} });
-        view.actions.setValues(startingValues(card, record));
-      },
+      /** A what-if, from anything but the form. */
+      setValues: (values) => step(cases.withChanges(view.state, values)),
       apply(changes) {
-        const owned = changes.map(({ feature }) => [feature, values.get(feature)]);
-        const own = new Map([...owned, ...applied]);
+        // The button is about to be replaced. Its panel takes the focus, and so holds still.
+        byId("questions").tabIndex = -1;
+        byId("questions").focus({ preventScroll: true });
         view.actions.setValues(new Map(changes.map(({ feature, to }) => [feature, to])));
-        own.forEach((value, name) => value !== values.get(name) && applied.set(name, value));
-        view.form.pin(applied.keys());
-        byId("answer").focus({ preventScroll: true });
-        byId("answer").scrollIntoView();
+        view.form.pin(view.state.changes.keys());
       },
+      undo: (name) => step(cases.undone(view.state, name)),
+      undoAll() {
+        if (record) Object.assign(view, { k: null, target: null, rules: {} });
+        step(cases.allUndone(view.state));
+      },
+      finish: () => step(cases.entered(view.state)),
+      makeReal: () => replaceCase(cases.madeReal(view.state)),
+      startAgain: () => replaceCase(startingCase(card, null, {})),
       askWith(options) {
         Object.assign(view, options);
         refresh(0);
@@ -104,27 +106,50 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
       },
     },
   };
-  const { values, applied } = view;
-  const typed = (name, value) => edit(new Map([[name, value]]));
+  const typed = (name, value) => edit(cases.withTyped(view.state, name, value));
+  const [entryLine, banner] = [createEntryLine(view), createBanner(byId("what-if"), view)];
   const features = card.features.filter(({ name }) => !record?.redacted?.includes(name));
-  view.form = createForm(byId("case"), { ...card, features }, typed, view.actions.reset, whyFixed);
+  view.form = createForm(byId("case"), { ...card, features }, typed, entryLine.element, whyFixed);
   if (!record) byId("case").append(filterControl(card, view.where, filter) ?? "");
-  view.form.show(values);
-  view.form.pin(applied.keys());
+  view.form.show(view.values);
+  view.form.pin(view.state.changes.keys());
+  byId("case").querySelector("fieldset").addEventListener("focusout", leaveField);
   const structured = Boolean(structureOf(card));
   const hasMap = !(structured || family.findsRows || whyFixed || lacks(card, "predict"));
   const map = hasMap ? createMap(byId("map"), view) : null;
   if (!map) fill(byId("map"));
-  const remember = () => history.replaceState(null, "", linkTo(wishFor(view)));
+  const remember = () => keepPlace(wishFor(view));
 
-  function edit(changes) {
-    for (const [name, value] of changes) {
-      values.set(name, value);
-      applied.delete(name);
-    }
+  function setState(state) {
+    Object.assign(view, { state, values: cases.valuesOf(state) });
+    entryLine.show(state);
+  }
+
+  function edit(state) {
+    setState(state);
     view.notice = null;
     map?.follow();
     refresh(120);
+  }
+
+  /** An edit that the form has yet to show. */
+  function step(state) {
+    spendClick();
+    view.form.show(new Map([...cases.valuesOf(state)].filter(([name, value]) => value !== view.values.get(name))));
+    edit(state);
+  }
+
+  /** The browser's Back button returns to the case that is replaced. */
+  function replaceCase(state) {
+    remember();
+    step(state);
+    addPlace(wishFor(view));
+  }
+
+  /** Going to another window, or to another control of the same feature, is not leaving it. */
+  function leaveField({ target, relatedTarget }) {
+    if (target === document.activeElement || target.closest(".field")?.contains(relatedTarget)) return;
+    setState(cases.fieldLeft(view.state));
   }
 
   function filter(where) {
@@ -135,9 +160,7 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
   /** A suggestion belongs to the case that it was made for, so none can be applied until the next answer. */
   function setPending(pending) {
     view.pending = pending;
-    // The mark comes with the first change, and stays until the record's own answer is back.
-    const note = whatIfNote(view);
-    if (note ? byId("what-if").hidden : !pending) fill(byId("what-if"), note);
+    banner.follow();
     byId("workspace").setAttribute("aria-busy", String(pending));
     byId("apply")?.toggleAttribute("disabled", pending);
   }
@@ -146,6 +169,7 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     setPending(true);
     asking(async (signal) => {
       await pause(signal, delay);
+      remember();
       try {
         const answer = await ask(view, signal);
         if (needsAllRivals({ ...view, answer })) return view.actions.askWith({ allRivals: true });
@@ -166,9 +190,9 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     const decision = decisions?.[view.decision];
     const working = included && family.working?.(view, decision);
     const examples = included && !explanation.examples_withheld ? family.examples?.(view, decision) : null;
-    view.form.annotate([], [...appliedNotes(view), ...warnings.filter(({ code }) => code !== "unavailable")]);
+    view.form.annotate([], [...changeNotes(view), ...warnings.filter(({ code }) => code !== "unavailable")]);
     view.form.echo(tag(card, explanation.prediction));
-    fill(byId("answer"), appliedPanel(view), answerPanel(view));
+    fill(byId("answer"), answerPanel(view));
     fill(byId("why"), missingRivalNote(view), working, stepBackPanel(view));
     fill(byId("attributions"), working && !structured && !family.findsRows && attributionsPanel(view, decision));
     fill(byId("shares"), working && (structured ? sharesPanel : wordsPanel)(view, decision));
@@ -184,13 +208,10 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
   function showProblem(problem) {
     view.answer = null;
     problem.errors = plainFaults(view, problem.errors);
-    view.form.annotate(problem.errors, appliedNotes(view));
+    if (!record) setState(cases.withRefused(view.state, problem.errors.map(({ feature }) => feature)));
+    view.form.annotate(problem.errors, changeNotes(view));
     view.form.echo("No answer");
-    fill(
-      byId("answer"),
-      appliedPanel(view),
-      problemPanel(view, problem, () => refresh(0)),
-    );
+    fill(byId("answer"), problemPanel(view, problem, () => refresh(0)));
     for (const id of REASONS) fill(byId(id));
     map?.withoutAnswer();
     byId("spoken").textContent = `No answer: ${problem.errors[0]?.message ?? problem.message}`;
@@ -200,6 +221,7 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
   for (const id of REASONS) fill(byId(id));
   fill(byId("answer"), "Asking the model…");
   fill(byId("card"), cardPanel(view));
+  entryLine.show(view.state);
   refresh(0);
   return view;
 }

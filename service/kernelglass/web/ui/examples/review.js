@@ -1,5 +1,6 @@
 // The Labels tab: steps through the doubtful examples, or shows one case, and lets a reviewer correct labels.
 import { Problem, call, heldTo, newestOnly } from "../api.js";
+import { savedCase } from "../case.js";
 import { fill, h, hint } from "../display/dom.js";
 import { count, exampleName, labelText, sentence } from "../display/format.js";
 import { tag } from "../display/marks.js";
@@ -13,9 +14,9 @@ const READ_ONLY = "Correcting a label needs a nearest-neighbour model with ids, 
 export const hasLabels = (card) => card.task === "classification";
 
 /** For the workspace. A record's values stay out of links. */
-export function reviewLink({ card, record, values, where }) {
+export function reviewLink({ card, record, state, where }) {
   if (record || card.kind !== "knn" || !hasLabels(card)) return null;
-  return h("p", {}, h("a", { href: linkTo({ model: card.name, tab: "labels", values, where }) }, "Review these labels"));
+  return h("p", {}, h("a", { href: linkTo({ model: card.name, tab: "labels", where, ...savedCase(state) }) }, "Review these labels"));
 }
 
 /** The model's answer, with the neighbours behind it. Nothing if the instance cannot be asked about. */
@@ -42,11 +43,11 @@ function answerLine(card, explanation, before) {
   );
 }
 
-export async function openReview(container, { model, values, where }, go, signal) {
+export async function openReview(container, { model, values, changes, where }, go, signal) {
   const path = `models/${encodeURIComponent(model)}`;
   let card = await call(path, undefined, signal);
   if (!hasLabels(card)) return null;
-  const ownCase = values?.size ? Object.fromEntries(values) : null;
+  const ownCase = values?.size ? Object.fromEntries([...values, ...changes]) : null;
   const list = (more, signal) =>
     call(`${path}/examples?${new URLSearchParams({ doubtful: !ownCase, limit: ownCase ? 1 : PAGE, ...more })}`, undefined, signal);
   // The list stays that of the version which was opened, so that a correction does not move the reviewer's place.
@@ -118,10 +119,10 @@ export async function openReview(container, { model, values, where }, go, signal
     if (!ownCase && !subject) return fill(panel, h("p", {}, "No label is in doubt."));
     const others = (explanation?.neighbors ?? []).filter((each) => !subject || each.training_row !== subject.training_row);
     const shown = [...(subject ? [current(subject)] : []), ...others];
-    const back = linkTo({ model: card.name, version: card.version, values, where });
+    const back = linkTo({ model: card.name, version: card.version, values, changes, where });
     fill(
       panel,
-      subject ? suspect() : [h("h2", {}, "The labels behind this case"), h("p", {}, h("a", { href: back }, "Back to the case"))],
+      subject ? suspect() : [h("h2", {}, `The labels behind this ${changes.size ? "what-if" : "case"}`), h("p", {}, h("a", { href: back }, "Back to the case"))],
       ownCase && where && hint(`The examples are filtered by ${Object.keys(where).join(", ")}.`),
       trouble,
       explanation && answerLine(card, explanation, before),
@@ -132,7 +133,7 @@ export async function openReview(container, { model, values, where }, go, signal
     );
   }
 
-  const view = { card, wish: { model: card.name, tab: "labels", values, where } };
+  const view = { card, wish: { model: card.name, tab: "labels", values, changes, where } };
   fill(container, panel);
   await run(() => {});
   return view;

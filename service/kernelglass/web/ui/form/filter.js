@@ -1,20 +1,11 @@
 // The filter on kept columns, which decides the training examples that a model may answer from.
 import { h, hint } from "../display/dom.js";
-import { lacks } from "../display/wording.js";
-
-const canFilter = ({ kind, calibration, counts }) => ["knn", "smoother"].includes(kind) && !calibration && !counts.members;
-
-/** A filter would give away the values of a column that the reader may not see. */
-function filterColumns(card) {
-  if (!canFilter(card) || lacks(card, "examples") || card.redact === "*") return [];
-  if (card.features.every(({ name }) => card.redact.includes(name))) return [];
-  return (card.metadata ?? []).filter((name) => !card.redact.includes(name));
-}
 
 /** As much of a link's filter as the control can show: one value for each column. */
 export function fittingFilter(wished, card) {
-  const columns = filterColumns(card);
-  const conditions = Object.entries(wished ?? {});
+  const columns = card.filterable ?? [];
+  const sole = (value) => (Array.isArray(value) && value.length === 1 ? value[0] : value);
+  const conditions = Object.entries(wished ?? {}).map(([name, value]) => [name, sole(value)]);
   const fits = ([name, value]) => columns.includes(name) && typeof value !== "object" && value !== "";
   const kept = conditions.filter(fits);
   const isWhole = wished === undefined || (wished?.constructor === Object && kept.length === conditions.length);
@@ -27,7 +18,7 @@ const whereOf = (conditions) => (conditions.length ? Object.fromEntries(conditio
 export function filterControl(card, where, changed) {
   const given = new Map(Object.entries(where ?? {}));
   const summary = h("summary");
-  const inputs = filterColumns(card).map((name) => [
+  const inputs = (card.filterable ?? []).map((name) => [
     name,
     h("input", { type: "search", placeholder: "Any", autocomplete: "off", value: given.get(name)?.toString() }),
   ]);

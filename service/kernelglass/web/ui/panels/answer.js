@@ -1,11 +1,12 @@
 // The answer itself, or why there is none.
+import { isWhatIf } from "../case.js";
 import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { sentence, targetDigits } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { absenceText, lacks, problemText } from "../display/wording.js";
-import { isWhatIf } from "../records/what_if.js";
 import { thresholdGist } from "./verdict.js";
+import { realName } from "./what_if.js";
 
 const MOST_NOTES = 5;
 
@@ -36,8 +37,8 @@ function whyAlone(card) {
 }
 
 function headingOf(view) {
-  if (!view.record) return "The model's answer";
-  return isWhatIf(view) ? "A what-if, not the record" : "The recorded answer";
+  if (isWhatIf(view)) return `A what-if, not ${realName(view)}`;
+  return view.record ? "The recorded answer" : "The model's answer";
 }
 
 export function answerPanel(view) {

@@ -2,13 +2,22 @@
 import { Problem, call, heldTo, newestOnly } from "../api.js";
 import { shareBars } from "../display/bars.js";
 import { fill, h, hint } from "../display/dom.js";
-import { number, signed } from "../display/format.js";
+import { number, signed, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { problemText } from "../display/wording.js";
+import { fittingFilter } from "../form/filter.js";
+import { usedFeatures } from "../form/form.js";
 import { read, timeText } from "./fetching.js";
-import { recordedValues } from "./what_if.js";
 
 const comparing = newestOnly();
+
+export const recordedValues = (card, { instance }) =>
+  new Map(usedFeatures(card).map(({ name }) => [name, Object.hasOwn(instance, name) ? instance[name] : null]));
+
+function filterText({ where, where_withheld: isWithheld }) {
+  if (!where) return isWithheld ? "A hidden filter" : null;
+  return Object.entries(where).map(([name, values]) => `${name}: ${values.map(valueText).join(" or ")}`).join("; ");
+}
 
 /** An older version may have had another task than the card's. */
 export const answerTag = (card, answer) =>
@@ -33,7 +42,8 @@ async function comparison({ card, record }, go, signal) {
   const include = today.task === "classification" ? ["probabilities"] : [];
   const reply = await call("predict", { ...heldTo(today), records: [record.record], include }, signal);
   const [prediction] = reply.predictions;
-  const wish = { ...heldTo(today), values: recordedValues(today, record) };
+  const wish = { ...heldTo(today), values: recordedValues(today, record), where: record.where };
+  const canBeAsked = !record.redacted && !record.where_withheld && fittingFilter(record.where, today).isWhole;
   return [
     h(
       "p",
@@ -43,7 +53,7 @@ async function comparison({ card, record }, go, signal) {
       `, which is ${difference(today, record.prediction, prediction)}.`,
     ),
     reply.probabilities?.[0] && shareBars(today, reply.probabilities[0], 4),
-    !record.redacted && h("button", { onclick: () => go(wish) }, `See why version ${today.version} says so`),
+    canBeAsked && h("button", { onclick: () => go(wish) }, `See why version ${today.version} says so`),
   ];
 }
 
@@ -72,6 +82,7 @@ export function recordPanel(view, go) {
         fact("Decided", timeText(record.time)),
         fact("By version", record.version),
         fact("Asked by", record.key),
+        fact("Examples filtered by", filterText(record)),
       ),
       hint(`Record ${record.record}`),
     ),
