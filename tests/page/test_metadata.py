@@ -52,3 +52,14 @@ def test_only_the_columns_that_the_card_offers_can_be_filtered_by(page):
     visit(page, "tenants", where='{"tenant": "small"}')
     expect(page.locator("#filter")).to_have_count(0)
     expect(page.locator("#answer")).to_contain_text("The link's filter does not all fit")
+
+
+def test_a_what_if_on_a_record_keeps_its_filter(page, server, registry):
+    (registry[0] / "tenants.toml").write_text("record = true\n")
+    server.wait_for(lambda: server.get("/models/tenants").json().get("record"))
+    asked = {"model": "tenants", "instances": [[0.4, 0]], "where": {"tenant": "small"}}
+    visit(page, "tenants", tab="records", record=server.post("/predict", asked).json()["records"][0])
+    expect(page.locator("#record")).to_contain_text("tenant: small")
+    field(page, "x").fill("0.5")
+    expect(page.locator("#what-if")).to_contain_text("the answer was high. The what-if gives high.")
+    assert "small" not in page.url

@@ -81,7 +81,7 @@ def test_a_record_is_found_explained_and_shared_and_a_what_if_is_not_the_record(
     field(page, "x0").fill("-2")
     expect(page.locator("#prediction")).to_have_text("good")
     link = copied(page, "Copy link")
-    assert not any(part in link.partition("#")[2] for part in ("values", "x1", "1.5"))
+    assert not any(part in link.partition("#")[2] for part in ("values", "0.25", "1.5"))
     page.goto("about:blank")
     page.goto(link)
     expect(page.locator("#prediction")).to_have_text("good")
