@@ -107,6 +107,7 @@ class Card:
     classes: list[Label] | None = optional("A classifier's classes, sorted.")
     features: list[Feature] = about("In the order that an instance sent as an array has.")
     metadata: list[str] | None = optional("The columns that are kept with the training rows, if any are.")
+    filterable: list[str] | None = optional("Those that your `where` may name, if the model can filter.")
     kernel: Kernel | None = optional("SVM and kernel regression: its kernel.")
     step_back: list[TargetStep] | None = optional("With a transformed target: the steps to a prediction, in order.")
     calibration: Calibration | None = optional("How its probabilities were fitted, if it is calibrated.")

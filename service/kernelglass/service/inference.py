@@ -143,6 +143,7 @@ def card(served: Served, caller: Caller = OWNER) -> Reply:
         "explain": explains,
         **({"like": True} if caller.may("examples") and not like.why_not(served) else {}),
         **({"withheld": withheld} if withheld else {}),
+        **({"filterable": columns} if (columns := filtering.filterable_columns(served, caller)) else {}),
         "redact": settings.redact
         if settings.redact == "*"
         else [name for name in settings.redact if name in model.feature_names or name in kept],

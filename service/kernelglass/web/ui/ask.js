@@ -1,7 +1,7 @@
 // Asks about one case: for as much as the model allows and the server's limits fit.
 import { call, heldTo } from "./api.js";
+import { isWhatIf } from "./case.js";
 import { lacks, plainWarnings } from "./display/wording.js";
-import { isWhatIf } from "./records/what_if.js";
 
 // The costliest addition is given up first.
 const FALLBACKS = [

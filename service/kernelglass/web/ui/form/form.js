@@ -13,8 +13,8 @@ export function exampleValues(card) {
   return new Map(usedFeatures(card).map(({ name }) => [name, example.get(name) ?? null]));
 }
 
-/** `typed` hears of the reader's own edits, and `reset` of the wish to start again. `whyFixed` forbids edits. */
-export function createForm(container, card, typed, reset, whyFixed) {
+/** `typed` hears of the reader's own edits, and `intro` says what they will do. `whyFixed` forbids edits. */
+export function createForm(container, card, typed, intro, whyFixed) {
   const pinned = new Set();
   const fields = new Map(
     usedFeatures(card).map((feature, at) => [
@@ -51,14 +51,8 @@ export function createForm(container, card, typed, reset, whyFixed) {
   const unused = card.features.filter((feature) => feature.type === "unused").map(({ name }) => name);
   fill(
     container,
-    h(
-      "div",
-      { class: "spread" },
-      h("h2", {}, "This case"),
-      echo,
-      !whyFixed && h("button", { class: "plain", onclick: reset }, "Reset"),
-    ),
-    hint(whyFixed ?? "Change a value and the answer follows."),
+    h("div", { class: "spread" }, h("h2", {}, "This case"), echo),
+    intro,
     card.counts.attached_rows === undefined &&
       card.features.some(({ name, type }) => type === "text" && card.example?.[name]) &&
       hint("The model keeps no whole texts, so its example is a few words that it knows."),

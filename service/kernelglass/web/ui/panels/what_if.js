@@ -80,7 +80,8 @@ export function createBanner(container, view) {
   function showChanges() {
     const { changes } = view.state;
     container.hidden = false;
-    heading.textContent = `This is a what-if, not ${realName(view)}.`;
+    const size = changes.size ? ` with ${count(changes.size, "change")}` : "";
+    heading.textContent = `This is a what-if${size}, not ${realName(view)}.`;
     back.textContent = `Back to ${realName(view)}`;
     fill(list, changes.size ? [...changes].map(change) : h("li", {}, "The values are the record's, but the question is yours."));
   }
