@@ -12,7 +12,8 @@ PLAY = """(example, steps) => {
   const start = new Map(Object.entries(example));
   const linked = (state) => readLink(linkTo({ model: "m", ...savedCase(state) }));
   const moves = {
-    type: withTyped, leave: fieldLeft, done: entered, undo: undone, back: allUndone, keep: madeReal, refuse: withRefused,
+    type: withTyped, leave: fieldLeft, done: entered, undo: undone, back: allUndone, keep: madeReal,
+    refuse: withRefused,
     try: (state, values) => withChanges(state, Object.entries(values)),
     reload: (state) => openCase(start, { ...linked(state), blank: savedCase(state).blank }),
     share: (state) => openCase(start, linked(state)),
