@@ -2,7 +2,6 @@
 
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
 
 from tests.page import zoo
 from tests.page.steps import amounts, expect, field, settle, settle_map, visit
@@ -34,22 +33,13 @@ def test_a_linear_model_without_rows_has_its_waterfall_sliders_and_map(page, fit
     settle_map(page)
 
 
-def test_the_headline_names_what_sets_the_case_apart_from_the_baseline(page, fitted):
-    flower, weights = [5.8, 3.0, 4.6, 2.5], fitted["unscaled"].coef_[0]
-    assert fitted["unscaled"].predict([flower])[0]
-    assert (weights * flower).argmax() == 2, "from zero, the petal's length leads"
-    assert (weights * (flower - load_iris().data.mean(axis=0))).argmax() == 3
-    visit(page, "unscaled", named(flower))
-    expect(page.locator("#answer .gist")).to_contain_text("What speaks most for it is x3.")
-
-
-def test_a_threshold_is_shown_with_the_value_at_which_the_label_turns(page, fitted):
+def test_a_threshold_is_shown_with_its_rule(page, fitted):
     flower = [6.1, 2.9, 5.1, 1.8]
     assert fitted["threshold"].decision_function([flower]) > 0
     visit(page, "threshold", named(flower))
     expect(page.locator("#prediction")).to_have_text(str(fitted["threshold"].predict([flower])[0]).lower())
-    expect(page.locator(".gist")).to_contain_text("reaches this model's threshold of 10%")
-    expect(page.locator("#why")).to_contain_text("turns at +2.2: true above that")  # log(0.9 / 0.1)
+    expect(page.locator(".gist")).to_contain_text("reaches the threshold of 10%")
+    expect(page.locator("#why")).to_contain_text("false if its probability is at least 10%")
     settle_map(page)
     expect(page.locator(".plot .boundary")).to_have_count(0)  # the line of score 0
 
@@ -109,7 +99,7 @@ def test_a_gaussian_process_shows_its_ledger_and_deviation(page, fitted):
     *steps, result = amounts(page, "#why")
     assert result == pytest.approx(mean, rel=1e-3)
     assert sum(steps) == pytest.approx(result, abs=0.005 * sum(map(abs, steps)))
-    expect(page.locator("#answer .gist")).to_contain_text(f"Give or take {std:.3g}")
+    expect(page.locator("#answer .gist")).to_contain_text(f"give or take {std:.3g}")
 
 
 def test_regression_by_neighbours_of_one_feature(page, fitted):

@@ -62,7 +62,7 @@ def test_words_are_shaded_in_the_text_and_absent_ones_set_apart(page):
         if model == "news":  # its own baseline has other words
             expect(page.locator("#attributions .absent").first).to_contain_text("without")
     field(page, "text").fill("Guten Morgen")
-    expect(page.locator("#answer .warning")).to_have_text("The model knows none of the words in this text.")
+    expect(page.locator("#answer")).to_contain_text("The model knows none of the words in this text")
 
 
 def test_a_weighted_leaf_gives_its_true_counts(page):

@@ -133,7 +133,6 @@ def build(folder: Path) -> dict:
     points, blob = make_blobs(120, n_features=30, centers=12, random_state=0)
     publish("many-sums", LogisticRegression(), points, np.array(list(string.ascii_uppercase))[blob])
     publish("logistic", make_pipeline(StandardScaler(), LogisticRegression()), iris, species)
-    publish("unscaled", LogisticRegression(), iris, species == 2, baseline=iris.mean(axis=0, keepdims=True))
     publish("redacted", SVC(), iris, species, 'redact = "*"')
     publish("redacted-vote", KNeighborsClassifier(weights="distance"), iris, species, 'redact = ["x3"]')
     publish("redacted-search", NearestNeighbors(), iris, None, 'redact = ["x3"]')

@@ -1,6 +1,6 @@
 // Kernel ridge regression and Gaussian processes: one ledger over all the training rows.
 import { h, hint } from "../../display/dom.js";
-import { number, sum } from "../../display/format.js";
+import { sum } from "../../display/format.js";
 import { ledger } from "../../workings/ledger.js";
 
 export { likenessFacts as facts } from "../../display/likeness.js";
@@ -11,11 +11,6 @@ const HUGE = 10; // times the net effect, and times the spread of the examples' 
 export const name = "Kernel regression";
 
 export const decisions = (explanation) => explanation.decisions;
-
-export function gist(card, { std }) {
-  const spread = std == null ? "" : ` Give or take ${number(std)}, which is one standard deviation.`;
-  return `A starting point, moved up and down by the training examples.${spread}`;
-}
 
 function cancelling({ terms, rest, value, intercept, coverage }) {
   if (coverage === null) return null;

@@ -23,16 +23,6 @@ export const facts = ({ metric, kernel, k, radius, weights, index }) => ({
 
 export const mapOptions = (card) => ({ include: card.probabilities ? ["probabilities"] : [] });
 
-export function gist(card, { neighbors, prediction, ballots, examples_withheld }) {
-  if (examples_withheld) return "The answer goes by the most similar examples.";
-  if (ballots) return "The most probable answer, going by the most similar examples.";
-  if (!neighbors.length) return "No training example is like this case.";
-  const similar = `the ${count(neighbors.length, "most similar example")}`;
-  if (card.step_back) return `An average of ${similar}, taken in transformed units.`;
-  if (card.task === "regression") return `The ${card.weights === "uniform" ? "" : "weighted "}average of ${similar}.`;
-  return `${neighbors.filter(({ label }) => label === prediction).length} of ${similar} had this answer.`;
-}
-
 /** The table has those `listed`, with a column for each measure. The map has `all`, up to `radius` by their weight. */
 export function examples({ card, answer }) {
   const all = answer.explanation.neighbors;
@@ -77,6 +67,16 @@ function ballotParts(card, { ballots, neighbors }) {
   return [hint("The probabilities are made from these votes, and the answer goes by them."), ballots.map(part), rowNumbersHint(neighbors)];
 }
 
+function whoHasSay(neighbors, equal) {
+  if (neighbors.length === 1) return "The training example most like this case has all the say.";
+  const found = `The model found the ${count(neighbors.length, "training example")} most like this case.`;
+  if (equal) return `${found} Each has an equal say.`;
+  const matches = neighbors.filter(({ distance }) => distance === 0).length;
+  if (matches === 0 || neighbors.at(-1).weight > 0) return `${found} The nearer one is, the more say it has.`;
+  if (matches === 1) return `${found} The one that matches this case exactly has all the say.`;
+  return `${found} The ${matches} that match this case exactly share all the say.`;
+}
+
 export function working({ card, answer }) {
   const { neighbors, probabilities, tie, ballots } = answer.explanation;
   const heading = h("h2", {}, "How the neighbours voted");
@@ -89,8 +89,7 @@ export function working({ card, answer }) {
   return [
     heading,
     hint(
-      `The model found the ${count(neighbors.length, "training example")} most like this case. `,
-      equal ? "Each has an equal say." : "The nearer one is, the more say it has.",
+      whoHasSay(neighbors, equal),
       card.task === "regression" && " Each adds its say times its value, which makes their average.",
     ),
     h(

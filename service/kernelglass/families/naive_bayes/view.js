@@ -15,12 +15,6 @@ const VARIANTS = {
 
 export const facts = ({ variant }) => ({ "Goes by": VARIANTS[variant] });
 
-export function gist(card, explanation) {
-  const [own] = explanation.sums;
-  if (!own.contributions.length) return "The class under which this case is most likely.";
-  return sums.gist(card, explanation);
-}
-
 export function working(view, own) {
   const prior =
     view.card.variant === "complement"

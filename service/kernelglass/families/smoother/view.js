@@ -17,11 +17,6 @@ export const facts = (card) => ({
 
 export const explainOptions = () => ({ top: MOST_LISTED });
 
-export const gist = (card) =>
-  card.local_linear
-    ? "The trend among the most similar training examples, followed to this case."
-    : "An average of the training examples, in which the most similar count most.";
-
 const isWithheld = (neighbors) => neighbors[0]?.weight === null;
 
 export function examples({ card, answer }) {

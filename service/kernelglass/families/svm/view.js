@@ -27,16 +27,6 @@ export const lead = ({ prediction, decisions: [{ positive, value }] }) => (posit
 // Solvers stop at a tolerance, so a case on the margin may fall just short of 1.
 const isClose = ({ value }) => Math.abs(value) < 0.995;
 
-export function gist(card, { prediction, decided_by: decidedBy, decisions: [decision] }) {
-  if (card.task === "regression") return "A starting point, moved up and down by the training examples.";
-  if (card.task === "novelty")
-    return `This case lies ${prediction === 1 ? "inside" : "outside"} what the model learned as usual.`;
-  if (decidedBy === "probability") return "The most probable answer.";
-  if (decision.winner !== prediction) return "A contested call: this answer did not win every comparison.";
-  const rival = labelText(card, decision.positive === prediction ? decision.negative : decision.positive);
-  return `A ${isClose(decision) ? "close" : "clear"} call, compared with ${rival}.`;
-}
-
 function contest(card, prediction, decision) {
   const pair = [decision.negative, decision.positive];
   const rival = pair.find((label) => label !== prediction);
@@ -82,7 +72,7 @@ function reading(card, explanation, decision) {
     lines.push(
       isClose(decision)
         ? "It lies within the margin of ±1: a close call."
-        : "It reaches the margin of ±1: a clear call.",
+        : "It lies about on the margin of ±1, or beyond it: a clear call.",
     );
   }
   if (votes?.length > 2) {

@@ -2,32 +2,11 @@
 import { isWhatIf } from "../case.js";
 import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
-import { sentence, targetDigits } from "../display/format.js";
+import { targetDigits } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { absenceText, lacks, problemText } from "../display/wording.js";
-import { thresholdGist } from "./verdict.js";
+import { basisNote, doubts, noteLines } from "./notes.js";
 import { realName } from "./what_if.js";
-
-const MOST_NOTES = 5;
-
-export const isUnusual = (novelty) => novelty?.p_value <= 0.05;
-
-/** One line a note. Those about a field lead to it. */
-function noteLines(notes, kind, form) {
-  const lines = notes.slice(0, MOST_NOTES).map(({ feature, message }) => {
-    if (!form.has(feature)) return h("p", { class: kind }, sentence(message));
-    return h(
-      "p",
-      { class: kind },
-      h("button", { class: "plain", onclick: () => form.reveal(feature) }, feature),
-      `: ${message}`,
-    );
-  });
-  return [lines, notes.length > MOST_NOTES && hint(`And ${notes.length - MOST_NOTES} more.`)];
-}
-
-const unknownText = ({ features }, name) =>
-  h("p", { class: "warning" }, `The model knows none of the words in ${features.length > 1 ? name : "this text"}.`);
 
 function whyAlone(card) {
   if (card.explain) return "An explanation is more work than this server allows";
@@ -42,15 +21,10 @@ function headingOf(view) {
 }
 
 export function answerPanel(view) {
-  const { card, family, form, answer, notice } = view;
-  const { prediction, summary, probabilities, novelty, found } = answer.explanation;
-  const gist = summary && (card.threshold ? thresholdGist : family.gist)?.(card, answer.explanation);
-  const caution = isUnusual(novelty) && " Take care: the model has seen little like this case.";
+  const { card, form, answer, notice } = view;
+  const { prediction, summary, probabilities, found } = answer.explanation;
   const alone = `${whyAlone(card)}, so here is the prediction alone.`;
-  // A value out of range puts the answer in doubt, so that is said here as well as at its field.
-  const notes = answer.warnings.filter(
-    ({ code, feature }) => code === "out_of_range" || (code !== "unavailable" && !form.isShown(feature)),
-  );
+  const notes = doubts(view);
   return [
     h(
       "div",
@@ -64,16 +38,15 @@ export function answerPanel(view) {
       h(
         "div",
         { class: "summary" },
-        gist && h("p", { class: "gist" }, gist, caution),
-        h("p", { class: "soft" }, summary ?? alone),
+        summary ? h("p", { class: "gist" }, summary) : h("p", { class: "soft" }, alone),
         found?.length > 1 && h("p", {}, `Nearest first: ${found.join(", ")}.`),
       ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
     ),
     answer.explanation.examples_withheld &&
       hint("Your key may not see training examples, so they are withheld, with every number that would give one away."),
-    answer.explanation.no_known_words?.map((name) => unknownText(card, name)),
     noteLines(notice ? [{ message: notice }, ...notes] : notes, "warning", form),
+    basisNote(view),
   ];
 }
 

@@ -37,5 +37,3 @@ function byProbability(card, { prediction, probabilities }, own) {
 /** In place of a reading by the result's sign. `own` is a decision or a sum. */
 export const turn = (card, explanation, own) =>
   h("p", {}, card.threshold?.on === "score" ? byScore(card, own) : byProbability(card, explanation, own));
-
-export const thresholdGist = (card) => `The answer is ${thresholdRule(card)}.`;

@@ -3,7 +3,7 @@ import { h, hint, menu } from "../display/dom.js";
 import { askedFold } from "../display/folds.js";
 import { clipped, count, labelText, sentence, sum, valueText } from "../display/format.js";
 import { sidesOf } from "../display/marks.js";
-import { percents } from "../display/rounding.js";
+import { percents, shareDecimals } from "../display/rounding.js";
 import { waterfall } from "../display/waterfall.js";
 import { turn } from "../panels/verdict.js";
 import { allRivalsButton } from "../rival.js";
@@ -39,15 +39,6 @@ export const decisions = ({ sums }, { classes }) =>
 
 export const subject = ({ features, word, column, absent }) =>
   word == null ? (column ?? features.join(" with ")) : `${absent ? "the absence of " : ""}“${word}”`;
-
-export function gist(card, { decided_by: decidedBy, reasons, reasons_basis: basis }) {
-  if (card.task === "regression") return "A starting point, moved up and down by this case's values.";
-  if (decidedBy === "probability") return "The most probable answer.";
-  if (!reasons || basis.arbitrary) return "The answer with the best result, when this case's values are added up.";
-  const [strongest] = reasons;
-  if (!(strongest?.effect > 0)) return "The starting point decided this.";
-  return `What speaks most for it is ${subject({ ...strongest, features: [strongest.feature] })}.`;
-}
 
 export function caption({ values }, contribution) {
   const { features, word } = contribution;
@@ -92,7 +83,7 @@ function reading(card, explanation, own) {
   const [other, label] = sidesOf(card, own).map(({ text }) => text);
   const largest = "The class with the largest result wins, even if that is below 0.";
   const rule = card.classes.length > 2 ? largest : `Above 0 it is ${label}, and else ${other}.`;
-  const chance = probabilities && percents(probabilities)[card.classes.indexOf(own.label)];
+  const chance = probabilities && percents(probabilities, shareDecimals(card, probabilities))[card.classes.indexOf(own.label)];
   const source = card.classes.length > 2 ? "Weighed against the other classes' results, this one" : "This result";
   return h("p", {}, rule, chance && ` ${source} gives ${label} a probability of ${chance}.`);
 }
