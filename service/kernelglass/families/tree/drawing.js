@@ -54,9 +54,9 @@ function dot(card, node) {
       transform: `scale(${size})`,
       "--colour": colourOf(at),
     },
-    svg("title", {}, count(node.rows, "training example") + about),
   );
-  return svg("svg", { x: `${node.x}%` }, shape);
+  const reading = count(node.rows, "training example") + about;
+  return svg("svg", { x: `${node.x}%`, "data-part": true, "aria-label": reading }, svg("circle", { class: "reach", r: 9 }), shape);
 }
 
 /** A strip has a level's nodes along its top. Its branches stretch to its bottom, where the next strip begins. */

@@ -3,6 +3,7 @@ import { closer, opener, shareBars } from "../../display/bars.js";
 import { h, hint, menu } from "../../display/dom.js";
 import { folded } from "../../display/folds.js";
 import { count, labelText, targetDigits } from "../../display/format.js";
+import { inspector } from "../../display/inspector.js";
 import { placeOf } from "../../display/marks.js";
 import { allRivalsButton } from "../../rival.js";
 import { conditionText, testedText } from "./conditions.js";
@@ -53,13 +54,14 @@ function pathFigure(card, path, leaf, digits, fold) {
     [h("strong", {}, `Leaf: ${labelText(card, leaf.prediction, digits)}`), h("span", { class: "soft" }, count(leaf.rows, "training example"))],
   ];
   const levels = strips(card, path, leaf, fold.most + 1);
-  return h(
+  const figure = h(
     "div",
     { class: "tree" },
     h("ol", {}, words.map((each, at) => h("li", { class: "storey" }, h("div", {}, levels[at]), h("p", {}, each)))),
     levels.slice(words.length).map((strip) => h("div", { class: "storey" }, h("div", {}, strip))),
     closer(fold),
   );
+  return inspector(figure, "node");
 }
 
 export function working(view, decision) {

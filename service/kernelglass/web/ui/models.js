@@ -81,7 +81,7 @@ const TASKS = {
 };
 
 export function cardPanel({ card, family }) {
-  const fact = (name, value, long) =>
+  const fact = (name, value, long = value?.length > 50) =>
     value != null && h("div", { class: long && "long" }, h("dt", {}, name), h("dd", {}, value));
   const names = (list) => (list === "*" ? "All features" : list.join(", ") || null);
   const { library, library_version: release, estimator } = card.provenance;

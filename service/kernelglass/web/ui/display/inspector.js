@@ -3,8 +3,10 @@ import { h } from "./dom.js";
 
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
-/** Each part of the `drawing` has a number in `data-part`, which `describe` puts in words. `noun` is what it is called. */
-export function inspector(drawing, noun, describe) {
+const labelOf = (_, part) => part.getAttribute("aria-label");
+
+/** Each part of the `drawing` has `data-part`. `describe` puts its number in words, unless it has a label of its own. */
+export function inspector(drawing, noun, describe = labelOf) {
   let picked = null;
 
   function pick(part) {

@@ -3,6 +3,7 @@ import { Problem, newestOnly, pause } from "../api.js";
 import { fill, h, hint, menu, svg } from "../display/dom.js";
 import { sentence } from "../display/format.js";
 import { problemText } from "../display/wording.js";
+import { shortNames } from "../display/whole.js";
 import { ranked } from "../panels/attributions.js";
 import { own } from "../panels/examples.js";
 import { axisFor, canBeAxis } from "./axis.js";
@@ -35,13 +36,16 @@ function firstAxes(candidates, wanted, attributions) {
 
 /** Names of categories wrap if they are few, and stand upright if they would not fit side by side. */
 function tickLabels(element, { ticks, named = false }) {
-  const longest = Math.max(0, ...ticks.map(({ text }) => text.length));
+  const texts = ticks.map(({ text }) => text);
+  const longest = Math.max(0, ...texts.map((text) => text.length));
   const few = ticks.length <= 6;
+  // A tap on the map puts the whole name in the form.
+  const shorts = shortNames(!few && longest > 32 ? texts : []);
   element.classList.toggle("wrapped", named && few);
   element.classList.toggle("upright", named && longest * ticks.length > 32);
   element.style.setProperty("--width", `${Math.min(longest, few ? 16 : 32) + 1}ch`);
   element.replaceChildren(
-    ...ticks.map(({ text, position }) => h("span", { title: text, "--at": `${100 * position}%` }, text)),
+    ...ticks.map(({ text, position }) => h("span", { "--at": `${100 * position}%` }, shorts.get(text) ?? text)),
   );
 }
 

@@ -20,12 +20,12 @@ function chart({ buckets, slotOf, slots }, { heading, partsOf, text = number, do
   const low = Math.min(0, ...totals);
   const high = Math.max(top, 0, ...totals);
   const share = (length) => `${(100 * length) / (high - low || 1)}%`;
-  const column = (bucket, at) => {
+  const column = (bucket) => {
     const parts = partsOf(bucket);
     const reading = `${timeText(bucket.start)}: ${parts.map((part) => part.text ?? text(part.value)).join(", ")}`;
     const piece = ({ value, colour }) =>
       h("span", { class: dots ? "dot" : "piece", "--size": share(dots ? value - low : value), "--colour": colour });
-    const attributes = { role: "img", "aria-label": reading, "data-part": at, "--slot": slotOf(bucket) + 1 };
+    const attributes = { role: "img", "aria-label": reading, "data-part": true, "--slot": slotOf(bucket) + 1 };
     return parts.length > 0 && h("div", attributes, parts.map(piece));
   };
   return [
@@ -92,7 +92,7 @@ export function timelinePanel(card, { bucket_seconds: seconds, buckets }) {
       h("h2", {}, "Answers over time"),
       h("span", { class: "legend" }, [...labels].map((label) => answerTag(card, label))),
     ),
-    inspector(charts, "column", (_, column) => column.getAttribute("aria-label")),
+    inspector(charts, "column"),
     hint(
       `Each ${widthText(seconds)} has a column, and times are UTC. `,
       outcomes ? "If outcomes are known only for some kinds of case, they may flatter the model." : "No outcome is known yet.",

@@ -17,4 +17,17 @@ export function structureOf(card) {
   return feature && { ...TYPES[feature.type], name: feature.name };
 }
 
+/** The server's summary, with each pattern that it quotes, whole or in part, put in words. */
+export function wordedSummary(card, { summary, reasons, structure: value }) {
+  const structure = structureOf(card);
+  if (!structure || !reasons || value == null) return summary;
+  const parts = structure.read(value);
+  return summary.replace(/(?<=the pattern )"(?:[^"\\]|\\.)*"/g, (quoted) => {
+    const text = JSON.parse(quoted);
+    const isQuoted = ({ pattern }) => pattern === text || (text.endsWith("...") && pattern?.startsWith(text.slice(0, -3)));
+    const reason = reasons.find(isQuoted);
+    return reason ? `"${structure.patternText(reason.pattern, parts)}"` : quoted;
+  });
+}
+
 export const asText = (value) => (value !== null && typeof value === "object" ? JSON.stringify(value) : value);

@@ -8,7 +8,7 @@ export const most = 3000;
 
 export const read = (text) => ({ labels: [...text] });
 
-export const patternText = (pattern) => h("code", {}, pattern);
+export const patternText = (pattern) => pattern;
 
 /** Without `shade`, only the letters that carry a position get an element. */
 export function draw({ labels }, shade, first = 0) {
