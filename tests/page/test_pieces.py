@@ -11,6 +11,7 @@ from sklearn.gaussian_process.kernels import RBF
 
 import kernelglass
 from kernelglass.inputs.steps.curves import FUNCTIONS
+from tests.page import zoo
 from tests.page.steps import expect, field, settle, visit
 
 MINUS = "\N{MINUS SIGN}"
@@ -117,3 +118,14 @@ def test_a_gaussian_process_says_why_its_pulls_cancel_only_when_they_do(js, tmp_
     show = "(decision) => working({ card: { task: 'regression' } }, decision)"
     panel = js("families/kernel_regression/view.js", show, explanation["decisions"][0])
     assert ("nearly cancel" in str(panel)) == cancels
+
+
+def test_the_headline_puts_its_patterns_in_words(js):
+    model = kernelglass.load(zoo.DEMOS / "sentences")
+    result = model.explain(["(S (NP (D the) (N dog)) (VP (V saw) (NP (D the) (N cat))))"], include=["attributions", "reasons"])
+    (explanation,) = result.to_dict()["explanations"]
+    assert 'the pattern "(' in explanation["summary"]
+    card = {"features": [{"name": "parse", "type": "tree"}]}
+    said = js("structures/index.js", "wordedSummary", card, explanation)
+    assert 'the pattern "(' not in said
+    assert " made of " in said

@@ -5,6 +5,7 @@ import { h, hint } from "../display/dom.js";
 import { targetDigits } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { absenceText, lacks, problemText } from "../display/wording.js";
+import { wordedSummary } from "../structures/index.js";
 import { basisNote, doubts, noteLines } from "./notes.js";
 import { realName } from "./what_if.js";
 
@@ -38,7 +39,7 @@ export function answerPanel(view) {
       h(
         "div",
         { class: "summary" },
-        summary ? h("p", { class: "gist" }, summary) : h("p", { class: "soft" }, alone),
+        summary ? h("p", { class: "gist" }, wordedSummary(card, answer.explanation)) : h("p", { class: "soft" }, alone),
         found?.length > 1 && h("p", {}, `Nearest first: ${found.join(", ")}.`),
       ),
       probabilities?.some((share) => share > 0) && shareBars(card, probabilities, 4),
