@@ -5,6 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.neighbors import NearestNeighbors
+
+import kernelglass
+from tests.page.steps import amounts, expect, settle
+from tests.servers import serving
 
 READ = """(texts, features) => texts.map((text) => {
   try {
@@ -67,3 +72,49 @@ def test_only_many_numbers_without_names_of_their_own_are_a_vector(js):
     mixed = [*numbered(384), {"name": "x384", "type": "category"}]
     cards = [{"features": each} for each in (numbered(384), numbered(20, "pixel_"), numbered(4), named, mixed)]
     assert js("form/vector.js", "(cards) => cards.map(isVector)", cards) == [True, True, False, False, False]
+
+
+def test_a_search_goes_from_a_pasted_vector_to_its_results_and_back(page, refusals, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(30, 384))
+    ids = [f"<s>{row}</s>&" for row in range(len(rows))]
+    search = NearestNeighbors(n_neighbors=3, metric="cosine").fit(rows)
+    for name in "open", "redacted":
+        kernelglass.publish(search, name, tmp_path, data=rows, ids=ids)
+    (tmp_path / "redacted.toml").write_text('redact = ["x3"]')
+    distances, others = search.kneighbors()  # with each row left out of its own answer
+    answer = page.locator("#prediction")
+    refusals.add(422)
+    with serving(tmp_path) as server:
+        page.set_viewport_size({"width": 390, "height": 740})
+        page.goto(f"{server.url}/#model=open")
+        settle(page)
+        expect(page.locator("#case :is(input, textarea):visible")).to_have_count(3)
+
+        def paste(vector):
+            page.get_by_label("A vector").fill(str(vector))
+            page.get_by_role("button", name="Ask about this vector").click()
+
+        paste(rows[7, 1:])
+        expect(page.locator("#case")).to_contain_text("This has 383 numbers, but the model takes 384.")
+        paste(rows[7] + 0.01)
+        expect(answer).to_have_text(ids[7])
+
+        page.locator("#found").get_by_role("button", name="More like this").first.click()
+        expect(answer).to_have_text(ids[others[7, 0]])
+        page.get_by_label("Row to compare").select_option(index=2)
+        assert sum(amounts(page, "#gaps")) == pytest.approx(distances[7, 2], abs=0.001)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert "values=" not in page.url
+        page.reload()
+        expect(answer).to_have_text(ids[others[7, 0]])
+        page.go_back()
+        expect(answer).to_have_text(ids[7])
+
+        page.goto(f"{server.url}/#model=redacted")
+        expect(page.locator("#why")).to_contain_text("Only their order is shown")
+        for own, text in ("nobody", 'has the id "nobody"'), (ids[4], ids[others[4, 0]]):
+            page.get_by_label("A stored row's id").fill(own)
+            page.keyboard.press("Enter")
+            expect(page.locator("#answer")).to_contain_text(text)
+        expect(page.locator("#novelty")).to_contain_text("would give away")
+        page.goto("about:blank")

@@ -26,11 +26,15 @@ function clearance({ threshold }) {
   return Math.max(Math.min(CLEARANCE, room / 10), 0);
 }
 
+/** Most additions to an explanation would give away such a row's hidden values. */
+export const isRedactedRow = ({ like, card }) => like != null && card.redact.length > 0;
+
 /** A record is replayed by the model that decided it. Anything else is a trial, which leaves no record. */
 function subjectOf(view) {
   const { card, record, values, k, where } = view;
   if (record && !isWhatIf(view)) return { model: card.name, records: [record.record] };
-  return { ...heldTo(card), instances: [Object.fromEntries(values)], ...(k && { k }), where, trial: true };
+  const asked = view.like == null ? { instances: [Object.fromEntries(values)] } : { like: [view.like] };
+  return { ...heldTo(card), ...asked, ...(k && { k }), where, trial: true };
 }
 
 /** `view.fallback` remembers what was too much, so that it is not tried at each key press. */
@@ -38,6 +42,7 @@ export function requestFor(view) {
   const { card, family, fallback, target, rules } = view;
   const body = subjectOf(view);
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
+  if (isRedactedRow(view)) return { path: "explain", body: { ...body, include: ["features"] } };
   const classifies = card.task === "classification";
   body.include = FALLBACKS[fallback].filter((part) => asksFor(card, part));
   if (card.std && body.include.length) body.include.push("std");

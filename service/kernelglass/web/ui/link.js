@@ -37,6 +37,7 @@ export function readLink(link) {
     id: fields.get("id"),
     since: fields.get("since"),
     record: fields.get("record"),
+    like: fields.get("like"),
     values: real.values,
     changes: changed.values,
     damaged: !real.isWhole || !changed.isWhole,
@@ -56,6 +57,7 @@ export function wishFor(view) {
   const { card, record, state, axes, rival, allRivals, k, target, rules, where } = view;
   const { name: model, version, digest } = card;
   const shown = { model, axes, rival, allRivals, k, target, rules };
+  if (view.like !== null) return { ...shown, version, digest, where, like: view.like };
   if (!record) return { ...shown, version, digest, where, ...savedCase(state) };
   // A link to a record holds neither its values nor its filter, so only a key that may read records can see them.
   return { ...shown, tab: "records", record: record.record, changes: state.changes };
@@ -65,7 +67,7 @@ export function linkTo(wish) {
   const { axes, rival, allRivals, k, target, rules, where } = wish;
   const fields = new URLSearchParams();
   const add = (name, value) => value != null && fields.append(name, value);
-  for (const name of ["model", "version", "digest", "tab", "id", "since", "record"]) add(name, wish[name]);
+  for (const name of ["model", "version", "digest", "tab", "id", "since", "record", "like"]) add(name, wish[name]);
   Object.entries({ across: axes?.[0], up: axes?.[1], k }).forEach((pair) => add(...pair));
   if (rival?.label != null) add("rival", JSON.stringify(rival.label));
   add("member", rival?.member);

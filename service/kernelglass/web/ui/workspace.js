@@ -10,6 +10,7 @@ import { lacks, plainFaults } from "./display/wording.js";
 import { reviewLink } from "./examples/review.js";
 import { filterControl, fittingFilter } from "./form/filter.js";
 import { createForm, exampleValues } from "./form/form.js";
+import { isWithheld, storedRowLine, storedValues, valuesIn, wholeCaseControls } from "./form/whole_case.js";
 import { addPlace, keepPlace } from "./history.js";
 import { wishFor } from "./link.js";
 import { createMap } from "./map/map.js";
@@ -33,6 +34,7 @@ const asking = newestOnly();
 export const closeWorkspace = () => asking(null);
 
 function startingCase(card, record, wish) {
+  if (!record && wish.like != null) return cases.openCase(valuesIn(card, null), {});
   if (!record) return cases.openCase(exampleValues(card), wish);
   return cases.openCase(recordedValues(card, record), { values: recordedValues(card, record), changes: wish.changes });
 }
@@ -52,6 +54,7 @@ function fitted(wish, card, record) {
   const fitsK = card.task === "search" && Number.isInteger(wish.k) && wish.k > 0;
   return {
     state,
+    like: record ? null : (wish.like ?? null),
     values: cases.valuesOf(state),
     axes: wish.axes ?? [null, null],
     decision: 0,
@@ -106,16 +109,18 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
       },
     },
   };
+  if (view.like !== null) view.whyFixed = "A stored row cannot be changed.";
   const typed = (name, value) => edit(cases.withTyped(view.state, name, value));
   const [entryLine, banner] = [createEntryLine(view), createBanner(byId("what-if"), view)];
-  const features = card.features.filter(({ name }) => !record?.redacted?.includes(name));
-  view.form = createForm(byId("case"), { ...card, features }, typed, entryLine.element, whyFixed);
+  const features = card.features.filter(({ name }) => !record?.redacted?.includes(name) && !isWithheld(view, name));
+  const intro = [wholeCaseControls(view), storedRowLine(view) ?? entryLine.element];
+  view.form = createForm(byId("case"), { ...card, features }, typed, intro, view.whyFixed);
   if (!record) byId("case").append(filterControl(card, view.where, filter) ?? "");
   view.form.show(view.values);
   view.form.pin(view.state.changes.keys());
   byId("case").querySelector("fieldset").addEventListener("focusout", leaveField);
   const structured = Boolean(structureOf(card));
-  const hasMap = !(structured || family.findsRows || whyFixed || lacks(card, "predict"));
+  const hasMap = !(structured || family.findsRows || view.whyFixed || lacks(card, "predict"));
   const map = hasMap ? createMap(byId("map"), view) : null;
   if (!map) fill(byId("map"));
   const remember = () => keepPlace(wishFor(view));
@@ -152,6 +157,11 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     setState(cases.fieldLeft(view.state));
   }
 
+  function showStoredRow(values) {
+    setState(cases.openCase(values, { values }));
+    view.form.show(values);
+  }
+
   function filter(where) {
     Object.assign(view, { where, notice: null });
     refresh(300);
@@ -171,6 +181,7 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
       await pause(signal, delay);
       remember();
       try {
+        if (view.like !== null && !view.answer) showStoredRow(await storedValues(view, signal));
         const answer = await ask(view, signal);
         if (needsAllRivals({ ...view, answer })) return view.actions.askWith({ allRivals: true });
         view.answer = answer;

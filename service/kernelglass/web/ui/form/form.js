@@ -2,6 +2,7 @@
 import { fill, h, hint } from "../display/dom.js";
 import { clipped, count } from "../display/format.js";
 import { createField } from "./field.js";
+import { isVector } from "./vector.js";
 
 const AT_FIRST = 8;
 const LONG = 16;
@@ -23,6 +24,7 @@ export function createForm(container, card, typed, intro, whyFixed) {
     ]),
   );
   const long = fields.size > LONG;
+  const takesVector = isVector(card);
   let showAll = !long;
   const search = h("input", {
     type: "search",
@@ -36,16 +38,18 @@ export function createForm(container, card, typed, intro, whyFixed) {
 
   function narrow() {
     const wanted = search.value.trim().toLowerCase();
+    // A vector is pasted whole, so its fields show only when they are looked for.
+    const isFolded = takesVector && !wanted;
     let matches = 0;
     for (const [name, field] of fields) {
-      const listed = name.toLowerCase().includes(wanted) && (++matches <= AT_FIRST || showAll);
+      const listed = !isFolded && name.toLowerCase().includes(wanted) && (++matches <= AT_FIRST || showAll);
       const inUse =
         field.element.contains(document.activeElement) || field.input.getAttribute("aria-invalid") === "true";
       field.element.hidden = !(listed || inUse || (pinned.has(name) && !wanted));
     }
     more.hidden = !long || matches <= AT_FIRST;
     more.textContent = showAll ? "Show fewer" : `Show all ${matches}`;
-    nothing.hidden = matches > 0;
+    nothing.hidden = matches > 0 || !wanted;
   }
 
   const unused = card.features.filter((feature) => feature.type === "unused").map(({ name }) => name);

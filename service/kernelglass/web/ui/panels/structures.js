@@ -6,6 +6,7 @@ import { count, sentence, signed, sum } from "../display/format.js";
 import { inspector } from "../display/inspector.js";
 import { sidesOf, tag } from "../display/marks.js";
 import { foldLine, longText, namesAmong } from "../display/whole.js";
+import { moreLikeThis } from "../form/whole_case.js";
 import { structureOf } from "../structures/index.js";
 import { LONGEST_LABEL } from "../structures/nodes.js";
 import { legend, shading } from "../structures/shade.js";
@@ -105,7 +106,8 @@ export function sharesPanel(view, decision) {
   ];
 }
 
-export function galleryPanel({ card }, _, { all, listed, measures }) {
+export function galleryPanel(view, _, { all, listed, measures }) {
+  const { card } = view;
   if (!listed.length) return null;
   const structure = structureOf(card);
   const nameOf = namesAmong(all);
@@ -121,7 +123,8 @@ export function galleryPanel({ card }, _, { all, listed, measures }) {
     const absent = hint(card.redact.length ? "Hidden by the model's owner." : "Not shown.");
     const body = value === null ? absent : picture(card, `example ${at}`, value, { mostLetters: MOST_EXAMPLE_LETTERS });
     const kept = Object.entries(example.metadata ?? {}).map(([name, held]) => hint(`${name}: `, keptValue(held)));
-    return h("figure", {}, caption, body, kept);
+    const smiles = value?.graph?.smiles;
+    return h("figure", {}, caption, body, smiles && h("p", {}, h("code", {}, longText(smiles, 120))), kept, moreLikeThis(view, example));
   };
   const gallery = (fold) =>
     h(
