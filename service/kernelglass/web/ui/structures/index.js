@@ -29,5 +29,3 @@ export function wordedSummary(card, { summary, reasons, structure: value }) {
     return reason ? `"${structure.patternText(reason.pattern, parts)}"` : quoted;
   });
 }
-
-export const asText = (value) => (value !== null && typeof value === "object" ? JSON.stringify(value) : value);
