@@ -51,7 +51,7 @@ class SmootherFamily(Family):
         rows = counted(len(weighed) + explanation["others"]["count"], "training example")
         digits = digits_apart([explanation["prediction"], *(each["label"] for each in neighbors)])
         amount = number(explanation["prediction"], digits)
-        return f"Predicted {amount}, an average of {rows} in which nearer ones count more."
+        return f"Predicted {amount}, going by {rows}, of which nearer ones count more."
 
     def support(self, request: Request, answer: Answer, row: int, explanation: Entry) -> str:
         neighbors = explanation["neighbors"]

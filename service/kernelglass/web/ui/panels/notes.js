@@ -57,7 +57,7 @@ export function basisNote({ card, answer: { explanation } }) {
   if (!sums || !reasons || basis.arbitrary || sumShowsReasons(card, explanation)) return null;
   const compared = [
     basis.baseline !== "zero" && "this case with typical ones",
-    card.classes?.length > 2 && `this answer with ${labelText(card, basis.rival)}`,
+    card.classes?.length > 2 && `this answer with its rival, ${labelText(card, basis.rival)}`,
   ].filter(Boolean);
   const how = compared.length ? `, which compares ${compared.join(", and ")}` : "";
   return hint(`The reasons are from “Which features mattered”${how}. The steps of the sum differ from them.`);
