@@ -75,7 +75,7 @@ def test_the_case_outlives_a_missing_version_and_the_list_of_models(page, refusa
     page.locator("#status").get_by_label("Version").select_option(index=1)
     settle(page)
     assert case_of(page) == CASE
-    expect(page.locator("#news")).to_contain_text("newer version")
+    expect(page.locator("#news")).to_contain_text("Version 1 is not the default")
     page.locator("#news").get_by_role("button", name="Ask version 2").click()
     expect(page.locator("#news")).to_be_hidden()
     for name in ("versions", "secret", "versions"):

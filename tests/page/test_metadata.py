@@ -48,7 +48,7 @@ def test_a_filter_goes_with_every_question_and_stays_in_the_link(page, refusals)
 
 
 def test_only_the_columns_that_the_card_offers_can_be_filtered_by(page):
-    page.route("**/models/tenants", lambda route: route.fulfill(json=route.fetch().json() | {"filterable": []}))
+    page.route("**/models/tenants*", lambda route: route.fulfill(json=route.fetch().json() | {"filterable": []}))
     visit(page, "tenants", where='{"tenant": "small"}')
     expect(page.locator("#filter")).to_have_count(0)
     expect(page.locator("#answer")).to_contain_text("The link's filter does not all fit")

@@ -165,7 +165,7 @@ def test_another_kind_of_model_without_examples(page, fitted, has_module):
         view = 'export const name = "An oracle", working = (view) => view.answer.explanation.summary;'
         route.fulfill(content_type="text/javascript", body=view if has_module else "")
 
-    page.route("**/models/versions", disguise_card)
+    page.route("**/models/versions*", disguise_card)
     page.route("**/explain", disguise_reply)
     page.route("**/families/oracle/view.js", add_module)
     visit(page, "versions", named(FLOWER))

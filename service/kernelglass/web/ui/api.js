@@ -1,8 +1,11 @@
 // Calls to the public API. Addresses are relative, so a proxy may add a prefix.
 import { askForKey, currentKey } from "./api_key.js";
 
-/** The event that says that a request found its model replaced or gone. */
+/** The event that says that a request found its model replaced, gone or out of reach. */
 export const MODEL_CHANGED = "modelchanged";
+
+const SLOW_MILLISECONDS = 3000;
+const HOPELESS_MILLISECONDS = 20_000;
 
 const CHANGES = new Map([
   ["digest_mismatch", "The model has been replaced since this page opened it."],
@@ -22,23 +25,32 @@ export class Problem extends Error {
   }
 }
 
-/** Posts `body` if there is one. Once `signal` is aborted, no reply is handed over, however far it had come. */
-export async function call(path, body, signal) {
+/** The response, or null if there is none. With `onSlow`, it does not wait for ever. */
+async function send(path, request, onSlow) {
+  if (!onSlow) return fetch(path, request).catch(() => null);
+  const timer = setTimeout(onSlow, SLOW_MILLISECONDS);
+  const signal = AbortSignal.any([request.signal, AbortSignal.timeout(HOPELESS_MILLISECONDS)]);
+  return send(path, { ...request, signal }).finally(() => clearTimeout(timer));
+}
+
+/**
+ * Posts `body` if there is one. Once `signal` is aborted, no reply is handed over, however far it had come. `onSlow`
+ * hears that the server keeps it waiting.
+ */
+export async function call(path, body, signal, onSlow) {
   for (;;) {
     const key = currentKey();
     const headers = { Accept: "application/json" };
     if (key) headers.Authorization = `Bearer ${key}`;
     if (body) headers["Content-Type"] = "application/json";
     const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
-    const response = await fetch(path, request).catch(() => null);
+    const response = await send(path, request, onSlow);
     const reply = await response?.json().catch(() => null);
     signal?.throwIfAborted();
+    if (body && (!response || CHANGES.has(reply?.code))) dispatchEvent(new Event(MODEL_CHANGED));
     if (!response) throw new Problem(0, "The server cannot be reached.");
     if (response.ok && reply) return reply;
-    if (CHANGES.has(reply?.code)) {
-      if (body) dispatchEvent(new Event(MODEL_CHANGED));
-      throw new Problem(response.status, CHANGES.get(reply.code));
-    }
+    if (CHANGES.has(reply?.code)) throw new Problem(response.status, CHANGES.get(reply.code));
     if (response.status !== 401) {
       const detail = reply?.detail ?? `The server's reply could not be read (status ${response.status}).`;
       throw new Problem(response.status, detail, reply?.errors ?? [], reply?.code);

@@ -2,9 +2,10 @@
 import { Problem, call, newestOnly } from "./api.js";
 import { requestFor } from "./ask.js";
 import { copy, curlFor } from "./copy.js";
-import { byId, fill, h } from "./display/dom.js";
+import { byId, fill, h, setInert } from "./display/dom.js";
 import { sentence } from "./display/format.js";
 import { familyOf } from "./family.js";
+import { createFollower } from "./follow.js";
 import { addPlace, currentWish, keepPlace, lastWish } from "./history.js";
 import { linkTo, wishFor } from "./link.js";
 import { modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
@@ -17,6 +18,7 @@ import { closeWorkspace, openWorkspace } from "./workspace.js";
 
 const FEW_MODELS = 12;
 const opening = newestOnly();
+const follower = createFollower({ swap, reopen: () => open(wishFor(view)) });
 const finder = byId("find-model");
 let models = null;
 let wish = currentWish();
@@ -44,7 +46,30 @@ function showModels() {
   if (!view) return;
   fill(byId("title"), title(view.card, isTrying() ? named(wish.model) : null, choose));
   fill(byId("tabs"), tabButtons(view.card, wish, choose));
-  fill(byId("news"), isTrying() && news(view.card, named(wish.model), choose));
+  showNews();
+  follower.start(view, wish);
+}
+
+/** The same news is not put up again, since a screen reader would repeat it. */
+function showNews() {
+  const latest = wish.tab !== "records" && !wish.record && news(view.card, named(wish.model), choose);
+  if ((latest?.textContent ?? "") !== byId("news").textContent) fill(byId("news"), latest);
+}
+
+/** Puts the case to another card, and leaves the reader where they are on the page. */
+async function swap(old, card) {
+  const family = await familyOf(card);
+  if (view !== old) return;
+  byId("workspace").style.minHeight = `${byId("workspace").offsetHeight}px`;
+  view = openWorkspace(card, family, wishFor(view), {});
+  showModels();
+}
+
+function onLook() {
+  if (!view) return;
+  if (!view.pending) byId("workspace").style.minHeight = "";
+  showNews();
+  follower.check(named(wish.model));
 }
 
 function go(wanted) {
@@ -55,7 +80,8 @@ function go(wanted) {
 
 /** Each model keeps its case, whichever of its versions is asked and whether or not the last one opened. */
 function choose({ model, version, tab = wish.tab }) {
-  if (model === wish.model && version == null && !tab && isTrying() && isAnswering()) return;
+  const isOnDefault = isTrying() && isAnswering() && wish.version == null && byId("news").hidden;
+  if (model === wish.model && version == null && !tab && isOnDefault) return;
   if (isTrying()) keepPlace(view ? wishFor(view) : wish);
   go(tab ? { model, tab } : { ...lastWish(model), model, version, digest: null });
 }
@@ -65,7 +91,8 @@ function showModel(hasWorkspace) {
   for (const id of ["status", "record", "what-if"]) fill(byId(id));
   if (hasWorkspace) fill(byId("tab"));
   byId("workspace").hidden = byId("copy-curl").hidden = !hasWorkspace;
-  byId("model").hidden = byId("model").inert = false;
+  byId("model").hidden = false;
+  setInert(byId("model"), false);
 }
 
 function whyNoWhatIf(card, record) {
@@ -120,10 +147,11 @@ function open(wanted) {
   wish = wanted;
   view = null;
   closeWorkspace();
+  follower.stop();
   wish.model ??= (models.find((model) => stateOf(model) === "ready") ?? models[0])?.name;
   showList();
   byId("models").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  byId("model").inert = true;
+  setInert(byId("model"), true);
   return opening(async (signal) => {
     if (wish.model && !isTrying()) return openTab(signal);
     if (!models.length)
@@ -145,7 +173,7 @@ function open(wanted) {
       const family = await familyOf(card);
       signal.throwIfAborted();
       // A list that is older than the card would make the new model look like the replaced one.
-      if (lossOf(card, model)) models = await listModels(signal);
+      if (news(card, model, choose)) models = await listModels(signal);
       showModel(true);
       view = openWorkspace(card, family, wish, {});
       showModels();
@@ -170,7 +198,9 @@ watchServer({
   isAnswering,
   onModels(listed) {
     models = listed;
-    return view ? showModels() : open(wish);
+    if (view) showModels();
+    else open(wish);
   },
-  onProblem: (problem) => models || showStatus("The models cannot be listed", `${problem.message} This page keeps trying.`),
+  onLook,
+  onReturn: () => (view ? view.actions?.askWith({}) : open(wish)),
 });

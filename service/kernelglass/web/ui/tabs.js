@@ -19,7 +19,6 @@ export const tabButtons = (card, wish, choose) =>
       "button",
       {
         "aria-current": each === tabOf(wish) && "page",
-        "data-focus": each.text,
         onclick: () => choose({ model: wish.model, tab: each.tab }),
       },
       each.text,

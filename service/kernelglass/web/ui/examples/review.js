@@ -65,7 +65,8 @@ export async function openReview(container, { model, values, changes, where }, g
       fill(trouble);
       try {
         await task(signal);
-        const stored = card.redact.length ? null : queue[place]?.features;
+        const hidesFeatures = card.redact === "*" || card.features.some(({ name }) => card.redact.includes(name));
+        const stored = hidesFeatures ? null : queue[place]?.features;
         explanation = await explain(card, ownCase ?? stored, ownCase ? where : undefined, signal);
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
@@ -98,7 +99,7 @@ export async function openReview(container, { model, values, changes, where }, g
 
   function suspect() {
     const example = current(queue[place]);
-    const button = (text, onclick, disabled, kind) => h("button", { class: kind, "data-focus": text, onclick, disabled }, text);
+    const button = (text, onclick, disabled, kind) => h("button", { class: kind, onclick, disabled }, text);
     const accept = () => relabel(example, example.suggested);
     return [
       h("h2", {}, `Doubtful label ${place + 1} of ${page.total.toLocaleString("en-US")}`),

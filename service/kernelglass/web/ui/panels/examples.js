@@ -100,7 +100,7 @@ function table(view, examples, columns, { all, measures }) {
   const head = headings.map((text) => h("th", { scope: "col" }, text));
   return h(
     "div",
-    { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples", "data-focus": "table" },
+    { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of examples" },
     h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, query, examples.map(row))),
   );
 }

@@ -74,7 +74,7 @@ export function createBanner(container, view) {
       "li",
       {},
       changeText(name, view.state.real.get(name), to),
-      h("button", { "aria-label": `Undo the change of ${name}`, "data-focus": name, onclick: () => actions.undo(name) }, "Undo"),
+      h("button", { "aria-label": `Undo the change of ${name}`, onclick: () => actions.undo(name) }, "Undo"),
     );
 
   function showChanges() {
