@@ -208,7 +208,7 @@ def test_784_features_fit_a_phone_and_can_be_searched(page):
     settle_map(page)
     assert page.locator(".field:visible").count() < 12
     page.get_by_label("Find a feature").fill("x783")
-    expect(page.locator(".field:visible .name")).to_have_text(["x783"])
+    expect(page.locator("fieldset .field:visible .name")).to_have_text(["x783"])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -117,4 +117,4 @@ def test_a_search_goes_from_a_pasted_vector_to_its_results_and_back(page, refusa
             page.keyboard.press("Enter")
             expect(page.locator("#answer")).to_contain_text(text)
         expect(page.locator("#novelty")).to_contain_text("would give away")
-        page.goto("about:blank")
+        page.goto("/")  # or the page would miss this server

@@ -5,6 +5,7 @@ import { clipped, sum, targetDigits, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
 import { foldLine, longText, namesAmong } from "../display/whole.js";
 import { usedFeatures } from "../form/form.js";
+import { moreLikeThis } from "../form/whole_case.js";
 import { ranked } from "./attributions.js";
 
 const MOST_COLUMNS = 12;
@@ -91,7 +92,7 @@ function table(view, examples, columns, { all, measures }) {
     h(
       "tr",
       {},
-      h("th", { scope: "row" }, nameOf(example)),
+      h("th", { scope: "row" }, nameOf(example), h("div", {}, moreLikeThis(view, example))),
       labelled && h("td", {}, example.label == null ? "–" : tag(card, example.target ?? example.label, digits)),
       Object.values(measures).map((measure) => h("td", {}, measure(example))),
       columns.map((feature) => cell(feature, example, values.get(feature.name))),
