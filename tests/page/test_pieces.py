@@ -123,7 +123,7 @@ def test_a_gaussian_process_says_why_its_pulls_cancel_only_when_they_do(js, tmp_
 def test_the_headline_puts_its_patterns_in_words(js):
     model = kernelglass.load(zoo.DEMOS / "sentences")
     result = model.explain(
-        ["(S (NP (D the) (N dog)) (VP (V saw) (NP (D the) (N cat))))"], include=["attributions", "reasons"]
+        ["(S (NP (D the) (N dog)) (VP (V saw) (NP (D the) (N cat))))"], include=["features", "attributions", "reasons"]
     )
     (explanation,) = result.to_dict()["explanations"]
     assert 'the pattern "(' in explanation["summary"]

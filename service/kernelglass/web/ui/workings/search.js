@@ -2,7 +2,8 @@
 import { bars } from "../display/bars.js";
 import { h, hint, menu, rowNumbersHint } from "../display/dom.js";
 import { folded } from "../display/folds.js";
-import { count, exampleName, number, sum, withParameters } from "../display/format.js";
+import { count, exampleName, number, sum } from "../display/format.js";
+import { likenessFacts } from "../display/likeness.js";
 import { addingUp } from "../display/rounding.js";
 import { namesAmong, shortNames } from "../display/whole.js";
 import { moreLikeThis } from "../form/whole_case.js";
@@ -18,7 +19,7 @@ export const name = "Nearest neighbours";
 export const findsRows = true;
 
 export const facts = ({ metric, kernel, k, index }) => ({
-  Distance: withParameters(kernel ?? metric),
+  ...likenessFacts({ kernel, metric }),
   Neighbours: k,
   ...hashingFacts(index),
 });
@@ -27,9 +28,8 @@ export function examples({ answer }) {
   const all = answer.explanation.neighbors;
   return {
     all,
-    listed: all.slice(0, MOST_ROWS),
+    listed: all,
     measures: all[0].distance === null ? {} : { Distance: ({ distance }) => number(distance) },
-    footnote: all.length > MOST_ROWS && `The nearest ${MOST_ROWS} of ${all.length}.`,
   };
 }
 
