@@ -7,12 +7,16 @@ import pytest
 import scipy.spatial
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsRegressor
 
+import kernelglass
+from kernelglass.numerics import acceleration, compiled
 from kernelglass.numerics.distances import CosineDistance, Minkowski
-from kernelglass.numerics.search import kd_tree, scan
+from kernelglass.numerics.search import choice, kd_tree, scan
+from kernelglass.numerics.search.byte_rows import ByteRows
 from kernelglass.numerics.search.choice import choose_search
 from kernelglass.numerics.search.nearest import Nearest
-from kernelglass.numerics.search.sketches import EuclideanForm, ProductSketch, WholeRows
+from kernelglass.numerics.search.sketches import EuclideanForm, ProductSketch, RowsInPlace, WholeRows
 
 
 def product_scan(metric, rows, kind=np.float64, lengths=(None,)):
@@ -130,3 +134,45 @@ def test_a_lone_point_gets_what_it_gets_in_a_batch_however_many_rows_tie(metric,
     together, alone = search.nearest(points, k), [search.nearest(point, k) for point in points[:, None]]
     for name in "rows", "distances", "tied":
         assert np.array_equal(np.concatenate([getattr(each, name) for each in alone]), getattr(together, name))
+
+
+UNEVEN = {
+    "normal": lambda values: values,
+    "heavy tails": lambda values: values**7,
+    "columns of all sizes": lambda values: values * np.logspace(-6, 6, values.shape[1]),
+    "rows of all sizes": lambda values: values * np.logspace(-8, 8, len(values))[:, None],
+    "off the origin": lambda values: values + 5,
+    "mostly zeros": lambda values: (values > 2.3).astype(float),
+}
+
+
+@pytest.mark.parametrize("data", UNEVEN)
+@pytest.mark.parametrize("metric", [Minkowski(2.0), Minkowski(2.0, np.arange(70.0)), CosineDistance()])
+def test_bytes_never_rule_out_a_row_at_its_own_distance(metric, data):
+    values = UNEVEN[data](np.random.default_rng(0).normal(size=(110, 70))).astype(np.float32)
+    rows, points = values[:100], np.vstack([values[90:], values[:2] * 1e9, values[:2] * 1e-9]).astype(float)
+    distances, form = metric.between(points, rows.astype(float)), EuclideanForm.of(metric, rows)
+    products = [ProductSketch.of(form, rows, axes, np.float32) for axes in (None, np.eye(70)[:9])]
+    for sketch in *products, RowsInPlace.of(form, rows):
+        in_bytes, queries = ByteRows.of(sketch), sketch.prepare(points)
+        limits = np.column_stack([sketch.limits(queries, column) for column in distances.T])
+        together = in_bytes.bounds(queries, slice(None))
+        alone = np.vstack([in_bytes.bounds(sketch.prepare(each), slice(7, 200), compiled) for each in points[:, None]])
+        assert not (together > limits).any()
+        assert not (alone > limits[:, 7:]).any()
+        if data == "normal":
+            np.testing.assert_allclose(alone[:20], sketch.bounds(queries, slice(7, None))[:20], atol=0.05)
+
+
+@pytest.mark.parametrize("loops", [compiled, None])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_lone_query_among_many_wide_rows_is_exact(monkeypatch, metric, loops):
+    monkeypatch.setattr(choice, "_WORTH_BYTES", 0)
+    monkeypatch.setattr(scan, "_FEW_BOUNDS", 0)
+    monkeypatch.setattr(acceleration, "loops", lambda: loops)
+    rows, points = np.split(np.random.default_rng(0).normal(size=(3010, 100)), [3000])
+    estimator = KNeighborsRegressor(3, metric=metric, weights="distance").fit(rows, rows[:, 0])
+    model = kernelglass.load(estimator)
+    assert model._served.model.members[0].estimator.search.in_bytes is not None
+    found = [model.predict(point).predictions[0] for point in points]
+    np.testing.assert_allclose(found, estimator.predict(points), rtol=1e-9)

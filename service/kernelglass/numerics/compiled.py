@@ -9,7 +9,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
-from numba import float64, int64, njit, types, void
+from numba import float32, float64, int8, int64, njit, types, void
 
 _ROW, _MATRIX, _EDGES = (
     types.Array(kind, ndim, "C", readonly=True) for kind, ndim in ((float64, 1), (float64, 2), (int64, 1))
@@ -89,6 +89,23 @@ def laplacian(points: np.ndarray, columns: np.ndarray, gamma: float) -> np.ndarr
                 own[i] -= gamma * abs(columns[j, i] - points[row, j])
         _exponentiate(own)
     return values
+
+
+@compiled_now(float32[::1](float32[:], types.Array(int8, 2, "C", readonly=True), int64, int64))
+def byte_products(point: np.ndarray, columns: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """`point @ columns[:, start:stop]`, without the copy in float32 that NumPy makes."""
+    products, in_eights = np.zeros(stop - start, dtype=np.float32), len(point) // 8 * 8
+    factors, offset = point.copy(), np.uint64(start)
+    for first in range(0, in_eights, 8):  # so that each product is stored an eighth as often
+        for i in range(np.uint64(len(products))):
+            total = products[i]
+            for j in range(8):
+                total += factors[first + j] * np.float32(columns[first + j, offset + i])
+            products[i] = total
+    for j in range(in_eights, len(point)):
+        for i in range(np.uint64(len(products))):
+            products[i] += factors[j] * np.float32(columns[j, offset + i])
+    return products
 
 
 def exponential(block: np.ndarray) -> np.ndarray:

@@ -198,7 +198,8 @@ class Knn(Neighbors):
     def search(self) -> Search:
         if isinstance(self.metric, KernelDistance):
             return KernelSearch(self.metric)
-        return choose_search(self.metric, self.examples, self.k, beside_index=self.index is not None)
+        has_index = self.index is not None
+        return choose_search(self.metric, self.examples, self.k, beside_index=has_index, answers=not has_index)
 
     @derived
     def index_image(self) -> np.ndarray | None:

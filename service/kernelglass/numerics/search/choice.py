@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, is_sparse, widened
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
+from kernelglass.numerics.search.byte_rows import ByteRows
 from kernelglass.numerics.search.kd_tree import TreeSearch
 from kernelglass.numerics.search.nearest import Search
 from kernelglass.numerics.search.scan import Scan
@@ -25,22 +26,25 @@ _LOOSE_SEEDS = 6
 _STAGE = 2**19  # the cost to each query of having a third sketch
 _SMALL_BYTES = 2**25  # that sketches may always take
 _SPARE_SHARE = 0.42  # of rows in float32, that their sketches may take
+_WORTH_BYTES = 2**23  # values in the rows, which then take about as much memory as Numba does
 
 Plan = tuple[int, ...]  # the sketches that a row has to pass, in their order
 
 
-def choose_search(metric: Metric, examples: Matrix, k: int, beside_index: bool = False) -> Search:
-    """Beside an index, which finds the neighbours, the exact search is given little room."""
+def choose_search(
+    metric: Metric, examples: Matrix, k: int, beside_index: bool = False, answers: bool = False
+) -> Search:
+    """A search that `answers` a model's requests gets room for lone queries, and one beside an index gets little."""
     count, width = examples.shape
     # The tree sums |gap|^p unscaled, which only these p are sure to survive.
     if isinstance(metric, Minkowski) and metric.weights is None and metric.p in (1, 2, np.inf):
         narrow = width <= (_TREE_WIDTH if metric.p == 2 else _TREE_WIDTH_WITHOUT_PRODUCT)
         if narrow and count >= _FEWEST_ROWS and not is_sparse(examples):
             return TreeSearch.of(metric, examples)
-    return choose_scan(metric, examples, k, beside_index)
+    return choose_scan(metric, examples, k, beside_index, answers)
 
 
-def choose_scan(metric: Metric, examples: Matrix, k: int, beside_index: bool = False) -> Scan:
+def choose_scan(metric: Metric, examples: Matrix, k: int, beside_index: bool = False, answers: bool = False) -> Scan:
     count = examples.shape[0]
     if is_sparse(examples) or count < _FEWEST_ROWS:
         return Scan(metric, examples, next(_recipes(metric, examples))(examples))
@@ -75,7 +79,22 @@ def choose_scan(metric: Metric, examples: Matrix, k: int, beside_index: bool = F
     best = min(plans, key=cost)
     coarse, *finer = map(of_all_rows, best)
     seeds = _LOOSE_SEEDS if shares[best[0]] > 2 * shares[0] else 1
-    return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)))
+    in_bytes = None
+    if answers and examples.size >= _WORTH_BYTES:
+        next_cost = finer[0].cost * gathering if finer else measuring
+        if _gains_by_bytes(sketches[best[0]], queries, reach, next_cost):
+            in_bytes = ByteRows.of(coarse)
+    return Scan(metric, examples, coarse.for_scanning(), tuple(finer), seeds, float(later_cost(best)), in_bytes)
+
+
+def _gains_by_bytes(sketch: Sketch, points: Dense, reach: np.ndarray, next_cost: float) -> bool:
+    """Whether the reading that a lone query saves outweighs the further rows that pass."""
+    if not isinstance(sketch, ProductSketch | RowsInPlace) or sketch.rows.dtype != np.float32:
+        return False
+    queries = sketch.prepare(points)
+    ruled_out = ByteRows.of(sketch).bounds(queries, slice(None)) > sketch.limits(queries, reach)[:, None]
+    further = 1 - ruled_out.mean() - _share_passing(sketch, points, reach)
+    return bool(further * next_cost < sketch.rows.shape[1])
 
 
 def _by_product(metric: Metric, examples: Matrix) -> bool:

@@ -4,7 +4,9 @@ import numpy as np
 
 from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, stored_like
 from kernelglass.core.parts import part
+from kernelglass.numerics import acceleration
 from kernelglass.numerics.distances import Metric, runs_of_pairs
+from kernelglass.numerics.search.byte_rows import ByteRows
 from kernelglass.numerics.search.nearest import SAFELY_BEYOND, TIE, Candidates, Nearest, Search
 from kernelglass.numerics.search.sketches import Queries, Sketch
 
@@ -24,6 +26,7 @@ class Scan(Search):
     finer: tuple[Sketch, ...] = ()  # ever longer ones, each for the rows that passed the one before
     seeds_per_neighbor: int = 1  # the looser the bounds, the more rows it takes to guess the k-th distance
     cost: float = 0.0  # of measuring what passes, for each stored row
+    in_bytes: ByteRows | None = None  # the coarse sketch again, for a lone query
 
     @property
     def work(self) -> int:
@@ -62,7 +65,7 @@ class Scan(Search):
         kth, found = np.full(count, np.inf), []
         step = total if is_sparse(points) else max(TILE_BYTES // (self.coarse.rows.dtype.itemsize * count), k)
         for tile in blocks(total, 1, step):
-            bounds = self.coarse.bounds(coarse, tile)
+            bounds = self._coarse_bounds(coarse, tile)
             if bounds.shape[1] >= k:
                 # Any k rows bound the k-th distance, and the tile's most promising ones bound it well.
                 seeds = tile.start + _promising(bounds, min(k * self.seeds_per_neighbor, bounds.shape[1]))
@@ -80,6 +83,11 @@ class Scan(Search):
                 if sum(len(each.rows) for each in found) > _MOST_PAIRS // 2:
                     found = [Candidates.joined(found).without_repeats(k)]
         return Candidates.joined(found)
+
+    def _coarse_bounds(self, queries: Queries, tile: slice) -> Dense:
+        if self.in_bytes is not None and len(queries.rows) == 1 and (loops := acceleration.loops()):
+            return self.in_bytes.bounds(queries, tile, loops)
+        return self.coarse.bounds(queries, tile)
 
     def _refined(self, points: Matrix, fine: list[Queries], which: Vector, rows: Vector, reach: Vector) -> Candidates:
         """Those of the pairs that are within their point's reach."""

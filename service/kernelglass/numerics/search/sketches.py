@@ -24,7 +24,7 @@ from kernelglass.core.parts import part
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski, absolute_gaps, all_pairs, runs_of_pairs
 from kernelglass.numerics.products import appended, as_factor, centered, longest_sum
 
-_CACHED_VALUES = 2**16  # that stay in the processor's cache from one step to the next
+CACHED_VALUES = 2**16  # that stay in the processor's cache from one step to the next
 FARTHEST = 1e30  # a squared norm, in units of the longest stored row's, that float32 still holds with room to spare
 
 
@@ -51,6 +51,10 @@ class Sketch:
     def limits(self, queries: Queries, distances: Vector) -> Vector:
         """A row whose bound is above its query's limit is farther than the distance."""
         return distances - queries.offsets
+
+    def linear_form(self, block: slice) -> tuple[Dense, Vector | float]:
+        """If it is a product: the factors of a query's first columns in each row's bound, and what is added."""
+        raise NotImplementedError
 
     def for_scanning(self) -> "Sketch":
         """Laid out for `bounds` rather than `paired_bounds`."""
@@ -99,7 +103,7 @@ class EuclideanForm:
             return cls(metric, None, 1.0)
         # Centring keeps the digits of a large feature such as a timestamp. It would fill sparse rows in.
         unscaled = cls(metric, None if is_sparse(examples) else examples.mean(axis=0, dtype=np.float64), 1.0)
-        pieces = [slice(None)] if is_sparse(examples) else blocks(len(examples), examples.shape[1], _CACHED_VALUES)
+        pieces = [slice(None)] if is_sparse(examples) else blocks(len(examples), examples.shape[1], CACHED_VALUES)
         longest = max(unscaled.apply(examples[block])[1].max() for block in pieces) ** 0.5
         return cls(metric, unscaled.center, float(1 / longest) if longest > 1e-150 else 1.0)
 
@@ -150,7 +154,7 @@ class ProductSketch(Sketch):
         width = (examples.shape[1] if axes is None else len(axes)) + 2
         stored: Dense = np.empty((len(examples), width), dtype=kind)
         allowance = allowance_for(terms, width if kind is np.float32 else 0)
-        for block in blocks(len(examples), examples.shape[1], _CACHED_VALUES if axes is None else BLOCK_VALUES):
+        for block in blocks(len(examples), examples.shape[1], CACHED_VALUES if axes is None else BLOCK_VALUES):
             rows, rests, norms = shortened(*form.apply(examples[block]), axes)
             stored[block, :-2], stored[block, -2] = rows * -2.0, rests * -2.0
             stored[block, -1] = norms * (1 - allowance)
@@ -169,9 +173,12 @@ class ProductSketch(Sketch):
             return (queries.rows @ self.rows).toarray()[:, tile]
         return queries.rows @ self.rows[tile].T
 
+    def linear_form(self, block: slice) -> tuple[Dense, Vector | float]:
+        return self.rows[block, :-1], self.rows[block, -1]
+
     def for_scanning(self) -> "ProductSketch":
         by_column = np.empty_like(self.rows, order="F")  # a lone query then streams through it
-        for block in blocks(len(self.rows), self.rows.shape[1], _CACHED_VALUES):  # twice as quick as all at once
+        for block in blocks(len(self.rows), self.rows.shape[1], CACHED_VALUES):  # twice as quick as all at once
             by_column[block] = self.rows[block]
         return replace(self, rows=by_column)
 
@@ -200,7 +207,7 @@ class RowsInPlace(Sketch):
     @classmethod
     def of(cls, form: EuclideanForm, examples: Dense) -> "RowsInPlace":
         terms, allowance = np.empty(len(examples), np.float32), allowance_for(examples.shape[1], examples.shape[1])
-        for block in blocks(len(examples), examples.shape[1], _CACHED_VALUES):
+        for block in blocks(len(examples), examples.shape[1], CACHED_VALUES):
             rows = examples[block]
             if form.center is None:
                 lengths = np.sqrt(squared_norms(rows))
@@ -235,6 +242,10 @@ class RowsInPlace(Sketch):
 
     def paired_bounds(self, queries: Queries, which_queries: Vector, rows: Vector) -> Vector:
         return self._finished(runs_of_pairs(np.vecdot, queries.rows, self.rows, which_queries, rows), self.terms[rows])
+
+    def linear_form(self, block: slice) -> tuple[Dense, Vector | float]:
+        rows, terms = self.rows[block], self.terms[block]
+        return (rows * terms[:, None], 0.0) if self.form.center is None else (rows, terms)
 
     def _finished(self, products: Dense, terms: Vector) -> Dense:
         return (np.multiply if self.form.center is None else np.add)(products, terms, out=products)
