@@ -34,9 +34,18 @@ def amounts(page, panel):
     return [float(text.replace("\N{MINUS SIGN}", "-").replace(",", "").rstrip("%")) for text in texts]
 
 
+def choose_model(page, name):
+    page.locator("#model-name").click()
+    page.locator("#models").get_by_role("button", name=name, exact=True).click()
+    expect(page.locator("#model-name")).to_have_text(name)
+    settle(page)
+
+
 def copied(page, button):
+    page.get_by_role("button", name="Share", exact=True).click()
     page.get_by_role("button", name=button).click()
     expect(page.locator("#copied")).to_have_text("Copied")
+    page.keyboard.press("Escape")
     return page.evaluate("navigator.clipboard.readText()")
 
 

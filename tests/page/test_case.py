@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 from sklearn.svm import SVC
 
-from tests.page.steps import copied, expect, field, settle, settle_map, visit
+from tests.page.steps import choose_model, copied, expect, field, settle, settle_map, visit
 
 CASE = {"x0": 6.25, "x1": 3, "x2": 5, "x3": 2}
 
@@ -79,8 +79,7 @@ def test_the_case_outlives_a_missing_version_and_the_list_of_models(page, refusa
     page.locator("#news").get_by_role("button", name="Ask version 2").click()
     expect(page.locator("#news")).to_be_hidden()
     for name in ("versions", "secret", "versions"):
-        page.locator("#models").get_by_role("button", name=name, exact=True).click()
-        settle(page)
+        choose_model(page, name)
     assert case_of(page) == CASE
 
 
@@ -92,6 +91,7 @@ def test_models_are_sorted_and_found_without_regard_to_case(page):
     page.goto("/")
     buttons = page.locator("#models button")
     expect(buttons).to_have_text([f"{name} loading" for name in names])
+    page.locator("#model-name").click()
     page.get_by_label("Find a model").fill("bANA")
     expect(buttons).to_have_text(["Banana-2 loading", "banana-10 loading"])
     page.keyboard.press("Enter")

@@ -3,7 +3,7 @@
 import json
 import random
 
-from tests.page.steps import copied, expect, field, settle, settle_map, visit
+from tests.page.steps import choose_model, copied, expect, field, settle, settle_map, visit
 
 MODULES = "case.js link.js"
 # Gives the real case and the changes after each step. "reload" keeps the history's entry, and "share" only the link.
@@ -76,11 +76,6 @@ def test_a_link_is_read_whole_or_called_damaged(js):
 def test_a_reviewer_enters_a_case_tries_changes_and_always_finds_the_way_back(page):
     banner, changes = page.locator("#what-if"), page.locator("#what-if li")
 
-    def choose(model):
-        page.locator("#models").get_by_role("button", name=model, exact=True).click()
-        expect(page.locator("#title h1")).to_have_text(model)
-        settle(page)
-
     def shown():
         settle(page)
         return page.locator("#case .entry > :first-child").evaluate_all("(all) => all.map(({ value }) => value)")
@@ -107,7 +102,7 @@ def test_a_reviewer_enters_a_case_tries_changes_and_always_finds_the_way_back(pa
 
     for trip in (
         [page.reload],
-        [lambda: choose("spirals"), page.go_back, page.go_forward, page.reload, lambda: choose("credit")],
+        [lambda: choose_model(page, "spirals"), page.go_back, page.go_forward, page.reload, lambda: choose_model(page, "credit")],
         [page.get_by_role("button", name="Labels").click, page.get_by_role("button", name="Try a case").click],
         [lambda: page.goto("about:blank"), lambda: page.goto(link)],
     ):

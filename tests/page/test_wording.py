@@ -58,7 +58,7 @@ def test_doubtful_values_are_queried_in_plain_words(page, refusals):
     settle(page)
     expect(amount).to_contain_text("Read as 3950.")
     visit(page, "secret")
-    expect(page.locator("#title")).to_contain_text("secret")
+    expect(page.locator("#model-name")).to_contain_text("secret")
     field(page, "x0").fill("")
     expect(page.locator("#case .error")).to_have_text("The model cannot answer without this value.")
 

@@ -31,7 +31,7 @@ async function accessOf({ model, tab }, signal) {
 
 function tell(text) {
   const dismiss = h("button", { onclick: () => tell(null) }, "Dismiss");
-  fill(byId("change"), text && [h("span", {}, text), dismiss]);
+  fill(byId("change"), text && h("div", {}, h("p", {}, text), dismiss));
 }
 
 /** `swap(view, card)` shows the same case under another card, and `reopen()` opens the same place afresh. */

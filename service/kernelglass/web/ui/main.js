@@ -6,20 +6,19 @@ import { byId, fill, h, setInert } from "./display/dom.js";
 import { sentence } from "./display/format.js";
 import { familyOf } from "./family.js";
 import { createFollower } from "./follow.js";
+import { showChooser, showPlace } from "./header.js";
 import { addPlace, currentWish, keepPlace, lastWish } from "./history.js";
 import { linkTo, wishFor } from "./link.js";
-import { modelButtons, stateOf, title, versionMenu, versionOf } from "./models.js";
+import { stateOf, title, versionMenu, versionOf } from "./models.js";
 import { lossOf, news } from "./news.js";
 import { readRecord } from "./records/fetching.js";
 import { recordPanel } from "./records/record.js";
-import { tabButtons, tabOf } from "./tabs.js";
+import { tabOf } from "./tabs.js";
 import { listModels, watchServer } from "./watch.js";
 import { closeWorkspace, openWorkspace } from "./workspace.js";
 
-const FEW_MODELS = 12;
 const opening = newestOnly();
 const follower = createFollower({ swap, reopen: () => open(wishFor(view)) });
-const finder = byId("find-model");
 let models = null;
 let wish = currentWish();
 let view = null;
@@ -31,21 +30,21 @@ const isTrying = () => !wish.record && !tabOf(wish).open;
 
 const isAnswering = () => view && !(isTrying() && lossOf(view.card, named(wish.model)));
 
+function setOpening(isOpening) {
+  for (const id of ["place", "model"]) setInert(byId(id), isOpening);
+}
+
 function showStatus(heading, text, ...more) {
   byId("model").hidden = true;
   fill(byId("status"), h("h1", {}, heading), h("p", {}, sentence(text)), more);
 }
 
-function showList() {
-  finder.hidden = models.length <= FEW_MODELS && !finder.value;
-  fill(byId("models"), modelButtons(models, finder.value, wish.model, choose));
-}
-
 function showModels() {
-  showList();
+  showChooser(models, wish.model, choose);
   if (!view) return;
-  fill(byId("title"), title(view.card, isTrying() ? named(wish.model) : null, choose));
-  fill(byId("tabs"), tabButtons(view.card, wish, choose));
+  const model = isTrying() ? named(wish.model) : null;
+  showPlace(view, wish, model, choose);
+  fill(byId("title"), title(view.card, model));
   showNews();
   follower.start(view, wish);
 }
@@ -92,7 +91,7 @@ function showModel(hasWorkspace) {
   if (hasWorkspace) fill(byId("tab"));
   byId("workspace").hidden = byId("copy-curl").hidden = !hasWorkspace;
   byId("model").hidden = false;
-  setInert(byId("model"), false);
+  setOpening(false);
 }
 
 function whyNoWhatIf(card, record) {
@@ -149,9 +148,8 @@ function open(wanted) {
   closeWorkspace();
   follower.stop();
   wish.model ??= (models.find((model) => stateOf(model) === "ready") ?? models[0])?.name;
-  showList();
-  byId("models").querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  setInert(byId("model"), true);
+  showChooser(models, wish.model, choose);
+  setOpening(true);
   return opening(async (signal) => {
     if (wish.model && !isTrying()) return openTab(signal);
     if (!models.length)
@@ -189,8 +187,10 @@ function open(wanted) {
   });
 }
 
-finder.addEventListener("input", showList);
-finder.addEventListener("keydown", ({ key }) => key === "Enter" && byId("models").querySelector("button")?.click());
+// The styles keep the form, and whatever has the focus, clear of the notices.
+new ResizeObserver(([{ contentRect }]) => {
+  document.documentElement.style.setProperty("--notices", `${contentRect.height}px`);
+}).observe(byId("notices"));
 byId("copy-link").addEventListener("click", () => copy(linkTo(wishFor(view))));
 byId("copy-curl").addEventListener("click", () => copy(curlFor(requestFor(view))));
 addEventListener("popstate", () => (models ? open(currentWish()) : (wish = currentWish())));

@@ -53,8 +53,12 @@ export function modelButtons(models, search, chosen, open) {
 export function versionMenu(model, version, open) {
   if (!model?.versions.some((entry) => entry.version !== version)) return null;
   const texts = model.versions.map((entry) => {
-    const facts = [entry.state, entry.version === model.default_version && "default", entry.staged && "not promoted"];
-    return `Version ${entry.version} (${facts.filter(Boolean).join(", ")})`;
+    const facts = [
+      entry.state !== "ready" && entry.state,
+      entry.version === model.default_version && "default",
+      entry.staged && "not promoted",
+    ];
+    return [`Version ${entry.version}`, ...facts.filter(Boolean)].join(", ");
   });
   const chosen = model.versions.findIndex((entry) => entry.version === version);
   const choose = (at) => open({ model: model.name, version: model.versions[at].version });
@@ -64,10 +68,9 @@ export function versionMenu(model, version, open) {
 }
 
 /** Without `model`, it is about no one version. */
-export function title(card, model, open) {
+export function title(card, model) {
   const trouble = model && versionOf(model, card.version)?.error;
   return [
-    h("div", { class: "actions" }, h("h1", {}, card.name), versionMenu(model, card.version, open)),
     card.description ? h("p", { class: "soft" }, card.description) : null,
     trouble ? h("p", { class: "warning" }, `Its last good copy is answering. ${sentence(trouble)}`) : null,
   ];

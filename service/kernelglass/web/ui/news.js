@@ -36,5 +36,5 @@ export function news(card, model, open) {
   const onclick = () => open({ model: card.name, version: instead === model.default_version ? null : instead });
   const offer = instead === card.version ? "Ask the new model" : `Ask version ${instead}`;
   const button = instead != null && h("button", { onclick }, offer);
-  return h("p", { class: "actions warning" }, text, loss && " Your values are kept.", button);
+  return h("div", {}, h("p", {}, text, loss && " Your values are kept."), button);
 }

@@ -20,7 +20,7 @@ export function watchServer({ isAnswering, onModels, onLook, onReturn }) {
     if (trouble === announced) return;
     announced = trouble;
     const age = heardAt ? ` What you see is old: it was last checked at ${heardAt}.` : "";
-    fill(byId("silence"), trouble && [h("strong", {}, trouble), `${age} This page keeps trying.`]);
+    fill(byId("silence"), trouble && h("p", {}, h("strong", {}, trouble), `${age} This page keeps trying.`));
   }
 
   async function look(signal) {

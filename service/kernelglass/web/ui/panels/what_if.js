@@ -66,7 +66,7 @@ export function createBanner(container, view) {
   const back = h("button", { class: "primary", onclick: actions.undoAll });
   const keep = !record && h("button", { onclick: actions.makeReal }, "Make this the real case");
   const ways = h("div", { class: "actions" }, back, keep);
-  fill(container, h("div", { class: "warning" }, h("p", {}, heading, " ", real, " ", tried), list, ways));
+  fill(container, h("div", {}, h("p", {}, heading, " ", real, " ", tried), list, ways));
   container.hidden = true;
 
   const change = ([name, to]) =>
