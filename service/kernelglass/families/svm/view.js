@@ -45,7 +45,7 @@ function chooser(view) {
   const button = (name, at) =>
     h(
       "button",
-      { "aria-pressed": String(at === view.decision), "data-focus": `rival-${at}`, onclick: () => choose(at) },
+      { "aria-pressed": String(at === view.decision), onclick: () => choose(at) },
       name,
     );
   const further = card.classes?.length - 1 > FEW_RIVALS && !view.allRivals && decisions[0].negative != null;
@@ -56,7 +56,7 @@ function chooser(view) {
     further &&
       h(
         "button",
-        { class: "plain", "data-focus": "Rival", onclick: () => actions.askWith({ allRivals: true }) },
+        { class: "plain", onclick: () => actions.askWith({ allRivals: true }) },
         "List all rivals",
       ),
   );

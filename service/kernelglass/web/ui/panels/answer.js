@@ -56,7 +56,7 @@ export function problemPanel({ form }, problem, retry) {
   return [
     h("h2", {}, problem.status === 422 ? "The model cannot answer this case" : "There is no answer just now"),
     noteLines(problem.errors.length ? problem.errors : [{ message: problemText(problem) }], "error", form),
-    problem.status !== 422 && h("button", { onclick: retry, "data-focus": "retry" }, "Try again"),
+    problem.status !== 422 && h("button", { onclick: retry }, "Try again"),
   ];
 }
 

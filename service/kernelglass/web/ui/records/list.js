@@ -22,12 +22,11 @@ function searchForm(wish, go) {
   const input = h("input", { type: "search", value: wish.id, "aria-label": "Id", placeholder: "An id, such as 4711" });
   const search = (changes) => go({ ...wish, id: input.value || null, ...changes });
   const periods = [...PERIODS.keys()];
-  input.dataset.focus = "id";
   return h(
     "form",
     { class: "actions", role: "search", onsubmit: (event) => (event.preventDefault(), search()) },
     input,
-    h("button", { class: "primary", "data-focus": "find" }, "Find"),
+    h("button", { class: "primary" }, "Find"),
     menu("Period", [...PERIODS.values()], periods.indexOf(wish.since), (at) => search({ since: periods[at] })),
   );
 }
@@ -72,7 +71,7 @@ export async function openRecords(container, { model, id = null, since }, go, si
       try {
         const page = await read(card.name, "/records", { id, since: wish.since, limit: PAGE, after }, signal);
         const records = [...earlier, ...page.records];
-        const more = h("button", { "data-focus": "older", onclick: () => list(records, page.next) }, "Show older");
+        const more = h("button", { onclick: () => list(records, page.next) }, "Show older");
         fill(found, records.length ? shown(records) : h("p", {}, whyNone(card, wish)), page.next && more);
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
