@@ -2,7 +2,6 @@
 import { Problem, newestOnly } from "../api.js";
 import { fill, h, hint, menu } from "../display/dom.js";
 import { sentence } from "../display/format.js";
-import { shortNames } from "../display/whole.js";
 import { linkTo } from "../link.js";
 import { latestCard, read, timeText } from "./fetching.js";
 import { answerTag, outcomeTag } from "./record.js";
@@ -31,24 +30,20 @@ function searchForm(wish, go) {
   );
 }
 
-const idOf = ({ id }) => String(id ?? "(no id)");
-
-/** The record's own page has its whole id. */
-function row(card, record, shorts) {
+function row(card, record) {
   const href = linkTo({ model: card.name, tab: "records", record: record.record });
   const cells = [answerTag(card, record.prediction), outcomeTag(card, record), timeText(record.time), record.version];
   return h(
     "tr",
     {},
-    h("th", { scope: "row" }, h("a", { href }, shorts.get(idOf(record)) ?? idOf(record))),
+    h("th", { scope: "row" }, h("a", { href, class: "whole" }, String(record.id ?? "(no id)"))),
     cells.map((cell) => h("td", {}, cell)),
   );
 }
 
 function table(card, records) {
   const heads = ["Id", "Answer", "Outcome", "Decided", "Version"].map((text) => h("th", { scope: "col" }, text));
-  const shorts = shortNames(records.map(idOf));
-  const rows = records.map((record) => row(card, record, shorts));
+  const rows = records.map((record) => row(card, record));
   return h("div", { class: "scroller" }, h("table", {}, h("thead", {}, h("tr", {}, heads)), h("tbody", {}, rows)));
 }
 
