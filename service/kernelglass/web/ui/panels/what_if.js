@@ -13,7 +13,10 @@ export function realName({ record, state }) {
   return isExample(state) ? "the example" : "the real case";
 }
 
-const shortText = (value) => (value?.nodes ? count(value.nodes.length, "node") : clipped(valueText(value), 40));
+function shortText(value) {
+  const written = value?.graph?.smiles ?? value;
+  return written?.nodes ? count(written.nodes.length, "node") : clipped(valueText(written), 40);
+}
 
 export function changeText(name, from, to) {
   const [before, after] = [shortText(from), shortText(to)];
