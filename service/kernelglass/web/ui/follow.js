@@ -57,18 +57,18 @@ export function createFollower({ swap, reopen }) {
     tell(`The default has changed from version ${version} to version ${standard}, which is answering your case.`);
   }
 
-  /** Whether `found` differs from what the first check of this view found. */
-  const differs = (own, found) => !isSame((own.found ??= found), found);
-
   async function isRecordOld(own, model, signal) {
     const { card, record } = await orRefusal(readRecord(own.card.name, own.wish.record, signal));
-    const versions = [readyDefault(model), Boolean(lossOf(own.card, model))];
-    return !isSame(card, own.card) || !isSame(record, own.view.record) || differs(own, versions);
+    const standing = (listed) => [readyDefault(listed), Boolean(lossOf(own.card, listed))];
+    return !isSame([card, record, standing(model)], [own.card, own.view.record, standing(own.model)]);
   }
 
   async function isTabOld(own, signal) {
     const card = await orRefusal(latestCard(own.card.name, signal));
-    return Boolean(card.refusal) || hasNewSettings(own.card, card) || differs(own, await accessOf(own.wish, signal));
+    if (card.refusal || hasNewSettings(own.card, card)) return true;
+    const access = await accessOf(own.wish, signal);
+    own.access ??= access;
+    return !isSame(access, own.access);
   }
 
   async function checkOthers(own, model, signal) {
@@ -80,9 +80,10 @@ export function createFollower({ swap, reopen }) {
 
   return {
     /** The card is copied, since a view may alter its own. */
-    start(view, wish) {
+    start(view, wish, model) {
       if (followed?.view === view) return;
-      followed = { view, wish, card: structuredClone(view.card), isLost: false, isChecking: false };
+      followed = { view, wish, model, card: structuredClone(view.card), isLost: false, isChecking: false };
+      if (!view.actions) this.check(model); // A tab's first check notes the key's access.
     },
 
     stop() {

@@ -46,7 +46,7 @@ function showModels() {
   showPlace(view, wish, model, choose);
   fill(byId("title"), title(view.card, model));
   showNews();
-  follower.start(view, wish);
+  follower.start(view, wish, named(wish.model));
 }
 
 /** The same news is not put up again, since a screen reader would repeat it. */
