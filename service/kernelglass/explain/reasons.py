@@ -10,7 +10,7 @@ import numpy as np
 from kernelglass.explain.baseline import is_centred
 from kernelglass.explain.examples import Entry, attribution_values
 from kernelglass.explain.family import Family
-from kernelglass.explain.options import ExplainOptions
+from kernelglass.explain.options import ExplainOptions, at_most
 from kernelglass.explain.players import word_of
 from kernelglass.explain.request import Request
 from kernelglass.explain.sides import Sides
@@ -32,7 +32,7 @@ def source_options(model: Model, options: ExplainOptions) -> ExplainOptions | No
     """Those of a second explanation to take the attributions from. None if the caller's own has them all."""
     # A calibration may put any class second, whatever the order of the working.
     any_rival = model.calibration is not None and len(model.classes) > 2
-    lists_all = options.rivals == "all" or (options.rivals or 0) >= len(model.classes) - 1
+    lists_all = at_most(options.rivals, len(model.classes)) >= len(model.classes) - 1
     if not options.wants("reasons") or (options.wants("attributions") and (lists_all or not any_rival)):
         return None
     return replace(options, include=("attributions",), rivals="all" if any_rival else 1, counterfactual=None)

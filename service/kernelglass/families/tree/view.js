@@ -22,11 +22,6 @@ export const mapOptions = (card) => ({ include: card.probabilities ? ["probabili
 
 export const decisions = ({ trees }) => trees?.map((tree) => ({ ...tree, negative: null }));
 
-export function gist(card, { path, leaf, trees }) {
-  if (trees) return "The most probable answer, going by the leaves that this case reaches.";
-  return `After ${count(path.length, "test")}, this case is in a group of ${count(leaf.rows, "training example")}.`;
-}
-
 export function examples({ card, answer }, decision) {
   const { examples: all = [], attached_rows: total } = (decision ?? answer.explanation).leaf;
   return {
