@@ -18,6 +18,7 @@ HOLD_ONE_REPLY = """() => {
 def test_a_failed_model_shows_its_error(page, server):
     (broken,) = (model for model in server.get("/models").json()["models"] if model["name"] == "broken")
     page.goto("/")
+    page.locator("#model-name").click()
     page.get_by_role("button", name="broken failed").click()
     expect(page.locator("#status")).to_contain_text(broken["versions"][0]["error"], ignore_case=True)
     expect(page.locator("#model")).to_be_hidden()
