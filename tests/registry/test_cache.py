@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kernelglass.errors import ModelFailedError, NotReadyError
-from kernelglass.registry.compiling import child, compiler
+from kernelglass.registry.compiling import child, compiled, compiler
 from kernelglass.registry.compiling.cache import Cache
 from kernelglass.registry.identity import ChangedError, stamp_of
 from kernelglass.service import inference
@@ -81,6 +81,29 @@ def test_a_mapped_array_that_is_written_to_is_never_used(models, new_registry, t
     largest.write_bytes(b"")
     assert inference.predict(registry.resolve("a"), instance, None)["predictions"]
     np.testing.assert_array_equal(np.load(largest), sound)
+
+
+def test_a_large_file_is_read_through_once_at_a_start(models, new_registry, tmp_path, monkeypatch):
+    put(models / "a.joblib", model_bytes(large=True))
+    new_registry().refresh()
+    largest = max(tmp_path.glob("cache/*/entries/*/*.npy"), key=lambda file: file.stat().st_size)
+    read, checksum = [], compiled._checksum
+    monkeypatch.setattr(compiled, "_checksum", lambda file: read.append(file) or checksum(file))
+    new_registry().refresh().resolve("a")
+    assert read.count(largest) == 1
+
+
+def test_damage_between_the_check_and_the_first_request_is_noticed(models, new_registry, tmp_path):
+    put(models / "a.joblib", model_bytes(large=True))
+    registry = new_registry().refresh()
+    largest = max(tmp_path.glob("cache/*/entries/*/*.npy"), key=lambda file: file.stat().st_size)
+    sound, status = largest.read_bytes(), largest.stat()
+    with largest.open("r+b") as file:
+        file.seek(4096)
+        file.write(bytes(4096))
+    os.utime(largest, ns=(status.st_atime_ns, status.st_mtime_ns))
+    registry.resolve("a")
+    assert largest.read_bytes() == sound
 
 
 def test_deleting_the_cache_interrupts_nothing(models, new_registry, tmp_path):

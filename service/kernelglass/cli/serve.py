@@ -1,5 +1,6 @@
 """`kernelglass serve`."""
 
+import gc
 import os
 
 import click
@@ -19,6 +20,10 @@ def serve(demo: bool, **flags: str | None) -> None:
     settings = settings_from(flags, demo)
     os.environ.pop(variable_of("api_keys"), None)  # The processes that read model files have no use for them.
     use_one_blas_thread()
+    # What is imported stays for good. Collecting among it slows the start, and makes each worker copy its pages.
+    gc.disable()
     from kernelglass.web.server import run_server
 
+    gc.freeze()
+    gc.enable()
     run_server(settings)

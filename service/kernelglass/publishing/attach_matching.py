@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from kernelglass.core.arrays import Dense, Matrix, Vector, blocks, is_sparse, row_size, rowwise_product, widened
 
@@ -39,6 +38,8 @@ class Matcher:
 
     def match(self, recorded: Vector | None) -> tuple[Vector, Vector]:
         """Each example's row or NO_ROW, and a mask of the examples that had equal rows to choose from."""
+        from scipy.spatial import KDTree  # slow to import, and a server seldom needs it
+
         # A few random projections keep equal rows equal and others far apart, so a tree finds them at any width.
         directions = np.random.default_rng(0).uniform(-1, 1, (_SKETCH_WIDTH, len(self.tolerances))) / self.tolerances
         wanted = _sketch(self.examples, self.example_answers, directions)

@@ -231,6 +231,7 @@ class HeldModel:
             warnings=tuple(warnings),
             doubts=tuple(doubts),
             release=outline.release,
+            checked=outline.checked,
         )
 
     def _adopt_settings(self, open_model: Callable[[str], Model]) -> str | None:

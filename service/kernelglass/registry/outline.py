@@ -8,6 +8,7 @@ from kernelglass.formats.mlserver import ClientDefaults
 from kernelglass.inputs.aliases import aliases_of
 from kernelglass.inputs.training import metadata_names
 from kernelglass.model import Model
+from kernelglass.registry.compiling.compiled import Checked
 from kernelglass.registry.makeup import Makeup
 from kernelglass.tables.spelling import loose_name
 
@@ -21,6 +22,7 @@ class Outline:
     release: str  # what MLServer's settings call the version, if anything
     metadata_names: tuple[str, ...] = ()
     rule_faults: dict[str, str | None] = field(default_factory=dict)  # of the counterfactual rules tried so far
+    checked: Checked = frozenset()  # of its compiled copy
 
     @classmethod
     def of(cls, model: Model, digest: str) -> "Outline":

@@ -14,7 +14,7 @@ from kernelglass.core.context import CONTEXT
 from kernelglass.core.settings import Settings
 from kernelglass.errors import ErasedError, ModelFileError, NotReadyError, VersionNotFoundError
 from kernelglass.registry.compiling.cache import Cache
-from kernelglass.registry.compiling.compiled import CompiledModel
+from kernelglass.registry.compiling.compiled import Checked, CompiledModel
 from kernelglass.registry.erasing import was_erased
 from kernelglass.registry.snapshot import Choice, Served, Snapshot
 from kernelglass.registry.watcher import Request, Watcher
@@ -114,15 +114,17 @@ class Registry:
         compiled = self._mapped.get(choice.digest)
         if compiled is None or not compiled.intact():
             # In a context of its own: later requests need this work too, so this one's deadline must not stop it.
-            compiled = CONTEXT.get().connection.run_in_thread(lambda: Context().run(self._map, choice.digest))
+            compiled = CONTEXT.get().connection.run_in_thread(
+                lambda: Context().run(self._map, choice.digest, choice.checked)
+            )
         return choice.served_by(compiled.model, compiled)
 
-    def _map(self, digest: str) -> CompiledModel:
+    def _map(self, digest: str, checked: Checked) -> CompiledModel:
         """Of requests that come together, the first maps the version and the others wait for it."""
         with self._mapping_locks.setdefault(digest, threading.Lock()):
             compiled = self._mapped.get(digest)
             if compiled is None or not compiled.intact():
-                compiled = CompiledModel(digest, self._cache.folder_of(digest))
+                compiled = CompiledModel(digest, self._cache.folder_of(digest), checked)
                 compiled.warm_up()
                 self._mapped[digest] = compiled
             return compiled

@@ -13,7 +13,7 @@ from kernelglass.errors import (
     VersionNotFoundError,
 )
 from kernelglass.model import Model
-from kernelglass.registry.compiling.compiled import CompiledModel
+from kernelglass.registry.compiling.compiled import Checked, CompiledModel
 from kernelglass.registry.model_settings import ModelSettings
 from kernelglass.registry.publication import Publication
 
@@ -55,6 +55,7 @@ class Choice(NamedTuple):
     settings: ModelSettings
     doubts: tuple[str, ...]
     publication: Publication | None
+    checked: Checked
 
     def served_by(self, model: Model, compiled: CompiledModel | None = None) -> Served:
         return Served(
@@ -76,6 +77,7 @@ class VersionState:
     publication: Publication | None = None
     staged: bool = False  # it was pushed, and answers only by its number until it is promoted
     lacking: str | None = None  # the pieces that it lacks and an earlier version has
+    checked: Checked = frozenset()  # of its compiled copy
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -157,7 +159,8 @@ class Snapshot:
             raise NotReadyError(f'Version {number} of model "{name}" is waiting: {found.waiting}')
         if not found.digest:
             raise NotReadyError(f'Version {number} of model "{name}" is loading. Try again in a moment.')
-        return Choice(name, number, found.digest, found.settings, model.doubts + found.doubts, found.publication)
+        doubts = model.doubts + found.doubts
+        return Choice(name, number, found.digest, found.settings, doubts, found.publication, found.checked)
 
     def listing(self) -> list[dict[str, Any]]:
         return [

@@ -6,7 +6,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kernelglass.core.settings import Settings
@@ -236,7 +236,8 @@ class Watcher:
 
     def _take_in(self, held: HeldVersion, outcome: CompileOutcome, files: PieceFiles) -> bool:
         try:
-            outline = Outline.of(self._open(outcome.digest), outcome.digest)
+            compiled = CompiledModel(outcome.digest, self._cache.folder_of(outcome.digest))
+            outline = replace(Outline.of(compiled.model, outcome.digest), checked=compiled.checked)
         except Exception as error:
             logger.warning("The compiled copy of %s cannot be used (%s). It is rebuilt.", held.source.path, error)
             self._compiler.forget(held.source.stamp)
