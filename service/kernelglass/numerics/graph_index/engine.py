@@ -90,7 +90,7 @@ class Engine:
         is_easy = True
         for block in blocks(len(rows), 1, _ROWS_AT_ONCE):
             progress("Linking the rows", block.start, len(rows))
-            codes = coding.codes(rows[block])
+            codes = coding.stored_codes(rows[block]).astype(np.float32)
             if is_easy and block.start:  # a graph gets no easier as it grows
                 is_easy = self._narrow_walks_suffice(codes[:: len(codes) // _PROBES + 1])
             self._index.hnsw.efConstruction = _NARROW if is_easy and block.start else _WIDE

@@ -46,8 +46,9 @@ class Grid:
         require(usable and len(self.center) <= WIDEST and 0 < self.step < np.inf, "the index's grid is unusable")
 
     def levels(self, points: Dense) -> Dense:
-        levels = np.rint(((directions(points) if self.by_direction else points) - self.center) / self.step)
-        return np.minimum(np.maximum(levels, -LEVELS, out=levels), LEVELS, out=levels)
+        levels = (directions(points) if self.by_direction else points) - self.center
+        levels /= self.step
+        return np.rint(levels, out=levels).clip(-LEVELS, LEVELS, out=levels)
 
 
 @part("hash_planes")
