@@ -24,7 +24,7 @@ from kernelglass.model.view import Filterable
 from kernelglass.numerics.distances import Metric
 from kernelglass.numerics.graph_index.index import GraphIndex
 from kernelglass.numerics.hashing.index import HashIndex
-from kernelglass.numerics.search.choice import choose_scan, choose_search
+from kernelglass.numerics.search.choice import SpareSearch, choose_scan, choose_search
 from kernelglass.numerics.search.nearest import TIE, Candidates, Search
 from kernelglass.numerics.search.scan import Scan
 
@@ -198,8 +198,13 @@ class Knn(Neighbors):
     def search(self) -> Search:
         if isinstance(self.metric, KernelDistance):
             return KernelSearch(self.metric)
-        has_index = self.index is not None
-        return choose_search(self.metric, self.examples, self.k, beside_index=has_index, answers=not has_index)
+        if self.index is not None:
+            return self._spare_search.chosen
+        return choose_search(self.metric, self.examples, self.k, answers=True)
+
+    @cached_property
+    def _spare_search(self) -> SpareSearch:
+        return SpareSearch(self.metric, self.examples, self.k)
 
     @derived
     def index_image(self) -> np.ndarray | None:
@@ -208,7 +213,10 @@ class Knn(Neighbors):
     @cached_property
     def answering_search(self) -> Search:
         """The one that finds the neighbours. `search` is always exact, and novelty goes by that."""
-        return self.search if self.index is None else self.index.search(self.search, self.index_image)
+        if self.index is None:
+            return self.search
+        exact = vars(self).get("search", self._spare_search)  # a compiled copy comes with its sketches
+        return self.index.search(exact, self.index_image)
 
     def work(self, explaining: bool) -> int:
         return self.answering_search.work

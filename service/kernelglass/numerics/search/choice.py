@@ -1,7 +1,8 @@
 """Chooses how to search, once, from the shape of the rows and from how much each sketch rules out in a small trial."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from itertools import permutations
 
 import numpy as np
@@ -10,7 +11,7 @@ from kernelglass.core.arrays import DIRECT_COST, Dense, Matrix, is_sparse, widen
 from kernelglass.numerics.distances import CosineDistance, Metric, Minkowski
 from kernelglass.numerics.search.byte_rows import ByteRows
 from kernelglass.numerics.search.kd_tree import TreeSearch
-from kernelglass.numerics.search.nearest import Search
+from kernelglass.numerics.search.nearest import Nearest, Search
 from kernelglass.numerics.search.scan import Scan
 from kernelglass.numerics.search.sketches import BlockSums, EuclideanForm, ProductSketch, RowsInPlace, Sketch, WholeRows
 
@@ -42,6 +43,26 @@ def choose_search(
         if narrow and count >= _FEWEST_ROWS and not is_sparse(examples):
             return TreeSearch.of(metric, examples)
     return choose_scan(metric, examples, k, beside_index, answers)
+
+
+@dataclass
+class SpareSearch(Search):
+    """The exact search that an index falls back on. That is rare, so its sketches are made on first use."""
+
+    metric: Metric
+    examples: Matrix
+    k: int
+
+    @cached_property
+    def chosen(self) -> Search:
+        return choose_search(self.metric, self.examples, self.k, beside_index=True)
+
+    def nearest(self, points: Matrix, k: int) -> Nearest:
+        return self.chosen.nearest(points, k)
+
+    @property
+    def work(self) -> int:
+        return self.chosen.work
 
 
 def choose_scan(metric: Metric, examples: Matrix, k: int, beside_index: bool = False, answers: bool = False) -> Scan:
