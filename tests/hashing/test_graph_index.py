@@ -17,6 +17,7 @@ from kernelglass.examples.edit import Addition, Edit
 from kernelglass.examples.editing import edited
 from kernelglass.formats.native import read_native, write_native
 from kernelglass.numerics.graph_index import search
+from kernelglass.numerics.search import choice
 from kernelglass.publishing.versions import write_version
 
 random = np.random.RandomState(0)
@@ -105,6 +106,11 @@ def test_a_cache_holds_the_links_once_and_gives_them_back(path, tmp_path, monkey
     assert kept.count(knn_of(model).index.links.slots.tobytes()) == 1
     write_native(store.read_parts(tree, tmp_path / "cache", mapped=True), tmp_path / "again")
     assert (tmp_path / "again/manifest.json").read_bytes() == (path / "manifest.json").read_bytes()
+
+
+def test_loading_and_asking_make_no_exact_search(path, monkeypatch):
+    monkeypatch.setattr(choice, "choose_scan", lambda *_: pytest.fail("The exact search was made."))
+    assert kernelglass.load(path).predict(ROWS[:1]).predictions == [0]
 
 
 def test_a_walk_that_is_shut_in_gives_way_to_the_exact_search(path):

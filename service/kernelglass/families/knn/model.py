@@ -246,11 +246,11 @@ class Knn(Neighbors):
     def look_up(self, points: Matrix, k: int) -> Trace[Votes]:
         found = self.answering_search.nearest(points, k)
         counts = np.array([k]).repeat(len(found.rows))
-        trace = self._count_votes(counts, found.rows.ravel(), found.distances.ravel(), found.tied)
-        if self.task == "search":
-            outcome = trace.outcome
-            outcome.answers, outcome.neighbors, outcome.distances = found.rows[:, 0], found.rows, found.distances
-        return trace
+        rows, distances = found.rows.ravel(), found.distances.ravel()
+        if self.task != "search":
+            return self._count_votes(counts, rows, distances, found.tied)
+        outcome = Outcome(found.rows[:, 0], neighbors=found.rows, distances=found.distances, flags={"tied": found.tied})
+        return Trace(outcome.noting_overflow(found.distances), Votes(counts, rows, distances, found.tied, None, counts))
 
     def _others_near(self, positions: Vector) -> Candidates:
         """Exactly, even with an index: a missed neighbour would put a good label in doubt, or hide a wrong one."""
