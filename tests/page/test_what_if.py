@@ -102,7 +102,13 @@ def test_a_reviewer_enters_a_case_tries_changes_and_always_finds_the_way_back(pa
 
     for trip in (
         [page.reload],
-        [lambda: choose_model(page, "spirals"), page.go_back, page.go_forward, page.reload, lambda: choose_model(page, "credit")],
+        [
+            lambda: choose_model(page, "spirals"),
+            page.go_back,
+            page.go_forward,
+            page.reload,
+            lambda: choose_model(page, "credit"),
+        ],
         [page.get_by_role("button", name="Labels").click, page.get_by_role("button", name="Try a case").click],
         [lambda: page.goto("about:blank"), lambda: page.goto(link)],
     ):
