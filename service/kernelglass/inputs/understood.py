@@ -19,7 +19,7 @@ Instance = dict[str, Any]
 def understood(features: Sequence[Feature], instances: Any, batch: Batch) -> list[Instance]:
     """By feature name. `batch` is what the model read from `instances`."""
     names = [feature.name for feature in features]
-    rows = batch.values.tolist()
+    columns = batch.values.T.tolist()
     has_gaps = np.isnan(batch.values).any(axis=0).tolist()
     is_open = features[-1].open_ended
     sent = None
@@ -27,12 +27,12 @@ def understood(features: Sequence[Feature], instances: Any, batch: Batch) -> lis
         if feature.type == "unused" or feature.type in STRUCTURES:  # The batch does not have these as plain values.
             if sent is None:
                 sent = _arranged(features, instances)
-            for row, cells in zip(rows, sent, strict=True):
-                row[column] = plain(cells[column])
+            columns[column] = [plain(cells[column]) for cells in sent]
+        elif feature.type == "category" and not has_gaps[column] and min(columns[column]) >= 0:  # all are known
+            columns[column] = [feature.categories[code] for code in map(int, columns[column])]
         elif feature.type != "number" or has_gaps[column] or feature.keeps_none:
-            for position, row in enumerate(rows):
-                row[column] = _value(feature, row[column], batch, (position, column))
-    named = [dict(zip(names, row, strict=True)) for row in rows]
+            columns[column] = [_value(feature, code, batch, (row, column)) for row, code in enumerate(columns[column])]
+    named = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     if is_open:
         return [known | _surplus(instance, len(names)) for known, instance in zip(named, instances, strict=True)]
     return named

@@ -92,16 +92,18 @@ def columns_of(request: Request) -> list[Columns]:
     prefix = f"r{time // 1000:012x}"
     digits = secrets.token_hex(12 * len(request.decisions))  # at once, since each call lets other threads run
     record_ids = sorted(prefix + digits[start : start + 24] for start in range(0, len(digits), 24))
+    # Many rows share a label. They go by identity, since 1, 1.0 and True are equal but are written differently.
+    labels = {id(decision.prediction): decision.prediction for decision in request.decisions}
+    of_label = {at: {"prediction": to_json(label), "prediction_key": key_of(label)} for at, label in labels.items()}
     return [
         {
             **shared,
+            **of_label[id(decision.prediction)],
             "record": record_ids[position],
             "position": position,
             "id": to_json(decision.id),
             "id_key": key_of(decision.id),
             "instance": to_json(decision.instance),
-            "prediction": to_json(decision.prediction),
-            "prediction_key": key_of(decision.prediction),
             "probabilities": to_json(decision.probabilities),
             "scores": to_json(decision.scores),
         }

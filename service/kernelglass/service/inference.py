@@ -51,8 +51,9 @@ def predict(
     k: int | None = None,
     seen: list[Outcome] | None = None,
     caller: Caller = OWNER,
+    read: list[Batch] | None = None,
 ) -> Reply:
-    """`instances` may be a batch that has been read. The outcome is added to `seen`, for monitoring."""
+    """`instances` may be a batch. The outcome is added to `seen` for monitoring, and the batch to `read` to record."""
     model = served.model
     hidden = hidden_features(served, caller)
     if isinstance(instances, like.StoredRows):
@@ -60,7 +61,7 @@ def predict(
         return like.each_left_out(served, instances, ask, chosen_k(model, k), hidden)
     wanted = _DETAILS if include is None else include
     asked_k, k = k, chosen_k(model, k)
-    batch = _read(served, instances, hidden)
+    batch = _read(served, instances, hidden, read)
     filtering.warn_of_few_rows(model, batch, asked_k)
     no_std = why_no_std(model, hidden) if "std" in wanted else None
     details = bool(wanted) or served.settings.record  # A record has them, whatever the reply has.
@@ -91,7 +92,12 @@ def predict(
 
 
 def explain(
-    served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None, caller: Caller = OWNER
+    served: Served,
+    instances: Any,
+    options: ExplainOptions,
+    seen: list[Outcome] | None = None,
+    caller: Caller = OWNER,
+    read: list[Batch] | None = None,
 ) -> Reply:
     model, redacted, hidden = served.model, hidden_features(served), hidden_features(served, caller)
     _require_explanations(served)
@@ -101,7 +107,7 @@ def explain(
     if isinstance(instances, like.StoredRows):
         ask = partial(explain, options=options, seen=seen, caller=caller)
         return like.each_left_out(served, instances, ask, k, hidden, options)
-    batch = _read(served, instances, hidden)
+    batch = _read(served, instances, hidden, read)
     filtering.warn_of_few_rows(model, batch, options.k)
     own_rules = {"immutable": served.settings.immutable, **served.settings.counterfactual}
     explanations = explaining.explain(
@@ -120,10 +126,12 @@ def explain(
     return _reply(served, batch, {"kind": model.kind, "explanations": explanations}, hidden)
 
 
-def _read(served: Served, instances: Any, hidden: Collection[str]) -> Batch:
-    if isinstance(instances, Batch):
-        return instances
-    return served.model.read(as_list(instances, served.model.features), hidden)
+def _read(served: Served, instances: Any, hidden: Collection[str], read: list[Batch] | None = None) -> Batch:
+    model = served.model
+    batch = instances if isinstance(instances, Batch) else model.read(as_list(instances, model.features), hidden)
+    if read is not None:
+        read.append(batch)
+    return batch
 
 
 def card(served: Served, caller: Caller = OWNER) -> Reply:
@@ -195,10 +203,11 @@ def hidden_metadata(served: Served, caller: Caller = OWNER) -> Collection[str]:
 
 def _reply(served: Served, batch: Batch, answers: Reply, hidden: Collection[str]) -> Reply:
     served.require_intact()
+    model = served.model
     reply: Reply = {"model": served.name, "version": served.version, "digest": served.digest}
-    if served.model.classes:
-        reply["classes"] = list(served.model.classes)
-    if not served.model.exact:
+    if model.classes:
+        reply["classes"] = list(model.classes)
+    if not model.exact:
         reply["exact"] = False
     warnings = batch.notes.as_reply()
     if hidden:  # a known word is one that the training texts had
@@ -271,6 +280,7 @@ class Inference:
         include: Sequence[str] | None = None,
         k: int | None = None,
         seen: list[Outcome] | None = None,
+        read: list[Batch] | None = None,
     ) -> Reply:
         CONTEXT.get().caller.require("predict")
         served = self.filtered(served)
@@ -281,13 +291,18 @@ class Inference:
         work, values = costs.of_prediction(model, instances, _DETAILS if include is None else include, k)
         kept_each = (k or 0) * len(metadata_given(served, CONTEXT.get().caller))
         heavy = self._admit(model, instances, most_rows, work, values + kept_each, found=k if kept_each else None)
-        compute = partial(predict, served, instances, include, asked_k, seen, CONTEXT.get().caller)
+        compute = partial(predict, served, instances, include, asked_k, seen, CONTEXT.get().caller, read)
         reply = self.admission.run(compute, heavy=heavy, kind=("predict", served.digest))
         most_bytes = math.inf if kept_each else (1 + (k or 0)) * _MOST_BYTES_A_VALUE + values * BYTES_A_NUMBER
         return enforce_reply_limit(self._settings, reply, len(instances), most_bytes)
 
     def explain(
-        self, served: Served, instances: Any, options: ExplainOptions, seen: list[Outcome] | None = None
+        self,
+        served: Served,
+        instances: Any,
+        options: ExplainOptions,
+        seen: list[Outcome] | None = None,
+        read: list[Batch] | None = None,
     ) -> Reply:
         CONTEXT.get().caller.require("explain")
         _require_explanations(served)
@@ -298,7 +313,7 @@ class Inference:
         if not CONTEXT.get().caller.may("examples"):
             work += explaining.work_without_rows(FAMILIES[model.kind], model, options)
         heavy = self._admit(model, instances, self._settings.max_explain_rows, work, values, options)
-        compute = partial(explain, served, instances, options, seen, CONTEXT.get().caller)
+        compute = partial(explain, served, instances, options, seen, CONTEXT.get().caller, read)
         reply = self.admission.run(compute, heavy=heavy, kind=("explain", served.digest))
         has_texts = model.takes_text or metadata_names(model.training)
         return enforce_reply_limit(

@@ -50,6 +50,7 @@ class Answered:
 
     served: Served
     instances: Any
+    batch: Batch  # what the model read from them
     ids: Sequence[Id] | None
     options: Mapping[str, Any]
     where: Where | None = None
@@ -150,9 +151,7 @@ class Recorder:
 def _request_of(answered: Answered) -> Request:
     served, reply, context = answered.served, answered.reply, CONTEXT.get()
     model = served.model
-    sent = as_list(answered.instances, model.features)
-    batch = model.read(sent) if model.input.has_columns else Batch(np.zeros((len(sent), 1)))
-    instances = understood(model.features, sent, batch)
+    instances = understood(model.features, as_list(answered.instances, model.features), answered.batch)
     predictions = reply.get("predictions") or [explanation["prediction"] for explanation in reply["explanations"]]
     ids: Sequence[Id | None] | None = answered.ids
     columns = zip(

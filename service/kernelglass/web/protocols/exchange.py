@@ -6,6 +6,7 @@ from typing import Any
 from flask import Response
 
 from kernelglass.core.settings import Settings
+from kernelglass.inputs.batch import Batch
 from kernelglass.registry import Served
 from kernelglass.service.inference import ExplainOptions, Inference, Reply
 from kernelglass.service.recording import Answered
@@ -30,6 +31,7 @@ class Exchange:
         self._where, self._like = envelope.where, envelope.like
         if self._like is not None:  # It decides nothing, and its record would be another copy of the row.
             self._is_recorded, self._context.trial = False, True
+        self._read: list[Batch] | None = [] if self._is_recorded else None
 
     def predict(self, instances: Any) -> Reply:
         return self.predict_with(instances, self._options.get("include"))
@@ -40,11 +42,13 @@ class Exchange:
 
     def predict_with(self, instances: Any, include: list[str] | None) -> Reply:
         served, instances = self._begin(instances)
-        return self._inference.predict(served, instances, include, self._options.get("k"), self._context.outcomes)
+        k = self._options.get("k")
+        return self._inference.predict(served, instances, include, k, self._context.outcomes, self._read)
 
     def explain(self, instances: Any) -> Reply:
         served, instances = self._begin(instances)
-        return self._inference.explain(served, instances, ExplainOptions(**self._options), self._context.outcomes)
+        options = ExplainOptions(**self._options)
+        return self._inference.explain(served, instances, options, self._context.outcomes, self._read)
 
     def _begin(self, instances: Any) -> tuple[Served, Any]:
         """The model under the filters, and what to ask it."""
@@ -91,9 +95,11 @@ class Exchange:
         return self.reply(answer, lambda whole: json_reply({key: whole[key] for key in whole if key not in left_out}))
 
     def _record(self, answer: Reply) -> list[str]:
+        assert self._read
         answered = Answered(
             served=self.served,
             instances=self._instances,
+            batch=self._read[-1],
             ids=self._ids,
             options=self._options,
             where=self._where,
