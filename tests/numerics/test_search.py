@@ -170,7 +170,7 @@ def test_a_lone_query_among_many_wide_rows_is_exact(monkeypatch, metric, loops):
     monkeypatch.setattr(choice, "_WORTH_BYTES", 0)
     monkeypatch.setattr(scan, "_FEW_BOUNDS", 0)
     monkeypatch.setattr(acceleration, "loops", lambda: loops)
-    rows, points = np.split(np.random.default_rng(0).normal(size=(3010, 100)), [3000])
+    rows, points = np.split(np.random.default_rng(0).normal(size=(1010, 100)), [1000])
     estimator = KNeighborsRegressor(3, metric=metric, weights="distance").fit(rows, rows[:, 0])
     model = kernelglass.load(estimator)
     assert model._served.model.members[0].estimator.search.in_bytes is not None

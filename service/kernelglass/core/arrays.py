@@ -54,7 +54,7 @@ def compact(matrix: Matrix) -> Matrix:
 
 def entries(matrix: Matrix) -> np.ndarray:
     """The values that are stored: all of a dense matrix, the non-zeros of a sparse one."""
-    return matrix.data if is_sparse(matrix) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data
 
 
 def with_entries(matrix: Matrix, values: np.ndarray) -> Matrix:
@@ -122,6 +122,6 @@ def unit_rows(matrix: Matrix) -> Matrix:
 
 def rowwise_product(points: Matrix, others: Matrix) -> Dense:
     """`points @ others.T`, rounded the same for a row whatever batch it is in. BLAS does not promise that."""
-    if is_sparse(points) or is_sparse(others):
-        return np.ascontiguousarray(dense(others @ points.T).T)
-    return np.einsum("md,nd->mn", np.ascontiguousarray(points), others)
+    if isinstance(points, np.ndarray) and isinstance(others, np.ndarray):
+        return np.einsum("md,nd->mn", np.ascontiguousarray(points), others)
+    return np.ascontiguousarray(dense(others @ points.T).T)

@@ -55,7 +55,9 @@ def typed_each(cls: Any, values: list[Any]) -> list[Any]:
         objects = [each for each in made if isinstance(each, cls)]
         present = _hints(cls)
     for name, convert in _nested_fields(cls):
-        if name in present and (owners := [each for each in objects if getattr(each, name) not in _NOTHING]):
+        if name not in present or (len(objects) == 1 and present[name] in _NOTHING):
+            continue
+        if owners := [each for each in objects if getattr(each, name) not in _NOTHING]:
             for owner, value in zip(owners, convert([getattr(each, name) for each in owners]), strict=True):
                 setattr(owner, name, value)
     return made

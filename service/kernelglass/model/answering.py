@@ -1,7 +1,7 @@
 """The one road from checked instances to answers. Predictions, explanations and counterfactuals all take it."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,7 +27,8 @@ _NO_KNOWN_WORDS = "The model knows none of the words in this text, and answers a
 _DISAGREES = "Another class is more probable than the prediction, which the decision values chose."
 
 
-class Answer(NamedTuple):
+@dataclass(slots=True)
+class Answer:
     """The whole model's outcome, with each member's points in its model space and its trace.
 
     If the target was transformed, all of it is in the transformed units.
@@ -42,16 +43,15 @@ class Answer(NamedTuple):
 def evaluate(model: Model, batch: Batch, details: bool = True, with_std: bool = False, k: int | None = None) -> Outcome:
     """In bounded memory, for a batch of any size. Without `details`, scores and probabilities may be left out."""
     values_each = model.pipeline.values_each + (k or 0)
-    if len(batch.values) * values_each <= BLOCK_VALUES:
-        return _final(model, batch, details, with_std, k)
-    pieces = blocks(len(batch), values_each)
-    return Outcome.joined([_final(model, batch[block], details, with_std, k) for block in pieces])
-
-
-def _final(model: Model, batch: Batch, details: bool, with_std: bool, k: int | None) -> Outcome:
-    outcome, spaces, _ = answer(model, batch, details, with_working=False, k=k)
+    if len(batch.values) > 1 and len(batch.values) * values_each > BLOCK_VALUES:
+        outcomes = []
+        for block in blocks(len(batch), values_each, BLOCK_VALUES):
+            outcomes.append(evaluate(model, batch[block], details, with_std, k))
+        return Outcome.joined(outcomes)
+    answered = answer(model, batch, details, with_working=False, k=k)
+    outcome = answered.outcome
     if with_std:
-        outcome.std = deviations(model, batch, spaces)
+        outcome.std = deviations(model, batch, answered.spaces)
     if model.target is not None:
         outcome.answers = way_back(model.target, batch, outcome.answers)[-1]
     return outcome

@@ -19,7 +19,7 @@ from kernelglass.core.arrays import (
     widened,
     with_entries,
 )
-from kernelglass.core.masks import largest_magnitude
+from kernelglass.core.masks import is_shorter_than
 from kernelglass.errors import InvalidInputError
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.checking import LARGEST
@@ -61,7 +61,7 @@ class Pipeline:
         for member in self.members:
             points = member.preprocessing.apply(shared, batch)
             spaces.append(points)
-            if points is not batch.values and not largest_magnitude(entries(points)) <= LARGEST:
+            if points is not batch.values and not is_shorter_than(entries(points), LARGEST):
                 self._refuse_unusable(batch, member, points)
             if (refuser := member.estimator.traits.refuses_negatives) and entries(points).min(initial=0) < 0:
                 negative = (points < 0) * points

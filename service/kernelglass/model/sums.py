@@ -10,7 +10,7 @@ from kernelglass.core.parts import require
 from kernelglass.model.estimator import Estimator, Outcome, Trace, Traits
 from kernelglass.model.links import TO_PREDICTION, TO_PROBABILITIES
 
-_ZERO = np.zeros(())  # NumPy converts a Python number anew for each comparison
+_BOUNDARY = np.zeros(1)  # a score's place beside it is the class: 1 above it, and else 0
 
 
 class SumOfTerms(Estimator[Dense]):
@@ -93,7 +93,7 @@ class SumOfTerms(Estimator[Dense]):
             return Trace(Outcome(answers).noting_overflow(checked), values)
         if values.shape[1] == 1:
             scores = values[:, 0]
-            outcome = Outcome((scores > _ZERO).astype(np.intp), scores)
+            outcome = Outcome(_BOUNDARY.searchsorted(scores), scores)
         else:
             outcome = Outcome(values.argmax(axis=1), values)
         if details and self.link != "identity":

@@ -12,7 +12,6 @@ from kernelglass.core.arrays import (
     Vector,
     all_finite,
     blocks,
-    dense,
     is_sparse,
     rowwise_product,
     with_entries,
@@ -52,12 +51,13 @@ class LinearModel(SumOfTerms):
         return np.ascontiguousarray(self.coefficients.T)
 
     def values(self, points: Matrix) -> Dense:
-        if is_sparse(points) and self.width > NARROW:
-            return points @ self._by_column + self.intercepts
+        if is_sparse(points):
+            if self.width > NARROW:
+                return points @ self._by_column + self.intercepts
+            points = points.toarray()
         if points.shape[0] < _MANY_ROWS or len(self.intercepts) == 1:
             return self._exactly(points)
         # A matrix product is quicker, but how it rounds depends on the batch. That must not change a label.
-        points = dense(points)
         values = self.coefficients @ points.T + self.intercepts[:, None]  # by class, where maxima are quick
         bound = 8 * ROUNDOFF * (self.width + 2) * (self._weight * max(points.max(), -points.min(), 1))
         leading = values >= values.max(axis=0) - bound
@@ -70,10 +70,9 @@ class LinearModel(SumOfTerms):
     def _weight(self) -> float:
         return float((np.abs(self.coefficients).sum(axis=1) + np.abs(self.intercepts)).max())
 
-    def _exactly(self, points: Matrix) -> Dense:
-        values = rowwise_product(dense(points), self.coefficients)
-        values += self._intercept_row
-        return values
+    def _exactly(self, points: Dense) -> Dense:
+        # Not in place, which NumPy takes twice as long over for a single number.
+        return rowwise_product(points, self.coefficients) + self._intercept_row
 
     @cached_property
     def _intercept_row(self) -> Dense:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelglass.core.arrays import Matrix, Vector, blocks, is_sparse
-from kernelglass.core.checkpoints import checked
+from kernelglass.core.checkpoints import checkpoint
 from kernelglass.core.parts import part, require
 from kernelglass.inputs.batch import Batch
 from kernelglass.inputs.steps.step import Recovered, Step
@@ -17,7 +17,8 @@ class Chain(Step):
     steps: tuple[Step, ...] = ()
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
-        for step in checked(self.steps):
+        for step in self.steps:
+            checkpoint()
             values = step.apply(values, batch)
         return values
 

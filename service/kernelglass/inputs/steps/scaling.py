@@ -1,6 +1,7 @@
 """Steps that rescale numbers. They keep scikit-learn's order of operations, so a training row lands on itself."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -47,7 +48,16 @@ class Standardize(Step):
         require((self.scale != 0).all(), "a scale is 0")
 
     def apply(self, values: Matrix, batch: Batch) -> Matrix:
-        return _by_column(values if self.center is None else dense(values) - self.center[None], np.divide, self.scale)
+        if self.center is None:
+            return _by_column(values, np.divide, self.scale)
+        center, scale = self._as_rows
+        return (dense(values) - center) / scale
+
+    @cached_property
+    def _as_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """So that one instance needs no broadcasting."""
+        assert self.center is not None
+        return self.center[None], self.scale[None]
 
     def invert(self, outputs: Recovered) -> Recovered:
         values, offsets = _by_column(outputs.values, np.multiply, self.scale), outputs.added * np.abs(self.scale)
