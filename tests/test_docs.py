@@ -99,6 +99,7 @@ def test_the_page_on_explanations_shows_the_real_reply(follow):
     assert real == shown_replies(DOCS / "explanations.md")
 
 
+@pytest.mark.full
 def test_the_first_guide_finds_its_decision_again(follow, capsys):
     printed = follow(DOCS / "start.md", starts_its_server=True)
     decisions = pd.read_csv("decisions.csv", index_col="id")
@@ -108,6 +109,7 @@ def test_the_first_guide_finds_its_decision_again(follow, capsys):
     assert re.search(r'Counterfactual: It is "?good"? with', "".join(printed))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", sorted({page.name for page in PAGES} - {"start.md", "explanations.md"}))
 def test_a_page_opens_with_an_example_and_its_examples_run(follow, name):
     assert BLOCK.search((DOCS / name).read_text().partition("\n## ")[0])

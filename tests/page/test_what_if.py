@@ -13,7 +13,7 @@ PLAY = """(example, steps) => {
   const linked = (state) => readLink(linkTo({ model: "m", ...savedCase(state) }));
   const moves = {
     type: withTyped, leave: fieldLeft, done: entered, undo: undone, back: allUndone, keep: madeReal,
-    refuse: withRefused,
+    refuse: withRefused, correct: withCorrected,
     try: (state, values) => withChanges(state, Object.entries(values)),
     reload: (state) => openCase(start, { ...linked(state), blank: savedCase(state).blank }),
     share: (state) => openCase(start, linked(state)),
@@ -36,6 +36,8 @@ def test_typing_enters_each_value_once_and_is_a_what_if_from_then_on(js):
     assert after(*age) == [own, {}]
     assert after(*age, ("reload",), ("type", "debt", 9)) == [{"age": 41, "debt": 9}, {}]
     assert after(*age, ("leave",), ("type", "age", 50)) == [own, {"age": 50}]
+    assert after(*age, ("leave",), ("correct", "age", 14)) == [{"age": 14, "debt": 5}, {}]
+    assert after(*age, ("leave",), ("type", "age", 50), ("correct", "age", 5)) == [own, {"age": 5}]
     assert after(*age, ("leave",), ("type", "age", 50), ("keep",)) == [{"age": 50, "debt": 5}, {}]
     for end in [("done",)], [("share",)], [("try", {"age": 60}), ("undo", "age")]:
         assert after(*age, *end, ("type", "debt", 9)) == [own, {"debt": 9}]

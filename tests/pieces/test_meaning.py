@@ -93,7 +93,7 @@ def test_a_coded_column_may_have_gaps(tmp_path, marker):
 
 def test_a_path_and_a_counterfactual_speak_of_categories(tmp_path):
     model = _published(DecisionTreeClassifier().fit(X, X[:, 1].astype(int)), tmp_path, **MEANING)
-    told = repr(model.explain({"age": 30, "sex": "male", "port": "Cork"}, counterfactual={}))
+    told = repr(model.explain({"age": 30, "sex": "male", "port": "Cork"}, counterfactual={}).to_dict())
     assert "['male']" in told
     assert "'female'" in told
 

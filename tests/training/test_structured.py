@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from rdkit import Chem
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC, SVR, OneClassSVM
 
@@ -20,7 +21,16 @@ from kernelglass.offline.training import checks, structured
 from kernelglass.offline.training.recipe import STRUCTURED_KERNELS
 from scripts.demo_structures import molecule, promoter, sentence
 
-MAKERS = {"string": (promoter, "promoter"), "tree": (sentence, "passive"), "graph": (molecule, "acid")}
+
+def node_link(random, label):
+    drawn = Chem.MolFromSmiles(molecule(random, label))
+    return {
+        "nodes": [{"id": atom.GetIdx(), "label": atom.GetSymbol()} for atom in drawn.GetAtoms()],
+        "edges": [{"source": bond.GetBeginAtomIdx(), "target": bond.GetEndAtomIdx()} for bond in drawn.GetBonds()],
+    }
+
+
+MAKERS = {"string": (promoter, "promoter"), "tree": (sentence, "passive"), "graph": (node_link, "acid")}
 
 
 def examples(structure, count=14, seed=0):

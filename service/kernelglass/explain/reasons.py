@@ -122,7 +122,7 @@ class Reasons:
             elif model.target is not None and model.target.falls_at(answer):
                 sign = -1.0
             return rival, [(sign, own)] if own else [(-sign if p.falls else sign, p.attributions) for p in parts]
-        if len(model.classes) == 2 and answer >= 0:
+        if len(model.classes) == 2 and answer in (0, 1):  # an outlier's label may be neither
             prediction, rival = model.classes[answer], model.classes[1 - answer]
             pulls = self._pulls(answer)
             signed = [((1 if p.positive == prediction else -1) * pulls.get(p.member, 0), p.attributions) for p in parts]

@@ -53,6 +53,12 @@ export function withTyped(state, name, value) {
   return { ...state, real: new Map(state.real).set(name, value), blank, typed: name };
 }
 
+/** Another reading of what was typed takes its place, be that in the real case or in a change. */
+export function withCorrected(state, name, value) {
+  if (state.changes.has(name)) return withChanges(state, [[name, value]]);
+  return { ...state, real: new Map(state.real).set(name, value), typed: state.changes.size === 0 ? name : null };
+}
+
 export const fieldLeft = (state) => ({ ...state, typed: null });
 
 /** Values of the real case that the model refuses have yet to be entered. */

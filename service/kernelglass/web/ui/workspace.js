@@ -110,7 +110,8 @@ export function openWorkspace(card, family, wish, { record, whyFixed }) {
     },
   };
   if (view.like !== null) view.whyFixed = "A stored row cannot be changed.";
-  const typed = (name, value) => edit(cases.withTyped(view.state, name, value));
+  const typed = (name, value, { corrects = false } = {}) =>
+    edit((corrects && !record ? cases.withCorrected : cases.withTyped)(view.state, name, value));
   const [entryLine, banner] = [createEntryLine(view), createBanner(byId("what-if"), view)];
   const features = card.features.filter(({ name }) => !record?.redacted?.includes(name) && !isWithheld(view, name));
   const intro = [wholeCaseControls(view), storedRowLine(view) ?? entryLine.element];

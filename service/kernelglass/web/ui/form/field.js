@@ -77,7 +77,8 @@ function typedControls(feature, change) {
     change(value);
   };
   const choose = (value) => {
-    set(value);
+    show(value);
+    change(value, { corrects: true });
     input.focus();
   };
   input.addEventListener("input", () => {

@@ -20,7 +20,7 @@ export function createForm(container, card, typed, intro, whyFixed) {
   const fields = new Map(
     usedFeatures(card).map((feature, at) => [
       feature.name,
-      createField(feature, at, (value) => typed(feature.name, value)),
+      createField(feature, at, (value, how) => typed(feature.name, value, how)),
     ]),
   );
   const long = fields.size > LONG;
