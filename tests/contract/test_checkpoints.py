@@ -21,6 +21,8 @@ from kernelglass.service import inference
 from tests.contract.cases import BARE, fit
 from tests.structured.samples import samples
 
+pytestmark = pytest.mark.full
+
 ROWS = 12
 MOST_CALLS_A_ROW = 60  # by which the longest stretch may grow: enough to reshape results, but not to work them out
 QUESTIONS = ["predict", *INCLUDES]

@@ -25,6 +25,8 @@ from kernelglass.explain.options import INCLUDES
 from tests.contract.cases import BARE, CASES, QUERIES, TABLE
 from tests.frozen.surfaces import http_client
 
+pytestmark = pytest.mark.full
+
 KEYS = {"staff": "predict,explain,examples", "partner": "predict,explain", "app": "predict"}
 WRAPPED = ["svc-calibrated", "knn-one-vs-rest", "tree-calibrated", "logistic-binary", "knn-mean-transformed"]
 # Every number ends in 77731, and every id, rare category, word and label of a node holds a marked word.

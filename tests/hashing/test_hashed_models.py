@@ -20,6 +20,8 @@ from kernelglass.numerics.approximate import recall
 from kernelglass.numerics.hashing import tuning
 from tests.frozen.surfaces import COMMAND_LINE, http_client
 
+pytestmark = pytest.mark.full
+
 random = np.random.RandomState(0)
 _CLUSTERS = random.randint(120, size=2700)
 ROWS, QUERIES = np.split((random.normal(size=(120, 32))[_CLUSTERS] + 0.5 * random.normal(size=(2700, 32))), [2400])

@@ -29,6 +29,8 @@ from kernelglass.registry import Registry
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
 
+pytestmark = pytest.mark.full
+
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(
     {"age": RANDOM.normal(40, 10, 60), "time": RANDOM.normal(5, 2, 60), "home": RANDOM.choice(["007", "=1+1"], 60)}

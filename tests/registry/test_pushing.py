@@ -29,6 +29,8 @@ from kernelglass.service.inference import Inference
 from kernelglass.service.rollout import Rollout
 from kernelglass.web.app import build_app
 
+pytestmark = pytest.mark.full
+
 X, Y = load_iris(return_X_y=True)
 KEYS = "ci-key name=ci may=manage,predict\nnarrow-key name=narrow may=manage models=other\nbare-key\n"
 
