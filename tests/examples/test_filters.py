@@ -20,7 +20,7 @@ from kernelglass.cli import main
 from kernelglass.core.settings import Settings
 from kernelglass.errors import InvalidInputError
 from kernelglass.registry import Registry
-from kernelglass.service import filtering
+from kernelglass.service import filtering, like
 from kernelglass.service.inference import Inference
 from kernelglass.web.app import build_app
 
@@ -74,6 +74,17 @@ def test_a_search_gives_as_many_as_match(tmp_path):
     few = model.predict(ASKED, where={"tenant": "tiny"}, k=50)
     assert sorted(few.neighbors[0]) == IDS[:2]
     assert "few_matches" in [each.code for each in few.warnings]
+
+
+def test_a_stored_row_of_a_search_has_its_distances_split_without_a_copy_of_all_rows(tmp_path, monkeypatch):
+    model, scaled = published(tmp_path, NearestNeighbors(n_neighbors=3), None)
+    sizes, view_of = [], like.view_of
+    monkeypatch.setattr(like, "view_of", lambda whole, rows: sizes.append(len(rows)) or view_of(whole, rows))
+    (found,) = model.explain(like=IDS[:1], include=["features", "attributions", "reasons"]).explanations
+    nearest = NearestNeighbors().fit(scaled(ROWS)).kneighbors(n_neighbors=3)[1][0]
+    parts = [[each.distance_by_feature[name] for name in ROWS] for each in found.neighbors]
+    assert parts == pytest.approx((scaled(ROWS)[nearest] - scaled(ROWS)[0]) ** 2)
+    assert max(sizes) < 10
 
 
 def test_fewer_rows_than_k_still_vote(tmp_path):

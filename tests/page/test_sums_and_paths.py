@@ -126,6 +126,22 @@ def test_a_condition_on_categories_has_one_reading(js, test, categories, words):
     assert js(CONDITIONS, "conditionText", missing) == f"purpose is missing, so goes as if it {words}"
 
 
+@pytest.mark.parametrize(
+    ("value", "threshold", "words"),
+    [
+        (10206, 10205.99998, "is at least 10206"),
+        (10205, 10205.99998, "is below 10206"),
+        (10205.99999, 10205.99998, "is above 10205.99998"),
+        (10206, 10206, "is at most 10206"),
+        (0, -0.00001, "is above -0.00001"),
+        (5, 4000000.5, "is at most 4000000.5"),
+    ],
+)
+def test_a_threshold_just_under_a_whole_number_is_told_by_that_number(js, value, threshold, words):
+    step = {"feature": "x", "test": "<=" if value <= threshold else ">", "threshold": threshold, "value": value}
+    assert js(CONDITIONS, "conditionText", step) == f"x {words}"
+
+
 def test_a_printed_value_passes_its_printed_test(js):
     draw, steps = random.Random(0), []
     for _ in range(300):

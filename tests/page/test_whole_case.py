@@ -96,11 +96,16 @@ def test_a_search_goes_from_a_pasted_vector_to_its_results_and_back(page, refusa
 
         paste(rows[7, 1:])
         expect(page.locator("#case")).to_contain_text("This has 383 numbers, but the model takes 384.")
+        paste(rows[9] * 100)
+        expect(answer).to_have_text(ids[9])
+        expect(page.locator("#answer")).to_contain_text("values of this vector are far outside")
+        assert len(page.locator("#answer").text_content()) < 600
         paste(rows[7] + 0.01)
         expect(answer).to_have_text(ids[7])
 
         page.locator("#found").get_by_role("button", name="More like this").first.click()
         expect(answer).to_have_text(ids[others[7, 0]])
+        expect(page.locator("#novelty")).to_contain_text("one of the stored rows")
         page.get_by_label("Row to compare").select_option(index=2)
         assert sum(amounts(page, "#gaps")) == pytest.approx(distances[7, 2], abs=0.001)
         assert page.evaluate("document.documentElement.scrollWidth") == 390

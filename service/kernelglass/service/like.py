@@ -12,7 +12,7 @@ from kernelglass.core.caller import Caller
 from kernelglass.core.checkpoints import checked
 from kernelglass.core.quoting import quoted
 from kernelglass.errors import Fault, InvalidInputError
-from kernelglass.explain.options import ExplainOptions
+from kernelglass.explain.options import INCLUDES, ExplainOptions
 from kernelglass.inputs.batch import MOST_FAULTS, Batch
 from kernelglass.model import Model
 from kernelglass.model.view import Filterable, view_of, why_no_filter
@@ -22,6 +22,7 @@ from kernelglass.service.merging import Reply, merged
 
 _ROW_OF_ID: WeakKeyDictionary[Model, dict[str, int]] = WeakKeyDictionary()
 _OF_NEIGHBORS_ALONE = ("features", "vectors")  # of `include`. The others look at further rows.
+_OF_RESULTS_ALONE = (*_OF_NEIGHBORS_ALONE, "attributions", "reasons")  # A search has no other class to look at.
 
 
 @dataclass(slots=True, kw_only=True)
@@ -97,13 +98,10 @@ def each_left_out(
     model, member = served.model, served.model.members[0]
     assert isinstance(member.estimator, Filterable)
     assert member.training_rows is not None
-    wants_more = options is not None and (
-        options.wants("attributions")
-        or options.wants("counterfactual")
-        or any(name not in _OF_NEIGHBORS_ALONE for name in options.include)
-    )
-    if hidden and options is not None and (wants_more or not model.input.has_columns):
+    wanted = {name for name in INCLUDES if options is not None and options.wants(name)}
+    if hidden and options is not None and (wanted.difference(_OF_NEIGHBORS_ALONE) or not model.input.has_columns):
         raise _refusal("this explanation would show the row's redacted values. Ask for less, or ask /predict.")
+    wants_more = wanted.difference(_OF_RESULTS_ALONE if model.task_type.answers_with_rows else _OF_NEIGHBORS_ALONE)
     numbers, parts = model.row_numbers(member.training_rows), []
     for at, own in checked(enumerate(rows.numbers.tolist())):
         try:

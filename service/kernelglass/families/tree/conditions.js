@@ -2,6 +2,7 @@
 import { clipped } from "../../display/format.js";
 
 const COMPARISONS = { "<=": "is at most", ">": "is above" };
+const JUST_UNDER = { "<=": "is below", ">": "is at least" };
 // The words before the categories and before the last of them: for one, for two, and for more.
 const MEMBERSHIPS = {
   in: [["is"], ["is either", "or"], ["is one of", "or"]],
@@ -19,13 +20,20 @@ function membership(test, categories) {
   return joint ? `${opening} ${names.join(", ")} ${joint} ${last}` : `${opening} ${last}`;
 }
 
-export function conditionText({ feature, column, test, like, threshold, categories, absent }) {
+/** Never rounded, since the test could then be false of the value. But a whole number is tested against 7, not 6.9999998. */
+function comparison(relation, threshold, value) {
+  const whole = Math.ceil(threshold);
+  const isJustUnder = whole > threshold && whole - threshold < Math.min(1e-6 * Math.abs(whole), 1e-3);
+  if (isJustUnder && Number.isInteger(value)) return `${JUST_UNDER[relation]} ${whole}`;
+  return `${COMPARISONS[relation]} ${threshold ?? "(hidden)"}`;
+}
+
+export function conditionText({ feature, column, test, like, threshold, value, categories, absent }) {
   if (absent) return `${feature} lacks the word “${column}”`;
   const subject = column == null || column === feature ? feature : `“${column}” in ${feature}`;
   const relation = like ?? test;
   if (["missing", "not missing"].includes(relation)) return `${subject} is ${test}`;
-  // Never rounded: the test could then be false of the value.
-  const words = relation in COMPARISONS ? `${COMPARISONS[relation]} ${threshold ?? "(hidden)"}` : membership(relation, categories);
+  const words = relation in COMPARISONS ? comparison(relation, threshold, value) : membership(relation, categories);
   return `${subject} ${like ? "is missing, so goes as if it " : ""}${words}`;
 }
 

@@ -14,9 +14,13 @@ const FALLBACKS = [
 
 const CLEARANCE = 0.01; // in probability, or else in score
 
+/** To say how familiar such a row is, the server would measure all the others anew at each click. */
+export const isSearchedRow = ({ like, card }) => like != null && card.task === "search";
+
 /** A novelty model's own answer says how familiar a case is. A second measure could only contradict it. */
-function asksFor({ task }, part) {
-  if (part === "novelty") return task !== "novelty";
+function asksFor(view, part) {
+  const { task } = view.card;
+  if (part === "novelty") return task !== "novelty" && !isSearchedRow(view);
   return task === "classification" || !["counterfactual", "robustness"].includes(part);
 }
 
@@ -44,7 +48,7 @@ export function requestFor(view) {
   if (!card.explain || fallback >= FALLBACKS.length) return { path: "predict", body };
   if (isRedactedRow(view)) return { path: "explain", body: { ...body, include: ["features"] } };
   const classifies = card.task === "classification";
-  body.include = FALLBACKS[fallback].filter((part) => asksFor(card, part));
+  body.include = FALLBACKS[fallback].filter((part) => asksFor(view, part));
   if (card.std && body.include.length) body.include.push("std");
   const hidesAll = card.redact === "*" || lacks(card, "examples");
   const showsText = ({ type, name }) => type === "text" && !hidesAll && !card.redact.includes(name);

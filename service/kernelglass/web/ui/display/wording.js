@@ -1,5 +1,6 @@
 // The API's messages advise programmers. These say the same to a reviewer, by a warning's code or by the case itself.
 import { printedRange, readings, sideOfRange } from "../form/numbers.js";
+import { isVector } from "../form/vector.js";
 import { clipped } from "./format.js";
 
 // A code that is not listed keeps the server's words.
@@ -33,9 +34,9 @@ function rangeNote(feature, value) {
   return `${where} the values that the model knows (${span}), so the answer may not hold.`;
 }
 
-/** The server warns only of values far outside the range. A reviewer hears of any. */
+/** The server warns only of values far outside the range. A reviewer hears of any, except in a wide vector, where some always are. */
 export function plainWarnings({ card, values }, warnings) {
-  const ranges = card.features
+  const ranges = (isVector(card) ? [] : card.features)
     .map((feature) => ({
       code: "out_of_range",
       feature: feature.name,

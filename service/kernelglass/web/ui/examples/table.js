@@ -1,8 +1,9 @@
 // Examples with their labels, which are menus for a reviewer who may correct them.
 import { h, menu } from "../display/dom.js";
+import { folded } from "../display/folds.js";
 import { exampleName, labelText, valueText } from "../display/format.js";
 import { tag } from "../display/marks.js";
-import { longText, namesAmong } from "../display/whole.js";
+import { foldLine, longText, namesAmong } from "../display/whole.js";
 import { usedFeatures } from "../form/form.js";
 import { keptValue, own } from "../panels/examples.js";
 
@@ -14,9 +15,8 @@ function cell(value) {
   return h("td", { class: text.length > 30 && "text" }, longText(text));
 }
 
-export function labelsTable(card, examples, marksFirst, relabel) {
+function table(card, features, examples, marksFirst, relabel) {
   const kept = [...new Set(examples.flatMap(({ metadata }) => Object.keys(metadata ?? {})))];
-  const features = usedFeatures(card).slice(0, MOST_FEATURES).map(({ name }) => name);
   const classes = card.classes.map((label) => labelText(card, label));
   const nameOf = namesAmong(examples);
   const row = (example, at) => {
@@ -38,4 +38,12 @@ export function labelsTable(card, examples, marksFirst, relabel) {
     { class: "scroller", tabindex: 0, role: "region", "aria-label": "Table of labels" },
     h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, examples.map(row))),
   );
+}
+
+export function labelsTable(card, examples, marksFirst, relabel) {
+  const features = usedFeatures(card).map(({ name }) => name);
+  return folded(card, "labels", MOST_FEATURES, (fold) => {
+    const shown = table(card, features.slice(0, fold.most), examples, marksFirst, relabel);
+    return h("div", {}, shown, foldLine(fold, features.length, "feature"));
+  });
 }

@@ -1,6 +1,6 @@
 // The answer itself, or why there is none.
 import { isWhatIf } from "../case.js";
-import { isRedactedRow } from "../ask.js";
+import { isRedactedRow, isSearchedRow } from "../ask.js";
 import { shareBars } from "../display/bars.js";
 import { h, hint } from "../display/dom.js";
 import { targetDigits } from "../display/format.js";
@@ -63,6 +63,7 @@ export function problemPanel({ form }, problem, retry) {
 /** Why a part of the explanation is absent. */
 export function absence(view, part) {
   if (isRedactedRow(view)) return hint("Left out: this would give away values of the stored row that the model's owner hides.");
+  if (isSearchedRow(view)) return hint("Left out: this case is one of the stored rows.");
   if (!view.answer.included.includes(part)) return hint("Left out: this is more work than the server allows.");
   return hint(absenceText(view, part));
 }

@@ -1,6 +1,7 @@
 // What stands beside an answer: whatever puts it in doubt, or would seem to contradict it.
 import { h, hint } from "../display/dom.js";
-import { labelText, sentence, sum } from "../display/format.js";
+import { count, labelText, sentence, sum } from "../display/format.js";
+import { isVector } from "../form/vector.js";
 
 const MOST_NOTES = 5;
 const IN_THE_SUMMARY = ["no_known_words", "probability_disagrees"];
@@ -20,11 +21,21 @@ export function noteLines(notes, kind, form) {
   return [lines, more.length > 0 && h("details", {}, h("summary", {}, `And ${more.length} more`), more)];
 }
 
+/** So many strays in one vector have one cause. */
+function withStraysAsOne(card, warnings) {
+  const strays = warnings.filter(({ code }) => code === "out_of_range");
+  if (strays.length <= MOST_NOTES || !isVector(card)) return warnings;
+  const message =
+    `${count(strays.length, "value")} of this vector are far outside those that the model knows. ` +
+    "Check that it was made and scaled as the model's rows were.";
+  return [{ message }, ...warnings.filter(({ code }) => code !== "out_of_range")];
+}
+
 /** A warning about a value is said here as well as at its field, which may be far down the page. */
-export function doubts({ answer: { explanation, warnings } }) {
+export function doubts({ card, answer: { explanation, warnings } }) {
   const elsewhere = [...IN_THEIR_PANELS, ...(explanation.summary ? IN_THE_SUMMARY : [])];
   const unusual = isUnusual(explanation.novelty) ? [{ message: "Take care: the model has seen little like this case." }] : [];
-  return [...unusual, ...warnings.filter(({ code }) => !elsewhere.includes(code))];
+  return [...unusual, ...withStraysAsOne(card, warnings).filter(({ code }) => !elsewhere.includes(code))];
 }
 
 /** For a warning that concerns one panel, and not the answer. */

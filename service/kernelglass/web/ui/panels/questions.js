@@ -74,10 +74,13 @@ function robustness({ radius, unbounded }) {
   ];
 }
 
+const MOST_DOUBTED = 5;
+
 function familiarity(found, view) {
   if (isUnusual(found)) return "Unusual: the model has seen little like it. ";
   const doubted = doubtedFeatures(view);
-  return doubted.length ? `Near the training examples, but take care with ${doubted.join(", ")}. ` : "Familiar. ";
+  const named = doubted.length > MOST_DOUBTED ? `${doubted.length} of its values` : doubted.join(", ");
+  return doubted.length ? `Near the training examples, but take care with ${named}. ` : "Familiar. ";
 }
 
 function novelty(found, view) {
