@@ -131,3 +131,17 @@ def test_a_reviewer_enters_a_case_tries_changes_and_always_finds_the_way_back(pa
     banner.get_by_role("button", name="Back to the real case").click()
     expect(banner).to_be_hidden()
     assert shown() == real
+
+
+def test_the_notice_does_not_cover_the_box_that_is_typed_in(page):
+    page.set_viewport_size({"width": 390, "height": 500})
+    visit(page, "credit")
+    page.get_by_role("button", name="Done").click()
+    box = field(page, "duration")
+    box.focus()
+    box.evaluate("(box) => scrollBy(0, box.getBoundingClientRect().bottom - innerHeight + 20)")
+    page.keyboard.type("1")
+    expect(page.locator("#what-if")).to_be_visible()
+    settle(page)
+    own = box.bounding_box()
+    assert own["y"] + own["height"] <= page.locator("#notices").bounding_box()["y"]

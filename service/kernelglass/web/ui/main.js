@@ -190,6 +190,10 @@ function open(wanted) {
 // The styles keep the form, and whatever has the focus, clear of the notices.
 new ResizeObserver(([{ contentRect }]) => {
   document.documentElement.style.setProperty("--notices", `${contentRect.height}px`);
+  // A key press can bring up the notice of a what-if, right over the box that is being typed in.
+  const box = document.querySelector("#case input[type=text]:focus");
+  const [own, notices] = [box?.getBoundingClientRect(), byId("notices").getBoundingClientRect()];
+  if (own && own.bottom > notices.top && own.top < notices.bottom) box.scrollIntoView({ block: "nearest" });
 }).observe(byId("notices"));
 byId("copy-link").addEventListener("click", () => copy(linkTo(wishFor(view))));
 byId("copy-curl").addEventListener("click", () => copy(curlFor(requestFor(view))));
