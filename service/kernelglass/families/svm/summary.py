@@ -28,7 +28,8 @@ def opening(task: str, explanation: Entry) -> str | None:
     if "probabilities" in explanation and votes.index(max(votes)) == _favourite(explanation["probabilities"]):
         return None
     call = "clear" if lead >= _CLEAR else "close"
-    return f"{predicted}, a {call} call against {rival}: its lead is {number(lead, 2)}, and 1 or more counts as clear."
+    size = "about 1" if _CLEAR <= lead < 1 else number(lead, 2)
+    return f"{predicted}, a {call} call against {rival}: its lead is {size}, and 1 or more counts as clear."
 
 
 def _favourite(shares: list[float]) -> int | None:
