@@ -138,7 +138,7 @@ def test_the_printed_figures_give_the_answer(load, estimator):
         for own, other in re.findall(r"(\d) of the 4 nearest examples voted for it, and (\d)", each.summary):
             assert int(own) > int(other) or estimator.weights == "distance"
         for call, lead in re.findall(r"a (\w+) call against \S+ its lead is ([^,]+),", each.summary):
-            assert (call == "clear") == (float(lead) >= 1)
+            assert (call == "clear") == (lead == "about 1" or float(lead) >= 1)
         disagrees = each.probabilities and each.probabilities["abcd".index(label)] < max(each.probabilities)
         assert bool(disagrees) == ("The probabilities disagree" in each.summary)
 

@@ -9,7 +9,7 @@ KEYS = {"app" * 12: "predict", "partner" * 6: "predict,explain"}
 
 
 @pytest.mark.parametrize(
-    ("key", "said"), zip(KEYS, ["may not ask for explanations", "may not see training examples"], strict=True)
+    ("key", "said"), [*zip(KEYS, ["may not ask for explanations", "may not see training examples"], strict=True)]
 )
 def test_the_page_answers_and_says_what_is_withheld(page, refusals, tmp_path, key, said):
     refusals.add(401)

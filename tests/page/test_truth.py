@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.page.steps import expect, field, visit
 
-ROUND = "(sums, shares) => [sums.map(([parts, total]) => addingUp(parts, total)), shares.map(percents)]"
+ROUND = "(sums, shares) => [sums.map(([parts, total]) => addingUp(parts, total)), shares.map((each) => percents(each))]"
 
 
 def exact(text):
