@@ -130,3 +130,10 @@ def test_the_check_of_many_rows_asks_in_float32_and_can_still_fail(monkeypatch):
     shift = 0.01
     with pytest.raises(UnsupportedModelError, match="does not answer as"):
         kernelglass.load(NearestNeighbors().fit(ROWS))
+
+
+def test_checking_them_overflows_nothing(tmp_path):
+    (member,) = read_native(kernelglass.publish(KNeighborsClassifier().fit(ROWS, LABELS), "m", tmp_path).path).members
+    assert member.examples.dtype == np.float32
+    with np.errstate(over="raise"):
+        member.check()

@@ -32,7 +32,8 @@ class Member:
         rows = self.training_rows
         require(rows is None or (rows.shape == (count,) and rows.dtype.kind == "i"), "the row numbers do not fit")
         stored = entries(self.examples)
-        require(max(stored.max(initial=0), -stored.min(initial=0)) <= LARGEST, "a training value is too large")
+        largest = float(max(stored.max(initial=0), -stored.min(initial=0)))  # LARGEST is beyond float32
+        require(largest <= LARGEST, "a training value is too large")
 
     @cached_property
     def examples(self) -> Matrix:
