@@ -8,13 +8,20 @@ from typing import Any
 
 import click
 
-from kernelglass.cli.flags import PathParamType, client_of, force_flag, server_flag, setting_flags, settings_from
+from kernelglass.cli.flags import (
+    PathParamType,
+    checked_output_suffix,
+    client_of,
+    force_flag,
+    server_flag,
+    setting_flags,
+    settings_from,
+)
 from kernelglass.cli.render.text import printable, tell
 from kernelglass.core.where import where_in
 
 _SHOWN = 50
 _WIDEST_VALUES = 70
-_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 
 Example = dict[str, Any]
 
@@ -47,11 +54,9 @@ def examples(
 ) -> None:
     """List the examples that a model holds, or those whose label is in doubt."""
     from kernelglass.offline.records.export import export_examples
-    from kernelglass.offline.scoring.output_file import format_suffix
     from kernelglass.offline.scoring.run import counted
 
-    if output is not None and (suffix := format_suffix(output)) in _OTHER_FORMATS:
-        raise click.UsageError(f"The output is CSV or Parquet, not {suffix}. End -o in .csv, .csv.gz or .parquet.")
+    checked_output_suffix(output)
     with _listed(name, version, server, flags, id=own_id, where=_conditions(where), doubtful=doubtful) as found:
         if output is None:
             _show(list(islice(found, _SHOWN + 1)), doubtful)

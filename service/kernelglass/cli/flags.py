@@ -179,6 +179,16 @@ def file_flags(command: Command) -> Command:
     return command
 
 
+def checked_output_suffix(output: Path | None) -> str:
+    """The ending of -o that names its format. One that promises another format than CSV or Parquet is refused."""
+    from kernelglass.offline.scoring.output_file import format_suffix
+
+    suffix = "" if output is None else format_suffix(output)
+    if suffix in (".xlsx", ".xls", ".json", ".jsonl", ".ndjson"):
+        raise click.UsageError(f"The output is CSV or Parquet, not {suffix}. End -o in .csv, .csv.gz or .parquet.")
+    return suffix
+
+
 def check_rows_named(data: Path | None, like: Sequence[str], **for_files: object) -> None:
     """`for_files` are the flags that mean nothing without a data file."""
     if (data is None) != bool(like):

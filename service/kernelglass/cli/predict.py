@@ -13,6 +13,7 @@ import click
 from kernelglass.cli.flags import (
     among_flag,
     check_rows_named,
+    checked_output_suffix,
     file_flags,
     filtered_by,
     naming_liked_rows,
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     from kernelglass.registry import Served
     from kernelglass.tables import Dialect
     from kernelglass.tables.instances import RowReader
-
-_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 
 
 @click.command()
@@ -65,11 +64,7 @@ def predict(
     With --like, each stored row is left out of its own answer.
     """
     check_rows_named(data, like, keep_going=keep_going, scheduler=scheduler)
-    from kernelglass.offline.scoring.output_file import format_suffix
-
-    suffix = "" if output is None else format_suffix(output)
-    if suffix in _OTHER_FORMATS:
-        raise click.UsageError(f"The output is CSV or Parquet, not {suffix}. End -o in .csv, .csv.gz or .parquet.")
+    suffix = checked_output_suffix(output)
     if scheduler is not None and flags["workers"] is not None:
         raise click.UsageError("Give --workers or --scheduler, not both.")
     whole, workers = open_model(name, version, demo, flags)

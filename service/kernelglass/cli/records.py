@@ -6,13 +6,12 @@ from pathlib import Path
 
 import click
 
-from kernelglass.cli.flags import PathParamType, force_flag, server_flag, setting_flags
+from kernelglass.cli.flags import PathParamType, checked_output_suffix, force_flag, server_flag, setting_flags
 from kernelglass.cli.record_sources import Record, count_for_progress, open_records, period_flags, with_progress
 from kernelglass.cli.render.text import printable, tell
 from kernelglass.core.progress import showing_progress
 
 _SHOWN = 50
-_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".jsonl", ".ndjson")
 
 
 @click.command()
@@ -44,11 +43,9 @@ def records(
 ) -> None:
     """Find a model's recorded decisions, newest first, or export them."""
     from kernelglass.offline.records.export import export
-    from kernelglass.offline.scoring.output_file import format_suffix
     from kernelglass.offline.scoring.run import counted
 
-    if output is not None and (suffix := format_suffix(output)) in _OTHER_FORMATS:
-        raise click.UsageError(f"The output is CSV or Parquet, not {suffix}. End -o in .csv, .csv.gz or .parquet.")
+    checked_output_suffix(output)
     with open_records(name, server, flags) as source:
         found = source.records(name, id=own_id, since=since, until=until, version=version, prediction=prediction)
         if output is None:
